@@ -10,10 +10,11 @@ subdir('data')
 subdir('io')
 subdir('ops')
 subdir('engine')
+subdir('jobs')
 subdir('bench')
 
 core_dep = declare_dependency(
-  link_with: static_library('core', bench_sources, engine_sources, op_sources,
+  link_with: static_library('core', bench_sources, engine_sources, job_sources, op_sources,
     dependencies: [io_dep, kernels_dep]),
   dependencies: [io_dep, kernels_dep],
 )

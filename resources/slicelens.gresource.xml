@@ -2,6 +2,7 @@
 <gresources>
   <gresource prefix="/org/slicelens/Slicelens">
     <file alias="icons/scalable/apps/org.slicelens.Slicelens.svg">icons/org.slicelens.Slicelens.svg</file>
+    <file>ui/batch-dialog.ui</file>
     <file>ui/canvas.ui</file>
     <file>ui/dataset-picker.ui</file>
     <file>ui/display-bar.ui</file>

@@ -70,7 +70,7 @@ char *sl_text_read(const char *path, GError **error)
 }
 
 /* A leading apostrophe keeps a spreadsheet from running the name as a formula. */
-static void append_name(GString *csv, const char *name)
+void sl_csv_append_text(GString *csv, const char *name)
 {
     g_autoptr(GString) cell = g_string_new(name);
     if (*name && strchr("=+-@\t\r", *name))
@@ -88,7 +88,7 @@ char *sl_table_to_csv(const SlTable *table)
             if (column > 0)
                 g_string_append_c(csv, ',');
             if (row < 0)
-                append_name(csv, table->names[column]);
+                sl_csv_append_text(csv, table->names[column]);
             else if (isnan(sl_table_row(table, row)[column]))
                 g_string_append(csv, "nan");
             else

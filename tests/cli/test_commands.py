@@ -39,7 +39,7 @@ def test_gtk_is_not_loaded(cli):
         ("info", "INPUT"),
         ("info plane.npy stack.npy", "stack.npy"),
         ("ops gausian", "gaussian"),
-        ("batch --recipe r --out-dir d plane.npy", "not available yet"),
+        ("batch --recipe r plane.npy", "--out-dir"),
         ("run plane.npy -o out.bmp", "out.bmp"),
         ("run plane.npy -o", "-o"),
         ("run plane.npy gaussian -o ./plane.npy", "input"),

@@ -13,6 +13,7 @@ driver_dep = declare_dependency(
 
 # Whether a test may share the machine: the others time the main loop or the pointer.
 window_tests = {
+  'batch': true,
   'drag': false,
   'jobs': true,
   'masks': true,

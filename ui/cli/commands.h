@@ -2,6 +2,7 @@
 #pragma once
 
 int sl_cli_run(int argc, char **argv);
+int sl_cli_batch(int argc, char **argv);
 int sl_cli_info(int argc, char **argv);
 int sl_cli_ops(int argc, char **argv);
 int sl_cli_devices(int argc, char **argv);

@@ -7,17 +7,17 @@
 
 typedef struct {
     const char *name;
-    const char *summary;               /* untranslated */
-    int (*run)(int argc, char **argv); /* NULL: the name is reserved */
+    const char *summary; /* untranslated */
+    int (*run)(int argc, char **argv);
 } Command;
 
 static const Command commands[] = {
     {"run", N_("Apply steps or a recipe to an input, and write the results"), sl_cli_run},
+    {"batch", N_("Apply a recipe to many inputs"), sl_cli_batch},
     {"info", N_("Describe an input"), sl_cli_info},
     {"ops", N_("List the operations and their parameters"), sl_cli_ops},
     {"devices", N_("List the processor and the GPUs"), sl_cli_devices},
     {"bench", N_("Time the operations on this machine"), sl_cli_bench},
-    {"batch", NULL, NULL},
 };
 
 static int print_help(void)
@@ -26,8 +26,7 @@ static int print_help(void)
              "Filters, segments and reconstructs scientific images.\n\nCommands:\n"),
            SL_CLI_NAME);
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
-        if (commands[i].run)
-            printf("  %-9s %s\n", commands[i].name, _(commands[i].summary));
+        printf("  %-9s %s\n", commands[i].name, _(commands[i].summary));
     printf(_("\n'%s COMMAND --help' gives a command's flags, and --version the version.\n"),
            SL_CLI_NAME);
     return EXIT_SUCCESS;
@@ -35,14 +34,9 @@ static int print_help(void)
 
 static const Command *find_command(const char *name, GError **error)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
-        if (!g_str_equal(commands[i].name, name))
-            continue;
-        if (commands[i].run)
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        if (g_str_equal(commands[i].name, name))
             return &commands[i];
-        sl_fail(error, SL_ERROR_USAGE, _("%s: not available yet"), name);
-        return NULL;
-    }
     sl_fail(error, SL_ERROR_USAGE, _("%s: no such command; see '%s --help'"), name, SL_CLI_NAME);
     return NULL;
 }

@@ -28,7 +28,7 @@ static char *complete_path(const char *path, const char *extension)
     return g_strdup(completes ? completed : path);
 }
 
-/* Frees the question. `file` is NULL if it was dismissed. */
+/* `file` is NULL if the question was dismissed. */
 static void answer(Question *question, GFile *file)
 {
     g_autoptr(GtkWidget) widget = g_weak_ref_get(&question->widget);
@@ -37,6 +37,15 @@ static void answer(Question *question, GFile *file)
         g_clear_object(&last_folder);
         last_folder = g_file_get_parent(file);
         question->chosen(widget, path);
+    }
+}
+
+/* Frees the question. `files` may be NULL. */
+static void conclude(Question *question, GListModel *files)
+{
+    for (guint i = 0; files && i < g_list_model_get_n_items(files); i++) {
+        g_autoptr(GFile) file = g_list_model_get_item(files, i);
+        answer(question, file);
     }
     g_weak_ref_clear(&question->widget);
     g_free(question->extension);
@@ -55,6 +64,14 @@ static void on_finished(GObject *object, GAsyncResult *result, void *data)
     Question *question = data;
     g_autoptr(GFile) file = finish[question->choice](GTK_FILE_DIALOG(object), result, NULL);
     answer(question, file);
+    conclude(question, NULL);
+}
+
+static void on_several_finished(GObject *object, GAsyncResult *result, void *question)
+{
+    g_autoptr(GListModel) files =
+        gtk_file_dialog_open_multiple_finish(GTK_FILE_DIALOG(object), result, NULL);
+    conclude(question, files);
 }
 
 static void ask(Question *question, GtkWindow *parent, const char *title, const char *name)
@@ -65,6 +82,8 @@ static void ask(Question *question, GtkWindow *parent, const char *title, const 
     gtk_file_dialog_set_initial_name(dialog, name);
     if (question->choice == SL_CHOOSE_FILE)
         gtk_file_dialog_open(dialog, parent, NULL, on_finished, question);
+    else if (question->choice == SL_CHOOSE_FILES)
+        gtk_file_dialog_open_multiple(dialog, parent, NULL, on_several_finished, question);
     else if (question->choice == SL_CHOOSE_FOLDER)
         gtk_file_dialog_select_folder(dialog, parent, NULL, on_finished, question);
     else
@@ -75,9 +94,9 @@ static void ask(Question *question, GtkWindow *parent, const char *title, const 
 
 static void on_response(GtkFileChooser *dialog, int response, Question *question)
 {
-    g_autoptr(GFile) file =
-        response == GTK_RESPONSE_ACCEPT ? gtk_file_chooser_get_file(dialog) : NULL;
-    answer(question, file);
+    g_autoptr(GListModel) files =
+        response == GTK_RESPONSE_ACCEPT ? gtk_file_chooser_get_files(dialog) : NULL;
+    conclude(question, files);
     g_object_unref(dialog);
 }
 
@@ -85,12 +104,15 @@ static void ask(Question *question, GtkWindow *parent, const char *title, const 
 {
     static const GtkFileChooserAction actions[] = {
         [SL_CHOOSE_FILE] = GTK_FILE_CHOOSER_ACTION_OPEN,
+        [SL_CHOOSE_FILES] = GTK_FILE_CHOOSER_ACTION_OPEN,
         [SL_CHOOSE_FOLDER] = GTK_FILE_CHOOSER_ACTION_SELECT_FOLDER,
         [SL_CHOOSE_NEW_FILE] = GTK_FILE_CHOOSER_ACTION_SAVE,
     };
     GtkFileChooserNative *dialog =
         gtk_file_chooser_native_new(title, parent, actions[question->choice], NULL, NULL);
     gtk_file_chooser_set_current_folder(GTK_FILE_CHOOSER(dialog), last_folder, NULL);
+    gtk_file_chooser_set_select_multiple(GTK_FILE_CHOOSER(dialog),
+                                         question->choice == SL_CHOOSE_FILES);
     if (name)
         gtk_file_chooser_set_current_name(GTK_FILE_CHOOSER(dialog), name);
     g_signal_connect(dialog, "response", G_CALLBACK(on_response), question);

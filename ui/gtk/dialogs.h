@@ -5,6 +5,7 @@
 
 typedef enum {
     SL_CHOOSE_FILE,
+    SL_CHOOSE_FILES, /* calls back for each */
     SL_CHOOSE_FOLDER,
     SL_CHOOSE_NEW_FILE,
 } SlChoice;

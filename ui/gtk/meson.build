@@ -3,6 +3,8 @@ if not has_gui
 endif
 
 window_library = static_library('window',
+  'batch-dialog.c',
+  'batch-job.c',
   'canvas.c',
   'dataset-list.c',
   'dataset-picker.c',

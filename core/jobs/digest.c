@@ -1,0 +1,99 @@
+#include "core/jobs/digest.h"
+
+#include "core/io/file.h"
+#include "core/io/series.h"
+
+#include <stdlib.h>
+
+/* A folder's images may lie in a subfolder. */
+#define FOLDER_DEPTH 2
+
+char *sl_input_identity(const char *name)
+{
+    char *real = realpath(name, NULL);
+    char *identity = g_strdup(real ? real : name);
+    free(real);
+    return identity;
+}
+
+static SlDigest spell(SlKey key)
+{
+    SlDigest digest;
+    for (size_t i = 0; i < sizeof key.bytes; i++)
+        g_snprintf(digest.text + 2 * i, 3, "%02x", key.bytes[i]);
+    return digest;
+}
+
+static SlKey mix_optional(SlKey key, const char *text)
+{
+    return sl_key_mix_text(key, text ? text : "");
+}
+
+static SlKey mix_path(SlKey key, const char *path, int depth)
+{
+    g_autoptr(GPtrArray) names = sl_folder_list(path, NULL);
+    if (!names) {
+        uint64_t fingerprint = sl_path_fingerprint(path);
+        return sl_key_mix(key, &fingerprint, sizeof fingerprint);
+    }
+    for (guint i = 0; i < names->len && depth > 0; i++) {
+        g_autofree char *inner = g_build_filename(path, names->pdata[i], NULL);
+        key = mix_path(sl_key_mix_text(key, names->pdata[i]), inner, depth - 1);
+    }
+    return key;
+}
+
+static SlKey mix_step(SlKey key, const SlStep *step)
+{
+    const int numbers[] = {step->op->version, step->is_bypassed};
+    key = sl_key_mix(sl_key_mix_text(key, step->op->id), numbers, sizeof numbers);
+    key = mix_optional(mix_optional(key, step->name), step->from);
+    for (int i = 0; i < step->op->param_count; i++) {
+        const SlParam *param = &step->op->params[i];
+        g_autofree char *value = sl_param_format(param, step->params);
+        bool is_path = sl_param_role(param, step->params) != SL_TEXT_LITERAL;
+        g_autofree char *identity = is_path ? sl_input_identity(value) : NULL;
+        key = is_path ? mix_path(sl_key_mix_text(key, identity), value, FOLDER_DEPTH)
+                      : sl_key_mix_text(key, value);
+    }
+    return key;
+}
+
+SlDigest sl_digest_text(const char *text)
+{
+    return spell(sl_key_mix_text((SlKey){0}, text));
+}
+
+SlDigest sl_digest_settings(const SlExport *job, const SlOpenOptions *open)
+{
+    const SlView *view = &job->view;
+    const double numbers[] = {
+        job->slices.start,
+        job->slices.count,
+        job->dtype,
+        view->step,
+        view->show,
+        view->t,
+        view->z,
+        view->channel,
+        view->has_range,
+        view->low,
+        view->high,
+        view->colormap,
+        view->overlays,
+        open->pixel_size.x,
+        open->pixel_size.y,
+        open->pixel_size.z,
+    };
+    SlKey key = sl_key_mix((SlKey){0}, numbers, sizeof numbers);
+    key = mix_optional(mix_optional(mix_optional(key, open->dataset), open->axes), open->raw);
+    for (int step = 0; step < sl_recipe_length(job->recipe); step++)
+        key = mix_step(key, sl_recipe_step(job->recipe, step));
+    return spell(key);
+}
+
+SlDigest sl_digest_input(const char *name)
+{
+    g_autofree char *identity = sl_input_identity(name);
+    return spell(mix_path(sl_key_mix_text((SlKey){0}, identity), name, FOLDER_DEPTH));
+}

@@ -1,0 +1,8 @@
+job_sources = files(
+  'batch.c',
+  'batch-folder.c',
+  'batch-summary.c',
+  'digest.c',
+  'receipt.c',
+  'shard.c',
+)

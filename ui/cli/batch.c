@@ -1,0 +1,123 @@
+/* `batch`: one recipe on many inputs. */
+#include "core/jobs/batch.h"
+#include "core/engine/recipe-file.h"
+#include "ui/cli/commands.h"
+#include "ui/cli/interrupt.h"
+#include "ui/cli/print.h"
+#include "ui/cli/progress.h"
+#include "ui/cli/workers.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+typedef struct {
+    const char *recipe, *folder, *format, *force, *shard;
+    SlCliInputFlags input;
+    SlCliEngineFlags engine;
+} Flags;
+
+static const char **parse_flags(int argc, char **argv, Flags *given, GError **error)
+{
+    const SlCliFlag flags[] = {
+        {"--recipe", "FILE", N_("The steps"), &given->recipe, NULL},
+        {"--out-dir", "DIR", N_("Where the results and summary.csv go"), &given->folder, NULL},
+        {"--format", "tif|npy|h5|png|none", N_("Of the images (default: tif)"), &given->format,
+         NULL},
+        {"--force", NULL, N_("Also redo what is finished"), &given->force, NULL},
+        {"--shard", "K/N|auto", N_("Only share K of N of the inputs, from 0"), &given->shard, NULL},
+        SL_CLI_INPUT_FLAGS(given->input),
+        SL_CLI_ENGINE_FLAGS(given->engine),
+    };
+    const SlCliSyntax syntax = {
+        N_("batch --recipe FILE --out-dir DIR [FLAG...] INPUT..."),
+        N_("Each input gets its image, table and report, and a row in summary.csv with its\n"
+           "values or its error. A second run skips what is finished with the same recipe."),
+        flags, G_N_ELEMENTS(flags)};
+    return sl_cli_parse(&syntax, argc, argv, error);
+}
+
+static bool parse_format(const char *text, const char **extension, GError **error)
+{
+    static const char *const formats[] = {"none", "tif", "npy", "h5", "png", NULL};
+    int choice = sl_cli_parse_choice("--format", text ? text : "tif", formats, error);
+    *extension = choice > 0 ? formats[choice] : NULL;
+    return choice >= 0;
+}
+
+static bool parse_batch(const Flags *given, SlBatch *batch, GError **error)
+{
+    if (!given->recipe || !given->folder || !batch->inputs[0])
+        return sl_fail(error, SL_ERROR_USAGE, _("%s is missing; see '%s batch --help'"),
+                       !given->recipe   ? "--recipe"
+                       : !given->folder ? "--out-dir"
+                                        : "INPUT",
+                       SL_CLI_NAME);
+    const SlCliInputFlags *input = &given->input;
+    batch->folder = given->folder;
+    batch->is_forced = given->force != NULL;
+    batch->job.view.z = SL_MIDDLE_SLICE;
+    batch->open =
+        (SlOpenOptions){.dataset = input->dataset, .axes = input->axes, .raw = input->raw};
+    return parse_format(given->format, &batch->extension, error) &&
+           (!input->pixel_size ||
+            sl_pixel_size_parse(input->pixel_size, &batch->open.pixel_size, error));
+}
+
+static void show_progress(void *data, double fraction)
+{
+    sl_cli_progress_show(data, fraction);
+}
+
+static void tell_outcome(void *data, const SlReceipt *receipt, bool was_skipped)
+{
+    sl_cli_progress_erase(data);
+    if (receipt->error && g_str_has_prefix(receipt->error, receipt->input))
+        sl_cli_tell(_("failed"), receipt->error);
+    else if (receipt->error)
+        sl_cli_tell(receipt->input, receipt->error);
+    else if (!was_skipped)
+        sl_cli_warn_all(receipt->warnings);
+}
+
+static bool run_batch(int argc, char **argv, SlBatchCounts *counts, GError **error)
+{
+    Flags given = {0};
+    SlCliWorkers workers;
+    g_autofree const char **inputs = parse_flags(argc, argv, &given, error);
+    SlBatch batch = {.inputs = inputs,
+                     .is_cancelled = sl_interrupt_is_pending,
+                     .progress = show_progress,
+                     .finished = tell_outcome};
+    if (!inputs || !parse_batch(&given, &batch, error) ||
+        !sl_cli_parse_workers(&given.engine, given.shard, &workers, error))
+        return false;
+    g_autoptr(SlRecipe) recipe = sl_recipe_load(given.recipe, error);
+    g_autoptr(SlCrew) crew =
+        recipe ? sl_crew_new(&workers.options, workers.devices, workers.count, error) : NULL;
+    if (!crew)
+        return false;
+
+    SlCliProgress progress = sl_cli_progress_start();
+    batch.data = &progress;
+    batch.shard = workers.shard;
+    batch.job.recipe = recipe;
+    batch.job.view.step = sl_recipe_length(recipe) - 1;
+    sl_interrupt_catch();
+    bool is_complete = sl_batch_run(crew, &batch, counts, error);
+    sl_cli_progress_erase(&progress);
+    if (!is_complete)
+        return false;
+    sl_cli_announce_backend(&workers.options, sl_crew_engine(crew));
+    g_autofree char *outcome = sl_batch_counts_describe(*counts);
+    puts(outcome);
+    return true;
+}
+
+int sl_cli_batch(int argc, char **argv)
+{
+    g_autoptr(GError) error = NULL;
+    SlBatchCounts counts;
+    if (!run_batch(argc, argv, &counts, &error))
+        return sl_cli_fail(error);
+    return counts.failed > 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+}

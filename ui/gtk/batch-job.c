@@ -1,0 +1,112 @@
+#include "ui/gtk/batch-job.h"
+
+#include <stdatomic.h>
+
+struct SlBatchJob {
+    SlBatch batch;
+    SlEngineOptions options;
+    GThread *thread;
+    GAsyncQueue *outcomes;
+    atomic_bool is_stopped;
+    _Atomic double fraction;
+    char *_Atomic verdict;
+};
+
+static bool is_cancelled(void *data, G_GNUC_UNUSED int step)
+{
+    return ((SlBatchJob *)data)->is_stopped;
+}
+
+static void note_progress(void *data, double fraction)
+{
+    ((SlBatchJob *)data)->fraction = fraction;
+}
+
+static char *describe(const SlReceipt *receipt, bool was_skipped)
+{
+    if (receipt->error) {
+        g_autofree char *subject = g_strconcat(receipt->input, ": ", NULL);
+        bool repeats = g_str_has_prefix(receipt->error, subject);
+        return g_strdup(receipt->error + (repeats ? strlen(subject) : 0));
+    }
+    if (was_skipped)
+        return g_strdup(_("Finished earlier"));
+    return receipt->warnings->len > 0
+               ? g_strdup_printf(_("Done, with a warning: %s"), (char *)receipt->warnings->pdata[0])
+               : g_strdup(_("Done"));
+}
+
+static void note_outcome(void *data, const SlReceipt *receipt, bool was_skipped)
+{
+    SlBatchOutcome outcome = {g_strdup(receipt->input), describe(receipt, was_skipped),
+                              receipt->error != NULL};
+    g_async_queue_push(((SlBatchJob *)data)->outcomes, g_memdup2(&outcome, sizeof outcome));
+}
+
+static void *work(void *data)
+{
+    SlBatchJob *job = data;
+    g_autoptr(GError) error = NULL;
+    g_autoptr(SlCrew) crew = sl_crew_new(&job->options, &job->options.device, 1, &error);
+    SlBatchCounts counts;
+    job->verdict = crew && sl_batch_run(crew, &job->batch, &counts, &error)
+                       ? sl_batch_counts_describe(counts)
+                       : g_strdup(error->message);
+    return NULL;
+}
+
+SlBatchJob *sl_batch_job_start(const SlBatch *batch, const SlEngineOptions *options)
+{
+    SlBatchJob *job = g_new0(SlBatchJob, 1);
+    job->options = *options;
+    job->outcomes = g_async_queue_new_full((GDestroyNotify)sl_batch_outcome_free);
+    job->batch = *batch;
+    job->batch.inputs = (const char *const *)g_strdupv((char **)batch->inputs);
+    job->batch.folder = g_strdup(batch->folder);
+    job->batch.job.recipe = sl_recipe_ref(batch->job.recipe);
+    job->batch.is_cancelled = is_cancelled;
+    job->batch.progress = note_progress;
+    job->batch.finished = note_outcome;
+    job->batch.data = job;
+    job->thread = g_thread_new("slicelens-batch", work, job);
+    return job;
+}
+
+void sl_batch_job_stop(SlBatchJob *job)
+{
+    job->is_stopped = true;
+}
+
+void sl_batch_job_free(SlBatchJob *job)
+{
+    sl_batch_job_stop(job);
+    g_thread_join(job->thread);
+    g_async_queue_unref(job->outcomes);
+    g_strfreev((char **)job->batch.inputs);
+    g_free((char *)job->batch.folder);
+    sl_recipe_unref(job->batch.job.recipe);
+    g_free(job->verdict);
+    g_free(job);
+}
+
+double sl_batch_job_fraction(SlBatchJob *job)
+{
+    return job->fraction;
+}
+
+SlBatchOutcome *sl_batch_job_take_outcome(SlBatchJob *job)
+{
+    return g_async_queue_try_pop(job->outcomes);
+}
+
+void sl_batch_outcome_free(SlBatchOutcome *outcome)
+{
+    g_free(outcome->input);
+    g_free(outcome->text);
+    g_free(outcome);
+}
+
+const char *sl_batch_job_verdict(SlBatchJob *job)
+{
+    return job->verdict;
+}
