@@ -25,6 +25,10 @@ typedef struct {
     /* Result pixel i covers [left + i step, left + (i + 1) step); image pixel k covers [k, k + 1).
      */
     double left, top, step;
+    double stretch; /* above 0: down the picture, the step is this many times shorter */
+    float gamma;    /* above 0: the level, as a share of 255, is raised to this power */
+    float
+        log_ratio; /* above 0: that share s first becomes ln(1 + log_ratio s) / ln(1 + log_ratio) */
 } SlRender;
 
 /* The image pixels that stand for one result pixel along an axis. */
@@ -32,22 +36,41 @@ typedef struct {
     int first, end, stride; /* first == end outside the image */
 } SlFootprint;
 
-SL_INLINE SlFootprint sl_render_footprint(const SlRender *job, double origin, int index, int length)
+SL_INLINE SlFootprint sl_render_footprint(const SlRender *job, double origin, double step,
+                                          int index, int length)
 {
     SlFootprint footprint = {0, 0, 1};
-    double middle = origin + (index + 0.5) * job->step;
+    double middle = origin + (index + 0.5) * step;
     if (!(middle >= 0 && middle < length))
         return footprint;
     footprint.first = (int)middle;
     footprint.end = footprint.first + 1;
-    if (job->step > 1 && job->mode != SL_RENDER_LABELS) {
-        double half = job->step / 2;
+    if (step > 1 && job->mode != SL_RENDER_LABELS) {
+        double half = step / 2;
         footprint.first = (int)fmax(middle - half + 0.5, 0.0);
         footprint.end = (int)fmin(middle + half + 0.5, (double)length);
         footprint.first = sl_min(footprint.first, footprint.end - 1);
         footprint.stride = (footprint.end - footprint.first - 1) / SL_RENDER_SAMPLES + 1;
     }
     return footprint;
+}
+
+SL_INLINE SlFootprint sl_render_columns(const SlRender *job, int x)
+{
+    return sl_render_footprint(job, job->left, job->step, x, job->width);
+}
+
+SL_INLINE SlFootprint sl_render_rows(const SlRender *job, int y)
+{
+    double step = job->stretch > 0 ? job->step / job->stretch : job->step;
+    return sl_render_footprint(job, job->top, step, y, job->height);
+}
+
+SL_INLINE float sl_render_curve(float level, float gamma, float log_ratio)
+{
+    if (log_ratio > 0)
+        level = 255 * log1pf(log_ratio * (level / 255)) / log1pf(log_ratio);
+    return gamma > 0 ? 255 * powf(level / 255, gamma) : level;
 }
 
 /* The level under a footprint, leaving out NaN; -1 if nothing else is there. */
@@ -61,7 +84,7 @@ SL_INLINE int sl_render_level(const SlRender *job, const float *plane, SlFootpri
             count += isnan(level) ? 0.0F : 1.0F;
         }
     }
-    return count > 0 ? (int)(sum / count + 0.5F) : -1;
+    return count > 0 ? (int)(sl_render_curve(sum / count, job->gamma, job->log_ratio) + 0.5F) : -1;
 }
 
 SL_INLINE uint32_t sl_render_pixel(const SlRender *job, const uint32_t *palette, SlFootprint x,

@@ -15,5 +15,11 @@ int sl_colormap_find(const char *name, GError **error);
 /* Opaque colours as 0xAARRGGBB, from low to high. */
 void sl_colormap_fill(int index, uint32_t colors[SL_COLORMAP_SIZE]);
 
+/* The colour of a channel in a composite, at full brightness. */
+uint32_t sl_channel_color(int channel);
+
+/* From black to that colour. */
+void sl_colormap_fill_channel(int channel, uint32_t colors[SL_COLORMAP_SIZE]);
+
 /* Neighbouring labels get colours that are easy to tell apart. */
 uint32_t sl_label_color(uint32_t label);

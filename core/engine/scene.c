@@ -1,6 +1,7 @@
 #include "core/engine/scene.h"
 
 #include "core/engine/colormap.h"
+#include "core/engine/plan.h"
 
 static bool reconstructs(const SlNode *node)
 {
@@ -25,7 +26,8 @@ static SlShow resolve_show(const SlNode *viewed, SlView view)
                                                          : view.show == SL_SHOW_RESULT;
     if (is_possible)
         return view.show;
-    if (viewed->op && viewed->op->draws_on_input && view.overlays)
+    if (viewed->op && viewed->op->draws_on_input && view.overlays &&
+        view.compare != SL_COMPARE_DIFFERENCE)
         return SL_SHOW_PICTURE;
     return viewed->needs_whole_sinograms && scan == viewed ? SL_SHOW_SINOGRAM : SL_SHOW_RESULT;
 }
@@ -42,7 +44,19 @@ static const SlNode *node_shown(const SlNode *viewed, SlShow show)
     return scan;
 }
 
-SlScene sl_scene_choose(const SlNode *viewed, SlView view)
+/* The shape in which a volume is seen along another axis, whose length becomes the depth. */
+static void turn_to_plane(SlImageInfo *info, SlPlane plane)
+{
+    SlShape shape = info->shape;
+    SlPixelSize size = info->pixel_size;
+    bool is_xz = plane == SL_PLANE_XZ;
+    info->shape =
+        (SlShape){shape.t, is_xz ? shape.y : shape.x, shape.c, shape.z, is_xz ? shape.x : shape.y};
+    info->pixel_size = (SlPixelSize){is_xz ? size.x : size.y, size.z, is_xz ? size.y : size.x};
+    info->disc_radius = 0;
+}
+
+static SlScene choose_alone(const SlNode *viewed, SlView view)
 {
     view.show = resolve_show(viewed, view);
     const SlNode *node = node_shown(viewed, view.show);
@@ -55,6 +69,11 @@ SlScene sl_scene_choose(const SlNode *viewed, SlView view)
         *shape = (SlShape){shape->t, shape->y, 1, shape->z, shape->x};
         scene.info.kind = SL_KIND_SINOGRAM;
     }
+    if (view.show != SL_SHOW_RESULT || shape->z == 1 || node->info.kind == SL_KIND_PROJECTIONS)
+        view.plane = SL_PLANE_XY;
+    if (view.plane != SL_PLANE_XY)
+        turn_to_plane(&scene.info, view.plane);
+    view.is_composite &= shape->c > 1 && !scene.info.is_color && scene.info.kind != SL_KIND_LABELS;
     view.t = CLAMP(view.t, 0, shape->t - 1);
     view.z = sl_view_slice(&view, shape->z);
     view.depth = 0;
@@ -62,7 +81,79 @@ SlScene sl_scene_choose(const SlNode *viewed, SlView view)
     scene.view = view;
     scene.box = is_turned ? (SlBox){view.t, {0, shape->y}, {view.z, 1}}
                           : sl_box_slice(*shape, view.t, view.z);
+    if (view.plane != SL_PLANE_XY) {
+        scene.box = sl_box_whole(node->info.shape, view.t);
+        if (view.plane == SL_PLANE_XZ)
+            scene.box.y = (SlSpan){view.z, 1};
+        scene.key = sl_key_mix(scene.key, (const int64_t[]){view.plane, view.z}, 2 * sizeof view.z);
+    }
     return scene;
+}
+
+SlScene sl_scene_choose_reference(const SlScene *scene, const SlNode *viewed)
+{
+    SlView view = scene->view;
+    const SlNode *node = viewed->input && viewed->step == view.step ? viewed->input : viewed;
+    if (view.reference >= SL_STEP_INPUT && sl_plan_node(viewed->plan, view.reference))
+        node = sl_plan_node(viewed->plan, view.reference);
+    if (view.show == SL_SHOW_PICTURE)
+        view.show = SL_SHOW_RESULT;
+    view.depth = scene->info.shape.z;
+    view.compare = SL_COMPARE_OFF;
+    SlScene reference = choose_alone(node, view);
+    /* What goes with a slice of a reconstruction is its sinogram, and not some projection. */
+    if (view.show == SL_SHOW_RESULT && node->info.kind == SL_KIND_PROJECTIONS &&
+        (scene->info.kind != SL_KIND_PROJECTIONS || node->needs_whole_sinograms)) {
+        view.show = SL_SHOW_SINOGRAM;
+        reference = choose_alone(node, view);
+    }
+    return reference;
+}
+
+static bool can_subtract(const SlScene *scene, const SlScene *reference)
+{
+    return sl_shape_equal(scene->info.shape, reference->info.shape) &&
+           sl_box_equal(scene->box, reference->box) && scene->view.plane == reference->view.plane;
+}
+
+SlScene sl_scene_choose(const SlNode *viewed, SlView view)
+{
+    SlScene scene = choose_alone(viewed, view);
+    if (view.compare != SL_COMPARE_DIFFERENCE)
+        return scene;
+    SlScene reference = sl_scene_choose_reference(&scene, viewed);
+    if (!can_subtract(&scene, &reference)) {
+        scene.view.compare = SL_COMPARE_OFF;
+        return scene;
+    }
+    scene.subtracted = reference.node;
+    scene.key = sl_key_mix(scene.key, &reference.key, sizeof reference.key);
+    scene.info.kind = SL_KIND_INTENSITY;
+    scene.info.black = scene.info.white = 0;
+    scene.view.is_composite = false;
+    if (scene.view.colormap == 0) /* grey would hide the sign */
+        scene.view.colormap = sl_colormap_find("blue-red", NULL);
+    return scene;
+}
+
+/* The earliest on the same pixels, but not from before the channel was picked. */
+SlScene sl_scene_choose_backdrop(const SlScene *scene)
+{
+    const SlNode *found = NULL;
+    for (const SlNode *node = scene->node->input; node && node->space == scene->node->space;
+         node = node->input) {
+        if (found && node->info.shape.c != found->info.shape.c)
+            break;
+        if (node->info.kind == SL_KIND_INTENSITY)
+            found = node;
+    }
+    bool has_objects = scene->info.kind == SL_KIND_LABELS || scene->info.kind == SL_KIND_MASK;
+    if (!found || !has_objects)
+        return (SlScene){0};
+    SlView view = scene->view;
+    view.show = SL_SHOW_RESULT;
+    sl_view_forget_ranges(&view);
+    return choose_alone(found, view);
 }
 
 void sl_scene_clear(SlScene *scene)
@@ -88,57 +179,10 @@ const void *sl_scene_planes(const SlScene *scene)
     return (const float *)scene->block.data + first * scene->info.shape.y * scene->info.shape.x;
 }
 
-static SlStatus resolve_range(SlScene *scene)
-{
-    SlDevice *device = scene->block.device;
-    int64_t count = sl_scene_plane_count(scene) * scene->info.shape.y * scene->info.shape.x;
-    if (!scene->has_extremes && scene->info.kind != SL_KIND_LABELS)
-        SL_TRY(device->kernels->find_range(
-            device, &(SlFindRange){sl_scene_planes(scene), count, 1, count, &scene->extremes}));
-    if (scene->extremes.min > scene->extremes.max)
-        scene->extremes.min = scene->extremes.max = 0;
-    scene->has_extremes = true;
-    if (scene->view.has_range)
-        return SL_OK;
-    bool is_natural = scene->info.black < scene->info.white;
-    scene->view.low = is_natural ? scene->info.black : scene->extremes.min;
-    scene->view.high = is_natural ? scene->info.white : scene->extremes.max;
-    return SL_OK;
-}
-
-SlStatus sl_scene_paint(SlScene *scene, const SlViewport *viewport, uint32_t *pixels)
-{
-    SL_TRY(resolve_range(scene));
-    double left = 0, top = 0, span = scene->view.high - scene->view.low;
-    sl_viewport_to_image(viewport, &left, &top);
-    SlRender job = {
-        .source = sl_scene_planes(scene),
-        .width = (int)scene->info.shape.x,
-        .height = (int)scene->info.shape.y,
-        .mode = sl_scene_plane_count(scene) > 1 ? SL_RENDER_COLOR : SL_RENDER_SCALAR,
-        .low = (float)scene->view.low,
-        .gain = span != 0 ? (float)CLAMP(255 / span, -FLT_MAX, FLT_MAX) : 1,
-        .result_width = viewport->width,
-        .result_height = viewport->height,
-        .left = left + 0.5,
-        .top = top + 0.5,
-        .step = 1 / viewport->zoom,
-    };
-    job.result = pixels;
-    if (scene->info.kind == SL_KIND_LABELS) {
-        job.mode = SL_RENDER_LABELS;
-        for (uint32_t label = 0; label < SL_PALETTE_SIZE; label++)
-            job.palette[label] = sl_label_color(label);
-    } else {
-        sl_colormap_fill(scene->view.colormap, job.palette);
-    }
-    return scene->block.device->kernels->render(scene->block.device, &job);
-}
-
 GArray *sl_scene_overlays(const SlScene *scene, const SlNode *viewed, const SlFindings *findings)
 {
     GArray *overlays = g_array_new(FALSE, FALSE, sizeof(SlOverlay));
-    if (!findings || scene->view.show == SL_SHOW_SINOGRAM)
+    if (!findings || scene->view.show == SL_SHOW_SINOGRAM || scene->view.plane != SL_PLANE_XY)
         return overlays;
     for (guint i = 0; i < findings->overlays->len; i++) {
         SlOverlay overlay = g_array_index(findings->overlays, SlOverlay, i);

@@ -13,9 +13,23 @@ typedef struct {
     SlBlock block;    /* the box's pixels, once they are there */
     bool has_extremes;
     SlRange extremes;
+
+    /* Likewise only valid as long as the plan. */
+    const SlNode *subtracted; /* for a difference; else NULL */
+    SlEvaluation *evaluation; /* that loaded it; else NULL */
 } SlScene;
 
 SlScene sl_scene_choose(const SlNode *viewed, SlView view);
+
+/* What the scene is compared with, at the same slice. */
+SlScene sl_scene_choose_reference(const SlScene *scene, const SlNode *viewed);
+
+/* The picture in which the scene's labels or mask were found. Its node is NULL if there is none. */
+SlScene sl_scene_choose_backdrop(const SlScene *scene);
+
+/* Computes the scene's pixels. */
+SlStatus sl_scene_load(SlScene *scene, SlEvaluation *evaluation);
+
 void sl_scene_clear(SlScene *scene);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SlScene, sl_scene_clear)
 
@@ -28,6 +42,9 @@ const SlNode *sl_find_scan(const SlNode *node);
 /* The planes in view follow one another from here. */
 const void *sl_scene_planes(const SlScene *scene);
 int sl_scene_plane_count(const SlScene *scene);
+
+/* Finds the extremes, and the range where the view leaves it open. */
+SlStatus sl_scene_resolve_range(SlScene *scene);
 
 /* Fills the viewport's pixels, and resolves the view's range. */
 SlStatus sl_scene_paint(SlScene *scene, const SlViewport *viewport, uint32_t *pixels);

@@ -1,8 +1,53 @@
 #include "core/engine/view.h"
 
+#include "kernels/render.h"
+
 #include <math.h>
+#include <string.h>
 
 #define MARKER_RADIUS 5.0
+/* A logarithmic range that starts at or below 0 spans four decades above its start. */
+#define LOG_RATIO_FROM_ZERO 1e4
+
+const char *const sl_show_names[] = {"auto", "result", "picture", "projection", "sinogram", NULL};
+const char *const sl_plane_names[] = {"xy", "xz", "yz", NULL};
+const char *const sl_label_style_names[] = {"fill", "tint", "outline", NULL};
+const char *const sl_compare_names[] = {"off", "wipe", "side-by-side", "difference", NULL};
+
+void sl_view_choose_channel(SlView *view, int64_t channel)
+{
+    if (view->channel < SL_COMPOSITE_CHANNELS)
+        view->channel_ranges[view->channel] =
+            (SlChannelRange){view->has_range, view->low, view->high};
+    SlChannelRange range =
+        channel < SL_COMPOSITE_CHANNELS ? view->channel_ranges[channel] : (SlChannelRange){0};
+    view->channel = channel;
+    view->has_range = range.is_set;
+    view->low = range.low;
+    view->high = range.high;
+}
+
+void sl_view_forget_ranges(SlView *view)
+{
+    view->has_range = false;
+    memset(view->channel_ranges, 0, sizeof view->channel_ranges);
+}
+
+double sl_view_log_ratio(const SlView *view)
+{
+    if (!view->is_log)
+        return 0;
+    return view->low > 0 && view->high > view->low ? fmin(view->high / view->low - 1, FLT_MAX)
+                                                   : LOG_RATIO_FROM_ZERO;
+}
+
+double sl_view_level(const SlView *view, double value)
+{
+    double share = fmin(fmax((value - view->low) / (view->high - view->low), 0), 1);
+    return sl_render_curve((float)(255 * share), (float)view->gamma,
+                           (float)sl_view_log_ratio(view)) /
+           255;
+}
 
 void sl_view_choose_slice(SlView *view, int64_t z, int64_t depth)
 {
@@ -20,13 +65,23 @@ int64_t sl_view_slice(const SlView *view, int64_t depth)
     return z == SL_MIDDLE_SLICE ? depth / 2 : CLAMP(z, 0, depth - 1);
 }
 
+static double stretch_of(const SlViewport *viewport)
+{
+    return viewport->stretch > 0 ? viewport->stretch : 1;
+}
+
+double sl_viewport_row_zoom(const SlViewport *viewport)
+{
+    return viewport->zoom * stretch_of(viewport);
+}
+
 SlViewport sl_viewport_resolve(SlViewport viewport, int64_t image_width, int64_t image_height)
 {
     if (viewport.zoom > 0 && viewport.image_width == image_width &&
         viewport.image_height == image_height)
         return viewport;
     viewport.zoom = fmin((double)viewport.width / (double)image_width,
-                         (double)viewport.height / (double)image_height);
+                         (double)viewport.height / (double)image_height / stretch_of(&viewport));
     viewport.center_x = (double)(image_width - 1) / 2;
     viewport.center_y = (double)(image_height - 1) / 2;
     viewport.image_width = image_width;
@@ -37,13 +92,13 @@ SlViewport sl_viewport_resolve(SlViewport viewport, int64_t image_width, int64_t
 void sl_viewport_to_image(const SlViewport *viewport, double *x, double *y)
 {
     *x = viewport->center_x + (*x - viewport->width / 2.0) / viewport->zoom;
-    *y = viewport->center_y + (*y - viewport->height / 2.0) / viewport->zoom;
+    *y = viewport->center_y + (*y - viewport->height / 2.0) / sl_viewport_row_zoom(viewport);
 }
 
 void sl_viewport_to_surface(const SlViewport *viewport, double *x, double *y)
 {
     *x = (*x - viewport->center_x) * viewport->zoom + viewport->width / 2.0;
-    *y = (*y - viewport->center_y) * viewport->zoom + viewport->height / 2.0;
+    *y = (*y - viewport->center_y) * sl_viewport_row_zoom(viewport) + viewport->height / 2.0;
 }
 
 /* cairo's coordinates are fixed-point, so only what is near the surface goes into the path. */

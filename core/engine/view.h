@@ -20,6 +20,41 @@ typedef enum {
     SL_SHOW_INPUT,      /* for frames only: the result that the step reads; the step does not run */
 } SlShow;
 
+/* In place of the step that another is compared with: whichever result that one reads. */
+#define SL_STEP_BEFORE (-2)
+
+/* A composite shows this many channels at most. */
+#define SL_COMPOSITE_CHANNELS 6
+
+typedef enum {
+    SL_PLANE_XY,
+    SL_PLANE_XZ, /* z runs down, and the view's z chooses the row */
+    SL_PLANE_YZ, /* z runs down, and the view's z chooses the column */
+} SlPlane;
+
+/* How labels and masks are shown: alone, or over the picture that they were found in. */
+typedef enum {
+    SL_LABELS_FILL,
+    SL_LABELS_TINT,
+    SL_LABELS_OUTLINE,
+} SlLabelStyle;
+
+typedef enum {
+    SL_COMPARE_OFF,
+    SL_COMPARE_WIPE,
+    SL_COMPARE_SIDE_BY_SIDE,
+    SL_COMPARE_DIFFERENCE, /* the step less the reference */
+} SlCompare;
+
+/* NULL-terminated, in the order of their enumerations. */
+extern const char *const sl_show_names[], *const sl_plane_names[], *const sl_label_style_names[],
+                                                                       *const sl_compare_names[];
+
+typedef struct {
+    bool is_set;
+    double low, high;
+} SlChannelRange;
+
 typedef struct {
     int64_t z, depth;
 } SlSliceChoice;
@@ -37,7 +72,33 @@ typedef struct {
      */
     int64_t depth;
     SlSliceChoice other;
+
+    SlPlane plane;
+    double gamma; /* brightness = level^gamma; 0 counts as 1 */
+    bool is_log;
+    bool trims;               /* an automatic range leaves out the darkest and brightest 0.1% */
+    bool is_composite;        /* channels add up, each in a colour of its own */
+    unsigned hidden_channels; /* of a composite, as bits */
+    SlChannelRange channel_ranges[SL_COMPOSITE_CHANNELS]; /* of those that are not `channel` */
+    SlLabelStyle label_style;
+    SlCompare compare;
+    int reference; /* a step, SL_STEP_INPUT or SL_STEP_BEFORE */
+    bool has_profile;
+    double profile[4]; /* x and y of the line's start, and of its end */
+    bool explains;     /* the window shows how the step works */
 } SlView;
+
+/* Each channel keeps the range that was set for it. */
+void sl_view_choose_channel(SlView *view, int64_t channel);
+
+/* Makes the range of every channel automatic. */
+void sl_view_forget_ranges(SlView *view);
+
+/* As in SlRender; 0 unless the view is logarithmic. Needs the range. */
+double sl_view_log_ratio(const SlView *view);
+
+/* Where a value lies in the colour map, from 0 to 1. Needs the range. */
+double sl_view_level(const SlView *view, double value);
 
 /* Chooses slice z of the stacks with this depth, and remembers the choice for one other depth. */
 void sl_view_choose_slice(SlView *view, int64_t z, int64_t depth);
@@ -52,7 +113,11 @@ typedef struct {
     double center_x, center_y;
     /* The image that zoom and centre were chosen for. One of another size is fitted instead. */
     int64_t image_width, image_height;
+    double stretch; /* above 0: a pixel is shown this many times as high as wide */
 } SlViewport;
+
+/* Device pixels per image row. */
+double sl_viewport_row_zoom(const SlViewport *viewport);
 
 /* Replaces a zoom of 0, or one meant for another image, by the fit. */
 SlViewport sl_viewport_resolve(SlViewport viewport, int64_t image_width, int64_t image_height);

@@ -7,7 +7,7 @@ SL_VECTORIZED static void render_band(const SlRender *job, const SlFootprint *co
     SlFootprint previous = {-1, -1, 1};
     for (int y = top; y < sl_min(top + BAND_ROWS, job->result_height); y++) {
         uint32_t *result = job->result + (int64_t)y * job->result_width;
-        SlFootprint rows = sl_render_footprint(job, job->top, y, job->height);
+        SlFootprint rows = sl_render_rows(job, y);
         /* An enlarged picture repeats its rows and columns. */
         if (rows.first == previous.first && rows.end == previous.end) {
             memcpy(result, result - job->result_width, (size_t)job->result_width * sizeof *result);
@@ -29,7 +29,7 @@ SlStatus sl_cpu_render(SlDevice *device, const SlRender *job)
     SL_TRY(sl_buffer_allocate(&footprints, device, job->result_width, sizeof(SlFootprint)));
     SlFootprint *columns = footprints.data;
     for (int x = 0; x < job->result_width; x++)
-        columns[x] = sl_render_footprint(job, job->left, x, job->width);
+        columns[x] = sl_render_columns(job, x);
     SL_PARALLEL_FOR(device, 1)
     for (int top = 0; top < job->result_height; top += BAND_ROWS)
         render_band(job, columns, top);

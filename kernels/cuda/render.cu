@@ -13,11 +13,11 @@ static __global__ void render(const __grid_constant__ SlRender job, SlTiles tile
     int x = place.left + threadIdx.x % SL_WARP;
     if (x >= job.result_width)
         return;
-    SlFootprint columns = sl_render_footprint(&job, job.left, x, job.width);
+    SlFootprint columns = sl_render_columns(&job, x);
     int end = min(place.top + tiles.height, job.result_height);
     for (int y = place.top + threadIdx.x / SL_WARP; y < end; y += SL_BLOCK / SL_WARP)
-        job.result[(int64_t)y * job.result_width + x] = sl_render_pixel(
-            &job, palette, columns, sl_render_footprint(&job, job.top, y, job.height));
+        job.result[(int64_t)y * job.result_width + x] =
+            sl_render_pixel(&job, palette, columns, sl_render_rows(&job, y));
 }
 
 SlStatus sl_cuda_render(SlDevice *device, const SlRender *job)

@@ -66,6 +66,7 @@ static void test_render(Trial *trial)
     job.step = pick(trial, 1, trial->round % 2 ? 16 : 200) / 16.0;
     job.left = pick(trial, -40, job.width) / 4.0;
     job.top = pick(trial, -40, job.height) / 4.0;
+    job.stretch = trial->round % 5 == 0 ? 4 : 0;
     for (int i = 0; i < SL_PALETTE_SIZE; i++)
         job.palette[i] = g_rand_int(trial->random);
     int64_t count = (int64_t)3 * job.width * job.height;
@@ -80,9 +81,8 @@ static void test_render(Trial *trial)
     for (int y = 0; y < job.result_height; y++)
         for (int x = 0; x < job.result_width; x++)
             g_assert_cmphex(job.result[y * job.result_width + x], ==,
-                            sl_render_pixel(&job, job.palette,
-                                            sl_render_footprint(&job, job.left, x, job.width),
-                                            sl_render_footprint(&job, job.top, y, job.height)));
+                            sl_render_pixel(&job, job.palette, sl_render_columns(&job, x),
+                                            sl_render_rows(&job, y)));
 }
 
 static void test_render_by_hand(Trial *trial)
@@ -105,11 +105,39 @@ static void test_render_by_hand(Trial *trial)
     g_assert_cmpmem(result, sizeof result, expected, sizeof expected);
 }
 
+static void test_render_curves(Trial *trial)
+{
+    float values[SL_PALETTE_SIZE];
+    uint32_t result[SL_PALETTE_SIZE];
+    SlRender job = {.width = SL_PALETTE_SIZE,
+                    .height = 1,
+                    .gain = 255,
+                    .result = result,
+                    .result_width = SL_PALETTE_SIZE,
+                    .result_height = 1,
+                    .step = 1};
+    job.gamma = trial->round % 3 == 1 ? 0 : (float)pick(trial, 2, 50) / 10;
+    job.log_ratio = trial->round % 3 == 0 ? 0 : powf(10, (float)pick(trial, -2, 9));
+    for (int i = 0; i < SL_PALETTE_SIZE; i++) {
+        values[i] = powf((float)i / 255, 4);
+        job.palette[i] = i;
+    }
+    job.source = UPLOAD(trial, values, SL_PALETTE_SIZE);
+    RUN(trial, render, &job);
+    for (int i = 0; i < SL_PALETTE_SIZE; i++) {
+        double ratio = job.log_ratio;
+        double share = ratio > 0 ? log1p(ratio * values[i]) / log1p(ratio) : values[i];
+        g_assert_cmpfloat_with_epsilon(result[i], 255 * pow(share, job.gamma > 0 ? job.gamma : 1),
+                                       0.501);
+    }
+}
+
 void add_pixels_tests(void)
 {
     add_trials("/pixels/labels-to-float", 10, test_labels_to_float);
     add_trials("/pixels/mix-planes", 20, test_mix_planes);
     add_trials("/pixels/find-range", 20, test_find_range);
     add_trials("/pixels/render", 30, test_render);
+    add_trials("/pixels/render-curves", 12, test_render_curves);
     add_trials("/pixels/render-by-hand", 1, test_render_by_hand);
 }

@@ -1,0 +1,169 @@
+/* From a scene's values to colours. Each layer is rendered where its pixels lie, and the layers are
+ * joined on the host, at the size of the viewport. */
+#include "core/engine/colormap.h"
+#include "core/engine/histogram.h"
+
+#define TINT_PERCENT 40
+#define MASK_COLOR 0xffffc832U
+/* Outlines are a pixel wide in viewports up to this size, and thicken in larger ones. */
+#define OUTLINE_SCALE_SIDE 700
+
+SlStatus sl_scene_resolve_range(SlScene *scene)
+{
+    SlDevice *device = scene->block.device;
+    SlView *view = &scene->view;
+    int64_t count = sl_scene_plane_count(scene) * scene->info.shape.y * scene->info.shape.x;
+    if (!scene->has_extremes && scene->info.kind != SL_KIND_LABELS)
+        SL_TRY(device->kernels->find_range(
+            device, &(SlFindRange){sl_scene_planes(scene), count, 1, count, &scene->extremes}));
+    if (scene->extremes.min > scene->extremes.max)
+        scene->extremes.min = scene->extremes.max = 0;
+    scene->has_extremes = true;
+    if (view->has_range)
+        return SL_OK;
+    bool is_natural = scene->info.black < scene->info.white;
+    view->low = is_natural ? scene->info.black : scene->extremes.min;
+    view->high = is_natural ? scene->info.white : scene->extremes.max;
+    if (view->trims)
+        SL_TRY(sl_histogram_trim(scene, &view->low, &view->high));
+    if (scene->subtracted) {
+        double reach = fmax(-view->low, view->high);
+        view->high = reach > 0 ? reach : 1;
+        view->low = -view->high;
+    }
+    return SL_OK;
+}
+
+/* All but the palette. */
+static SlRender describe_job(const SlScene *scene, const SlViewport *viewport, uint32_t *pixels)
+{
+    double left = 0, top = 0, span = scene->view.high - scene->view.low;
+    sl_viewport_to_image(viewport, &left, &top);
+    SlRender job = {
+        .source = sl_scene_planes(scene),
+        .width = (int)scene->info.shape.x,
+        .height = (int)scene->info.shape.y,
+        .mode = sl_scene_plane_count(scene) > 1 ? SL_RENDER_COLOR : SL_RENDER_SCALAR,
+        .low = (float)scene->view.low,
+        .gain = span != 0 ? (float)CLAMP(255 / span, -FLT_MAX, FLT_MAX) : 1,
+        .result_width = viewport->width,
+        .result_height = viewport->height,
+        .left = left + 0.5,
+        .top = top + 0.5,
+        .step = 1 / viewport->zoom,
+        .stretch = viewport->stretch,
+        .gamma = scene->view.gamma == 1 ? 0 : (float)scene->view.gamma,
+        .log_ratio = (float)sl_view_log_ratio(&scene->view),
+    };
+    job.result = pixels;
+    if (scene->info.kind == SL_KIND_LABELS) {
+        job.mode = SL_RENDER_LABELS;
+        for (uint32_t label = 0; label < SL_PALETTE_SIZE; label++)
+            job.palette[label] = sl_label_color(label);
+    }
+    return job;
+}
+
+static SlStatus render(const SlScene *scene, const SlRender *job)
+{
+    return scene->block.device->kernels->render(scene->block.device, job);
+}
+
+static size_t count_pixels(const SlViewport *viewport)
+{
+    return (size_t)viewport->width * (size_t)viewport->height;
+}
+
+static void add_light(uint8_t *restrict sum, const uint8_t *restrict layer, size_t bytes)
+{
+    for (size_t i = 0; i < bytes; i++)
+        sum[i] = (uint8_t)MIN(sum[i] + layer[i], UINT8_MAX);
+}
+
+static SlStatus paint_composite(const SlScene *scene, const SlViewport *viewport, uint32_t *pixels)
+{
+    g_autofree uint32_t *layer = g_try_new(uint32_t, count_pixels(viewport));
+    if (!layer)
+        return SL_OUT_OF_MEMORY;
+    memset(pixels, 0, count_pixels(viewport) * sizeof *pixels);
+    for (int channel = 0; channel < MIN(scene->info.shape.c, SL_COMPOSITE_CHANNELS); channel++) {
+        SlScene one = *scene;
+        one.has_extremes = channel == scene->view.channel;
+        sl_view_choose_channel(&one.view, channel);
+        SL_TRY(sl_scene_resolve_range(&one));
+        SlRender job = describe_job(&one, viewport, layer);
+        sl_colormap_fill_channel(channel, job.palette);
+        if (scene->view.hidden_channels >> channel & 1)
+            job.gain = 0;
+        SL_TRY(render(scene, &job));
+        add_light((uint8_t *)pixels, (const uint8_t *)layer,
+                  count_pixels(viewport) * sizeof *layer);
+    }
+    return SL_OK;
+}
+
+static void add_tint(uint32_t *pixels, const uint32_t *objects, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        uint8_t *under = (uint8_t *)&pixels[i];
+        const uint8_t *over = (const uint8_t *)&objects[i];
+        for (size_t byte = 0; objects[i] && byte < sizeof *pixels; byte++)
+            under[byte] = (under[byte] * (100 - TINT_PERCENT) + over[byte] * TINT_PERCENT) / 100;
+    }
+}
+
+/* The rim inside each object. */
+static void add_outlines(uint32_t *pixels, const uint32_t *objects, int width, int height)
+{
+    int reach = MAX(width, height) / OUTLINE_SCALE_SIDE + 1;
+    for (int y = 0; y < height; y++) {
+        const uint32_t *row = objects + (int64_t)y * width;
+        const uint32_t *above = objects + (int64_t)MAX(y - reach, 0) * width;
+        const uint32_t *below = objects + (int64_t)MIN(y + reach, height - 1) * width;
+        for (int x = 0; x < width; x++) {
+            uint32_t own = row[x];
+            if (own && (own != above[x] || own != below[x] || own != row[MAX(x - reach, 0)] ||
+                        own != row[MIN(x + reach, width - 1)]))
+                pixels[(int64_t)y * width + x] = own;
+        }
+    }
+}
+
+static SlStatus paint_objects(const SlScene *scene, const SlViewport *viewport, uint32_t *pixels)
+{
+    g_autofree uint32_t *objects = g_try_new(uint32_t, count_pixels(viewport));
+    if (!objects)
+        return SL_OUT_OF_MEMORY;
+    SlScene plain = *scene;
+    plain.view = (SlView){.channel = scene->view.channel, .high = 1};
+    SlRender job = describe_job(&plain, viewport, objects);
+    job.palette[0] = 0;
+    for (int level = SL_PALETTE_SIZE / 2; job.mode != SL_RENDER_LABELS && level < SL_PALETTE_SIZE;
+         level++)
+        job.palette[level] = MASK_COLOR;
+    SL_TRY(render(scene, &job));
+    if (scene->view.label_style == SL_LABELS_TINT)
+        add_tint(pixels, objects, count_pixels(viewport));
+    else
+        add_outlines(pixels, objects, viewport->width, viewport->height);
+    return SL_OK;
+}
+
+SlStatus sl_scene_paint(SlScene *scene, const SlViewport *viewport, uint32_t *pixels)
+{
+    SL_TRY(sl_scene_resolve_range(scene));
+    if (scene->view.label_style != SL_LABELS_FILL && scene->evaluation) {
+        g_auto(SlScene) backdrop = sl_scene_choose_backdrop(scene);
+        if (backdrop.node) {
+            SL_TRY(sl_scene_load(&backdrop, scene->evaluation));
+            SL_TRY(sl_scene_paint(&backdrop, viewport, pixels));
+            return paint_objects(scene, viewport, pixels);
+        }
+    }
+    if (scene->view.is_composite)
+        return paint_composite(scene, viewport, pixels);
+    SlRender job = describe_job(scene, viewport, pixels);
+    if (job.mode != SL_RENDER_LABELS)
+        sl_colormap_fill(scene->view.colormap, job.palette);
+    return render(scene, &job);
+}
