@@ -21,7 +21,10 @@ config = configuration_data()
 config.set_quoted('SL_VERSION', meson.project_version())
 config.set_quoted('SL_APP_ID', 'org.slicelens.Slicelens')
 config.set_quoted('GETTEXT_PACKAGE', meson.project_name())
-config.set_quoted('SL_LOCALE_DIR', get_option('prefix') / get_option('localedir'))
+# As seen from the programs' folder, so that an installed tree can be moved.
+config.set_quoted('SL_LOCALE_DIR', run_command('realpath', '-ms',
+  '--relative-to', get_option('prefix') / get_option('bindir'),
+  get_option('prefix') / get_option('localedir'), check: true).stdout().strip())
 configure_file(output: 'config.h', configuration: config)
 
 subdir('kernels')
@@ -29,4 +32,7 @@ subdir('core')
 subdir('resources')
 subdir('ui')
 subdir('po')
-subdir('tests')
+subdir('packaging')
+if get_option('tests')
+  subdir('tests')
+endif

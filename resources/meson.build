@@ -21,14 +21,4 @@ window_resources = import('gnome').compile_resources('resources', 'slicelens.gre
   extra_args: '--manual-register',
 )
 
-import('i18n').merge_file(
-  input: 'org.slicelens.Slicelens.desktop.in',
-  output: 'org.slicelens.Slicelens.desktop',
-  type: 'desktop',
-  po_dir: meson.project_source_root() / 'po',
-  install: true,
-  install_dir: get_option('datadir') / 'applications',
-)
-install_data('icons/org.slicelens.Slicelens.svg',
-  install_dir: get_option('datadir') / 'icons/hicolor/scalable/apps',
-)
+subdir('desktop')

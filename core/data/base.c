@@ -19,7 +19,10 @@ bool sl_fail(GError **error, SlErrorCode code, const char *format, ...)
 void sl_init_locale(void)
 {
     (void)setlocale(LC_ALL, "");
-    bindtextdomain(GETTEXT_PACKAGE, SL_LOCALE_DIR);
+    g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
+    g_autofree char *folder = g_path_get_dirname(program ? program : "/usr/bin/slicelens");
+    g_autofree char *translations = g_canonicalize_filename(SL_LOCALE_DIR, folder);
+    bindtextdomain(GETTEXT_PACKAGE, translations);
     bind_textdomain_codeset(GETTEXT_PACKAGE, "UTF-8");
     textdomain(GETTEXT_PACKAGE);
 }
