@@ -1,7 +1,9 @@
 #include "core/engine/recipe-file.h"
 
+#include "core/engine/recipe-stamp.h"
 #include "core/io/output.h"
 #include "core/io/samples.h"
+#include "core/io/stamp.h"
 #include "core/io/text.h"
 
 #include <stdlib.h>
@@ -45,21 +47,22 @@ static bool check_version(char **words, GError **error)
            sl_fail(error, SL_ERROR_DATA, _("recipe format %s needs a newer Slicelens"), words[1]);
 }
 
-static bool resolve_paths(SlStep *step, const char *folder, GError **error)
+static bool resolve_paths(SlStep *step, SlPathFunc locate, const void *data, GError **error)
 {
     for (int i = 0; i < step->op->param_count; i++) {
         const SlParam *param = &step->op->params[i];
         if (!names_a_file(param, step->params) ||
             g_path_is_absolute(sl_param_text(param, step->params)))
             continue;
-        g_autofree char *path = g_build_filename(folder, sl_param_text(param, step->params), NULL);
+        g_autofree char *path = locate(sl_param_text(param, step->params), data);
         if (!sl_param_parse(param, path, step->params, error))
             return false;
     }
     return true;
 }
 
-static bool add_step(SlRecipe *recipe, char **words, const char *folder, GError **error)
+static bool add_step(SlRecipe *recipe, char **words, SlPathFunc locate, const void *data,
+                     GError **error)
 {
     for (int i = 1; words[i]; i++)
         if (!strchr(words[i], '='))
@@ -68,7 +71,7 @@ static bool add_step(SlRecipe *recipe, char **words, const char *folder, GError 
     int index = sl_recipe_length(recipe);
     return sl_recipe_append_words(recipe, (const char *const *)words, error) &&
            sl_recipe_check_step_names(recipe, index, error) &&
-           resolve_paths(sl_recipe_step(recipe, index), folder, error);
+           resolve_paths(sl_recipe_step(recipe, index), locate, data, error);
 }
 
 static bool split_words(const char *line, char ***words, GError **error)
@@ -77,11 +80,10 @@ static bool split_words(const char *line, char ***words, GError **error)
            sl_fail(error, SL_ERROR_USAGE, _("a quote is not closed, or the line ends in \\"));
 }
 
-SlRecipe *sl_recipe_parse(const char *text, const char *path, GError **error)
+SlRecipe *sl_recipe_parse_with(const char *text, const char *path, SlPathFunc locate,
+                               const void *data, GError **error)
 {
     g_autoptr(SlRecipe) recipe = sl_recipe_new();
-    g_autofree char *absolute = g_canonicalize_filename(path, NULL);
-    g_autofree char *folder = g_path_get_dirname(absolute);
     g_auto(GStrv) lines = g_strsplit(text, "\n", 0);
     bool has_version = false;
     for (int i = 0; lines[i]; i++) {
@@ -90,7 +92,8 @@ SlRecipe *sl_recipe_parse(const char *text, const char *path, GError **error)
             continue;
         g_auto(GStrv) words = NULL;
         if (!split_words(lines[i], &words, error) ||
-            !(has_version ? add_step(recipe, words, folder, error) : check_version(words, error))) {
+            !(has_version ? add_step(recipe, words, locate, data, error)
+                          : check_version(words, error))) {
             g_prefix_error(error, _("%s, line %d: "), path, i + 1);
             return NULL;
         }
@@ -103,8 +106,22 @@ SlRecipe *sl_recipe_parse(const char *text, const char *path, GError **error)
     return g_steal_pointer(&recipe);
 }
 
+static char *path_beside(const char *name, const void *recipe_path)
+{
+    g_autofree char *absolute = g_canonicalize_filename(recipe_path, NULL);
+    g_autofree char *folder = g_path_get_dirname(absolute);
+    return g_build_filename(folder, name, NULL);
+}
+
+SlRecipe *sl_recipe_parse(const char *text, const char *path, GError **error)
+{
+    return sl_recipe_parse_with(text, path, path_beside, path, error);
+}
+
 SlRecipe *sl_recipe_load(const char *path, GError **error)
 {
+    if (sl_stamp_can_be_in(path))
+        return sl_stamp_load(path, NULL, NULL, error);
     g_autofree char *text = sl_text_read(path, error);
     return text ? sl_recipe_parse(text, path, error) : NULL;
 }
@@ -120,10 +137,9 @@ static char **split_path(const char *path)
     return g_strsplit(absolute + 1, G_DIR_SEPARATOR_S, 0);
 }
 
-/* Absolute if the two share only the root: they will not move together. */
-static char *path_from_recipe(const char *path, const char *recipe_path)
+char *sl_path_from_file(const char *path, const char *file)
 {
-    g_auto(GStrv) target = split_path(path), start = split_path(recipe_path);
+    g_auto(GStrv) target = split_path(path), start = split_path(file);
     int shared = 0, folders = (int)g_strv_length(start) - 1;
     while (shared < folders && target[shared] && target[shared + 1] &&
            g_str_equal(start[shared], target[shared]))
@@ -135,7 +151,7 @@ static char *path_from_recipe(const char *path, const char *recipe_path)
     return g_string_free(g_string_append(result, rest), FALSE);
 }
 
-static void append_setting(GString *text, const char *key, const char *value)
+void sl_append_setting(GString *text, const char *key, const char *value)
 {
     static const char plain[] = G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "+-.,:/@_";
     bool is_plain = *value && !value[strspn(value, plain)];
@@ -143,36 +159,48 @@ static void append_setting(GString *text, const char *key, const char *value)
     g_string_append_printf(text, " %s=%s", key, quoted);
 }
 
-static char *format_value(const SlParam *param, const void *params, const char *recipe_path)
+static char *format_value(const SlParam *param, const void *params, SlPathFunc shorten,
+                          const void *data)
 {
     if (!names_a_file(param, params))
         return sl_param_format(param, params);
-    g_autofree char *path = path_from_recipe(sl_param_text(param, params), recipe_path);
+    g_autofree char *path = shorten(sl_param_text(param, params), data);
     /* A file called "box" or "@a" must not come back as a preset or a name. */
     bool is_ambiguous = *path == '@' || g_str_has_prefix(path, SL_SAMPLE_PREFIX) ||
                         param->role(path) == SL_TEXT_LITERAL;
     return g_strconcat(is_ambiguous ? "." G_DIR_SEPARATOR_S : "", path, NULL);
 }
 
-char *sl_recipe_format(const SlRecipe *recipe, const char *path)
+char *sl_recipe_format_with(const SlRecipe *recipe, SlPathFunc shorten, const void *data)
 {
     GString *text = g_string_new(SIGNATURE " " FORMAT_VERSION "\n");
     for (int index = 0; index < sl_recipe_length(recipe); index++) {
         const SlStep *step = sl_recipe_step(recipe, index);
         g_string_append(text, step->op->id);
         if (step->from)
-            append_setting(text, "from", step->from);
+            sl_append_setting(text, "from", step->from);
         for (int i = 0; i < step->op->param_count; i++) {
-            g_autofree char *value = format_value(&step->op->params[i], step->params, path);
-            append_setting(text, step->op->params[i].key, value);
+            g_autofree char *value =
+                format_value(&step->op->params[i], step->params, shorten, data);
+            sl_append_setting(text, step->op->params[i].key, value);
         }
         if (step->name)
-            append_setting(text, "as", step->name);
+            sl_append_setting(text, "as", step->name);
         if (step->is_bypassed)
-            append_setting(text, "bypass", "true");
+            sl_append_setting(text, "bypass", "true");
         g_string_append_c(text, '\n');
     }
     return g_string_free(text, FALSE);
+}
+
+static char *path_from_recipe(const char *path, const void *recipe_path)
+{
+    return sl_path_from_file(path, recipe_path);
+}
+
+char *sl_recipe_format(const SlRecipe *recipe, const char *path)
+{
+    return sl_recipe_format_with(recipe, path_from_recipe, path);
 }
 
 bool sl_recipe_save(const SlRecipe *recipe, const char *path, GError **error)

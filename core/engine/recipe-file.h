@@ -5,8 +5,24 @@
 
 /* `path` names the recipe in messages, and paths inside it are relative to its folder. */
 SlRecipe *sl_recipe_parse(const char *text, const char *path, GError **error);
+
+/* Reads a recipe file, or the recipe that an exported PNG or TIFF carries. */
 SlRecipe *sl_recipe_load(const char *path, GError **error);
 
 /* The text of the recipe as it would be saved at `path`. */
 char *sl_recipe_format(const SlRecipe *recipe, const char *path);
 bool sl_recipe_save(const SlRecipe *recipe, const char *path, GError **error);
+
+/* The same with another rule for the files that parameters name: `locate` turns a relative path in
+ * the text into the one to open, and `shorten` does the reverse. */
+typedef char *(*SlPathFunc)(const char *path, const void *data);
+SlRecipe *sl_recipe_parse_with(const char *text, const char *path, SlPathFunc locate,
+                               const void *data, GError **error);
+char *sl_recipe_format_with(const SlRecipe *recipe, SlPathFunc shorten, const void *data);
+
+/* `path` as seen from the folder of `file`. Absolute if the two share only the root: they will not
+ * move together. */
+char *sl_path_from_file(const char *path, const char *file);
+
+/* Appends " key=value", in quotes where the value needs them. */
+void sl_append_setting(GString *text, const char *key, const char *value);

@@ -98,6 +98,13 @@ bool sl_path_check_unchanged(const char *path, uint64_t fingerprint, GError **er
     return (found != 0 && found == fingerprint) || fail_changed(path, found != 0, error);
 }
 
+bool sl_is_same_file(const char *first, const char *second)
+{
+    struct stat a, b;
+    return stat(first, &a) == 0 && stat(second, &b) == 0 && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
+}
+
 bool sl_fail_truncated(const char *path, GError **error)
 {
     return sl_fail(error, SL_ERROR_DATA, _("%s: the file is truncated"), path);

@@ -26,6 +26,9 @@ bool sl_file_check_unchanged(const SlFile *file, GError **error);
 uint64_t sl_path_fingerprint(const char *path);
 bool sl_path_check_unchanged(const char *path, uint64_t fingerprint, GError **error);
 
+/* True if both exist and are one file, by whatever names or links. */
+bool sl_is_same_file(const char *first, const char *second);
+
 bool sl_fail_truncated(const char *path, GError **error);
 
 /* For image-sized blocks: NULL with a message that starts with `subject` if memory is short. */

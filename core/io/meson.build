@@ -56,6 +56,7 @@ io_sources = files(
   'specimens.c',
   'signals.c',
   'stack.c',
+  'stamp.c',
   'text.c',
   'tiff-description.c',
   'tiff-file.c',

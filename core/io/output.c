@@ -13,7 +13,7 @@ struct SlOutput {
     char *temporary_path;
     int descriptor;
     bool is_stream; /* a pipe or a device, which is written in place */
-    bool is_committed;
+    bool is_closed, is_committed;
 };
 
 static bool fail_with_errno(const SlOutput *output, GError **error)
@@ -64,11 +64,11 @@ void sl_output_free(SlOutput *output)
 {
     if (!output)
         return;
-    if (output->descriptor >= 0) {
+    if (output->descriptor >= 0)
         close(output->descriptor);
-        if (!output->is_committed && !output->is_stream)
-            g_unlink(output->temporary_path);
-    }
+    if ((output->descriptor >= 0 || output->is_closed) && !output->is_committed &&
+        !output->is_stream)
+        g_unlink(output->temporary_path);
     g_free(output->path);
     g_free(output->target);
     g_free(output->temporary_path);
@@ -108,15 +108,25 @@ static bool sync_if_replacing(const SlOutput *output)
            errno == EINVAL;
 }
 
+bool sl_output_close(SlOutput *output, GError **error)
+{
+    if (output->is_closed)
+        return true;
+    if (!output->is_stream && !sync_if_replacing(output))
+        return fail_with_errno(output, error);
+    int descriptor = output->descriptor;
+    output->descriptor = -1;
+    output->is_closed = true;
+    /* Closing reports what a network file system has put off, such as a full disk. */
+    return close(descriptor) == 0 || fail_with_errno(output, error);
+}
+
 bool sl_output_commit(SlOutput *output, GError **error)
 {
-    if (!output->is_stream) {
-        /* Closing a copy reports what a network file system has put off, such as a full disk. */
-        int copy = dup(output->descriptor);
-        if (copy < 0 || close(copy) != 0 || !sync_if_replacing(output) ||
-            g_rename(output->temporary_path, output->target) != 0)
-            return fail_with_errno(output, error);
-    }
+    if (!sl_output_close(output, error))
+        return false;
+    if (!output->is_stream && g_rename(output->temporary_path, output->target) != 0)
+        return fail_with_errno(output, error);
     output->is_committed = true;
     return true;
 }

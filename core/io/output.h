@@ -18,4 +18,7 @@ const char *sl_output_temporary_path(const SlOutput *output);
 /* Each write adds to the end. */
 bool sl_output_write(SlOutput *output, const void *bytes, size_t size, GError **error);
 bool sl_output_write_text(SlOutput *output, const char *text, GError **error);
+
+/* Ends the writing and gives up the descriptor. The file appears only when it is committed. */
+bool sl_output_close(SlOutput *output, GError **error);
 bool sl_output_commit(SlOutput *output, GError **error);

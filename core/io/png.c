@@ -1,6 +1,8 @@
 /* PNG, through libpng. Gamma, profiles and tRNS say how to show the values, and are ignored. */
 #include "core/io/format.h"
 #include "core/io/picture.h"
+#include "core/io/sink.h"
+#include "core/io/stamp.h"
 #include "core/io/write.h"
 
 #include <png.h>
@@ -121,6 +123,35 @@ static SlSource *open_png(const SlFile *file, G_GNUC_UNUSED const SlOpenOptions 
     return NULL;
 }
 
+static bool try_read_head(png_structp png, png_infop info, Stream *stream)
+{
+    if (setjmp(png_jmpbuf(png)))
+        return false;
+    png_set_read_fn(png, stream, read_bytes);
+    png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
+    png_read_info(png, info);
+    return true;
+}
+
+char *sl_png_read_stamp(const SlFile *file, GError **error)
+{
+    Stream stream = {.path = file->path, .file = file};
+    png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, &stream, on_error, on_warning);
+    png_infop info = png_create_info_struct(png);
+    png_textp texts = NULL;
+    int count = 0;
+    if (info && try_read_head(png, info, &stream))
+        png_get_text(png, info, &texts, &count);
+    else
+        fail_with(&stream, error);
+    char *stamp = NULL;
+    for (int i = 0; i < count && !stamp; i++)
+        if (g_str_equal(texts[i].key, SL_STAMP_PNG_KEYWORD))
+            stamp = g_strdup(texts[i].text);
+    png_destroy_read_struct(&png, &info, NULL);
+    return stamp;
+}
+
 static bool is_png(const SlFile *file)
 {
     return sl_file_has_bytes(file, 0, "\x89PNG", 4);
@@ -147,48 +178,92 @@ static bool is_all_gray(const uint32_t *pixels, int64_t count)
     return true;
 }
 
-static void encode(png_structp png, png_infop info, const uint32_t *pixels, SlShape shape,
-                   uint8_t *row)
+/* Either 8-bit screen pixels, or 16-bit values as (y, x, c). */
+typedef struct {
+    SlShape shape;
+    const uint32_t *pixels;
+    const uint16_t *values;
+    const char *stamp;
+} Content;
+
+static const uint8_t *stored_row(const Content *content, int64_t y, uint8_t *row)
 {
+    SlShape shape = content->shape;
+    if (content->values)
+        return (const uint8_t *)(content->values + y * shape.x * shape.c);
+    for (int64_t x = 0; x < shape.x; x++)
+        for (int64_t c = 0; c < shape.c; c++)
+            row[x * shape.c + c] = (uint8_t)(content->pixels[y * shape.x + x] >> (16 - 8 * c));
+    return row;
+}
+
+static void encode(png_structp png, png_infop info, const Content *content, uint8_t *row)
+{
+    SlShape shape = content->shape;
     png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
     png_set_compression_level(png, 2);
     png_set_filter(png, PNG_FILTER_TYPE_BASE, PNG_FILTER_SUB);
-    png_set_IHDR(png, info, shape.x, shape.y, 8,
+    png_set_IHDR(png, info, shape.x, shape.y, content->values ? 16 : 8,
                  shape.c == 1 ? PNG_COLOR_TYPE_GRAY : PNG_COLOR_TYPE_RGB, PNG_INTERLACE_NONE,
                  PNG_COMPRESSION_TYPE_BASE, PNG_FILTER_TYPE_BASE);
+    const png_text text = {.compression = PNG_ITXT_COMPRESSION_NONE,
+                           .key = (char *)SL_STAMP_PNG_KEYWORD,
+                           .text = (char *)content->stamp};
+    png_set_text(png, info, &text, content->stamp != NULL);
     png_write_info(png, info);
-    for (int64_t y = 0; y < shape.y; y++) {
-        for (int64_t x = 0; x < shape.x; x++)
-            for (int64_t c = 0; c < shape.c; c++)
-                row[x * shape.c + c] = (uint8_t)(pixels[y * shape.x + x] >> (16 - 8 * c));
-        png_write_row(png, row);
-    }
+    if (G_BYTE_ORDER == G_LITTLE_ENDIAN)
+        png_set_swap(png);
+    for (int64_t y = 0; y < shape.y; y++)
+        png_write_row(png, stored_row(content, y, row));
     png_write_end(png, NULL);
 }
 
-static bool try_encode(png_structp png, png_infop info, const uint32_t *pixels,
-                       const SlShape *shape, uint8_t *row)
+static bool try_encode(png_structp png, png_infop info, const Content *content, uint8_t *row)
 {
     if (setjmp(png_jmpbuf(png)))
         return false;
-    encode(png, info, pixels, *shape, row);
+    encode(png, info, content, row);
     return true;
 }
 
-bool sl_write_png(SlOutput *output, const uint32_t *pixels, int64_t width, int64_t height,
-                  GError **error)
+static bool write_content(SlOutput *output, const Content *content, GError **error)
 {
     Stream stream = {.path = sl_output_path(output), .output = output};
-    SlShape shape = {1, 1, 1, height, width};
-    if (!sl_shape_check(shape, stream.path, error))
-        return false;
-    shape.c = is_all_gray(pixels, width * height) ? 1 : 3;
-
-    g_autofree uint8_t *row = g_try_malloc_n(width, shape.c);
+    g_autofree uint8_t *row = g_try_malloc_n(content->shape.x, content->shape.c);
     png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, &stream, on_error, on_warning);
     png_infop info = png_create_info_struct(png);
     png_set_write_fn(png, &stream, write_bytes, flush_nothing);
-    bool done = row && info && try_encode(png, info, pixels, &shape, row);
+    bool done = row && info && try_encode(png, info, content, row);
     png_destroy_write_struct(&png, &info);
     return done || fail_with(&stream, error);
 }
+
+bool sl_write_png(SlOutput *output, const uint32_t *pixels, int64_t width, int64_t height,
+                  const char *stamp, GError **error)
+{
+    Content content = {.shape = {1, 1, 1, height, width}, .pixels = pixels, .stamp = stamp};
+    if (!sl_shape_check(content.shape, sl_output_path(output), error))
+        return false;
+    content.shape.c = is_all_gray(pixels, width * height) ? 1 : 3;
+    return write_content(output, &content, error);
+}
+
+static bool begin_values(SlSink *sink, GError **error)
+{
+    SlShape shape = sink->info.shape;
+    sink->channels_last = true;
+    return (sink->dtype == SL_DTYPE_UINT16 && shape.t * shape.z == 1 &&
+            (shape.c == 1 || shape.c == 3)) ||
+           sl_fail(error, SL_ERROR_USAGE,
+                   _("%s: a PNG holds the values of one grey or colour slice, as uint16"),
+                   sl_output_path(sink->output));
+}
+
+static bool write_values(SlSink *sink, G_GNUC_UNUSED int64_t index, const void *stored,
+                         GError **error)
+{
+    Content content = {.shape = sink->info.shape, .values = stored, .stamp = sink->stamp};
+    return write_content(sink->output, &content, error);
+}
+
+const SlSinkClass sl_png_sink = {.begin = begin_values, .write_slice = write_values};

@@ -23,6 +23,7 @@ bool sl_file_type_of(const char *path, SlFileType *type, GError **error)
     } types[] = {
         {".png", SL_FILE_PNG}, {".tif", SL_FILE_TIFF},  {".tiff", SL_FILE_TIFF},
         {".npy", SL_FILE_NPY}, {".hdf5", SL_FILE_HDF5}, {".h5", SL_FILE_HDF5},
+        {".pdf", SL_FILE_PDF}, {".svg", SL_FILE_SVG},
     };
     const char *extension = strrchr(path, '.');
     for (size_t i = 0; extension && i < G_N_ELEMENTS(types); i++)
@@ -30,8 +31,8 @@ bool sl_file_type_of(const char *path, SlFileType *type, GError **error)
             *type = types[i].type;
             return true;
         }
-    return sl_fail(error, SL_ERROR_USAGE, _("%s: the name must end in .png, .tif, .npy or .h5"),
-                   path);
+    return sl_fail(error, SL_ERROR_USAGE,
+                   _("%s: the name must end in .png, .pdf, .svg, .tif, .npy or .h5"), path);
 }
 
 static int64_t slice_samples(const SlWriter *writer)
@@ -43,12 +44,13 @@ static int64_t slice_samples(const SlWriter *writer)
 SlWriter *sl_writer_new(SlOutput *output, SlFileType type, const SlImageInfo *info,
                         SlEncoding encoding, GError **error)
 {
-    static const SlSinkClass *const classes[] = {[SL_FILE_TIFF] = &sl_tiff_sink,
-                                                 [SL_FILE_NPY] = &sl_npy_sink,
-                                                 [SL_FILE_HDF5] = &sl_hdf5_sink};
+    static const SlSinkClass *const classes[SL_FILE_SVG + 1] = {[SL_FILE_PNG] = &sl_png_sink,
+                                                                [SL_FILE_TIFF] = &sl_tiff_sink,
+                                                                [SL_FILE_NPY] = &sl_npy_sink,
+                                                                [SL_FILE_HDF5] = &sl_hdf5_sink};
     const char *path = sl_output_path(output);
     if (!classes[type]) {
-        sl_fail(error, SL_ERROR_USAGE, _("%s: a PNG holds a picture, not values"), path);
+        sl_fail(error, SL_ERROR_USAGE, _("%s: this format holds a picture, not values"), path);
         return NULL;
     }
     SlDtype native = info->kind == SL_KIND_LABELS ? SL_DTYPE_UINT32 : SL_DTYPE_FLOAT32;
@@ -66,6 +68,7 @@ SlWriter *sl_writer_new(SlOutput *output, SlFileType type, const SlImageInfo *in
     writer->sink = (SlSink){.output = output,
                             .info = *info,
                             .dtype = dtype,
+                            .stamp = g_strdup(encoding.stamp),
                             .is_rescaled = is_narrow && encoding.low != encoding.high};
     if (!sl_shape_check(info->shape, path, error) || !writer->class->begin(&writer->sink, error))
         return NULL;
@@ -161,7 +164,7 @@ bool sl_writer_finish(SlWriter *writer, GError **error)
     SlShape shape = writer->sink.info.shape;
     if (writer->slices_written != shape.t * shape.z)
         return fail_slice_count(writer, writer->slices_written, error);
-    return writer->class->finish(&writer->sink, error);
+    return !writer->class->finish || writer->class->finish(&writer->sink, error);
 }
 
 void sl_writer_free(SlWriter *writer)
@@ -170,6 +173,7 @@ void sl_writer_free(SlWriter *writer)
         return;
     if (writer->sink.state)
         writer->class->free_state(writer->sink.state);
+    g_free(writer->sink.stamp);
     g_free(writer->stored);
     g_free(writer);
 }

@@ -5,10 +5,12 @@
 #include "core/io/output.h"
 
 typedef enum {
-    SL_FILE_PNG, /* the picture; the others hold the values */
+    SL_FILE_PNG, /* a figure, or one slice's values as uint16 */
     SL_FILE_TIFF,
     SL_FILE_NPY,
     SL_FILE_HDF5,
+    SL_FILE_PDF, /* these two hold only figures */
+    SL_FILE_SVG,
 } SlFileType;
 
 /* By the extension, in any letter case. An unknown one is SL_ERROR_USAGE. */
@@ -22,6 +24,7 @@ typedef struct {
     /* For integers, low to high is spread over the whole type and the rest is clipped. If the two
      * are equal, values are only rounded, and one that does not fit is an error. */
     double low, high;
+    const char *stamp; /* text for a PNG or a TIFF to carry, or NULL; see stamp.h */
 } SlEncoding;
 
 SlWriter *sl_writer_new(SlOutput *output, SlFileType type, const SlImageInfo *info,
@@ -35,4 +38,4 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(SlWriter, sl_writer_free)
 
 /* Opaque pixels in cairo's ARGB32 layout, with no padding between rows. */
 bool sl_write_png(SlOutput *output, const uint32_t *pixels, int64_t width, int64_t height,
-                  GError **error);
+                  const char *stamp, GError **error);

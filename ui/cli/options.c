@@ -97,6 +97,11 @@ bool sl_cli_parse_integer(const char *flag, const char *text, int64_t min, int64
                    text, sl_number_format((double)min).text, sl_number_format((double)max).text);
 }
 
+bool sl_cli_parse_index(const char *flag, const char *text, int64_t *index, GError **error)
+{
+    return !text || !*text || sl_cli_parse_integer(flag, text, 0, INT32_MAX, index, error);
+}
+
 int sl_cli_parse_choice(const char *flag, const char *text, const char *const *choices,
                         GError **error)
 {

@@ -28,6 +28,9 @@ bool sl_cli_check_at_most(const char *const *words, int count, GError **error);
 bool sl_cli_parse_integer(const char *flag, const char *text, int64_t min, int64_t max,
                           int64_t *value, GError **error);
 
+/* From 0. NULL and the empty text leave it as it is. */
+bool sl_cli_parse_index(const char *flag, const char *text, int64_t *index, GError **error);
+
 /* Returns the index of `text` among the NULL-terminated choices, or -1. */
 int sl_cli_parse_choice(const char *flag, const char *text, const char *const *choices,
                         GError **error);

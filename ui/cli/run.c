@@ -1,12 +1,14 @@
 /* `run`: turns words and flags into one export. */
 #include "core/data/number.h"
-#include "core/engine/colormap.h"
 #include "core/engine/export.h"
 #include "core/engine/recipe-file.h"
-#include "core/io/write.h"
+#include "core/engine/recipe-stamp.h"
+#include "core/io/stamp.h"
+#include "core/io/text.h"
 #include "ui/cli/commands.h"
 #include "ui/cli/interrupt.h"
 #include "ui/cli/options.h"
+#include "ui/cli/picture-flags.h"
 #include "ui/cli/print.h"
 
 #include <math.h>
@@ -14,13 +16,12 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#define MAX_INDEX INT32_MAX
 #define ERASE_LINE "\r\033[K"
 
 typedef struct {
     const char *recipe, *image, *table, *report, *saved_recipe;
-    const char *slices, *dtype, *shard;
-    const char *range, *colormap, *overlays, *show, *channel, *time;
+    const char *slices, *dtype, *shard, *sweep;
+    SlCliPictureFlags picture;
     SlCliInputFlags input;
     SlCliEngineFlags engine;
 } Flags;
@@ -28,23 +29,19 @@ typedef struct {
 static const char **parse_flags(int argc, char **argv, Flags *given, GError **error)
 {
     const SlCliFlag flags[] = {
-        {"--recipe", "FILE", N_("Run these steps before any given as words"), &given->recipe, NULL},
-        {"-o", "FILE", N_("Write the last image: .npy, .tif, .h5 or .png"), &given->image,
-         "--output"},
+        {"--recipe", "FILE", N_("Run the steps in this recipe, or exported PNG or TIFF, first"),
+         &given->recipe, NULL},
+        {"-o", "FILE", N_("Write the last image: .npy, .tif, .h5, .png, .pdf or .svg"),
+         &given->image, "--output"},
         {"--table", "FILE", N_("Write the last table as CSV"), &given->table, NULL},
         {"--report", "FILE", N_("Write each step's time and values as JSON"), &given->report, NULL},
         {"--save-recipe", "FILE", N_("Write the steps as a recipe"), &given->saved_recipe, NULL},
         {"--slices", "A:B", N_("Only slices A to B of the result, without B"), &given->slices,
          NULL},
         {"--dtype", "uint8|uint16|float32", N_("How -o stores values"), &given->dtype, NULL},
-        {"--range", "LO,HI", N_("Black and white of a PNG, or the ends of --dtype"), &given->range,
-         NULL},
-        {"--colormap", "NAME", N_("PNG: the colour map"), &given->colormap, NULL},
-        {"--overlays", NULL, N_("PNG: draw the lines and points found"), &given->overlays, NULL},
-        {"--show", "result|picture", N_("PNG: the last step's image, or the picture it read"),
-         &given->show, NULL},
-        {"--channel", "N", N_("PNG: the channel, from 0"), &given->channel, NULL},
-        {"--time", "N", N_("PNG: the time point, from 0"), &given->time, NULL},
+        {"--sweep", "STEP.KEY=FROM:TO:COUNT", N_("Run for a range of a parameter's values"),
+         &given->sweep, NULL},
+        SL_CLI_PICTURE_FLAGS(given->picture),
         SL_CLI_INPUT_FLAGS(given->input),
         SL_CLI_ENGINE_FLAGS(given->engine),
         {"--shard", "K/N", NULL, &given->shard, NULL},
@@ -59,11 +56,6 @@ static const char **parse_flags(int argc, char **argv, Flags *given, GError **er
     return sl_cli_parse(&syntax, argc, argv, error);
 }
 
-static bool parse_index(const char *flag, const char *text, int64_t *index, GError **error)
-{
-    return !text || !*text || sl_cli_parse_integer(flag, text, 0, MAX_INDEX, index, error);
-}
-
 static bool parse_slices(const char *text, SlSpan *slices, GError **error)
 {
     g_auto(GStrv) ends = g_strsplit(text, ":", 0);
@@ -71,23 +63,14 @@ static bool parse_slices(const char *text, SlSpan *slices, GError **error)
         return sl_fail(error, SL_ERROR_USAGE, _("--slices: '%s' is not A:B; slice 5 alone is 5:6"),
                        text);
     int64_t end = 0;
-    if (!parse_index("--slices", ends[0], &slices->start, error) ||
-        !parse_index("--slices", ends[1], &end, error))
+    if (!sl_cli_parse_index("--slices", ends[0], &slices->start, error) ||
+        !sl_cli_parse_index("--slices", ends[1], &end, error))
         return false;
     if (!*ends[1])
         return true;
     slices->count = end - slices->start;
     return slices->count > 0 ||
            sl_fail(error, SL_ERROR_USAGE, _("--slices: %s is empty, as B is left out"), text);
-}
-
-static bool parse_range(const char *text, SlView *view, GError **error)
-{
-    g_auto(GStrv) ends = g_strsplit(text, ",", 0);
-    view->has_range = g_strv_length(ends) == 2 && sl_number_parse(ends[0], &view->low) &&
-                      sl_number_parse(ends[1], &view->high) && view->low < view->high;
-    return view->has_range ||
-           sl_fail(error, SL_ERROR_USAGE, _("--range: '%s' is not LO,HI with LO below HI"), text);
 }
 
 static bool parse_dtype(const char *text, SlDtype *dtype, GError **error)
@@ -98,26 +81,6 @@ static bool parse_dtype(const char *text, SlDtype *dtype, GError **error)
     if (choice >= 0)
         *dtype = dtypes[choice];
     return choice >= 0;
-}
-
-static bool parse_view(const Flags *given, SlView *view, GError **error)
-{
-    *view = (SlView){.z = SL_MIDDLE_SLICE, .overlays = given->overlays != NULL};
-    if (given->show) {
-        int choice =
-            sl_cli_parse_choice("--show", given->show, SL_CHOICES("result", "picture"), error);
-        if (choice < 0)
-            return false;
-        view->show = choice == 0 ? SL_SHOW_RESULT : SL_SHOW_PICTURE;
-    }
-    if (given->colormap) {
-        view->colormap = sl_colormap_find(given->colormap, error);
-        if (view->colormap < 0)
-            return sl_cli_blame("--colormap", error);
-    }
-    return parse_index("--channel", given->channel, &view->channel, error) &&
-           parse_index("--time", given->time, &view->t, error) &&
-           (!given->range || parse_range(given->range, view, error));
 }
 
 /* One output would silently replace the other. */
@@ -136,25 +99,23 @@ static bool parse_job(const Flags *given, SlExport *job, GPtrArray *notes, GErro
 {
     if (given->shard)
         return sl_fail(error, SL_ERROR_USAGE, _("--shard: not available yet; use --slices"));
-    SlFileType type = SL_FILE_NPY;
-    if (given->image && !sl_file_type_of(given->image, &type, error))
-        return false;
-    if (type != SL_FILE_PNG &&
-        (given->colormap || given->overlays || given->show || given->channel || given->time))
-        g_ptr_array_add(notes, g_strdup(_("--colormap, --overlays, --show, --channel and --time "
-                                          "only affect a PNG")));
     job->image_path = given->image;
     job->table_path = given->table;
     job->report_path = given->report;
     job->recipe_path = given->saved_recipe;
-    return check_distinct_outputs(given, error) && parse_view(given, &job->view, error) &&
+    return check_distinct_outputs(given, error) &&
            (!given->slices || parse_slices(given->slices, &job->slices, error)) &&
-           (!given->dtype || parse_dtype(given->dtype, &job->dtype, error));
+           (!given->dtype || parse_dtype(given->dtype, &job->dtype, error)) &&
+           sl_cli_parse_picture(&given->picture, job, notes, error);
 }
 
-static SlRecipe *build_recipe(const char *path, const char *const *steps, GError **error)
+static SlRecipe *build_recipe(const char *path, const char *input, const char *const *steps,
+                              GError **error)
 {
-    g_autoptr(SlRecipe) recipe = path ? sl_recipe_load(path, error) : sl_recipe_new();
+    g_autoptr(SlRecipe) recipe = !path ? sl_recipe_new()
+                                 : sl_stamp_can_be_in(path)
+                                     ? sl_stamp_load(path, input, NULL, error)
+                                     : sl_recipe_load(path, error);
     if (!recipe || !sl_recipe_append_words(recipe, steps, error) ||
         !sl_recipe_check_names(recipe, error))
         return NULL;
@@ -200,6 +161,12 @@ static void print_values(const SlStep *step, const SlFindings *findings)
         printf("%s:%s\n", name, words->str);
 }
 
+static void print_table(const SlFindings *findings)
+{
+    g_autofree char *csv = findings->table ? sl_table_to_csv(findings->table) : NULL;
+    (void)fputs(csv ? csv : "", stdout);
+}
+
 static bool run(int argc, char **argv, GError **error)
 {
     Flags given = {0};
@@ -211,9 +178,12 @@ static bool run(int argc, char **argv, GError **error)
         !sl_cli_engine_options(&given.engine, &options, error))
         return false;
 
-    g_autoptr(SlRecipe) recipe = build_recipe(given.recipe, words[0] ? words + 1 : words, error);
+    g_autoptr(SlRecipe) recipe =
+        build_recipe(given.recipe, words[0], words[0] ? words + 1 : words, error);
     if (!recipe)
         return false;
+    if (given.sweep && !sl_sweep_parse(given.sweep, recipe, &job.sweep, error))
+        return sl_cli_blame("--sweep", error);
     g_autoptr(SlSource) input = sl_cli_open_input(words[0], &given.input, error);
     if (!input)
         return false;
@@ -231,7 +201,9 @@ static bool run(int argc, char **argv, GError **error)
     sl_cli_announce_backend(&options, engine);
     sl_cli_warn_all(input->warnings);
     sl_cli_warn_all(notes);
-    for (guint i = 0; i < findings->len; i++)
+    if (given.sweep && !given.table)
+        print_table(findings->pdata[0]);
+    for (guint i = 0; i < findings->len && !given.sweep; i++)
         if (findings->pdata[i])
             print_values(sl_recipe_step(recipe, (int)i), findings->pdata[i]);
     return true;

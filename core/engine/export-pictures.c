@@ -1,0 +1,158 @@
+/* Exports that show one slice at a time: figures, and PNGs of the values. */
+#include "core/engine/export-run.h"
+#include "core/engine/recipe-stamp.h"
+
+#include <math.h>
+
+bool sl_export_is_picture(const SlExportRun *run)
+{
+    return run->type == SL_FILE_PNG || run->type == SL_FILE_PDF || run->type == SL_FILE_SVG;
+}
+
+static bool holds_values(const SlExportRun *run)
+{
+    return run->job->image_path && run->type == SL_FILE_PNG && run->job->dtype == SL_DTYPE_UINT16;
+}
+
+static SlView view_in_slices(const SlExportRun *run)
+{
+    SlView view = run->job->view;
+    if (view.z == SL_MIDDLE_SLICE && run->slices.count < run->node->info.shape.z)
+        view.z = run->slices.start + run->slices.count / 2;
+    return view;
+}
+
+static SlStatus load(SlExportRun *run, SlView view, SlPanel *panel)
+{
+    SL_TRY(sl_panel_load(panel, &run->evaluation, run->node, view));
+    sl_tally_add(run->tally, panel->trail);
+    return SL_OK;
+}
+
+static void note_slice(SlExportRun *run, const SlScene *scene)
+{
+    if (run->job->view.z != SL_MIDDLE_SLICE || run->slices.count == 1)
+        return;
+    g_autofree char *note =
+        g_strdup_printf(_("a picture holds one slice: this is slice %lld of 0:%lld"),
+                        (long long)scene->view.z, (long long)scene->info.shape.z);
+    sl_notes_add_once(run->notes, note);
+}
+
+SlStatus sl_export_load_panel(SlExportRun *run, SlPanel *panel)
+{
+    SL_TRY(load(run, view_in_slices(run), panel));
+    note_slice(run, &panel->scene);
+    return SL_OK;
+}
+
+static SlStatus write_plane_values(SlExportRun *run, const SlScene *scene, SlOutput *output)
+{
+    SlImageInfo info = scene->info;
+    info.shape = (SlShape){1, 1, sl_scene_plane_count(scene), info.shape.y, info.shape.x};
+    SL_SCRATCH values = {0};
+    SL_TRY(sl_buffer_allocate(&values, run->evaluation.engine->cpu,
+                              info.shape.c * info.shape.y * info.shape.x, sizeof(float)));
+    SL_TRY(sl_device_copy(scene->block.device, values.data, sl_scene_planes(scene), values.bytes));
+    g_autoptr(SlWriter) writer = sl_export_open_writer(run, run->job, output, &info);
+    GError **error = &run->evaluation.error;
+    return writer && sl_writer_append(writer, values.data, 1, error) &&
+                   sl_writer_finish(writer, error)
+               ? SL_OK
+               : SL_FAILED;
+}
+
+static SlStatus write_panel(SlExportRun *run, SlPanel *panel, SlOutput *output)
+{
+    if (holds_values(run))
+        return write_plane_values(run, &panel->scene, output);
+    const SlExport *job = run->job;
+    g_autoptr(SlSheet) sheet = sl_sheet_new(&job->figure, 1, output, run->notes);
+    SL_TRY(sl_sheet_add(sheet, &run->evaluation, panel, NULL));
+    g_autofree char *stamp = sl_stamp_format(job);
+    return sl_sheet_finish(sheet, stamp, job->surface, &run->evaluation.error) ? SL_OK : SL_FAILED;
+}
+
+SlStatus sl_export_picture(SlExportRun *run, SlOutput *output)
+{
+    g_auto(SlPanel) panel = {0};
+    SL_TRY(sl_export_load_panel(run, &panel));
+    return write_panel(run, &panel, output);
+}
+
+typedef struct {
+    SlView view;
+    bool is_time;
+    SlSpan numbers;
+    int64_t length; /* of the whole axis */
+} Series;
+
+static Series choose_series(const SlExportRun *run)
+{
+    Series series = {.view = view_in_slices(run),
+                     .is_time = run->job->numbering == SL_NUMBER_TIMES};
+    g_auto(SlScene) scene = sl_scene_choose(run->node, series.view);
+    series.length = series.is_time ? scene.info.shape.t : scene.info.shape.z;
+    bool is_limited = !series.is_time && series.length == run->node->info.shape.z;
+    series.numbers = is_limited ? run->slices : (SlSpan){0, series.length};
+    return series;
+}
+
+static SlView view_at(const Series *series, int64_t index)
+{
+    SlView view = series->view;
+    if (series->is_time)
+        view.t = series->numbers.start + index;
+    else
+        sl_view_choose_slice(&view, series->numbers.start + index, 0);
+    return view;
+}
+
+/* One grey must mean one value throughout, so the range has to cover every picture's own. */
+static SlStatus find_common_range(SlExportRun *run, Series *series)
+{
+    double low = INFINITY, high = -INFINITY;
+    for (int64_t i = 0; i < series->numbers.count; i++) {
+        g_auto(SlPanel) panel = {0};
+        SL_TRY(sl_panel_load(&panel, &run->evaluation, run->node, view_at(series, i)));
+        SL_TRY(sl_panel_find_range(&panel));
+        low = fmin(low, panel.scene.view.low);
+        high = fmax(high, panel.scene.view.high);
+        sl_export_report(run->monitor, run->node->step,
+                         0.5 * (double)(i + 1) / (double)series->numbers.count);
+    }
+    series->view.has_range = true;
+    series->view.low = low;
+    series->view.high = high;
+    return SL_OK;
+}
+
+SlStatus sl_export_numbered_pictures(SlExportRun *run)
+{
+    SlEvaluation *evaluation = &run->evaluation;
+    Series series = choose_series(run);
+    g_auto(SlScene) scene = sl_scene_choose(run->node, series.view);
+    evaluation->monitor.progress = NULL;
+    double start = 0;
+    if (!series.view.has_range && !holds_values(run) && scene.info.kind != SL_KIND_LABELS) {
+        SL_TRY(find_common_range(run, &series));
+        start = 0.5;
+    }
+    if (series.is_time)
+        note_slice(run, &scene);
+    for (int64_t i = 0; i < series.numbers.count; i++) {
+        SlOutput *output =
+            sl_outputs_add_numbered(run->outputs, run->job->image_path, series.numbers.start + i,
+                                    series.length - 1, &evaluation->error);
+        g_auto(SlPanel) panel = {0};
+        SL_TRY(output ? load(run, view_at(&series, i), &panel) : SL_FAILED);
+        SL_TRY(write_panel(run, &panel, output));
+        if (!sl_output_close(output, &evaluation->error))
+            return SL_FAILED;
+        sl_export_report(run->monitor, run->node->step,
+                         start + (1 - start) * (double)(i + 1) / (double)series.numbers.count);
+        if (sl_device_is_cancelled(evaluation->engine->cpu))
+            return SL_CANCELLED;
+    }
+    return SL_OK;
+}

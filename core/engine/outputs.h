@@ -1,0 +1,20 @@
+/* The files of one export. None may replace what the recipe reads, and all appear together. */
+#pragma once
+
+#include "core/data/source.h"
+#include "core/engine/recipe.h"
+#include "core/io/output.h"
+
+typedef struct SlOutputs SlOutputs;
+
+SlOutputs *sl_outputs_new(const SlSource *input, const SlRecipe *recipe);
+void sl_outputs_free(SlOutputs *outputs);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(SlOutputs, sl_outputs_free)
+
+/* Sets *output, which belongs to the set. A path of NULL gives NULL, and succeeds. */
+bool sl_outputs_add(SlOutputs *outputs, const char *path, SlOutput **output, GError **error);
+
+/* Adds "a-007.png" for "a.png". Close each such output when it is written. */
+SlOutput *sl_outputs_add_numbered(SlOutputs *outputs, const char *path, int64_t number,
+                                  int64_t last_number, GError **error);
+bool sl_outputs_commit(SlOutputs *outputs, GError **error);

@@ -1,0 +1,207 @@
+#include "core/engine/sheet.h"
+
+#include "core/engine/legend.h"
+#include "core/engine/page.h"
+
+/* Strokes thicken in pictures larger than this, which are seen reduced. */
+#define OVERLAY_SCALE_SIDE 1024.0
+/* Viewers of SVG blur a small picture, so a document gets at least so many pixels a side. */
+#define LEAST_EMBEDDED_SIDE 1024.0
+
+struct SlSheet {
+    SlFigure figure;
+    int panels, added;
+    SlOutput *output;
+    GPtrArray *notes;
+    SlLayout layout; /* the first panel decides it */
+    SlPage *page;
+};
+
+SlSheet *sl_sheet_new(const SlFigure *figure, int panels, SlOutput *output, GPtrArray *notes)
+{
+    SlSheet *sheet = g_new(SlSheet, 1);
+    *sheet = (SlSheet){.figure = *figure, .panels = panels, .output = output, .notes = notes};
+    return sheet;
+}
+
+void sl_sheet_free(SlSheet *sheet)
+{
+    g_clear_pointer(&sheet->page, sl_page_free);
+    g_free(sheet);
+}
+
+void sl_notes_add_once(GPtrArray *notes, const char *line)
+{
+    if (!g_ptr_array_find_with_equal_func(notes, line, g_str_equal, NULL))
+        g_ptr_array_add(notes, g_strdup(line));
+}
+
+static bool check_scene(const SlScene *scene, SlView asked, GError **error)
+{
+    if (asked.channel != scene->view.channel)
+        return sl_fail(error, SL_ERROR_DATA, _("channel: the last one is %lld"),
+                       (long long)scene->info.shape.c - 1);
+    return asked.t == scene->view.t ||
+           sl_fail(error, SL_ERROR_DATA, _("time: the last time point is %lld"),
+                   (long long)scene->info.shape.t - 1);
+}
+
+SlStatus sl_panel_load(SlPanel *panel, SlEvaluation *evaluation, const SlNode *viewed, SlView view)
+{
+    SlScene *scene = &panel->scene;
+    *scene = sl_scene_choose(viewed, view);
+    if (!check_scene(scene, view, &evaluation->error))
+        return SL_FAILED;
+    SL_BLOCK result = {0};
+    if (scene->view.show == SL_SHOW_PICTURE)
+        SL_TRY(sl_evaluate(evaluation, viewed, sl_scene_viewed_box(scene, viewed), &result));
+    SL_TRY(sl_evaluate(evaluation, scene->node, scene->box, &scene->block));
+    GArray *trail = panel->trail = g_array_ref((result.entry ? result : scene->block).entry->trail);
+    const SlRecord *last = trail->len > 0 ? &g_array_index(trail, SlRecord, trail->len - 1) : NULL;
+    bool is_drawn = view.overlays && viewed->op && last && sl_key_equal(last->key, viewed->key);
+    panel->overlays = sl_scene_overlays(scene, viewed, is_drawn ? last->all : NULL);
+    return SL_OK;
+}
+
+SlStatus sl_panel_find_range(SlPanel *panel)
+{
+    SlShape shape = panel->scene.info.shape;
+    SlViewport dot = sl_viewport_resolve((SlViewport){.width = 1, .height = 1}, shape.x, shape.y);
+    return sl_scene_paint(&panel->scene, &dot, &(uint32_t){0});
+}
+
+void sl_panel_clear(SlPanel *panel)
+{
+    sl_scene_clear(&panel->scene);
+    g_clear_pointer(&panel->trail, g_array_unref);
+    g_clear_pointer(&panel->overlays, g_array_unref);
+}
+
+/* Shows the figure's region on so many pixels. Where rounding has changed the proportions, a part
+ * of a pixel is cut off rather than left empty. */
+static SlViewport frame_region(const SlFigure *figure, SlShape shape, int width, int height)
+{
+    double across = (double)figure->x.count, down = (double)figure->y.count;
+    return (SlViewport){
+        .width = width,
+        .height = height,
+        .zoom = fmax(across >= down ? width / across : height / down,
+                     fmax((width - 0.99) / across, (height - 0.99) / down)),
+        .center_x = (double)figure->x.start + (across - 1) / 2,
+        .center_y = (double)figure->y.start + (down - 1) / 2,
+        .image_width = shape.x,
+        .image_height = shape.y,
+    };
+}
+
+/* A document keeps every sample, whatever the size of its page. */
+static SlViewport frame_for_document(const SlFigure *figure, SlShape shape)
+{
+    double across = (double)figure->x.count, down = (double)figure->y.count;
+    double side = fmax(across, down);
+    double zoom = fmin(ceil(LEAST_EMBEDDED_SIDE / side), SL_FIGURE_MAX_SIDE / side);
+    return frame_region(figure, shape, (int)fmax(1, round(across * zoom)),
+                        (int)fmax(1, round(down * zoom)));
+}
+
+/* The ramp goes the picture's own way to the screen, so that the two cannot differ. */
+static SlStatus paint_color_bar(const SlScene *scene, SlDevice *host, SlColorBar *bar)
+{
+    *bar = (SlColorBar){.low = scene->view.low, .high = scene->view.high};
+    float values[SL_RAMP_SIZE];
+    for (int i = 0; i < SL_RAMP_SIZE; i++)
+        values[i] = (float)(bar->low + (bar->high - bar->low) * i / (SL_RAMP_SIZE - 1));
+    SlScene ramp = {.info = {.shape = {1, 1, 1, 1, SL_RAMP_SIZE}},
+                    .view = scene->view,
+                    .block = {values, host, NULL}};
+    ramp.view.channel = 0;
+    ramp.view.has_range = true;
+    SlViewport viewport =
+        sl_viewport_resolve((SlViewport){.width = SL_RAMP_SIZE, .height = 1}, SL_RAMP_SIZE, 1);
+    return sl_scene_paint(&ramp, &viewport, bar->colors);
+}
+
+typedef struct {
+    cairo_rectangle_int_t place;
+    SlViewport viewport;
+    double em;
+    const GArray *overlays;
+    SlScaleBar scale_bar;
+    const SlColorBar *color_bar;
+    const char *caption;
+} Marks;
+
+static void draw_marks(cairo_t *cr, const void *data)
+{
+    const Marks *marks = data;
+    cairo_rectangle_int_t place = marks->place;
+    cairo_save(cr);
+    cairo_translate(cr, place.x, place.y);
+    sl_overlays_draw(cr, marks->overlays, &marks->viewport,
+                     fmax(1, MAX(place.width, place.height) / OVERLAY_SCALE_SIDE));
+    cairo_restore(cr);
+    if (marks->scale_bar.samples > 0)
+        sl_scale_bar_draw(cr, &marks->scale_bar, marks->viewport.zoom, place, marks->em);
+    if (marks->color_bar)
+        sl_color_bar_draw(cr, marks->color_bar, place, marks->em);
+    if (marks->caption)
+        sl_caption_draw(cr, marks->caption, place, marks->em);
+}
+
+static bool start_page(SlSheet *sheet, const SlFigure *figure, GError **error)
+{
+    if (sl_figure_lay_out(figure, sheet->panels, &sheet->layout, error))
+        sheet->page = sl_page_new(sheet->output, sheet->layout.width, sheet->layout.height, error);
+    return sheet->page != NULL;
+}
+
+static bool suit_figure(SlSheet *sheet, const SlScene *scene, SlFigure *figure, SlScaleBar *bar,
+                        GError **error)
+{
+    *figure = sheet->figure;
+    if (figure->has_color_bar &&
+        (scene->info.kind == SL_KIND_LABELS || sl_scene_plane_count(scene) > 1)) {
+        sl_notes_add_once(sheet->notes, _("labels and colour images get no colour bar"));
+        figure->has_color_bar = false;
+    }
+    double pixel_size = scene->info.pixel_size.x;
+    if (figure->has_scale_bar && figure->bar_length == 0 && pixel_size == 0)
+        sl_notes_add_once(sheet->notes, _("the pixel size is unknown: the scale bar is in pixels"));
+    return sl_figure_resolve_region(figure, scene->info.shape, error) &&
+           (!figure->has_scale_bar || sl_scale_bar_choose(figure, pixel_size, bar, error));
+}
+
+SlStatus sl_sheet_add(SlSheet *sheet, SlEvaluation *evaluation, SlPanel *panel, const char *caption)
+{
+    SlScene *scene = &panel->scene;
+    SlFigure figure;
+    Marks marks = {.overlays = panel->overlays, .caption = caption};
+    if (!suit_figure(sheet, scene, &figure, &marks.scale_bar, &evaluation->error) ||
+        (!sheet->page && !start_page(sheet, &figure, &evaluation->error)))
+        return SL_FAILED;
+    marks.em = sheet->layout.em;
+    marks.place = sl_layout_place(&sheet->layout, sheet->added++, &figure);
+    marks.viewport =
+        frame_region(&figure, scene->info.shape, marks.place.width, marks.place.height);
+
+    SlViewport painted = sl_page_is_vector(sheet->page)
+                             ? frame_for_document(&figure, scene->info.shape)
+                             : marks.viewport;
+    g_autofree uint32_t *pixels =
+        g_try_malloc_n((size_t)painted.width * (size_t)painted.height, sizeof *pixels);
+    SL_TRY(pixels ? sl_scene_paint(scene, &painted, pixels) : SL_OUT_OF_MEMORY);
+    sl_page_take_picture(sheet->page, g_steal_pointer(&pixels), painted.width, painted.height,
+                         marks.place);
+    SlColorBar color_bar;
+    if (figure.has_color_bar) {
+        SL_TRY(paint_color_bar(scene, evaluation->engine->cpu, &color_bar));
+        marks.color_bar = &color_bar;
+    }
+    sl_page_draw(sheet->page, draw_marks, &marks);
+    return SL_OK;
+}
+
+bool sl_sheet_finish(SlSheet *sheet, const char *stamp, cairo_surface_t **surface, GError **error)
+{
+    return sl_page_finish(sheet->page, stamp, surface, error);
+}

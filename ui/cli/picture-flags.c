@@ -1,0 +1,128 @@
+#include "ui/cli/picture-flags.h"
+
+#include "core/data/number.h"
+#include "core/engine/colormap.h"
+#include "core/io/write.h"
+#include "ui/cli/options.h"
+
+#include <string.h>
+
+static bool parse_range(const char *text, SlView *view, GError **error)
+{
+    g_auto(GStrv) ends = g_strsplit(text, ",", 0);
+    view->has_range = g_strv_length(ends) == 2 && sl_number_parse(ends[0], &view->low) &&
+                      sl_number_parse(ends[1], &view->high) && view->low < view->high;
+    return view->has_range ||
+           sl_fail(error, SL_ERROR_USAGE, _("--range: '%s' is not LO,HI with LO below HI"), text);
+}
+
+static bool parse_view(const SlCliPictureFlags *given, SlView *view, GError **error)
+{
+    *view = (SlView){.z = SL_MIDDLE_SLICE, .overlays = given->overlays != NULL};
+    if (given->show) {
+        int choice =
+            sl_cli_parse_choice("--show", given->show, SL_CHOICES("result", "picture"), error);
+        if (choice < 0)
+            return false;
+        view->show = choice == 0 ? SL_SHOW_RESULT : SL_SHOW_PICTURE;
+    }
+    if (given->colormap) {
+        view->colormap = sl_colormap_find(given->colormap, error);
+        if (view->colormap < 0)
+            return sl_cli_blame("--colormap", error);
+    }
+    return sl_cli_parse_index("--channel", given->channel, &view->channel, error) &&
+           sl_cli_parse_index("--time", given->time, &view->t, error) &&
+           (!given->range || parse_range(given->range, view, error));
+}
+
+static bool parse_size(const char *text, SlFigure *figure, GError **error)
+{
+    g_auto(GStrv) sides = g_strsplit_set(text, "xX", 2);
+    int64_t size[2] = {0};
+    for (int i = 0; sides[i]; i++)
+        if ((*sides[i] || (i == 1 && size[0] == 0)) &&
+            !sl_cli_parse_integer("--size", sides[i], 1, SL_FIGURE_MAX_SIDE, &size[i], error))
+            return false;
+    figure->width = (int)size[0];
+    figure->height = (int)size[1];
+    return true;
+}
+
+static bool parse_positive(const char *flag, const char *text, double *value, GError **error)
+{
+    return (sl_number_parse(text, value) && *value > 0) ||
+           sl_fail(error, SL_ERROR_USAGE, _("%s: '%s' is not a number above 0"), flag, text);
+}
+
+static bool parse_region(const char *text, SlFigure *figure, GError **error)
+{
+    g_auto(GStrv) parts = g_strsplit(text, ",", 0);
+    int64_t *fields[] = {&figure->x.start, &figure->y.start, &figure->x.count, &figure->y.count};
+    if (g_strv_length(parts) != G_N_ELEMENTS(fields))
+        return sl_fail(error, SL_ERROR_USAGE, _("--region: '%s' is not X,Y,WIDTH,HEIGHT"), text);
+    for (int i = 0; parts[i]; i++)
+        if (!sl_cli_parse_integer("--region", parts[i], i / 2, SL_MAX_SIDE, fields[i], error))
+            return false;
+    return true;
+}
+
+static bool parse_scale_bar(const char *text, SlFigure *figure, GError **error)
+{
+    figure->has_scale_bar = true;
+    figure->bar_is_in_pixels = g_str_has_suffix(text, "px");
+    g_autofree char *count = g_strndup(text, strcspn(text, "p"));
+    SlPixelSize length = {0};
+    bool is_valid = figure->bar_is_in_pixels
+                        ? parse_positive("", count, &length.x, NULL)
+                        : g_ascii_strcasecmp(text, "auto") == 0 ||
+                              (!strchr(text, ',') && sl_pixel_size_parse(text, &length, NULL));
+    figure->bar_length = length.x;
+    return is_valid ||
+           sl_fail(error, SL_ERROR_USAGE,
+                   _("--scale-bar: '%s' is not auto or a length such as 2.5um or 50px"), text);
+}
+
+static bool parse_figure(const SlCliPictureFlags *given, SlFigure *figure, GError **error)
+{
+    if (given->size && given->scale)
+        return sl_fail(error, SL_ERROR_USAGE, _("--scale: give either this or --size"));
+    figure->has_color_bar = given->color_bar != NULL;
+    return (!given->size || parse_size(given->size, figure, error)) &&
+           (!given->scale || parse_positive("--scale", given->scale, &figure->scale, error)) &&
+           (!given->region || parse_region(given->region, figure, error)) &&
+           (!given->scale_bar || parse_scale_bar(given->scale_bar, figure, error));
+}
+
+static bool parse_numbering(const char *text, SlNumbering *numbering, GError **error)
+{
+    int choice =
+        sl_cli_parse_choice("--numbered", text, SL_CHOICES("slices", "times", "sweep"), error);
+    *numbering = (SlNumbering)(SL_NUMBER_SLICES + choice);
+    return choice >= 0;
+}
+
+static void note_idle_flags(const SlCliPictureFlags *given, SlFileType type, SlDtype dtype,
+                            GPtrArray *notes)
+{
+    bool is_slice = type == SL_FILE_PNG || type == SL_FILE_PDF || type == SL_FILE_SVG;
+    bool is_figure = is_slice && (type != SL_FILE_PNG || dtype != SL_DTYPE_UINT16);
+    if (!is_slice && (given->show || given->channel || given->time))
+        g_ptr_array_add(notes,
+                        g_strdup(_("--show, --channel and --time only affect a PNG, PDF or SVG")));
+    if (!is_figure && (given->colormap || given->overlays || given->size || given->scale ||
+                       given->region || given->scale_bar || given->color_bar))
+        g_ptr_array_add(
+            notes, g_strdup(_("the flags for figures only affect an 8-bit PNG, a PDF or an SVG")));
+}
+
+bool sl_cli_parse_picture(const SlCliPictureFlags *given, SlExport *job, GPtrArray *notes,
+                          GError **error)
+{
+    SlFileType type = SL_FILE_NPY;
+    if (job->image_path && !sl_file_type_of(job->image_path, &type, error))
+        return false;
+    note_idle_flags(given, type, job->dtype, notes);
+    return parse_view(given, &job->view, error) && parse_figure(given, &job->figure, error) &&
+           (!given->numbered || parse_numbering(given->numbered, &job->numbering, error));
+}

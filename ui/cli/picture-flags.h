@@ -1,0 +1,34 @@
+/* The flags that say how a result is shown in a figure. */
+#pragma once
+
+#include "core/engine/export.h"
+
+typedef struct {
+    const char *range, *colormap, *overlays, *show, *channel, *time;
+    const char *size, *scale, *region, *scale_bar, *color_bar, *numbered;
+} SlCliPictureFlags;
+
+/* Rows for a command's table of flags. */
+/* clang-format off */
+#define SL_CLI_PICTURE_FLAGS(given)                                                                \
+    {"--range", "LO,HI", N_("Black and white of a figure, or the ends of --dtype"),                \
+     &(given).range, NULL},                                                                        \
+    {"--colormap", "NAME", N_("Figure: the colour map"), &(given).colormap, NULL},                 \
+    {"--overlays", NULL, N_("Figure: draw the lines and points found"), &(given).overlays, NULL},  \
+    {"--show", "result|picture", N_("Figure: the last step's image, or the picture it read"),      \
+     &(given).show, NULL},                                                                         \
+    {"--channel", "N", N_("Figure: the channel, from 0"), &(given).channel, NULL},                 \
+    {"--time", "N", N_("Figure: the time point, from 0"), &(given).time, NULL},                    \
+    {"--size", "WIDTHxHEIGHT", N_("Figure: its pixels or points; one side may be left out"),       \
+     &(given).size, NULL},                                                                         \
+    {"--scale", "FACTOR", N_("Figure: pixels per sample (default: 1)"), &(given).scale, NULL},     \
+    {"--region", "X,Y,WIDTH,HEIGHT", N_("Figure: only this part"), &(given).region, NULL},         \
+    {"--scale-bar", "LENGTH|auto", N_("Figure: a bar, as 10um or 50px"), &(given).scale_bar, NULL},\
+    {"--color-bar", NULL, N_("Figure: a colour bar"), &(given).color_bar, "--colorbar"},           \
+    {"--numbered", "slices|times|sweep", N_("One file for each, as a-000.png for -o a.png"),       \
+     &(given).numbered, NULL}
+/* clang-format on */
+
+/* Sets the view, figure and numbering of a job that has its image path and dtype. */
+bool sl_cli_parse_picture(const SlCliPictureFlags *given, SlExport *job, GPtrArray *notes,
+                          GError **error);
