@@ -17,7 +17,8 @@ static bool holds_values(const SlExportRun *run)
 static SlView view_in_slices(const SlExportRun *run)
 {
     SlView view = run->job->view;
-    if (view.z == SL_MIDDLE_SLICE && run->slices.count < run->node->info.shape.z)
+    if (view.z == SL_MIDDLE_SLICE && view.plane == SL_PLANE_XY &&
+        run->slices.count < run->node->info.shape.z)
         view.z = run->slices.start + run->slices.count / 2;
     return view;
 }
@@ -93,7 +94,8 @@ static Series choose_series(const SlExportRun *run)
                      .is_time = run->job->numbering == SL_NUMBER_TIMES};
     g_auto(SlScene) scene = sl_scene_choose(run->node, series.view);
     series.length = series.is_time ? scene.info.shape.t : scene.info.shape.z;
-    bool is_limited = !series.is_time && series.length == run->node->info.shape.z;
+    bool is_limited = !series.is_time && scene.view.plane == SL_PLANE_XY &&
+                      series.length == run->node->info.shape.z;
     series.numbers = is_limited ? run->slices : (SlSpan){0, series.length};
     return series;
 }
@@ -108,22 +110,35 @@ static SlView view_at(const Series *series, int64_t index)
     return view;
 }
 
+static SlStatus widen_range(SlScene scene, int64_t channel, SlChannelRange *range)
+{
+    sl_view_choose_channel(&scene.view, channel);
+    SL_TRY(sl_scene_resolve_range(&scene));
+    *range =
+        (SlChannelRange){true, range->is_set ? fmin(range->low, scene.view.low) : scene.view.low,
+                         range->is_set ? fmax(range->high, scene.view.high) : scene.view.high};
+    return SL_OK;
+}
+
 /* One grey must mean one value throughout, so the range has to cover every picture's own. */
 static SlStatus find_common_range(SlExportRun *run, Series *series)
 {
-    double low = INFINITY, high = -INFINITY;
+    SlView *view = &series->view;
+    SlChannelRange own = {0}, others[SL_COMPOSITE_CHANNELS] = {0};
     for (int64_t i = 0; i < series->numbers.count; i++) {
         g_auto(SlPanel) panel = {0};
         SL_TRY(sl_panel_load(&panel, &run->evaluation, run->node, view_at(series, i)));
-        SL_TRY(sl_panel_find_range(&panel));
-        low = fmin(low, panel.scene.view.low);
-        high = fmax(high, panel.scene.view.high);
+        SL_TRY(widen_range(panel.scene, view->channel, &own));
+        int64_t channels = panel.scene.view.is_composite ? panel.scene.info.shape.c : 0;
+        for (int64_t c = 0; c < MIN(channels, SL_COMPOSITE_CHANNELS); c++)
+            SL_TRY(widen_range(panel.scene, c, &others[c]));
         sl_export_report(run->monitor, run->node->step,
                          0.5 * (double)(i + 1) / (double)series->numbers.count);
     }
-    series->view.has_range = true;
-    series->view.low = low;
-    series->view.high = high;
+    view->has_range = true;
+    view->low = own.low;
+    view->high = own.high;
+    memcpy(view->channel_ranges, others, sizeof others);
     return SL_OK;
 }
 
@@ -134,7 +149,8 @@ SlStatus sl_export_numbered_pictures(SlExportRun *run)
     g_auto(SlScene) scene = sl_scene_choose(run->node, series.view);
     evaluation->monitor.progress = NULL;
     double start = 0;
-    if (!series.view.has_range && !holds_values(run) && scene.info.kind != SL_KIND_LABELS) {
+    if ((!series.view.has_range || scene.view.is_composite) && !holds_values(run) &&
+        scene.info.kind != SL_KIND_LABELS) {
         SL_TRY(find_common_range(run, &series));
         start = 0.5;
     }

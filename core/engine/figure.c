@@ -14,8 +14,14 @@ static bool resolve_span(SlSpan *span, int64_t length)
     return span->start >= 0 && span->count > 0 && span->count <= length - span->start;
 }
 
-bool sl_figure_resolve_region(SlFigure *figure, SlShape shape, GError **error)
+double sl_figure_down(const SlFigure *figure)
 {
+    return (double)figure->y.count * figure->stretch;
+}
+
+bool sl_figure_resolve(SlFigure *figure, SlShape shape, double stretch, GError **error)
+{
+    figure->stretch = stretch;
     return (resolve_span(&figure->x, shape.x) && resolve_span(&figure->y, shape.y)) ||
            sl_fail(error, SL_ERROR_DATA, _("region: it must lie within the %lld x %lld pixels"),
                    (long long)shape.x, (long long)shape.y);
@@ -30,7 +36,7 @@ typedef struct {
 static Sizes measure(const SlFigure *figure, int panels, int columns, double zoom)
 {
     Sizes sizes = {.picture_width = fmax(1, round((double)figure->x.count * zoom)),
-                   .picture_height = fmax(1, round((double)figure->y.count * zoom))};
+                   .picture_height = fmax(1, round(sl_figure_down(figure) * zoom))};
     double side = sqrt(sizes.picture_width * sizes.picture_height);
     sizes.em = fmax(LEAST_EM, side / (panels > 1 ? 16 : 28));
     sizes.margin = panels > 1 ? ceil(sizes.em / 2) : 0;
@@ -51,7 +57,7 @@ static bool fits(const SlFigure *figure, Sizes sizes)
 
 static double choose_zoom(const SlFigure *figure, int panels, int columns)
 {
-    double side = (double)MAX(figure->x.count, figure->y.count);
+    double side = fmax((double)figure->x.count, sl_figure_down(figure));
     if (figure->width == 0 && figure->height == 0) {
         if (figure->scale > 0)
             return figure->scale;
@@ -67,7 +73,7 @@ static double choose_zoom(const SlFigure *figure, int panels, int columns)
     /* The search ends half a pixel beyond the side that binds. */
     Sizes sizes = measure(figure, panels, columns, low);
     double across = sizes.picture_width / (double)figure->x.count;
-    double down = sizes.picture_height / (double)figure->y.count;
+    double down = sizes.picture_height / sl_figure_down(figure);
     return fmin(low, figure->height == 0 ? across : figure->width == 0 ? down : fmax(across, down));
 }
 
@@ -103,7 +109,7 @@ cairo_rectangle_int_t sl_layout_place(const SlLayout *layout, int panel, const S
     cairo_rectangle_int_t place = layout->picture;
     place.x += panel % layout->columns * layout->cell_width;
     place.y += panel / layout->columns * layout->cell_height;
-    double across = (double)figure->x.count, down = (double)figure->y.count;
+    double across = (double)figure->x.count, down = sl_figure_down(figure);
     double zoom = fmin((place.width + 0.5) / across, (place.height + 0.5) / down);
     int width = CLAMP((int)round(across * zoom), 1, place.width);
     int height = CLAMP((int)round(down * zoom), 1, place.height);

@@ -15,6 +15,7 @@ typedef struct {
     bool has_scale_bar, has_color_bar;
     double bar_length;     /* micrometres; 0 chooses a round one */
     bool bar_is_in_pixels; /* bar_length counts samples instead */
+    double stretch;        /* set by resolving: a sample is drawn so many times as high as wide */
 } SlFigure;
 
 /* A grid of equal cells. Each holds a picture, its colour bar to the right, its caption below. */
@@ -31,7 +32,10 @@ typedef struct {
 #define SL_CAPTION_EMS 1.7
 
 /* Replaces counts of 0 in the figure's x and y, and checks them against the image. */
-bool sl_figure_resolve_region(SlFigure *figure, SlShape shape, GError **error);
+bool sl_figure_resolve(SlFigure *figure, SlShape shape, double stretch, GError **error);
+
+/* The height of a resolved figure's region, in widths of a sample. */
+double sl_figure_down(const SlFigure *figure);
 
 /* For a resolved figure. More than one panel makes a contact sheet, which has captions. */
 bool sl_figure_lay_out(const SlFigure *figure, int panels, SlLayout *layout, GError **error);

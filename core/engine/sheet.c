@@ -41,6 +41,9 @@ static bool check_scene(const SlScene *scene, SlView asked, GError **error)
     if (asked.channel != scene->view.channel)
         return sl_fail(error, SL_ERROR_DATA, _("channel: the last one is %lld"),
                        (long long)scene->info.shape.c - 1);
+    if (asked.depth == 0 && asked.z > scene->view.z && scene->info.shape.z > 1)
+        return sl_fail(error, SL_ERROR_DATA, _("slice: the last one is %lld"),
+                       (long long)scene->info.shape.z - 1);
     return asked.t == scene->view.t ||
            sl_fail(error, SL_ERROR_DATA, _("time: the last time point is %lld"),
                    (long long)scene->info.shape.t - 1);
@@ -55,19 +58,12 @@ SlStatus sl_panel_load(SlPanel *panel, SlEvaluation *evaluation, const SlNode *v
     SL_BLOCK result = {0};
     if (scene->view.show == SL_SHOW_PICTURE)
         SL_TRY(sl_evaluate(evaluation, viewed, sl_scene_viewed_box(scene, viewed), &result));
-    SL_TRY(sl_evaluate(evaluation, scene->node, scene->box, &scene->block));
+    SL_TRY(sl_scene_load(scene, evaluation));
     GArray *trail = panel->trail = g_array_ref((result.entry ? result : scene->block).entry->trail);
     const SlRecord *last = trail->len > 0 ? &g_array_index(trail, SlRecord, trail->len - 1) : NULL;
     bool is_drawn = view.overlays && viewed->op && last && sl_key_equal(last->key, viewed->key);
     panel->overlays = sl_scene_overlays(scene, viewed, is_drawn ? last->all : NULL);
     return SL_OK;
-}
-
-SlStatus sl_panel_find_range(SlPanel *panel)
-{
-    SlShape shape = panel->scene.info.shape;
-    SlViewport dot = sl_viewport_resolve((SlViewport){.width = 1, .height = 1}, shape.x, shape.y);
-    return sl_scene_paint(&panel->scene, &dot, &(uint32_t){0});
 }
 
 void sl_panel_clear(SlPanel *panel)
@@ -81,16 +77,17 @@ void sl_panel_clear(SlPanel *panel)
  * of a pixel is cut off rather than left empty. */
 static SlViewport frame_region(const SlFigure *figure, SlShape shape, int width, int height)
 {
-    double across = (double)figure->x.count, down = (double)figure->y.count;
+    double across = (double)figure->x.count, down = sl_figure_down(figure);
     return (SlViewport){
         .width = width,
         .height = height,
         .zoom = fmax(across >= down ? width / across : height / down,
                      fmax((width - 0.99) / across, (height - 0.99) / down)),
         .center_x = (double)figure->x.start + (across - 1) / 2,
-        .center_y = (double)figure->y.start + (down - 1) / 2,
+        .center_y = (double)figure->y.start + (double)(figure->y.count - 1) / 2,
         .image_width = shape.x,
         .image_height = shape.y,
+        .stretch = figure->stretch,
     };
 }
 
@@ -100,7 +97,9 @@ static SlViewport frame_for_document(const SlFigure *figure, SlShape shape)
     double across = (double)figure->x.count, down = (double)figure->y.count;
     double side = fmax(across, down);
     double zoom = fmin(ceil(LEAST_EMBEDDED_SIDE / side), SL_FIGURE_MAX_SIDE / side);
-    return frame_region(figure, shape, (int)fmax(1, round(across * zoom)),
+    SlFigure square = *figure;
+    square.stretch = 1;
+    return frame_region(&square, shape, (int)fmax(1, round(across * zoom)),
                         (int)fmax(1, round(down * zoom)));
 }
 
@@ -115,6 +114,7 @@ static SlStatus paint_color_bar(const SlScene *scene, SlDevice *host, SlColorBar
                     .view = scene->view,
                     .block = {values, host, NULL}};
     ramp.view.channel = 0;
+    ramp.view.is_composite = false;
     ramp.view.has_range = true;
     SlViewport viewport =
         sl_viewport_resolve((SlViewport){.width = SL_RAMP_SIZE, .height = 1}, SL_RAMP_SIZE, 1);
@@ -155,19 +155,29 @@ static bool start_page(SlSheet *sheet, const SlFigure *figure, GError **error)
     return sheet->page != NULL;
 }
 
+static bool has_one_scale(const SlScene *scene)
+{
+    return scene->info.kind != SL_KIND_LABELS && sl_scene_plane_count(scene) == 1 &&
+           !scene->view.is_composite &&
+           (scene->view.label_style == SL_LABELS_FILL || scene->info.kind != SL_KIND_MASK);
+}
+
 static bool suit_figure(SlSheet *sheet, const SlScene *scene, SlFigure *figure, SlScaleBar *bar,
                         GError **error)
 {
     *figure = sheet->figure;
-    if (figure->has_color_bar &&
-        (scene->info.kind == SL_KIND_LABELS || sl_scene_plane_count(scene) > 1)) {
-        sl_notes_add_once(sheet->notes, _("labels and colour images get no colour bar"));
+    if (figure->has_color_bar && !has_one_scale(scene)) {
+        sl_notes_add_once(sheet->notes,
+                          _("labels, composites and colour images get no colour bar"));
         figure->has_color_bar = false;
     }
     double pixel_size = scene->info.pixel_size.x;
     if (figure->has_scale_bar && figure->bar_length == 0 && pixel_size == 0)
         sl_notes_add_once(sheet->notes, _("the pixel size is unknown: the scale bar is in pixels"));
-    return sl_figure_resolve_region(figure, scene->info.shape, error) &&
+    double stretch = scene->view.plane != SL_PLANE_XY && pixel_size > 0
+                         ? scene->info.pixel_size.y / pixel_size
+                         : 0;
+    return sl_figure_resolve(figure, scene->info.shape, stretch > 0 ? stretch : 1, error) &&
            (!figure->has_scale_bar || sl_scale_bar_choose(figure, pixel_size, bar, error));
 }
 

@@ -21,8 +21,6 @@ typedef struct {
 /* Unlike a frame, it fails on a channel or a time point that the image lacks. */
 SlStatus sl_panel_load(SlPanel *panel, SlEvaluation *evaluation, const SlNode *viewed, SlView view);
 
-/* Resolves the range and the extremes of the panel's scene. */
-SlStatus sl_panel_find_range(SlPanel *panel);
 void sl_panel_clear(SlPanel *panel);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SlPanel, sl_panel_clear)
 

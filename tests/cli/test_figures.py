@@ -155,3 +155,22 @@ def test_numbered_files_appear_together_or_not_at_all(cli):
     stack[-1] = -1
     cli.save("in.npy", stack)
     cli.fail(1, "run in.npy --numbered slices --dtype uint16 -o t.png", "t-1099.png")
+
+
+def test_a_cut_has_the_proportions_of_the_sample(cli):
+    stack = noise(5, 12, 17).astype(np.uint8)
+    cli.save("in.npy", stack)
+    cli.succeed("run in.npy --plane xz --at 9 --pixel-size 1,1,3um --gamma 2 -o f.png")
+    expected = 255 * (np.repeat(stack[:, 9], 3, axis=0) / 255) ** 2
+    np.testing.assert_allclose(cli.load_picture("f.png")[..., 0], expected, atol=1)
+    cli.fail(1, "run in.npy --plane xz --at 12 -o f.png", "slice", "11")
+
+
+def test_numbered_composites_share_each_range(cli):
+    series = np.zeros((2, 2, 4, 4), np.float32)
+    series[:, :, 0, 0] = [[10, 1000], [20, 250]]
+    cli.save("in.npy", series)
+    cli.succeed("run in.npy --axes TCYX --composite --numbered times -o t.png")
+    first, second = (cli.load_picture(f"t-00{t}.png")[0, 0] for t in (0, 1))
+    assert {128, 255} <= set(first)
+    assert {255, 64} <= set(second)

@@ -16,16 +16,37 @@ static bool parse_range(const char *text, SlView *view, GError **error)
            sl_fail(error, SL_ERROR_USAGE, _("--range: '%s' is not LO,HI with LO below HI"), text);
 }
 
+static bool parse_positive(const char *flag, const char *text, double *value, GError **error)
+{
+    return !text || (sl_number_parse(text, value) && *value > 0) ||
+           sl_fail(error, SL_ERROR_USAGE, _("%s: '%s' is not a number above 0"), flag, text);
+}
+
+/* Sets the choice's index plus `first`, if there is a text. */
+static bool parse_named(const char *flag, const char *text, const char *const *names, int first,
+                        int *value, GError **error)
+{
+    int choice = text ? sl_cli_parse_choice(flag, text, names, error) : 0;
+    *value = text ? first + choice : 0;
+    return choice >= 0;
+}
+
 static bool parse_view(const SlCliPictureFlags *given, SlView *view, GError **error)
 {
-    *view = (SlView){.z = SL_MIDDLE_SLICE, .overlays = given->overlays != NULL};
-    if (given->show) {
-        int choice =
-            sl_cli_parse_choice("--show", given->show, SL_CHOICES("result", "picture"), error);
-        if (choice < 0)
-            return false;
-        view->show = choice == 0 ? SL_SHOW_RESULT : SL_SHOW_PICTURE;
-    }
+    int show, plane, labels;
+    if (!parse_named("--show", given->show, SL_CHOICES("result", "picture"), SL_SHOW_RESULT, &show,
+                     error) ||
+        !parse_named("--plane", given->plane, sl_plane_names, 0, &plane, error) ||
+        !parse_named("--labels", given->labels, sl_label_style_names, 0, &labels, error))
+        return false;
+    *view = (SlView){.z = SL_MIDDLE_SLICE,
+                     .show = (SlShow)show,
+                     .plane = (SlPlane)plane,
+                     .label_style = (SlLabelStyle)labels,
+                     .overlays = given->overlays != NULL,
+                     .is_log = given->log != NULL,
+                     .trims = given->auto_contrast != NULL,
+                     .is_composite = given->composite != NULL};
     if (given->colormap) {
         view->colormap = sl_colormap_find(given->colormap, error);
         if (view->colormap < 0)
@@ -33,6 +54,8 @@ static bool parse_view(const SlCliPictureFlags *given, SlView *view, GError **er
     }
     return sl_cli_parse_index("--channel", given->channel, &view->channel, error) &&
            sl_cli_parse_index("--time", given->time, &view->t, error) &&
+           sl_cli_parse_index("--at", given->at, &view->z, error) &&
+           parse_positive("--gamma", given->gamma, &view->gamma, error) &&
            (!given->range || parse_range(given->range, view, error));
 }
 
@@ -47,12 +70,6 @@ static bool parse_size(const char *text, SlFigure *figure, GError **error)
     figure->width = (int)size[0];
     figure->height = (int)size[1];
     return true;
-}
-
-static bool parse_positive(const char *flag, const char *text, double *value, GError **error)
-{
-    return (sl_number_parse(text, value) && *value > 0) ||
-           sl_fail(error, SL_ERROR_USAGE, _("%s: '%s' is not a number above 0"), flag, text);
 }
 
 static bool parse_region(const char *text, SlFigure *figure, GError **error)
@@ -89,17 +106,9 @@ static bool parse_figure(const SlCliPictureFlags *given, SlFigure *figure, GErro
         return sl_fail(error, SL_ERROR_USAGE, _("--scale: give either this or --size"));
     figure->has_color_bar = given->color_bar != NULL;
     return (!given->size || parse_size(given->size, figure, error)) &&
-           (!given->scale || parse_positive("--scale", given->scale, &figure->scale, error)) &&
+           parse_positive("--scale", given->scale, &figure->scale, error) &&
            (!given->region || parse_region(given->region, figure, error)) &&
            (!given->scale_bar || parse_scale_bar(given->scale_bar, figure, error));
-}
-
-static bool parse_numbering(const char *text, SlNumbering *numbering, GError **error)
-{
-    int choice =
-        sl_cli_parse_choice("--numbered", text, SL_CHOICES("slices", "times", "sweep"), error);
-    *numbering = (SlNumbering)(SL_NUMBER_SLICES + choice);
-    return choice >= 0;
 }
 
 static void note_idle_flags(const SlCliPictureFlags *given, SlFileType type, SlDtype dtype,
@@ -107,11 +116,14 @@ static void note_idle_flags(const SlCliPictureFlags *given, SlFileType type, SlD
 {
     bool is_slice = type == SL_FILE_PNG || type == SL_FILE_PDF || type == SL_FILE_SVG;
     bool is_figure = is_slice && (type != SL_FILE_PNG || dtype != SL_DTYPE_UINT16);
-    if (!is_slice && (given->show || given->channel || given->time))
-        g_ptr_array_add(notes,
-                        g_strdup(_("--show, --channel and --time only affect a PNG, PDF or SVG")));
+    if (!is_slice && (given->show || given->channel || given->time || given->plane || given->at))
+        g_ptr_array_add(
+            notes,
+            g_strdup(
+                _("--show, --channel, --time, --plane and --at only affect a PNG, PDF or SVG")));
     if (!is_figure && (given->colormap || given->overlays || given->size || given->scale ||
-                       given->region || given->scale_bar || given->color_bar))
+                       given->region || given->scale_bar || given->color_bar || given->gamma ||
+                       given->log || given->auto_contrast || given->composite || given->labels))
         g_ptr_array_add(
             notes, g_strdup(_("the flags for figures only affect an 8-bit PNG, a PDF or an SVG")));
 }
@@ -123,6 +135,10 @@ bool sl_cli_parse_picture(const SlCliPictureFlags *given, SlExport *job, GPtrArr
     if (job->image_path && !sl_file_type_of(job->image_path, &type, error))
         return false;
     note_idle_flags(given, type, job->dtype, notes);
-    return parse_view(given, &job->view, error) && parse_figure(given, &job->figure, error) &&
-           (!given->numbered || parse_numbering(given->numbered, &job->numbering, error));
+    int numbering;
+    if (!parse_named("--numbered", given->numbered, SL_CHOICES("slices", "times", "sweep"),
+                     SL_NUMBER_SLICES, &numbering, error))
+        return false;
+    job->numbering = (SlNumbering)numbering;
+    return parse_view(given, &job->view, error) && parse_figure(given, &job->figure, error);
 }

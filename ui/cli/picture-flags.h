@@ -5,6 +5,7 @@
 
 typedef struct {
     const char *range, *colormap, *overlays, *show, *channel, *time;
+    const char *gamma, *log, *auto_contrast, *composite, *labels, *plane, *at;
     const char *size, *scale, *region, *scale_bar, *color_bar, *numbered;
 } SlCliPictureFlags;
 
@@ -19,6 +20,15 @@ typedef struct {
      &(given).show, NULL},                                                                         \
     {"--channel", "N", N_("Figure: the channel, from 0"), &(given).channel, NULL},                 \
     {"--time", "N", N_("Figure: the time point, from 0"), &(given).time, NULL},                    \
+    {"--plane", "xy|xz|yz", N_("Figure: the cut through a stack"), &(given).plane, NULL},          \
+    {"--at", "N", N_("Figure: the slice, row or column of that cut"), &(given).at, NULL},          \
+    {"--gamma", "G", N_("Figure: brightness is the level to this power"), &(given).gamma, NULL},   \
+    {"--log", NULL, N_("Figure: logarithmic brightness"), &(given).log, NULL},                     \
+    {"--auto-contrast", NULL, N_("Figure: clip the darkest and brightest pixels"),                 \
+     &(given).auto_contrast, NULL},                                                                \
+    {"--composite", NULL, N_("Figure: all channels, each in a colour"), &(given).composite, NULL}, \
+    {"--labels", "fill|tint|outline", N_("Figure: labels alone, or over their picture"),           \
+     &(given).labels, NULL},                                                                       \
     {"--size", "WIDTHxHEIGHT", N_("Figure: its pixels or points; one side may be left out"),       \
      &(given).size, NULL},                                                                         \
     {"--scale", "FACTOR", N_("Figure: pixels per sample (default: 1)"), &(given).scale, NULL},     \
