@@ -20,7 +20,15 @@ typedef struct {
     /* Host, with labels: the pairs of different vectors with unequal labels, then with equal ones.
      */
     uint64_t *histograms;
+    /* Without a matrix, several devices may each take a share of the pairs; 0 shares mean all. */
+    int share, shares;
 } SlCompareVectors;
+
+/* Rows of tiles are dealt in turn, which evens out the triangle. */
+SL_INLINE bool sl_takes_tile_row(const SlCompareVectors *job, int tile_row)
+{
+    return job->shares == 0 || tile_row % job->shares == job->share;
+}
 
 SL_INLINE int64_t sl_vector_pitch(const SlCompareVectors *job)
 {

@@ -1,6 +1,7 @@
 #include "core/engine/crew.h"
 
 #include "core/engine/evaluate.h"
+#include "core/ops/share.h"
 
 typedef struct {
     SlCrew *crew;
@@ -55,12 +56,17 @@ static void start_round(SlCrew *crew, SlCrewTask task, void *data)
 
 void sl_crew_run(SlCrew *crew, SlCrewTask task, void *data)
 {
+    Worker *first = &crew->workers[0];
+    if (first->engine)
+        first->engine->crew = NULL;
     start_round(crew, task, data);
-    task(crew->workers[0].engine, 0, data);
+    task(first->engine, 0, data);
     g_mutex_lock(&crew->lock);
     while (crew->busy > 0)
         g_cond_wait(&crew->changed, &crew->lock);
     g_mutex_unlock(&crew->lock);
+    if (first->engine && crew->size > 1)
+        first->engine->crew = crew;
 }
 
 static void start_engine(G_GNUC_UNUSED SlEngine *none, int index, void *data)
@@ -138,4 +144,46 @@ SlEngine *sl_crew_engine(const SlCrew *crew)
 int sl_crew_size(const SlCrew *crew)
 {
     return crew->size;
+}
+
+int sl_run_count_workers(const SlRun *run)
+{
+    const SlEngine *engine = run->evaluation->engine;
+    return engine->crew && run->device == (engine->cuda ? engine->cuda : engine->cpu)
+               ? engine->crew->size
+               : 1;
+}
+
+typedef struct {
+    const SlRun *run;
+    SlShareTask task;
+    void *data;
+    SlStatus statuses[SL_CREW_MAX_WORKERS];
+} Share;
+
+static void do_share(SlEngine *engine, int worker, void *data)
+{
+    Share *share = data;
+    SlEvaluation *own = engine->evaluation, *first = share->run->evaluation;
+    /* Through it the device learns of cancelling. */
+    SlEvaluation borrowed = {.engine = engine, .monitor = first->monitor, .step = first->step};
+    engine->evaluation = own ? own : &borrowed;
+    share->statuses[worker] =
+        share->task(share->run->device->is_cuda ? engine->cuda : engine->cpu, worker, share->data);
+    engine->evaluation = own;
+}
+
+SlStatus sl_run_share(SlRun *run, SlShareTask task, void *data)
+{
+    SlCrew *crew = run->evaluation->engine->crew;
+    Share share = {run, task, data, {SL_OK}};
+    sl_crew_run(crew, do_share, &share);
+    for (int i = 0; i < crew->size; i++) {
+        const Worker *worker = &crew->workers[i];
+        if (i > 0 && share.statuses[i] == SL_DEVICE_LOST)
+            return sl_run_fail(run, _("GPU %d: %s"), worker->options.device,
+                               worker->engine->cuda->failure);
+        SL_TRY(share.statuses[i]);
+    }
+    return SL_OK;
 }

@@ -19,7 +19,8 @@ void sl_evaluation_begin(SlEvaluation *evaluation, SlEngine *engine, SlSource *i
     };
     engine->evaluation = evaluation;
     evaluation->plan =
-        sl_plan_new(input, recipe, engine->files, (SlFitter){fit_for_plan, evaluation});
+        sl_plan_new(input, recipe, engine->files,
+                    (SlFitter){fit_for_plan, evaluation, engine->device->memory_budget});
 }
 
 void sl_evaluation_end(SlEvaluation *evaluation)

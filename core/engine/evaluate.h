@@ -13,6 +13,7 @@ struct SlEngine {
     SlCache cache;
     SlOpenFiles *files;
     SlEvaluation *evaluation; /* the one at work, or NULL */
+    struct SlCrew *crew;      /* the other workers while they are idle, or NULL */
     SlScene shown;            /* by the last frame */
 };
 

@@ -222,6 +222,11 @@ const SlNode *sl_node_derive(SlNode *node, const SlOp *op, const SlNode *input, 
     return depend_on(node, add_operation(node->plan, op, NULL, SL_STEP_INPUT, input, error));
 }
 
+size_t sl_node_memory_budget(const SlNode *node)
+{
+    return node->plan->fitter.memory_budget;
+}
+
 bool sl_node_fit(SlNode *node, void *copy, size_t size, GError **error)
 {
     return node->plan->fitter.fit(node->plan->fitter.data, node, copy, size, error);

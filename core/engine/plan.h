@@ -11,10 +11,11 @@ typedef struct SlOpenFiles SlOpenFiles;
 SlOpenFiles *sl_open_files_new(void);
 void sl_open_files_free(SlOpenFiles *files);
 
-/* Serves sl_node_fit() while the plan is being made. */
+/* Serves sl_node_fit() while the plan is being made, and sl_node_memory_budget(). */
 typedef struct {
     bool (*fit)(void *data, const SlNode *node, void *copy, size_t size, GError **error);
     void *data;
+    size_t memory_budget;
 } SlFitter;
 
 SlPlan *sl_plan_new(SlSource *input, SlRecipe *recipe, SlOpenFiles *files, SlFitter fitter);

@@ -1,6 +1,9 @@
+#include "core/ops/label-sections.h"
 #include "core/ops/planes.h"
-#include "core/ops/selection.h"
 #include "core/ops/volume.h"
+
+/* In one piece, for input, labels, scratch and the steps before. */
+#define BYTES_PER_VOXEL 24
 
 #define PARAMS(P)                                                                                  \
     P(INTEGER, connectivity, "connectivity", .label = N_("Connectivity"), .initial = "1",          \
@@ -18,37 +21,64 @@
     SL_MASK_PARAM(P, N_("What lies outside is background"))
 SL_DECLARE_PARAMS(PARAMS);
 
+static bool is_streamed(const SlNode *node)
+{
+    SlShape shape = node->info.shape;
+    return shape.z > 1 && (size_t)(shape.z * sl_plane_pixels(shape)) >
+                              sl_node_memory_budget(node) / BYTES_PER_VOXEL;
+}
+
 static bool prepare(SlNode *node, GError **error)
 {
     const Params *params = node->params;
     if (params->connectivity == 3 && sl_node_is_flat(node, params->axes))
         return sl_fail(error, SL_ERROR_DATA, _("connectivity: in a plane it is 1 or 2"));
+    if (is_streamed(node))
+        node->fit_key = sl_key_mix_text(node->fit_key, "sections");
     sl_node_forget_range(node);
     node->info.kind = SL_KIND_LABELS;
     return sl_node_require_one_channel(node, error) &&
            sl_node_prepare_selection(node, params->mask, error);
 }
 
-static SlStatus run_label(SlRun *run)
+static SlRegion region(const SlNode *node, SlBox wanted)
+{
+    return (is_streamed(node) ? sl_region_planes : sl_region_volume)(node, wanted);
+}
+
+static SlLabelObjects rule_of(const SlRun *run)
 {
     const Params *params = run->params;
-    g_auto(SlSelection) input = {0};
-    SL_TRY(sl_select_input(run, run->prepared, &input));
-    int64_t count;
-    SlLabelObjects job = {
-        .voxels = input.voxels,
+    return (SlLabelObjects){
         .object_class = sl_class_of_param(params->object_class),
         .connectivity = (int)params->connectivity,
         .is_flat = sl_node_is_flat(run->node, params->axes),
         .min_size = params->min_size,
         .drops_border = params->drops_border,
-        .result = run->output,
-        .count = &count,
     };
+}
+
+static SlStatus fit_label(SlRun *run)
+{
+    SlLabelObjects rule = rule_of(run);
+    return is_streamed(run->node) ? sl_sections_fit(run, &rule) : SL_OK;
+}
+
+static SlStatus run_label(SlRun *run)
+{
+    g_auto(SlSelection) input = {0};
+    SL_TRY(sl_select_input(run, run->prepared, &input));
+    SlLabelObjects job = rule_of(run);
+    sl_run_hint(run, "connectivity", job.connectivity, 1, job.is_flat ? 2 : 3);
+    if (is_streamed(run->node))
+        return sl_sections_label(run, &job, &input);
+    int64_t count;
+    job.voxels = input.voxels;
     job.voxels.disc_radius = (int)run->node->info.disc_radius;
+    job.result = run->output;
+    job.count = &count;
     SL_TRY(SL_KERNEL(run, label_objects, &job));
     sl_findings_add_value(run->findings, "count", (double)count, SL_MERGE_SUM);
-    sl_run_hint(run, "connectivity", job.connectivity, 1, job.is_flat ? 2 : 3);
     return SL_OK;
 }
 
@@ -58,16 +88,19 @@ const SlOp sl_op_label = {
     .family = SL_FAMILY_SEGMENT,
     .title = N_("Label objects"),
     .summary = N_("Numbers the connected objects"),
-    .help = N_("Equals scipy.ndimage.label: objects count from 1 in the order of their first "
-               "pixels, with no gaps for those dropped, and the value count is their number. NaN "
-               "and the corners outside a reconstruction's circle are background. After gmm or "
-               "watershed, pixels with different labels stay apart, as in skimage.measure.label."
-               "\n\n"
-               "A volume is labelled as a whole, whichever slices are shown or exported, and needs "
-               "about 9 bytes a voxel beside what the steps before it need. With axes=xy objects "
-               "do not cross slices, but the numbers still run on. Each time point starts at 1."),
+    .help =
+        N_("Equals scipy.ndimage.label: objects count from 1 in the order of their first "
+           "pixels, with no gaps for those dropped, and the value count is their number. NaN "
+           "and the corners outside a reconstruction's circle are background. After gmm or "
+           "watershed, pixels with different labels stay apart, as in skimage.measure.label."
+           "\n\n"
+           "A volume is labelled as a whole, whichever slices are shown or exported. One that does "
+           "not fit in memory is read twice, slab by slab, with the same result; that takes up to "
+           "20 bytes for each object in each slice, beside the budget. With axes=xy objects "
+           "do not cross slices, but the numbers still run on. Each time point starts at 1."),
     SL_OP_PARAMS,
     .prepare = prepare,
-    .region = sl_region_volume,
+    .region = region,
+    .fit = fit_label,
     .run = run_label,
 };

@@ -29,6 +29,7 @@ op_sources = files(
   'hough-circles.c',
   'hough-lines.c',
   'label.c',
+  'label-sections.c',
   'mask.c',
   'match-template.c',
   'measure.c',

@@ -46,6 +46,9 @@ const char *sl_node_read_text(SlNode *node, const char *key, const char *path, G
 /* A cached helper result: `op`, which has no parameters, applied to `input`. */
 const SlNode *sl_node_derive(SlNode *node, const SlOp *op, const SlNode *input, GError **error);
 
+/* Bytes, on the back end in use. It may decide a method, but never a result. */
+size_t sl_node_memory_budget(const SlNode *node);
+
 /* For a shape that depends on the pixels: runs the operation's fit() now, unless it is cached, and
  * copies `size` bytes of its result. Call it once the keys and node->prepared are final. */
 bool sl_node_fit(SlNode *node, void *copy, size_t size, GError **error);

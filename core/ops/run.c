@@ -51,3 +51,13 @@ SlStatus sl_run_find_range(SlRun *run, const float *values, int64_t count, SlRan
 {
     return SL_KERNEL(run, find_range, &(SlFindRange){values, count, 1, count, range});
 }
+
+SlStatus sl_run_bring_to_host(SlRun *run, const void **words, int64_t count, SlBuffer *copy)
+{
+    if (!run->device->is_cuda || !*words)
+        return SL_OK;
+    SL_TRY(sl_buffer_allocate(copy, sl_run_host(run), count, sizeof(uint32_t)));
+    SL_TRY(sl_device_copy(run->device, copy->data, *words, copy->bytes));
+    *words = copy->data;
+    return SL_OK;
+}

@@ -84,3 +84,6 @@ void sl_run_hint(SlRun *run, const char *key, double value, double slider_min, d
 
 /* Of the finite values among `count` on the device. */
 SlStatus sl_run_find_range(SlRun *run, const float *values, int64_t count, SlRange *range);
+
+/* Points `*words`, which are `count` of 4 bytes or NULL, at a copy if they are on a GPU. */
+SlStatus sl_run_bring_to_host(SlRun *run, const void **words, int64_t count, SlBuffer *copy);

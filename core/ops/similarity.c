@@ -1,5 +1,6 @@
 #include "core/io/text.h"
 #include "core/ops/planes.h"
+#include "core/ops/share.h"
 #include "core/ops/truth.h"
 
 #define LARGEST_MATRIX 32768
@@ -140,6 +141,46 @@ static SlStatus record_roc(SlRun *run, const uint64_t *different, const uint64_t
     return SL_OK;
 }
 
+typedef struct {
+    SlCompareVectors job;                     /* on the run's device */
+    const void *vectors, *labels;             /* the same on the host */
+    uint64_t (*histograms)[2 * SL_PAIR_BINS]; /* of each worker */
+} Shared;
+
+static SlStatus compare_share(SlDevice *device, int worker, void *data)
+{
+    const Shared *shared = data;
+    SlCompareVectors job = shared->job;
+    job.share = worker;
+    job.histograms = shared->histograms[worker];
+    SL_SCRATCH vectors = {0};
+    SL_SCRATCH labels = {0};
+    if (worker > 0 && device->is_cuda) {
+        SL_TRY(sl_buffer_upload(&vectors, device, shared->vectors, job.count * job.length,
+                                sizeof(float)));
+        SL_TRY(sl_buffer_upload(&labels, device, shared->labels, job.count, sizeof(int)));
+        job.source = vectors.data;
+        job.labels = labels.data;
+    }
+    return device->kernels->compare_vectors(device, &job);
+}
+
+static SlStatus compare_on_all(SlRun *run, SlCompareVectors job)
+{
+    job.shares = sl_run_count_workers(run);
+    g_autofree void *histograms = g_new(uint64_t, job.shares * 2 * SL_PAIR_BINS);
+    Shared shared = {job, job.source, job.labels, histograms};
+    SL_SCRATCH vectors = {0};
+    SL_SCRATCH labels = {0};
+    SL_TRY(sl_run_bring_to_host(run, &shared.vectors, job.count * job.length, &vectors));
+    SL_TRY(sl_run_bring_to_host(run, &shared.labels, job.count, &labels));
+    SL_TRY(sl_run_share(run, compare_share, &shared));
+    for (int worker = 0; worker < job.shares; worker++)
+        for (int bin = 0; bin < 2 * SL_PAIR_BINS; bin++)
+            job.histograms[bin] += shared.histograms[worker][bin];
+    return SL_OK;
+}
+
 static SlStatus run_similarity(SlRun *run)
 {
     const Params *params = run->params;
@@ -152,15 +193,17 @@ static SlStatus run_similarity(SlRun *run)
     SL_SCRATCH labels = {0};
     if (*params->labels)
         SL_TRY(upload_labels(run, &labels));
-    uint64_t histograms[2 * SL_PAIR_BINS];
-    SlCompareVectors job = {run->input,
-                            setup->count,
-                            samples / setup->count,
-                            params->is_dice,
-                            setup->gives_matrix ? run->output : NULL,
-                            labels.data,
-                            histograms};
-    SL_TRY(SL_KERNEL(run, compare_vectors, &job));
+    uint64_t histograms[2 * SL_PAIR_BINS] = {0};
+    SlCompareVectors job = {.source = run->input,
+                            .count = setup->count,
+                            .length = samples / setup->count,
+                            .is_dice = params->is_dice,
+                            .matrix = setup->gives_matrix ? run->output : NULL,
+                            .labels = labels.data,
+                            .histograms = histograms};
+    /* A matrix would take longer to gather than to compute. */
+    bool is_shared = !job.matrix && sl_run_count_workers(run) > 1;
+    SL_TRY(is_shared ? compare_on_all(run, job) : SL_KERNEL(run, compare_vectors, &job));
     if (job.labels)
         SL_TRY(record_roc(run, histograms, histograms + SL_PAIR_BINS));
     if (setup->gives_matrix)

@@ -1,4 +1,5 @@
 #include "kernels/cpu/cpu.h"
+#include "kernels/cpu/memory.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -125,7 +126,7 @@ SlDevice *sl_cpu_open(int threads)
     device->kernels = &kernels;
     device->threads = threads > 0 ? threads : omp_get_max_threads();
     device->memory_total = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
-    device->memory_budget = device->memory_total / 4 * 3;
+    device->memory_budget = sl_cpu_free_memory(device->memory_total) / 4 * 3;
     read_processor_name(device->name, sizeof device->name);
     return device;
 }

@@ -148,6 +148,8 @@ SlStatus sl_cpu_compare_vectors(SlDevice *device, const SlCompareVectors *job)
         memset(job->histograms, 0, sizeof(uint64_t[2 * SL_PAIR_BINS]));
     SL_PARALLEL_FOR(device, 1)
     for (int top = 0; top < job->count; top += TILE) {
+        if (!sl_takes_tile_row(job, top / TILE))
+            continue;
         uint64_t histograms[2 * SL_PAIR_BINS] = {0};
         for (int left = top; left < job->count && !sl_device_is_cancelled(device); left += TILE)
             compare_tile(&prepared, top, left, sl_cpu_own_part(&tiles), histograms);

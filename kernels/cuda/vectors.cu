@@ -100,7 +100,7 @@ __global__ void __launch_bounds__(SL_BLOCK, 2) compare(Work work)
     const SlCompareVectors &job = work.job;
     int left = blockIdx.x % work.tiles * TILE, rest = blockIdx.x / work.tiles;
     int stretch = rest % work.stretches, top = (work.first_tile_row + rest / work.stretches) * TILE;
-    if (left < top)
+    if (left < top || !sl_takes_tile_row(&job, top / TILE))
         return;
     int bins = job.labels && !work.partials ? 2 * SL_PAIR_BINS : 0;
     for (int i = threadIdx.x; i < bins; i += SL_BLOCK)
@@ -136,7 +136,7 @@ __global__ void add_stretches(Work work)
     const SlCompareVectors &job = work.job;
     int pair = blockIdx.x * SL_BLOCK + threadIdx.x, row = pair / job.count,
         column = pair % job.count;
-    if (row >= job.count || column < row)
+    if (row >= job.count || column < row || !sl_takes_tile_row(&job, row / TILE))
         return;
     double sum = 0;
     for (int stretch = 0; stretch < work.stretches; stretch++)

@@ -235,7 +235,7 @@ def test_some_slices_have_the_labels_of_the_whole_volume(device):
     assert [step["values"]["count"] for step in result.steps] == [count, count]
 
 
-@pytest.mark.parametrize("step", ["label", "distance", "watershed", "morphology action=fill-holes"])
+@pytest.mark.parametrize("step", ["distance", "watershed", "morphology action=fill-holes"])
 def test_a_volume_beyond_the_budget_is_refused(device, step):
     device.save("volume.npy", np.ones((48, 128, 160), np.uint8))
     command = f"run volume.npy {step} --backend {device.backend} --memory 6M -o out.npy"
