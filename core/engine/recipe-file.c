@@ -47,7 +47,7 @@ static bool check_version(char **words, GError **error)
            sl_fail(error, SL_ERROR_DATA, _("recipe format %s needs a newer Slicelens"), words[1]);
 }
 
-static bool resolve_paths(SlStep *step, SlPathFunc locate, const void *data, GError **error)
+static bool resolve_paths(SlStep *step, SlPathRule locate, const void *data, GError **error)
 {
     for (int i = 0; i < step->op->param_count; i++) {
         const SlParam *param = &step->op->params[i];
@@ -61,7 +61,7 @@ static bool resolve_paths(SlStep *step, SlPathFunc locate, const void *data, GEr
     return true;
 }
 
-static bool add_step(SlRecipe *recipe, char **words, SlPathFunc locate, const void *data,
+static bool add_step(SlRecipe *recipe, char **words, SlPathRule locate, const void *data,
                      GError **error)
 {
     for (int i = 1; words[i]; i++)
@@ -80,7 +80,7 @@ static bool split_words(const char *line, char ***words, GError **error)
            sl_fail(error, SL_ERROR_USAGE, _("a quote is not closed, or the line ends in \\"));
 }
 
-SlRecipe *sl_recipe_parse_with(const char *text, const char *path, SlPathFunc locate,
+SlRecipe *sl_recipe_parse_with(const char *text, const char *path, SlPathRule locate,
                                const void *data, GError **error)
 {
     g_autoptr(SlRecipe) recipe = sl_recipe_new();
@@ -159,7 +159,7 @@ void sl_append_setting(GString *text, const char *key, const char *value)
     g_string_append_printf(text, " %s=%s", key, quoted);
 }
 
-static char *format_value(const SlParam *param, const void *params, SlPathFunc shorten,
+static char *format_value(const SlParam *param, const void *params, SlPathRule shorten,
                           const void *data)
 {
     if (!names_a_file(param, params))
@@ -171,7 +171,7 @@ static char *format_value(const SlParam *param, const void *params, SlPathFunc s
     return g_strconcat(is_ambiguous ? "." G_DIR_SEPARATOR_S : "", path, NULL);
 }
 
-char *sl_recipe_format_with(const SlRecipe *recipe, SlPathFunc shorten, const void *data)
+char *sl_recipe_format_with(const SlRecipe *recipe, SlPathRule shorten, const void *data)
 {
     GString *text = g_string_new(SIGNATURE " " FORMAT_VERSION "\n");
     for (int index = 0; index < sl_recipe_length(recipe); index++) {

@@ -15,10 +15,10 @@ bool sl_recipe_save(const SlRecipe *recipe, const char *path, GError **error);
 
 /* The same with another rule for the files that parameters name: `locate` turns a relative path in
  * the text into the one to open, and `shorten` does the reverse. */
-typedef char *(*SlPathFunc)(const char *path, const void *data);
-SlRecipe *sl_recipe_parse_with(const char *text, const char *path, SlPathFunc locate,
+typedef char *(*SlPathRule)(const char *path, const void *data);
+SlRecipe *sl_recipe_parse_with(const char *text, const char *path, SlPathRule locate,
                                const void *data, GError **error);
-char *sl_recipe_format_with(const SlRecipe *recipe, SlPathFunc shorten, const void *data);
+char *sl_recipe_format_with(const SlRecipe *recipe, SlPathRule shorten, const void *data);
 
 /* `path` as seen from the folder of `file`. Absolute if the two share only the root: they will not
  * move together. */

@@ -66,11 +66,11 @@ char *sl_stamp_format(const SlExport *job)
     g_autoptr(GString) text = g_string_new(g_strchomp(steps));
     g_string_append_printf(text, INPUT_COMMENT "%s\n", name);
     const SlSweep *sweep = &job->sweep;
-    if (sweep->count > 0)
-        g_string_append_printf(text, "# sweep: %d.%s=%s:%s:%d%s\n", sweep->step + 1,
-                               sweep->param->key, sl_number_format(sweep->from).text,
-                               sl_number_format(sweep->to).text, sweep->count,
-                               sweep->is_logarithmic ? ":log" : "");
+    g_autofree char *key = sweep->count > 0 ? sl_sweep_key(sweep) : NULL;
+    if (key)
+        g_string_append_printf(text, "# sweep: %d.%s=%s:%s:%d%s\n", sweep->step + 1, key,
+                               sl_number_format(sweep->from).text, sl_number_format(sweep->to).text,
+                               sweep->count, sweep->is_logarithmic ? ":log" : "");
     if (job->view.has_range && job->dtype != SL_DTYPE_AUTO && job->dtype != SL_DTYPE_FLOAT32)
         g_string_append_printf(text, "# range: %s,%s\n", sl_number_format(job->view.low).text,
                                sl_number_format(job->view.high).text);

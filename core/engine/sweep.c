@@ -73,6 +73,13 @@ bool sl_sweep_parse(const char *text, const SlRecipe *recipe, SlSweep *sweep, GE
     const char *equals = strrchr(text, '=');
     g_autofree char *name = g_strndup(text, equals ? (size_t)(equals - text) : 0);
     char *dot = strrchr(name, '.');
+    bool has_axis =
+        dot && dot != strchr(name, '.') && (g_str_equal(dot, ".x") || g_str_equal(dot, ".y"));
+    if (has_axis) {
+        sweep->axis = dot[1] == 'y';
+        *dot = '\0';
+        dot = strrchr(name, '.');
+    }
     if (!equals || !dot)
         return sl_fail(error, SL_ERROR_USAGE, _("'%s' is not STEP.KEY=FROM:TO:COUNT"), text);
     *dot = '\0';
@@ -81,8 +88,10 @@ bool sl_sweep_parse(const char *text, const SlRecipe *recipe, SlSweep *sweep, GE
     sweep->param = sl_op_find_param(sl_recipe_step(recipe, sweep->step)->op, dot + 1, error);
     if (!sweep->param)
         return false;
-    if (sweep->param->type != SL_PARAM_REAL && sweep->param->type != SL_PARAM_INTEGER)
-        return sl_fail(error, SL_ERROR_USAGE, _("%s is not a number"), sweep->param->key);
+    SlParamType type = sweep->param->type;
+    if (has_axis ? type != SL_PARAM_POINT : type != SL_PARAM_REAL && type != SL_PARAM_INTEGER)
+        return sl_fail(error, SL_ERROR_USAGE, _("%s is not a number, or a point's .x or .y"),
+                       sweep->param->key);
     return parse_range(equals + 1, sweep, error) && check_end(sweep, recipe, sweep->from, error) &&
            check_end(sweep, recipe, sweep->to, error);
 }
@@ -117,10 +126,24 @@ SlRecipe *sl_sweep_recipe(const SlSweep *sweep, const SlRecipe *recipe, double v
                           GError **error)
 {
     g_autoptr(SlRecipe) copy = sl_recipe_copy(recipe);
-    return sl_step_set(sl_recipe_step(copy, sweep->step), sweep->param->key,
-                       sl_number_format(value).text, error)
-               ? g_steal_pointer(&copy)
-               : NULL;
+    SlStep *step = sl_recipe_step(copy, sweep->step);
+    bool is_point = sweep->param->type == SL_PARAM_POINT;
+    SlPoint point = is_point ? sl_param_point(sweep->param, step->params) : (SlPoint){0};
+    if (isnan(point.x)) {
+        sl_fail(error, SL_ERROR_USAGE, _("%s: give it as X,Y, for the other coordinate"),
+                sweep->param->key);
+        return NULL;
+    }
+    *(is_point && sweep->axis == 1 ? &point.y : &point.x) = value;
+    g_autofree char *text = g_strconcat(sl_number_format(point.x).text, is_point ? "," : NULL,
+                                        sl_number_format(point.y).text, NULL);
+    return sl_step_set(step, sweep->param->key, text, error) ? g_steal_pointer(&copy) : NULL;
+}
+
+char *sl_sweep_key(const SlSweep *sweep)
+{
+    bool is_point = sweep->param->type == SL_PARAM_POINT;
+    return g_strconcat(sweep->param->key, !is_point ? "" : sweep->axis == 1 ? ".y" : ".x", NULL);
 }
 
 char *sl_sweep_caption(const SlSweep *sweep, double value)
@@ -128,8 +151,8 @@ char *sl_sweep_caption(const SlSweep *sweep, double value)
     double size = fmax(fabs(sweep->from), fabs(sweep->to)) / fabs(sweep->to - sweep->from);
     int digits =
         (int)CLAMP(ceil(log10(size * sweep->count)) + 1, 4, 15); /* tell neighbours apart */
-    return g_strdup_printf("%s = %s", sweep->param->key,
-                           sl_number_format_digits(value, digits).text);
+    g_autofree char *key = sl_sweep_key(sweep);
+    return g_strdup_printf("%s = %s", key, sl_number_format_digits(value, digits).text);
 }
 
 typedef struct {
@@ -194,7 +217,8 @@ SlTable *sl_sweep_tabulate(const SlSweep *sweep, const SlRecipe *recipe, const G
 {
     g_autoptr(GArray) columns = list_columns(recipe, findings);
     g_auto(GStrv) names = g_new0(char *, columns->len + 2);
-    names[0] = qualify(recipe, sweep->step, sweep->param->key);
+    g_autofree char *key = sl_sweep_key(sweep);
+    names[0] = qualify(recipe, sweep->step, key);
     for (guint i = 0; i < columns->len; i++) {
         Column column = g_array_index(columns, Column, i);
         names[i + 1] = count_columns(columns, 0, column.name) > 1

@@ -8,13 +8,15 @@
 
 typedef struct {
     int step;
-    const SlParam *param; /* a real or an integer of that step */
+    const SlParam *param; /* a real, an integer or a point of that step */
     double from, to;      /* both are included */
     int count;            /* 0 for no sweep */
     bool is_logarithmic;
+    int axis; /* of a point: 0 for x, 1 for y. The recipe must give the other */
 } SlSweep;
 
-/* Reads STEP.KEY=FROM:TO:COUNT[:log]. STEP is a name, an operation, or a position from 1. */
+/* Reads STEP.KEY=FROM:TO:COUNT[:log]. STEP is a name, an operation, or a position from 1.
+ * The KEY of a point ends in .x or .y. */
 bool sl_sweep_parse(const char *text, const SlRecipe *recipe, SlSweep *sweep, GError **error);
 
 /* The values in order, as doubles. Integers are rounded and not repeated, so there may be fewer. */
@@ -23,6 +25,9 @@ GArray *sl_sweep_values(const SlSweep *sweep);
 /* A copy of the recipe with the parameter at that value. */
 SlRecipe *sl_sweep_recipe(const SlSweep *sweep, const SlRecipe *recipe, double value,
                           GError **error);
+
+/* As "sigma" or "center.x". */
+char *sl_sweep_key(const SlSweep *sweep);
 
 /* As "sigma = 1.5". */
 char *sl_sweep_caption(const SlSweep *sweep, double value);

@@ -38,6 +38,16 @@ def test_values_are_round_and_printed(cli, sweep, values):
     assert {"2.mean", "4.mean"} < set(header)
 
 
+def test_one_coordinate_of_a_point(cli):
+    cli.save("in.npy", noise(20, 30))
+    steps = "polar center=9,{} radius=8"
+    cli.succeed(f"run in.npy {steps.format(1)} --sweep polar.center.y=8:10:3 -o all.npy")
+    np.testing.assert_array_equal(
+        cli.load("all.npy")[2], cli.compute("in.npy", steps.format(10)).image
+    )
+    cli.fail(2, "run in.npy polar --sweep polar.center.y=8:10:3 -o all.npy", "X,Y")
+
+
 def test_contact_sheet_shows_each_result(cli):
     image = noise(40, 60).astype(np.uint8) // 2
     cli.save("in.npy", image)
