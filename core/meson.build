@@ -15,6 +15,7 @@ subdir('bench')
 
 core_dep = declare_dependency(
   link_with: static_library('core', bench_sources, engine_sources, job_sources, op_sources,
+    c_args: '-fopenmp-simd',
     dependencies: [io_dep, kernels_dep]),
   dependencies: [io_dep, kernels_dep],
 )

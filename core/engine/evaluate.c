@@ -1,6 +1,7 @@
 #include "core/engine/evaluate.h"
 
 #include "core/engine/block.h"
+#include "core/ops/reduction.h"
 
 #define PUBLISH_EVERY_US 100000
 
@@ -18,9 +19,8 @@ void sl_evaluation_begin(SlEvaluation *evaluation, SlEngine *engine, SlSource *i
         .outer = engine->evaluation,
     };
     engine->evaluation = evaluation;
-    evaluation->plan =
-        sl_plan_new(input, recipe, engine->files,
-                    (SlFitter){fit_for_plan, evaluation, engine->device->memory_budget});
+    SlFitter fitter = {fit_for_plan, evaluation, engine->device->memory_budget};
+    evaluation->plan = sl_plan_new(input, recipe, engine->files, fitter, engine->reductions);
 }
 
 void sl_evaluation_end(SlEvaluation *evaluation)
@@ -169,18 +169,24 @@ static void add_own_record(SlEntry *entry, const SlEntry *fit, double ms)
                                            entry->findings, all});
 }
 
+static const SlOp *op_to_run(const SlNode *node)
+{
+    return node->twin ? &sl_op_enlarge : node->op;
+}
+
 static SlStatus run_operation(SlEvaluation *evaluation, const SlNode *node, SlBox wanted,
                               SlDevice *device, SlEntry *entry)
 {
     Stopwatch watch = start_watch(evaluation);
     SlRun run = begin_run(evaluation, node, device, entry);
-    run.region = node->op->region(node, wanted);
+    const SlOp *op = op_to_run(node);
+    run.region = op->region(node, wanted);
     SL_BLOCK input = {0};
     if (run.region.input.z.count > 0)
         SL_TRY((node->reads_labels ? sl_run_fetch_labels : sl_run_fetch)(&run, node->input,
                                                                          run.region.input, &input));
     g_autoptr(SlEntry) fit = NULL;
-    if (node->op->fit)
+    if (op->fit)
         SL_TRY(obtain_fit(evaluation, node, device, &fit));
     g_autoptr(SlEntry) earlier =
         node->iterations > 0
@@ -195,7 +201,7 @@ static SlStatus run_operation(SlEvaluation *evaluation, const SlNode *node, SlBo
     run.output = entry->pixels.data;
     run.fit = fit ? fit->fit : NULL;
     run.fitted = fit ? fit->findings : NULL;
-    SL_TRY(node->op->run(&run));
+    SL_TRY(op->run(&run));
     sl_block_release(&input);
     SL_TRY(sl_entry_crop(entry, node->info.shape, run.region.valid));
     SL_TRY(device->methods->finish(device));
@@ -246,7 +252,7 @@ static SlStatus obtain(SlEvaluation *evaluation, const SlNode *node, SlBox box, 
     *entry = sl_cache_find(&engine->cache, node->key, box);
     /* A step that would compute more than the box, such as a whole volume, may have done so. */
     if (!*entry && node->op)
-        *entry = sl_cache_find(&engine->cache, node->key, node->op->region(node, box).valid);
+        *entry = sl_cache_find(&engine->cache, node->key, op_to_run(node)->region(node, box).valid);
     if (*entry)
         return SL_OK;
 
@@ -322,13 +328,18 @@ SlStatus sl_run_fetch_table(SlRun *run, const SlNode *node, SlBox box, SlTable *
     g_autoptr(SlEntry) entry = NULL;
     SL_TRY(obtain(run->evaluation, node, box, &entry));
     sl_trail_extend(run->entry->trail, entry->trail);
-    *table = NULL;
-    for (guint i = 0; i < entry->trail->len && !*table; i++) {
-        const SlRecord *record = &g_array_index(entry->trail, SlRecord, i);
-        if (sl_key_equal(record->key, node->key) && record->all->table)
-            *table = sl_table_ref(record->all->table);
-    }
+    const SlFindings *findings = sl_run_findings_of(run, node);
+    *table = findings && findings->table ? sl_table_ref(findings->table) : NULL;
     return SL_OK;
+}
+
+const SlFindings *sl_run_findings_of(const SlRun *run, const SlNode *node)
+{
+    const GArray *trail = run->entry->trail;
+    for (guint i = trail->len; i-- > 0;)
+        if (sl_key_equal(g_array_index(trail, SlRecord, i).key, node->key))
+            return g_array_index(trail, SlRecord, i).all;
+    return NULL;
 }
 
 SlDevice *sl_run_host(const SlRun *run)

@@ -14,6 +14,7 @@ struct SlEngine {
     SlOpenFiles *files;
     SlEvaluation *evaluation; /* the one at work, or NULL */
     struct SlCrew *crew;      /* the other workers while they are idle, or NULL */
+    const int *reductions;    /* for the plans of a preview; else NULL */
     SlScene shown;            /* by the last frame */
 };
 

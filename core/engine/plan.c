@@ -1,21 +1,9 @@
 #include "core/engine/plan.h"
 
-#include "core/io/open.h"
 #include "core/io/text.h"
+#include "core/ops/reduction.h"
 
-#include <glib/gstdio.h>
-
-#define MAX_OPEN_FILES 16
-
-typedef struct {
-    char *path;
-    GStatBuf status;
-    SlSource *source;
-} OpenFile;
-
-struct SlOpenFiles {
-    GPtrArray *files; /* the last used at the end */
-};
+#define LEAST_PREVIEW_WIDTH 24
 
 typedef struct {
     void *data;
@@ -36,54 +24,6 @@ struct SlPlan {
     GArray *kept;
     Outcome *outcomes; /* the input's, then each step's */
 };
-
-static void free_open_file(void *data)
-{
-    OpenFile *file = data;
-    sl_source_unref(file->source);
-    g_free(file->path);
-    g_free(file);
-}
-
-SlOpenFiles *sl_open_files_new(void)
-{
-    SlOpenFiles *files = g_new(SlOpenFiles, 1);
-    files->files = g_ptr_array_new_with_free_func(free_open_file);
-    return files;
-}
-
-void sl_open_files_free(SlOpenFiles *files)
-{
-    g_ptr_array_unref(files->files);
-    g_free(files);
-}
-
-static bool is_same_file(const GStatBuf *a, const GStatBuf *b)
-{
-    return a->st_ino == b->st_ino && a->st_size == b->st_size &&
-           a->st_mtim.tv_sec == b->st_mtim.tv_sec && a->st_mtim.tv_nsec == b->st_mtim.tv_nsec;
-}
-
-static SlSource *open_file(GPtrArray *files, const char *path, GError **error)
-{
-    GStatBuf status = {0};
-    (void)g_stat(path, &status); /* a sample has no file, and opening reports a missing one */
-    for (guint i = 0; i < files->len; i++) {
-        OpenFile *file = files->pdata[i];
-        if (g_str_equal(file->path, path) && is_same_file(&file->status, &status)) {
-            g_ptr_array_add(files, g_ptr_array_steal_index(files, i));
-            return file->source;
-        }
-    }
-    SlSource *source = sl_source_open(path, NULL, error);
-    if (!source)
-        return NULL;
-    if (files->len == MAX_OPEN_FILES)
-        g_ptr_array_remove_index(files, 0);
-    g_ptr_array_add(files,
-                    g_memdup2(&(OpenFile){g_strdup(path), status, source}, sizeof(OpenFile)));
-    return source;
-}
 
 static Outcome *outcome_of(const SlPlan *plan, int step)
 {
@@ -107,6 +47,7 @@ static SlNode *add_node(SlPlan *plan)
     node->plan = plan;
     node->step = SL_STEP_INPUT;
     node->space = node;
+    node->reduction = 1;
     g_ptr_array_add(plan->nodes, node);
     return node;
 }
@@ -148,13 +89,20 @@ static void set_keys(SlNode *node)
 }
 
 static SlNode *add_operation(SlPlan *plan, const SlOp *op, const void *params, int step,
-                             const SlNode *input, GError **error)
+                             const SlNode *input)
 {
     SlNode *node = add_node(plan);
     node->op = op;
     node->params = params;
     node->step = step;
     node->input = input;
+    return node;
+}
+
+static bool prepare_node(SlNode *node, GError **error)
+{
+    const SlOp *op = node->op;
+    const SlNode *input = node->input;
     node->info = input->info;
     /* Unless prepare() says otherwise, what comes of labels or a mask is plain values. */
     if (node->info.kind == SL_KIND_LABELS || node->info.kind == SL_KIND_MASK)
@@ -162,15 +110,29 @@ static SlNode *add_operation(SlPlan *plan, const SlOp *op, const void *params, i
     set_keys(node);
     if (op->prepare && !op->prepare(node, error)) {
         g_prefix_error(error, "%s: ", op->id);
-        return NULL;
+        return false;
     }
     SlShape shape = node->info.shape, before = input->info.shape;
     if (!sl_shape_check(shape, op->id, error))
-        return NULL;
+        return false;
     if (!node->moves_pixels && shape.x == before.x && shape.y == before.y && shape.z == before.z) {
         node->space = input->space;
         node->needs_whole_sinograms |= input->needs_whole_sinograms;
     }
+    return true;
+}
+
+/* A twin reads smaller copies of all images. */
+static const SlNode *reduce_for(const SlNode *reader, const SlNode *image)
+{
+    if (!reader->original)
+        return image;
+    SlNode *node = add_operation(reader->plan, &sl_op_reduce, NULL, SL_STEP_INPUT, image);
+    SlReduceParams *reduction = sl_node_allocate(node, 1, sizeof *reduction);
+    *reduction = (SlReduceParams){reader->original->op->preview, reader->reduction};
+    node->params = reduction;
+    prepare_node(node, NULL);
+    mix_into_keys(node, reduction, sizeof *reduction);
     return node;
 }
 
@@ -183,7 +145,7 @@ static const SlNode *depend_on(SlNode *node, const SlNode *other)
 
 const SlNode *sl_node_open_source(SlNode *node, SlSource *source)
 {
-    return depend_on(node, add_source(node->plan, source));
+    return depend_on(node, reduce_for(node, add_source(node->plan, source)));
 }
 
 const SlNode *sl_node_open_image(SlNode *node, const char *key, const char *text, GError **error)
@@ -193,12 +155,12 @@ const SlNode *sl_node_open_image(SlNode *node, const char *key, const char *text
         int step;
         if (sl_recipe_find_name(plan->recipe, text + 1, node->step, &step) &&
             sl_plan_node(plan, step))
-            return depend_on(node, sl_plan_node(plan, step));
+            return depend_on(node, reduce_for(node, sl_plan_node(plan, step)));
         const GError *cause = sl_plan_error(plan, step, NULL);
         sl_fail(error, SL_ERROR_DATA, "%s: %s: %s", key, text, cause ? cause->message : "");
         return NULL;
     }
-    SlSource *source = open_file(plan->files->files, text, error);
+    SlSource *source = sl_open_files_get(plan->files, text, error);
     if (!source) {
         g_prefix_error(error, "%s: ", key);
         return NULL;
@@ -219,7 +181,8 @@ const char *sl_node_read_text(SlNode *node, const char *key, const char *path, G
 
 const SlNode *sl_node_derive(SlNode *node, const SlOp *op, const SlNode *input, GError **error)
 {
-    return depend_on(node, add_operation(node->plan, op, NULL, SL_STEP_INPUT, input, error));
+    SlNode *derived = add_operation(node->plan, op, NULL, SL_STEP_INPUT, input);
+    return prepare_node(derived, error) ? depend_on(node, derived) : NULL;
 }
 
 size_t sl_node_memory_budget(const SlNode *node)
@@ -232,7 +195,36 @@ bool sl_node_fit(SlNode *node, void *copy, size_t size, GError **error)
     return node->plan->fitter.fit(node->plan->fitter.data, node, copy, size, error);
 }
 
-static void plan_step(SlPlan *plan, int index)
+static bool add_twin(SlNode *node, int factor, GError **error)
+{
+    SlNode *twin = add_node(node->plan);
+    twin->original = node;
+    twin->reduction = factor;
+    twin->input = reduce_for(twin, node->input);
+    twin->op = node->op;
+    twin->params = sl_reduce_params(node, twin->input, factor);
+    twin->step = node->step;
+    SlShape shape = twin->input->info.shape;
+    if (shape.x < LEAST_PREVIEW_WIDTH)
+        return sl_fail(error, SL_ERROR_DATA, "too small for a preview");
+    if (!prepare_node(twin, error))
+        return false;
+    node->twin = twin;
+    node->iterations = 0;
+    mix_into_keys(node, &twin->key, sizeof twin->key);
+    return true;
+}
+
+static const SlNode *add_step(SlPlan *plan, int index, const SlNode *input, int reduction,
+                              GError **error)
+{
+    const SlStep *step = sl_recipe_step(plan->recipe, index);
+    SlNode *node = add_operation(plan, step->op, step->params, index, input);
+    return prepare_node(node, error) && (reduction <= 1 || add_twin(node, reduction, error)) ? node
+                                                                                             : NULL;
+}
+
+static void plan_step(SlPlan *plan, int index, int reduction)
 {
     const SlStep *step = sl_recipe_step(plan->recipe, index);
     Outcome *outcome = outcome_of(plan, index);
@@ -248,11 +240,11 @@ static void plan_step(SlPlan *plan, int index)
     else if (step->is_bypassed)
         outcome->node = before->node;
     else
-        outcome->node =
-            add_operation(plan, step->op, step->params, index, before->node, &outcome->error);
+        outcome->node = add_step(plan, index, before->node, reduction, &outcome->error);
 }
 
-SlPlan *sl_plan_new(SlSource *input, SlRecipe *recipe, SlOpenFiles *files, SlFitter fitter)
+SlPlan *sl_plan_new(SlSource *input, SlRecipe *recipe, SlOpenFiles *files, SlFitter fitter,
+                    const int *reductions)
 {
     SlPlan *plan = g_new(SlPlan, 1);
     plan->fitter = fitter;
@@ -263,7 +255,7 @@ SlPlan *sl_plan_new(SlSource *input, SlRecipe *recipe, SlOpenFiles *files, SlFit
     plan->outcomes = g_new0(Outcome, sl_recipe_length(recipe) + 1);
     *outcome_of(plan, SL_STEP_INPUT) = (Outcome){add_source(plan, input), NULL, SL_STEP_INPUT};
     for (int index = 0; index < sl_recipe_length(recipe); index++)
-        plan_step(plan, index);
+        plan_step(plan, index, reductions ? reductions[index] : 1);
     return plan;
 }
 

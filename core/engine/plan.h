@@ -1,15 +1,9 @@
 /* A recipe applied to an input, without pixels: each step's shape, inputs, keys or fault. */
 #pragma once
 
-#include "core/data/source.h"
+#include "core/engine/open-files.h"
 #include "core/engine/recipe.h"
 #include "core/ops/node.h"
-
-/* The files that parameters name, kept open until they change on disk. */
-typedef struct SlOpenFiles SlOpenFiles;
-
-SlOpenFiles *sl_open_files_new(void);
-void sl_open_files_free(SlOpenFiles *files);
 
 /* Serves sl_node_fit() while the plan is being made, and sl_node_memory_budget(). */
 typedef struct {
@@ -18,7 +12,9 @@ typedef struct {
     size_t memory_budget;
 } SlFitter;
 
-SlPlan *sl_plan_new(SlSource *input, SlRecipe *recipe, SlOpenFiles *files, SlFitter fitter);
+/* `reductions` may be NULL. Where a step's is above 1, the step gets a twin. */
+SlPlan *sl_plan_new(SlSource *input, SlRecipe *recipe, SlOpenFiles *files, SlFitter fitter,
+                    const int *reductions);
 void sl_plan_free(SlPlan *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SlPlan, sl_plan_free)
 

@@ -1,6 +1,7 @@
 #include "core/engine/worker.h"
 
 #include "core/engine/outbox.h"
+#include "core/engine/preview.h"
 
 #include <stdatomic.h>
 
@@ -35,6 +36,7 @@ struct SlWorker {
 
     /* The worker thread's own. */
     SlEngine *engine;
+    SlPreviews previews;
     int64_t patience_us, progress_at;
     uint64_t input_serial; /* of the input whose results the engine keeps */
     bool is_exporting;
@@ -128,6 +130,8 @@ static void post_frame(SlFrame *frame, void *data)
     SlWorker *worker = data;
     g_mutex_lock(&worker->lock);
     frame->generation = worker->running.generation;
+    if (frame->reduction > 1) /* the request has had an answer, so the next need not wait */
+        worker->deadline_us = 0;
     if (worker->frame_is_stopped)
         sl_frame_free(frame);
     else
@@ -151,11 +155,12 @@ static void serve_request(SlWorker *worker)
     if (worker->input_serial != worker->running.request.input->serial && !worker->is_exporting) {
         worker->input_serial = worker->running.request.input->serial;
         sl_engine_forget(worker->engine);
+        worker->previews = (SlPreviews){0};
     }
     worker->progress_at = start;
     const SlMonitor monitor = {frame_is_cancelled, on_frame_progress, NULL, worker};
-    SlFrame *frame =
-        sl_engine_render(worker->engine, &worker->running.request, &monitor, post_frame);
+    SlFrame *frame = sl_engine_render_with_preview(worker->engine, &worker->previews,
+                                                   &worker->running.request, &monitor, post_frame);
     int64_t patience = (g_get_monotonic_time() - start) * 3 / 2;
     if (frame) {
         worker->patience_us =

@@ -2,7 +2,7 @@
 
 #include "core/data/number.h"
 #include "core/io/text.h"
-#include "core/ops/run.h"
+#include "core/ops/reduction.h"
 
 /* Degrees. Angles this close are one stop. */
 #define SAME_ANGLE 1e-3
@@ -213,6 +213,16 @@ bool sl_angles_resolve(SlNode *node, const char *text, const double *own, int64_
         *(SlAngles *)sl_node_keep(node, ref_layout(angles->degrees, angles->count), unref_layout);
     angles->origin = origin;
     return true;
+}
+
+SlAngles sl_angles_thin(SlNode *node, const SlAngles *all, int count)
+{
+    g_autofree double *degrees = g_new(double, count);
+    for (int i = 0; i < count; i++)
+        degrees[i] = all->degrees[sl_reduced_start(i, count, all->count)];
+    SlAngles angles = *(SlAngles *)sl_node_keep(node, ref_layout(degrees, count), unref_layout);
+    angles.origin = all->origin;
+    return angles;
 }
 
 void sl_angles_describe(const SlAngles *angles, SlRun *run)

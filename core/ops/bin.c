@@ -1,13 +1,9 @@
 #include "core/ops/planes.h"
+#include "core/ops/volume.h"
 
 enum {
     METHOD_MEAN,
     METHOD_SUM
-};
-enum {
-    AXES_AUTO,
-    AXES_XY,
-    AXES_XYZ
 };
 
 /* Slices this many pixels apart are already coarse. */
@@ -28,8 +24,8 @@ static bool merges_slices(const SlImageInfo *info, const Params *params)
 {
     if (info->shape.z == 1 || info->kind == SL_KIND_PROJECTIONS)
         return false;
-    if (params->axes != AXES_AUTO)
-        return params->axes == AXES_XYZ;
+    if (params->axes != SL_AXES_AUTO)
+        return params->axes == SL_AXES_XYZ;
     return info->shape.z >= params->factor &&
            info->pixel_size.z <= COARSE_DEPTH * info->pixel_size.x;
 }

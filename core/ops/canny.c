@@ -45,7 +45,8 @@ static void fill_gains(const float *weights, int radius, int length, float *gain
 static SlStatus choose_thresholds(SlRun *run, const float *gray, SlTraceEdges *job)
 {
     const Params *params = run->params;
-    double mean_square = 0, high = params->high;
+    /* The wider pixels of a preview have steeper gradients. */
+    double mean_square = 0, high = params->high * run->node->reduction;
     SL_TRY(SL_KERNEL(run, gradient_energy, &(SlGradientEnergy){job->plane, &mean_square}));
     double typical = sqrt(mean_square);
     if (isnan(high)) {
@@ -54,7 +55,7 @@ static SlStatus choose_thresholds(SlRun *run, const float *gray, SlTraceEdges *j
         double largest = range.min <= range.max ? MAX(-range.min, range.max) : 0;
         high = fmax(fmax(2 * typical, ROUNDING_GRADIENT * largest), params->low);
     }
-    double low = isnan(params->low) ? high / 2 : params->low;
+    double low = isnan(params->low) ? high / 2 : params->low * run->node->reduction;
     job->low = (float)low;
     job->high = (float)high;
     sl_findings_add_value(run->findings, "low", low, SL_MERGE_SAME);
@@ -113,6 +114,7 @@ const SlOp sl_op_canny = {
                "units per pixel. A colour image is reduced to its luminance, and other channels "
                "to their mean. The values low and high are the thresholds that were used."),
     SL_OP_PARAMS,
+    .preview = SL_PREVIEW_IMAGE,
     .tolerance = {.flipped = 2e-4},
     .prepare = prepare,
     .region = sl_region_planes,

@@ -227,6 +227,7 @@ const SlOp sl_op_cfar = {
                "The result is 1 at detections. The table is x,y,value,threshold, and the values "
                "are margin and count."),
     SL_OP_PARAMS,
+    .preview = SL_PREVIEW_SAMPLES,
     .draws_on_input = true,
     .tolerance = {.error = 1e-5, .flipped = 1e-5},
     .prepare = prepare,

@@ -77,6 +77,7 @@ const SlOp sl_op_clahe = {
            "distributions, from 0 to 1. Channels are treated one by one. The result is for "
            "looking at: equal values no longer stay equal."),
     SL_OP_PARAMS,
+    .preview = SL_PREVIEW_SAMPLES,
     .tolerance = {.error = 1e-5},
     .prepare = prepare,
     .region = sl_region_planes,

@@ -324,6 +324,7 @@ const SlOp sl_op_deconvolve = {
            "sample used. A stack as PSF, or a Gaussian in a volume, works on the whole volume "
            "at once; otherwise each slice is solved alone."),
     SL_OP_PARAMS,
+    .preview = SL_PREVIEW_IMAGE,
     .tolerance = {.error = 1e-4},
     .prepare = prepare,
     .region = region,

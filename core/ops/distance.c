@@ -28,6 +28,8 @@ static SlStatus run_distance(SlRun *run)
     g_auto(SlSelection) input = {0};
     SL_TRY(sl_select_input(run, run->prepared, &input));
     SlPixelSize voxel = sl_voxel_size(&run->node->info);
+    if (!(run->node->info.pixel_size.x > 0))
+        voxel.x = voxel.y = run->node->reduction;
     SlDistance job = {input.voxels,
                       {voxel.x, voxel.y, voxel.z},
                       sl_node_is_flat(run->node, params->axes),
@@ -51,6 +53,7 @@ const SlOp sl_op_distance = {
                "is not background, and with no background at all the distance is infinite.\n\n"
                "A volume is held in memory as a whole, at up to 25 bytes a voxel, unless axes=xy."),
     SL_OP_PARAMS,
+    .preview = SL_PREVIEW_IMAGE,
     .prepare = prepare,
     .region = region,
     .run = run_distance,

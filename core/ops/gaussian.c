@@ -1,12 +1,7 @@
 #include "core/ops/filtering.h"
+#include "core/ops/volume.h"
 
 #define MAX_SIGMA 1000
-
-enum {
-    AXES_AUTO,
-    AXES_XY,
-    AXES_XYZ
-};
 
 #define PARAMS(P)                                                                                  \
     P(REAL, sigma, "sigma", .label = N_("Sigma"), .initial = "2", .min = 0, .max = MAX_SIGMA,      \
@@ -24,9 +19,7 @@ static double depth_sigma(const SlNode *node)
 {
     const Params *params = node->params;
     const SlImageInfo *info = &node->info;
-    bool is_flat =
-        params->axes == AXES_AUTO ? info->kind == SL_KIND_PROJECTIONS : params->axes == AXES_XY;
-    if (is_flat || info->shape.z == 1)
+    if (sl_node_is_flat(node, params->axes))
         return 0;
     SlPixelSize size = info->pixel_size;
     return size.x > 0 && size.z > 0 ? params->sigma * size.x / size.z : params->sigma;
@@ -107,6 +100,7 @@ const SlOp sl_op_gaussian = {
                "sigma and sum to 1. Across the slices of a volume, sigma is scaled by the voxel "
                "size where that is known, so the blur is as wide in depth as along x."),
     SL_OP_PARAMS,
+    .preview = SL_PREVIEW_IMAGE,
     .tolerance = {.error = 3e-6},
     .prepare = prepare,
     .region = region,

@@ -186,6 +186,7 @@ const SlOp sl_op_gmm = {
                "covariance_0_1... The values are iterations and log_likelihood, the mean per "
                "fitted pixel."),
     SL_OP_PARAMS,
+    .preview = SL_PREVIEW_SAMPLES,
     .tolerance = {.error = 1e-3, .flipped = 1e-3},
     .prepare = prepare,
     .region = sl_region_pointwise,

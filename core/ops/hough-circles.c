@@ -266,6 +266,7 @@ const SlOp sl_op_hough_circles = {
                "12 pixels thick is found once, and concentric rings are each found. The value "
                "count is the number of circles."),
     SL_OP_PARAMS,
+    .preview = SL_PREVIEW_EDGES,
     .expects = SL_KIND_MASK,
     .draws_on_input = true,
     .prepare = prepare,

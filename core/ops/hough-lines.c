@@ -116,6 +116,7 @@ const SlOp sl_op_hough_lines = {
                "points with x cos(angle) + y sin(angle) = rho. The value count is the number of "
                "lines."),
     SL_OP_PARAMS,
+    .preview = SL_PREVIEW_EDGES,
     .expects = SL_KIND_MASK,
     .draws_on_input = true,
     .prepare = prepare,

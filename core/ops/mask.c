@@ -39,7 +39,7 @@ bool sl_node_open_mask(SlNode *node, const char *text, const SlNode **mask, GErr
 {
     *mask = NULL;
     if (sl_outline_is_meant(text)) {
-        SlShape shape = node->input->info.shape;
+        SlShape shape = (node->original ? node->original : node)->input->info.shape;
         g_autofree SlOutline *outline = sl_outline_parse(text, error);
         g_autoptr(SlSource) source = outline ? sl_outline_source(outline, shape.x, shape.y) : NULL;
         *mask = source ? sl_node_open_source(node, source) : NULL;

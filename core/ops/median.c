@@ -1,14 +1,9 @@
 #include "core/ops/filtering.h"
+#include "core/ops/volume.h"
 
 #define MAX_SIZE 255
 /* The work per sample grows with the box. */
 #define MAX_VOLUME_SIZE 41
-
-enum {
-    AXES_AUTO,
-    AXES_XY,
-    AXES_XYZ
-};
 
 #define PARAMS(P)                                                                                  \
     P(INTEGER, size, "size", .label = N_("Size"), .initial = "3", .min = 1, .max = MAX_SIZE,       \
@@ -26,12 +21,10 @@ static double depth(const SlNode *node)
 {
     const Params *params = node->params;
     const SlImageInfo *info = &node->input->info;
-    bool is_flat =
-        params->axes == AXES_AUTO ? info->kind == SL_KIND_PROJECTIONS : params->axes == AXES_XY;
-    if (is_flat || info->shape.z == 1)
+    if (sl_node_is_flat(node, params->axes))
         return 1;
     SlPixelSize voxel = info->pixel_size;
-    if (params->axes == AXES_XYZ || !(voxel.x > 0 && voxel.z > 0))
+    if (params->axes == SL_AXES_XYZ || !(voxel.x > 0 && voxel.z > 0))
         return (double)params->size;
     double slices = (double)params->size * voxel.x / voxel.z;
     return round(slices) == (double)params->size ? round(slices) : 2 * floor(slices / 2) + 1;
@@ -94,6 +87,7 @@ const SlOp sl_op_median = {
            "the odd number of slices that makes it nearest to one, and xyz takes size slices "
            "regardless. The value slices gives the number used."),
     SL_OP_PARAMS,
+    .preview = SL_PREVIEW_IMAGE,
     .prepare = prepare,
     .region = region,
     .run = run_median,

@@ -54,6 +54,7 @@ op_sources = files(
   'radon.c',
   'ramp.c',
   'reconstruct.c',
+  'reduction.c',
   'register.c',
   'registry.c',
   'remove-outliers.c',

@@ -234,6 +234,7 @@ const SlOp sl_op_morphology = {
                "fill-holes equals scipy.ndimage.binary_fill_holes and gives a mask. It holds a "
                "whole volume in memory unless axes=xy."),
     SL_OP_PARAMS,
+    .preview = SL_PREVIEW_IMAGE,
     .prepare = prepare,
     .region = region,
     .run = run_morphology,

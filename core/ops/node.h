@@ -12,6 +12,10 @@ struct SlNode {
     const void *params;
     const SlNode *input;
 
+    /* In a preview a step has a twin that works on smaller images, and stands in for it. */
+    const SlNode *twin, *original;
+    int reduction; /* of a twin's pixels; else 1 */
+
     /* For prepare() to edit. */
     SlImageInfo info;
     const void *prepared;       /* whatever it worked out for run() */

@@ -31,6 +31,15 @@ typedef struct {
     double flipped; /* the share of samples that may differ by more, where a threshold decides */
 } SlTolerance;
 
+/* How a step's input is made smaller for a quick preview. */
+typedef enum {
+    SL_PREVIEW_NONE,
+    SL_PREVIEW_IMAGE,   /* blocks of pixels are merged */
+    SL_PREVIEW_EDGES,   /* the same, but thin lines stay */
+    SL_PREVIEW_SAMPLES, /* one pixel stands for each block, so the histogram stays */
+    SL_PREVIEW_SCAN,    /* detector columns are merged, and angles left out */
+} SlPreview;
+
 typedef struct {
     const char *id;
     int version; /* raised when the same parameters give another result */
@@ -45,6 +54,7 @@ typedef struct {
     bool draws_on_input; /* its overlays on the picture it read say more than its own image */
     const char *plot_x, *plot_y; /* columns of its table that make a curve; or NULL */
     SlTolerance tolerance;
+    SlPreview preview;
 
     /* Optional: what the GPU lacks to run it, translated; NULL if nothing. */
     const char *(*why_not_on_cuda)(void);

@@ -133,6 +133,7 @@ const SlOp sl_op_paganin = {
                "sinogram: that is filtered along the detector alone. Samples that are not finite "
                "are first interpolated along their row."),
     SL_OP_PARAMS,
+    .preview = SL_PREVIEW_IMAGE,
     .expects = SL_KIND_PROJECTIONS,
     .tolerance = {.error = 3e-6},
     .prepare = prepare,

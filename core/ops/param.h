@@ -39,6 +39,7 @@ typedef struct {
     bool is_logarithmic;             /* the slider's scale */
     bool allows_auto;
     bool is_length;     /* in pixels */
+    bool is_position;   /* a length that is a column of the input */
     bool is_advanced;   /* folded away in the window */
     bool skips_fit;     /* a change keeps the operation's fit */
     bool is_resumed;    /* an iteration count: a higher one continues from a lower one */

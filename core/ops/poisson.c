@@ -74,6 +74,7 @@ const SlOp sl_op_poisson = {
            "only on the seed and its position, so threads and slabs change nothing. Negative "
            "means are an error, and NaN stays NaN. Counts above 2^24 are rounded to float32."),
     SL_OP_PARAMS,
+    .preview = SL_PREVIEW_IMAGE,
     .tolerance = {.flipped = 1e-6},
     .prepare = prepare,
     .region = sl_region_pointwise,

@@ -38,7 +38,9 @@ SlStatus sl_backproject(SlRun *run, SlProjector projector, const SlProjection *j
     return SL_KERNEL(run, backproject_direct, job);
 }
 
-double sl_path_length(SlPixelSize size)
+double sl_path_length(const SlNode *node)
 {
-    return size.x > 0 ? size.x * 1e-4 : 1;
+    const SlImageInfo *full = &(node->original ? node->original : node)->input->info;
+    double widening = (double)full->shape.x / (double)node->input->info.shape.x;
+    return widening * (full->pixel_size.x > 0 ? full->pixel_size.x * 1e-4 : 1);
 }

@@ -24,5 +24,6 @@ bool sl_projector_resolve(SlProjector *projector, const char *key, const SlAngle
 SlStatus sl_project(SlRun *run, SlProjector projector, const SlProjection *job);
 SlStatus sl_backproject(SlRun *run, SlProjector projector, const SlProjection *job);
 
-/* The length of a pixel in the unit that attenuation is given per: centimetres, or 1 if unknown. */
-double sl_path_length(SlPixelSize size);
+/* The length of a pixel of the step's input in the unit that attenuation is given per: centimetres,
+ * or pixels if their size is unknown. */
+double sl_path_length(const SlNode *node);

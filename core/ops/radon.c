@@ -80,7 +80,7 @@ static SlStatus run_radon(SlRun *run)
         .directions = directions.data,
         .host_directions = setup->angles.directions,
         .center = (double)(shape.x - 1) / 2,
-        .scale = (float)sl_path_length(run->node->input->info.pixel_size),
+        .scale = (float)sl_path_length(run->node),
         .is_fine = true,
         .slices = (int)run->region.input.z.count,
         .image_slice_stride = shape.c * sl_plane_pixels(shape),
@@ -106,6 +106,7 @@ const SlOp sl_op_radon = {
                "centimetres once the pixel size is known, so reconstruct returns the same values. "
                "Corners that pass outside the detector are lost at those angles."),
     SL_OP_PARAMS,
+    .preview = SL_PREVIEW_IMAGE,
     .tolerance = {.error = 1e-4},
     .prepare = prepare,
     .region = region,

@@ -121,6 +121,7 @@ const SlOp sl_op_register = {
            "symmetric images, with a warning below 0.4. The two should share more than half "
            "their view and differ in scale by less than 2."),
     SL_OP_PARAMS,
+    .preview = SL_PREVIEW_IMAGE,
     .tolerance = {.error = 2e-3},
     .prepare = prepare,
     .region = sl_region_planes,

@@ -128,6 +128,7 @@ const SlOp sl_op_remove_outliers = {
                "spread over the data. The values threshold and outliers give the threshold used "
                "and the number of samples replaced."),
     SL_OP_PARAMS,
+    .preview = SL_PREVIEW_SAMPLES,
     .expects = SL_KIND_PROJECTIONS,
     .region = region,
     .fit = fit,

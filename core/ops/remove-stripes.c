@@ -310,6 +310,7 @@ const SlOp sl_op_remove_stripes = {
                "detector and counted in filled_samples; a row with none that is finite stays "
                "NaN."),
     SL_OP_PARAMS,
+    .preview = SL_PREVIEW_SCAN,
     .expects = SL_KIND_PROJECTIONS,
     .tolerance = {.error = 1e-6},
     .prepare = prepare,

@@ -58,6 +58,9 @@ SlStatus sl_run_fetch_labels(SlRun *run, const SlNode *node, SlBox box, SlBlock 
 /* The table that another step finds in a box, or NULL. */
 SlStatus sl_run_fetch_table(SlRun *run, const SlNode *node, SlBox box, SlTable **table);
 
+/* What another step has found, after a fetch from it. */
+const SlFindings *sl_run_findings_of(const SlRun *run, const SlNode *node);
+
 /* The CPU, for small work that must not depend on the back end. */
 SlDevice *sl_run_host(const SlRun *run);
 

@@ -35,16 +35,21 @@ SlScan *sl_scan_prepare(SlNode *node, const char *angles, double center, SlSlice
     node->prepared = scan;
     scan->bins = (int)input.shape.x;
     scan->center = center;
-    scan->path_length = sl_path_length(input.pixel_size);
+    scan->path_length = sl_path_length(node);
     if (center < 0 || center > scan->bins - 1) {
         sl_fail(error, SL_ERROR_DATA, _("center: %s is off the detector, which runs from 0 to %d"),
                 sl_number_format(center).text, scan->bins - 1);
         return NULL;
     }
     int64_t count = is_stack(node) ? input.shape.z : input.shape.y;
-    if (!sl_angles_resolve(node, angles, input.angles, count, &scan->angles, error) ||
-        !choose_size(node, scan, width, error))
+    const SlScan *full = node->original ? node->original->prepared : NULL;
+    if (full) {
+        scan->angles = sl_angles_thin(node, &full->angles, (int)count);
+        scan->size = full->size / full->bins * scan->bins;
+    } else if (!sl_angles_resolve(node, angles, input.angles, count, &scan->angles, error) ||
+               !choose_size(node, scan, width, error)) {
         return NULL;
+    }
 
     sl_node_set_grid(node, scan->size, scan->size);
     sl_node_forget_range(node);

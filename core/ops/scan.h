@@ -12,6 +12,7 @@ typedef enum {
 #define SL_CENTER_PARAM(P)                                                                         \
     P(REAL, center, "center", .label = N_("Centre"), .initial = "auto", .allows_auto = true,       \
       .min = -1e7, .max = 1e7, .slider_min = 0, .slider_max = 2048, .is_length = true,             \
+      .is_position = true,                                                                         \
       .help = N_("The rotation axis, as a position on the detector from 0; auto finds it"))
 
 #define SL_WIDTH_PARAM(P)                                                                          \

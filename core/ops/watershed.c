@@ -87,6 +87,7 @@ const SlOp sl_op_watershed = {
                "Ties go to the first pixel, so both back ends give the same labels. A volume is "
                "held in memory as a whole, at up to 29 bytes a voxel."),
     SL_OP_PARAMS,
+    .preview = SL_PREVIEW_IMAGE,
     .prepare = prepare,
     .region = sl_region_volume,
     .run = run_watershed,

@@ -3,7 +3,7 @@ core_test_dep = declare_dependency(
   dependencies: test_support_dep,
 )
 
-foreach name : ['operations', 'engine', 'scrolling', 'worker']
+foreach name : ['operations', 'engine', 'preview', 'scrolling', 'worker']
   test('core-' + name,
     executable('test-' + name, 'test-' + name + '.c', dependencies: core_test_dep),
     suite: 'core', env: test_env, protocol: 'tap', timeout: 300)

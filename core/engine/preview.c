@@ -1,0 +1,176 @@
+/* The exact result is always tried first. That attempt ends when it comes to a step that is known
+ * to be slow, or that turns out to be, and the next attempt has that step reduced. So a result in
+ * the cache is never previewed, and quick steps before a slow one are computed once. */
+#include "core/engine/preview.h"
+
+#include "core/engine/evaluate.h"
+
+#include <stdatomic.h>
+
+#define SLOW_MS 40.0
+/* What a step's preview should take. Its time falls with the square of the factor. */
+#define AIM_MS 12.0
+#define FIRST_FACTOR 4
+#define MOST_FACTOR 32
+/* Attempts that may run out of time before the exact result is simply waited for. */
+#define MOST_OVERRUNS 3
+/* An iteration's first states are rougher than the preview, so they do not replace it. */
+#define QUIET_US 500000
+#define NO_STEP (SL_STEP_INPUT - 1)
+
+typedef struct {
+    SlPreviews *previews;
+    const SlRecipe *recipe;
+    const SlMonitor *monitor;
+    SlFrameFunc on_partial;
+    int reductions[SL_RECIPE_MAX_STEPS]; /* of this attempt; 0 for none */
+    int overruns;
+    bool is_watched; /* slow steps end the attempt */
+    int64_t quiet_until_us;
+
+    /* Polled by the kernels' threads. */
+    atomic_int step, slow_step;
+    _Atomic int64_t step_start_us;
+} Attempt;
+
+static bool is_known_slow(const Attempt *attempt, int step)
+{
+    return attempt->previews->steps[step].factor > 0 && attempt->reductions[step] == 0;
+}
+
+static bool is_cancelled(void *data, int step)
+{
+    Attempt *attempt = data;
+    const SlMonitor *monitor = attempt->monitor;
+    if (attempt->slow_step != NO_STEP ||
+        (monitor->is_cancelled && monitor->is_cancelled(monitor->data, step)))
+        return true;
+    if (!attempt->is_watched)
+        return false;
+    int64_t now = g_get_monotonic_time();
+    if (attempt->step != step) {
+        attempt->step_start_us = now;
+        attempt->step = step;
+    }
+    if (step < 0 || sl_recipe_step(attempt->recipe, step)->op->preview == SL_PREVIEW_NONE ||
+        attempt->previews->steps[step].is_refused)
+        return false;
+    if (is_known_slow(attempt, step) || (double)(now - attempt->step_start_us) > 1e3 * SLOW_MS)
+        attempt->slow_step = step;
+    return attempt->slow_step != NO_STEP;
+}
+
+static void pass_progress(void *data, int step, double fraction)
+{
+    const Attempt *attempt = data;
+    if (attempt->monitor->progress && !attempt->is_watched)
+        attempt->monitor->progress(attempt->monitor->data, step, fraction);
+}
+
+static void pass_partial(SlFrame *frame, void *data)
+{
+    const Attempt *attempt = data;
+    if (g_get_monotonic_time() >= attempt->quiet_until_us)
+        attempt->on_partial(frame, attempt->monitor->data);
+    else
+        sl_frame_free(frame);
+}
+
+static SlFrame *render(SlEngine *engine, const SlRequest *request, Attempt *attempt, bool is_exact)
+{
+    attempt->step = attempt->slow_step = NO_STEP;
+    engine->reductions = is_exact ? NULL : attempt->reductions;
+    SlFrame *frame =
+        sl_engine_render(engine, request, &(SlMonitor){is_cancelled, pass_progress, NULL, attempt},
+                         is_exact ? pass_partial : NULL);
+    engine->reductions = NULL;
+    return frame;
+}
+
+static void refuse_previews(Attempt *attempt)
+{
+    for (int step = 0; step < sl_recipe_length(attempt->recipe); step++)
+        attempt->previews->steps[step].is_refused |= attempt->reductions[step] > 0;
+}
+
+/* Returns false if no quicker attempt is left. */
+static bool reduce_slow_step(Attempt *attempt)
+{
+    int step = attempt->slow_step, *factor = &attempt->previews->steps[step].factor;
+    if (!is_known_slow(attempt, step)) {
+        if (*factor == MOST_FACTOR) {
+            attempt->previews->steps[step].is_refused = true;
+            return false;
+        }
+        *factor = MAX(2 * *factor, FIRST_FACTOR);
+        attempt->overruns++;
+    }
+    attempt->reductions[step] = *factor;
+    return attempt->overruns <= MOST_OVERRUNS;
+}
+
+/* Numbers come from the full resolution only, so a preview has none from its first reduced step. */
+static void show_preview(SlFrame *frame, Attempt *attempt)
+{
+    for (int step = 0; step < sl_recipe_length(frame->recipe); step++) {
+        frame->reduction = MAX(frame->reduction, attempt->reductions[step]);
+        if (frame->reduction > 1)
+            g_clear_pointer(&frame->steps[step].findings, sl_findings_unref);
+    }
+    frame->is_partial = true;
+    attempt->quiet_until_us = g_get_monotonic_time() + QUIET_US;
+    attempt->on_partial(frame, attempt->monitor->data);
+}
+
+static void learn_times(SlPreviews *previews, const SlFrame *exact)
+{
+    for (int step = 0; step < sl_recipe_length(exact->recipe); step++) {
+        const SlStepReport *report = &exact->steps[step];
+        if (!report->was_computed || !report->findings)
+            continue;
+        int factor = 2;
+        while (factor < MOST_FACTOR && report->findings->ms > AIM_MS * factor * factor)
+            factor *= 2;
+        int *known = &previews->steps[step].factor;
+        /* It comes down by halves, since an attempt may have shown that the estimate is too low. */
+        *known = report->findings->ms > SLOW_MS ? MAX(factor, *known / 2) : 0;
+        previews->steps[step].is_refused &= *known > 0;
+    }
+}
+
+static void forget_other_steps(SlPreviews *previews, const SlRecipe *recipe)
+{
+    for (int step = 0; step < sl_recipe_length(recipe); step++) {
+        if (previews->steps[step].op == sl_recipe_step(recipe, step)->op)
+            continue;
+        memset(&previews->steps[step], 0, sizeof previews->steps[step]);
+        previews->steps[step].op = sl_recipe_step(recipe, step)->op;
+    }
+}
+
+SlFrame *sl_engine_render_with_preview(SlEngine *engine, SlPreviews *previews,
+                                       const SlRequest *request, const SlMonitor *monitor,
+                                       SlFrameFunc on_partial)
+{
+    if (engine->device->is_cuda)
+        return sl_engine_render(engine, request, monitor, on_partial);
+    forget_other_steps(previews, request->recipe);
+    Attempt attempt = {previews, request->recipe, monitor, on_partial, .is_watched = true};
+    SlFrame *frame = render(engine, request, &attempt, true);
+    if (!frame && attempt.slow_step != NO_STEP) {
+        while (!frame && attempt.slow_step != NO_STEP && reduce_slow_step(&attempt))
+            frame = render(engine, request, &attempt, false);
+        sl_scene_clear(&engine->shown); /* so that no value is read from a preview */
+        if (frame && frame->error) {
+            refuse_previews(&attempt);
+            sl_frame_free(frame);
+        } else if (frame) {
+            show_preview(frame, &attempt);
+        }
+        attempt.is_watched = false;
+        frame = render(engine, request, &attempt, true);
+    }
+    if (frame)
+        learn_times(previews, frame);
+    return frame;
+}

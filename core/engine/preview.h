@@ -1,0 +1,18 @@
+/* Puts a quick, reduced picture before the exact one where a step is slow on the CPU. */
+#pragma once
+
+#include "core/engine/frame.h"
+
+/* What has been learnt of each step's speed. It starts as all zero. */
+typedef struct {
+    struct {
+        const SlOp *op;
+        int factor;      /* by which its previews are reduced; 0 while it is quick */
+        bool is_refused; /* it is slow, but has no quicker preview */
+    } steps[SL_RECIPE_MAX_STEPS];
+} SlPreviews;
+
+/* As sl_engine_render(). A preview goes to `on_partial`, with frame->reduction above 1. */
+SlFrame *sl_engine_render_with_preview(SlEngine *engine, SlPreviews *previews,
+                                       const SlRequest *request, const SlMonitor *monitor,
+                                       SlFrameFunc on_partial);

@@ -1,0 +1,132 @@
+/* Reduced previews resemble the exact result, and never take its place. */
+#include "core/engine/preview.h"
+#include "tests/core/fixtures.h"
+
+typedef struct {
+    const char *words;
+    SlShape shape;
+    double error; /* the RMS difference, as a share of the exact result's RMS */
+} Likeness;
+
+static double relative_error(const Result *preview, const Result *exact)
+{
+    double difference = 0, magnitude = 0;
+    for (int64_t i = 0; i < sl_box_samples(exact->box, exact->shape); i++) {
+        difference += pow(preview->samples[i] - exact->samples[i], 2);
+        magnitude += pow(exact->samples[i], 2);
+    }
+    return sqrt(difference / magnitude);
+}
+
+static Result compute_reduced(SlEngine *engine, SlSource *input, SlRecipe *recipe, const SlBox *box)
+{
+    int reductions[SL_RECIPE_MAX_STEPS] = {0};
+    reductions[sl_recipe_length(recipe) - 1] = 4;
+    engine->reductions = reductions;
+    Result result = compute(engine, input, recipe, box);
+    engine->reductions = NULL;
+    return result;
+}
+
+static void test_a_preview_resembles_the_result(void)
+{
+    const SlShape plane = {1, 1, 1, 203, 258}, colors = {1, 1, 3, 130, 131};
+    const SlShape volume = {1, 9, 1, 99, 130};
+    const Likeness cases[] = {
+        {"gaussian sigma=16", colors, 0.02},
+        {"gaussian sigma=8", volume, 0.02},
+        {"median size=19", plane, 0.04},
+        {"morphology action=dilate radius=20 mask=rect:0,0,120,100", plane, 0.1},
+        {"gaussian threshold distance", plane, 0.15},
+        {"gaussian threshold distance", volume, 0.3}, /* objects of two reduced pixels */
+        {"gaussian sigma=4 deconvolve sigma=4 iterations=5", plane, 0.05},
+        {"gmm classes=2 output=mean-color", plane, 0.13},
+        {"gaussian radon count=64", plane, 0.05},
+        {"gaussian radon count=201 angles=10:190 reconstruct center=128.5 angles=10:190", plane,
+         0.15},
+        {"expression formula=v*(hypot(x-64,y-49)<45) gaussian sigma=4 axes=xy radon count=120 "
+         "em iterations=10 center=64.5",
+         volume, 0.1},
+    };
+    g_autoptr(SlEngine) engine = open_engine(SL_BACKEND_CPU, 0);
+    for (const Likeness *each = cases; each < cases + G_N_ELEMENTS(cases); each++) {
+        g_autoptr(SlSource) input = new_blobs(each->shape);
+        g_autoptr(SlRecipe) recipe = recipe_of(each->words);
+        g_auto(Result) preview = compute_reduced(engine, input, recipe, NULL);
+        g_auto(Result) exact = compute(engine, input, recipe, NULL);
+        g_assert_cmpstr(preview.error, ==, NULL);
+        double error = relative_error(&preview, &exact);
+        g_test_message("%s: %g", each->words, error);
+        g_assert_cmpfloat(error, >, 0);
+        g_assert_cmpfloat(error, <, each->error);
+    }
+}
+
+static void test_every_preview_runs_on_a_part(void)
+{
+    g_autoptr(SlEngine) engine = open_engine(SL_BACKEND_CPU, 0);
+    g_autoptr(SlSource) input = new_blobs((SlShape){1, 5, 1, 70, 99});
+    const SlBox part = {0, {1, 2}, {2, 3}};
+    int previewed = 0;
+    for (int i = 0; i < sl_op_count(); i++) {
+        if (sl_op_get(i)->preview == SL_PREVIEW_NONE)
+            continue;
+        g_autofree char *words = g_strconcat("threshold ", sl_op_get(i)->id, NULL);
+        g_autoptr(SlRecipe) recipe = recipe_of(words);
+        g_auto(Result) preview = compute_reduced(engine, input, recipe, &part);
+        g_test_message("%s: %s", words, preview.error ? preview.error : "previewed");
+        g_auto(Result) exact = compute(engine, input, recipe, &part);
+        g_assert_true(preview.samples || !exact.samples);
+        previewed += preview.samples != NULL;
+    }
+    g_assert_cmpint(previewed, >=, 18);
+}
+
+static void keep_preview(SlFrame *frame, void *data)
+{
+    if (frame->reduction > 1)
+        g_ptr_array_add(data, frame);
+    else
+        sl_frame_free(frame);
+}
+
+static void test_the_exact_frame_follows(void)
+{
+    g_autoptr(SlEngine) engine = open_engine(SL_BACKEND_CPU, 0);
+    g_autoptr(SlEngine) fresh = open_engine(SL_BACKEND_CPU, 0);
+    g_autoptr(SlSource) input = new_blobs((SlShape){1, 1, 1, 400, 400});
+    g_autoptr(SlRecipe) recipe = recipe_of("transform angle=3 gaussian sigma=3 statistics");
+    g_autoptr(GPtrArray) shown = g_ptr_array_new_with_free_func((GDestroyNotify)sl_frame_free);
+    const SlRequest request = {input, recipe, .view.step = 2, .viewport = {64, 64}};
+    const SlMonitor monitor = {.data = shown};
+    SlPreviews previews = {.steps[1] = {sl_recipe_step(recipe, 1)->op, 4}};
+
+    g_autoptr(SlFrame) exact =
+        sl_engine_render_with_preview(engine, &previews, &request, &monitor, keep_preview);
+    g_assert_cmpuint(shown->len, ==, 1);
+    const SlFrame *preview = shown->pdata[0];
+    g_assert_true(preview->is_partial && !exact->is_partial);
+    g_assert_true(sl_shape_equal(preview->info.shape, exact->info.shape));
+    g_assert_nonnull(preview->steps[0].findings);
+    g_assert_null(preview->steps[2].findings);
+
+    g_autoptr(SlFrame) plain = sl_engine_render(fresh, &request, NULL, NULL);
+    g_assert_cmpfloat(sl_findings_value(exact->steps[2].findings, "std"), ==,
+                      sl_findings_value(plain->steps[2].findings, "std"));
+    g_assert_cmpfloat(exact->data_max, ==, plain->data_max);
+
+    previews.steps[1].factor = 4;
+    g_autoptr(SlFrame) cached =
+        sl_engine_render_with_preview(engine, &previews, &request, &monitor, keep_preview);
+    g_assert_nonnull(cached);
+    g_assert_cmpuint(shown->len, ==, 1);
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/preview/resembles-the-result", test_a_preview_resembles_the_result);
+    g_test_add_func("/preview/runs-on-a-part", test_every_preview_runs_on_a_part);
+    g_test_add_func("/preview/exact-frame-follows", test_the_exact_frame_follows);
+    return g_test_run();
+}
