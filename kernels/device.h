@@ -27,6 +27,9 @@ typedef struct {
     /* Waits for the kernels launched so far, and reports their failure. */
     SlStatus (*finish)(SlDevice *device);
     void (*close)(SlDevice *device);
+    /* Optional: a device with no kernels, for another thread. It allocates pinned host memory, and
+     * its copies between that and this device's are done only after its finish(). May fail. */
+    SlDevice *(*open_lane)(SlDevice *device);
 } SlDeviceClass;
 
 struct SlDevice {

@@ -4,6 +4,7 @@ engine_sources = files(
   'colormap.c',
   'crew.c',
   'engine.c',
+  'errand.c',
   'evaluate.c',
   'export.c',
   'export-pictures.c',
@@ -20,6 +21,7 @@ engine_sources = files(
   'page.c',
   'plan.c',
   'preview.c',
+  'read-ahead.c',
   'recipe.c',
   'recipe-file.c',
   'recipe-stamp.c',
@@ -32,4 +34,5 @@ engine_sources = files(
   'tally.c',
   'view.c',
   'worker.c',
+  'write-behind.c',
 )

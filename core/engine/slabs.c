@@ -1,11 +1,12 @@
 #include "core/engine/slabs.h"
 
-#include "core/engine/block.h"
+#include "core/engine/read-ahead.h"
 
 /* Larger slabs are no faster, unless a halo is read again for each. */
 #define USUAL_BYTES ((double)(256 << 20))
-/* A step's scratch, and the slab before, take about as much again as its input and output. */
-#define BUDGET_SHARE 3
+/* A step's scratch, the slab before and those in transit each take about as much again as its input
+ * and output. */
+#define BUDGET_SHARE 4
 
 /* The most that any step of the chain holds in its input and output. */
 static double peak_bytes(const SlNode *node, SlBox box)
@@ -57,56 +58,122 @@ static void report_progress(void *data, int step, double fraction)
         progress->monitor->progress(progress->monitor->data, step, progress->reported);
 }
 
-static SlStatus take_slab(SlEvaluation *evaluation, const SlNode *node, SlBox box, SlTally *tally,
-                          SlWriter *writer)
+typedef struct {
+    SlEvaluation *evaluation;
+    const SlNode *node;
+    SlSpan slices;
+    int64_t most, total; /* slices in a slab, and at all time points */
+    SlTally *tally;
+    SlReadAhead *reader;   /* NULL once memory has run short */
+    SlWriteBehind *writer; /* NULL with no sink */
+} Walk;
+
+/* The slab that follows when so many slices are done. */
+static SlBox slab_after(const Walk *walk, int64_t done)
 {
-    SL_BLOCK result = {0};
-    SL_TRY(sl_evaluate(evaluation, node, box, &result));
-    if (writer) {
-        SL_BLOCK on_host = {0};
-        SL_TRY(
-            sl_block_cut(&on_host, result.entry, node->info.shape, box, evaluation->engine->cpu));
-        if (!sl_writer_append(writer, on_host.data, box.z.count, &evaluation->error))
-            return SL_FAILED;
+    int64_t first = done % walk->slices.count;
+    SlSpan z = {walk->slices.start + first, MIN(walk->most, walk->slices.count - first)};
+    return (SlBox){done / walk->slices.count, z, {0, walk->node->info.shape.y}};
+}
+
+static void read_ahead(Walk *walk, SlBox box, int64_t done)
+{
+    sl_read_ahead_collect(walk->reader, box);
+    for (int i = 0; i < SL_MOST_READ_AHEAD && (done += box.z.count) < walk->total; i++) {
+        SlBox next = slab_after(walk, done);
+        sl_read_ahead_start(walk->reader, next, box);
+        box = next;
     }
-    sl_tally_add(tally, result.entry->trail);
+}
+
+static SlStatus take_slab(Walk *walk, SlBox box, int64_t done)
+{
+    if (walk->reader)
+        read_ahead(walk, box, done);
+    SL_BLOCK result = {0};
+    SL_TRY(sl_evaluate(walk->evaluation, walk->node, box, &result));
+    g_autoptr(GArray) trail = g_array_ref(result.entry->trail);
+    if (walk->writer)
+        SL_TRY(
+            sl_write_behind_start(walk->writer, &result, box, done + box.z.count == walk->total));
+    sl_tally_add(walk->tally, trail);
     return SL_OK;
+}
+
+static SlStatus finish_writing(Walk *walk)
+{
+    return walk->writer ? sl_write_behind_finish(walk->writer) : SL_OK;
+}
+
+static SlStatus take_slabs(Walk *walk, Progress *progress)
+{
+    SlEvaluation *evaluation = walk->evaluation;
+    SlCache *cache = &evaluation->engine->cache;
+    for (int64_t done = 0; done < walk->total;) {
+        SlBox box = slab_after(walk, done);
+        uint64_t slab_start = cache->clock;
+        bool can_take_less = box.z.count > 1 || walk->reader;
+        progress->slab = (double)box.z.count / (double)walk->total;
+        evaluation->keeps_to_device = can_take_less;
+        SlStatus status = take_slab(walk, box, done);
+        if (status == SL_OUT_OF_MEMORY && can_take_less) {
+            g_clear_error(&evaluation->error);
+            SL_TRY(finish_writing(walk));
+            if (box.z.count > 1 && walk->reader)
+                sl_read_ahead_drop(walk->reader);
+            else
+                g_clear_pointer(&walk->reader, sl_read_ahead_free);
+            walk->most = MAX(box.z.count / 2, 1);
+            continue;
+        }
+        SL_TRY(status);
+        if (!walk->reader)
+            SL_TRY(finish_writing(walk));
+        done += box.z.count;
+        progress->done = (double)done / (double)walk->total;
+        report_progress(progress, walk->node->step, 0);
+        sl_cache_drop_transient(cache, slab_start);
+        if (progress->monitor && progress->monitor->pause)
+            progress->monitor->pause(progress->monitor->data);
+    }
+    return finish_writing(walk);
+}
+
+SlStatus sl_walk_slabs_into(SlEvaluation *evaluation, const SlNode *node, SlSpan slices,
+                            SlTally *tally, SlSliceSink sink, const SlMonitor *monitor)
+{
+    SlEngine *engine = evaluation->engine;
+    SlShape shape = node->info.shape;
+    Walk walk = {evaluation,
+                 node,
+                 slices,
+                 choose_slab(node, slices, engine->device),
+                 shape.t * slices.count,
+                 tally,
+                 sl_read_ahead_new(evaluation, node),
+                 sink.take ? sl_write_behind_new(evaluation, shape, sink) : NULL};
+    Progress progress = {.monitor = monitor};
+    SlMonitor outer = evaluation->monitor;
+    evaluation->monitor = (SlMonitor){is_cancelled, report_progress, NULL, &progress};
+    evaluation->is_transient = walk.most < walk.total;
+
+    SlStatus status = take_slabs(&walk, &progress);
+    g_clear_pointer(&walk.reader, sl_read_ahead_free);
+    g_clear_pointer(&walk.writer, sl_write_behind_free);
+    sl_cache_drop_transient(&engine->cache, engine->cache.clock);
+    evaluation->monitor = outer;
+    evaluation->is_transient = evaluation->keeps_to_device = false;
+    return sl_evaluation_explain(evaluation, node, status);
+}
+
+static bool append_slices(void *writer, SlBox box, const void *samples, GError **error)
+{
+    return sl_writer_append(writer, samples, box.z.count, error);
 }
 
 SlStatus sl_walk_slabs(SlEvaluation *evaluation, const SlNode *node, SlSpan slices, SlTally *tally,
                        SlWriter *writer, const SlMonitor *monitor)
 {
-    SlEngine *engine = evaluation->engine;
-    SlShape shape = node->info.shape;
-    int64_t most = choose_slab(node, slices, engine->device), total = shape.t * slices.count;
-    Progress progress = {.monitor = monitor};
-    SlMonitor outer = evaluation->monitor;
-    evaluation->monitor = (SlMonitor){is_cancelled, report_progress, NULL, &progress};
-    evaluation->is_transient = most < total;
-
-    SlStatus status = SL_OK;
-    for (int64_t done = 0; done < total && status == SL_OK;) {
-        int64_t first = done % slices.count, count = MIN(most, slices.count - first);
-        SlBox box = {done / slices.count, {slices.start + first, count}, {0, shape.y}};
-        uint64_t slab_start = engine->cache.clock;
-        progress.slab = (double)count / (double)total;
-        evaluation->keeps_to_device = count > 1;
-        status = take_slab(evaluation, node, box, tally, writer);
-        if (status == SL_OUT_OF_MEMORY && count > 1) {
-            g_clear_error(&evaluation->error);
-            most = count / 2;
-            status = SL_OK;
-            continue;
-        }
-        done += count;
-        progress.done = (double)done / (double)total;
-        report_progress(&progress, node->step, 0);
-        sl_cache_drop_transient(&engine->cache, slab_start);
-        if (status == SL_OK && monitor && monitor->pause)
-            monitor->pause(monitor->data);
-    }
-    sl_cache_drop_transient(&engine->cache, engine->cache.clock);
-    evaluation->monitor = outer;
-    evaluation->is_transient = evaluation->keeps_to_device = false;
-    return sl_evaluation_explain(evaluation, node, status);
+    return sl_walk_slabs_into(evaluation, node, slices, tally,
+                              (SlSliceSink){writer ? append_slices : NULL, writer}, monitor);
 }

@@ -116,7 +116,8 @@ SlDevice *sl_cpu_open(int threads)
 {
 #define ENTRY(name, Arguments) .name = sl_cpu_##name,
     static const SlKernels kernels = {SL_KERNELS(ENTRY)};
-    static const SlDeviceClass methods = {allocate, release, trim, copy_rows, finish, close_device};
+    static const SlDeviceClass methods = {allocate, release,      trim, copy_rows,
+                                          finish,   close_device, NULL};
 
     CpuDevice *cpu = calloc(1, sizeof *cpu);
     if (!cpu)

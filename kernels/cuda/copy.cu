@@ -61,20 +61,6 @@ void copy_on_host(const SlDevice *device, const SlCopy &copy)
     }
 }
 
-SlStatus copy_on_stream(SlCudaDevice *cuda, const SlCopy &copy)
-{
-    if (copy.rows > 1 && std::min(copy.to_stride, copy.from_stride) >= copy.bytes &&
-        std::max(copy.to_stride, copy.from_stride) <= INT32_MAX)
-        return sl_cuda_check(cuda, cudaMemcpy2DAsync(copy.to, copy.to_stride, copy.from,
-                                                     copy.from_stride, copy.bytes, copy.rows,
-                                                     cudaMemcpyDefault, cuda->stream));
-    for (size_t row = 0; row < copy.rows; row++)
-        SL_TRY(sl_cuda_check(cuda, cudaMemcpyAsync((char *)copy.to + row * copy.to_stride,
-                                                   (const char *)copy.from + row * copy.from_stride,
-                                                   copy.bytes, cudaMemcpyDefault, cuda->stream)));
-    return SL_OK;
-}
-
 char *slot_memory(const SlStaging &staging, size_t slot)
 {
     return staging.memory + slot % SlStaging::SLOTS * SlStaging::SLOT_BYTES;
@@ -103,7 +89,7 @@ SlStatus upload(SlCudaDevice *cuda, const Pieces &pieces)
         char *memory;
         SL_TRY(reserve_staging(cuda, piece.rows * piece.bytes, &memory));
         copy_on_host(cuda, into_slot(piece, memory));
-        SL_TRY(copy_on_stream(cuda, out_of_slot(piece, memory)));
+        SL_TRY(sl_cuda_copy_on_stream(cuda, out_of_slot(piece, memory)));
     }
     return SL_OK;
 }
@@ -114,7 +100,8 @@ SlStatus download(SlCudaDevice *cuda, const Pieces &pieces)
     const SlStaging &staging = cuda->staging;
     for (size_t done = 0, asked = 0; done < pieces.count(); done++) {
         for (; asked < std::min(pieces.count(), done + SlStaging::SLOTS); asked++) {
-            SL_TRY(copy_on_stream(cuda, into_slot(pieces[asked], slot_memory(staging, asked))));
+            SL_TRY(sl_cuda_copy_on_stream(cuda,
+                                          into_slot(pieces[asked], slot_memory(staging, asked))));
             SL_TRY(sl_cuda_check(
                 cuda, cudaEventRecord(staging.slot_done[asked % SlStaging::SLOTS], cuda->stream)));
         }
@@ -135,6 +122,20 @@ SlStatus find_on_device(SlDevice *device, const void *pointer, bool *is_on_devic
 
 } // namespace
 
+SlStatus sl_cuda_copy_on_stream(SlCudaDevice *cuda, const SlCopy &copy)
+{
+    if (copy.rows > 1 && std::min(copy.to_stride, copy.from_stride) >= copy.bytes &&
+        std::max(copy.to_stride, copy.from_stride) <= INT32_MAX)
+        return sl_cuda_check(cuda, cudaMemcpy2DAsync(copy.to, copy.to_stride, copy.from,
+                                                     copy.from_stride, copy.bytes, copy.rows,
+                                                     cudaMemcpyDefault, cuda->stream));
+    for (size_t row = 0; row < copy.rows; row++)
+        SL_TRY(sl_cuda_check(cuda, cudaMemcpyAsync((char *)copy.to + row * copy.to_stride,
+                                                   (const char *)copy.from + row * copy.from_stride,
+                                                   copy.bytes, cudaMemcpyDefault, cuda->stream)));
+    return SL_OK;
+}
+
 SlStatus sl_cuda_copy(SlDevice *device, const SlCopy *request)
 {
     SlCudaDevice *cuda = sl_cuda(device);
@@ -149,7 +150,7 @@ SlStatus sl_cuda_copy(SlDevice *device, const SlCopy *request)
     SL_TRY(find_on_device(device, copy.to, &to_device));
     SL_TRY(find_on_device(device, copy.from, &from_device));
     if (to_device)
-        return from_device ? copy_on_stream(cuda, copy) : upload(cuda, Pieces(copy));
+        return from_device ? sl_cuda_copy_on_stream(cuda, copy) : upload(cuda, Pieces(copy));
     if (from_device)
         return download(cuda, Pieces(copy));
     for (size_t i = 0; i < Pieces(copy).count(); i++)

@@ -155,7 +155,8 @@ SlCudaProbe sl_cuda_open(int index, SlDevice **device, char *detail, size_t deta
                                           .trim = trim,
                                           .copy = sl_cuda_copy,
                                           .finish = finish,
-                                          .close = close_device};
+                                          .close = close_device,
+                                          .open_lane = sl_cuda_open_lane};
     *device = nullptr;
     snprintf(detail, detail_size, "%s", "");
     SlCudaProbe probe = probe_driver(index, detail, detail_size);

@@ -40,6 +40,7 @@ cuda_sources = [
     'gridding.cu',
     'hough.cu',
     'labels.cu',
+    'lane.cu',
     'log-polar.cu',
     'measure.cu',
     'median.cu',

@@ -1,0 +1,114 @@
+#include "core/engine/write-behind.h"
+
+#include "core/engine/block.h"
+#include "core/engine/errand.h"
+
+/* Of a piece that is downloaded while the one before is stored; at least a slice. */
+#define PIECE_BYTES ((int64_t)32 << 20)
+
+struct SlWriteBehind {
+    SlEvaluation *evaluation;
+    SlShape shape;
+    SlSliceSink sink;
+    SlDevice *device; /* that the errand was made for */
+    SlErrand *errand;
+
+    /* The errand's while it runs. */
+    SlBlock block;
+    SlBox box;
+    SlStatus status;
+    GError *error;
+    char failure[sizeof((SlDevice){0}.failure)];
+};
+
+SlWriteBehind *sl_write_behind_new(SlEvaluation *evaluation, SlShape shape, SlSliceSink sink)
+{
+    SlWriteBehind *writer = g_new(SlWriteBehind, 1);
+    *writer = (SlWriteBehind){evaluation, shape, sink, .device = evaluation->engine->device};
+    return writer;
+}
+
+void sl_write_behind_free(SlWriteBehind *writer)
+{
+    g_clear_pointer(&writer->errand, sl_errand_free);
+    sl_block_release(&writer->block);
+    g_clear_error(&writer->error);
+    g_free(writer);
+}
+
+static SlStatus store(SlWriteBehind *writer, SlBox box, const void *samples)
+{
+    return writer->sink.take(writer->sink.data, box, samples, &writer->error) ? SL_OK : SL_FAILED;
+}
+
+static SlStatus download_in_pieces(SlWriteBehind *writer, SlDevice *lane)
+{
+    SlBox piece = writer->box;
+    int64_t slices = piece.z.count;
+    int64_t slice = sl_box_samples(piece, writer->shape) / slices * (int64_t)sizeof(float);
+    int64_t most = CLAMP(PIECE_BYTES / slice, 1, slices);
+    char *halves = sl_errand_memory(writer->errand, 2 * most * slice);
+    if (!halves)
+        return SL_OUT_OF_MEMORY;
+    for (int64_t next = 0; next < slices + most; next += most) {
+        SL_TRY(lane->methods->finish(lane));
+        if (next < slices)
+            SL_TRY(sl_device_copy(lane, halves + next % (2 * most) * slice,
+                                  (const char *)writer->block.data + next * slice,
+                                  MIN(most, slices - next) * slice));
+        int64_t first = next - most;
+        piece.z = (SlSpan){writer->box.z.start + first, MIN(most, slices - first)};
+        if (first >= 0)
+            SL_TRY(store(writer, piece, halves + first % (2 * most) * slice));
+    }
+    return SL_OK;
+}
+
+static void write_block(SlDevice *lane, void *data)
+{
+    SlWriteBehind *writer = data;
+    if (!lane || !writer->block.device->is_cuda) {
+        writer->status = store(writer, writer->box, writer->block.data);
+        return;
+    }
+    writer->status = download_in_pieces(writer, lane);
+    lane->methods->finish(lane); /* after a failure a piece may still be on its way */
+    g_strlcpy(writer->failure, lane->failure, sizeof writer->failure);
+}
+
+SlStatus sl_write_behind_finish(SlWriteBehind *writer)
+{
+    if (writer->errand)
+        sl_errand_wait(writer->errand);
+    sl_block_release(&writer->block);
+    if (writer->error && !writer->evaluation->error)
+        writer->evaluation->error = g_steal_pointer(&writer->error);
+    if (writer->status == SL_DEVICE_LOST)
+        g_strlcpy(writer->device->failure, writer->failure, sizeof writer->failure);
+    return writer->status;
+}
+
+/* For a single slab, or with no thread or lane to be had. */
+static SlStatus write_now(SlWriteBehind *writer, const SlBlock *block, SlBox box)
+{
+    SL_BLOCK on_host = {0};
+    SL_TRY(
+        sl_block_cut(&on_host, block->entry, writer->shape, box, writer->evaluation->engine->cpu));
+    writer->status = store(writer, box, on_host.data);
+    return sl_write_behind_finish(writer);
+}
+
+SlStatus sl_write_behind_start(SlWriteBehind *writer, SlBlock *block, SlBox box, bool is_last)
+{
+    SL_TRY(sl_write_behind_finish(writer));
+    if (!writer->errand && !is_last)
+        writer->errand = sl_errand_new(writer->device);
+    if (!writer->errand)
+        return write_now(writer, block, box);
+    SL_TRY(block->device->methods->finish(block->device));
+    writer->block = *block;
+    writer->box = box;
+    *block = (SlBlock){0};
+    sl_errand_start(writer->errand, write_block, writer);
+    return SL_OK;
+}
