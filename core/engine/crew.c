@@ -105,6 +105,16 @@ static bool check_workers(SlCrew *crew, GError **error)
                    without_gpu->engine->reason);
 }
 
+/* So that all workers make the same plan. */
+static void level_budgets(SlCrew *crew)
+{
+    size_t least = SIZE_MAX;
+    for (int i = 0; i < crew->size; i++)
+        least = MIN(least, crew->workers[i].engine->device->memory_budget);
+    for (int i = 0; i < crew->size; i++)
+        crew->workers[i].engine->device->memory_budget = least;
+}
+
 SlCrew *sl_crew_new(const SlEngineOptions *options, const int *devices, int count, GError **error)
 {
     g_assert(count >= 1 && count <= SL_CREW_MAX_WORKERS);
@@ -120,7 +130,10 @@ SlCrew *sl_crew_new(const SlEngineOptions *options, const int *devices, int coun
             worker->thread = g_thread_new("slicelens-crew", serve, worker);
     }
     sl_crew_run(crew, start_engine, crew);
-    return check_workers(crew, error) ? g_steal_pointer(&crew) : NULL;
+    if (!check_workers(crew, error))
+        return NULL;
+    level_budgets(crew);
+    return g_steal_pointer(&crew);
 }
 
 void sl_crew_free(SlCrew *crew)

@@ -60,8 +60,7 @@ static SlStatus add_to_stack(Sweep *self, SlExportRun *run)
     }
     if (*error)
         return SL_FAILED;
-    return sl_walk_slabs(&run->evaluation, run->node, run->slices, run->tally, self->writer,
-                         run->monitor);
+    return sl_export_append(run, self->writer);
 }
 
 static SlStatus write_numbered(Sweep *self, SlExportRun *run, guint index)

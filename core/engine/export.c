@@ -1,7 +1,5 @@
 #include "core/engine/export-run.h"
 #include "core/engine/recipe-file.h"
-#include "core/engine/recipe-stamp.h"
-#include "core/engine/slabs.h"
 #include "core/io/text.h"
 
 enum {
@@ -63,40 +61,16 @@ void sl_export_report(const SlMonitor *monitor, int step, double fraction)
         monitor->pause(monitor->data);
 }
 
-SlWriter *sl_export_open_writer(SlExportRun *self, const SlExport *job, SlOutput *output,
-                                const SlImageInfo *info)
-{
-    g_autofree char *stamp = sl_stamp_format(job);
-    SlEncoding encoding = {.dtype = job->dtype, .stamp = stamp};
-    if (job->view.has_range) {
-        encoding.low = job->view.low;
-        encoding.high = job->view.high;
-    }
-    return sl_writer_new(output, self->type, info, encoding, &self->evaluation.error);
-}
-
 SlStatus sl_export_image(SlExportRun *self, SlOutput *output)
 {
-    if (sl_export_is_picture(self))
-        return sl_export_picture(self, output);
-    SlImageInfo info = self->node->info;
-    info.shape.z = self->slices.count;
-    if (info.kind == SL_KIND_PROJECTIONS && info.angles)
-        info.angles += self->slices.start;
-    g_autoptr(SlWriter) writer = sl_export_open_writer(self, self->job, output, &info);
-    if (!writer)
-        return SL_FAILED;
-    SL_TRY(sl_walk_slabs(&self->evaluation, self->node, self->slices, self->tally, writer,
-                         self->monitor));
-    return sl_writer_finish(writer, &self->evaluation.error) ? SL_OK : SL_FAILED;
+    return (sl_export_is_picture(self) ? sl_export_picture : sl_export_values)(self, output);
 }
 
 /* Runs a step once more, or for the first time, for its findings alone. */
 static SlStatus recount(SlExportRun *self, int step, SlSpan slices)
 {
     sl_tally_restart(self->tally, step);
-    return sl_walk_slabs(&self->evaluation, sl_plan_node(self->evaluation.plan, step), slices,
-                         self->tally, NULL, self->monitor);
+    return sl_export_walk(self, step, slices, (SlSliceSink){0});
 }
 
 static SlStatus complete_findings(SlExportRun *self)
@@ -127,12 +101,12 @@ static SlStatus complete_findings(SlExportRun *self)
 static SlStatus compute(SlExportRun *self, SlOutput *image)
 {
     if (self->job->numbering != SL_NUMBER_NONE)
-        SL_TRY(sl_export_numbered_pictures(self));
+        SL_TRY((sl_export_is_picture(self) ? sl_export_numbered_pictures
+                                           : sl_export_numbered_values)(self));
     else if (image || self->job->surface)
         SL_TRY(sl_export_image(self, image));
     else
-        SL_TRY(sl_walk_slabs(&self->evaluation, self->node, self->slices, self->tally, NULL,
-                             self->monitor));
+        SL_TRY(sl_export_append(self, NULL));
     return complete_findings(self);
 }
 
@@ -158,7 +132,7 @@ GPtrArray *sl_export_sum_findings(const SlExportRun *self)
     return all;
 }
 
-static const SlTable *last_table(const GPtrArray *findings)
+const SlTable *sl_export_last_table(const GPtrArray *findings)
 {
     for (guint step = findings->len; step-- > 0;)
         if (findings->pdata[step] && ((const SlFindings *)findings->pdata[step])->table)
@@ -169,13 +143,14 @@ static const SlTable *last_table(const GPtrArray *findings)
 static bool write_texts(const SlExport *job, SlOutput *const *files, const GPtrArray *findings,
                         GError **error)
 {
-    if (job->table_path && !last_table(findings))
+    const SlTable *table = sl_export_last_table(findings);
+    if (job->table_path && !job->table_is_optional && !table)
         return sl_fail(error, SL_ERROR_DATA, _("%s: none of the steps makes a table"),
                        job->table_path);
     for (int i = TABLE; i < OUTPUT_COUNT; i++) {
         if (!files[i])
             continue;
-        g_autofree char *text = i == TABLE    ? sl_table_to_csv(last_table(findings))
+        g_autofree char *text = i == TABLE    ? sl_table_to_csv(table)
                                 : i == REPORT ? sl_report_format(job->recipe, findings)
                                               : sl_recipe_format(job->recipe, job->recipe_path);
         if (!sl_output_write_text(files[i], text, error))
@@ -188,18 +163,23 @@ static bool open_outputs(SlExportRun *self, SlOutput **files, GError **error)
 {
     const SlExport *job = self->job;
     bool is_numbered = job->numbering != SL_NUMBER_NONE;
-    if (is_numbered && (job->numbering == SL_NUMBER_SWEEP || !sl_export_is_picture(self)))
+    if (job->numbering == SL_NUMBER_SWEEP)
+        return sl_fail(error, SL_ERROR_USAGE, _("%s: there is no sweep to number the files by"),
+                       job->image_path);
+    if (is_numbered && !sl_export_is_picture(self) &&
+        (self->type != SL_FILE_TIFF || job->numbering != SL_NUMBER_SLICES ||
+         self->node->info.shape.t > 1))
         return sl_fail(error, SL_ERROR_USAGE,
-                       job->numbering == SL_NUMBER_SWEEP
-                           ? _("%s: there is no sweep to number the files by")
-                           : _("%s: only a PNG, PDF or SVG is numbered by slice or time"),
+                       _("%s: only a PNG, PDF or SVG is numbered by slice or time, or a TIFF of "
+                         "one time point by slice"),
                        job->image_path);
     const char *paths[OUTPUT_COUNT] = {is_numbered ? NULL : job->image_path, job->table_path,
                                        job->report_path, job->recipe_path};
     for (int i = 0; i < OUTPUT_COUNT; i++)
         if (!sl_outputs_add(self->outputs, paths[i], &files[i], error))
             return false;
-    return true;
+    return sl_export_check_memory(self, error) &&
+           sl_check_disk(job->image_path, sl_export_estimate(self).output_bytes, error);
 }
 
 GPtrArray *sl_engine_export(SlEngine *engine, const SlExport *job, const SlMonitor *monitor,
@@ -220,6 +200,8 @@ GPtrArray *sl_engine_export(SlEngine *engine, const SlExport *job, const SlMonit
         !sl_export_run_check(&self, compute(&self, files[IMAGE]), error))
         return NULL;
     g_autoptr(GPtrArray) findings = sl_export_sum_findings(&self);
+    if (files[TABLE] && !sl_export_last_table(findings))
+        sl_outputs_drop(outputs, g_steal_pointer(&files[TABLE]));
     return write_texts(job, files, findings, error) && sl_outputs_commit(outputs, error)
                ? g_steal_pointer(&findings)
                : NULL;

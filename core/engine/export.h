@@ -10,8 +10,8 @@
 /* One image file for each of these, as "a-007.png" for the path "a.png". */
 typedef enum {
     SL_NUMBER_NONE,
-    SL_NUMBER_SLICES, /* these two are for pictures, which then share one range */
-    SL_NUMBER_TIMES,
+    SL_NUMBER_SLICES, /* pictures, which then share one range, or TIFFs */
+    SL_NUMBER_TIMES,  /* pictures */
     SL_NUMBER_SWEEP,
 } SlNumbering;
 
@@ -31,6 +31,7 @@ typedef struct {
     cairo_surface_t **surface; /* in place of image_path: receives the figure's pixels */
     /* Each may be NULL. Either all of them appear, or none. */
     const char *image_path, *table_path, *report_path, *recipe_path;
+    bool table_is_optional; /* it is left out if no step makes one */
 } SlExport;
 
 /* Returns the SlFindings of each step up to view.step, over all that was exported (NULL for a
@@ -38,3 +39,6 @@ typedef struct {
  * user. A sweep returns one SlFindings, which has its table unless only an image was asked for. */
 GPtrArray *sl_engine_export(SlEngine *engine, const SlExport *job, const SlMonitor *monitor,
                             GPtrArray *notes, GError **error);
+
+/* The table that an export with these findings writes, or NULL. */
+const SlTable *sl_export_last_table(const GPtrArray *findings);

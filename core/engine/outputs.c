@@ -52,13 +52,23 @@ bool sl_outputs_add(SlOutputs *outputs, const char *path, SlOutput **output, GEr
     return !path || *output;
 }
 
-SlOutput *sl_outputs_add_numbered(SlOutputs *outputs, const char *path, int64_t number,
-                                  int64_t last_number, GError **error)
+void sl_outputs_drop(SlOutputs *outputs, SlOutput *output)
+{
+    g_ptr_array_remove(outputs->files, output);
+}
+
+char *sl_numbered_path(const char *path, int64_t number, int64_t last_number)
 {
     const char *extension = strrchr(path, '.');
     int digits = MAX(LEAST_DIGITS, g_snprintf(NULL, 0, "%lld", (long long)last_number));
-    g_autofree char *numbered = g_strdup_printf("%.*s-%0*lld%s", (int)(extension - path), path,
-                                                digits, (long long)number, extension);
+    return g_strdup_printf("%.*s-%0*lld%s", (int)(extension - path), path, digits,
+                           (long long)number, extension);
+}
+
+SlOutput *sl_outputs_add_numbered(SlOutputs *outputs, const char *path, int64_t number,
+                                  int64_t last_number, GError **error)
+{
+    g_autofree char *numbered = sl_numbered_path(path, number, last_number);
     SlOutput *output;
     sl_outputs_add(outputs, numbered, &output, error);
     return output;

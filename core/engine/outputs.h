@@ -14,7 +14,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(SlOutputs, sl_outputs_free)
 /* Sets *output, which belongs to the set. A path of NULL gives NULL, and succeeds. */
 bool sl_outputs_add(SlOutputs *outputs, const char *path, SlOutput **output, GError **error);
 
-/* Adds "a-007.png" for "a.png". Close each such output when it is written. */
+void sl_outputs_drop(SlOutputs *outputs, SlOutput *output);
+
+/* As "a-007.png" for "a.png". */
+char *sl_numbered_path(const char *path, int64_t number, int64_t last_number);
+
+/* Adds such a path. Close each such output when it is written. */
 SlOutput *sl_outputs_add_numbered(SlOutputs *outputs, const char *path, int64_t number,
                                   int64_t last_number, GError **error);
 bool sl_outputs_commit(SlOutputs *outputs, GError **error);

@@ -8,34 +8,43 @@
  * and output. */
 #define BUDGET_SHARE 4
 
-/* The most that any step of the chain holds in its input and output. */
-static double peak_bytes(const SlNode *node, SlBox box)
+/* The most that any step of the chain holds in its input and output, and that step. */
+static double peak_bytes(const SlNode *node, SlBox box, const SlNode **largest)
 {
     double peak = (double)sl_box_samples(box, node->info.shape);
-    for (; node->op && box.z.count > 0; node = node->input) {
+    for (*largest = node; node->op && box.z.count > 0; node = node->input) {
         SlRegion region = node->op->region(node, box);
-        peak = fmax(peak, (double)sl_box_samples(region.input, node->input->info.shape) +
-                              (double)sl_box_samples(region.output, node->info.shape));
+        double samples = (double)sl_box_samples(region.input, node->input->info.shape) +
+                         (double)sl_box_samples(region.output, node->info.shape);
+        *largest = samples > peak ? node : *largest;
+        peak = fmax(peak, samples);
         box = region.input;
     }
     return peak * sizeof(float);
 }
 
-static double slab_bytes(const SlNode *node, SlSpan slices, int64_t count)
+static double slab_bytes(const SlNode *node, SlSpan slices, int64_t count, const SlNode **largest)
 {
     SlSpan middle = {slices.start + (slices.count - count) / 2, count};
-    return peak_bytes(node, (SlBox){0, middle, {0, node->info.shape.y}});
+    return peak_bytes(node, (SlBox){0, middle, {0, node->info.shape.y}}, largest);
 }
 
-static int64_t choose_slab(const SlNode *node, SlSpan slices, const SlDevice *device)
+SlSlabSize sl_slab_size(const SlNode *node, SlSpan slices, const SlDevice *device)
 {
-    double least = slab_bytes(node, slices, 1);
+    const SlNode *largest, *unused;
+    double least = slab_bytes(node, slices, 1, &largest), bytes = least;
     double limit = fmin(fmax(USUAL_BYTES, 4 * least), (double)device->memory_budget / BUDGET_SHARE);
     int64_t count = 1;
-    while (count < slices.count &&
-           slab_bytes(node, slices, MIN(2 * count, slices.count)) <= fmax(limit, least))
+    while (count < slices.count) {
+        double doubled = slab_bytes(node, slices, MIN(2 * count, slices.count), &unused);
+        if (doubled > fmax(limit, least))
+            break;
         count *= 2;
-    return MIN(count, slices.count);
+        bytes = doubled;
+    }
+    bool is_one_piece = count >= slices.count && node->info.shape.t == 1;
+    return (SlSlabSize){MIN(count, slices.count),
+                        bytes * (is_one_piece ? BUDGET_SHARE / 2 : BUDGET_SHARE), least, largest};
 }
 
 typedef struct {
@@ -62,6 +71,7 @@ typedef struct {
     SlEvaluation *evaluation;
     const SlNode *node;
     SlSpan slices;
+    SlTurns turns;
     int64_t most, total; /* slices in a slab, and at all time points */
     SlTally *tally;
     SlReadAhead *reader;   /* NULL once memory has run short */
@@ -72,14 +82,31 @@ typedef struct {
 static SlBox slab_after(const Walk *walk, int64_t done)
 {
     int64_t first = done % walk->slices.count;
-    SlSpan z = {walk->slices.start + first, MIN(walk->most, walk->slices.count - first)};
+    int64_t left = MIN(walk->slices.count - first, walk->turns.slices - first % walk->turns.slices);
+    SlSpan z = {walk->slices.start + first, MIN(walk->most, left)};
     return (SlBox){done / walk->slices.count, z, {0, walk->node->info.shape.y}};
+}
+
+static int64_t skip_turns(const Walk *walk, int64_t done, int count)
+{
+    for (int i = 0; i < count; i++)
+        done += MIN(walk->turns.slices, walk->slices.count - done % walk->slices.count);
+    return MIN(done, walk->total);
+}
+
+/* The slices that are done after this slab, with those that are left to other workers. */
+static int64_t advance(const Walk *walk, int64_t done, SlBox slab)
+{
+    done += slab.z.count;
+    bool ends_turn = done % walk->slices.count % walk->turns.slices == 0;
+    return skip_turns(walk, done, ends_turn ? walk->turns.workers - 1 : 0);
 }
 
 static void read_ahead(Walk *walk, SlBox box, int64_t done)
 {
     sl_read_ahead_collect(walk->reader, box);
-    for (int i = 0; i < SL_MOST_READ_AHEAD && (done += box.z.count) < walk->total; i++) {
+    for (int i = 0; i < SL_MOST_READ_AHEAD && (done = advance(walk, done, box)) < walk->total;
+         i++) {
         SlBox next = slab_after(walk, done);
         sl_read_ahead_start(walk->reader, next, box);
         box = next;
@@ -94,8 +121,8 @@ static SlStatus take_slab(Walk *walk, SlBox box, int64_t done)
     SL_TRY(sl_evaluate(walk->evaluation, walk->node, box, &result));
     g_autoptr(GArray) trail = g_array_ref(result.entry->trail);
     if (walk->writer)
-        SL_TRY(
-            sl_write_behind_start(walk->writer, &result, box, done + box.z.count == walk->total));
+        SL_TRY(sl_write_behind_start(walk->writer, &result, box,
+                                     advance(walk, done, box) == walk->total));
     sl_tally_add(walk->tally, trail);
     return SL_OK;
 }
@@ -109,7 +136,7 @@ static SlStatus take_slabs(Walk *walk, Progress *progress)
 {
     SlEvaluation *evaluation = walk->evaluation;
     SlCache *cache = &evaluation->engine->cache;
-    for (int64_t done = 0; done < walk->total;) {
+    for (int64_t done = skip_turns(walk, 0, walk->turns.worker); done < walk->total;) {
         SlBox box = slab_after(walk, done);
         uint64_t slab_start = cache->clock;
         bool can_take_less = box.z.count > 1 || walk->reader;
@@ -129,7 +156,7 @@ static SlStatus take_slabs(Walk *walk, Progress *progress)
         SL_TRY(status);
         if (!walk->reader)
             SL_TRY(finish_writing(walk));
-        done += box.z.count;
+        done = advance(walk, done, box);
         progress->done = (double)done / (double)walk->total;
         report_progress(progress, walk->node->step, 0);
         sl_cache_drop_transient(cache, slab_start);
@@ -139,15 +166,16 @@ static SlStatus take_slabs(Walk *walk, Progress *progress)
     return finish_writing(walk);
 }
 
-SlStatus sl_walk_slabs_into(SlEvaluation *evaluation, const SlNode *node, SlSpan slices,
-                            SlTally *tally, SlSliceSink sink, const SlMonitor *monitor)
+SlStatus sl_walk_turns(SlEvaluation *evaluation, const SlNode *node, SlSpan slices, SlTurns turns,
+                       SlTally *tally, SlSliceSink sink, const SlMonitor *monitor)
 {
     SlEngine *engine = evaluation->engine;
     SlShape shape = node->info.shape;
     Walk walk = {evaluation,
                  node,
                  slices,
-                 choose_slab(node, slices, engine->device),
+                 turns,
+                 MIN(sl_slab_size(node, slices, engine->device).slices, turns.slices),
                  shape.t * slices.count,
                  tally,
                  sl_read_ahead_new(evaluation, node),
@@ -166,14 +194,9 @@ SlStatus sl_walk_slabs_into(SlEvaluation *evaluation, const SlNode *node, SlSpan
     return sl_evaluation_explain(evaluation, node, status);
 }
 
-static bool append_slices(void *writer, SlBox box, const void *samples, GError **error)
+SlStatus sl_walk_slabs_into(SlEvaluation *evaluation, const SlNode *node, SlSpan slices,
+                            SlTally *tally, SlSliceSink sink, const SlMonitor *monitor)
 {
-    return sl_writer_append(writer, samples, box.z.count, error);
-}
-
-SlStatus sl_walk_slabs(SlEvaluation *evaluation, const SlNode *node, SlSpan slices, SlTally *tally,
-                       SlWriter *writer, const SlMonitor *monitor)
-{
-    return sl_walk_slabs_into(evaluation, node, slices, tally,
-                              (SlSliceSink){writer ? append_slices : NULL, writer}, monitor);
+    return sl_walk_turns(evaluation, node, slices, (SlTurns){slices.count, 0, 1}, tally, sink,
+                         monitor);
 }

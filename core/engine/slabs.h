@@ -4,11 +4,27 @@
 
 #include "core/engine/tally.h"
 #include "core/engine/write-behind.h"
-#include "core/io/write.h"
 
-/* Computes the slices at every time point, and adds their findings to the tally. `writer` may be
+typedef struct {
+    int64_t slices;
+    double bytes;          /* about the most that the walk holds */
+    double least_bytes;    /* that a single slice is sure to need */
+    const SlNode *largest; /* which needs those */
+} SlSlabSize;
+
+SlSlabSize sl_slab_size(const SlNode *node, SlSpan slices, const SlDevice *device);
+
+/* Computes the slices at every time point, and adds their findings to the tally. `sink.take` may be
  * NULL. Progress goes to `monitor`, as a share of the whole walk. */
-SlStatus sl_walk_slabs(SlEvaluation *evaluation, const SlNode *node, SlSpan slices, SlTally *tally,
-                       SlWriter *writer, const SlMonitor *monitor);
 SlStatus sl_walk_slabs_into(SlEvaluation *evaluation, const SlNode *node, SlSpan slices,
                             SlTally *tally, SlSliceSink sink, const SlMonitor *monitor);
+
+/* Workers take so many slices in turn, or what is left of a time point. */
+typedef struct {
+    int64_t slices;
+    int worker, workers;
+} SlTurns;
+
+/* The same for one worker's turns. */
+SlStatus sl_walk_turns(SlEvaluation *evaluation, const SlNode *node, SlSpan slices, SlTurns turns,
+                       SlTally *tally, SlSliceSink sink, const SlMonitor *monitor);

@@ -49,6 +49,30 @@ void sl_tally_add(SlTally *tally, const GArray *trail)
     }
 }
 
+static int compare_boxes(const void *first, const void *second)
+{
+    SlBox a = ((const SlRecord *)first)->box, b = ((const SlRecord *)second)->box;
+    int64_t lead = a.t != b.t               ? a.t - b.t
+                   : a.z.start != b.z.start ? a.z.start - b.z.start
+                                            : a.y.start - b.y.start;
+    return (lead > 0) - (lead < 0);
+}
+
+void sl_tally_absorb(SlTally *tally, const SlTally *other)
+{
+    for (int step = 0; step < (int)tally->trails->len; step++) {
+        if (tally->open_step != EVERY_STEP && tally->open_step != step)
+            continue;
+        for (guint i = 0; i < records_of(other, step)->len; i++) {
+            SlRecord record = *record_at(records_of(other, step), i);
+            record.key =
+                sl_plan_node(tally->plan, step)->key; /* its own may differ by open files */
+            sl_trail_add(records_of(tally, step), &record);
+        }
+        g_array_sort(records_of(tally, step), compare_boxes);
+    }
+}
+
 void sl_tally_restart(SlTally *tally, int step)
 {
     g_array_set_size(records_of(tally, step), 0);

@@ -11,6 +11,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(SlTally, sl_tally_free)
 
 void sl_tally_add(SlTally *tally, const GArray *trail);
 
+/* Adds the tally of another worker on the same recipe, and puts all boxes in order. */
+void sl_tally_absorb(SlTally *tally, const SlTally *other);
+
 /* Forgets a step's boxes, and accepts no more for any other until the next call. */
 void sl_tally_restart(SlTally *tally, int step);
 

@@ -4,6 +4,7 @@
 #include "core/io/file.h"
 #include "core/io/hdf5-library.h"
 #include "core/io/sink.h"
+#include "core/io/write.h"
 
 #include <string.h>
 
@@ -49,21 +50,33 @@ static bool put_text(const SlSink *sink, SlHid object, const char *name, const c
     return put_attribute(sink, object, name, type, 1, &text, error);
 }
 
-static SlHid create_dataset(const SlSink *sink, const char *path, SlDtype dtype, const SlAxes *axes,
-                            GError **error)
+static SlHid space_of(const SlAxes *axes)
 {
     hsize_t lengths[SL_MAX_RANK];
     for (int axis = 0; axis < axes->rank; axis++)
         lengths[axis] = axes->lengths[axis];
-    g_auto(SlHid) space = H5Screate_simple(axes->rank, lengths, NULL);
+    return H5Screate_simple(axes->rank, lengths, NULL);
+}
+
+/* `layout` is a list of creation properties, or negative for the usual ones. */
+static SlHid create_laid_out(const SlSink *sink, const char *path, SlDtype dtype,
+                             const SlAxes *axes, SlHid layout, GError **error)
+{
+    g_auto(SlHid) space = space_of(axes);
     g_auto(SlHid) links = H5Pcreate(H5P_LINK_CREATE);
     H5Pset_create_intermediate_group(links, true);
-    g_auto(SlHid) creation = H5Pcreate(H5P_DATASET_CREATE);
+    g_auto(SlHid) creation = layout < 0 ? H5Pcreate(H5P_DATASET_CREATE) : H5Pcopy(layout);
     H5Pset_obj_track_times(creation, false); /* the same values give the same bytes */
     SlHid dataset = H5Dcreate2(((const Hdf5Sink *)sink->state)->file, path, memory_type(dtype),
                                space, links, creation, H5P_DEFAULT);
     check(sink, dataset, error);
     return dataset;
+}
+
+static SlHid create_dataset(const SlSink *sink, const char *path, SlDtype dtype, const SlAxes *axes,
+                            GError **error)
+{
+    return create_laid_out(sink, path, dtype, axes, H5I_INVALID_HID, error);
 }
 
 static bool write_box(const SlSink *sink, SlHid dataset, const SlAxes *axes, SlBox box,
@@ -145,16 +158,53 @@ static bool write_attributes(const SlSink *sink, GError **error)
                           sizes + 3 - size_count, error));
 }
 
-static bool create_file(SlSink *sink, GError **error)
+static bool is_exchange(const SlImageInfo *info)
+{
+    return info->kind == SL_KIND_PROJECTIONS || (info->angles && info->kind == SL_KIND_SINOGRAM);
+}
+
+static const char *data_path(const SlImageInfo *info)
+{
+    return is_exchange(info) ? SL_HDF5_EXCHANGE "/data" : "/data";
+}
+
+static SlAxes stored_axes(SlShape shape, SlKind kind)
+{
+    SlAxes axes = sl_axes_of_shape(shape, true);
+    return kind == SL_KIND_PROJECTIONS && axes.rank == 2 ? (SlAxes){3, "ZYX", {1, shape.y, shape.x}}
+                                                         : axes;
+}
+
+static bool map_parts(const SlSink *sink, SlHid layout, const SlHdf5Part *parts, int64_t count,
+                      GError **error)
+{
+    const SlAxes *axes = &((const Hdf5Sink *)sink->state)->axes;
+    SlShape shape = sink->info.shape;
+    g_auto(SlHid) whole = space_of(axes);
+    for (int64_t i = 0, first = 0; i < count; first += parts[i++].slices) {
+        SlSpan spans[SL_MAX_RANK];
+        for (int axis = 0; axis < axes->rank; axis++)
+            spans[axis] = axes->letters[axis] == 'Z' ? (SlSpan){first, parts[i].slices}
+                                                     : (SlSpan){0, axes->lengths[axis]};
+        sl_hdf5_select(whole, H5S_SELECT_SET, axes->rank, spans);
+        shape.z = parts[i].slices;
+        SlAxes part_axes = stored_axes(shape, sink->info.kind);
+        g_auto(SlHid) part = space_of(&part_axes);
+        g_autoptr(GString) path = g_string_new(parts[i].path);
+        g_string_replace(path, "%", "%%", 0); /* HDF5 takes the name as a pattern */
+        if (!check(sink, H5Pset_virtual(layout, whole, path->str, data_path(&sink->info), part),
+                   error))
+            return false;
+    }
+    return true;
+}
+
+static bool create_file(SlSink *sink, const SlHdf5Part *parts, int64_t count, GError **error)
 {
     SL_HDF5_LOCK_SCOPE();
     const SlImageInfo *info = &sink->info;
-    bool is_scan = info->kind == SL_KIND_PROJECTIONS;
-    bool is_exchange = is_scan || (info->angles && info->kind == SL_KIND_SINOGRAM);
     Hdf5Sink *state = g_new(Hdf5Sink, 1);
-    *state = (Hdf5Sink){H5I_INVALID_HID, H5I_INVALID_HID, sl_axes_of_shape(info->shape, true)};
-    if (is_scan && state->axes.rank == 2)
-        state->axes = (SlAxes){3, "ZYX", {1, info->shape.y, info->shape.x}};
+    *state = (Hdf5Sink){H5I_INVALID_HID, H5I_INVALID_HID, stored_axes(info->shape, info->kind)};
     sink->state = state;
     sink->channels_last = true;
 
@@ -163,18 +213,26 @@ static bool create_file(SlSink *sink, GError **error)
         H5Fcreate(sl_output_temporary_path(sink->output), H5F_ACC_TRUNC, H5P_DEFAULT, access);
     if (!check(sink, state->file, error))
         return false;
-    state->dataset = create_dataset(sink, is_exchange ? SL_HDF5_EXCHANGE "/data" : "/data",
-                                    sink->dtype, &state->axes, error);
+    g_auto(SlHid) layout = H5Pcreate(H5P_DATASET_CREATE);
+    if (!map_parts(sink, layout, parts, count, error))
+        return false;
+    state->dataset =
+        create_laid_out(sink, data_path(info), sink->dtype, &state->axes, layout, error);
     return state->dataset >= 0 && write_attributes(sink, error) &&
-           (!is_exchange || write_setup(sink, error));
+           (!is_exchange(info) || write_setup(sink, error));
+}
+
+static bool begin_with(SlSink *sink, const SlHdf5Part *parts, int64_t count, GError **error)
+{
+    return create_file(sink, parts, count, error) &&
+           (sink->info.kind != SL_KIND_PROJECTIONS ||
+            (write_frames(sink, SL_HDF5_EXCHANGE "/data_white", sink->info.flats, error) &&
+             write_frames(sink, SL_HDF5_EXCHANGE "/data_dark", sink->info.darks, error)));
 }
 
 static bool begin(SlSink *sink, GError **error)
 {
-    return create_file(sink, error) &&
-           (sink->info.kind != SL_KIND_PROJECTIONS ||
-            (write_frames(sink, SL_HDF5_EXCHANGE "/data_white", sink->info.flats, error) &&
-             write_frames(sink, SL_HDF5_EXCHANGE "/data_dark", sink->info.darks, error)));
+    return begin_with(sink, NULL, 0, error);
 }
 
 static bool write_slice(SlSink *sink, int64_t index, const void *stored, GError **error)
@@ -209,3 +267,16 @@ static void free_sink(void *data)
 }
 
 const SlSinkClass sl_hdf5_sink = {begin, write_slice, finish, free_sink};
+
+bool sl_write_hdf5_joined(SlOutput *output, const SlImageInfo *info, SlEncoding encoding,
+                          const SlHdf5Part *parts, int64_t count, GError **error)
+{
+    SlDtype native = info->kind == SL_KIND_LABELS ? SL_DTYPE_UINT32 : SL_DTYPE_FLOAT32;
+    SlSink sink = {.output = output,
+                   .info = *info,
+                   .dtype = encoding.dtype == SL_DTYPE_AUTO ? native : encoding.dtype};
+    sink.is_rescaled = sl_dtype_size(sink.dtype) < sizeof(float) && encoding.low != encoding.high;
+    bool is_written = begin_with(&sink, parts, count, error) && finish(&sink, error);
+    free_sink(sink.state);
+    return is_written;
+}

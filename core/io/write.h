@@ -36,6 +36,16 @@ bool sl_writer_finish(SlWriter *writer, GError **error);
 void sl_writer_free(SlWriter *writer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SlWriter, sl_writer_free)
 
+/* An HDF5 file of ours with a run of the slices. */
+typedef struct {
+    const char *path; /* from the folder of the file that refers to it */
+    int64_t slices;
+} SlHdf5Part;
+
+/* A file like the one that a writer makes, but whose values are a virtual data set of the parts. */
+bool sl_write_hdf5_joined(SlOutput *output, const SlImageInfo *info, SlEncoding encoding,
+                          const SlHdf5Part *parts, int64_t count, GError **error);
+
 /* Opaque pixels in cairo's ARGB32 layout, with no padding between rows. */
 bool sl_write_png(SlOutput *output, const uint32_t *pixels, int64_t width, int64_t height,
                   const char *stamp, GError **error);

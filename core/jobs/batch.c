@@ -1,7 +1,6 @@
 #include "core/jobs/batch.h"
 
 #include "core/data/number.h"
-#include "core/io/text.h"
 #include "core/jobs/batch-folder.h"
 
 #include <math.h>
@@ -95,6 +94,8 @@ static bool apply(Seat *seat, SlEngine *engine, const SlBatchInput *input, SlRec
     job.input = source;
     job.image_path = image;
     job.report_path = report;
+    job.table_path = table;
+    job.table_is_optional = true;
     const SlMonitor monitor = {is_cancelled, report_progress, NULL, seat};
     g_autoptr(GPtrArray) findings =
         sl_engine_export(engine, &job, &monitor, receipt->warnings, error);
@@ -105,16 +106,8 @@ static bool apply(Seat *seat, SlEngine *engine, const SlBatchInput *input, SlRec
     add_values(receipt, job.recipe, findings);
     if (image)
         sl_receipt_add_file(receipt, image);
-    for (guint step = findings->len; step-- > 0;) {
-        const SlFindings *found = findings->pdata[step];
-        if (!found || !found->table)
-            continue;
-        g_autofree char *text = sl_table_to_csv(found->table);
-        if (!g_file_set_contents(table, text, -1, error))
-            return false;
+    if (sl_export_last_table(findings))
         sl_receipt_add_file(receipt, table);
-        break;
-    }
     sl_receipt_add_file(receipt, report);
     return true;
 }

@@ -67,24 +67,19 @@ SlDigest sl_digest_text(const char *text)
 SlDigest sl_digest_settings(const SlExport *job, const SlOpenOptions *open)
 {
     const SlView *view = &job->view;
+    const SlFigure *figure = &job->figure;
+    /* clang-format off */
     const double numbers[] = {
-        job->slices.start,
-        job->slices.count,
-        job->dtype,
-        view->step,
-        view->show,
-        view->t,
-        view->z,
-        view->channel,
-        view->has_range,
-        view->low,
-        view->high,
-        view->colormap,
-        view->overlays,
-        open->pixel_size.x,
-        open->pixel_size.y,
-        open->pixel_size.z,
+        job->slices.start, job->slices.count, job->dtype,
+        view->step, view->show, view->t, view->z, view->channel, view->has_range, view->low,
+        view->high, view->colormap, view->overlays, view->plane, view->gamma, view->is_log,
+        view->trims, view->is_composite, view->label_style,
+        figure->width, figure->height, figure->scale, figure->x.start, figure->x.count,
+        figure->y.start, figure->y.count, figure->has_scale_bar, figure->has_color_bar,
+        figure->bar_length, figure->bar_is_in_pixels,
+        open->pixel_size.x, open->pixel_size.y, open->pixel_size.z,
     };
+    /* clang-format on */
     SlKey key = sl_key_mix((SlKey){0}, numbers, sizeof numbers);
     key = mix_optional(mix_optional(mix_optional(key, open->dataset), open->axes), open->raw);
     for (int step = 0; step < sl_recipe_length(job->recipe); step++)

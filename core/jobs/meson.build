@@ -5,4 +5,7 @@ job_sources = files(
   'digest.c',
   'receipt.c',
   'shard.c',
+  'table-join.c',
+  'volume-parts.c',
+  'volume-shard.c',
 )

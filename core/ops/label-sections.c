@@ -231,14 +231,22 @@ SlStatus sl_sections_label(SlRun *run, const SlLabelObjects *rule, const SlSelec
     const uint32_t *labels = fit + shape.t * shape.z + *before;
     int64_t voxels = sl_extent_voxels(planes->voxels.extent), count;
     SL_TRY(find_sections(run, job_for(run, rule, planes), run->output, &count));
-    if (count != before[planes->box.z.count] - *before)
-        return sl_run_fail(run, _("the input has changed since its objects were counted"));
 
     SL_SCRATCH copy = {0};
     const void *on_host = run->output;
     SL_TRY(sl_run_bring_to_host(run, &on_host, voxels, &copy));
     uint32_t *result = copy.data ? copy.data : run->output;
-    for (int64_t i = 0; i < voxels; i++)
-        result[i] = result[i] ? labels[result[i]] : 0;
+    int64_t pixels = sl_plane_pixels(shape);
+    uint32_t highest = 0;
+    for (int64_t z = 0; z < planes->box.z.count; z++) {
+        uint32_t *plane = result + z * pixels;
+        for (int64_t i = 0; i < pixels; i++)
+            highest = MAX(highest, plane[i]);
+        /* An FFT over a halo, as in paganin, rounds differently in another slab. */
+        if (highest != before[z + 1] - *before)
+            return sl_run_fail(run, _("its input differs between the two passes; write that to a file, and label the file"));
+        for (int64_t i = 0; i < pixels; i++)
+            plane[i] = plane[i] ? labels[plane[i]] : 0;
+    }
     return copy.data ? sl_device_copy(run->device, run->output, result, copy.bytes) : SL_OK;
 }

@@ -35,6 +35,7 @@ static bool prepare(SlNode *node, GError **error)
         return sl_fail(error, SL_ERROR_DATA, _("connectivity: in a plane it is 1 or 2"));
     if (is_streamed(node))
         node->fit_key = sl_key_mix_text(node->fit_key, "sections");
+    node->could_stream = true;
     sl_node_forget_range(node);
     node->info.kind = SL_KIND_LABELS;
     return sl_node_require_one_channel(node, error) &&

@@ -53,8 +53,8 @@ def test_wrong_usage(cli, command, cause):
 @pytest.mark.parametrize(
     ("words", "cause"),
     [
-        ("--shard 0/2", "not available yet"),
-        ("--device 0,1", "not available yet"),
+        ("--shard 0/2", ".h5"),
+        ("--device 0,,1", "--device"),
         ("--frobnicate", "--frobnicate"),
         ("-o other.npy", "twice"),
         ("--report ./out.npy", "out.npy"),

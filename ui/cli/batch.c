@@ -1,8 +1,8 @@
 /* `batch`: one recipe on many inputs. */
 #include "core/jobs/batch.h"
-#include "core/engine/recipe-file.h"
 #include "ui/cli/commands.h"
 #include "ui/cli/interrupt.h"
+#include "ui/cli/picture-flags.h"
 #include "ui/cli/print.h"
 #include "ui/cli/progress.h"
 #include "ui/cli/workers.h"
@@ -11,7 +11,8 @@
 #include <stdlib.h>
 
 typedef struct {
-    const char *recipe, *folder, *format, *force, *shard;
+    const char *recipe, *folder, *format, *dtype, *force, *shard;
+    SlCliPictureFlags picture;
     SlCliInputFlags input;
     SlCliEngineFlags engine;
 } Flags;
@@ -21,10 +22,12 @@ static const char **parse_flags(int argc, char **argv, Flags *given, GError **er
     const SlCliFlag flags[] = {
         {"--recipe", "FILE", N_("The steps"), &given->recipe, NULL},
         {"--out-dir", "DIR", N_("Where the results and summary.csv go"), &given->folder, NULL},
-        {"--format", "tif|npy|h5|png|none", N_("Of the images (default: tif)"), &given->format,
-         NULL},
+        {"--format", "tif|npy|h5|png|pdf|svg|none", N_("Of the images (default: tif)"),
+         &given->format, NULL},
         {"--force", NULL, N_("Also redo what is finished"), &given->force, NULL},
         {"--shard", "K/N|auto", N_("Only share K of N of the inputs, from 0"), &given->shard, NULL},
+        SL_CLI_DTYPE_FLAG(given->dtype),
+        SL_CLI_PICTURE_FLAGS(given->picture),
         SL_CLI_INPUT_FLAGS(given->input),
         SL_CLI_ENGINE_FLAGS(given->engine),
     };
@@ -38,7 +41,7 @@ static const char **parse_flags(int argc, char **argv, Flags *given, GError **er
 
 static bool parse_format(const char *text, const char **extension, GError **error)
 {
-    static const char *const formats[] = {"none", "tif", "npy", "h5", "png", NULL};
+    static const char *const formats[] = {"none", "tif", "npy", "h5", "png", "pdf", "svg", NULL};
     int choice = sl_cli_parse_choice("--format", text ? text : "tif", formats, error);
     *extension = choice > 0 ? formats[choice] : NULL;
     return choice >= 0;
@@ -52,15 +55,24 @@ static bool parse_batch(const Flags *given, SlBatch *batch, GError **error)
                        : !given->folder ? "--out-dir"
                                         : "INPUT",
                        SL_CLI_NAME);
-    const SlCliInputFlags *input = &given->input;
+    if (given->picture.numbered)
+        return sl_fail(error, SL_ERROR_USAGE,
+                       _("--numbered: a batch writes one image for each input"));
     batch->folder = given->folder;
     batch->is_forced = given->force != NULL;
-    batch->job.view.z = SL_MIDDLE_SLICE;
-    batch->open =
-        (SlOpenOptions){.dataset = input->dataset, .axes = input->axes, .raw = input->raw};
-    return parse_format(given->format, &batch->extension, error) &&
-           (!input->pixel_size ||
-            sl_pixel_size_parse(input->pixel_size, &batch->open.pixel_size, error));
+    if (!parse_format(given->format, &batch->extension, error) ||
+        !sl_cli_open_options(&given->input, &batch->open, error) ||
+        (given->dtype && !sl_cli_parse_dtype(given->dtype, &batch->job.dtype, error)))
+        return false;
+    /* The name only tells which of the flags have no effect. */
+    g_autofree char *name = batch->extension ? g_strconcat(".", batch->extension, NULL) : NULL;
+    g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
+    batch->job.image_path = name;
+    bool is_valid = sl_cli_parse_picture(&given->picture, &batch->job, notes, error);
+    batch->job.image_path = NULL;
+    if (is_valid)
+        sl_cli_warn_all(notes);
+    return is_valid;
 }
 
 static void show_progress(void *data, double fraction)
@@ -91,7 +103,8 @@ static bool run_batch(int argc, char **argv, SlBatchCounts *counts, GError **err
     if (!inputs || !parse_batch(&given, &batch, error) ||
         !sl_cli_parse_workers(&given.engine, given.shard, &workers, error))
         return false;
-    g_autoptr(SlRecipe) recipe = sl_recipe_load(given.recipe, error);
+    g_autoptr(SlRecipe) recipe =
+        sl_cli_build_recipe(given.recipe, inputs[0], SL_CHOICES(NULL), error);
     g_autoptr(SlCrew) crew =
         recipe ? sl_crew_new(&workers.options, workers.devices, workers.count, error) : NULL;
     if (!crew)

@@ -1,6 +1,9 @@
 #include "ui/cli/options.h"
 
 #include "core/data/number.h"
+#include "core/engine/recipe-file.h"
+#include "core/engine/recipe-stamp.h"
+#include "core/io/stamp.h"
 #include "ui/cli/print.h"
 
 #include <math.h>
@@ -152,8 +155,7 @@ bool sl_cli_engine_options(const SlCliEngineFlags *given, SlEngineOptions *optio
     if (given->backend && !sl_backend_parse(given->backend, &options->backend, error))
         return sl_cli_blame("--backend", error);
     if (given->device && strchr(given->device, ','))
-        return sl_fail(error, SL_ERROR_USAGE,
-                       _("--device: several devices at once are not available yet"));
+        return sl_fail(error, SL_ERROR_USAGE, _("--device: only run and batch take several"));
     int64_t device = 0, threads = 0;
     if (given->device &&
         !sl_cli_parse_integer("--device", given->device, 0, MAX_DEVICE, &device, error))
@@ -166,14 +168,43 @@ bool sl_cli_engine_options(const SlCliEngineFlags *given, SlEngineOptions *optio
     return !given->memory || parse_memory(given->memory, &options->memory, error);
 }
 
+bool sl_cli_open_options(const SlCliInputFlags *given, SlOpenOptions *options, GError **error)
+{
+    *options = (SlOpenOptions){.dataset = given->dataset, .axes = given->axes, .raw = given->raw};
+    return !given->pixel_size ||
+           sl_pixel_size_parse(given->pixel_size, &options->pixel_size, error);
+}
+
 SlSource *sl_cli_open_input(const char *name, const SlCliInputFlags *given, GError **error)
 {
     if (!name) {
         sl_fail(error, SL_ERROR_USAGE, _("INPUT is missing: give a file, a folder or sample:NAME"));
         return NULL;
     }
-    SlOpenOptions options = {.dataset = given->dataset, .axes = given->axes, .raw = given->raw};
-    if (given->pixel_size && !sl_pixel_size_parse(given->pixel_size, &options.pixel_size, error))
+    SlOpenOptions options;
+    return sl_cli_open_options(given, &options, error) ? sl_source_open(name, &options, error)
+                                                       : NULL;
+}
+
+bool sl_cli_parse_dtype(const char *text, SlDtype *dtype, GError **error)
+{
+    static const SlDtype dtypes[] = {SL_DTYPE_UINT8, SL_DTYPE_UINT16, SL_DTYPE_FLOAT32};
+    int choice =
+        sl_cli_parse_choice("--dtype", text, SL_CHOICES("uint8", "uint16", "float32"), error);
+    if (choice >= 0)
+        *dtype = dtypes[choice];
+    return choice >= 0;
+}
+
+SlRecipe *sl_cli_build_recipe(const char *path, const char *input, const char *const *steps,
+                              GError **error)
+{
+    g_autoptr(SlRecipe) recipe = !path ? sl_recipe_new()
+                                 : sl_stamp_can_be_in(path)
+                                     ? sl_stamp_load(path, input, NULL, error)
+                                     : sl_recipe_load(path, error);
+    if (!recipe || !sl_recipe_append_words(recipe, steps, error) ||
+        !sl_recipe_check_names(recipe, error))
         return NULL;
-    return sl_source_open(name, &options, error);
+    return g_steal_pointer(&recipe);
 }

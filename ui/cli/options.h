@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/engine/engine.h"
+#include "core/engine/recipe.h"
 #include "core/io/open.h"
 
 typedef struct {
@@ -50,7 +51,7 @@ typedef struct {
 /* clang-format off */
 #define SL_CLI_ENGINE_FLAGS(given)                                                                 \
     {"--backend", "auto|cpu|cuda", N_("Where to compute (default: auto)"), &(given).backend, NULL},\
-    {"--device", "N", N_("The GPU's number (default: 0)"), &(given).device, NULL},                 \
+    {"--device", "N[,N...]", N_("The GPUs' numbers (default: 0)"), &(given).device, NULL},         \
     {"--threads", "N", N_("CPU threads (default: one per core)"), &(given).threads, NULL},         \
     {"--memory", "SIZE", N_("Most memory for images, as 512M or 8G"), &(given).memory, NULL}
 
@@ -60,6 +61,9 @@ typedef struct {
     {"--pixel-size", "SIZE", N_("As 0.65um or 0.5,0.5,2um"), &(given).pixel_size, NULL},      \
     {"--raw", "LAYOUT", N_("A file with no header, as 100x512x512,uint16"), &(given).raw, NULL}
 
+#define SL_CLI_DTYPE_FLAG(given)                                                                   \
+    {"--dtype", "uint8|uint16|float32", N_("How the values are stored"), &(given), NULL}
+
 #define SL_CLI_JSON_FLAG(given) {"--json", NULL, N_("Print JSON"), &(given), NULL}
 /* clang-format on */
 
@@ -67,3 +71,11 @@ bool sl_cli_engine_options(const SlCliEngineFlags *given, SlEngineOptions *optio
 
 /* `name` is NULL when the command was given no input. */
 SlSource *sl_cli_open_input(const char *name, const SlCliInputFlags *given, GError **error);
+
+bool sl_cli_open_options(const SlCliInputFlags *given, SlOpenOptions *options, GError **error);
+bool sl_cli_parse_dtype(const char *text, SlDtype *dtype, GError **error);
+
+/* The steps of a recipe or an exported image at `path`, then the NULL-terminated words. `path` and
+ * `input` may be NULL. */
+SlRecipe *sl_cli_build_recipe(const char *path, const char *input, const char *const *steps,
+                              GError **error);

@@ -16,3 +16,4 @@ void sl_cli_progress_show(SlCliProgress *progress, double fraction);
 
 /* Before any other output. */
 void sl_cli_progress_erase(const SlCliProgress *progress);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SlCliProgress, sl_cli_progress_erase)

@@ -1,26 +1,22 @@
 /* `run`: turns words and flags into one export. */
 #include "core/data/number.h"
-#include "core/engine/export.h"
-#include "core/engine/recipe-file.h"
-#include "core/engine/recipe-stamp.h"
-#include "core/io/stamp.h"
+#include "core/engine/estimate.h"
 #include "core/io/text.h"
+#include "core/jobs/volume-shard.h"
 #include "ui/cli/commands.h"
 #include "ui/cli/interrupt.h"
-#include "ui/cli/options.h"
 #include "ui/cli/picture-flags.h"
 #include "ui/cli/print.h"
+#include "ui/cli/progress.h"
+#include "ui/cli/workers.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
-
-#define ERASE_LINE "\r\033[K"
 
 typedef struct {
     const char *recipe, *image, *table, *report, *saved_recipe;
-    const char *slices, *dtype, *shard, *sweep;
+    const char *slices, *dtype, *shard, *sweep, *dry_run;
     SlCliPictureFlags picture;
     SlCliInputFlags input;
     SlCliEngineFlags engine;
@@ -38,13 +34,15 @@ static const char **parse_flags(int argc, char **argv, Flags *given, GError **er
         {"--save-recipe", "FILE", N_("Write the steps as a recipe"), &given->saved_recipe, NULL},
         {"--slices", "A:B", N_("Only slices A to B of the result, without B"), &given->slices,
          NULL},
-        {"--dtype", "uint8|uint16|float32", N_("How -o stores values"), &given->dtype, NULL},
+        SL_CLI_DTYPE_FLAG(given->dtype),
         {"--sweep", "STEP.KEY=FROM:TO:COUNT", N_("Run for a range of a parameter's values"),
          &given->sweep, NULL},
         SL_CLI_PICTURE_FLAGS(given->picture),
         SL_CLI_INPUT_FLAGS(given->input),
         SL_CLI_ENGINE_FLAGS(given->engine),
-        {"--shard", "K/N", NULL, &given->shard, NULL},
+        {"--shard", "K/N|auto", N_("Only share K of N of the slices, from 0"), &given->shard, NULL},
+        {"--dry-run", NULL, N_("Only say how much memory and disk it takes"), &given->dry_run,
+         NULL},
     };
     const SlCliSyntax syntax = {
         N_("run INPUT [STEP...] [FLAG...]"),
@@ -73,16 +71,6 @@ static bool parse_slices(const char *text, SlSpan *slices, GError **error)
            sl_fail(error, SL_ERROR_USAGE, _("--slices: %s is empty, as B is left out"), text);
 }
 
-static bool parse_dtype(const char *text, SlDtype *dtype, GError **error)
-{
-    static const SlDtype dtypes[] = {SL_DTYPE_UINT8, SL_DTYPE_UINT16, SL_DTYPE_FLOAT32};
-    int choice =
-        sl_cli_parse_choice("--dtype", text, SL_CHOICES("uint8", "uint16", "float32"), error);
-    if (choice >= 0)
-        *dtype = dtypes[choice];
-    return choice >= 0;
-}
-
 /* One output would silently replace the other. */
 static bool check_distinct_outputs(const Flags *given, GError **error)
 {
@@ -97,52 +85,14 @@ static bool check_distinct_outputs(const Flags *given, GError **error)
 /* Fills in all but the input and the recipe. */
 static bool parse_job(const Flags *given, SlExport *job, GPtrArray *notes, GError **error)
 {
-    if (given->shard)
-        return sl_fail(error, SL_ERROR_USAGE, _("--shard: not available yet; use --slices"));
     job->image_path = given->image;
     job->table_path = given->table;
     job->report_path = given->report;
     job->recipe_path = given->saved_recipe;
     return check_distinct_outputs(given, error) &&
            (!given->slices || parse_slices(given->slices, &job->slices, error)) &&
-           (!given->dtype || parse_dtype(given->dtype, &job->dtype, error)) &&
+           (!given->dtype || sl_cli_parse_dtype(given->dtype, &job->dtype, error)) &&
            sl_cli_parse_picture(&given->picture, job, notes, error);
-}
-
-static SlRecipe *build_recipe(const char *path, const char *input, const char *const *steps,
-                              GError **error)
-{
-    g_autoptr(SlRecipe) recipe = !path ? sl_recipe_new()
-                                 : sl_stamp_can_be_in(path)
-                                     ? sl_stamp_load(path, input, NULL, error)
-                                     : sl_recipe_load(path, error);
-    if (!recipe || !sl_recipe_append_words(recipe, steps, error) ||
-        !sl_recipe_check_names(recipe, error))
-        return NULL;
-    return g_steal_pointer(&recipe);
-}
-
-static void show_progress(void *data, G_GNUC_UNUSED int step, double fraction)
-{
-    int *shown = data;
-    int percent = (int)(100 * fraction);
-    if (percent != *shown)
-        (void)fprintf(stderr, ERASE_LINE "%d%%", percent);
-    *shown = percent;
-}
-
-static GPtrArray *export_with_progress(SlEngine *engine, const SlExport *job, GPtrArray *notes,
-                                       GError **error)
-{
-    int shown_percent = 0;
-    const SlMonitor monitor = {.is_cancelled = sl_interrupt_is_pending,
-                               .progress = isatty(STDERR_FILENO) ? show_progress : NULL,
-                               .data = &shown_percent};
-    sl_interrupt_catch();
-    GPtrArray *findings = sl_engine_export(engine, job, &monitor, notes, error);
-    if (monitor.progress)
-        (void)fputs(ERASE_LINE, stderr);
-    return findings;
 }
 
 /* As "em: center=296", which can be typed back as a parameter. */
@@ -167,45 +117,124 @@ static void print_table(const SlFindings *findings)
     (void)fputs(csv ? csv : "", stdout);
 }
 
+static void print_findings(const SlExport *job, const GPtrArray *findings)
+{
+    if (job->sweep.count > 0 && !job->table_path)
+        print_table(findings->pdata[0]);
+    for (guint i = 0; findings && i < findings->len && job->sweep.count == 0; i++)
+        if (findings->pdata[i])
+            print_values(sl_recipe_step(job->recipe, (int)i), findings->pdata[i]);
+}
+
+static void tell_share(SlShard shard, const SlShardOutcome *outcome)
+{
+    g_autofree char *subject =
+        g_strdup_printf(_("shard %lld/%lld"), (long long)shard.index, (long long)shard.count);
+    g_autofree char *own =
+        outcome->slices.count == 0
+            ? g_strdup(_("no slices are left for it"))
+            : g_strdup_printf(outcome->findings ? _("slices %lld:%lld are done")
+                                                : _("slices %lld:%lld were finished earlier"),
+                              (long long)outcome->slices.start,
+                              (long long)sl_span_end(outcome->slices));
+    g_autofree char *line =
+        g_strdup_printf(outcome->waiting == 0 ? _("%s; the result is complete")
+                                              : _("%s; shards that the result waits for: %lld"),
+                        own, (long long)outcome->waiting);
+    sl_cli_tell(subject, line);
+}
+
+static void show_progress(void *data, G_GNUC_UNUSED int step, double fraction)
+{
+    sl_cli_progress_show(data, fraction);
+}
+
+/* A terminal is told of a long job unasked. A log is not, so that a failure stays one line. */
+static bool tell_estimate(SlEngine *engine, const SlExport *job, bool is_dry,
+                          const SlMonitor *monitor, GError **error)
+{
+    SlEstimate estimate;
+    if (!sl_engine_estimate(engine, job, monitor, &estimate, error) ||
+        (is_dry && !sl_check_disk(job->image_path, estimate.output_bytes, error)))
+        return false;
+    g_autofree char *line = sl_estimate_describe(&estimate);
+    sl_cli_progress_erase(monitor->data);
+    if (is_dry)
+        puts(line);
+    else if (estimate.output_bytes > 0 && estimate.slab < estimate.slices.count)
+        sl_cli_tell(job->image_path, line);
+    return true;
+}
+
+/* Without shards, the outcome is the findings alone. */
+static bool carry_out(const Flags *given, const SlExport *job, SlShard shard, SlEngine *engine,
+                      GPtrArray *notes, SlShardOutcome *outcome, GError **error)
+{
+    g_auto(SlCliProgress) progress = sl_cli_progress_start();
+    const SlMonitor monitor = {sl_interrupt_is_pending, show_progress, NULL, &progress};
+    sl_interrupt_catch();
+    if (given->dry_run)
+        return tell_estimate(engine, job, true, &monitor, error);
+    if (progress.is_shown && !given->sweep && !tell_estimate(engine, job, false, &monitor, error))
+        return false;
+    SlOpenOptions open;
+    if (given->shard)
+        return sl_cli_open_options(&given->input, &open, error) &&
+               sl_volume_shard_run(engine, job, &open, shard, &monitor, notes, outcome, error);
+    outcome->findings = sl_engine_export(engine, job, &monitor, notes, error);
+    return outcome->findings != NULL;
+}
+
+/* Shards may be given a folder for their TIFFs. NULL if `image` is none. */
+static char *path_in_folder(const char *image)
+{
+    g_autofree char *name = g_path_get_basename(image);
+    bool is_folder = !strchr(name, '.') || g_str_has_suffix(image, G_DIR_SEPARATOR_S) ||
+                     g_file_test(image, G_FILE_TEST_IS_DIR);
+    return is_folder ? g_build_filename(image, "slice.tif", NULL) : NULL;
+}
+
 static bool run(int argc, char **argv, GError **error)
 {
     Flags given = {0};
     SlExport job = {0};
-    SlEngineOptions options;
+    SlCliWorkers workers;
     g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
     g_autofree const char **words = parse_flags(argc, argv, &given, error);
+    g_autofree char *inner =
+        words && given.shard && given.image ? path_in_folder(given.image) : NULL;
+    given.image = inner ? inner : given.image;
     if (!words || !parse_job(&given, &job, notes, error) ||
-        !sl_cli_engine_options(&given.engine, &options, error))
+        !sl_cli_parse_workers(&given.engine, given.shard, &workers, error))
         return false;
+    if (given.dry_run && given.sweep)
+        return sl_fail(error, SL_ERROR_USAGE, _("--dry-run: a sweep is not estimated"));
 
     g_autoptr(SlRecipe) recipe =
-        build_recipe(given.recipe, words[0], words[0] ? words + 1 : words, error);
+        sl_cli_build_recipe(given.recipe, words[0], words[0] ? words + 1 : words, error);
     if (!recipe)
         return false;
     if (given.sweep && !sl_sweep_parse(given.sweep, recipe, &job.sweep, error))
         return sl_cli_blame("--sweep", error);
     g_autoptr(SlSource) input = sl_cli_open_input(words[0], &given.input, error);
-    if (!input)
-        return false;
-    g_autoptr(SlEngine) engine = sl_engine_new(&options, error);
-    if (!engine)
+    g_autoptr(SlCrew) crew =
+        input ? sl_crew_new(&workers.options, workers.devices, workers.count, error) : NULL;
+    if (!crew)
         return false;
 
     job.input = input;
     job.recipe = recipe;
     job.view.step = sl_recipe_length(recipe) - 1;
-    g_autoptr(GPtrArray) findings = export_with_progress(engine, &job, notes, error);
-    if (!findings)
+    SlShardOutcome outcome = {0};
+    if (!carry_out(&given, &job, workers.shard, sl_crew_engine(crew), notes, &outcome, error))
         return false;
-
-    sl_cli_announce_backend(&options, engine);
+    g_autoptr(GPtrArray) findings = outcome.findings;
+    sl_cli_announce_backend(&workers.options, sl_crew_engine(crew));
     sl_cli_warn_all(input->warnings);
     sl_cli_warn_all(notes);
-    if (given.sweep && !given.table)
-        print_table(findings->pdata[0]);
-    for (guint i = 0; i < findings->len && !given.sweep; i++)
-        if (findings->pdata[i])
-            print_values(sl_recipe_step(recipe, (int)i), findings->pdata[i]);
+    print_findings(&job, findings);
+    if (given.shard && !given.dry_run)
+        tell_share(workers.shard, &outcome);
     return true;
 }
 

@@ -1,0 +1,33 @@
+/* The folder in which the shards of a volume leave their parts, and the joining of those. */
+#pragma once
+
+#include "core/engine/estimate.h"
+#include "core/io/write.h"
+#include "core/jobs/receipt.h"
+#include "core/jobs/shard.h"
+
+typedef struct {
+    const SlExport *job;
+    SlEstimate estimate;
+    bool is_hdf5, is_tiff;
+    int64_t count; /* of the shards that have slices */
+    SlDigest settings, content;
+    char *home;   /* the folder of the outputs */
+    char *all;    /* in it: "NAME.parts", hidden unless the result refers to it */
+    char *folder; /* in that: this job's, named by a digest, so that two jobs never mix */
+} SlParts;
+
+/* `job` and the members before `count` are set. */
+void sl_parts_locate(SlParts *parts, const SlOpenOptions *open, SlShard shard);
+void sl_parts_clear(SlParts *parts);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SlParts, sl_parts_clear)
+
+SlSpan sl_parts_slices(const SlParts *parts, int64_t index);
+
+/* A file of one shard, as "FOLDER/3.h5". */
+char *sl_parts_file(const SlParts *parts, int64_t index, const char *extension);
+
+bool sl_parts_is_finished(const SlParts *parts, int64_t index);
+
+/* Once all are finished. Any number of processes may do it at once, or again. */
+bool sl_parts_join(const SlParts *parts, SlEngine *engine, GError **error);
