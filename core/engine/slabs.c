@@ -7,6 +7,7 @@
 /* A step's scratch, the slab before and those in transit each take about as much again as its input
  * and output. */
 #define BUDGET_SHARE 4
+#define LONG_FIT_US (2 * G_TIME_SPAN_SECOND)
 
 /* The most that any step of the chain holds in its input and output, and that step. */
 static double peak_bytes(const SlNode *node, SlBox box, const SlNode **largest)
@@ -51,6 +52,9 @@ typedef struct {
     const SlMonitor *monitor;
     double done, slab; /* shares of the walk */
     double reported;
+    const SlEvaluation *evaluation;
+    int64_t start_us;
+    int fitting_step; /* the latest in the recipe that has reported from a fit */
 } Progress;
 
 static bool is_cancelled(void *data, int step)
@@ -63,8 +67,15 @@ static void report_progress(void *data, int step, double fraction)
 {
     Progress *progress = data;
     progress->reported = fmax(progress->reported, progress->done + fraction * progress->slab);
+    /* A long fit is a pass over the data of its own, and says nothing of the slabs' pace. */
+    bool is_own_pass = progress->evaluation->open_fits > 0 &&
+                       g_get_monotonic_time() - progress->start_us > LONG_FIT_US;
+    if (is_own_pass && step < progress->fitting_step)
+        return;
+    progress->fitting_step = is_own_pass ? step : progress->fitting_step;
     if (progress->monitor && progress->monitor->progress)
-        progress->monitor->progress(progress->monitor->data, step, progress->reported);
+        progress->monitor->progress(progress->monitor->data, step,
+                                    is_own_pass ? fraction : progress->reported);
 }
 
 typedef struct {
@@ -180,7 +191,8 @@ SlStatus sl_walk_turns(SlEvaluation *evaluation, const SlNode *node, SlSpan slic
                  tally,
                  sl_read_ahead_new(evaluation, node),
                  sink.take ? sl_write_behind_new(evaluation, shape, sink) : NULL};
-    Progress progress = {.monitor = monitor};
+    Progress progress = {
+        .monitor = monitor, .evaluation = evaluation, .start_us = g_get_monotonic_time()};
     SlMonitor outer = evaluation->monitor;
     evaluation->monitor = (SlMonitor){is_cancelled, report_progress, NULL, &progress};
     evaluation->is_transient = walk.most < walk.total;

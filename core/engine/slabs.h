@@ -15,7 +15,7 @@ typedef struct {
 SlSlabSize sl_slab_size(const SlNode *node, SlSpan slices, const SlDevice *device);
 
 /* Computes the slices at every time point, and adds their findings to the tally. `sink.take` may be
- * NULL. Progress goes to `monitor`, as a share of the whole walk. */
+ * NULL. Progress goes to `monitor`, as a share of the whole walk, or of a long fit within it. */
 SlStatus sl_walk_slabs_into(SlEvaluation *evaluation, const SlNode *node, SlSpan slices,
                             SlTally *tally, SlSliceSink sink, const SlMonitor *monitor);
 

@@ -6,8 +6,6 @@
 #include "core/io/stack.h"
 #include "core/io/text.h"
 
-#define ANGLE_FILE "(?i)^[^.]*(angle|theta|tilt).*\\.(txt|csv|tsv|dat)$|^[^.].*\\.(raw)?tlt$"
-
 /* A scan may have more flats than projections, but not so many times more. Such a series is the
  * image, whatever its name: white_matter_001.tif, say. */
 #define MAX_REFERENCES_PER_IMAGE 4
@@ -109,7 +107,7 @@ static void attach_angles(SlSource *source, const char *folder)
     const char *chosen_name = NULL;
     g_autofree char *complaint = NULL;
     for (guint i = 0; names && i < names->len; i++) {
-        if (!sl_matches(ANGLE_FILE, names->pdata[i]))
+        if (!sl_matches(SL_ANGLE_FILE, names->pdata[i]))
             continue;
         g_autofree char *path = g_build_filename(folder, names->pdata[i], NULL);
         g_autoptr(GError) error = NULL;

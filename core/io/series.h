@@ -3,6 +3,9 @@
 
 #include "core/io/format.h"
 
+/* The names of the files that may hold its angles. */
+#define SL_ANGLE_FILE "(?i)^[^.]*(angle|theta|tilt).*\\.(txt|csv|tsv|dat)$|^[^.].*\\.(raw)?tlt$"
+
 /* As the names of the files, or of their subfolder, suggest. */
 typedef enum {
     SL_ROLE_IMAGE,

@@ -1,12 +1,10 @@
 #include "core/jobs/digest.h"
 
 #include "core/io/file.h"
+#include "core/io/pattern.h"
 #include "core/io/series.h"
 
 #include <stdlib.h>
-
-/* A folder's images may lie in a subfolder. */
-#define FOLDER_DEPTH 2
 
 char *sl_input_identity(const char *name)
 {
@@ -29,16 +27,31 @@ static SlKey mix_optional(SlKey key, const char *text)
     return sl_key_mix_text(key, text ? text : "");
 }
 
-static SlKey mix_path(SlKey key, const char *path, int depth)
+static SlKey mix_file(SlKey key, const char *path)
 {
+    uint64_t fingerprint = sl_path_fingerprint(path);
+    g_autofree char *name = g_path_get_basename(path);
+    return sl_key_mix(sl_key_mix_text(key, name), &fingerprint, sizeof fingerprint);
+}
+
+/* Of a folder only the images and angles count: logs and results may appear in it meanwhile. */
+static SlKey mix_input(SlKey key, const char *name)
+{
+    g_autofree char *path = sl_input_identity(name);
+    key = sl_key_mix_text(key, path);
     g_autoptr(GPtrArray) names = sl_folder_list(path, NULL);
-    if (!names) {
-        uint64_t fingerprint = sl_path_fingerprint(path);
-        return sl_key_mix(key, &fingerprint, sizeof fingerprint);
-    }
-    for (guint i = 0; i < names->len && depth > 0; i++) {
+    if (!names)
+        return mix_file(key, path);
+    for (guint i = 0; i < names->len; i++) {
         g_autofree char *inner = g_build_filename(path, names->pdata[i], NULL);
-        key = mix_path(sl_key_mix_text(key, names->pdata[i]), inner, depth - 1);
+        if (sl_matches(SL_ANGLE_FILE, names->pdata[i]))
+            key = mix_file(key, inner);
+    }
+    g_autoptr(GPtrArray) all = sl_series_find(path, NULL);
+    for (guint i = 0; all && i < all->len; i++) {
+        const SlSeries *series = all->pdata[i];
+        for (guint file = 0; file < series->paths->len; file++)
+            key = mix_file(key, series->paths->pdata[file]);
     }
     return key;
 }
@@ -52,9 +65,7 @@ static SlKey mix_step(SlKey key, const SlStep *step)
         const SlParam *param = &step->op->params[i];
         g_autofree char *value = sl_param_format(param, step->params);
         bool is_path = sl_param_role(param, step->params) != SL_TEXT_LITERAL;
-        g_autofree char *identity = is_path ? sl_input_identity(value) : NULL;
-        key = is_path ? mix_path(sl_key_mix_text(key, identity), value, FOLDER_DEPTH)
-                      : sl_key_mix_text(key, value);
+        key = (is_path ? mix_input : sl_key_mix_text)(key, value);
     }
     return key;
 }
@@ -89,6 +100,5 @@ SlDigest sl_digest_settings(const SlExport *job, const SlOpenOptions *open)
 
 SlDigest sl_digest_input(const char *name)
 {
-    g_autofree char *identity = sl_input_identity(name);
-    return spell(mix_path(sl_key_mix_text((SlKey){0}, identity), name, FOLDER_DEPTH));
+    return spell(mix_input((SlKey){0}, name));
 }

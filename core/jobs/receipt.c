@@ -151,6 +151,12 @@ bool sl_receipt_vouches(const SlReceipt *receipt, SlDigest settings, SlDigest co
            g_str_equal(receipt->content.text, content.text);
 }
 
+const char *sl_receipt_cause(const SlReceipt *receipt, const char *message)
+{
+    g_autofree char *subject = g_strconcat(receipt->input, ": ", NULL);
+    return message + (g_str_has_prefix(message, subject) ? strlen(subject) : 0);
+}
+
 bool sl_make_folder(const char *path, GError **error)
 {
     return g_mkdir_with_parents(path, 0777) == 0 ||

@@ -31,5 +31,8 @@ bool sl_receipt_finds_file(const SlReceipt *receipt, guint index, const char *fo
 /* True if the work was done with these settings on this content. `receipt` may be NULL. */
 bool sl_receipt_vouches(const SlReceipt *receipt, SlDigest settings, SlDigest content);
 
+/* The message without the name of the input before it. */
+const char *sl_receipt_cause(const SlReceipt *receipt, const char *message);
+
 /* Makes the folder and its parents. */
 bool sl_make_folder(const char *path, GError **error);

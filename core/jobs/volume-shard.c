@@ -73,9 +73,11 @@ static bool prepare_folder(const SlParts *parts, GError **error)
                                  : g_strdup(job->image_path);
     g_autoptr(SlOutputs) trial = sl_outputs_new(job->input, job->recipe);
     SlOutput *unused;
+    bool has_begun = g_file_test(parts->folder, G_FILE_TEST_EXISTS);
     return (!parts->is_tiff || check_no_strays(parts, error)) &&
            sl_make_folder(parts->home, error) && sl_outputs_add(trial, first, &unused, error) &&
            sl_outputs_add(trial, job->table_path, &unused, error) &&
+           (has_begun || sl_check_disk(first, parts->estimate.output_bytes, error)) &&
            sl_make_folder(parts->folder, error);
 }
 

@@ -40,6 +40,13 @@ def test_a_step_that_cannot_fit_says_how_much_it_needs(cli):
     cli.fail(1, command, "distance", "at least 8.0")
 
 
+def test_the_default_budget_heeds_a_limit_on_the_address_space(cli):
+    command = f"run {sparse(cli, 512, 1024, 1024)} distance --dry-run".split()
+    limited = ["prlimit", f"--as={2 << 30}", *command_prefix(), *command]
+    done = subprocess.run(limited, cwd=cli.folder, capture_output=True, text=True)
+    assert re.search(r"at most 1\.[0-5].GiB", done.stderr)
+
+
 def test_the_bar_shows_only_on_a_terminal(cli):
     command = f"run {sparse(cli, 64, 256, 256)} gaussian --memory 16M -o out.npy"
     assert cli.succeed(command).stderr == ""

@@ -122,6 +122,16 @@ def test_more_shards_than_slices_all_at_once(cli, output):
     assert cli.json(f"info {output}")["pixel_size"] == [1, 1, 3]
 
 
+def test_results_and_logs_may_appear_inside_the_input_folder(cli):
+    volume = noise(4, 6, 7)
+    for z, plane in enumerate(volume):
+        tifffile.imwrite(cli.place(f"in/{z}.tif"), plane)
+    for k in range(2):
+        cli.write(f"in/slurm-{k}.out", "a log")
+        cli.succeed(f"run in -o in/out/v.h5 --shard {k}/2")
+    np.testing.assert_array_equal(read_h5(cli, "in/out/v.h5"), volume)
+
+
 def test_shards_of_two_recipes_never_mix(cli):
     volume = noise(6, 8, 9)
     cli.save("v.npy", volume)
@@ -190,3 +200,62 @@ def test_the_slurm_example_under_mpirun(cli):
     assert "shard 0/2: slices 0:5" in done.stderr
     assert "shard 1/2: slices 5:9" in done.stderr
     np.testing.assert_array_equal(read_h5(cli), whole)
+
+
+def test_a_sharded_scan_keeps_its_angles_and_flats(cli):
+    for k in range(3):
+        cli.succeed(f"run sample:scan --slices 10:200 -o v.h5 --shard {k}/3")
+    cli.succeed("run sample:scan --slices 10:200 -o whole.h5")
+    with h5py.File(cli.place("v.h5")) as joined, h5py.File(cli.place("whole.h5")) as whole:
+        assert set(joined["exchange"]) == {"data", "data_dark", "data_white", "theta"}
+        for name, expected in whole["exchange"].items():
+            np.testing.assert_array_equal(joined["exchange"][name], expected)
+
+
+def test_a_lost_part_is_an_error_until_its_shard_is_run_again(cli):
+    volume = noise(3, 5, 6, 3)
+    command = f"run {cli.save('v.npy', volume)} -o out/v.h5 --shard"
+    for k in range(2):
+        cli.succeed(f"{command} {k}/2")
+    next(cli.folder.glob("out/*/*/1.h5")).unlink()
+    cli.fail(1, "run out/v.h5 -o again.npy", "1.h5")
+    cli.succeed(f"{command} 1/2")
+    np.testing.assert_array_equal(read_h5(cli), volume)
+
+
+# What an operation cannot do without.
+NEEDS = {
+    "cfar": "guard=1 training=2",
+    "convolve": "kernel=kernel.npy",
+    "deconvolve": "psf=kernel.npy iterations=2",
+    "dice": "truth=truth.npy",
+    "em": "iterations=2",
+    "hough-circles": "min-radius=3 max-radius=5",
+    "match-template": "template=patch.npy",
+    "paganin": "energy=20 distance=5 --pixel-size 5um",
+    "register": "reference=plane.npy",
+    "roc": "truth=truth.npy",
+    "flat-field": "flat=plane.npy",
+    "roi-pool": "boxes=boxes.csv",
+}
+
+
+def test_every_operation_gives_the_same_on_three_workers(device):
+    volume = noise(9, 32, 36).round() * (noise(9, 32, 36, seed=1) > 100)
+    device.save("v.npy", volume)
+    device.save("truth.npy", volume > 90)
+    device.save("kernel.npy", noise(3, 5, 5))
+    device.save("patch.npy", noise(5, 5))
+    device.save("plane.npy", noise(32, 36))
+    device.write("boxes.csv", "x,y,width,height\n2,3,14,15\n")
+    for name in (operation["name"] for operation in device.json("ops")):
+        steps = f"{name} {NEEDS.get(name, '')} --backend {device.backend}"
+        for count in (1, 3):
+            command = f"run v.npy {steps} --device {','.join('0' * count)} -o {count}.npy"
+            if device.attempt(f"{command} --table {count}.csv").returncode != 0:
+                device.write(f"{count}.csv", device.succeed(command).stdout)
+        assert device.read("3.csv") == device.read("1.csv"), name
+        if name == "convolve":  # a 3-D kernel goes through an FFT of the slab
+            assert_close(device.load("3.npy"), device.load("1.npy"), 2e-6)
+            continue
+        np.testing.assert_array_equal(device.load("3.npy"), device.load("1.npy"), name)

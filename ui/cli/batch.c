@@ -80,15 +80,20 @@ static void show_progress(void *data, double fraction)
     sl_cli_progress_show(data, fraction);
 }
 
+static void tell_about(const SlReceipt *receipt, const char *heading, const char *message)
+{
+    g_autofree char *line =
+        g_strconcat(receipt->input, ": ", sl_receipt_cause(receipt, message), NULL);
+    sl_cli_tell(heading, line);
+}
+
 static void tell_outcome(void *data, const SlReceipt *receipt, bool was_skipped)
 {
     sl_cli_progress_erase(data);
-    if (receipt->error && g_str_has_prefix(receipt->error, receipt->input))
-        sl_cli_tell(_("failed"), receipt->error);
-    else if (receipt->error)
-        sl_cli_tell(receipt->input, receipt->error);
-    else if (!was_skipped)
-        sl_cli_warn_all(receipt->warnings);
+    if (receipt->error)
+        tell_about(receipt, _("failed"), receipt->error);
+    for (guint i = 0; i < receipt->warnings->len && !was_skipped && !receipt->error; i++)
+        tell_about(receipt, _("warning"), receipt->warnings->pdata[i]);
 }
 
 static bool run_batch(int argc, char **argv, SlBatchCounts *counts, GError **error)

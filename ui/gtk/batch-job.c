@@ -24,11 +24,8 @@ static void note_progress(void *data, double fraction)
 
 static char *describe(const SlReceipt *receipt, bool was_skipped)
 {
-    if (receipt->error) {
-        g_autofree char *subject = g_strconcat(receipt->input, ": ", NULL);
-        bool repeats = g_str_has_prefix(receipt->error, subject);
-        return g_strdup(receipt->error + (repeats ? strlen(subject) : 0));
-    }
+    if (receipt->error)
+        return g_strdup(sl_receipt_cause(receipt, receipt->error));
     if (was_skipped)
         return g_strdup(_("Finished earlier"));
     return receipt->warnings->len > 0
