@@ -36,6 +36,19 @@ static const SlRecord *record_at(const GArray *records, guint index)
     return &g_array_index(records, SlRecord, index);
 }
 
+/* Only a picture draws overlays, and those of all slices would fill the memory. */
+static void add_without_overlays(GArray *records, SlRecord record)
+{
+    g_autoptr(SlFindings) lean = sl_findings_new();
+    g_autoptr(GArray) none = g_array_new(FALSE, FALSE, sizeof(SlOverlay));
+    SlFindings rest = *record.found;
+    rest.overlays = none;
+    sl_findings_merge(lean, &rest, false);
+    lean->ran_on_cuda = record.all->ran_on_cuda;
+    record.found = record.all = lean;
+    sl_trail_add(records, &record);
+}
+
 void sl_tally_add(SlTally *tally, const GArray *trail)
 {
     for (int step = 0; step < (int)tally->trails->len; step++) {
@@ -45,7 +58,7 @@ void sl_tally_add(SlTally *tally, const GArray *trail)
             continue;
         for (guint i = 0; i < trail->len; i++)
             if (sl_key_equal(record_at(trail, i)->key, node->key))
-                sl_trail_add(records_of(tally, step), record_at(trail, i));
+                add_without_overlays(records_of(tally, step), *record_at(trail, i));
     }
 }
 

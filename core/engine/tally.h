@@ -26,7 +26,7 @@ bool sl_tally_has_slice_table(const SlTally *tally, int step);
  */
 bool sl_tally_overlaps(const SlTally *tally, int step, SlSpan *slices);
 
-/* NULL if the step has not run. */
+/* NULL if the step has not run. It leaves out the overlays of single slices. */
 SlFindings *sl_tally_sum(const SlTally *tally, int step, SlStepCost cost);
 
 /* The JSON of `--report`, from an array of SlFindings with one place for each step. */

@@ -72,8 +72,11 @@ def test_the_bar_shows_only_on_a_terminal(cli):
 )
 def test_ten_times_the_slices_take_no_more_memory(cli, shape, steps):
     def peak_kilobytes(slices: int) -> int:
-        source = sparse(cli, *(length or slices for length in shape))
-        command = f"run {source} {steps} --memory 16M --dtype uint8 -o out.npy".split()
+        volume = np.zeros([length or slices for length in shape], np.uint8)
+        volume[:, ::8, ::8] = 1
+        command = (
+            f"run {cli.save('v.npy', volume)} {steps} --backend cpu --memory 16M -o o.npy".split()
+        )
         # A child of this process would start with its peak.
         timed = ["time", "-f", "%M", "-o", "peak", *command_prefix(), *command]
         no_quarantine = {**os.environ, "ASAN_OPTIONS": "quarantine_size_mb=0"}
