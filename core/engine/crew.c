@@ -78,9 +78,9 @@ static void start_engine(G_GNUC_UNUSED SlEngine *none, int index, void *data)
         return;
     engine->cpu->threads = MAX(engine->cpu->threads / crew->size, 1);
     engine->cpu->memory_budget /= (size_t)crew->size;
-    size_t sharers = 0;
+    size_t sharers = 1;
     for (int i = 0; i < crew->size; i++)
-        sharers += crew->workers[i].options.device == worker->options.device;
+        sharers += i != index && crew->workers[i].options.device == worker->options.device;
     if (engine->cuda)
         engine->cuda->memory_budget /= sharers;
 }

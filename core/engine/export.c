@@ -10,12 +10,12 @@ enum {
     OUTPUT_COUNT
 };
 
-bool sl_export_run_begin(SlExportRun *self, SlEngine *engine, GError **error)
+bool sl_export_run_begin(SlExportRun *run, SlEngine *engine, GError **error)
 {
-    const SlExport *job = self->job;
-    sl_evaluation_begin(&self->evaluation, engine, job->input, job->recipe, self->monitor);
-    const SlPlan *plan = self->evaluation.plan;
-    self->tally = sl_tally_new(plan, job->view.step + 1);
+    const SlExport *job = run->job;
+    sl_evaluation_begin(&run->evaluation, engine, job->input, job->recipe, run->monitor);
+    const SlPlan *plan = run->evaluation.plan;
+    run->tally = sl_tally_new(plan, job->view.step + 1);
     for (int step = 0; step <= job->view.step; step++) {
         const GError *fault = sl_plan_error(plan, step, NULL);
         if (fault) {
@@ -23,33 +23,33 @@ bool sl_export_run_begin(SlExportRun *self, SlEngine *engine, GError **error)
             return false;
         }
     }
-    self->node = sl_plan_node(plan, job->view.step);
-    SlShape shape = self->node->info.shape;
-    self->slices = job->slices;
-    if (self->slices.count == 0)
-        self->slices.count = shape.z - self->slices.start;
-    if (self->slices.count < 1 || sl_span_end(self->slices) > shape.z)
+    run->node = sl_plan_node(plan, job->view.step);
+    SlShape shape = run->node->info.shape;
+    run->slices = job->slices;
+    if (run->slices.count == 0)
+        run->slices.count = shape.z - run->slices.start;
+    if (run->slices.count < 1 || sl_span_end(run->slices) > shape.z)
         return sl_fail(error, SL_ERROR_DATA, _("slices: the result has only slices 0:%lld"),
                        (long long)shape.z);
-    self->type = job->surface ? SL_FILE_PNG : SL_FILE_NPY;
-    return !job->image_path || sl_file_type_of(job->image_path, &self->type, error);
+    run->type = job->surface ? SL_FILE_PNG : SL_FILE_NPY;
+    return !job->image_path || sl_file_type_of(job->image_path, &run->type, error);
 }
 
-void sl_export_run_clear(SlExportRun *self)
+void sl_export_run_clear(SlExportRun *run)
 {
-    if (!self->tally)
+    if (!run->tally)
         return;
-    sl_tally_free(self->tally);
-    sl_evaluation_end(&self->evaluation);
+    sl_tally_free(run->tally);
+    sl_evaluation_end(&run->evaluation);
 }
 
-bool sl_export_run_check(SlExportRun *self, SlStatus status, GError **error)
+bool sl_export_run_check(SlExportRun *run, SlStatus status, GError **error)
 {
-    sl_evaluation_explain(&self->evaluation, self->node, status);
-    if (status == SL_CANCELLED || sl_device_is_cancelled(self->evaluation.engine->cpu))
+    sl_evaluation_explain(&run->evaluation, run->node, status);
+    if (status == SL_CANCELLED || sl_device_is_cancelled(run->evaluation.engine->cpu))
         return sl_fail(error, SL_ERROR_CANCELLED, _("stopped; nothing was written"));
     if (status != SL_OK)
-        g_propagate_error(error, g_steal_pointer(&self->evaluation.error));
+        g_propagate_error(error, g_steal_pointer(&run->evaluation.error));
     return status == SL_OK;
 }
 
@@ -61,53 +61,53 @@ void sl_export_report(const SlMonitor *monitor, int step, double fraction)
         monitor->pause(monitor->data);
 }
 
-SlStatus sl_export_image(SlExportRun *self, SlOutput *output)
+SlStatus sl_export_image(SlExportRun *run, SlOutput *output)
 {
-    return (sl_export_is_picture(self) ? sl_export_picture : sl_export_values)(self, output);
+    return (sl_export_is_picture(run) ? sl_export_picture : sl_export_values)(run, output);
 }
 
 /* Runs a step once more, or for the first time, for its findings alone. */
-static SlStatus recount(SlExportRun *self, int step, SlSpan slices)
+static SlStatus recount(SlExportRun *run, int step, SlSpan slices)
 {
-    sl_tally_restart(self->tally, step);
-    return sl_export_walk(self, step, slices, (SlSliceSink){0});
+    sl_tally_restart(run->tally, step);
+    return sl_export_walk(run, step, slices, (SlSliceSink){0});
 }
 
-static SlStatus complete_findings(SlExportRun *self)
+static SlStatus complete_findings(SlExportRun *run)
 {
-    const SlExport *job = self->job;
+    const SlExport *job = run->job;
     bool wants_all = job->table_path || job->report_path || !(job->image_path || job->surface);
-    bool lacks_slices = job->table_path && sl_export_is_picture(self);
+    bool lacks_slices = job->table_path && sl_export_is_picture(run);
     for (int step = job->view.step; step >= 0; step--) {
-        const SlNode *node = sl_plan_node(self->evaluation.plan, step);
+        const SlNode *node = sl_plan_node(run->evaluation.plan, step);
         if (node->step != step)
             continue;
         SlSpan all = {0, node->info.shape.z}, seen;
-        SlSpan wanted = all.count == self->node->info.shape.z ? self->slices : all;
-        if (!sl_tally_has(self->tally, step)) {
+        SlSpan wanted = all.count == run->node->info.shape.z ? run->slices : all;
+        if (!sl_tally_has(run->tally, step)) {
             if (wants_all)
-                SL_TRY(recount(self, step, wanted));
-        } else if (lacks_slices && sl_tally_has_slice_table(self->tally, step)) {
-            SL_TRY(recount(self, step, wanted));
-        } else if (sl_tally_overlaps(self->tally, step, &seen)) {
-            SL_TRY(recount(self, step, seen));
+                SL_TRY(recount(run, step, wanted));
+        } else if (lacks_slices && sl_tally_has_slice_table(run->tally, step)) {
+            SL_TRY(recount(run, step, wanted));
+        } else if (sl_tally_overlaps(run->tally, step, &seen)) {
+            SL_TRY(recount(run, step, seen));
         }
-        g_autoptr(SlFindings) sum = sl_tally_sum(self->tally, step, (SlStepCost){0});
+        g_autoptr(SlFindings) sum = sl_tally_sum(run->tally, step, (SlStepCost){0});
         lacks_slices &= !(sum && sum->table); /* only the last table is written */
     }
     return SL_OK;
 }
 
-static SlStatus compute(SlExportRun *self, SlOutput *image)
+static SlStatus compute(SlExportRun *run, SlOutput *image)
 {
-    if (self->job->numbering != SL_NUMBER_NONE)
-        SL_TRY((sl_export_is_picture(self) ? sl_export_numbered_pictures
-                                           : sl_export_numbered_values)(self));
-    else if (image || self->job->surface)
-        SL_TRY(sl_export_image(self, image));
+    if (run->job->numbering != SL_NUMBER_NONE)
+        SL_TRY((sl_export_is_picture(run) ? sl_export_numbered_pictures
+                                          : sl_export_numbered_values)(run));
+    else if (image || run->job->surface)
+        SL_TRY(sl_export_image(run, image));
     else
-        SL_TRY(sl_export_append(self, NULL));
-    return complete_findings(self);
+        SL_TRY(sl_export_append(run, NULL));
+    return complete_findings(run);
 }
 
 static void free_findings(void *findings)
@@ -116,17 +116,17 @@ static void free_findings(void *findings)
         sl_findings_unref(findings);
 }
 
-GPtrArray *sl_export_sum_findings(const SlExportRun *self)
+GPtrArray *sl_export_sum_findings(const SlExportRun *run)
 {
     GPtrArray *all = g_ptr_array_new_with_free_func(free_findings);
-    for (int step = 0; step <= self->job->view.step; step++) {
-        SlFindings *sum = sl_tally_sum(self->tally, step, self->evaluation.costs[step]);
+    for (int step = 0; step <= run->job->view.step; step++) {
+        SlFindings *sum = sl_tally_sum(run->tally, step, run->evaluation.costs[step]);
         g_ptr_array_add(all, sum);
         for (guint i = 0; sum && i < sum->notes->len; i++) {
             g_autofree char *note =
-                g_strdup_printf("%s: %s", sl_recipe_step(self->job->recipe, step)->op->id,
+                g_strdup_printf("%s: %s", sl_recipe_step(run->job->recipe, step)->op->id,
                                 (const char *)sum->notes->pdata[i]);
-            sl_notes_add_once(self->notes, note);
+            sl_notes_add_once(run->notes, note);
         }
     }
     return all;
@@ -159,16 +159,16 @@ static bool write_texts(const SlExport *job, SlOutput *const *files, const GPtrA
     return true;
 }
 
-static bool open_outputs(SlExportRun *self, SlOutput **files, GError **error)
+static bool open_outputs(SlExportRun *run, SlOutput **files, GError **error)
 {
-    const SlExport *job = self->job;
+    const SlExport *job = run->job;
     bool is_numbered = job->numbering != SL_NUMBER_NONE;
     if (job->numbering == SL_NUMBER_SWEEP)
         return sl_fail(error, SL_ERROR_USAGE, _("%s: there is no sweep to number the files by"),
                        job->image_path);
-    if (is_numbered && !sl_export_is_picture(self) &&
-        (self->type != SL_FILE_TIFF || job->numbering != SL_NUMBER_SLICES ||
-         self->node->info.shape.t > 1))
+    if (is_numbered && !sl_export_is_picture(run) &&
+        (run->type != SL_FILE_TIFF || job->numbering != SL_NUMBER_SLICES ||
+         run->node->info.shape.t > 1))
         return sl_fail(error, SL_ERROR_USAGE,
                        _("%s: only a PNG, PDF or SVG is numbered by slice or time, or a TIFF of "
                          "one time point by slice"),
@@ -176,10 +176,10 @@ static bool open_outputs(SlExportRun *self, SlOutput **files, GError **error)
     const char *paths[OUTPUT_COUNT] = {is_numbered ? NULL : job->image_path, job->table_path,
                                        job->report_path, job->recipe_path};
     for (int i = 0; i < OUTPUT_COUNT; i++)
-        if (!sl_outputs_add(self->outputs, paths[i], &files[i], error))
+        if (!sl_outputs_add(run->outputs, paths[i], &files[i], error))
             return false;
-    return sl_export_check_memory(self, error) &&
-           sl_check_disk(job->image_path, sl_export_estimate(self).output_bytes, error);
+    return sl_export_check_memory(run, error) &&
+           sl_check_disk(job->image_path, sl_export_estimate(run).output_bytes, error);
 }
 
 GPtrArray *sl_engine_export(SlEngine *engine, const SlExport *job, const SlMonitor *monitor,
@@ -194,12 +194,12 @@ GPtrArray *sl_engine_export(SlEngine *engine, const SlExport *job, const SlMonit
     if (job->sweep.count > 0)
         return sl_export_sweep(engine, job, monitor, notes, error);
     g_autoptr(SlOutputs) outputs = sl_outputs_new(job->input, job->recipe);
-    g_auto(SlExportRun) self = {.job = job, .monitor = monitor, .notes = notes, .outputs = outputs};
+    g_auto(SlExportRun) run = {.job = job, .monitor = monitor, .notes = notes, .outputs = outputs};
     SlOutput *files[OUTPUT_COUNT] = {NULL};
-    if (!sl_export_run_begin(&self, engine, error) || !open_outputs(&self, files, error) ||
-        !sl_export_run_check(&self, compute(&self, files[IMAGE]), error))
+    if (!sl_export_run_begin(&run, engine, error) || !open_outputs(&run, files, error) ||
+        !sl_export_run_check(&run, compute(&run, files[IMAGE]), error))
         return NULL;
-    g_autoptr(GPtrArray) findings = sl_export_sum_findings(&self);
+    g_autoptr(GPtrArray) findings = sl_export_sum_findings(&run);
     if (files[TABLE] && !sl_export_last_table(findings))
         sl_outputs_drop(outputs, g_steal_pointer(&files[TABLE]));
     return write_texts(job, files, findings, error) && sl_outputs_commit(outputs, error)

@@ -121,7 +121,7 @@ static void print_findings(const SlExport *job, const GPtrArray *findings)
 {
     if (job->sweep.count > 0 && !job->table_path)
         print_table(findings->pdata[0]);
-    for (guint i = 0; findings && i < findings->len && job->sweep.count == 0; i++)
+    for (guint i = 0; i < findings->len && job->sweep.count == 0; i++)
         if (findings->pdata[i])
             print_values(sl_recipe_step(job->recipe, (int)i), findings->pdata[i]);
 }
@@ -232,7 +232,8 @@ static bool run(int argc, char **argv, GError **error)
     sl_cli_announce_backend(&workers.options, sl_crew_engine(crew));
     sl_cli_warn_all(input->warnings);
     sl_cli_warn_all(notes);
-    print_findings(&job, findings);
+    if (findings)
+        print_findings(&job, findings);
     if (given.shard && !given.dry_run)
         tell_share(workers.shard, &outcome);
     return true;
