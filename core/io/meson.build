@@ -41,6 +41,7 @@ io_sources = files(
   'jpeg.c',
   'lines.c',
   'mrc.c',
+  'names.c',
   'npy.c',
   'open.c',
   'output.c',

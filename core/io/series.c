@@ -1,9 +1,11 @@
 #include "core/io/series.h"
 
+#include "core/io/names.h"
 #include "core/io/pattern.h"
 
 #include <dirent.h>
 #include <errno.h>
+#include <math.h>
 #include <string.h>
 
 #define DIGITS "0123456789"
@@ -20,57 +22,11 @@ static void free_series(void *data)
     g_free(series);
 }
 
-static char *pattern_of(const char *name)
+static int compare_paths(const void *a, const void *b, void *series)
 {
-    g_autofree char *valid = g_utf8_make_valid(name, -1);
-    g_autofree char *composed = g_utf8_normalize(valid, -1, G_NORMALIZE_NFC);
-    g_autofree char *lower = g_utf8_strdown(composed, -1);
-    GString *pattern = g_string_new(NULL);
-    for (const char *at = lower; *at; at++) {
-        bool is_digit = g_ascii_isdigit(*at);
-        bool is_padding = *at == ' ' && g_ascii_isdigit(at[strspn(at, " ")]);
-        if (!is_padding && !(is_digit && g_ascii_isdigit(at[1])))
-            g_string_append_c(pattern, is_digit ? '#' : *at);
-    }
-    g_string_replace(pattern, ".tiff", ".tif", 0);
-    g_string_replace(pattern, ".jpeg", ".jpg", 0);
-    return g_string_free(pattern, FALSE);
-}
-
-/* Reads the next number of a name; false if there is none. */
-static bool next_number(const char **at, int64_t *number)
-{
-    *at += strcspn(*at, DIGITS);
-    if (!**at)
-        return false;
-    *number = g_ascii_strtoll(*at, NULL, 10);
-    *at += strspn(*at, DIGITS);
-    return true;
-}
-
-/* How the numbers of one path of a series differ from those of another. */
-typedef struct {
-    int64_t step;      /* of the first number that differs */
-    uint64_t counters; /* a bit for each that does */
-} Difference;
-
-static Difference difference(const char *from, const char *to)
-{
-    Difference result = {0};
-    from = strrchr(from, '/');
-    to = strrchr(to, '/');
-    int64_t before;
-    int64_t after;
-    for (int place = 0; next_number(&from, &before) && next_number(&to, &after); place++) {
-        result.step = result.step ? result.step : after - before;
-        result.counters |= (uint64_t)(after != before) << MIN(place, 63);
-    }
-    return result;
-}
-
-static int compare_paths(const void *a, const void *b)
-{
-    int64_t step = difference(*(char *const *)b, *(char *const *)a).step;
+    long double step =
+        sl_names_compare(*(char *const *)b, *(char *const *)a, ((SlSeries *)series)->reads_reals)
+            .step;
     return (step > 0) - (step < 0);
 }
 
@@ -117,18 +73,23 @@ static const SlFormat *find_format(const GPtrArray *paths)
     return format || paths->len == 1 ? format : sl_format_find(paths->pdata[paths->len - 1]);
 }
 
-static GPtrArray *group_names(const char *folder, const GPtrArray *names, SlRole usual_role)
+static GPtrArray *group_as(const char *folder, const GPtrArray *names, SlRole usual_role,
+                           bool reads_reals)
 {
     GPtrArray *all = g_ptr_array_new_with_free_func(free_series);
     g_autoptr(GHashTable) by_pattern = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < names->len; i++) {
         const char *name = names->pdata[i];
-        g_autofree char *pattern = pattern_of(name);
+        g_autofree char *pattern = sl_name_pattern(name, reads_reals);
         SlSeries *series = g_hash_table_lookup(by_pattern, pattern);
         if (!series) {
             series = g_new(SlSeries, 1);
-            *series = (SlSeries){g_strdup(pattern), g_ptr_array_new_with_free_func(g_free),
-                                 strpbrk(name, DIGITS) != NULL, role_of(name, usual_role), NULL};
+            *series = (SlSeries){g_strdup(pattern),
+                                 g_ptr_array_new_with_free_func(g_free),
+                                 strpbrk(name, DIGITS) != NULL,
+                                 role_of(name, usual_role),
+                                 NULL,
+                                 reads_reals};
             g_hash_table_insert(by_pattern, series->pattern, series);
             g_ptr_array_add(all, series);
         }
@@ -136,12 +97,37 @@ static GPtrArray *group_names(const char *folder, const GPtrArray *names, SlRole
     }
     for (guint i = all->len; i-- > 0;) {
         SlSeries *series = all->pdata[i];
-        g_ptr_array_sort(series->paths, compare_paths);
+        g_ptr_array_sort_with_data(series->paths, compare_paths, series);
         series->format = find_format(series->paths);
         if (!series->format)
             g_ptr_array_remove_index_fast(all, i);
     }
+    g_ptr_array_sort(all, compare_series);
     return all;
+}
+
+/* "tilt_-1.5" is one number, but "well_3.12" may be two counters. Names are read as real numbers
+ * only where that makes a better series of them. */
+static bool is_better_as_reals(const SlSeries *reals, const SlSeries *counters)
+{
+    SlSeriesFaults faults = sl_series_check(reals), before = sl_series_check(counters);
+    if (faults.repeat || faults.has_two_counters)
+        return false;
+    if (reals->paths->len > counters->paths->len)
+        return !faults.gap || sl_name_has_sign(strrchr(reals->paths->pdata[0], '/'));
+    return !faults.gap && (before.repeat || before.has_two_counters);
+}
+
+static GPtrArray *group_names(const char *folder, const GPtrArray *names, SlRole usual_role)
+{
+    g_autoptr(GPtrArray) all = group_as(folder, names, usual_role, false);
+    bool has_reals = false;
+    for (guint i = 0; i < names->len && all->len > 0 && !has_reals; i++)
+        has_reals = sl_name_has_sign(names->pdata[i]) || sl_name_has_decimals(names->pdata[i]);
+    g_autoptr(GPtrArray) reals = has_reals ? group_as(folder, names, usual_role, true) : NULL;
+    return reals && reals->len > 0 && is_better_as_reals(reals->pdata[0], all->pdata[0])
+               ? g_steal_pointer(&reals)
+               : g_steal_pointer(&all);
 }
 
 static bool has_images(const GPtrArray *all)
@@ -191,16 +177,17 @@ SlSeriesFaults sl_series_check(const SlSeries *series)
     SlSeriesFaults faults = {0};
     char **paths = (char **)series->paths->pdata;
     uint64_t counters = 0;
-    int64_t least_step = INT64_MAX;
+    long double least_step = INFINITY;
     for (guint i = 1; i < series->paths->len; i++) {
-        Difference change = difference(paths[i - 1], paths[i]);
+        SlNameChange change = sl_names_compare(paths[i - 1], paths[i], series->reads_reals);
         counters |= change.counters;
         least_step = MIN(least_step, change.step);
         faults.repeat = change.counters ? faults.repeat : paths[i];
     }
     faults.has_two_counters = (counters & (counters - 1)) != 0;
     for (guint i = 1; i < series->paths->len && !faults.gap && !faults.has_two_counters; i++)
-        if (difference(paths[i - 1], paths[i]).step != least_step)
+        if (sl_names_compare(paths[i - 1], paths[i], series->reads_reals).step >
+            least_step * (1 + 1e-9))
             faults.gap = paths[i];
     return faults;
 }

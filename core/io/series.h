@@ -20,6 +20,7 @@ typedef struct {
     bool is_numbered;
     SlRole role;
     const SlFormat *format;
+    bool reads_reals; /* see names.h */
 } SlSeries;
 
 /* The names that are not hidden, sorted. */

@@ -32,10 +32,24 @@ def test_types_and_layouts(cli, dtype):
         assert_reads(cli, write(cli, array, **options), array)
 
 
-@pytest.mark.parametrize("compression", ["tiff_lzw", "packbits", "tiff_adobe_deflate"])
+@pytest.mark.parametrize("compression", ["tiff_lzw", "packbits", "tiff_adobe_deflate", "zstd"])
 def test_compressions(cli, compression):
     Image.fromarray(STACK[0]).save(cli.place("a.tif"), compression=compression)
     assert_reads(cli, "a.tif", STACK[0])
+
+
+@pytest.mark.parametrize("bits", [2, 4, 10, 12, 14, 24, 33, 63])
+@pytest.mark.parametrize("is_signed", [False, True])
+def test_packed_samples(cli, bits, is_signed):
+    top = 2 ** min(bits, 23)
+    values = np.random.default_rng(bits).integers(0, top, (3, 5)) - is_signed * top // 2
+    rows = ["".join(f"{v % 2**bits:0{bits}b}" for v in row) for row in values.tolist()]
+    data = np.packbits([list(map(int, row)) for row in rows], axis=1).tobytes()
+    tags = {256: 5, 257: 3, 258: bits, 262: 1, 273: 200, 279: len(data), 339: 1 + is_signed}
+    entries = b"".join(struct.pack(">HHIHH", tag, 3, 1, value, 0) for tag, value in tags.items())
+    head = b"MM" + struct.pack(">HIH", 42, 8, len(tags)) + entries
+    cli.place("a.tif").write_bytes(head.ljust(200, b"\0") + data)
+    assert_reads(cli, "a.tif", values)
 
 
 def test_planar_color(cli):
