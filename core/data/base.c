@@ -11,8 +11,10 @@ bool sl_fail(GError **error, SlErrorCode code, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    g_propagate_error(error, g_error_new_valist(SL_ERROR, (int)code, format, arguments));
+    GError *failure = g_error_new_valist(SL_ERROR, (int)code, format, arguments);
     va_end(arguments);
+    g_strdelimit(failure->message, "\r\n", ' '); /* a file's name or content may hold them */
+    g_propagate_error(error, failure);
     return false;
 }
 

@@ -19,6 +19,7 @@ struct SlSource {
     SlDtype dtype;
     SlImageInfo info;    /* the source owns info.angles (g_free), info.flats and info.darks */
     GPtrArray *warnings; /* lines to tell the user once */
+    GPtrArray *files;    /* the paths that it reads beside `name` */
     GMutex lock;
 };
 

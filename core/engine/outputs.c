@@ -1,7 +1,9 @@
 #include "core/engine/outputs.h"
 
 #include "core/io/file.h"
+#include "core/io/open.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #define LEAST_DIGITS 3
@@ -10,27 +12,52 @@ struct SlOutputs {
     const SlSource *input;
     const SlRecipe *recipe;
     GPtrArray *files;
+    GHashTable *input_files; /* by their real paths; listed when first needed */
 };
 
 SlOutputs *sl_outputs_new(const SlSource *input, const SlRecipe *recipe)
 {
     SlOutputs *outputs = g_new(SlOutputs, 1);
-    *outputs =
-        (SlOutputs){input, recipe, g_ptr_array_new_with_free_func((GDestroyNotify)sl_output_free)};
+    *outputs = (SlOutputs){input, recipe,
+                           g_ptr_array_new_with_free_func((GDestroyNotify)sl_output_free), NULL};
     return outputs;
 }
 
 void sl_outputs_free(SlOutputs *outputs)
 {
     g_ptr_array_unref(outputs->files);
+    g_clear_pointer(&outputs->input_files, g_hash_table_unref);
     g_free(outputs);
 }
 
-static bool check_not_read(const SlOutputs *outputs, const char *path, GError **error)
+static void add_real_path(void *path, G_GNUC_UNUSED void *value, void *set)
+{
+    char *real = realpath(path, NULL);
+    if (real)
+        g_hash_table_add(set, real);
+}
+
+static bool is_part_of_input(SlOutputs *outputs, const char *path)
+{
+    char real[PATH_MAX];
+    if (!realpath(path, real))
+        return false;
+    if (!outputs->input_files) {
+        g_autoptr(GHashTable) paths = sl_source_list_files(outputs->input);
+        outputs->input_files = g_hash_table_new_full(g_str_hash, g_str_equal, free, NULL);
+        g_hash_table_foreach(paths, add_real_path, outputs->input_files);
+    }
+    return g_hash_table_contains(outputs->input_files, real);
+}
+
+static bool check_not_read(SlOutputs *outputs, const char *path, GError **error)
 {
     if (sl_is_same_file(path, outputs->input->name))
         return sl_fail(error, SL_ERROR_USAGE, _("%s: this is the input; choose another name"),
                        path);
+    if (is_part_of_input(outputs, path))
+        return sl_fail(error, SL_ERROR_USAGE,
+                       _("%s: this is a part of the input; choose another name"), path);
     for (int index = 0; index < sl_recipe_length(outputs->recipe); index++) {
         const SlStep *step = sl_recipe_step(outputs->recipe, index);
         for (const SlParam *param = step->op->params;

@@ -43,7 +43,10 @@ bool sl_file_has_bytes(const SlFile *file, int64_t offset, const char *bytes, in
 /* Sets is_color, and the display range and kind that follow from it and the source's dtype. */
 void sl_source_set_appearance(SlSource *source, bool is_color);
 
-/* Copies what describes the values: type, appearance, pixel size and warnings. */
+/* `paths` may be NULL. */
+void sl_source_add_files(SlSource *source, const GPtrArray *paths);
+
+/* Copies what describes the values: type, appearance, pixel size, files and warnings. */
 void sl_source_take_after(SlSource *source, const SlSource *model);
 
 /* The length of a unit such as "mm" or "micron" in micrometres; 0 if it is none. */

@@ -203,6 +203,11 @@ SlSource *sl_hdf5_source_new(SlHid file, const char *name, const char *path, con
     state->file = sl_file_open(holder, error);
     if (!state->file)
         return NULL;
+    g_ptr_array_add(source->files, g_steal_pointer(&holder));
+    GHashTableIter parts;
+    g_hash_table_iter_init(&parts, state->storage.files);
+    for (void *part; g_hash_table_iter_next(&parts, &part, NULL);)
+        g_ptr_array_add(source->files, g_strdup(part));
     source->info.shape = sl_axes_shape(&state->axes);
     read_appearance(source, state);
     if (state->storage.has_unwritten_parts)

@@ -148,3 +148,14 @@ SlSource *sl_source_open(const char *name, const SlOpenOptions *options, GError 
     warn_of_inexact_integers(source);
     return source;
 }
+
+GHashTable *sl_source_list_files(const SlSource *source)
+{
+    GHashTable *files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    const SlSource *parts[] = {source, source->info.flats, source->info.darks};
+    for (size_t part = 0; part < G_N_ELEMENTS(parts); part++)
+        for (guint i = 0; parts[part] && i < parts[part]->files->len; i++)
+            g_hash_table_add(files, g_canonicalize_filename(parts[part]->files->pdata[i], NULL));
+    g_hash_table_add(files, g_canonicalize_filename(source->name, NULL));
+    return files;
+}

@@ -15,6 +15,9 @@ typedef struct {
 /* `name` is a file, a folder of numbered images, or "sample:NAME". `options` may be NULL. */
 SlSource *sl_source_open(const char *name, const SlOpenOptions *options, GError **error);
 
+/* The absolute paths of all that the source reads, its flats and darks too, as a set. */
+GHashTable *sl_source_list_files(const SlSource *source);
+
 /* Reads "0.65um", "0.5,0.5,2um" or "10 nm". One length serves all three axes. */
 bool sl_pixel_size_parse(const char *text, SlPixelSize *size, GError **error);
 

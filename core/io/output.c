@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glib/gstdio.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -22,6 +23,31 @@ static bool fail_with_errno(const SlOutput *output, GError **error)
                    g_strerror(errno));
 }
 
+/* Names this machine and its space of process numbers, which a container has to itself. */
+static char *own_prefix(void)
+{
+    g_autofree char *space = g_file_read_link("/proc/self/ns/pid", NULL);
+    g_autofree char *machine = g_strconcat(g_get_host_name(), space, NULL);
+    return g_strdup_printf(".slicelens-%08x-", g_str_hash(machine));
+}
+
+/* Removes what killed processes of this machine left. A run of outputs looks only once. */
+static void remove_leftovers(const char *folder, const char *prefix)
+{
+    static atomic_uint last_folder;
+    if (atomic_exchange(&last_folder, g_str_hash(folder)) == g_str_hash(folder))
+        return;
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+    for (const char *name; listing && (name = g_dir_read_name(listing));) {
+        if (!g_str_has_prefix(name, prefix))
+            continue;
+        pid_t writer = (pid_t)g_ascii_strtoll(name + strlen(prefix), NULL, 10);
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        if (writer > 0 && getpgid(writer) < 0 && errno == ESRCH)
+            g_unlink(path);
+    }
+}
+
 static bool create_temporary(SlOutput *output, const GStatBuf *existing)
 {
     if (existing && g_access(output->path, W_OK) != 0)
@@ -31,7 +57,9 @@ static bool create_temporary(SlOutput *output, const GStatBuf *existing)
     free(resolved);
 
     g_autofree char *folder = g_path_get_dirname(output->target);
-    output->temporary_path = g_build_filename(folder, ".slicelens-XXXXXX", NULL);
+    g_autofree char *prefix = own_prefix();
+    remove_leftovers(folder, prefix);
+    output->temporary_path = g_strdup_printf("%s/%s%d-XXXXXX", folder, prefix, (int)getpid());
     output->descriptor = g_mkstemp_full(output->temporary_path, O_RDWR | O_CLOEXEC, 0666);
     if (output->descriptor >= 0 && existing)
         fchmod(output->descriptor, existing->st_mode & 0777); /* some file systems have no modes */

@@ -80,6 +80,7 @@ SlSource *sl_stack_open(const char *format, const char *name, GPtrArray *paths, 
         stack->fingerprints[i] = sl_path_fingerprint(paths->pdata[i]);
     g_autoptr(SlSource) source = sl_source_new(&stack->class, name, stack);
     sl_source_take_after(source, first);
+    sl_source_add_files(source, paths);
     *(shape.z > 1 ? &shape.t : &shape.z) = paths->len;
     source->info.shape = shape;
     return sl_shape_check(shape, name, error) ? g_steal_pointer(&source) : NULL;

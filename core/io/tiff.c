@@ -230,6 +230,7 @@ static SlSource *open_tiff(const SlFile *file, const SlOpenOptions *options, GEr
         return NULL;
     stack->description = sl_tiff_describe(stack->tiff);
     source->info.pixel_size = stack->description.pixel_size;
+    sl_source_add_files(source, stack->description.other_files);
     choose_values(source);
     if (!arrange_pages(source, options->axes != NULL, error))
         return NULL;

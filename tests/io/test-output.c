@@ -65,6 +65,16 @@ static void test_kill(void)
     g_assert_cmpint(waitpid(child, &status, 0), ==, child);
     g_assert_true(WIFSIGNALED(status));
     assert_text(path, "old");
+    g_assert_cmpint(count_files_beside(path), ==, 2);
+
+    /* The next output there clears that away, but not what is still being written. */
+    g_autofree char *elsewhere = save_bytes("kill-other/out.csv", "old", -1);
+    g_autoptr(SlOutput) living = start_output(path);
+    sl_output_free(start_output(elsewhere));
+    sl_output_free(start_output(path));
+    g_assert_cmpint(count_files_beside(path), ==, 2);
+    g_assert_true(sl_output_commit(living, NULL));
+    g_assert_cmpint(count_files_beside(path), ==, 1);
 }
 
 static void test_link_stays_a_link(void)
