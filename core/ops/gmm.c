@@ -158,6 +158,13 @@ static SlStatus run_gmm(SlRun *run)
     const Params *params = run->params;
     SlShape shape = run->node->info.shape;
     int64_t pixels = run->region.output.y.count * shape.x;
+    SlRange range = {0};
+    if (params->output == SL_MIXTURE_LABELS)
+        SL_TRY(sl_run_find_range(run, run->input,
+                                 sl_box_samples(run->region.input, run->node->input->info.shape),
+                                 &range));
+    if (range.not_finite > 0)
+        sl_findings_add_note(run->findings, _("pixels that are not finite get label 0"));
     SlMixtureApply job = {sl_mixture_model_terms(run->fit), NULL, pixels, params->output, NULL};
     SlStatus status = SL_OK;
     for (int64_t z = 0; z < run->region.output.z.count && status == SL_OK; z++) {
