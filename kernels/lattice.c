@@ -1,8 +1,7 @@
 #include "kernels/lattice.h"
-#include "kernels/plan.h"
 #include "kernels/projection.h"
 
-#include <stdlib.h>
+#include <string.h>
 
 /* Radians; it moves the rim of a 2048 pixel slice by 0.03 pixels. */
 #define TOLERANCE 2.5e-5
@@ -53,21 +52,23 @@ int sl_lattice_index(const SlDirection *directions, int index, int steps)
  * for one. */
 static bool is_evenly_spaced(const SlDirection *directions, int count, int steps, int period)
 {
-    SL_HOST_ARRAY(bool) is_taken = sl_host_array_new((size_t)period, sizeof *is_taken);
-    SL_HOST_ARRAY(int) gap_counts = sl_host_array_new((size_t)period + 1, sizeof *gap_counts);
-    if (!is_taken || !gap_counts)
-        return false;
+    bool is_taken[2 * FINEST_STEPS];
+    memset(is_taken, 0, (size_t)period);
     for (int i = 0; i < count; i++)
         is_taken[sl_lattice_index(directions, i, steps) % period] = true;
-    int gaps = 0, most_alike = 0;
+    /* The usual gap is then the first or the second. */
+    int gaps = 0, candidates[2] = {0}, alike[2] = {0};
     for (int index = 1, previous = 0; index <= period; index++) {
         if (!is_taken[index % period])
             continue;
-        most_alike = sl_max(most_alike, ++gap_counts[index - previous]);
+        if (gaps < 2)
+            candidates[gaps] = index - previous;
+        for (int i = 0; i < 2; i++)
+            alike[i] += index - previous == candidates[i];
         previous = index;
         gaps++;
     }
-    return most_alike >= gaps - 1;
+    return sl_max(alike[0], alike[1]) >= gaps - 1;
 }
 
 bool sl_log_polar_accepts(const SlDirection *host_directions, int count)

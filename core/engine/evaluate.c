@@ -143,7 +143,14 @@ static bool fit_for_plan(void *data, const SlNode *node, void *copy, size_t size
     evaluation->step = node->step;
     Stopwatch watch = start_watch(evaluation);
     g_autoptr(SlEntry) entry = NULL;
-    SlStatus status = obtain_fit(evaluation, node, evaluation->engine->device, &entry);
+    SlEngine *engine = evaluation->engine;
+    SlStatus status = obtain_fit(evaluation, node, engine->device, &entry);
+    bool lacks_room = status == SL_OUT_OF_MEMORY && engine->device->is_cuda &&
+                      engine->options.backend == SL_BACKEND_AUTO;
+    if (lacks_room || (status == SL_DEVICE_LOST && sl_engine_abandon_gpu(engine))) {
+        g_clear_error(&evaluation->error);
+        status = obtain_fit(evaluation, node, engine->cpu, &entry);
+    }
     evaluation->costs[node->step].ms += charge(evaluation, watch);
     evaluation->step = SL_STEP_INPUT;
     if (status == SL_CANCELLED)

@@ -82,7 +82,8 @@ static bool take_image(Sweep *self, const SlExport *job, guint index, const char
     SlStatus status = job->numbering == SL_NUMBER_SWEEP ? write_numbered(self, &run, index)
                       : sl_export_is_picture(&run)      ? add_to_sheet(self, &run, caption)
                                                         : add_to_stack(self, &run);
-    g_autoptr(GPtrArray) findings = status == SL_OK ? sl_export_sum_findings(&run) : NULL;
+    if (status == SL_OK)
+        g_ptr_array_unref(sl_export_sum_findings(&run)); /* for their warnings */
     return sl_export_run_check(&run, status, error);
 }
 

@@ -182,11 +182,9 @@ static bool open_outputs(SlExportRun *run, SlOutput **files, GError **error)
            sl_check_disk(job->image_path, sl_export_estimate(run).output_bytes, error);
 }
 
-GPtrArray *sl_engine_export(SlEngine *engine, const SlExport *job, const SlMonitor *monitor,
-                            GPtrArray *notes, GError **error)
+static GPtrArray *try_export(SlEngine *engine, const SlExport *job, const SlMonitor *monitor,
+                             GPtrArray *notes, GError **error)
 {
-    g_autoptr(GPtrArray) own_notes = g_ptr_array_new_with_free_func(g_free);
-    notes = notes ? notes : own_notes;
     if (job->numbering != SL_NUMBER_NONE && !job->image_path) {
         sl_fail(error, SL_ERROR_USAGE, _("numbered files need a name for the image"));
         return NULL;
@@ -205,4 +203,23 @@ GPtrArray *sl_engine_export(SlEngine *engine, const SlExport *job, const SlMonit
     return write_texts(job, files, findings, error) && sl_outputs_commit(outputs, error)
                ? g_steal_pointer(&findings)
                : NULL;
+}
+
+GPtrArray *sl_engine_export(SlEngine *engine, const SlExport *job, const SlMonitor *monitor,
+                            GPtrArray *notes, GError **error)
+{
+    g_autoptr(GPtrArray) own_notes = g_ptr_array_new_with_free_func(g_free);
+    notes = notes ? notes : own_notes;
+    bool had_gpu = engine->device->is_cuda;
+    GError *failure = NULL;
+    GPtrArray *findings = try_export(engine, job, monitor, notes, &failure);
+    /* A step starts again by itself when the GPU is lost, but a slab on its way out cannot. */
+    if (had_gpu && g_error_matches(failure, SL_ERROR, SL_ERROR_DEVICE) &&
+        (!engine->device->is_cuda || sl_engine_abandon_gpu(engine))) {
+        g_clear_error(&failure);
+        findings = try_export(engine, job, monitor, notes, &failure);
+    }
+    if (failure)
+        g_propagate_error(error, failure);
+    return findings;
 }

@@ -1,5 +1,7 @@
 #include "tests/core/fixtures.h"
 
+#include <glib/gstdio.h>
+
 #define BLOBS 12
 
 SlEngine *open_engine(SlBackend backend, size_t memory)
@@ -109,6 +111,17 @@ void clear_result(Result *result)
     g_free(result->samples);
     g_free(result->error);
     g_clear_pointer(&result->findings, sl_findings_unref);
+}
+
+GBytes *export_bytes(SlEngine *engine, SlExport job, GPtrArray *notes, GError **error)
+{
+    job.view.step = sl_recipe_length(job.recipe) - 1;
+    g_autoptr(GPtrArray) findings = sl_engine_export(engine, &job, NULL, notes, error);
+    char *bytes = NULL;
+    gsize size = 0;
+    g_assert_true(g_file_get_contents(job.image_path, &bytes, &size, NULL) == (findings != NULL));
+    g_unlink(job.image_path);
+    return findings ? g_bytes_new_take(bytes, size) : NULL;
 }
 
 bool results_agree(const Result *part, const Result *whole, SlTolerance tolerance)

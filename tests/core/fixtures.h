@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/engine/evaluate.h"
+#include "core/engine/export.h"
 
 /* Without a GPU it skips the test and returns NULL, or fails if SLICELENS_REQUIRE_CUDA is 1. */
 SlEngine *open_engine(SlBackend backend, size_t memory);
@@ -27,6 +28,10 @@ typedef struct {
 Result compute(SlEngine *engine, SlSource *input, SlRecipe *recipe, const SlBox *box);
 void clear_result(Result *result);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Result, clear_result)
+
+/* Runs the job, whose step is set to the last. Returns the image's bytes and removes its file;
+ * after a failure, demands that there is none. */
+GBytes *export_bytes(SlEngine *engine, SlExport job, GPtrArray *notes, GError **error);
 
 /* Compares the samples of `part` with the same ones of `whole`. */
 bool results_agree(const Result *part, const Result *whole, SlTolerance tolerance);

@@ -8,3 +8,16 @@ foreach name : ['operations', 'engine', 'preview', 'scrolling', 'worker']
     executable('test-' + name, 'test-' + name + '.c', dependencies: core_test_dep),
     suite: 'core', env: test_env, protocol: 'tap', timeout: 300)
 endforeach
+
+# The linker sends these functions' callers to the test's own __wrap_ versions.
+fault_tests = {
+  'gpu-faults': ['sl_cuda_open'],
+  'memory-faults': ['aligned_alloc', 'calloc', 'malloc', 'g_try_malloc', 'g_try_malloc0',
+    'g_try_malloc_n', 'g_try_malloc0_n', 'g_try_realloc_n'],
+}
+foreach name, functions : fault_tests
+  test('core-' + name,
+    executable('test-' + name, 'test-' + name + '.c', dependencies: core_test_dep,
+      link_args: '-Wl,--wrap=' + ',--wrap='.join(functions)),
+    suite: 'core', env: test_env, protocol: 'tap', timeout: 300)
+endforeach
