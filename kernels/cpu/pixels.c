@@ -73,6 +73,7 @@ SlStatus sl_cpu_find_range(SlDevice *device, const SlFindRange *job)
         high = sl_maxf(range.max, high);
         not_finite += range.not_finite;
     }
-    *job->range = (SlRange){low, high, not_finite};
+    bool is_empty = low > high; /* clang's OpenMP starts from FLT_MAX, not from infinity */
+    *job->range = (SlRange){is_empty ? INFINITY : low, is_empty ? -INFINITY : high, not_finite};
     return SL_OK;
 }

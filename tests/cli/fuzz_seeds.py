@@ -52,8 +52,34 @@ def write_bitshuffle_chunks(cli):
         arrays.write(cli, f"bitshuffle/{name}", bytes([2, 16, codec]) + chunk)
 
 
+def write_recipes(cli):
+    kept = Path(__file__).resolve().parents[1]
+    for path in kept.glob("cli/recipes/*"):
+        arrays.write(cli, f"stamp/{path.name}", path.read_bytes())
+    for path in [*kept.glob("**/*.slicelens"), *kept.glob("cli/receipts/*")]:
+        arrays.write(cli, f"workspace/{path.name}", path.read_bytes())
+    recipes = [
+        "gaussian sigma=1 as=a # c\nmeasure from=input intensity=@a\f\fa.sigma=1:4:3:log",
+        "convolve kernel='1,2,1;2,4/3,2'\nconvolve kernel=\"[[1, 2], [3, 4]]\" extent=full",
+        "convolve kernel=table.csv\nconvolve kernel=gabor size=5\f1;2,5\n3;4",
+        "statistics mask=polygon:0,0,5,1,2,3\nfraction mask=ellipse:2,2,1,3 bypass=true",
+        "match-template template=rect:1,1,2,2\npolar center=2,3\f\fpolar.center.x=1:2:4",
+        "radon angles=0:180:closed count=5\nbin factor=2\f\f2.factor=1:9:20",
+        "reconstruct angles=table.csv center=4\fangle (deg)\n0\n45\n90\n135",
+        "roi-pool boxes=table.csv grid=2\fx,y,width,height\n1,1,2,2",
+        "gmm init=table.csv\fclass,weight,mean_0,variance_0\n0,0.5,1,1\n1,0.5,9,2",
+    ]
+    for i, recipe in enumerate(recipes):
+        cli.write(f"recipe/{i}", f"slicelens-recipe 1\n{recipe}")
+    formulas = ["v > a ? pow(w, 2.5e-1) : -at(x % 2, -1)", "clamp(~z << 2 | 1, sin(pi), !y) / t"]
+    for i, formula in enumerate(formulas):
+        cli.write(f"formula/{i}", formula)
+    cli.write("folder/a", "é 1.tif\nÉ02.TIFF\né3.tif\nflat_1.tif\ndark-1_2.npy\nangles.txt")
+
+
 def main(folder):
     cli = Cli(Path(folder))
+    write_recipes(cli)
     write_tiffs(cli)
     write_dicoms(cli)
     write_bitshuffle_chunks(cli)

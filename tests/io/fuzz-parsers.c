@@ -1,15 +1,17 @@
-/* libFuzzer targets for the parsers that are our own; SLICELENS_FUZZ_TARGET chooses one. Beyond not
- * crashing, each must succeed or else give a message of one line. */
+/* The targets for files. SLICELENS_FUZZ_TARGET chooses among all. */
 #include "core/io/bitshuffle.h"
 #include "core/io/format.h"
 #include "core/io/text.h"
-#include "tests/io/files.h"
+#include "tests/io/fuzz.h"
 
+#include <glib/gstdio.h>
+
+#define MAX_FILES 8
 #define MAX_READ_SAMPLES (1 << 20)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-static void check_outcome(bool done, GError **error)
+void check_outcome(bool done, GError **error)
 {
     g_assert_true(done == !*error);
     if (*error)
@@ -73,6 +75,30 @@ static void fuzz_bitshuffle(const uint8_t *data, size_t size)
     sl_bitshuffle_decode(settings, data + 3, size - 3, (SlSpan){0, (int64_t)decoded_size}, decoded);
 }
 
+/* Each line names an image in a folder. */
+static void fuzz_folder(const uint8_t *data, size_t size)
+{
+    static const char image[] =
+        "\x93NUMPY\1\0\x37\0{'descr':'|u1','fortran_order':False,'shape':(1,1)}   \nA";
+    g_autofree char *text = g_strdelimit(g_strndup(size ? (const char *)data : "", size), "/", '_');
+    g_auto(GStrv) names = g_strsplit(text, "\n", MAX_FILES);
+    g_autofree char *model = save_bytes("folder/.model", image, sizeof image - 1);
+    g_autofree char *folder = g_path_get_dirname(model);
+    g_autoptr(GPtrArray) made = g_ptr_array_new_with_free_func(g_free);
+    for (char **name = names; *name; name++) {
+        g_autofree char *path = g_build_filename(folder, *name, NULL);
+        if (link(model, path) == 0)
+            g_ptr_array_add(made, g_steal_pointer(&path));
+    }
+    GError *error = NULL;
+    g_autoptr(SlSource) source = sl_source_open(folder, NULL, &error);
+    check_outcome(source != NULL, &error);
+    if (source)
+        read_corner(source, true);
+    for (guint i = 0; i < made->len; i++)
+        g_unlink(made->pdata[i]);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static const struct {
@@ -82,17 +108,24 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         {"dicom", &sl_dicom_format}, {"edf", &sl_edf_format}, {"jpeg", &sl_jpeg_format},
         {"mrc", &sl_mrc_format},     {"npy", &sl_npy_format}, {"tiff", &sl_tiff_format},
     };
+    static const struct {
+        const char *name;
+        void (*run)(const uint8_t *data, size_t size);
+    } others[] = {
+        {"bitshuffle", fuzz_bitshuffle}, {"folder", fuzz_folder}, {"formula", fuzz_formula},
+        {"recipe", fuzz_recipe},         {"stamp", fuzz_stamp},   {"text", fuzz_text},
+        {"workspace", fuzz_workspace},
+    };
     const char *target = g_getenv("SLICELENS_FUZZ_TARGET");
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
         if (g_strcmp0(target, formats[i].name) == 0) {
             fuzz_format(formats[i].format, data, size);
             return 0;
         }
-    if (g_strcmp0(target, "text") == 0)
-        fuzz_text(data, size);
-    else if (g_strcmp0(target, "bitshuffle") == 0)
-        fuzz_bitshuffle(data, size);
-    else
-        g_error("SLICELENS_FUZZ_TARGET names no target");
-    return 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(others); i++)
+        if (g_strcmp0(target, others[i].name) == 0) {
+            others[i].run(data, size);
+            return 0;
+        }
+    g_error("SLICELENS_FUZZ_TARGET names no target");
 }

@@ -12,10 +12,11 @@ foreach name : [
     suite: 'io', env: test_env, protocol: 'tap', timeout: 120)
 endforeach
 
-# Built by tests/io/fuzz, which sets up a build with clang and this flag.
+# build-aux/sanitize sets this flag.
+fuzz_sources = ['fuzz-parsers.c', 'fuzz-recipes.c']
 if get_option('c_args').contains('-fsanitize=fuzzer-no-link')
-  executable('fuzz-parsers', 'fuzz-parsers.c', dependencies: io_test_dep,
+  executable('fuzz-parsers', fuzz_sources, dependencies: [io_test_dep, core_dep],
     link_args: '-fsanitize=fuzzer')
 else
-  static_library('fuzz-parsers', 'fuzz-parsers.c', dependencies: io_test_dep) # so it stays in step
+  static_library('fuzz-parsers', fuzz_sources, dependencies: io_test_dep) # so it stays in step
 endif

@@ -1,0 +1,135 @@
+/* Recipes, wherever they are kept, and the texts inside their parameters. */
+#include "core/engine/evaluate.h"
+#include "core/engine/recipe-file.h"
+#include "core/engine/recipe-stamp.h"
+#include "core/engine/sweep.h"
+#include "core/jobs/receipt.h"
+#include "tests/io/fuzz.h"
+
+#include <glib/gstdio.h>
+
+#define TABLE_NAME "table.csv"
+#define MAX_PLANNED_STEPS 4
+
+static bool is_always_cancelled(G_GNUC_UNUSED void *data, G_GNUC_UNUSED int step)
+{
+    return true;
+}
+
+/* Planning reads kernels, outlines, angles and tables. It runs no step unless asked to. */
+static void plan(SlRecipe *recipe, bool runs)
+{
+    static SlEngine *engine;
+    static SlSource *input;
+    if (!engine) {
+        SlShape shape = {1, 1, 1, 4, 9};
+        engine = sl_engine_new(&(SlEngineOptions){.backend = SL_BACKEND_CPU, .threads = 1}, NULL);
+        input = sl_source_new_from_memory("input", shape, pattern_new(shape));
+    }
+    g_auto(SlEvaluation) evaluation;
+    sl_evaluation_begin(&evaluation, engine, input, recipe,
+                        runs ? NULL : &(SlMonitor){.is_cancelled = is_always_cancelled});
+    for (int step = 0; step < sl_recipe_length(recipe); step++) {
+        const SlNode *node = sl_plan_node(evaluation.plan, step);
+        SL_BLOCK result = {0};
+        if (!node)
+            assert_message(sl_plan_error(evaluation.plan, step, NULL), "", "");
+        else if (runs)
+            check_outcome(
+                sl_evaluate(&evaluation, node, sl_box_whole(node->info.shape, 0), &result) == SL_OK,
+                &evaluation.error);
+    }
+    sl_cache_clear(&engine->cache);
+}
+
+static bool reads_only(const SlRecipe *recipe, const char *table)
+{
+    for (int index = 0; index < sl_recipe_length(recipe); index++) {
+        const SlStep *step = sl_recipe_step(recipe, index);
+        for (int i = 0; i < step->op->param_count; i++) {
+            SlTextRole role = sl_param_role(&step->op->params[i], step->params);
+            const char *text =
+                role == SL_TEXT_LITERAL ? table : sl_param_text(&step->op->params[i], step->params);
+            if (!g_str_equal(text, table) && (role != SL_TEXT_IMAGE || *text != '@'))
+                return false;
+        }
+    }
+    return true;
+}
+
+static void try_sweep(const char *text, const SlRecipe *recipe)
+{
+    GError *error = NULL;
+    SlSweep sweep = {0};
+    bool is_valid = sl_sweep_parse(text, recipe, &sweep, &error);
+    check_outcome(is_valid, &error);
+    g_autoptr(GArray) values = is_valid ? sl_sweep_values(&sweep) : NULL;
+    for (guint i = 0; values && i < values->len; i += values->len / 3 + 1) {
+        double value = g_array_index(values, double, i);
+        g_autoptr(SlRecipe) swept = sl_sweep_recipe(&sweep, recipe, value, &error);
+        g_assert_no_error(error);
+        g_free(sl_sweep_caption(&sweep, value));
+    }
+}
+
+/* Form feeds part a recipe, the table that it may name, and a sweep. */
+void fuzz_recipe(const uint8_t *data, size_t size)
+{
+    g_autofree char *text = g_strndup(size ? (const char *)data : "", size);
+    g_auto(GStrv) parts = g_strsplit(text, "\f", 3);
+    g_autofree char *path = sl_test_scratch_path("a.recipe");
+    GError *error = NULL;
+    g_autoptr(SlRecipe) recipe = sl_recipe_parse(*parts ? *parts : "", path, &error);
+    check_outcome(recipe != NULL, &error);
+    if (!recipe)
+        return;
+    g_autofree char *saved = sl_recipe_format(recipe, path);
+    g_autoptr(SlRecipe) again = sl_recipe_parse(saved, path, &error);
+    g_assert_no_error(error);
+
+    g_autofree char *table = save_bytes(TABLE_NAME, parts[1] ? parts[1] : "", -1);
+    if (reads_only(recipe, table)) {
+        g_assert_cmpint(sl_recipe_common_steps(recipe, again), ==, sl_recipe_length(recipe));
+        if (sl_recipe_length(recipe) <= MAX_PLANNED_STEPS)
+            plan(recipe, false);
+    }
+    if (parts[1] && parts[2] && !strpbrk(parts[2], "\r\n"))
+        try_sweep(parts[2], recipe);
+}
+
+void fuzz_formula(const uint8_t *data, size_t size)
+{
+    g_autofree char *text = g_strndup(size ? (const char *)data : "", size);
+    GError *error = NULL;
+    g_autoptr(SlRecipe) recipe = sl_recipe_new();
+    SlStep *step = sl_recipe_insert(recipe, 0, sl_op_find("expression", NULL), NULL);
+    sl_step_set(step, "other", "@input", NULL);
+    bool is_valid = sl_step_set(step, "formula", text, &error);
+    check_outcome(is_valid, &error);
+    if (is_valid)
+        plan(recipe, true);
+}
+
+/* Most changes to a PNG only break its checksum, so any other input is put into one as its text. */
+void fuzz_stamp(const uint8_t *data, size_t size)
+{
+    g_autofree char *path = save_bytes("input", data, (int64_t)size);
+    if (size > 0 && g_ascii_islower(data[0])) {
+        g_autofree char *text = g_strndup((const char *)data, size);
+        g_unlink(path);
+        g_autoptr(SlOutput) output = sl_output_new(path, NULL);
+        g_assert_true(sl_write_png(output, &(uint32_t){0}, 1, 1, text, NULL));
+        g_assert_true(sl_output_commit(output, NULL));
+    }
+    GError *error = NULL;
+    g_autofree char *name = NULL;
+    g_autoptr(SlRecipe) recipe = sl_stamp_load(path, NULL, &name, &error);
+    check_outcome(recipe != NULL, &error);
+}
+
+/* The other file that the program writes for itself, a batch's receipt, goes with it. */
+void fuzz_workspace(const uint8_t *data, size_t size)
+{
+    g_autofree char *path = save_bytes("input", data, (int64_t)size);
+    G_GNUC_UNUSED g_autoptr(SlReceipt) receipt = sl_receipt_load(path);
+}

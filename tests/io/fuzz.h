@@ -1,0 +1,13 @@
+/* libFuzzer targets for the parsers that are our own. Beyond not crashing, each must succeed or
+ * else give a message of one line. */
+#pragma once
+
+#include "tests/io/files.h"
+
+/* Demands either success or such a message, and clears it. */
+void check_outcome(bool done, GError **error);
+
+void fuzz_formula(const uint8_t *data, size_t size);
+void fuzz_recipe(const uint8_t *data, size_t size);
+void fuzz_stamp(const uint8_t *data, size_t size);
+void fuzz_workspace(const uint8_t *data, size_t size);
