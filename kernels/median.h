@@ -75,7 +75,7 @@ SL_INLINE void sl_sort_keys(int32_t *keys, int count)
  * planes. */
 typedef struct {
     int row_pitch, plane_pitch;
-    int side, depth; /* constants: 3, 5 or 7 with 1, or 3 with 3 */
+    int side, depth; /* constants: 2 to 8 with 1, or 3 with 3 */
 } SlKeyBox;
 
 /* Pads it to `slots` keys. A row past the pair of boxes is all padding. */
@@ -94,7 +94,7 @@ SL_INLINE void sl_median_pair(const int32_t *first, SlKeyBox box, float *upper, 
 {
     int length = box.side * box.depth, middle = length * box.side / 2;
     int slots = length > 8 ? 16 : (length > 4 ? 8 : 4);
-    int lines = box.side > 5 ? 8 : box.side - 1;
+    int lines = box.side > 5 ? 8 : (box.side > 3 ? 4 : box.side - 1);
     int32_t shared[64], own[16], medians[2];
     SL_UNROLL
     for (int line = 0; line < lines; line++)
@@ -114,7 +114,9 @@ SL_INLINE void sl_median_pair(const int32_t *first, SlKeyBox box, float *upper, 
     *lower = sl_key_value(medians[1]);
 }
 
-SL_INLINE bool sl_is_box(const SlMedian *job, int side, int depth)
+SL_INLINE bool sl_has_network(const SlMedian *job)
 {
-    return job->x.taps == side && job->y.taps == side && job->z.taps == depth;
+    int side = job->x.taps;
+    return job->y.taps == side &&
+           (job->z.taps == 1 ? side >= 2 && side <= 8 : side == 3 && job->z.taps == 3);
 }

@@ -1,8 +1,7 @@
 #include "core/ops/convolution.h"
 
 /* Kernels of more weights than this are faster through the FFT. */
-#define MOST_DENSE_WEIGHTS_CUDA 560
-#define MOST_DENSE_WEIGHTS_CPU 225
+#define MOST_DENSE_WEIGHTS 225
 
 /* Of the summed magnitudes: what rounding a product of two vectors to float32 leaves. */
 #define RANK_ONE_RESIDUE 2e-7
@@ -32,7 +31,7 @@ static bool factorize(const SlStencil *stencil, float *factors)
     return residue <= RANK_ONE_RESIDUE * magnitude;
 }
 
-SlStatus sl_convolve(SlRun *run, const SlStencil *stencil, SlFilter job, bool is_finite)
+SlStatus sl_convolve(SlRun *run, const SlStencil *stencil, SlFilter job)
 {
     int count = stencil->width * stencil->height;
     g_autofree float *weights = g_new(float, count + 1);
@@ -42,14 +41,6 @@ SlStatus sl_convolve(SlRun *run, const SlStencil *stencil, SlFilter job, bool is
 
     for (int i = 0; i < count; i++)
         weights[i] = (float)stencil->weights[count - 1 - i];
-    if (count <= (run->device->is_cuda ? MOST_DENSE_WEIGHTS_CUDA : MOST_DENSE_WEIGHTS_CPU))
-        return SL_KERNEL(run, filter_dense, &job);
-
-    /* An FFT would spread a value that is not finite over its whole tile. */
-    SlRange range = {0};
-    if (!is_finite)
-        SL_TRY(
-            sl_run_find_range(run, job.source, job.planes * job.x.length * job.y.length, &range));
-    return range.not_finite > 0 ? SL_KERNEL(run, filter_dense, &job)
-                                : SL_KERNEL(run, filter_fft, &job);
+    return count <= MOST_DENSE_WEIGHTS ? SL_KERNEL(run, filter_dense, &job)
+                                       : SL_KERNEL(run, filter_fft, &job);
 }

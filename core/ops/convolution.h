@@ -4,5 +4,5 @@
 #include "core/ops/run.h"
 #include "core/ops/stencil.h"
 
-/* `job` lacks only its weights. `is_finite` vouches for its source, and saves a pass over it. */
-SlStatus sl_convolve(SlRun *run, const SlStencil *stencil, SlFilter job, bool is_finite);
+/* `job` lacks only its weights. */
+SlStatus sl_convolve(SlRun *run, const SlStencil *stencil, SlFilter job);

@@ -267,7 +267,7 @@ static SlStatus run_convolve(SlRun *run)
     };
     if (kernel->depth > 1)
         return convolve_volume(run, stencil, job, (kernel->depth - 1) / (is_full ? 1 : 2));
-    return sl_convolve(run, stencil, job, false);
+    return sl_convolve(run, stencil, job);
 }
 
 const SlOp sl_op_convolve = {

@@ -212,8 +212,7 @@ static SlStatus apply(SlRun *run, const LinearMap *map, const float *source, flo
     if (!map->stencil)
         return SL_KERNEL(run, filter_volume, &job);
     return sl_convolve(run, map->stencil,
-                       (SlFilter){source, result, job.channels, job.x, job.y, job.border, NULL},
-                       true);
+                       (SlFilter){source, result, job.channels, job.x, job.y, job.border, NULL});
 }
 
 static SlStatus fill(Solver *solver, float value, void *result)

@@ -129,7 +129,7 @@ static SlStatus correlate(SlRun *run, const SlStencil *stencil, const float *pla
         .border = SL_BORDER_CONSTANT,
     };
     filter.result = scores;
-    SL_TRY(sl_convolve(run, stencil, filter, true));
+    SL_TRY(sl_convolve(run, stencil, filter));
     double least =
         LEAST_CONTRAST * ((double)range.max - range.min) * sqrt(stencil->width * stencil->height);
     return SL_KERNEL(run, normalize_matches,

@@ -147,6 +147,13 @@ SL_VECTORIZED static void filter_pair(const SlFilter *job, const Tiling *tiling,
 
 SlStatus sl_cpu_filter_fft(SlDevice *device, const SlFilter *job)
 {
+    /* A transform would spread a value that is not finite over its whole tile. */
+    SlRange range;
+    int64_t count = job->planes * job->x.length * job->y.length;
+    SL_TRY(sl_cpu_find_range(device, &(SlFindRange){job->source, count, 1, count, &range}));
+    if (range.not_finite > 0)
+        return sl_cpu_filter_dense(device, job);
+
     Tiling tiling = {.width = sl_filter_tile_length(job->x, LEAST_TILE),
                      .height = sl_filter_tile_length(job->y, LEAST_TILE)};
     tiling.step_x = tiling.width - job->x.taps + 1;

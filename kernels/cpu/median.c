@@ -60,20 +60,25 @@ SL_INLINE void run_network(const SlMedian *job, Tiling tiling, Tile tile, int si
     }
 }
 
-static bool has_network(const SlMedian *job)
-{
-    return sl_is_box(job, 3, 1) || sl_is_box(job, 5, 1) || sl_is_box(job, 3, 3);
-}
-
 SL_VECTORIZED static void filter_by_network(const SlMedian *job, Tiling tiling, Tile tile)
 {
     load_keys(job, tiling, tile);
     if (job->z.taps == 3)
         run_network(job, tiling, tile, 3, 3);
+    else if (job->x.taps == 2)
+        run_network(job, tiling, tile, 2, 1);
     else if (job->x.taps == 3)
         run_network(job, tiling, tile, 3, 1);
-    else
+    else if (job->x.taps == 4)
+        run_network(job, tiling, tile, 4, 1);
+    else if (job->x.taps == 5)
         run_network(job, tiling, tile, 5, 1);
+    else if (job->x.taps == 6)
+        run_network(job, tiling, tile, 6, 1);
+    else if (job->x.taps == 7)
+        run_network(job, tiling, tile, 7, 1);
+    else
+        run_network(job, tiling, tile, 8, 1);
 }
 
 typedef struct {
@@ -147,7 +152,7 @@ SL_VECTORIZED static void filter_by_ranks(const SlMedian *job, Tiling tiling, Ti
 
 SlStatus sl_cpu_median(SlDevice *device, const SlMedian *job)
 {
-    bool is_small = has_network(job);
+    bool is_small = sl_has_network(job);
     int side = sl_max(2 * job->x.taps, 32), width = job->x.result_length,
         height = job->y.result_length;
     Tiling tiling = {.width = sl_min(is_small ? NETWORK_WIDTH : side, width),

@@ -1,6 +1,7 @@
 /* Overlap-save, a batch of tiles at a time. The weights are real, so two tiles of one plane go
  * through each complex transform, as its real and imaginary parts. */
 #include "kernels/cuda/fft.cuh"
+#include "kernels/cuda/filter.cuh"
 
 namespace
 {
@@ -128,6 +129,16 @@ SlStatus transform_weights(SlDevice *device, const Tiling &tiling, SlBuffer *res
 
 SlStatus sl_cuda_filter_fft(SlDevice *device, const SlFilter *job)
 {
+    if (sl_cuda_fits_tiles(device, *job))
+        return sl_cuda_filter_tiles(device, *job);
+    /* A transform would spread a value that is not finite over its whole tile. */
+    SlRange range;
+    int64_t count = job->planes * job->x.length * job->y.length;
+    SlFindRange survey = {job->source, count, 1, count, &range};
+    SL_TRY(sl_cuda_find_range(device, &survey));
+    if (range.not_finite > 0)
+        return sl_cuda_filter_dense(device, job);
+
     constexpr int BATCHES_PER_POLL = 32;
     Tiling tiling = {*job, sl_filter_tile_length(job->x, LEAST_TILE),
                      sl_filter_tile_length(job->y, LEAST_TILE)};

@@ -1,7 +1,7 @@
 /* Every direct filter stages a tile in shared memory, then slides a window of registers along it.
  * Weights are kernel parameters; a filter with too many for one launch is added up in parts. They
  * are never padded with zeros, which would spread a NaN beyond the filter's reach. */
-#include "kernels/cuda/cuda.cuh"
+#include "kernels/cuda/filter.cuh"
 
 #include <cuda_pipeline_primitives.h>
 
@@ -303,6 +303,8 @@ SlStatus sl_cuda_filter_separable(SlDevice *device, const SlFilter *job)
 
 SlStatus sl_cuda_filter_dense(SlDevice *device, const SlFilter *job)
 {
+    if (sl_cuda_is_small_filter(*job))
+        return sl_cuda_filter_small(device, *job);
     auto part = whole_filter<DensePart>(*job, SIDE, SIDE);
     for (int top = 0; top < job->y.taps; top += part.y.taps) {
         for (int left = 0; left < job->x.taps; left += part.x.taps) {

@@ -1,5 +1,6 @@
-/* Small boxes go through sorting networks, and the others bisect the range of their keys. */
-#include "kernels/cuda/cuda.cuh"
+/* Small boxes go through sorting networks, most others by ranks, and the rest bisect the range of
+ * their keys. */
+#include "kernels/cuda/filter.cuh"
 
 namespace
 {
@@ -161,13 +162,21 @@ SlStatus bisect(SlDevice *device, const SlMedian &job)
 
 SlStatus sl_cuda_median(SlDevice *device, const SlMedian *job)
 {
-    auto network = sl_is_box(job, 3, 1)   ? filter_by_network<3, 1>
-                   : sl_is_box(job, 5, 1) ? filter_by_network<5, 1>
-                   : sl_is_box(job, 7, 1) ? filter_by_network<7, 1>
-                   : sl_is_box(job, 3, 3) ? filter_by_network<3, 3>
-                                          : nullptr;
+    static constexpr decltype(&filter_by_network<3, 1>) flat[] = {nullptr,
+                                                                  nullptr,
+                                                                  filter_by_network<2, 1>,
+                                                                  filter_by_network<3, 1>,
+                                                                  filter_by_network<4, 1>,
+                                                                  filter_by_network<5, 1>,
+                                                                  filter_by_network<6, 1>,
+                                                                  filter_by_network<7, 1>,
+                                                                  filter_by_network<8, 1>};
+    auto network = !sl_has_network(job) ? nullptr
+                   : job->z.taps == 3   ? filter_by_network<3, 3>
+                                        : flat[job->x.taps];
     if (!network)
-        return bisect(device, *job);
+        return sl_cuda_prefers_ranks(device, *job) ? sl_cuda_median_by_ranks(device, *job)
+                                                   : bisect(device, *job);
     SlTiles tiles =
         SlTiles::cover(job->x.result_length, job->y.result_length, TILE_WIDTH, TILE_HEIGHT);
     return sl_cuda_launch(

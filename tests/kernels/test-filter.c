@@ -73,16 +73,20 @@ static SlFilter pick_filter(Trial *trial, Method method)
 {
     /* The greatest planes, width, height, taps along x and taps along y. Negative means exactly. */
     static const int limits[][5] = {
-        {3, 200, 200, 9, 9},  {2, 150, 150, 33, 33}, {1, 60, 60, 70, 70},  {2, 300, 8, 800, 3},
-        {2, 8, 300, 3, 800},  {1, 600, 500, 5, 5},   {70000, 2, 2, 3, 3},  {1, 1, 1, 40, 40},
-        {1, 300000, 1, 4, 2}, {1, 1, 300000, 2, 4},  {2, 280, 280, 40, 3}, {3, 600, 40, -3, -3},
-        {1, 1200, 90, 3, 90},
+        {3, 200, 200, 9, 9},  {2, 150, 150, 33, 33},   {1, 60, 60, 70, 70},
+        {2, 300, 8, 800, 3},  {2, 8, 300, 3, 800},     {1, 600, 500, 5, 5},
+        {70000, 2, 2, 3, 3},  {1, 1, 1, 40, 40},       {1, 300000, 1, 4, 2},
+        {1, 1, 300000, 2, 4}, {2, 280, 280, 40, 3},    {3, 600, 40, -3, -3},
+        {1, 1200, 90, 3, 90}, {2, 400, 150, -7, -7},   {1, 400, 100, -15, -15},
+        {2, 300, 80, -9, -9}, {1, 260, 260, -31, -17},
     };
     const int *most = limits[trial->round % G_N_ELEMENTS(limits)];
     SlFilter job = {.planes = most[0] > 3 ? most[0] : pick(trial, 1, most[0])};
     job.border = (SlBorder)(trial->round % 5);
     job.x = pick_axis(trial, most[1], most[3]);
     job.y = pick_axis(trial, most[2], most[4]);
+    if (trial->round % 2 == 0) /* rows that can be copied in quads */
+        job.x.length += 3 - (job.x.length + 3) % 4;
     if (method == FFT) /* where even one pixel takes a whole tile */
         job.planes = MIN(job.planes, 200);
     if (method == COLUMNS) {
@@ -101,7 +105,7 @@ static void check_filter(Trial *trial, Method method)
     float *source = noise(trial, pixels, -1, 1), *dense = noise(trial, taps, -1, 1);
     float *factors = noise(trial, job.x.taps + job.y.taps, -1, 1);
     /* A NaN must spread as far as the filter reaches, and no further. */
-    if (method != FFT && trial->round % 3 == 0)
+    if (trial->round % 3 == 0)
         source[pick(trial, 0, (int)pixels - 1)] = NAN;
     double total = 0;
     for (int i = 0; i < taps; i++) {
@@ -202,11 +206,15 @@ static int compare_with_nan_last(const void *first, const void *second)
 static void test_median(Trial *trial)
 {
     static const int limits[][6] = {
-        {1100, 40, 1, -3, -3, 1}, {140, 70, 2, -5, -5, 1}, {80, 50, 1, -7, -7, 1},
-        {80, 40, 4, -3, -3, -3},  {70, 70, 1, 9, 9, 1},    {40, 12, 5, 5, 5, 5},
-        {12, 12, 1, 20, 20, 2},
+        {1100, 40, 1, -3, -3, 1}, {140, 70, 2, -5, -5, 1},  {80, 50, 1, -7, -7, 1},
+        {80, 40, 4, -3, -3, -3},  {70, 70, 1, 9, 9, 1},     {40, 12, 5, 5, 5, 5},
+        {12, 12, 1, 20, 20, 2},   {130, 70, 2, -9, -9, 1},  {50, 40, 1, -20, -13, 1},
+        {40, 30, 4, -5, -5, -5},  {20, 20, 1, -50, -45, 1}, {80, 40, 1, -2, -2, 1},
+        {80, 40, 1, -4, -4, 1},   {80, 40, 1, -6, -6, 1},   {80, 40, 1, -8, -8, 1},
+        {70, 70, 1, -23, -23, 1}, {9, 9, 1, -64, -64, 1},
     };
-    Box box = pick_box(trial, limits[trial->round % 7], (SlBorder)(trial->round % 5));
+    Box box =
+        pick_box(trial, limits[trial->round % G_N_ELEMENTS(limits)], (SlBorder)(trial->round % 5));
     float *source = noise(trial, box.sources, -5, 9), *window = ZEROS(trial, float, box.taps);
     for (int64_t i = 0; i < box.sources; i++) {
         static const float odd[] = {NAN, -NAN, NAN, INFINITY, -INFINITY, FLT_MAX, 1e-40F};
@@ -316,11 +324,11 @@ static void test_blur_residual(Trial *trial)
 
 void add_filter_tests(void)
 {
-    add_trials("/filter/separable", 65, test_separable);
-    add_trials("/filter/dense", 65, test_dense);
-    add_trials("/filter/fft", 65, test_fft);
-    add_trials("/filter/columns", 65, test_columns);
-    add_trials("/filter/median", 70, test_median);
+    add_trials("/filter/separable", 68, test_separable);
+    add_trials("/filter/dense", 68, test_dense);
+    add_trials("/filter/fft", 68, test_fft);
+    add_trials("/filter/columns", 68, test_columns);
+    add_trials("/filter/median", 85, test_median);
     add_trials("/filter/volume", 20, test_volume);
     add_trials("/filter/blur-update", 24, test_blur_update);
     add_trials("/filter/blur-residual", 6, test_blur_residual);
