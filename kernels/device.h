@@ -40,6 +40,7 @@ struct SlDevice {
     char name[128];
     char failure[128]; /* the driver's words after SL_DEVICE_LOST */
     size_t memory_total, memory_budget, memory_used;
+    double peak_flops;   /* float32 operations a second; 0 if not known */
     SlDevicePlan *plans; /* the most recently used first; their tables count as used memory */
 
     /* Set by the owner; each may be NULL. */

@@ -69,6 +69,12 @@ void sl_entry_unref(SlEntry *entry)
     g_free(entry);
 }
 
+const SlFindings *sl_entry_findings(const SlEntry *entry)
+{
+    const GArray *trail = entry->trail;
+    return trail->len > 0 ? g_array_index(trail, SlRecord, trail->len - 1).all : entry->findings;
+}
+
 void sl_cache_init(SlCache *cache)
 {
     *cache = (SlCache){g_ptr_array_new_with_free_func((GDestroyNotify)sl_entry_unref), 0};

@@ -33,6 +33,9 @@ SlEntry *sl_entry_ref(SlEntry *entry);
 void sl_entry_unref(SlEntry *entry);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SlEntry, sl_entry_unref)
 
+/* Of the step that made it, with those of its fit. */
+const SlFindings *sl_entry_findings(const SlEntry *entry);
+
 GArray *sl_trail_new(void);
 /* Adds a record unless its key and box are there. */
 void sl_trail_add(GArray *trail, const SlRecord *record);

@@ -296,12 +296,27 @@ SlStatus sl_evaluate(SlEvaluation *evaluation, const SlNode *node, SlBox box, Sl
     return sl_evaluation_explain(evaluation, node, status);
 }
 
+/* Such a file, as a kernel's weights, need not go to the GPU and back. */
+static bool is_for_host_alone(const SlRun *run, const SlNode *node, const SlDevice *device)
+{
+    return device != run->evaluation->engine->device && !node->op && node != run->node->input;
+}
+
+static SlStatus obtain_on_host(SlEvaluation *evaluation, const SlNode *node, SlBox box,
+                               SlEntry **entry)
+{
+    *entry = sl_cache_find(&evaluation->engine->cache, node->key, box);
+    return *entry ? SL_OK : compute_on(evaluation, node, box, evaluation->engine->cpu, entry);
+}
+
 static SlStatus fetch(SlRun *run, const SlNode *node, SlBox box, SlDevice *device, SlBlock *block)
 {
     SlCache *cache = &run->evaluation->engine->cache;
     g_autoptr(SlEntry) entry = run->is_fitting ? sl_cache_find_pixels(cache, node->key, box) : NULL;
     if (!entry)
-        SL_TRY(obtain(run->evaluation, node, box, &entry));
+        SL_TRY(is_for_host_alone(run, node, device)
+                   ? obtain_on_host(run->evaluation, node, box, &entry)
+                   : obtain(run->evaluation, node, box, &entry));
     sl_trail_extend(run->entry->trail, entry->trail);
     return sl_block_cut(block, entry, node->info.shape, box, device);
 }

@@ -72,20 +72,25 @@ static void set_keys(SlNode *node)
 {
     const SlOp *op = node->op;
     node->lineage = sl_key_mix_text(node->input->lineage, op->id);
-    node->key = sl_key_mix_text(node->input->key, op->id);
-    node->fit_key = sl_key_mix_text(node->key, "fit");
-    node->resume_key = sl_key_mix_text(node->key, "resume");
-    for (int i = 0; i < op->param_count; i++) {
-        const SlParam *param = &op->params[i];
-        g_autofree char *value = sl_param_format(param, node->params);
-        node->key = sl_key_mix_text(node->key, value);
-        if (!param->skips_fit)
-            node->fit_key = sl_key_mix_text(node->fit_key, value);
-        if (param->is_resumed)
+    /* Each value keeps its NUL, so that no two lists give the same bytes. */
+    g_autoptr(GString) all = g_string_new("all ");
+    g_autoptr(GString) fitted = g_string_new("fit ");
+    g_autoptr(GString) resumed = g_string_new("resume ");
+    for (int i = -1; i < op->param_count; i++) {
+        const SlParam *param = i < 0 ? NULL : &op->params[i];
+        g_autofree char *value = param ? sl_param_format(param, node->params) : g_strdup(op->id);
+        gssize length = (gssize)strlen(value) + 1;
+        g_string_append_len(all, value, length);
+        if (!param || !param->skips_fit)
+            g_string_append_len(fitted, value, length);
+        if (param && param->is_resumed)
             node->iterations = (int64_t)sl_param_number(param, node->params);
         else
-            node->resume_key = sl_key_mix_text(node->resume_key, value);
+            g_string_append_len(resumed, value, length);
     }
+    node->key = sl_key_mix(node->input->key, all->str, all->len);
+    node->fit_key = sl_key_mix(node->input->key, fitted->str, fitted->len);
+    node->resume_key = sl_key_mix(node->input->key, resumed->str, resumed->len);
 }
 
 static SlNode *add_operation(SlPlan *plan, const SlOp *op, const void *params, int step,

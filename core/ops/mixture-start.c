@@ -5,14 +5,18 @@
 #define MOST_ROUNDS 20
 /* Lloyd's rounds stop when the scatter falls by less than this share. */
 #define LEAST_GAIN 1e-3
+/* The data's range is scaled to this power of two, so that a sum of its squares fits float32. */
+#define OFFSET_BITS 58
 
 typedef double Center[SL_MIXTURE_MAX_CHANNELS];
 
 typedef struct {
     const SlSamples *samples;
     int count, channels, classes;
-    double *points;            /* a run of `count` for each channel */
-    double *distances, *trial; /* squared: to the nearest centre, and to the one at hand */
+    double *points;           /* a run of `count` for each channel */
+    double scale;             /* a power of two */
+    float *offsets;           /* of the points; see offset_of() */
+    float *distances, *trial; /* squared: to the nearest centre, and to the one at hand */
     int *owners;
     Center centers[SL_MIXTURE_MAX_CLASSES];
 } Clustering;
@@ -38,23 +42,42 @@ void sl_mixture_set_floors(SlMixtureModel *model, const SlSamples *samples, doub
     }
 }
 
-/* Gives the centre the points that are nearer to it than to the centres before it. */
-static double claim_points(Clustering *self, int class)
+/* Distances are taken in float32, from the first point and in units that keep them finite. */
+static float offset_of(const Clustering *self, int channel, double value)
 {
-    memset(self->trial, 0, self->count * sizeof(double));
+    return (float)((value - self->points[(ptrdiff_t)channel * self->count]) * self->scale);
+}
+
+/* Gives the centre the points that are nearer to it than to the centres before it. */
+static void claim_points(Clustering *self, int class)
+{
+    int count = self->count;
+    float *restrict trial = self->trial, *restrict distances = self->distances;
+    int *restrict owners = self->owners;
     for (int channel = 0; channel < self->channels; channel++) {
-        const double *values = self->points + (ptrdiff_t)channel * self->count;
-        double center = self->centers[class][channel];
-        for (int i = 0; i < self->count; i++)
-            self->trial[i] += (values[i] - center) * (values[i] - center);
+        const float *restrict values = self->offsets + (ptrdiff_t)channel * count;
+        float center = offset_of(self, channel, self->centers[class][channel]);
+        if (channel == 0)
+            memset(trial, 0, count * sizeof *trial);
+#pragma omp simd
+        for (int i = 0; i < count; i++)
+            trial[i] += (values[i] - center) * (values[i] - center);
     }
+    for (int i = 0; class == 0 && i < count; i++)
+        distances[i] = INFINITY;
+#pragma omp simd
+    for (int i = 0; i < count; i++) {
+        int is_nearer = -(trial[i] < distances[i]);
+        owners[i] = (class & is_nearer) | (owners[i] & ~is_nearer);
+        distances[i] = trial[i] < distances[i] ? trial[i] : distances[i];
+    }
+}
+
+static double total_scatter(const Clustering *self)
+{
     double scatter = 0;
-    for (int i = 0; i < self->count; i++) {
-        bool is_nearer = class == 0 || self->trial[i] < self->distances[i];
-        self->distances[i] = is_nearer ? self->trial[i] : self->distances[i];
-        self->owners[i] = is_nearer ? class : self->owners[i];
+    for (int i = 0; i < self->count; i++)
         scatter += self->distances[i];
-    }
     return scatter;
 }
 
@@ -77,28 +100,23 @@ static void seed_centers(Clustering *self, uint64_t seed)
                     ? self->points[channel * self->count + chosen]
                     : first + (farthest - first) * class / (self->classes - 1);
         }
-        scatter = claim_points(self, class);
+        claim_points(self, class);
+        scatter = total_scatter(self);
     }
-}
-
-static void count_members(const Clustering *self, int *members)
-{
-    for (int i = 0; i < self->count; i++)
-        members[self->owners[i]]++;
 }
 
 static void move_centers(Clustering *self)
 {
     int members[SL_MIXTURE_MAX_CLASSES] = {0};
-    count_members(self, members);
-    for (int channel = 0; channel < self->channels; channel++) {
-        double sums[SL_MIXTURE_MAX_CLASSES] = {0};
-        for (int i = 0; i < self->count; i++)
-            sums[self->owners[i]] += self->points[channel * self->count + i];
-        for (int class = 0; class < self->classes; class ++)
-            if (members[class] > 0)
-                self->centers[class][channel] = sums[class] / members[class];
+    Center sums[SL_MIXTURE_MAX_CLASSES] = {{0}};
+    for (int i = 0; i < self->count; i++) {
+        members[self->owners[i]]++;
+        for (int channel = 0; channel < self->channels; channel++)
+            sums[self->owners[i]][channel] += self->points[channel * self->count + i];
     }
+    for (int class = 0; class < self->classes; class ++)
+        for (int channel = 0; channel < self->channels && members[class] > 0; channel++)
+            self->centers[class][channel] = sums[class][channel] / members[class];
 }
 
 static double cluster(Clustering *self, uint64_t seed)
@@ -109,7 +127,8 @@ static double cluster(Clustering *self, uint64_t seed)
         double before = scatter;
         move_centers(self);
         for (int class = 0; class < self->classes; class ++)
-            scatter = claim_points(self, class);
+            claim_points(self, class);
+        scatter = total_scatter(self);
         if (scatter >= (1 - LEAST_GAIN) * before)
             break;
     }
@@ -119,7 +138,8 @@ static double cluster(Clustering *self, uint64_t seed)
 static void describe_clusters(const Clustering *self, SlMixtureModel *model)
 {
     int members[SL_MIXTURE_MAX_CLASSES] = {0};
-    count_members(self, members);
+    for (int point = 0; point < self->count; point++)
+        members[self->owners[point]]++;
     for (int k = 0; k < model->count; k++) {
         SlClass *class = &model->classes[k];
         *class = (SlClass){.weight = fmax(members[k], 1e-6) / self->count};
@@ -142,7 +162,11 @@ static void describe_clusters(const Clustering *self, SlMixtureModel *model)
 void sl_mixture_start(SlMixtureModel *model, const SlSamples *samples, uint64_t seed)
 {
     int channels = model->channels, count = (int)samples->pilot->len / channels;
-    g_autofree double *numbers = g_new0(double, (size_t)(channels + 2) * count);
+    g_autofree double *points = g_new0(double, (size_t)channels *count);
+    g_autofree float *numbers = g_new0(float, (size_t)(channels + 2) * count);
+    double span = FLT_MIN;
+    for (int channel = 0; channel < channels; channel++)
+        span = fmax(span, (double)samples->ranges[channel].max - samples->ranges[channel].min);
     g_autofree int *owners = g_new0(int, count);
     Clustering clustering = {
         .samples = samples,
@@ -151,12 +175,16 @@ void sl_mixture_start(SlMixtureModel *model, const SlSamples *samples, uint64_t 
         .classes = model->count,
         .distances = numbers,
         .trial = numbers + count,
-        .points = numbers + 2 * (ptrdiff_t)count,
+        .offsets = numbers + 2 * (ptrdiff_t)count,
+        .scale = ldexp(1, OFFSET_BITS - ilogb(span)),
+        .points = points,
         .owners = owners,
     };
     for (int i = 0; i < count * channels; i++)
         clustering.points[i % channels * count + i / channels] =
             g_array_index(samples->pilot, float, i);
+    for (int i = 0; i < count * channels; i++)
+        clustering.offsets[i] = offset_of(&clustering, i / count, points[i]);
 
     double least = INFINITY;
     for (int trial = 0; trial < TRIALS; trial++) {

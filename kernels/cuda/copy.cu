@@ -61,6 +61,24 @@ void copy_on_host(const SlDevice *device, const SlCopy &copy)
     }
 }
 
+__global__ void copy_words(uint32_t *to, const uint32_t *from, int64_t count)
+{
+    sl_map(count, to, [&](int64_t i) { return from[i]; });
+}
+
+/* To or from a slot. A kernel moves a small piece sooner than the copy engines do, and does not
+ * queue behind the slabs that they may be carrying. */
+SlStatus copy_across_bus(SlCudaDevice *cuda, const SlCopy &copy)
+{
+    constexpr size_t MOST_KERNEL_BYTES = 128 << 10;
+    if (copy.rows > 1 || copy.bytes > MOST_KERNEL_BYTES ||
+        ((uintptr_t)copy.to | (uintptr_t)copy.from | copy.bytes) % sizeof(uint32_t) != 0)
+        return sl_cuda_copy_on_stream(cuda, copy);
+    auto count = (int64_t)(copy.bytes / sizeof(uint32_t));
+    return sl_cuda_launch(cuda, copy_words, sl_grid_for_each(count), (uint32_t *)copy.to,
+                          (const uint32_t *)copy.from, count);
+}
+
 char *slot_memory(const SlStaging &staging, size_t slot)
 {
     return staging.memory + slot % SlStaging::SLOTS * SlStaging::SLOT_BYTES;
@@ -89,7 +107,7 @@ SlStatus upload(SlCudaDevice *cuda, const Pieces &pieces)
         char *memory;
         SL_TRY(reserve_staging(cuda, piece.rows * piece.bytes, &memory));
         copy_on_host(cuda, into_slot(piece, memory));
-        SL_TRY(sl_cuda_copy_on_stream(cuda, out_of_slot(piece, memory)));
+        SL_TRY(copy_across_bus(cuda, out_of_slot(piece, memory)));
     }
     return SL_OK;
 }
@@ -100,8 +118,7 @@ SlStatus download(SlCudaDevice *cuda, const Pieces &pieces)
     const SlStaging &staging = cuda->staging;
     for (size_t done = 0, asked = 0; done < pieces.count(); done++) {
         for (; asked < std::min(pieces.count(), done + SlStaging::SLOTS); asked++) {
-            SL_TRY(sl_cuda_copy_on_stream(cuda,
-                                          into_slot(pieces[asked], slot_memory(staging, asked))));
+            SL_TRY(copy_across_bus(cuda, into_slot(pieces[asked], slot_memory(staging, asked))));
             SL_TRY(sl_cuda_check(
                 cuda, cudaEventRecord(staging.slot_done[asked % SlStaging::SLOTS], cuda->stream)));
         }

@@ -30,6 +30,10 @@ struct SlCudaDevice : SlDevice {
     cudaMemPool_t pool;
     cudaEvent_t paced;
     SlStaging staging;
+    /* The last buffers released, since even the driver's pool takes microseconds for each. */
+    static constexpr int SPARES = 16;
+    SlBuffer spares[SPARES];
+    unsigned released;
 };
 
 /* Also makes the GPU the calling thread's current one. */

@@ -4,6 +4,7 @@
 #include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <utility>
 
 SlStatus sl_cuda_check(SlDevice *device, cudaError_t error)
 {
@@ -42,14 +43,27 @@ namespace
 void *allocate(SlDevice *device, size_t bytes)
 {
     SlCudaDevice *cuda = sl_cuda(device);
+    for (SlBuffer &spare : cuda->spares)
+        if (spare.data && spare.bytes == bytes)
+            return std::exchange(spare.data, nullptr);
     void *data = nullptr;
     cudaError_t error = cudaMallocFromPoolAsync(&data, bytes, cuda->pool, cuda->stream);
     return sl_cuda_check(device, error) == SL_OK ? data : nullptr;
 }
 
-void release(SlDevice *device, void *data, size_t)
+void free_spare(SlCudaDevice *cuda, SlBuffer *spare)
 {
-    sl_cuda_check(device, cudaFreeAsync(data, sl_cuda(device)->stream));
+    if (spare->data)
+        sl_cuda_check(cuda, cudaFreeAsync(std::exchange(spare->data, nullptr), cuda->stream));
+}
+
+void release(SlDevice *device, void *data, size_t bytes)
+{
+    SlCudaDevice *cuda = sl_cuda(device);
+    SlBuffer buffer = {device, data, bytes};
+    if (bytes <= cuda->memory_budget / 16 / SlCudaDevice::SPARES)
+        std::swap(buffer, cuda->spares[cuda->released++ % SlCudaDevice::SPARES]);
+    free_spare(cuda, &buffer);
 }
 
 SlStatus finish(SlDevice *device)
@@ -60,6 +74,8 @@ SlStatus finish(SlDevice *device)
 
 void trim(SlDevice *device)
 {
+    for (SlBuffer &spare : sl_cuda(device)->spares)
+        free_spare(sl_cuda(device), &spare);
     if (finish(device) == SL_OK)
         sl_cuda_check(device, cudaMemPoolTrimTo(sl_cuda(device)->pool, 0));
 }
@@ -69,6 +85,7 @@ void close_device(SlDevice *device)
 {
     SlCudaDevice *cuda = sl_cuda(device);
     if (cuda->stream) {
+        trim(device);
         cudaStreamSynchronize(cuda->stream);
         cudaStreamDestroy(cuda->stream);
     }
@@ -97,6 +114,10 @@ SlStatus describe(SlCudaDevice *cuda)
     snprintf(cuda->name, sizeof cuda->name, "%.*s", (int)sizeof cuda->name - 1, properties.name);
     cuda->multiprocessors = properties.multiProcessorCount;
     cuda->shared_limit = (int)properties.sharedMemPerBlockOptin;
+    int kilohertz = 0, lanes = 10 * properties.major + properties.minor > 80 ? 128 : 64;
+    SL_TRY(
+        sl_cuda_check(cuda, cudaDeviceGetAttribute(&kilohertz, cudaDevAttrClockRate, cuda->index)));
+    cuda->peak_flops = 2e3 * kilohertz * lanes * cuda->multiprocessors;
     /* The rest is for the desktop, loaded code and the pool's rounding. */
     cuda->memory_budget = memory_free / 4 * 3;
     return SL_OK;
