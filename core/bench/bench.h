@@ -1,5 +1,4 @@
-/* Times whole steps as the evaluator runs them: the input is cached, and a parameter has changed.
- */
+/* Times whole steps and chains as users get them, and checks what they computed. */
 #pragma once
 
 #include "core/data/source.h"
@@ -12,31 +11,64 @@ typedef enum {
     SL_BENCH_SLICE,    /* the grey picture, half as wide */
     SL_BENCH_SINOGRAM, /* of that width, with three quarters as many angles */
     SL_BENCH_SCAN,     /* eight such rows */
+    SL_BENCH_COUNTS,   /* as many such rows as bins, as uint16 counts with flats and darks */
     SL_BENCH_POWER,    /* exponential noise */
     SL_BENCH_VECTORS,  /* the same, four times as high and an eighth as wide */
     SL_BENCH_INPUT_COUNT,
 } SlBenchInput;
 
+typedef enum {
+    SL_BENCH_STEP,    /* the evaluator, with the step's input cached */
+    SL_BENCH_LIVE,    /* the worker, from a change to the finished 1920 x 1080 surface */
+    SL_BENCH_PREVIEW, /* the same, but to the first surface, whether reduced or not */
+    SL_BENCH_STREAM,  /* the slabs of an export, from host memory to host memory */
+} SlBenchMode;
+
 typedef struct {
-    /* A "live-" case runs up to a 1920 x 1080 surface, and gives the 95th percentile. */
     const char *name;
     SlBenchInput input;
     /* Words. SIDE stands for the picture's side, ANGLES for a sinogram's, CENTER for its middle,
      * KERNEL for a file of random weights, and BOXES for one of boxes. */
     const char *steps;
-    const char *
-        moving; /* the parameter that grows by `increment` each time; NULL to rerun the last step */
+    /* The parameter that grows by `increment` each time; NULL to rerun the last step. */
+    const char *moving;
     double increment;
     int moving_step;
     int kernel_side, box_count;
     int divisor; /* iterations or slices that the time is shared among; 0 for 1 */
+    SlBenchMode mode;
+    /* For the floor, which takes the input as read once and the result as written once. */
+    int passes;        /* how often that is; 0 for once */
+    double operations; /* floating-point, for each sample of the input */
 } SlBenchCase;
 
 int sl_bench_case_count(void);
 const SlBenchCase *sl_bench_case(int index);
 
+/* A case of any words, on an input that suits their first step. It borrows them. */
+bool sl_bench_case_from_words(const char *words, SlBenchCase *bench);
+
 /* Every input has a side that follows from `side`. `picture` is tiled; NULL takes a sample. */
 SlSource *sl_bench_input(SlBenchInput input, int side, SlSource *picture, GError **error);
 
-bool sl_bench_time(SlEngine *engine, const SlBenchCase *bench, SlSource *input, int side,
-                   double *ms, GError **error);
+typedef struct {
+    SlEngine *engine;
+    SlEngine *reference; /* the CPU, which each result must agree with; NULL for no check */
+    int side;
+    const char *folder;      /* gets inputs, weights and results as .npy; or NULL */
+    double bytes_per_second; /* read and written by a copy; 0 until it is measured */
+} SlBench;
+
+/* Milliseconds. */
+typedef struct {
+    double ms;     /* the median, or for a surface the 95th percentile */
+    double spread; /* between the quartiles */
+    double floor;  /* of a step; else NaN */
+} SlBenchTimes;
+
+/* False if the host's memory cannot hold the case's input and result. */
+bool sl_bench_fits(const SlBench *setup, const SlBenchCase *bench);
+
+/* A result that is wrong is an error. */
+bool sl_bench_time(SlBench *setup, const SlBenchCase *bench, SlSource *input, SlBenchTimes *times,
+                   GError **error);

@@ -1,8 +1,11 @@
 #include "core/bench/bench.h"
 
-#define CONVOLVE(side)                                                                             \
+#include "core/ops/op.h"
+
+#define CONVOLVE(side, flops)                                                                      \
     {                                                                                              \
-        "convolve-" #side, SL_BENCH_GRAY, "convolve kernel=KERNEL", .kernel_side = (side)          \
+        "convolve-" #side, SL_BENCH_GRAY, "convolve kernel=KERNEL", .kernel_side = (side),         \
+                                                                    .operations = (flops)          \
     }
 #define BACKPROJECT(name, input, method, slices)                                                   \
     {                                                                                              \
@@ -11,31 +14,34 @@
     }
 
 static const SlBenchCase cases[] = {
-    {"gaussian-2", SL_BENCH_GRAY, "gaussian sigma=2", .moving = "sigma", 1e-5},
-    {"gaussian-8", SL_BENCH_GRAY, "gaussian sigma=8", .moving = "sigma", 1e-5},
-    {"gaussian-32", SL_BENCH_GRAY, "gaussian sigma=32", .moving = "sigma", 1e-5},
-    CONVOLVE(3),
-    CONVOLVE(7),
-    CONVOLVE(15),
-    CONVOLVE(63),
+    {"gaussian-2", SL_BENCH_GRAY, "gaussian sigma=2", .moving = "sigma", 1e-5,
+     .operations = 4 * 17},
+    {"gaussian-8", SL_BENCH_GRAY, "gaussian sigma=8", .moving = "sigma", 1e-5,
+     .operations = 4 * 65},
+    {"gaussian-32", SL_BENCH_GRAY, "gaussian sigma=32", .moving = "sigma", 1e-5,
+     .operations = 4 * 257},
+    CONVOLVE(3, 2 * 3 * 3),
+    CONVOLVE(7, 2 * 7 * 7),
+    CONVOLVE(15, 2 * 15 * 15),
+    CONVOLVE(63, 0),
     {"median-3", SL_BENCH_GRAY, "median size=3", .moving = NULL},
     {"median-5", SL_BENCH_GRAY, "median size=5", .moving = NULL},
     {"deconvolve", SL_BENCH_GRAY, "deconvolve psf=KERNEL iterations=20", .kernel_side = 31,
-     .divisor = 20},
+     .divisor = 20, .passes = 2 * 20},
     {"canny", SL_BENCH_GRAY, "canny sigma=2 low=25.5 high=51", .moving = "sigma", 1e-5},
     {"label", SL_BENCH_GRAY, "threshold value=127.5 label", .moving = "min-size", 1,
      .moving_step = 1},
     {"log-polar", SL_BENCH_GRAY, "log-polar angles=SIDE radii=SIDE", .moving = NULL},
     {"hough-lines", SL_BENCH_EDGES, "hough-lines angles=1440", .moving = "threshold", 1e-5},
     {"gmm", SL_BENCH_COLOR, "gmm classes=8 samples=0 iterations=20 tolerance=0", .moving = "seed",
-     1, .divisor = 20},
+     1, .divisor = 20, .passes = 15, .operations = 20 * 8 * 10},
     BACKPROJECT("backproject-direct", SL_BENCH_SINOGRAM, "direct", 1),
     BACKPROJECT("backproject-log-polar", SL_BENCH_SINOGRAM, "log-polar", 1),
     BACKPROJECT("backproject-batch", SL_BENCH_SCAN, "auto", 8),
     {"reconstruct", SL_BENCH_SINOGRAM, "reconstruct center=CENTER", .moving = "center", 0.01},
     {"project", SL_BENCH_SLICE, "radon count=ANGLES projector=auto", .moving = NULL},
     {"em", SL_BENCH_SINOGRAM, "em iterations=10 center=CENTER", .moving = "center", 0.01,
-     .divisor = 10},
+     .divisor = 10, .passes = 2 * 10},
     {"cfar", SL_BENCH_POWER, "cfar local-max=false", .moving = "pfa", 1e-9},
     {"equalize", SL_BENCH_GRAY, "equalize", .moving = NULL},
     {"clahe", SL_BENCH_GRAY, "clahe", .moving = "clip", 1e-6},
@@ -56,12 +62,17 @@ static const SlBenchCase cases[] = {
     {"roi-pool", SL_BENCH_GRAY, "roi-pool boxes=BOXES grid=7", .box_count = 1000},
     {"expression", SL_BENCH_GRAY, "expression formula=a*sqrt(abs(v))+sin(x/16)*cos(y/16)",
      .moving = "a", 1e-3},
-    {"live-filter", SL_BENCH_GRAY, "gaussian sigma=1 canny hough-lines", .moving = "sigma", 0.01},
-    {"live-gmm", SL_BENCH_COLOR, "gaussian sigma=1 gmm classes=5", .moving = "sigma", 0.01},
+    {"live-filter", SL_BENCH_GRAY, "gaussian sigma=1 canny hough-lines", .moving = "sigma", 0.01,
+     .mode = SL_BENCH_LIVE},
+    {"live-gmm", SL_BENCH_COLOR, "gaussian sigma=1 gmm classes=5", .moving = "sigma", 0.01,
+     .mode = SL_BENCH_LIVE},
     {"live-tomo", SL_BENCH_SINOGRAM,
      "remove-stripes reconstruct center=CENTER median gmm classes=3", .moving = "center", 0.01,
-     .moving_step = 1},
-    {"live-em", SL_BENCH_SINOGRAM, "em iterations=20 center=CENTER", .moving = "center", 0.01},
+     .moving_step = 1, .mode = SL_BENCH_LIVE},
+    {"live-em", SL_BENCH_SINOGRAM, "em iterations=20 center=CENTER", .moving = "center", 0.01,
+     .mode = SL_BENCH_LIVE},
+    {"volume", SL_BENCH_COUNTS, "flat-field minus-log reconstruct center=CENTER",
+     .mode = SL_BENCH_STREAM},
 };
 
 int sl_bench_case_count(void)
@@ -72,4 +83,20 @@ int sl_bench_case_count(void)
 const SlBenchCase *sl_bench_case(int index)
 {
     return &cases[index];
+}
+
+bool sl_bench_case_from_words(const char *words, SlBenchCase *bench)
+{
+    g_auto(GStrv) list = g_strsplit(words, " ", 0);
+    const SlOp *first = sl_op_find(list[0] ? list[0] : "", NULL);
+    if (!first)
+        return false;
+    *bench = (SlBenchCase){words, SL_BENCH_GRAY, words, .moving = NULL};
+    if (first->expects == SL_KIND_PROJECTIONS)
+        bench->input = SL_BENCH_SINOGRAM;
+    else if (first->family == SL_FAMILY_TOMOGRAPHY)
+        bench->input = SL_BENCH_SLICE;
+    else if (first->preview == SL_PREVIEW_EDGES)
+        bench->input = SL_BENCH_EDGES;
+    return true;
 }

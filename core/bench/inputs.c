@@ -1,8 +1,13 @@
 #include "core/bench/bench.h"
+#include "core/io/file.h"
+#include "core/io/parallel.h"
 #include "core/io/samples.h"
 #include "kernels/common.h"
 
 #define SCAN_ROWS 8
+#define FLAT_COUNTS 40000
+#define DARK_COUNTS 100
+#define READERS 8
 #define DISCS 40
 #define LINES 40
 /* 127,000 of 2048 x 2048. */
@@ -66,6 +71,75 @@ static float *project_discs(int64_t angles, int64_t rows, int64_t bins)
     return samples;
 }
 
+/* A box of a scan that is held as uint16. */
+typedef struct {
+    const SlSource *source;
+    SlBox box;
+    float *samples;
+} Reading;
+
+static bool convert_counts(const void *data, int64_t part, G_GNUC_UNUSED GError **error)
+{
+    const Reading *reading = data;
+    SlShape shape = reading->source->info.shape;
+    SlBox box = reading->box;
+    int64_t run = box.y.count * shape.x;
+    for (int64_t z = part * box.z.count / READERS; z < (part + 1) * box.z.count / READERS; z++) {
+        const uint16_t *counts = reading->source->state;
+        counts += ((box.z.start + z) * shape.y + box.y.start) * shape.x;
+        float *samples = reading->samples + z * run;
+#pragma omp simd
+        for (int64_t i = 0; i < run; i++)
+            samples[i] = counts[i];
+    }
+    return true;
+}
+
+static bool read_counts(SlSource *source, SlBox box, float *samples, GError **error)
+{
+    return sl_run_tasks(READERS, convert_counts, &(Reading){source, box, samples}, error);
+}
+
+/* Each row sees the same discs, with a little more light than the row before. */
+static bool expose_projection(const void *data, int64_t angle, G_GNUC_UNUSED GError **error)
+{
+    const Reading *sinogram = data;
+    SlShape shape = sinogram->source->info.shape;
+    uint16_t *counts = (uint16_t *)sinogram->source->state + angle * shape.y * shape.x;
+    for (int64_t x = 0; x < shape.x; x++)
+        counts[x] =
+            (uint16_t)(DARK_COUNTS + FLAT_COUNTS * expf(-sinogram->samples[angle * shape.x + x]));
+#pragma omp simd safelen(8)
+    for (int64_t i = shape.x; i < shape.y * shape.x; i++)
+        counts[i] = counts[i - shape.x] + 1;
+    return true;
+}
+
+static SlSource *new_field(int64_t side, float level)
+{
+    float *samples = g_new(float, side *side);
+    for (int64_t i = 0; i < side * side; i++)
+        samples[i] = level;
+    return sl_source_new_from_memory("field", (SlShape){1, 1, 1, side, side}, samples);
+}
+
+static SlSource *new_counts(int64_t angles, int64_t bins, GError **error)
+{
+    static const SlSourceClass class = {"memory", read_counts, g_free};
+    void *counts = sl_try_allocate(angles * bins * bins, sizeof(uint16_t), "scan", error);
+    if (!counts)
+        return NULL;
+    SlSource *source = sl_source_new(&class, "scan", counts);
+    source->dtype = SL_DTYPE_UINT16;
+    source->info = (SlImageInfo){.shape = {1, angles, 1, bins, bins},
+                                 .kind = SL_KIND_PROJECTIONS,
+                                 .flats = new_field(bins, DARK_COUNTS + FLAT_COUNTS),
+                                 .darks = new_field(bins, DARK_COUNTS)};
+    g_autofree float *sinogram = project_discs(angles, 1, bins);
+    sl_run_tasks(angles, expose_projection, &(Reading){source, .samples = sinogram}, NULL);
+    return source;
+}
+
 static SlSource *new_power(int64_t height, int64_t width)
 {
     float *samples = g_new(float, height *width);
@@ -77,6 +151,8 @@ static SlSource *new_power(int64_t height, int64_t width)
 SlSource *sl_bench_input(SlBenchInput input, int side, SlSource *picture, GError **error)
 {
     int64_t half = side / 2, angles = half * 3 / 4;
+    if (input == SL_BENCH_COUNTS)
+        return new_counts(angles, half, error);
     if (input == SL_BENCH_POWER)
         return new_power(side, side);
     if (input == SL_BENCH_VECTORS)

@@ -1,1 +1,1 @@
-bench_sources = files('cases.c', 'inputs.c', 'timing.c')
+bench_sources = files('cases.c', 'check.c', 'inputs.c', 'live.c', 'step.c', 'stream.c', 'timing.c', 'trial.c')

@@ -1,178 +1,101 @@
-"""Times the CuPy or PyTorch way of doing the bench cases that have no published peer.
+"""Runs `slicelens-cli bench`, then the installed peers on the very inputs that it had.
 
-    python tests/bench/peers.py PICTURE
+    python tests/bench/peers.py CLI [CASE...] [FLAG...]
 
-Data are resident on the GPU, in float32. A time is the median of seven calls after a warm-up,
-between two synchronisations.
+The words after CLI go to `bench`. On a GPU the peers' data are resident there. On the CPU they may
+use as many threads as Slicelens did. A peer that must give the same result is compared with it.
 """
 
+import json
 import statistics
+import subprocess
 import sys
+import tempfile
 import time
+import warnings
 from collections.abc import Callable
-from typing import Any
+from contextlib import suppress
+from importlib import import_module
+from pathlib import Path
 
-import cupy as cp
+import libraries
 import numpy as np
-import torch
-from cupyx.scipy import ndimage, signal
-from PIL import Image
-from torch.nn import functional
+from peer import Array, Data, Peer
 
-SIDE = 4096
-Array = Any
+PATIENCE_S = 1.0
+MOST_CALLS = 15
+Finder = Callable[[str, Data], list[Peer]]
 
 
-def milliseconds(work: Callable[[], object]) -> float:
-    times = []
-    for _ in range(9):
-        torch.cuda.synchronize()
+def array_code(case: str, data: Data) -> list[Peer]:
+    found: list[Peer] = import_module("array_code").peers(case, data)
+    return found
+
+
+FINDERS: dict[str, list[Finder]] = {
+    "cuda": [libraries.cupy, libraries.cucim, array_code],
+    "cpu": [libraries.scipy, libraries.skimage, libraries.sklearn, libraries.opencv],
+}
+
+
+def time_calls(work: Callable[[], Array], is_gpu: bool) -> tuple[float, Array]:
+    """The median in ms, without the first call unless that is the only one, and the result."""
+    wait = import_module("cupy").cuda.runtime.deviceSynchronize if is_gpu else lambda: None
+    times: list[float] = []
+    while len(times) < MOST_CALLS and sum(times[is_gpu:]) < PATIENCE_S:
+        wait()
         start = time.perf_counter()
-        work()
-        torch.cuda.synchronize()
-        times.append(1000 * (time.perf_counter() - start))
-    return statistics.median(times[2:])
+        result = work()
+        wait()
+        times.append(time.perf_counter() - start)
+    return 1000 * statistics.median(times[1:] or times), result
 
 
-def cfar(power: Array) -> object:
-    weights = cp.asarray([1] * 8 + [0] * 5 + [1] * 8, cp.float32) * (1e-4 ** (-1 / 16) - 1)
-    thresholds = ndimage.correlate1d(power, weights, mode="mirror")
-    found = cp.nonzero(power > thresholds)
-    return [column.get() for column in (*found, power[found], thresholds[found])]
+def agrees(peer: Peer, result: Array, ours: Array, is_gpu: bool) -> bool:
+    theirs = (import_module("cupy").asarray(result).get() if is_gpu else result).astype(float)
+    differs = ~(abs(theirs - ours) <= (peer.error or 0) * abs(theirs).max())
+    return bool(differs.mean() <= peer.flipped)
 
 
-def equalize(image: Array) -> object:
-    low, high = image.aminmax()
-    levels = torch.histc(image, 256).cumsum(0) / image.numel()
-    position = ((image - low) * (256 / (high - low)) - 0.5).clamp(0, 255)
-    left = position.int()
-    return torch.lerp(levels[left], levels[(left + 1).clamp(max=255)], position - left)
+def report(peer: Peer, data: Data, our_ms: float, is_gpu: bool) -> bool:
+    ms, result = time_calls(peer.work, is_gpu)
+    if peer.baseline:
+        ms = (ms - time_calls(peer.baseline, is_gpu)[0]) / peer.iterations
+    is_right = peer.error is None or agrees(peer, result, data.load("result"), is_gpu)
+    verdict = "" if peer.error is None else "same result" if is_right else "DIFFERENT RESULT"
+    print(f"    {peer.name:22}{ms:10.4g} ms {ms / our_ms:8.3g} x  {verdict}", flush=True)
+    return is_right
 
 
-def clahe(image: Array) -> object:
-    low, high = image.aminmax()
-    bins = ((image - low) * (256 / (high - low))).int().clamp(max=255)
-    tile = SIDE // 8
-    owner = torch.arange(SIDE, device="cuda", dtype=torch.int32) // tile
-    counts = torch.bincount(((owner[:, None] * 8 + owner) * 256 + bins).ravel(), minlength=64 * 256)
-    shares = (counts.view(8, 8, 256) / tile**2).clamp(max=0.01)
-    curves = (shares + (1 - shares.sum(2, keepdim=True)) / 256).cumsum(2)
-    place = (torch.arange(SIDE, device="cuda") + 0.5) * (2 / SIDE) - 1
-    grid = torch.stack(torch.broadcast_tensors((bins + 0.5) / 128 - 1, place, place[:, None]), -1)
-    return functional.grid_sample(
-        curves[None, None], grid[None, None], padding_mode="border", align_corners=False
-    )
+def limit_threads(threads: int) -> None:
+    with suppress(ImportError):
+        import_module("cv2").setNumThreads(threads)
+    with suppress(ImportError):
+        import_module("sklearn.mixture")  # so that its libraries are loaded, and limited too
+        import_module("threadpoolctl").threadpool_limits(threads)
 
 
-def balance(matrix: Array) -> object:
-    rows = columns = torch.ones(SIDE, device="cuda")
-    for _ in range(10):
-        rows = 1 / (matrix @ columns)
-        columns = 1 / (rows @ matrix)
-    return matrix * rows[:, None] * columns
-
-
-def balance_in_turn(matrix: Array) -> object:
-    for turn in range(20):
-        sums = matrix.sum(1 - turn % 2, keepdim=True)
-        matrix = matrix / torch.where(sums > 0, sums, 1)
-    return matrix
-
-
-def dice(result: Array, truth: Array) -> object:
-    return torch.bincount((result * 2 + truth).int().ravel(), minlength=4).cpu()
-
-
-def roc(scores: Array, truth: Array) -> object:
-    ordered, order = scores.ravel().sort(descending=True)
-    ends = torch.nonzero(ordered.diff(append=ordered[-1:] - 1))[:, 0]
-    hits = (truth.ravel()[order] != 0).cumsum(0)[ends].double()
-    misses = ends + 1 - hits
-    return float(torch.trapezoid(hits, misses) / hits[-1] / misses[-1])
-
-
-def similarity(vectors: Array, labels: Array) -> object:
-    """Bands of the upper triangle through cuBLAS; the square on the diagonal is counted twice."""
-    units, counts = functional.normalize(vectors), torch.zeros(4002, device="cuda")
-    for top in range(0, len(units), 2048):
-        bins = torch.addmm(
-            torch.tensor(1000.0, device="cuda"), units[top : top + 2048], units[top:].T, alpha=1000
-        )
-        bins.add_(labels[top : top + 2048, None] == labels[top:], alpha=2001)
-        counts += torch.histc(bins, 4002, 0, 4002)
-    return counts.cpu()
-
-
-def match_template(image: Array) -> object:
-    template = image[100:132, 200:232] - image[100:132, 200:232].mean()
-    products = signal.fftconvolve(image, template[::-1, ::-1], "valid")
-    mean, square = (
-        ndimage.uniform_filter(plane, 32)[16:-15, 16:-15] for plane in (image, image**2)
-    )
-    scores = products / cp.sqrt(cp.maximum(square - mean**2, 1e-6) * 1024 * (template**2).sum())
-    return cp.argwhere((scores > 0.9) & (scores == ndimage.maximum_filter(scores, 3))).get()
-
-
-def roi_pool(image: Array, boxes: Array) -> object:
-    sums = functional.pad(image.double().cumsum(0).cumsum(1), (1, 0, 1, 0))
-    edges = boxes[:, :2, None] + boxes[:, 2:, None] * torch.arange(8, device="cuda") / 7
-    starts, ends = edges[..., :-1].floor().long(), edges[..., 1:].ceil().long()
-    left, right, top, bottom = (
-        starts[:, 0, None],
-        ends[:, 0, None],
-        starts[:, 1, :, None],
-        ends[:, 1, :, None],
-    )
-    cells = sums[bottom, right] - sums[top, right] - sums[bottom, left] + sums[top, left]
-    return (cells / ((right - left) * (bottom - top))).cpu()
-
-
-def expression(image: Array) -> object:
-    x = cp.arange(SIDE, dtype=cp.float32)
-    return 1.5 * cp.sqrt(cp.abs(image)) + cp.sin(x / 16) * cp.cos(x[:, None] / 16)
-
-
-def main(path: str) -> None:
-    torch.backends.cuda.matmul.allow_tf32 = False
-    random = np.random.default_rng(0)
-    tile = np.atleast_3d(np.asarray(Image.open(path)))[..., 0]
-    tiled = np.tile(tile, [SIDE // n + 1 for n in tile.shape])[:SIDE, :SIDE]
-    gray = cp.asarray(tiled + random.normal(0, 2.55, tiled.shape), cp.float32)
-    power = cp.asarray(random.exponential(size=tiled.shape), cp.float32)
-    image, counts = torch.as_tensor(gray), torch.as_tensor(cp.maximum(gray, 0))
-    truth, result = (image > 128).float(), (image > 140).float()
-    blurred = torch.as_tensor(ndimage.gaussian_filter(gray, 2))
-    vectors = torch.as_tensor(power).view(-1, 512)[: 4 * SIDE]
-    labels = torch.arange(len(vectors), device="cuda") % 100
-    corners, sizes = random.integers(0, SIDE - 256, (1000, 2)), random.integers(64, 256, (1000, 2))
-    boxes = torch.as_tensor(np.hstack([corners, sizes]), device="cuda")
-    generator, means = cp.random.default_rng(0), cp.maximum(gray, 0)
-    cases: dict[str, dict[str, Callable[[], object]]] = {
-        "cfar": {"CuPy": lambda: cfar(power)},
-        "equalize": {"PyTorch": lambda: equalize(image)},
-        "clahe": {"PyTorch": lambda: clahe(image)},
-        "poisson": {
-            "PyTorch": lambda: torch.poisson(counts),
-            "CuPy": lambda: generator.poisson(means),
-        },
-        "balance": {
-            "PyTorch, by products": lambda: balance(torch.as_tensor(power)),
-            "PyTorch, by sums": lambda: balance_in_turn(torch.as_tensor(power)),
-        },
-        "dice": {"PyTorch": lambda: dice(result, truth)},
-        "roc": {"PyTorch": lambda: roc(blurred, truth)},
-        "similarity": {"PyTorch": lambda: similarity(vectors, labels)},
-        "match-template": {"CuPy": lambda: match_template(gray)},
-        "roi-pool": {"PyTorch": lambda: roi_pool(image, boxes)},
-        "expression": {"CuPy": lambda: expression(gray)},
-    }
-    print(torch.cuda.get_device_name(), "CuPy", cp.__version__, "PyTorch", torch.__version__)
-    for name, ways in cases.items():
-        times = {way: milliseconds(work) for way, work in ways.items()}
-        print(
-            f"{name:16}", "; ".join(f"{ms:.3g} ms {way}" for way, ms in times.items()), flush=True
-        )
+def main(cli: str, words: list[str], folder: Path) -> int:
+    command = [cli, "bench", *words, "--json", "--save", str(folder)]
+    ours = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+    print(f"{ours['device']}, size {ours['size']}, {ours['threads']} threads")
+    limit_threads(ours["threads"])
+    finders, is_right = FINDERS[ours["backend"]], True
+    for case in ours["cases"]:
+        figures = (f"{key} {case[key] or np.nan:.3g}" for key in ("spread", "floor", "ratio"))
+        print(f"{case['name']:26}{case['ms']:10.4g} ms ({', '.join(figures)})", flush=True)
+        data = Data(folder, case["name"])
+        for find in finders if (folder / f"{data.case}-input.npy").exists() else []:
+            try:
+                for peer in find(data.case, data):
+                    is_right &= report(peer, data, case["ms"], ours["backend"] == "cuda")
+            except ImportError as error:
+                print(f"    left out from here on: {error}")
+                finders = [other for other in finders if other is not find]
+    return 0 if is_right else 1
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    warnings.simplefilter("ignore")
+    with tempfile.TemporaryDirectory() as scratch:
+        sys.exit(main(sys.argv[1], sys.argv[2:], Path(scratch)))

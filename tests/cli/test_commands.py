@@ -231,7 +231,23 @@ def test_bench_times_every_case(device):
     assert report["device"]
     assert report["backend"] == device.backend
     assert {"gaussian-2", "convolve-63", "gmm", "backproject-direct", "live-em"} <= set(times)
+    assert "volume" in times
     assert min(times.values()) > 0
+    first = report["cases"][0]
+    assert first["spread"] >= 0
+    assert first["ratio"] == pytest.approx(first["ms"] / first["floor"])
+
+
+def test_bench_takes_steps_and_saves_what_they_computed(cli):
+    cli.place("saved").mkdir()
+    cli.succeed("bench 'median size=4' --size 64 --save saved")
+    image, result = (cli.load(f"saved/median size=4-{part}.npy") for part in ("input", "result"))
+    np.testing.assert_array_equal(result, ndimage.median_filter(image, 4))
+
+
+def test_bench_times_previews(cli):
+    assert cli.json("bench 'median size=4' --size 64 --preview")["cases"][0]["ms"] > 0
+    cli.fail(2, "bench gray --size 64 --preview --json", "no slider")
 
 
 def test_bench_takes_names_and_their_stems(cli):

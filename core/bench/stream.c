@@ -1,0 +1,94 @@
+/* A whole volume through the slabs of an export, with host memory in place of the files. */
+#include "core/bench/check.h"
+#include "core/engine/slabs.h"
+#include "core/io/file.h"
+#include "core/io/parallel.h"
+
+/* One core copies more slowly than the bus. */
+#define COPIERS 8
+
+typedef struct {
+    SlShape shape;
+    int64_t slice_samples;
+    float *samples;
+} Volume;
+
+typedef struct {
+    float *to;
+    const float *from;
+    int64_t count;
+} Copy;
+
+static bool copy_part(const void *data, int64_t index, G_GNUC_UNUSED GError **error)
+{
+    const Copy *copy = data;
+    int64_t start = index * copy->count / COPIERS, end = (index + 1) * copy->count / COPIERS;
+    memcpy(copy->to + start, copy->from + start, (end - start) * sizeof(float));
+    return true;
+}
+
+static bool keep_slices(void *data, SlBox box, const void *samples, GError **error)
+{
+    const Volume *volume = data;
+    Copy copy = {volume->samples + box.z.start * volume->slice_samples, samples,
+                 box.z.count * volume->slice_samples};
+    return sl_run_tasks(COPIERS, copy_part, &copy, error);
+}
+
+/* The counts, for three quarters as many angles as bins, and the slices. */
+bool sl_bench_fits(const SlBench *setup, const SlBenchCase *bench)
+{
+    double bytes = pow(setup->side / 2.0, 3) * (0.75 * sizeof(uint16_t) + sizeof(float));
+    return bench->mode != SL_BENCH_STREAM || bytes < (double)setup->engine->cpu->memory_budget;
+}
+
+static bool allocate_volume(SlBenchTrial *trial, GError **error)
+{
+    Volume *volume = trial->state = g_new0(Volume, 1);
+    g_auto(SlEvaluation) evaluation;
+    sl_evaluation_begin(&evaluation, trial->setup->engine, trial->input, trial->recipe, NULL);
+    const SlNode *node = sl_trial_node(&evaluation, sl_recipe_length(trial->recipe) - 1, error);
+    if (!node)
+        return false;
+    volume->shape = node->info.shape;
+    volume->slice_samples = sl_box_samples(sl_box_slice(volume->shape, 0, 0), volume->shape);
+    volume->samples = sl_try_allocate(volume->shape.z * volume->slice_samples, sizeof(float),
+                                      trial->bench.name, error);
+    return volume->samples != NULL;
+}
+
+static void free_volume(SlBenchTrial *trial)
+{
+    if (trial->state)
+        g_free(((Volume *)trial->state)->samples);
+    g_free(trial->state);
+}
+
+static bool stream(SlBenchTrial *trial, GError **error)
+{
+    Volume *volume = trial->state;
+    int steps = sl_recipe_length(trial->recipe);
+    sl_cache_clear(&trial->setup->engine->cache);
+    g_auto(SlEvaluation) evaluation;
+    sl_evaluation_begin(&evaluation, trial->setup->engine, trial->input, trial->recipe, NULL);
+    g_autoptr(SlTally) tally = sl_tally_new(evaluation.plan, steps);
+    return sl_walk_slabs_into(&evaluation, sl_plan_node(evaluation.plan, steps - 1),
+                              (SlSpan){0, volume->shape.z}, tally,
+                              (SlSliceSink){keep_slices, volume}, NULL) == SL_OK ||
+           sl_fail(error, SL_ERROR_DATA, "%s", evaluation.error->message);
+}
+
+static bool check_some_slices(SlBenchTrial *trial, GError **error)
+{
+    const Volume *volume = trial->state;
+    for (int64_t third = 0; third <= 3 && trial->setup->reference; third++) {
+        int64_t z = third * (volume->shape.z - 1) / 3;
+        if (!sl_trial_check_samples(trial, sl_box_slice(volume->shape, 0, z),
+                                    volume->samples + z * volume->slice_samples, NULL, error))
+            return false;
+    }
+    return true;
+}
+
+const SlTrialClass sl_stream_trial = {
+    1, 3, 1, 0.5, allocate_volume, stream, check_some_slices, free_volume};
