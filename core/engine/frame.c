@@ -1,5 +1,6 @@
 #include "core/engine/frame.h"
 
+#include "core/engine/details.h"
 #include "core/engine/evaluate.h"
 #include "kernels/plan.h"
 
@@ -11,6 +12,18 @@ typedef struct {
     int64_t start_us;
     int wanted_step; /* whose result is to be shown */
 } Job;
+
+void sl_request_ref(SlRequest *request)
+{
+    sl_source_ref(request->input);
+    sl_recipe_ref(request->recipe);
+}
+
+void sl_request_unref(SlRequest *request)
+{
+    g_clear_pointer(&request->input, sl_source_unref);
+    g_clear_pointer(&request->recipe, sl_recipe_unref);
+}
 
 /* The step whose result this one reads. */
 static int step_read_by(const SlRecipe *recipe, int step)
@@ -52,6 +65,7 @@ void sl_frame_free(SlFrame *frame)
     g_free(frame->error);
     g_clear_pointer(&frame->surface, cairo_surface_destroy);
     g_clear_pointer(&frame->inset, cairo_surface_destroy);
+    g_clear_pointer(&frame->details, sl_details_free);
     g_array_unref(frame->overlays);
     sl_recipe_unref(frame->recipe);
     g_free(frame);
@@ -69,40 +83,21 @@ static void report_trail(SlFrame *frame, const SlPlan *plan, const GArray *trail
     }
 }
 
-static SlStatus paint_surface(SlScene *scene, SlViewport *viewport, cairo_surface_t **result)
-{
-    *viewport = sl_viewport_resolve(*viewport, scene->info.shape.x, scene->info.shape.y);
-    /* cairo's own allocation would be cleared first, only to be overwritten. */
-    static const cairo_user_data_key_t owner;
-    uint32_t *pixels = g_try_malloc_n((size_t)viewport->width * viewport->height, sizeof *pixels);
-    if (!pixels)
-        return SL_OUT_OF_MEMORY;
-    cairo_surface_t *surface =
-        cairo_image_surface_create_for_data((unsigned char *)pixels, CAIRO_FORMAT_ARGB32,
-                                            viewport->width, viewport->height, 4 * viewport->width);
-    SlStatus status = SL_OUT_OF_MEMORY;
-    if (cairo_surface_set_user_data(surface, &owner, pixels, g_free) == CAIRO_STATUS_SUCCESS)
-        status = sl_scene_paint(scene, viewport, pixels);
-    else
-        g_free(pixels);
-    if (status == SL_OK)
-        *result = surface;
-    else
-        cairo_surface_destroy(surface);
-    return status;
-}
-
 static SlStatus paint_frame(SlFrame *frame, SlScene *scene, const SlNode *viewed)
 {
-    SL_TRY(paint_surface(scene, &frame->viewport, &frame->surface));
+    frame->viewport.stretch = sl_scene_stretch(scene);
+    SL_TRY(sl_scene_paint_surface(scene, &frame->viewport, &frame->surface));
     frame->view = scene->view;
     frame->info = scene->info;
     frame->data_min = scene->extremes.min;
     frame->data_max = scene->extremes.max;
     frame->shown_step = MAX(scene->node->step, SL_STEP_INPUT);
+    frame->subtracted_step =
+        scene->subtracted ? MAX(scene->subtracted->step, SL_STEP_INPUT) : SL_STEP_INPUT;
+    frame->has_backdrop = sl_scene_choose_backdrop(scene).node != NULL;
     const SlNode *read = sl_plan_node(viewed->plan, step_read_by(frame->recipe, frame->asked_step));
-    frame->is_on_input =
-        read && read->space == scene->node->space && scene->view.show != SL_SHOW_SINOGRAM;
+    frame->is_on_input = read && read->space == scene->node->space &&
+                         scene->view.show != SL_SHOW_SINOGRAM && scene->view.plane == SL_PLANE_XY;
     g_array_unref(frame->overlays);
     frame->overlays = sl_scene_overlays(
         scene, viewed, viewed->step < 0 ? NULL : frame->steps[viewed->step].findings);
@@ -130,6 +125,9 @@ static SlStatus publish_partial(SlEvaluation *evaluation, const SlRun *run)
     view.has_range &= view.step == node->step;
     view.step = node->step;
     view.show = SL_SHOW_RESULT;
+    view.plane = SL_PLANE_XY;
+    view.has_range &= view.compare != SL_COMPARE_DIFFERENCE;
+    view.compare = SL_COMPARE_OFF;
     SlScene scene = sl_scene_choose(node, view);
     SlBox output = run->region.output;
     if (!sl_box_contains(output, scene.box))
@@ -164,7 +162,7 @@ static SlStatus paint_inset(SlFrame *frame, SlEvaluation *evaluation, const SlNo
     SL_TRY(sl_evaluate(evaluation, scene.node, scene.box, &scene.block));
     frame->inset_viewport =
         (SlViewport){.width = request->inset_width, .height = request->inset_height};
-    return paint_surface(&scene, &frame->inset_viewport, &frame->inset);
+    return sl_scene_paint_surface(&scene, &frame->inset_viewport, &frame->inset);
 }
 
 /* Panning and zooming need not look at every pixel again. */
@@ -183,7 +181,13 @@ static SlStatus show_step(SlFrame *frame, SlEvaluation *evaluation, int step)
     const Job *job = evaluation->owner;
     const SlRequest *request = job->request;
     const SlNode *viewed = sl_plan_node(evaluation->plan, step);
-    g_auto(SlScene) scene = sl_scene_choose(viewed, request->view);
+    SlView view = request->view;
+    view.step = step;
+    if (step != job->wanted_step) { /* it stands in for a step that failed */
+        view.compare = SL_COMPARE_OFF;
+        view.show = view.show == SL_SHOW_PICTURE ? SL_SHOW_AUTO : view.show;
+    }
+    g_auto(SlScene) scene = sl_scene_choose(viewed, view);
     reuse_extremes(&scene, &engine->shown);
     sl_scene_clear(&engine->shown);
     if (scene.view.show == SL_SHOW_PICTURE) {
@@ -191,16 +195,13 @@ static SlStatus show_step(SlFrame *frame, SlEvaluation *evaluation, int step)
         SL_TRY(sl_evaluate(evaluation, viewed, sl_scene_viewed_box(&scene, viewed), &result));
         report_trail(frame, evaluation->plan, result.entry->trail);
     }
-    SL_TRY(sl_evaluate(evaluation, scene.node, scene.box, &scene.block));
+    SL_TRY(sl_scene_load(&scene, evaluation));
     report_trail(frame, evaluation->plan, scene.block.entry->trail);
 
     /* These may have changed while a long step ran. */
     frame->viewport = request->viewport;
-    scene.view.colormap = request->view.colormap;
-    scene.view.low = request->view.low;
-    scene.view.high = request->view.high;
-    scene.view.has_range = request->view.has_range && step == job->wanted_step;
-    scene.view.step = step;
+    sl_view_copy_style(&scene.view, &request->view);
+    scene.view.has_range &= step == job->wanted_step;
     SlStatus status = paint_frame(frame, &scene, viewed);
     if (status == SL_OK)
         status = paint_inset(frame, evaluation, viewed);

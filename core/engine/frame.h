@@ -14,7 +14,15 @@ typedef struct {
     /* Above 0: also render the picture under view.step, fitted into a surface of this size, on
      * which a point parameter can be dragged while the result is in view. */
     int inset_width, inset_height;
+    bool wants_details;   /* from the worker; see details.h */
+    bool wants_reference; /* among them, even if the view compares nothing */
 } SlRequest;
+
+/* For a request that is kept: these count references to its input and its recipe. */
+void sl_request_ref(SlRequest *request);
+void sl_request_unref(SlRequest *request);
+
+typedef struct SlDetails SlDetails;
 
 typedef struct {
     SlShape shape; /* of the step's result; all 0 if it cannot be planned */
@@ -38,8 +46,10 @@ typedef struct {
     double data_min, data_max; /* finite values of the slice shown */
     GArray *overlays;          /* SlOverlay, all in the pixels of the image shown */
     int shown_step;            /* whose result that is: an earlier one for a picture or a scan */
+    int subtracted_step;       /* likewise, of a difference */
     int asked_step;            /* the request's */
     bool is_on_input;          /* the image has the pixels of what that step reads */
+    bool has_backdrop;         /* its labels or mask can be shown over a picture */
     bool has_scan;             /* the step has sinograms to show */
     bool has_projections;      /* and projections, as its scan is not a single sinogram */
     bool is_scan;              /* the step is that scan, not reconstructed from it */
@@ -48,6 +58,7 @@ typedef struct {
 
     cairo_surface_t *inset; /* NULL unless asked for */
     SlViewport inset_viewport;
+    SlDetails *details; /* NULL unless asked for, and in partial frames */
 
     SlStepReport *steps; /* one per step of the recipe */
     char *error;         /* the first failure on the way to the step asked for, or NULL */

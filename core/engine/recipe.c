@@ -76,6 +76,11 @@ bool sl_step_set(SlStep *step, const char *key, const char *text, GError **error
     return param && sl_param_parse(param, text, step->params, error);
 }
 
+double sl_step_number(const SlStep *step, const char *key)
+{
+    return sl_param_number(sl_op_find_param(step->op, key, NULL), step->params);
+}
+
 bool sl_step_equal(const SlStep *a, const SlStep *b)
 {
     if (a->op != b->op || a->is_bypassed != b->is_bypassed || g_strcmp0(a->name, b->name) != 0 ||
@@ -252,4 +257,10 @@ int sl_recipe_common_steps(const SlRecipe *a, const SlRecipe *b)
            sl_step_equal(sl_recipe_step(a, count), sl_recipe_step(b, count)))
         count++;
     return count;
+}
+
+bool sl_recipe_equal(const SlRecipe *a, const SlRecipe *b)
+{
+    return sl_recipe_length(a) == sl_recipe_length(b) &&
+           sl_recipe_common_steps(a, b) == sl_recipe_length(a);
 }

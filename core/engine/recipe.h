@@ -22,6 +22,9 @@ typedef struct SlRecipe SlRecipe;
 bool sl_step_set(SlStep *step, const char *key, const char *text, GError **error);
 bool sl_step_equal(const SlStep *a, const SlStep *b);
 
+/* As sl_param_number(), for a key that the operation has. */
+double sl_step_number(const SlStep *step, const char *key);
+
 SlRecipe *sl_recipe_new(void);
 SlRecipe *sl_recipe_copy(const SlRecipe *recipe);
 SlRecipe *sl_recipe_ref(SlRecipe *recipe);
@@ -50,6 +53,8 @@ bool sl_recipe_check_step_names(const SlRecipe *recipe, int index, GError **erro
 
 /* Looks among the steps below `before`. `input` is found at SL_STEP_INPUT. */
 bool sl_recipe_find_name(const SlRecipe *recipe, const char *name, int before, int *index);
+
+bool sl_recipe_equal(const SlRecipe *a, const SlRecipe *b);
 
 /* The number of leading steps that are equal in both. */
 int sl_recipe_common_steps(const SlRecipe *a, const SlRecipe *b);

@@ -2,6 +2,7 @@
  * joined on the host, at the size of the viewport. */
 #include "core/engine/colormap.h"
 #include "core/engine/histogram.h"
+#include "core/engine/page.h"
 
 #define TINT_PERCENT 40
 #define MASK_COLOR 0xffffc832U
@@ -19,6 +20,8 @@ SlStatus sl_scene_resolve_range(SlScene *scene)
     if (scene->extremes.min > scene->extremes.max)
         scene->extremes.min = scene->extremes.max = 0;
     scene->has_extremes = true;
+    if (scene->subtracted && view->colormap == 0) /* grey would hide the sign */
+        view->colormap = sl_colormap_find("blue-red", NULL);
     if (view->has_range)
         return SL_OK;
     bool is_natural = scene->info.black < scene->info.white;
@@ -166,4 +169,17 @@ SlStatus sl_scene_paint(SlScene *scene, const SlViewport *viewport, uint32_t *pi
     if (job.mode != SL_RENDER_LABELS)
         sl_colormap_fill(scene->view.colormap, job.palette);
     return render(scene, &job);
+}
+
+SlStatus sl_scene_paint_surface(SlScene *scene, SlViewport *viewport, cairo_surface_t **surface)
+{
+    *viewport = sl_viewport_resolve(*viewport, scene->info.shape.x, scene->info.shape.y);
+    /* cairo's own allocation would be cleared first, only to be overwritten. */
+    g_autofree uint32_t *pixels = g_try_new(uint32_t, count_pixels(viewport));
+    SL_TRY(pixels ? sl_scene_paint(scene, viewport, pixels) : SL_OUT_OF_MEMORY);
+    *surface = sl_surface_take_pixels(g_steal_pointer(&pixels), viewport->width, viewport->height);
+    if (cairo_surface_status(*surface) == CAIRO_STATUS_SUCCESS)
+        return SL_OK;
+    g_clear_pointer(surface, cairo_surface_destroy);
+    return SL_OUT_OF_MEMORY;
 }

@@ -1,6 +1,5 @@
 #include "core/engine/scene.h"
 
-#include "core/engine/colormap.h"
 #include "core/engine/plan.h"
 
 static bool reconstructs(const SlNode *node)
@@ -131,8 +130,6 @@ SlScene sl_scene_choose(const SlNode *viewed, SlView view)
     scene.info.kind = SL_KIND_INTENSITY;
     scene.info.black = scene.info.white = 0;
     scene.view.is_composite = false;
-    if (scene.view.colormap == 0) /* grey would hide the sign */
-        scene.view.colormap = sl_colormap_find("blue-red", NULL);
     return scene;
 }
 
@@ -177,6 +174,12 @@ const void *sl_scene_planes(const SlScene *scene)
 {
     int64_t first = sl_scene_plane_count(scene) > 1 ? 0 : scene->view.channel;
     return (const float *)scene->block.data + first * scene->info.shape.y * scene->info.shape.x;
+}
+
+double sl_scene_stretch(const SlScene *scene)
+{
+    SlPixelSize size = scene->info.pixel_size;
+    return scene->view.plane != SL_PLANE_XY && size.x > 0 && size.y > 0 ? size.y / size.x : 0;
 }
 
 GArray *sl_scene_overlays(const SlScene *scene, const SlNode *viewed, const SlFindings *findings)

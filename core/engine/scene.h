@@ -49,5 +49,11 @@ SlStatus sl_scene_resolve_range(SlScene *scene);
 /* Fills the viewport's pixels, and resolves the view's range. */
 SlStatus sl_scene_paint(SlScene *scene, const SlViewport *viewport, uint32_t *pixels);
 
+/* The same into a new surface, after resolving the viewport. */
+SlStatus sl_scene_paint_surface(SlScene *scene, SlViewport *viewport, cairo_surface_t **surface);
+
+/* For SlViewport: a cut across the slices keeps the proportions of its voxels. */
+double sl_scene_stretch(const SlScene *scene);
+
 /* Those of the viewed step's overlays that lie on the scene's pixels. `findings` may be NULL. */
 GArray *sl_scene_overlays(const SlScene *scene, const SlNode *viewed, const SlFindings *findings);

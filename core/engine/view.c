@@ -33,6 +33,37 @@ void sl_view_forget_ranges(SlView *view)
     memset(view->channel_ranges, 0, sizeof view->channel_ranges);
 }
 
+void sl_view_copy_style(SlView *view, const SlView *from)
+{
+    view->has_range = from->has_range;
+    view->low = from->low;
+    view->high = from->high;
+    view->colormap = from->colormap;
+    view->gamma = from->gamma;
+    view->is_log = from->is_log;
+    view->trims = from->trims;
+    view->hidden_channels = from->hidden_channels;
+    view->label_style = from->label_style;
+    view->has_profile = from->has_profile;
+    view->explains = from->explains;
+    memcpy(view->channel_ranges, from->channel_ranges, sizeof view->channel_ranges);
+    memcpy(view->profile, from->profile, sizeof view->profile);
+}
+
+bool sl_view_looks_alike(const SlView *a, const SlView *b)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(a->profile); i++)
+        if (a->profile[i] != b->profile[i])
+            return false;
+    return a->has_range == b->has_range &&
+           (!a->has_range || (a->low == b->low && a->high == b->high)) &&
+           a->colormap == b->colormap && a->overlays == b->overlays && a->gamma == b->gamma &&
+           a->is_log == b->is_log && a->trims == b->trims && a->is_composite == b->is_composite &&
+           a->hidden_channels == b->hidden_channels && a->label_style == b->label_style &&
+           a->compare == b->compare && a->reference == b->reference &&
+           a->has_profile == b->has_profile && a->explains == b->explains;
+}
+
 double sl_view_log_ratio(const SlView *view)
 {
     if (!view->is_log)
@@ -137,7 +168,7 @@ void sl_overlay_trace(cairo_t *cr, SlOverlay overlay, const SlViewport *viewport
         cairo_arc(cr, overlay.x, overlay.y, radius, towards - half_arc, towards + half_arc);
 }
 
-static void clip_to_image(cairo_t *cr, const SlViewport *viewport)
+void sl_viewport_clip_to_image(cairo_t *cr, const SlViewport *viewport)
 {
     double left = -0.5, right = (double)viewport->image_width - 0.5;
     double top = -0.5, bottom = (double)viewport->image_height - 0.5;
@@ -153,7 +184,7 @@ static void clip_to_image(cairo_t *cr, const SlViewport *viewport)
 void sl_overlays_draw(cairo_t *cr, const GArray *overlays, const SlViewport *viewport, double scale)
 {
     cairo_save(cr);
-    clip_to_image(cr, viewport);
+    sl_viewport_clip_to_image(cr, viewport);
     cairo_set_source_rgb(cr, 1, 0.3, 0.15);
     cairo_set_line_width(cr, 1.5 * scale);
     /* One stroke each: cairo is slow on a path that crosses itself often. */

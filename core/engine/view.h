@@ -23,6 +23,8 @@ typedef enum {
 /* In place of the step that another is compared with: whichever result that one reads. */
 #define SL_STEP_BEFORE (-2)
 
+#define SL_MAX_GAMMA 10
+
 /* A composite shows this many channels at most. */
 #define SL_COMPOSITE_CHANNELS 6
 
@@ -94,6 +96,12 @@ void sl_view_choose_channel(SlView *view, int64_t channel);
 /* Makes the range of every channel automatic. */
 void sl_view_forget_ranges(SlView *view);
 
+/* Copies the choices that need no other pixels: range, colours, profile and explanation. */
+void sl_view_copy_style(SlView *view, const SlView *from);
+
+/* True if they differ at most in which step, image, slice and channel they show. */
+bool sl_view_looks_alike(const SlView *a, const SlView *b);
+
 /* As in SlRender; 0 unless the view is logarithmic. Needs the range. */
 double sl_view_log_ratio(const SlView *view);
 
@@ -126,6 +134,8 @@ SlViewport sl_viewport_resolve(SlViewport viewport, int64_t image_width, int64_t
  */
 void sl_viewport_to_image(const SlViewport *viewport, double *x, double *y);
 void sl_viewport_to_surface(const SlViewport *viewport, double *x, double *y);
+
+void sl_viewport_clip_to_image(cairo_t *cr, const SlViewport *viewport);
 
 /* Adds the overlay to the path, in surface pixels. */
 void sl_overlay_trace(cairo_t *cr, SlOverlay overlay, const SlViewport *viewport, double scale);

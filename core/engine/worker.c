@@ -1,5 +1,6 @@
 #include "core/engine/worker.h"
 
+#include "core/engine/details.h"
 #include "core/engine/outbox.h"
 #include "core/engine/preview.h"
 
@@ -16,6 +17,13 @@ typedef struct {
     uint64_t generation;
 } Slot;
 
+/* An export, or else a task. */
+typedef struct {
+    SlExport *export;
+    GTask *task;
+    SlWorkFunc work;
+} Job;
+
 struct SlWorker {
     SlEngineOptions options;
     SlOutbox *outbox;
@@ -24,7 +32,7 @@ struct SlWorker {
     GMutex lock; /* for the group below */
     GCond wake;
     Slot waiting, running; /* only the worker's thread writes `running` */
-    GQueue exports;
+    GQueue jobs;
     uint64_t generation;
     bool has_probe, is_quitting;
     int64_t probe_x, probe_y;
@@ -40,13 +48,8 @@ struct SlWorker {
     int64_t patience_us, progress_at;
     uint64_t input_serial; /* of the input whose results the engine keeps */
     bool is_exporting;
+    GCancellable *cancellable; /* of the task at work, or NULL */
 };
-
-static void clear_slot(Slot *slot)
-{
-    g_clear_pointer(&slot->request.input, sl_source_unref);
-    g_clear_pointer(&slot->request.recipe, sl_recipe_unref);
-}
 
 static void free_export(SlExport *job)
 {
@@ -69,11 +72,22 @@ static void post_exported(SlWorker *worker, SlExport *job, GPtrArray *notes, GEr
     free_export(job);
 }
 
+static void drop_job(SlWorker *worker, Job *job)
+{
+    GError *error = g_error_new(SL_ERROR, SL_ERROR_CANCELLED, _("stopped; nothing was written"));
+    if (job->export)
+        post_exported(worker, job->export, g_ptr_array_new(), error);
+    else
+        g_task_return_error(job->task, error);
+    g_clear_object(&job->task);
+    g_free(job);
+}
+
 static int first_outdated_step(const SlRequest *running, const SlRequest *next)
 {
     if (running->input != next->input || running->view.t != next->view.t ||
         running->view.z != next->view.z || running->view.depth != next->view.depth ||
-        running->view.show != next->view.show)
+        running->view.show != next->view.show || running->view.plane != next->view.plane)
         return SL_STEP_INPUT;
     return MIN(sl_recipe_common_steps(running->recipe, next->recipe), next->view.step + 1);
 }
@@ -87,7 +101,8 @@ static bool frame_is_cancelled(void *data, int step)
 
 static bool export_is_cancelled(void *data, G_GNUC_UNUSED int step)
 {
-    return ((SlWorker *)data)->export_is_stopped;
+    SlWorker *worker = data;
+    return worker->export_is_stopped || g_cancellable_is_cancelled(worker->cancellable);
 }
 
 static void post_progress(SlWorker *worker, int step, double fraction, bool is_export)
@@ -110,11 +125,15 @@ static void on_frame_progress(void *data, int step, double fraction)
         next->recipe == running->recipe && next->view.step == running->view.step &&
         next->view.channel == running->view.channel &&
         next->view.overlays == running->view.overlays &&
+        next->view.is_composite == running->view.is_composite &&
+        next->view.compare == running->view.compare &&
+        next->view.reference == running->view.reference &&
         worker->first_outdated_step > running->view.step) {
         running->viewport = next->viewport;
         running->view = next->view;
+        running->wants_reference = next->wants_reference;
         worker->running.generation = worker->waiting.generation;
-        clear_slot(&worker->waiting);
+        sl_request_unref(&worker->waiting.request);
     }
     g_mutex_unlock(&worker->lock);
     post_progress(worker, step, fraction, false);
@@ -161,6 +180,13 @@ static void serve_request(SlWorker *worker)
     const SlMonitor monitor = {frame_is_cancelled, on_frame_progress, NULL, worker};
     SlFrame *frame = sl_engine_render_with_preview(worker->engine, &worker->previews,
                                                    &worker->running.request, &monitor, post_frame);
+    if (frame && worker->running.request.wants_details) {
+        frame->details = sl_engine_gather_details(
+            worker->engine, &worker->running.request, frame,
+            &(SlMonitor){.is_cancelled = frame_is_cancelled, .data = worker});
+        if (!frame->details)
+            g_clear_pointer(&frame, sl_frame_free);
+    }
     int64_t patience = (g_get_monotonic_time() - start) * 3 / 2;
     if (frame) {
         worker->patience_us =
@@ -168,7 +194,7 @@ static void serve_request(SlWorker *worker)
         post_frame(frame, worker);
     }
     g_mutex_lock(&worker->lock);
-    clear_slot(&worker->running);
+    sl_request_unref(&worker->running.request);
     g_mutex_unlock(&worker->lock);
 }
 
@@ -189,14 +215,8 @@ static void serve_window(void *data)
     serve_probe(data);
 }
 
-static void serve_export(SlWorker *worker)
+static void serve_export(SlWorker *worker, SlExport *job)
 {
-    g_mutex_lock(&worker->lock);
-    SlExport *job = g_queue_pop_head(&worker->exports);
-    worker->export_is_stopped = worker->is_quitting;
-    g_mutex_unlock(&worker->lock);
-    if (!job)
-        return;
     const SlMonitor monitor = {export_is_cancelled, on_export_progress, serve_window, worker};
     GPtrArray *notes = g_ptr_array_new_with_free_func(g_free);
     GError *error = NULL;
@@ -207,16 +227,38 @@ static void serve_export(SlWorker *worker)
     post_exported(worker, job, notes, error);
 }
 
+static void serve_task(SlWorker *worker, GTask *task, SlWorkFunc work)
+{
+    worker->cancellable = g_task_get_cancellable(task);
+    if (!g_task_return_error_if_cancelled(task))
+        work(worker->engine, &(SlMonitor){.is_cancelled = export_is_cancelled, .data = worker},
+             task);
+    worker->cancellable = NULL;
+    g_object_unref(task);
+}
+
+static void serve_job(SlWorker *worker)
+{
+    g_mutex_lock(&worker->lock);
+    g_autofree Job *job = g_queue_pop_head(&worker->jobs);
+    worker->export_is_stopped = worker->is_quitting;
+    g_mutex_unlock(&worker->lock);
+    if (job && job->export)
+        serve_export(worker, job->export);
+    else if (job)
+        serve_task(worker, job->task, job->work);
+}
+
 static bool wait_for_work(SlWorker *worker)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&worker->lock);
     while (!worker->is_quitting && !worker->waiting.request.input && !worker->has_probe &&
-           g_queue_is_empty(&worker->exports))
+           g_queue_is_empty(&worker->jobs))
         g_cond_wait(&worker->wake, &worker->lock);
     return !worker->is_quitting;
 }
 
-static void *work(void *data)
+static void *serve(void *data)
 {
     SlWorker *worker = data;
     GError *error = NULL;
@@ -226,7 +268,7 @@ static void *work(void *data)
                          error);
     while (worker->engine && wait_for_work(worker)) {
         serve_window(worker);
-        serve_export(worker);
+        serve_job(worker);
     }
     g_clear_pointer(&worker->engine, sl_engine_free);
     return NULL;
@@ -241,7 +283,7 @@ SlWorker *sl_worker_new(const SlEngineOptions *options, const SlWorkerCallbacks 
     worker->patience_us = PATIENCE_US;
     g_mutex_init(&worker->lock);
     g_cond_init(&worker->wake);
-    worker->thread = g_thread_new("slicelens-work", work, worker);
+    worker->thread = g_thread_new("slicelens-work", serve, worker);
     return worker;
 }
 
@@ -255,8 +297,9 @@ void sl_worker_free(SlWorker *worker)
     g_mutex_unlock(&worker->lock);
     g_thread_join(worker->thread);
 
-    clear_slot(&worker->waiting);
-    g_queue_clear_full(&worker->exports, (GDestroyNotify)free_export);
+    sl_request_unref(&worker->waiting.request);
+    for (Job *job; (job = g_queue_pop_head(&worker->jobs));)
+        drop_job(worker, job);
     sl_outbox_free(worker->outbox);
     g_cond_clear(&worker->wake);
     g_mutex_clear(&worker->lock);
@@ -266,10 +309,9 @@ void sl_worker_free(SlWorker *worker)
 uint64_t sl_worker_request(SlWorker *worker, const SlRequest *request)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&worker->lock);
-    clear_slot(&worker->waiting);
+    sl_request_unref(&worker->waiting.request);
     worker->waiting = (Slot){*request, ++worker->generation};
-    sl_source_ref(request->input);
-    sl_recipe_ref(request->recipe);
+    sl_request_ref(&worker->waiting.request);
     if (worker->running.request.input)
         worker->first_outdated_step = first_outdated_step(&worker->running.request, request);
     g_cond_signal(&worker->wake);
@@ -285,6 +327,13 @@ void sl_worker_probe(SlWorker *worker, int64_t x, int64_t y)
     g_cond_signal(&worker->wake);
 }
 
+static void queue_job(SlWorker *worker, Job job)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&worker->lock);
+    g_queue_push_tail(&worker->jobs, g_memdup2(&job, sizeof job));
+    g_cond_signal(&worker->wake);
+}
+
 void sl_worker_export(SlWorker *worker, const SlExport *job)
 {
     SlExport *copy = g_memdup2(job, sizeof *job);
@@ -294,9 +343,12 @@ void sl_worker_export(SlWorker *worker, const SlExport *job)
     copy->table_path = g_strdup(job->table_path);
     copy->report_path = g_strdup(job->report_path);
     copy->recipe_path = g_strdup(job->recipe_path);
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&worker->lock);
-    g_queue_push_tail(&worker->exports, copy);
-    g_cond_signal(&worker->wake);
+    queue_job(worker, (Job){.export = copy});
+}
+
+void sl_worker_run(SlWorker *worker, GTask *task, SlWorkFunc work)
+{
+    queue_job(worker, (Job){.task = g_object_ref(task), .work = work});
 }
 
 void sl_worker_cancel(SlWorker *worker)
@@ -304,9 +356,8 @@ void sl_worker_cancel(SlWorker *worker)
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&worker->lock);
     worker->frame_is_stopped = true;
     worker->export_is_stopped = true;
-    clear_slot(&worker->waiting);
+    sl_request_unref(&worker->waiting.request);
     sl_outbox_drop_frame(worker->outbox);
-    for (SlExport *job; (job = g_queue_pop_head(&worker->exports));)
-        post_exported(worker, job, g_ptr_array_new(),
-                      g_error_new(SL_ERROR, SL_ERROR_CANCELLED, _("stopped; nothing was written")));
+    for (Job *job; (job = g_queue_pop_head(&worker->jobs));)
+        drop_job(worker, job);
 }

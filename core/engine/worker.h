@@ -4,6 +4,8 @@
 #include "core/engine/export.h"
 #include "core/engine/frame.h"
 
+#include <gio/gio.h>
+
 /* All run in the main context that was the thread's default when the worker was made. Any may be
  * NULL. Frames, progress and probes are dropped when a newer one is ready first. */
 typedef struct {
@@ -21,7 +23,7 @@ typedef struct SlWorker SlWorker;
 SlWorker *sl_worker_new(const SlEngineOptions *options, const SlWorkerCallbacks *callbacks,
                         void *data);
 
-/* Cancels all work and joins the thread. No callback runs afterwards. */
+/* Cancels all work and joins the thread. None of its own callbacks runs afterwards. */
 void sl_worker_free(SlWorker *worker);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SlWorker, sl_worker_free)
 
@@ -33,6 +35,13 @@ void sl_worker_probe(SlWorker *worker, int64_t x, int64_t y);
 
 /* Queues a copy of the job. Requests never supersede it. */
 void sl_worker_export(SlWorker *worker, const SlExport *job);
+
+/* Must give the task its result. The monitor also heeds the task's cancellable. */
+typedef void (*SlWorkFunc)(SlEngine *engine, const SlMonitor *monitor, GTask *task);
+
+/* Queues other work for the engine among the exports. Frames are made in between. If it is dropped
+ * before its turn, the task returns SL_ERROR_CANCELLED. */
+void sl_worker_run(SlWorker *worker, GTask *task, SlWorkFunc work);
 
 /* Stops the work in hand and drops what waits. Exports end with SL_ERROR_CANCELLED; a cancelled
  * request gets no further frame. */

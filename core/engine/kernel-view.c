@@ -1,0 +1,179 @@
+#include "core/engine/kernel-view.h"
+
+#include "core/data/number.h"
+#include "core/engine/block.h"
+#include "core/engine/evaluate.h"
+#include "core/ops/filtering.h"
+
+#include <complex.h>
+
+static bool is_set_to(const SlStep *step, const char *key, const char *choice)
+{
+    const SlParam *param = sl_op_find_param(step->op, key, NULL);
+    return param && g_str_equal(param->choices[(int)sl_step_number(step, key)], choice);
+}
+
+static bool is_gaussian(const SlStep *step)
+{
+    return g_str_equal(step->op->id, "gaussian");
+}
+
+bool sl_step_has_kernel(const SlStep *step)
+{
+    return step && !step->is_bypassed && (is_gaussian(step) || g_str_equal(step->op->id, "convolve"));
+}
+
+static SlStencil *gaussian_stencil(double sigma)
+{
+    int side = 2 * sl_gaussian_radius(sigma) + 1;
+    if (side > SL_KERNEL_VIEW_SIDE)
+        return NULL;
+    float weights[SL_KERNEL_VIEW_SIDE];
+    sl_gaussian_weights(sigma, weights);
+    SlStencil *stencil = sl_stencil_new(side, side);
+    for (int i = 0; i < side * side; i++)
+        stencil->weights[i] = (double)weights[i / side] * weights[i % side];
+    return stencil;
+}
+
+static SlStencil *convolve_stencil(const SlStep *step)
+{
+    const SlParam *kernel = sl_op_find_param(step->op, "kernel", NULL);
+    const SlParam *size = sl_op_find_param(step->op, "size", NULL);
+    const char *text = sl_param_text(kernel, step->params);
+    SlPreset preset = sl_preset_find(text);
+    if (preset == SL_PRESET_NONE)
+        return sl_stencil_is_typed(text) ? sl_stencil_parse(text, NULL) : NULL;
+    if (sl_param_applies(size, step->params) && sl_step_number(step, "size") > SL_KERNEL_VIEW_SIDE)
+        return NULL;
+    return sl_stencil_from_preset(preset, (SlPresetShape){(int)sl_step_number(step, "size"),
+                                                          sl_step_number(step, "angle"),
+                                                          sl_step_number(step, "wavelength")});
+}
+
+SlStencil *sl_step_stencil(const SlStep *step, bool is_as_applied)
+{
+    if (is_gaussian(step))
+        return gaussian_stencil(sl_step_number(step, "sigma"));
+    g_autofree SlStencil *stencil = convolve_stencil(step);
+    if (!stencil || MAX(stencil->width, stencil->height) > SL_KERNEL_VIEW_SIDE)
+        return NULL;
+    double sum = is_as_applied && sl_step_number(step, "normalize") != 0 ? sl_stencil_sum(stencil) : 1;
+    for (int i = 0; i < stencil->width * stencil->height; i++)
+        stencil->weights[i] /= sum;
+    return sum != 0 ? g_steal_pointer(&stencil) : NULL;
+}
+
+char *sl_stencil_format(const SlStencil *stencil)
+{
+    GString *text = g_string_new(NULL);
+    for (int i = 0; i < stencil->width * stencil->height; i++) {
+        if (i > 0)
+            g_string_append_c(text, i % stencil->width ? ',' : ';');
+        g_string_append(text, sl_number_format(stencil->weights[i]).text);
+    }
+    return g_string_free(text, FALSE);
+}
+
+SlStencil *sl_stencil_resize(const SlStencil *stencil, int side)
+{
+    SlStencil *resized = sl_stencil_new(side, side);
+    for (int i = 0; i < side * side; i++) {
+        int x = i % side - side / 2 + stencil->width / 2;
+        int y = i / side - side / 2 + stencil->height / 2;
+        bool is_inside = x >= 0 && x < stencil->width && y >= 0 && y < stencil->height;
+        resized->weights[i] = is_inside ? stencil->weights[y * stencil->width + x] : 0;
+    }
+    return resized;
+}
+
+SlStencil *sl_stencil_response(const SlStencil *stencil)
+{
+    enum { PERIOD = SL_RESPONSE_SIDE - 1 };
+    double complex turns[PERIOD];
+    for (int i = 0; i < PERIOD; i++)
+        turns[i] = cexp(-2 * G_PI * I * i / PERIOD);
+    SlStencil *response = sl_stencil_new(SL_RESPONSE_SIDE, SL_RESPONSE_SIDE);
+    for (int u = 0; u < SL_RESPONSE_SIDE; u++) {
+        double complex rows[SL_KERNEL_VIEW_SIDE] = {0};
+        for (int y = 0; y < stencil->height; y++)
+            for (int x = 0; x < stencil->width; x++)
+                rows[y] += stencil->weights[y * stencil->width + x] * turns[(u + PERIOD / 2) * x % PERIOD];
+        for (int v = 0; v < SL_RESPONSE_SIDE; v++) {
+            double complex sum = 0;
+            for (int y = 0; y < stencil->height; y++)
+                sum += rows[y] * turns[(v + PERIOD / 2) * y % PERIOD];
+            response->weights[v * SL_RESPONSE_SIDE + u] = cabs(sum);
+        }
+    }
+    return response;
+}
+
+void sl_neighbourhood_free(SlNeighbourhood *neighbourhood)
+{
+    g_free(neighbourhood->values);
+    g_free(neighbourhood->weights);
+    g_free(neighbourhood);
+}
+
+static SlStatus read_values(SlNeighbourhood *around, const SlStep *step, const SlScene *input)
+{
+    SlStencil *values = around->values;
+    SlShape shape = input->info.shape;
+    bool is_full = is_set_to(step, "extent", "full");
+    SlBorder border = is_full ? SL_BORDER_CONSTANT : (SlBorder)sl_step_number(step, "border");
+    int left = (int)around->x - (values->width - 1) / (is_full ? 1 : 2);
+    int top = (int)around->y - (values->height - 1) / (is_full ? 1 : 2);
+    const float *plane = (const float *)input->block.data + input->view.channel * shape.x * shape.y;
+    g_autofree float *row = g_new(float, shape.x);
+    for (int j = 0; j < values->height; j++) {
+        int y = sl_border_index(top + j, (int)shape.y, border);
+        if (y >= 0)
+            SL_TRY(sl_device_copy(input->block.device, row, plane + y * shape.x, shape.x * sizeof *row));
+        for (int i = 0; i < values->width; i++) {
+            int x = sl_border_index(left + i, (int)shape.x, border);
+            values->weights[j * values->width + i] = x < 0 || y < 0 ? 0 : row[x];
+        }
+    }
+    return SL_OK;
+}
+
+static bool reads_other_slices(const SlStep *step, const SlImageInfo *input)
+{
+    return is_gaussian(step) && input->shape.z > 1 && !is_set_to(step, "axes", "xy") &&
+           !(is_set_to(step, "axes", "auto") && input->kind == SL_KIND_PROJECTIONS);
+}
+
+SlNeighbourhood *sl_engine_read_neighbourhood(SlEngine *engine, const SlRequest *request,
+                                              const SlMonitor *monitor, int64_t x, int64_t y)
+{
+    const SlStep *step = sl_recipe_step(request->recipe, request->view.step);
+    g_auto(SlEvaluation) evaluation;
+    sl_evaluation_begin(&evaluation, engine, request->input, request->recipe, monitor);
+    const SlNode *node = sl_plan_node(evaluation.plan, request->view.step);
+    g_autofree SlStencil *stencil = sl_step_stencil(step, true);
+    if (!node || !stencil || x < 0 || x >= node->info.shape.x || y < 0 || y >= node->info.shape.y ||
+        reads_other_slices(step, &node->input->info))
+        return NULL;
+    SlView view = request->view;
+    g_auto(SlScene) input = sl_scene_choose(
+        node->input, (SlView){.show = SL_SHOW_RESULT, .t = view.t, .z = view.z, .channel = view.channel});
+    if (sl_scene_load(&input, &evaluation) != SL_OK ||
+        (input.info.kind == SL_KIND_LABELS &&
+         sl_block_convert_labels(&input.block, sl_box_samples(input.box, input.info.shape)) != SL_OK))
+        return NULL;
+
+    SlNeighbourhood *around = g_new(SlNeighbourhood, 1);
+    *around = (SlNeighbourhood){x, y, sl_stencil_new(stencil->width, stencil->height),
+                                sl_stencil_new(stencil->width, stencil->height), 0};
+    if (read_values(around, step, &input) != SL_OK) {
+        sl_neighbourhood_free(around);
+        return NULL;
+    }
+    int count = stencil->width * stencil->height;
+    for (int i = 0; i < count; i++) {
+        around->weights->weights[i] = stencil->weights[count - 1 - i]; /* convolution flips it */
+        around->sum += around->weights->weights[i] * around->values->weights[i];
+    }
+    return around;
+}
