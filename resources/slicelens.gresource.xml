@@ -2,10 +2,38 @@
 <gresources>
   <gresource prefix="/org/slicelens/Slicelens">
     <file alias="icons/scalable/apps/org.slicelens.Slicelens.svg">icons/org.slicelens.Slicelens.svg</file>
+    <file>demos/blur.jpg</file>
+    <file>demos/blur.slicelens</file>
+    <file>demos/brick.png</file>
+    <file>demos/camera.png</file>
+    <file>demos/cells.jpg</file>
+    <file>demos/cells.slicelens</file>
+    <file>demos/coffee.png</file>
+    <file>demos/em.jpg</file>
+    <file>demos/em.slicelens</file>
+    <file>demos/hough.jpg</file>
+    <file>demos/hough.slicelens</file>
+    <file>demos/kernel.jpg</file>
+    <file>demos/kernel.slicelens</file>
+    <file>demos/log-polar.jpg</file>
+    <file>demos/log-polar.slicelens</file>
+    <file>demos/mixture.jpg</file>
+    <file>demos/mixture.slicelens</file>
+    <file>demos/scan.jpg</file>
+    <file>demos/scan.slicelens</file>
+    <file>ui/axis-bar.ui</file>
     <file>ui/batch-dialog.ui</file>
     <file>ui/canvas.ui</file>
+    <file>ui/captions.ui</file>
     <file>ui/dataset-picker.ui</file>
+    <file>ui/device-chooser.ui</file>
     <file>ui/display-bar.ui</file>
+    <file>ui/explain-bar.ui</file>
+    <file>ui/explain-panel.ui</file>
+    <file>ui/figure-dialog.ui</file>
+    <file>ui/gallery.ui</file>
+    <file>ui/kernel-editor.ui</file>
+    <file>ui/neighbourhood-view.ui</file>
     <file>ui/op-chooser.ui</file>
     <file>ui/param-editor.ui</file>
     <file>ui/show-switch.ui</file>
@@ -13,6 +41,7 @@
     <file>ui/status-bar.ui</file>
     <file>ui/step-card.ui</file>
     <file>ui/step-list.ui</file>
+    <file>ui/sweep-sheet.ui</file>
     <file>ui/table-view.ui</file>
     <file>ui/viewer.ui</file>
     <file>ui/window.ui</file>

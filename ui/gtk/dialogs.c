@@ -135,18 +135,75 @@ void sl_choose_file(GtkWidget *widget, SlChoice choice, const char *title,
     ask(question, GTK_WINDOW(gtk_widget_get_root(widget)), title, suggested_name);
 }
 
-void sl_show_alert(GtkWindow *parent, const char *heading, const char *body)
+#if ADW_CHECK_VERSION(1, 5, 0)
+#define ALERT(function) adw_alert_dialog_##function
+#else
+#define ALERT(function) adw_message_dialog_##function
+#endif
+
+static void *new_alert(G_GNUC_UNUSED GtkWindow *parent, const char *heading, const char *body)
 {
     g_autofree char *valid = g_utf8_make_valid(body, -1);
 #if ADW_CHECK_VERSION(1, 5, 0)
-    AdwDialog *dialog = adw_alert_dialog_new(heading, valid);
-    adw_alert_dialog_add_response(ADW_ALERT_DIALOG(dialog), "close", _("_Close"));
-    adw_dialog_present(dialog, GTK_WIDGET(parent));
+    return adw_alert_dialog_new(heading, valid);
 #else
-    GtkWidget *dialog = adw_message_dialog_new(parent, heading, valid);
-    adw_message_dialog_add_response(ADW_MESSAGE_DIALOG(dialog), "close", _("_Close"));
-    gtk_window_present(GTK_WINDOW(dialog));
+    return adw_message_dialog_new(parent, heading, valid);
 #endif
+}
+
+static void present_alert(void *alert, G_GNUC_UNUSED GtkWindow *parent)
+{
+#if ADW_CHECK_VERSION(1, 5, 0)
+    adw_dialog_present(alert, GTK_WIDGET(parent));
+#else
+    gtk_window_present(alert);
+#endif
+}
+
+void sl_show_alert(GtkWindow *parent, const char *heading, const char *body)
+{
+    void *alert = new_alert(parent, heading, body);
+    ALERT(add_response)(alert, "close", _("_Close"));
+    present_alert(alert, parent);
+}
+
+static const char *const answer_ids[] = {"close", "discard", "other", "accept"};
+
+typedef struct {
+    SlAnswerFunc answered;
+    void *data;
+} Listener;
+
+static void on_answered(GObject *alert, const char *id, GtkWindow *parent)
+{
+    Listener *listener = g_object_get_data(alert, "listener");
+    SlAnswerFunc answered = g_steal_pointer(&listener->answered); /* closing answers once more */
+    /* The answer may close the parent, to which the alert points until its own end. */
+    g_object_set_data_full(alert, "parent", g_object_ref(parent), g_object_unref);
+    for (SlAnswer answer = 0; answered && answer <= SL_ANSWER_ACCEPT; answer++)
+        if (g_str_equal(id, answer_ids[answer]))
+            answered(parent, answer, listener->data);
+}
+
+void sl_ask(GtkWindow *parent, const char *heading, const char *body, const char *const labels[4],
+            SlAnswerFunc answered, void *data, GDestroyNotify free_data)
+{
+    static const AdwResponseAppearance looks[] = {ADW_RESPONSE_DEFAULT, ADW_RESPONSE_DESTRUCTIVE,
+                                                  ADW_RESPONSE_DEFAULT, ADW_RESPONSE_SUGGESTED};
+    void *alert = new_alert(parent, heading, body);
+    for (SlAnswer answer = 0; answer <= SL_ANSWER_ACCEPT; answer++) {
+        if (!labels[answer])
+            continue;
+        ALERT(add_response)(alert, answer_ids[answer], labels[answer]);
+        ALERT(set_response_appearance)(alert, answer_ids[answer], looks[answer]);
+    }
+    ALERT(set_default_response)
+    (alert, answer_ids[labels[SL_ANSWER_ACCEPT] ? SL_ANSWER_ACCEPT : SL_ANSWER_CANCEL]);
+    g_object_set_data_full(alert, "listener",
+                           g_memdup2(&(Listener){answered, data}, sizeof(Listener)), g_free);
+    g_object_set_data_full(alert, "data", data, free_data);
+    g_signal_connect_object(alert, "response", G_CALLBACK(on_answered), parent, 0);
+    present_alert(alert, parent);
 }
 
 void sl_show_about(GtkWindow *parent)
@@ -158,5 +215,8 @@ void sl_show_about(GtkWindow *parent)
 #endif
     show((void *)parent, "application-name", "Slicelens", "application-icon", SL_APP_ID, "version",
          SL_VERSION, "comments", _("Explore images and tomography scans with live sliders"),
-         "license-type", GTK_LICENSE_MIT_X11, NULL);
+         "license-type", GTK_LICENSE_MIT_X11, "copyright",
+         _("Photographs (CC0), as distributed with scikit-image: camera by Lav Varshney, coffee by "
+           "Rachel Michetti, bricks from CC0Textures."),
+         NULL);
 }

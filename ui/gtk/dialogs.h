@@ -19,4 +19,19 @@ void sl_choose_file(GtkWidget *widget, SlChoice choice, const char *title,
 
 /* Both texts are plain. */
 void sl_show_alert(GtkWindow *parent, const char *heading, const char *body);
+
+typedef enum {
+    SL_ANSWER_CANCEL,
+    SL_ANSWER_DISCARD,
+    SL_ANSWER_OTHER,
+    SL_ANSWER_ACCEPT,
+} SlAnswer;
+
+typedef void (*SlAnswerFunc)(GtkWindow *parent, SlAnswer answer, void *data);
+
+/* `labels` has one for each answer, or NULL to leave it out. `data` lasts as long as the dialog.
+ * Nothing is called if the parent has gone. */
+void sl_ask(GtkWindow *parent, const char *heading, const char *body, const char *const labels[4],
+            SlAnswerFunc answered, void *data, GDestroyNotify free_data);
+
 void sl_show_about(GtkWindow *parent);

@@ -1,15 +1,21 @@
 #include "ui/gtk/display-bar.h"
 
 #include "core/engine/colormap.h"
+#include "ui/gtk/field.h"
+#include "ui/gtk/histogram-view.h"
 #include "ui/gtk/slider.h"
 
 #include <math.h>
 
+static const SlTrack gamma_track = {.min = 0.2, .max = 5, .is_logarithmic = true};
+
 struct _SlDisplayBar {
     GtkBox parent_instance;
-    SlSlider *slice, *time, *channel, *low, *high;
-    GtkWidget *axes, *range;
-    GtkToggleButton *auto_range;
+    GtkWidget *values, *objects, *limits;
+    SlHistogramView *histogram;
+    SlField *low, *high;
+    GtkToggleButton *full_range, *auto_contrast;
+    SlSlider *gamma;
     GtkDropDown *colormap;
 
     SlDocument *document;
@@ -17,32 +23,6 @@ struct _SlDisplayBar {
 };
 
 G_DEFINE_FINAL_TYPE(SlDisplayBar, sl_display_bar, GTK_TYPE_BOX)
-
-static bool read_number(SlDisplayBar *self, const char *text, double *value)
-{
-    if (sl_number_parse(text, value))
-        return true;
-    g_autofree char *message = g_strdup_printf(_("“%s” is not a number"), text);
-    g_signal_emit_by_name(self->document, "notice", message);
-    return false;
-}
-
-static void on_axis_edited(SlDisplayBar *self, const char *text, SlSlider *slider)
-{
-    double value;
-    if (!read_number(self, text, &value))
-        return;
-    SlView view = sl_document_get_view(self->document);
-    SlShape shape = sl_document_get_frame(self->document)->info.shape;
-    value = fmax(round(value), 0);
-    if (slider == self->slice)
-        sl_view_choose_slice(&view, (int64_t)fmin(value, (double)shape.z - 1), shape.z);
-    else if (slider == self->time)
-        view.t = (int64_t)fmin(value, (double)shape.t - 1);
-    else
-        view.channel = (int64_t)fmin(value, (double)shape.c - 1);
-    sl_document_set_view(self->document, view);
-}
 
 /* The document's view, with the range that is on screen in place of an automatic one. */
 static SlView view_with_range(SlDisplayBar *self)
@@ -56,50 +36,51 @@ static SlView view_with_range(SlDisplayBar *self)
     return view;
 }
 
-static void on_range_edited(SlDisplayBar *self, const char *text, SlSlider *slider)
+static void on_range_edited(SlDisplayBar *self, double value, gboolean is_high)
 {
     SlView view = view_with_range(self);
-    if (!read_number(self, text, slider == self->low ? &view.low : &view.high))
-        return;
+    *(is_high ? &view.high : &view.low) = value;
     /* One end pushes the other along, so that the range never turns over. */
-    double gap = fmax(fabs(slider == self->low ? view.low : view.high) * 1e-3, 1e-12);
-    if (view.low >= view.high && slider == self->low)
-        view.high = sl_round_to_resolution(view.low + gap, gap);
-    else if (view.low >= view.high)
+    double gap = fmax(fabs(value) * 1e-3, 1e-12);
+    if (view.low >= view.high && is_high)
         view.low = sl_round_to_resolution(view.high - gap, gap);
+    else if (view.low >= view.high)
+        view.high = sl_round_to_resolution(view.low + gap, gap);
     view.has_range = true;
     sl_document_set_view(self->document, view);
 }
 
-static void on_style_changed(SlDisplayBar *self)
+static void on_limit_typed(SlDisplayBar *self, const char *text, SlField *field)
 {
-    if (self->is_updating || !self->document)
-        return;
-    SlView view = view_with_range(self);
-    view.has_range = !gtk_toggle_button_get_active(self->auto_range);
-    view.colormap = (int)gtk_drop_down_get_selected(self->colormap);
+    double value;
+    if (sl_read_number(self->document, text, &value))
+        on_range_edited(self, value, field == self->high);
+}
+
+static void on_automatic_clicked(SlDisplayBar *self, GtkToggleButton *button)
+{
+    SlView view = sl_document_get_view(self->document);
+    sl_view_forget_ranges(&view);
+    view.trims = button == self->auto_contrast;
     sl_document_set_view(self->document, view);
 }
 
-static bool update_axis(SlSlider *slider, const char *label, int64_t index, int64_t length)
+static void on_gamma_edited(SlDisplayBar *self, const char *text)
 {
-    gtk_widget_set_visible(GTK_WIDGET(slider), length > 1);
-    if (length <= 1)
-        return false;
-    g_autofree char *span = g_strdup_printf("0–%lld", (long long)length - 1);
-    sl_slider_set_label(slider, label, span);
-    sl_slider_show(slider, (SlTrack){.max = (double)length - 1, .is_integer = true},
-                   (double)MIN(index, length - 1), false);
-    return true;
+    SlView view = sl_document_get_view(self->document);
+    if (!sl_read_number(self->document, text, &view.gamma))
+        return;
+    view.gamma = CLAMP(view.gamma, 1.0 / SL_MAX_GAMMA, SL_MAX_GAMMA);
+    sl_document_set_view(self->document, view);
 }
 
-static const char *slice_label(const SlFrame *frame)
+static void on_colormap_chosen(SlDisplayBar *self)
 {
-    if (frame->view.show == SL_SHOW_SINOGRAM)
-        return _("Detector row");
-    bool is_projection =
-        frame->view.show == SL_SHOW_PROJECTION || frame->info.kind == SL_KIND_PROJECTIONS;
-    return is_projection ? _("Projection") : _("Slice");
+    if (self->is_updating || !self->document)
+        return;
+    SlView view = sl_document_get_view(self->document);
+    view.colormap = (int)gtk_drop_down_get_selected(self->colormap);
+    sl_document_set_view(self->document, view);
 }
 
 static void update(SlDisplayBar *self)
@@ -108,29 +89,28 @@ static void update(SlDisplayBar *self)
     gtk_widget_set_sensitive(GTK_WIDGET(self), frame && frame->surface);
     if (!frame || !frame->surface)
         return;
+    bool has_objects = frame->info.kind == SL_KIND_LABELS || frame->info.kind == SL_KIND_MASK;
     SlView view = view_with_range(self);
-    SlImageInfo info = frame->info;
+    gtk_widget_set_visible(self->objects, has_objects);
+    gtk_widget_set_sensitive(self->objects, frame->has_backdrop);
+    gtk_widget_set_visible(self->values, !has_objects);
+    if (has_objects)
+        return;
+
     self->is_updating = true;
-
-    bool has_axes = update_axis(self->slice, slice_label(frame), sl_view_slice(&view, info.shape.z),
-                                info.shape.z);
-    has_axes |= update_axis(self->time, _("Time"), view.t, info.shape.t);
-    has_axes |=
-        update_axis(self->channel, _("Channel"), view.channel, info.is_color ? 1 : info.shape.c);
-    gtk_widget_set_visible(self->axes, has_axes);
-
-    SlTrack track = {.min = frame->data_min, .max = frame->data_max};
-    if (info.black < info.white) {
-        track.min = fmin(track.min, info.black);
-        track.max = fmax(track.max, info.white);
-    }
-    bool has_labels = info.kind == SL_KIND_LABELS;
-    sl_slider_show(self->low, track, has_labels ? NAN : view.low, !view.has_range);
-    sl_slider_show(self->high, track, has_labels ? NAN : view.high, !view.has_range);
-    gtk_toggle_button_set_active(self->auto_range, !view.has_range);
+    sl_field_show(self->low, sl_number_format_short(view.low).text);
+    sl_field_show(self->high, sl_number_format_short(view.high).text);
+    sl_widget_set_css_class(self->limits, "automatic", !view.has_range);
+    gtk_toggle_button_set_active(self->full_range, !view.has_range && !view.trims);
+    gtk_toggle_button_set_active(self->auto_contrast, !view.has_range && view.trims);
+    sl_slider_show(self->gamma, gamma_track, view.gamma > 0 ? view.gamma : 1, false);
+    view.colormap = view.colormap == 0 ? frame->view.colormap : view.colormap;
+    view.is_composite = frame->view.is_composite;
     gtk_drop_down_set_selected(self->colormap, (guint)view.colormap);
-    gtk_widget_set_sensitive(self->range, !has_labels);
-    gtk_widget_set_sensitive(GTK_WIDGET(self->colormap), !info.is_color);
+    gtk_widget_set_sensitive(GTK_WIDGET(self->colormap),
+                             !frame->info.is_color && !view.is_composite);
+    sl_histogram_view_show(self->histogram, &sl_document_get_details(self->document)->histogram,
+                           &view);
     self->is_updating = false;
 }
 
@@ -144,28 +124,33 @@ void sl_display_bar_set_document(SlDisplayBar *self, SlDocument *document)
 static void sl_display_bar_class_init(SlDisplayBarClass *class)
 {
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
+    g_type_ensure(SL_TYPE_FIELD);
+    g_type_ensure(SL_TYPE_HISTOGRAM_VIEW);
     g_type_ensure(SL_TYPE_SLIDER);
     gtk_widget_class_set_template_from_resource(widget_class,
                                                 SL_RESOURCE_PATH "/ui/display-bar.ui");
-    gtk_widget_class_bind_template_child(widget_class, SlDisplayBar, axes);
-    gtk_widget_class_bind_template_child(widget_class, SlDisplayBar, slice);
-    gtk_widget_class_bind_template_child(widget_class, SlDisplayBar, time);
-    gtk_widget_class_bind_template_child(widget_class, SlDisplayBar, channel);
-    gtk_widget_class_bind_template_child(widget_class, SlDisplayBar, range);
+    gtk_widget_class_bind_template_child(widget_class, SlDisplayBar, values);
+    gtk_widget_class_bind_template_child(widget_class, SlDisplayBar, objects);
+    gtk_widget_class_bind_template_child(widget_class, SlDisplayBar, limits);
+    gtk_widget_class_bind_template_child(widget_class, SlDisplayBar, histogram);
     gtk_widget_class_bind_template_child(widget_class, SlDisplayBar, low);
     gtk_widget_class_bind_template_child(widget_class, SlDisplayBar, high);
-    gtk_widget_class_bind_template_child(widget_class, SlDisplayBar, auto_range);
+    gtk_widget_class_bind_template_child(widget_class, SlDisplayBar, full_range);
+    gtk_widget_class_bind_template_child(widget_class, SlDisplayBar, auto_contrast);
+    gtk_widget_class_bind_template_child(widget_class, SlDisplayBar, gamma);
     gtk_widget_class_bind_template_child(widget_class, SlDisplayBar, colormap);
-    gtk_widget_class_bind_template_callback(widget_class, on_axis_edited);
     gtk_widget_class_bind_template_callback(widget_class, on_range_edited);
-    gtk_widget_class_bind_template_callback(widget_class, on_style_changed);
+    gtk_widget_class_bind_template_callback(widget_class, on_limit_typed);
+    gtk_widget_class_bind_template_callback(widget_class, on_automatic_clicked);
+    gtk_widget_class_bind_template_callback(widget_class, on_gamma_edited);
+    gtk_widget_class_bind_template_callback(widget_class, on_colormap_chosen);
 }
 
 static void sl_display_bar_init(SlDisplayBar *self)
 {
     gtk_widget_init_template(GTK_WIDGET(self));
-    sl_slider_set_label(self->low, _("Min"), NULL);
-    sl_slider_set_label(self->high, _("Max"), NULL);
+    sl_slider_set_label(self->gamma, _("Gamma"), NULL);
+    sl_slider_set_digits(self->gamma, 4);
     g_autoptr(GtkStringList) titles = gtk_string_list_new(NULL);
     for (int i = 0; i < sl_colormap_count(); i++)
         gtk_string_list_append(titles, _(sl_colormap_title(i)));

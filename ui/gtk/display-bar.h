@@ -1,4 +1,4 @@
-/* Under the canvas: which slice to show, and how its values become colours. */
+/* Under the canvas: how values, labels and masks become colours. */
 #pragma once
 
 #include "ui/gtk/widgets.h"

@@ -1,9 +1,5 @@
 #include "ui/gtk/document-edits.h"
 
-#include "core/data/number.h"
-
-#include <math.h>
-
 int sl_document_count_steps(SlDocument *self)
 {
     return sl_recipe_length(sl_document_get_recipe(self));
@@ -42,6 +38,8 @@ void sl_document_add_step(SlDocument *self, const SlOp *op)
         g_signal_emit_by_name(self, "problem", _("Could Not Add the Step"), error->message);
     else
         sl_document_set_recipe(self, recipe, index);
+    if (index >= 0 && g_str_equal(op->id, "crop"))
+        sl_document_show(self, SL_SHOW_PICTURE); /* where its rectangle is */
 }
 
 void sl_document_remove_step(SlDocument *self, int index)
@@ -141,6 +139,15 @@ bool sl_document_set_param(SlDocument *self, int index, const char *key, const c
     return set_param_in(self, recipe, index, key, text, error);
 }
 
+void sl_document_reset_step(SlDocument *self, int index)
+{
+    g_autoptr(SlRecipe) recipe = sl_recipe_copy(sl_document_get_recipe(self));
+    SlStep *step = sl_recipe_step(recipe, index);
+    for (const SlParam *param = step->op->params; param < step->op->params + step->op->param_count; param++)
+        sl_step_set(step, param->key, param->initial, NULL);
+    sl_document_set_recipe(self, recipe, MAX(index, sl_document_get_view(self).step));
+}
+
 /* The operation's own name, with a number if another step has that. */
 static const char *give_name(SlRecipe *recipe, int index)
 {
@@ -162,68 +169,4 @@ bool sl_document_refer_to_step(SlDocument *self, int index, const char *key, int
     g_autofree char *text =
         g_strconcat("@", earlier == SL_STEP_INPUT ? "input" : give_name(recipe, earlier), NULL);
     return set_param_in(self, recipe, index, key, text, error);
-}
-
-static const SlParam *find_outline_param(const SlStep *step)
-{
-    for (int i = 0; step && !step->is_bypassed && i < step->op->param_count; i++)
-        if (step->op->params[i].takes_outline &&
-            sl_param_applies(&step->op->params[i], step->params))
-            return &step->op->params[i];
-    return NULL;
-}
-
-SlOutline *sl_document_get_outline(SlDocument *self)
-{
-    const SlStep *step = sl_document_get_step(self, sl_document_get_view(self).step);
-    const SlParam *param = find_outline_param(step);
-    const char *text = param ? sl_param_text(param, step->params) : "";
-    return sl_outline_is_meant(text) ? sl_outline_parse(text, NULL) : NULL;
-}
-
-void sl_document_set_outline(SlDocument *self, const char *text)
-{
-    int index = sl_document_get_view(self).step;
-    const SlParam *param = find_outline_param(sl_document_get_step(self, index));
-    /* An outline that is dragged past all bounds simply stays where it is. */
-    if (param)
-        sl_document_set_param(self, index, param->key, text, NULL);
-    if (sl_document_is_drawing(self, NULL))
-        sl_document_show(self, SL_SHOW_AUTO);
-}
-
-const SlParam *sl_document_get_point_param(SlDocument *self)
-{
-    const SlStep *step = sl_document_get_step(self, sl_document_get_view(self).step);
-    for (int i = 0; step && !step->is_bypassed && i < step->op->param_count; i++) {
-        const SlParam *param = &step->op->params[i];
-        if (param->type == SL_PARAM_POINT && sl_param_applies(param, step->params))
-            return param;
-    }
-    return NULL;
-}
-
-bool sl_document_get_point(SlDocument *self, SlPoint *point)
-{
-    const SlParam *param = sl_document_get_point_param(self);
-    if (!param)
-        return false;
-    int index = sl_document_get_view(self).step;
-    *point = sl_param_point(param, sl_document_get_step(self, index)->params);
-    const SlFindings *findings = sl_document_get_findings(self, index);
-    const SlHint *hint = findings ? sl_findings_hint(findings, param->key) : NULL;
-    if (isnan(point->x) && hint)
-        *point = (SlPoint){hint->value[0], hint->value[1]};
-    return !isnan(point->x);
-}
-
-void sl_document_set_point(SlDocument *self, SlPoint point)
-{
-    const SlParam *param = sl_document_get_point_param(self);
-    if (!param)
-        return;
-    g_autofree char *text =
-        g_strdup_printf("%s,%s", sl_number_format(point.x).text, sl_number_format(point.y).text);
-    /* Past the hard range the point simply stays where it is. */
-    sl_document_set_param(self, sl_document_get_view(self).step, param->key, text, NULL);
 }

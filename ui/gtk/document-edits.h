@@ -25,12 +25,15 @@ int sl_document_find_slices(SlDocument *self);
 bool sl_document_set_param(SlDocument *self, int index, const char *key, const char *text,
                            GError **error);
 
+/* Gives every parameter its default. */
+void sl_document_reset_step(SlDocument *self, int index);
+
 /* Makes `from`, or a parameter that takes an image, read an earlier result, and names that if need
  * be. */
 bool sl_document_refer_to_step(SlDocument *self, int index, const char *key, int earlier,
                                GError **error);
 
-/* The mask that is drawn for the step in view, to be freed; or NULL. */
+/* The mask that is drawn for the step in view, or a crop's rectangle, to be freed; or NULL. */
 SlOutline *sl_document_get_outline(SlDocument *self);
 
 /* Also ends the drawing. */

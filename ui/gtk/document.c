@@ -1,47 +1,7 @@
 #include "ui/gtk/document-edits.h"
 #include "ui/gtk/document-private.h"
 
-/* Shorter waits go unmarked, so that a quick drag does not flicker. */
-#define STALE_AFTER_MS 250
-
 G_DEFINE_FINAL_TYPE(SlDocument, sl_document, G_TYPE_OBJECT)
-
-static void on_stale(void *data)
-{
-    SlDocument *self = data;
-    self->stale_timer = 0;
-    self->activity.is_stale = self->activity.is_slow = true;
-    g_signal_emit_by_name(self, "activity-changed");
-}
-
-static void watch_for_staleness(SlDocument *self)
-{
-    if (!self->stale_timer)
-        self->stale_timer = g_timeout_add_once(STALE_AFTER_MS, on_stale, self);
-}
-
-void sl_document_refresh(SlDocument *self)
-{
-    if (!self->worker || !self->input || self->viewport.width < 1 || self->viewport.height < 1)
-        return;
-    SlRequest request = {self->input, self->recipe, self->view, self->viewport, 0, 0};
-    if (sl_document_get_point_param(self) && self->view.show != SL_SHOW_PICTURE)
-        request.inset_width = request.inset_height = self->inset_side;
-    self->generation = sl_worker_request(self->worker, &request);
-    self->activity.is_pending = true;
-    self->activity.is_stopped = false;
-    watch_for_staleness(self);
-    g_signal_emit_by_name(self, "activity-changed");
-}
-
-void sl_document_cancel(SlDocument *self)
-{
-    sl_worker_cancel(self->worker);
-    g_clear_handle_id(&self->stale_timer, g_source_remove);
-    self->activity.is_stopped |= self->activity.is_pending;
-    self->activity.is_pending = self->activity.is_slow = false;
-    g_signal_emit_by_name(self, "activity-changed");
-}
 
 static void propose_steps(SlDocument *self)
 {
@@ -56,103 +16,52 @@ static void propose_steps(SlDocument *self)
         sl_document_remove_all_steps(self);
     g_clear_pointer(&self->proposal, sl_recipe_unref);
     self->proposal = sl_recipe_ref(self->recipe);
+    g_signal_emit_by_name(self, "history-changed");
 }
 
-static void show_input(SlDocument *self, SlSource *input, SlView view)
+void sl_document_show_state(SlDocument *self, const SlState *state)
 {
-    g_clear_pointer(&self->input, sl_source_unref);
-    self->input = input;
-    self->input_generation = self->generation;
-    self->view = view;
-    g_signal_emit_by_name(self, "input-changed");
-    g_signal_emit_by_name(self, "view-changed");
-    propose_steps(self);
+    g_autoptr(SlSource) input = self->input;
+    g_autoptr(SlLocation) location = self->location;
+    g_autoptr(SlRecipe) recipe = self->recipe;
+    self->input = sl_source_ref(state->input);
+    self->location = sl_location_ref(state->location);
+    self->recipe = sl_recipe_ref(state->recipe);
+    self->view = state->view;
+    if (self->input != input) {
+        SlViewport viewport = state->viewport;
+        viewport.width = self->viewport.width;
+        viewport.height = self->viewport.height;
+        self->viewport = viewport;
+        self->input_generation = self->generation;
+        self->pointer.is_set = false;
+        g_clear_pointer(&self->workspace_path, g_free);
+        g_signal_emit_by_name(self, "input-changed");
+    }
     sl_document_refresh(self);
+    if (self->recipe != recipe)
+        g_signal_emit_by_name(self, "recipe-changed");
+    g_signal_emit_by_name(self, "view-changed");
+    sl_document_record(self);
 }
 
-void sl_document_set_input(SlDocument *self, SlSource *input)
+void sl_document_set_input(SlDocument *self, SlSource *input, SlLocation *location,
+                           const SlWorkspace *workspace)
 {
-    if (!self->earlier_input) {
-        self->earlier_input = g_steal_pointer(&self->input);
-        self->earlier_view = self->view;
+    if (self->input && !self->earlier)
+        self->earlier = sl_state_new(self);
+    if (workspace) {
+        sl_document_show_state(self, &(SlState){input, location, workspace->recipe, workspace->view,
+                                                workspace->viewport});
+        return;
     }
     SlView view = self->view;
-    view.t = view.channel = 0;
+    view.t = view.channel = view.depth = view.hidden_channels = 0;
     view.z = SL_MIDDLE_SLICE;
-    view.depth = 0;
-    view.has_range = false;
-    self->viewport.zoom = 0;
-    show_input(self, sl_source_ref(input), view);
-}
-
-static void restore_earlier_input(SlDocument *self, const char *cause)
-{
-    self->earlier_view.step = self->view.step;
-    show_input(self, g_steal_pointer(&self->earlier_input), self->earlier_view);
-    g_signal_emit_by_name(self, "problem", _("Could Not Open the File"), cause);
-}
-
-static void note_arrival(SlDocument *self, const SlFrame *frame)
-{
-    SlActivity *activity = &self->activity;
-    g_clear_handle_id(&self->stale_timer, g_source_remove);
-    activity->is_slow |= frame->is_partial && activity->is_pending;
-    if (frame->generation != self->generation) {
-        if (activity->is_pending)
-            watch_for_staleness(self);
-        return;
-    }
-    activity->is_stale = false;
-    if (!frame->is_partial) {
-        activity->is_pending = activity->is_slow = activity->is_stopped = false;
-        activity->fraction = 0;
-    }
-}
-
-static void on_frame(SlFrame *arrived, void *data)
-{
-    SlDocument *self = data;
-    g_autoptr(SlFrame) frame = arrived;
-    if (frame->generation <= self->input_generation)
-        return;
-    if (!frame->surface && self->earlier_input) {
-        restore_earlier_input(self, frame->error);
-        return;
-    }
-    g_clear_pointer(&self->earlier_input, sl_source_unref);
-    g_clear_pointer(&self->frame, sl_frame_free);
-    self->frame = g_steal_pointer(&frame);
-    self->device = self->frame->device;
-    note_arrival(self, self->frame);
-    /* The worker answers no probe while it iterates, and the last one read another picture. */
-    if (self->frame->is_partial)
-        self->probe.count = 0;
-    sl_document_check_choice(self);
-    g_signal_emit_by_name(self, "frame-changed");
-    g_signal_emit_by_name(self, "activity-changed");
-}
-
-static void on_ready(const SlDeviceStatus *device, const GError *error, void *data)
-{
-    SlDocument *self = data;
-    if (error) {
-        g_signal_emit_by_name(self, "backend-failed", error->message);
-        return;
-    }
-    self->device = *device;
-    self->has_device = true;
-    g_signal_emit_by_name(self, "activity-changed");
-}
-
-static void on_progress(int step, double fraction, bool is_export, void *data)
-{
-    SlDocument *self = data;
-    if (is_export != (self->activity.exports > 0))
-        return;
-    self->activity.step = step;
-    self->activity.fraction = fraction;
-    if (is_export || self->activity.is_slow)
-        g_signal_emit_by_name(self, "activity-changed");
+    view.plane = SL_PLANE_XY;
+    sl_view_forget_ranges(&view);
+    sl_document_show_state(self, &(SlState){input, location, self->recipe, view, {0}});
+    propose_steps(self);
 }
 
 /* A range or a mode chosen for one step's values means nothing for another's. */
@@ -160,8 +69,15 @@ static SlView view_of_step(SlView view, int step)
 {
     view.step = step;
     view.show = SL_SHOW_AUTO;
-    view.has_range = false;
+    sl_view_forget_ranges(&view);
     return view;
+}
+
+static bool has_moved(int step, const SlRecipe *earlier, const SlRecipe *recipe)
+{
+    return step >= sl_recipe_common_steps(earlier, recipe) &&
+           (sl_recipe_length(earlier) != sl_recipe_length(recipe) ||
+            sl_recipe_step(earlier, step)->op != sl_recipe_step(recipe, step)->op);
 }
 
 void sl_document_set_recipe(SlDocument *self, SlRecipe *recipe, int step_in_view)
@@ -174,10 +90,15 @@ void sl_document_set_recipe(SlDocument *self, SlRecipe *recipe, int step_in_view
                          sl_recipe_step(recipe, step)->op != sl_recipe_step(earlier, step)->op);
     if (view_changes)
         self->view = view_of_step(self->view, step);
+    if (has_moved(self->view.reference, earlier, recipe)) {
+        self->view.reference = SL_STEP_BEFORE;
+        view_changes = true;
+    }
     sl_document_refresh(self);
     g_signal_emit_by_name(self, "recipe-changed");
     if (view_changes)
         g_signal_emit_by_name(self, "view-changed");
+    sl_document_record(self);
 }
 
 void sl_document_set_view(SlDocument *self, SlView view)
@@ -185,6 +106,7 @@ void sl_document_set_view(SlDocument *self, SlView view)
     self->view = view;
     sl_document_refresh(self);
     g_signal_emit_by_name(self, "view-changed");
+    sl_document_record(self);
 }
 
 void sl_document_select(SlDocument *self, int step)
@@ -204,7 +126,7 @@ void sl_document_show(SlDocument *self, SlShow show)
 {
     SlView view = self->view;
     view.show = show;
-    view.has_range = false;
+    sl_view_forget_ranges(&view);
     sl_document_set_view(self, view);
 }
 
@@ -221,6 +143,8 @@ void sl_document_start_drawing(SlDocument *self, int step, SlOutlineShape shape)
         sl_document_set_view(self, view); /* ends the shape that was begun */
     view.show = SL_SHOW_INPUT;
     view.overlays = true;
+    view.plane = SL_PLANE_XY;
+    view.compare = SL_COMPARE_OFF;
     self->drawn_shape = shape;
     sl_document_set_view(self, view);
 }
@@ -235,6 +159,8 @@ bool sl_document_is_drawing(SlDocument *self, SlOutlineShape *shape)
 void sl_document_set_viewport(SlDocument *self, SlViewport viewport)
 {
     self->viewport = viewport;
+    if (self->history.present)
+        self->history.present->viewport = viewport;
     /* Looking closer at a stopped result must not start it again. */
     if (!self->activity.is_stopped)
         sl_document_refresh(self);
@@ -244,6 +170,32 @@ void sl_document_set_viewport(SlDocument *self, SlViewport viewport)
 void sl_document_set_inset_side(SlDocument *self, int side)
 {
     self->inset_side = side;
+}
+
+void sl_document_point(SlDocument *self, SlPointer pointer)
+{
+    self->pointer = pointer;
+    g_signal_emit_by_name(self, "pointed");
+}
+
+SlPointer sl_document_get_pointer(SlDocument *self)
+{
+    return self->pointer;
+}
+
+void sl_document_peek(SlDocument *self, bool is_peeking)
+{
+    if (is_peeking == self->is_peeking)
+        return;
+    self->is_peeking = is_peeking;
+    if (is_peeking && !self->details->reference.surface)
+        sl_document_refresh(self);
+    g_signal_emit_by_name(self, "view-changed");
+}
+
+bool sl_document_is_peeking(SlDocument *self)
+{
+    return self->is_peeking;
 }
 
 SlSource *sl_document_get_input(SlDocument *self)
@@ -321,7 +273,12 @@ static void sl_document_finalize(GObject *object)
     g_clear_pointer(&self->chosen, sl_table_unref);
     g_clear_pointer(&self->datasets, sl_dataset_list_unref);
     g_clear_pointer(&self->input, sl_source_unref);
-    g_clear_pointer(&self->earlier_input, sl_source_unref);
+    g_clear_pointer(&self->location, sl_location_unref);
+    g_clear_pointer(&self->earlier, sl_state_free);
+    g_clear_pointer(&self->saved_recipe, sl_recipe_unref);
+    sl_details_free(self->details);
+    sl_history_clear(&self->history);
+    g_free(self->workspace_path);
     G_OBJECT_CLASS(sl_document_parent_class)->finalize(object);
 }
 
@@ -335,11 +292,15 @@ static void sl_document_class_init(SlDocumentClass *class)
         {"viewport-changed", 0}, {"frame-changed", 0},  {"activity-changed", 0},
         {"probed", 0},           {"row-chosen", 0},     {"notice", 1},
         {"problem", 2},          {"backend-failed", 1}, {"steps-proposed", 1},
+        {"history-changed", 0},  {"pointed", 0},        {"workspace-opened", 0},
+        {"undoable-notice", 1},  {"file-used", 1},
     };
     G_OBJECT_CLASS(class)->finalize = sl_document_finalize;
     for (size_t i = 0; i < G_N_ELEMENTS(signals); i++)
         g_signal_new(signals[i].name, SL_TYPE_DOCUMENT, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
                      G_TYPE_NONE, signals[i].texts, G_TYPE_STRING, G_TYPE_STRING);
+    g_signal_new("steps-found", SL_TYPE_DOCUMENT, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
+                 G_TYPE_NONE, 1, G_TYPE_POINTER);
     g_signal_new("datasets-found", SL_TYPE_DOCUMENT, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
                  G_TYPE_NONE, 1, G_TYPE_POINTER);
 }
@@ -347,14 +308,15 @@ static void sl_document_class_init(SlDocumentClass *class)
 static void sl_document_init(SlDocument *self)
 {
     self->recipe = sl_recipe_new();
-    self->view = (SlView){.step = SL_STEP_INPUT, .z = SL_MIDDLE_SLICE, .overlays = true};
+    self->view = (SlView){
+        .step = SL_STEP_INPUT, .z = SL_MIDDLE_SLICE, .overlays = true, .reference = SL_STEP_BEFORE};
+    self->details = g_new0(SlDetails, 1);
 }
 
 SlDocument *sl_document_new(const SlEngineOptions *options)
 {
-    static const SlWorkerCallbacks callbacks = {on_ready, on_frame, on_progress,
-                                                sl_document_on_probe, sl_document_on_exported};
     SlDocument *self = g_object_new(SL_TYPE_DOCUMENT, NULL);
-    self->worker = sl_worker_new(options, &callbacks, self);
+    self->engine_options = *options;
+    sl_document_start_worker(self);
     return self;
 }

@@ -54,6 +54,8 @@ static void sl_field_init(SlField *self)
     GtkEventController *focus = gtk_event_controller_focus_new();
     g_signal_connect_swapped(focus, "leave", G_CALLBACK(commit), self);
     gtk_widget_add_controller(GTK_WIDGET(self), focus);
+    /* Ctrl+Z is for the document. */
+    gtk_editable_set_enable_undo(GTK_EDITABLE(self), FALSE);
     g_signal_connect(self, "activate", G_CALLBACK(commit), NULL);
     g_signal_connect(self, "changed", G_CALLBACK(on_changed), NULL);
 }

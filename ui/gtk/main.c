@@ -46,8 +46,8 @@ static bool parse_arguments(Launch *launch, int argc, char **argv, GError **erro
     };
     g_autoptr(GOptionContext) context = g_option_context_new(NULL);
     g_option_context_set_summary(
-        context, _("Opens a window for each FILE: an image, a scan, a folder of numbered images "
-                   "or sample:NAME."));
+        context, _("Opens a window for each FILE: an image, a scan, a folder of numbered images, "
+                   "a workspace or sample:NAME."));
     g_option_context_add_main_entries(context, entries, GETTEXT_PACKAGE);
     if (!g_option_context_parse(context, &argc, &argv, error))
         return false;
@@ -68,7 +68,7 @@ static void on_backend_failed(Launch *launch, const char *message)
     g_application_quit(g_application_get_default());
 }
 
-static void open_window(GtkApplication *application, Launch *launch, const char *file)
+static SlWindow *open_window(GtkApplication *application, Launch *launch, const char *file)
 {
     g_autoptr(SlDocument) document = sl_document_new(&launch->engine);
     g_signal_connect_swapped(document, "backend-failed", G_CALLBACK(on_backend_failed), launch);
@@ -77,16 +77,18 @@ static void open_window(GtkApplication *application, Launch *launch, const char 
     SlOpenOptions options = {launch->dataset, launch->axes, launch->pixel_size, launch->raw};
     if (file)
         sl_document_open(document, file, &options);
-    gtk_window_present(GTK_WINDOW(sl_window_new(application, document)));
+    SlWindow *window = sl_window_new(application, document);
+    gtk_window_present(GTK_WINDOW(window));
+    return window;
 }
 
 static void on_activate(GtkApplication *application, Launch *launch)
 {
     sl_widgets_init();
-    if (!launch->files)
-        open_window(application, launch, NULL);
+    SlWindow *window = launch->files ? NULL : open_window(application, launch, NULL);
     for (char **file = launch->files; file && *file; file++)
-        open_window(application, launch, *file);
+        window = open_window(application, launch, *file);
+    sl_window_offer_recovery(window);
 }
 
 static int run(Launch *launch, int argc, char **argv)

@@ -164,6 +164,16 @@ void sl_outline_tool_release(SlOutlineTool *tool, double reach)
     g_array_set_size(tool->corners, 0);
 }
 
+void sl_outline_tool_mark(SlOutlineTool *tool, SlPoint point, double reach)
+{
+    tool->pointer = point;
+    g_autofree char *spanned = spanned_text(tool);
+    if (spanned)
+        sl_outline_tool_release(tool, reach);
+    else
+        sl_outline_tool_press(tool, point, reach);
+}
+
 static SlPoint on_surface(const SlViewport *viewport, SlPoint point)
 {
     sl_viewport_to_surface(viewport, &point.x, &point.y);

@@ -19,6 +19,9 @@ bool sl_outline_tool_press(SlOutlineTool *tool, SlPoint point, double reach);
 void sl_outline_tool_move(SlOutlineTool *tool, SlPoint point);
 void sl_outline_tool_release(SlOutlineTool *tool, double reach);
 
+/* From the keyboard: sets the next corner of the shape being drawn. */
+void sl_outline_tool_mark(SlOutlineTool *tool, SlPoint point, double reach);
+
 /* False unless a polygon with enough corners is being drawn. */
 bool sl_outline_tool_close_polygon(SlOutlineTool *tool);
 

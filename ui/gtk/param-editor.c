@@ -154,6 +154,31 @@ static SlTrack track_of(SlParamEditor *self)
     return track;
 }
 
+static void on_sweep(SlParamEditor *self, SlSlider *slider)
+{
+    /* One coordinate cannot vary while the point as a whole is automatic. */
+    if (self->param->type == SL_PARAM_POINT && isnan(typed_number(self, 0))) {
+        double x = used_number(self, 0);
+        on_slider_edited(self, sl_number_format(isnan(x) ? 0 : x).text, self->sliders[0]);
+    }
+    SlTrack track = track_of(self);
+    gtk_widget_activate_action(GTK_WIDGET(self), "win.sweep", "(isiddb)", self->step,
+                               self->param->key, slider == self->sliders[1], track.min, track.max,
+                               (gboolean)track.is_logarithmic);
+}
+
+static void on_reset(GtkWidget *widget, G_GNUC_UNUSED const char *action,
+                     G_GNUC_UNUSED GVariant *none)
+{
+    set_value(SL_PARAM_EDITOR(widget), SL_PARAM_EDITOR(widget)->param->initial);
+}
+
+static bool is_default(SlParamEditor *self)
+{
+    double initial = NAN, typed = typed_number(self, 0);
+    return sl_number_parse(self->param->initial, &initial) ? typed == initial : isnan(typed);
+}
+
 static void update_sliders(SlParamEditor *self)
 {
     const SlFindings *findings = sl_document_get_findings(self->document, self->step);
@@ -165,6 +190,7 @@ static void update_sliders(SlParamEditor *self)
     for (int axis = 0; axis < 2 && self->sliders[axis]; axis++)
         sl_slider_show(self->sliders[axis], track_of(self), used_number(self, axis),
                        isnan(typed_number(self, axis)));
+    gtk_widget_action_set_enabled(GTK_WIDGET(self), "param.reset", !is_default(self));
 }
 
 static const char *text_of(const SlParam *param, const SlStep *step)
@@ -202,6 +228,8 @@ static void add_slider(SlParamEditor *self, int axis, const char *label)
     const char *length_unit = param->is_length ? _("px") : NULL;
     sl_slider_set_label(slider, label, param->unit ? _(param->unit) : length_unit);
     sl_slider_stack(slider);
+    sl_slider_offer_actions(slider);
+    g_signal_connect_swapped(slider, "sweep", G_CALLBACK(on_sweep), self);
     if (param->allows_auto && axis == 0)
         sl_slider_offer_auto(slider);
     g_signal_connect_swapped(slider, "edited", G_CALLBACK(on_slider_edited), self);
@@ -287,6 +315,7 @@ static void sl_param_editor_class_init(SlParamEditorClass *class)
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
     g_type_ensure(SL_TYPE_FIELD);
     gtk_widget_class_install_action(widget_class, "param.preset", "s", on_preset);
+    gtk_widget_class_install_action(widget_class, "param.reset", NULL, on_reset);
     gtk_widget_class_install_action(widget_class, "param.draw", "i", on_draw);
     gtk_widget_class_install_action(widget_class, "param.use-step", "i", on_use_step);
     gtk_widget_class_set_template_from_resource(widget_class,

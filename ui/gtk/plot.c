@@ -1,75 +1,73 @@
 #include "ui/gtk/plot.h"
 
+#include "ui/gtk/chart.h"
 #include "ui/gtk/track.h"
 
 #include <math.h>
 
-#define PLOT_HEIGHT 110
-#define CURVE_PADDING 4
-#define LABEL_DIGITS 6
+#define PLOT_HEIGHT 124
+#define MOST_DOTS 40
+#define DOT_RADIUS 3
 
 struct _SlPlot {
     GtkWidget parent_instance;
     SlTable *table; /* NULL while there is nothing to draw */
-    int x_column, y_column;
+    int x_column, y_column, curves;
+    SlChart chart;    /* as last drawn */
     double pointer_x; /* NaN while it is elsewhere */
 };
 
 G_DEFINE_FINAL_TYPE(SlPlot, sl_plot, GTK_TYPE_WIDGET)
 
-typedef struct {
-    double least, most;
-} Extent;
-
-static Extent extent_of(const SlTable *table, int column)
+static SlAxis extent_of(const SlTable *table, int first, int count)
 {
-    Extent extent = {INFINITY, -INFINITY};
+    SlAxis axis = {.min = INFINITY, .max = -INFINITY};
     for (int64_t row = 0; row < table->rows; row++) {
-        double value = sl_table_row(table, row)[column];
-        if (isfinite(value))
-            extent = (Extent){fmin(extent.least, value), fmax(extent.most, value)};
+        for (int column = first; column < first + count; column++) {
+            double value = sl_table_row(table, row)[column];
+            if (isfinite(value))
+                axis = (SlAxis){.min = fmin(axis.min, value), .max = fmax(axis.max, value)};
+        }
     }
-    return extent;
+    return axis;
 }
 
-static double share_of(Extent extent, double value)
+static SlPoint place_row(SlPlot *self, int64_t row, int curve)
 {
-    return extent.most > extent.least ? (value - extent.least) / (extent.most - extent.least) : 0.5;
+    const double *cells = sl_table_row(self->table, row);
+    return sl_chart_place(&self->chart, cells[self->x_column], cells[self->y_column + curve]);
 }
 
 /* Where x falls back, the rows of another slice begin, and with them another curve. */
-static void trace_curve(SlPlot *self, cairo_t *cr, graphene_rect_t area)
+static void draw_curve(SlPlot *self, cairo_t *cr, int curve)
 {
-    Extent across = extent_of(self->table, self->x_column);
-    Extent up = extent_of(self->table, self->y_column);
     SlPoint last = {INFINITY, 0};
     for (int64_t row = 0; row < self->table->rows; row++) {
-        const double *cells = sl_table_row(self->table, row);
-        SlPoint point = {
-            area.origin.x + area.size.width * share_of(across, cells[self->x_column]),
-            area.origin.y + area.size.height * (1 - share_of(up, cells[self->y_column])),
-        };
-        bool is_new_pixel = hypot(point.x - last.x, point.y - last.y) >= 1;
-        if (!isfinite(point.x) || !isfinite(point.y) || !is_new_pixel)
+        SlPoint point = place_row(self, row, curve);
+        if (!isfinite(point.x + point.y) || hypot(point.x - last.x, point.y - last.y) < 1)
             continue;
         if (point.x < last.x)
             cairo_move_to(cr, point.x, point.y);
         cairo_line_to(cr, point.x, point.y);
         last = point;
     }
+    cairo_set_line_width(cr, 1.5);
+    cairo_stroke(cr);
+    for (int64_t row = 0; self->table->rows <= MOST_DOTS && row < self->table->rows; row++) {
+        SlPoint point = place_row(self, row, curve);
+        if (isfinite(point.x + point.y))
+            cairo_arc(cr, point.x, point.y, DOT_RADIUS, 0, 2 * G_PI);
+        cairo_fill(cr);
+    }
 }
 
 /* The row whose x is nearest to the pointer, or -1 without a pointer. */
 static int64_t row_under_pointer(SlPlot *self)
 {
-    Extent across = extent_of(self->table, self->x_column);
-    double share = (self->pointer_x - CURVE_PADDING) /
-                   (gtk_widget_get_width(GTK_WIDGET(self)) - 2 * CURVE_PADDING);
     double least = INFINITY;
     int64_t nearest = -1;
-    for (int64_t row = 0; row < self->table->rows; row++) {
-        double distance =
-            fabs(share_of(across, sl_table_row(self->table, row)[self->x_column]) - share);
+    for (int64_t row = 0; !isnan(self->pointer_x) && row < self->table->rows; row++) {
+        double distance = fabs(place_row(self, row, 0).x - self->pointer_x);
         if (distance < least) {
             least = distance;
             nearest = row;
@@ -78,34 +76,18 @@ static int64_t row_under_pointer(SlPlot *self)
     return nearest;
 }
 
-/* A column's name, and its value in the row or else its extent. */
-static char *describe_column(const SlTable *table, int column, int64_t row)
+/* The columns' names, with their values in the row if there is one. */
+static char *describe_columns(const SlTable *table, int first, int count, int64_t row)
 {
-    g_autofree char *name = g_strdelimit(g_strdup(table->names[column]), "_", ' ');
-    if (row >= 0)
-        return g_strdup_printf("%s = %s", name,
-                               sl_number_format_readout(sl_table_row(table, row)[column]).text);
-    Extent extent = extent_of(table, column);
-    /* Translators: the name of a plot's axis, and its least and greatest value. */
-    return g_strdup_printf(_("%s: %s to %s"), name,
-                           sl_number_format_digits(extent.least, LABEL_DIGITS).text,
-                           sl_number_format_digits(extent.most, LABEL_DIGITS).text);
-}
-
-/* That of y stands at the top left, that of x at the bottom right. Returns the text's height. */
-static float draw_label(SlPlot *self, GtkSnapshot *snapshot, bool is_y, int64_t row)
-{
-    GtkWidget *widget = GTK_WIDGET(self);
-    g_autofree char *text =
-        describe_column(self->table, is_y ? self->y_column : self->x_column, row);
-    g_autoptr(PangoLayout) layout = gtk_widget_create_pango_layout(widget, text);
-    int width;
-    int height;
-    pango_layout_get_pixel_size(layout, &width, &height);
-    gtk_snapshot_render_layout(snapshot, gtk_widget_get_style_context(widget),
-                               is_y ? 0 : gtk_widget_get_width(widget) - width,
-                               is_y ? 0 : gtk_widget_get_height(widget) - height, layout);
-    return (float)height;
+    GString *text = g_string_new(NULL);
+    for (int column = first; column < first + count; column++) {
+        g_string_append_printf(text, "%s%s", column > first ? ",  " : "", table->names[column]);
+        if (row >= 0)
+            g_string_append_printf(text, " = %s", sl_number_format_readout(sl_table_row(table, row)[column]).text);
+    }
+    g_string_replace(text, "_um", " (µm)", 0);
+    g_string_replace(text, "_px", " (px)", 0);
+    return g_strdelimit(g_string_free(text, FALSE), "_", ' ');
 }
 
 static void sl_plot_snapshot(GtkWidget *widget, GtkSnapshot *snapshot)
@@ -114,43 +96,50 @@ static void sl_plot_snapshot(GtkWidget *widget, GtkSnapshot *snapshot)
     if (!self->table)
         return;
     int64_t row = row_under_pointer(self);
-    float top = draw_label(self, snapshot, true, row);
-    float bottom = (float)gtk_widget_get_height(widget) - draw_label(self, snapshot, false, row);
-
-    graphene_rect_t area =
-        GRAPHENE_RECT_INIT(0, top, (float)gtk_widget_get_width(widget), bottom - top);
-    cairo_t *cr = gtk_snapshot_append_cairo(snapshot, &area);
-    graphene_rect_inset(&area, CURVE_PADDING, CURVE_PADDING);
+    g_autofree char *x_title = describe_columns(self->table, self->x_column, 1, row);
+    g_autofree char *y_title = describe_columns(self->table, self->y_column, self->curves, row);
+    SlChart *chart = &self->chart;
+    chart->x = extent_of(self->table, self->x_column, 1);
+    chart->y = extent_of(self->table, self->y_column, self->curves);
+    chart->x.title = x_title;
+    chart->y.title = y_title;
+    cairo_t *cr = sl_chart_snapshot(chart, widget, snapshot);
+    chart->x.title = chart->y.title = NULL;
     if (row >= 0) {
-        double share = share_of(extent_of(self->table, self->x_column),
-                                sl_table_row(self->table, row)[self->x_column]);
-        cairo_set_source_rgb(cr, 0.5, 0.5, 0.5);
-        cairo_rectangle(cr, round(area.origin.x + area.size.width * share), top, 1, bottom - top);
+        sl_set_source_text(cr, widget, 0.5);
+        cairo_rectangle(cr, round(place_row(self, row, 0).x), chart->area.origin.y, 1, chart->area.size.height);
         cairo_fill(cr);
     }
-    GdkRGBA accent = {0, 0, 1, 1};
-    gtk_style_context_lookup_color(gtk_widget_get_style_context(widget), "accent_bg_color",
-                                   &accent);
-    gdk_cairo_set_source_rgba(cr, &accent);
-    cairo_set_line_cap(cr, CAIRO_LINE_CAP_ROUND);
-    cairo_set_line_join(cr, CAIRO_LINE_JOIN_ROUND);
-    trace_curve(self, cr, area);
-    cairo_stroke(cr);
+    bool is_composite = !g_str_equal(self->table->names[self->y_column], "red");
+    for (int curve = 0; curve < self->curves; curve++) {
+        if (self->curves > 1)
+            sl_set_source_packed(cr, sl_series_color(curve, is_composite), 1);
+        else
+            sl_set_source_accent(cr, widget, 1);
+        draw_curve(self, cr, curve);
+    }
     cairo_destroy(cr);
+}
+
+void sl_plot_show_columns(SlPlot *self, SlTable *table, int x, int y, int count)
+{
+    if (table == self->table && x == self->x_column && y == self->y_column)
+        return;
+    g_clear_pointer(&self->table, sl_table_unref);
+    self->table = table ? sl_table_ref(table) : NULL;
+    self->x_column = x;
+    self->y_column = y;
+    self->curves = count;
+    gtk_widget_set_visible(GTK_WIDGET(self), table != NULL);
+    gtk_widget_queue_draw(GTK_WIDGET(self));
 }
 
 void sl_plot_show(SlPlot *self, SlTable *table, const SlOp *op)
 {
-    if (table && table == self->table)
-        return;
-    g_clear_pointer(&self->table, sl_table_unref);
     bool has_curve = table && table->rows > 1 && op->plot_x;
-    self->x_column = has_curve ? sl_table_find(table, op->plot_x) : -1;
-    self->y_column = has_curve ? sl_table_find(table, op->plot_y) : -1;
-    if (self->x_column >= 0 && self->y_column >= 0)
-        self->table = sl_table_ref(table);
-    gtk_widget_set_visible(GTK_WIDGET(self), self->table != NULL);
-    gtk_widget_queue_draw(GTK_WIDGET(self));
+    int x = has_curve ? sl_table_find(table, op->plot_x) : -1;
+    int y = has_curve ? sl_table_find(table, op->plot_y) : -1;
+    sl_plot_show_columns(self, x >= 0 && y >= 0 ? table : NULL, x, y, 1);
 }
 
 static void on_motion(SlPlot *self, double x)
@@ -162,6 +151,14 @@ static void on_motion(SlPlot *self, double x)
 static void on_leave(SlPlot *self)
 {
     on_motion(self, NAN);
+}
+
+static void on_clicked(SlPlot *self, G_GNUC_UNUSED int presses, double x)
+{
+    self->pointer_x = x;
+    int64_t row = self->table ? row_under_pointer(self) : -1;
+    if (row >= 0)
+        g_signal_emit_by_name(self, "row-chosen", (int)row);
 }
 
 static void sl_plot_finalize(GObject *object)
@@ -176,6 +173,7 @@ static void sl_plot_class_init(SlPlotClass *class)
     GTK_WIDGET_CLASS(class)->snapshot = sl_plot_snapshot;
     gtk_widget_class_set_css_name(GTK_WIDGET_CLASS(class), "plot");
     gtk_widget_class_set_accessible_role(GTK_WIDGET_CLASS(class), GTK_ACCESSIBLE_ROLE_IMG);
+    g_signal_new("row-chosen", SL_TYPE_PLOT, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 1, G_TYPE_INT);
 }
 
 static void sl_plot_init(SlPlot *self)
@@ -186,6 +184,9 @@ static void sl_plot_init(SlPlot *self)
     g_signal_connect_swapped(motion, "motion", G_CALLBACK(on_motion), self);
     g_signal_connect_swapped(motion, "leave", G_CALLBACK(on_leave), self);
     gtk_widget_add_controller(GTK_WIDGET(self), motion);
+    GtkGesture *click = gtk_gesture_click_new();
+    g_signal_connect_swapped(click, "released", G_CALLBACK(on_clicked), self);
+    gtk_widget_add_controller(GTK_WIDGET(self), GTK_EVENT_CONTROLLER(click));
     gtk_widget_set_size_request(GTK_WIDGET(self), -1, PLOT_HEIGHT);
-    sl_widget_set_accessible_name(self, _("Plot of the step’s table"));
+    sl_widget_set_accessible_name(self, _("Plot"));
 }

@@ -1,4 +1,5 @@
-/* One column of a table against another, as a curve that the pointer reads. */
+/* Columns of a table against another, as curves that the pointer reads. A click emits `row-chosen`
+ * (int). */
 #pragma once
 
 #include "ui/gtk/widgets.h"
@@ -8,3 +9,6 @@ G_DECLARE_FINAL_TYPE(SlPlot, sl_plot, SL, PLOT, GtkWidget)
 
 /* Plots the columns that the operation names, and hides the widget unless they make a curve. */
 void sl_plot_show(SlPlot *self, SlTable *table, const SlOp *op);
+
+/* Plots `count` columns from `y` on. Several are red, green and blue, or a composite's channels. */
+void sl_plot_show_columns(SlPlot *self, SlTable *table, int x, int y, int count);

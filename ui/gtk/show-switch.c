@@ -42,7 +42,7 @@ static bool offers_picture(SlShowSwitch *self, const SlFrame *frame)
     bool has_objects =
         findings && findings->table && frame->is_on_input && frame->info.kind == SL_KIND_LABELS;
     return (step && !step->is_bypassed && step->op->draws_on_input) || outline || has_objects ||
-           frame->view.show == SL_SHOW_PICTURE || frame->inset;
+           frame->view.show == SL_SHOW_PICTURE || sl_document_get_point_param(self->document);
 }
 
 static void update(SlShowSwitch *self)

@@ -12,6 +12,7 @@ struct _SlSlider {
     GtkLabel *label, *unit;
     GtkRange *scale;
     GtkToggleButton *auto_toggle;
+    GtkWidget *reset_button, *sweep_button;
     SlField *field;
     SlTrack track;      /* under the knob */
     SlTrack next_track; /* takes its place once the knob is let go */
@@ -107,6 +108,10 @@ void sl_slider_set_label(SlSlider *self, const char *label, const char *unit)
     sl_widget_set_accessible_name(self->scale, label);
     sl_widget_set_accessible_name(self->field, label);
     sl_widget_set_accessible_name(self->auto_toggle, auto_name);
+    g_autofree char *reset_name = g_strdup_printf(_("Reset %s"), label);
+    g_autofree char *sweep_name = g_strdup_printf(_("Sweep %s"), label);
+    sl_widget_set_accessible_name(self->reset_button, reset_name);
+    sl_widget_set_accessible_name(self->sweep_button, sweep_name);
 }
 
 void sl_slider_stack(SlSlider *self)
@@ -121,6 +126,22 @@ void sl_slider_stack(SlSlider *self)
 void sl_slider_offer_auto(SlSlider *self)
 {
     gtk_widget_set_visible(GTK_WIDGET(self->auto_toggle), TRUE);
+}
+
+void sl_slider_set_digits(SlSlider *self, int digits)
+{
+    g_object_set(self->field, "width-chars", digits, "max-width-chars", digits, NULL);
+}
+
+void sl_slider_offer_actions(SlSlider *self)
+{
+    gtk_widget_set_visible(self->reset_button, TRUE);
+    gtk_widget_set_visible(self->sweep_button, TRUE);
+}
+
+static void on_sweep(SlSlider *self)
+{
+    g_signal_emit_by_name(self, "sweep");
 }
 
 /* The wheel then scrolls the list around the slider. */
@@ -141,12 +162,16 @@ static void sl_slider_class_init(SlSliderClass *class)
     g_type_ensure(SL_TYPE_FIELD);
     g_signal_new("edited", SL_TYPE_SLIDER, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 1,
                  G_TYPE_STRING);
+    g_signal_new("sweep", SL_TYPE_SLIDER, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 0);
     gtk_widget_class_set_template_from_resource(widget_class, SL_RESOURCE_PATH "/ui/slider.ui");
     gtk_widget_class_bind_template_child(widget_class, SlSlider, label);
     gtk_widget_class_bind_template_child(widget_class, SlSlider, unit);
     gtk_widget_class_bind_template_child(widget_class, SlSlider, scale);
     gtk_widget_class_bind_template_child(widget_class, SlSlider, auto_toggle);
     gtk_widget_class_bind_template_child(widget_class, SlSlider, field);
+    gtk_widget_class_bind_template_child(widget_class, SlSlider, reset_button);
+    gtk_widget_class_bind_template_child(widget_class, SlSlider, sweep_button);
+    gtk_widget_class_bind_template_callback(widget_class, on_sweep);
     gtk_widget_class_bind_template_callback(widget_class, on_moved);
     gtk_widget_class_bind_template_callback(widget_class, on_auto_toggled);
     gtk_widget_class_bind_template_callback(widget_class, on_committed);

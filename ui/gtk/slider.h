@@ -15,6 +15,10 @@ void sl_slider_set_label(SlSlider *self, const char *label, const char *unit);
 /* Puts the slider on a line of its own, for narrow places. */
 void sl_slider_stack(SlSlider *self);
 void sl_slider_offer_auto(SlSlider *self);
+void sl_slider_set_digits(SlSlider *self, int digits);
+
+/* Adds the buttons that activate param.reset and emit `sweep`. */
+void sl_slider_offer_actions(SlSlider *self);
 
 /* `value` is NaN while an automatic one is unknown. */
 void sl_slider_show(SlSlider *self, SlTrack track, double value, bool is_auto);

@@ -1,5 +1,7 @@
 #include "ui/gtk/status-bar.h"
 
+#include "core/engine/pace.h"
+#include "ui/gtk/device-chooser.h"
 #include "ui/gtk/track.h"
 
 struct _SlStatusBar {
@@ -8,8 +10,11 @@ struct _SlStatusBar {
     GtkWidget *work;
     GtkLabel *work_title, *device, *reason;
     GtkProgressBar *progress;
+    SlDeviceChooser *chooser;
 
     SlDocument *document;
+    int64_t pass_start_us; /* of the export, or of the part of it that reports now */
+    double fraction;
 };
 
 G_DEFINE_FINAL_TYPE(SlStatusBar, sl_status_bar, GTK_TYPE_BOX)
@@ -33,13 +38,24 @@ static void update_readout(SlStatusBar *self)
     gtk_inscription_set_text(self->readout, text->str);
 }
 
+static char *describe_export(SlStatusBar *self, double fraction)
+{
+    if (fraction == 0 || fraction < self->fraction / 2)
+        self->pass_start_us = g_get_monotonic_time();
+    self->fraction = fraction;
+    g_autofree char *left = sl_time_left_describe(self->pass_start_us, fraction);
+    return g_strjoin(" ", _("Exporting…"), left, NULL);
+}
+
 static void update_work(SlStatusBar *self)
 {
     SlActivity activity = sl_document_get_activity(self->document);
     bool can_cancel = activity.exports > 0 || activity.is_slow;
+    g_autofree char *export =
+        activity.exports > 0 ? describe_export(self, activity.fraction) : NULL;
     const char *title = NULL;
-    if (activity.exports > 0)
-        title = _("Exporting…");
+    if (export)
+        title = export;
     else if (activity.is_slow)
         title =
             activity.fraction > 0 ? sl_step_title(self->document, activity.step) : _("Computing…");
@@ -66,7 +82,8 @@ static void update_device(SlStatusBar *self)
     /* Translators: memory in use, and in all. */
     g_autofree char *memory = g_strdup_printf(_("%s of %s"), used, total);
     gtk_inscription_set_text(self->memory, memory);
-    if (g_str_equal(name, gtk_label_get_text(self->device)))
+    if (g_str_equal(name, gtk_label_get_text(self->device)) &&
+        g_str_equal(device->reason, gtk_label_get_text(self->reason)))
         return;
     sl_label_show(self->device, name);
     sl_label_show(self->reason, device->reason);
@@ -78,6 +95,7 @@ void sl_status_bar_set_document(SlStatusBar *self, SlDocument *document)
 {
     self->document = sl_widget_follow(self, document, G_CALLBACK(update_readout), "probed",
                                       "frame-changed", NULL);
+    sl_device_chooser_set_document(self->chooser, document);
     sl_widget_follow(self, document, G_CALLBACK(update_work), "activity-changed", NULL);
     sl_widget_follow(self, document, G_CALLBACK(update_device), "activity-changed", NULL);
 }
@@ -85,6 +103,7 @@ void sl_status_bar_set_document(SlStatusBar *self, SlDocument *document)
 static void sl_status_bar_class_init(SlStatusBarClass *class)
 {
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
+    g_type_ensure(SL_TYPE_DEVICE_CHOOSER);
     gtk_widget_class_set_template_from_resource(widget_class, SL_RESOURCE_PATH "/ui/status-bar.ui");
     gtk_widget_class_bind_template_child(widget_class, SlStatusBar, readout);
     gtk_widget_class_bind_template_child(widget_class, SlStatusBar, work_title);
@@ -93,6 +112,7 @@ static void sl_status_bar_class_init(SlStatusBarClass *class)
     gtk_widget_class_bind_template_child(widget_class, SlStatusBar, reason);
     gtk_widget_class_bind_template_child(widget_class, SlStatusBar, device);
     gtk_widget_class_bind_template_child(widget_class, SlStatusBar, memory);
+    gtk_widget_class_bind_template_child(widget_class, SlStatusBar, chooser);
 }
 
 static void sl_status_bar_init(SlStatusBar *self)

@@ -1,5 +1,6 @@
 #include "ui/gtk/step-card.h"
 
+#include "ui/gtk/dialogs.h"
 #include "ui/gtk/param-editor.h"
 #include "ui/gtk/plot.h"
 #include "ui/gtk/track.h"
@@ -13,11 +14,13 @@ struct _SlStepCard {
     GtkInscription *time;
     SlPlot *plot;
     GtkSwitch *enabled;
+    GtkButton *fold_button;
     GtkBox *basic, *advanced;
 
     SlDocument *document;
     int index;
     const SlOp *op;
+    bool is_folded;
 };
 
 G_DEFINE_FINAL_TYPE(SlStepCard, sl_step_card, GTK_TYPE_BOX)
@@ -45,6 +48,42 @@ static void on_remove(GtkWidget *widget, G_GNUC_UNUSED const char *action,
 {
     SlStepCard *self = SL_STEP_CARD(widget);
     sl_document_remove_step(self->document, self->index);
+}
+
+static void on_reset(GtkWidget *widget, G_GNUC_UNUSED const char *action,
+                     G_GNUC_UNUSED GVariant *parameter)
+{
+    sl_document_reset_step(SL_STEP_CARD(widget)->document, SL_STEP_CARD(widget)->index);
+}
+
+static void on_help(GtkWidget *widget, G_GNUC_UNUSED const char *action,
+                    G_GNUC_UNUSED GVariant *parameter)
+{
+    const SlOp *op = SL_STEP_CARD(widget)->op;
+    sl_show_alert(GTK_WINDOW(gtk_widget_get_root(widget)), _(op->title), _(op->help));
+}
+
+static void on_fold(SlStepCard *self)
+{
+    sl_step_card_set_folded(self, !self->is_folded);
+}
+
+static void update_fold(SlStepCard *self, bool is_bypassed)
+{
+    bool is_open = !self->is_folded && !is_bypassed;
+    gtk_widget_set_sensitive(GTK_WIDGET(self->fold_button), !is_bypassed);
+    if (is_open == (bool)gtk_widget_get_visible(self->body))
+        return;
+    gtk_widget_set_visible(self->body, is_open);
+    gtk_button_set_icon_name(self->fold_button, is_open ? "pan-down-symbolic" : "pan-end-symbolic");
+    gtk_accessible_update_state(GTK_ACCESSIBLE(self->fold_button), GTK_ACCESSIBLE_STATE_EXPANDED,
+                                is_open, -1);
+}
+
+void sl_step_card_set_folded(SlStepCard *self, bool is_folded)
+{
+    self->is_folded = is_folded;
+    sl_step_card_update(self);
 }
 
 static GdkContentProvider *on_drag_prepare(SlStepCard *self, double x, double y,
@@ -138,7 +177,7 @@ void sl_step_card_update(SlStepCard *self)
                             sl_document_get_view(self->document).step == self->index);
     sl_widget_set_css_class(self, "bypassed", step->is_bypassed);
     gtk_switch_set_active(self->enabled, !step->is_bypassed);
-    gtk_widget_set_visible(self->body, !step->is_bypassed);
+    update_fold(self, step->is_bypassed);
     gtk_widget_action_set_enabled(widget, "step.move-up", self->index > 0);
     gtk_widget_action_set_enabled(widget, "step.move-down",
                                   self->index + 1 < sl_document_count_steps(self->document));
@@ -193,6 +232,8 @@ static void sl_step_card_class_init(SlStepCardClass *class)
     gtk_widget_class_install_action(widget_class, "step.move-up", NULL, on_move);
     gtk_widget_class_install_action(widget_class, "step.move-down", NULL, on_move);
     gtk_widget_class_install_action(widget_class, "step.remove", NULL, on_remove);
+    gtk_widget_class_install_action(widget_class, "step.reset", NULL, on_reset);
+    gtk_widget_class_install_action(widget_class, "step.help", NULL, on_help);
     gtk_widget_class_set_template_from_resource(widget_class, SL_RESOURCE_PATH "/ui/step-card.ui");
     gtk_widget_class_bind_template_child(widget_class, SlStepCard, select_button);
     gtk_widget_class_bind_template_child(widget_class, SlStepCard, title);
@@ -206,6 +247,8 @@ static void sl_step_card_class_init(SlStepCardClass *class)
     gtk_widget_class_bind_template_child(widget_class, SlStepCard, values);
     gtk_widget_class_bind_template_child(widget_class, SlStepCard, notes);
     gtk_widget_class_bind_template_child(widget_class, SlStepCard, error);
+    gtk_widget_class_bind_template_child(widget_class, SlStepCard, fold_button);
+    gtk_widget_class_bind_template_callback(widget_class, on_fold);
     gtk_widget_class_bind_template_callback(widget_class, on_select);
     gtk_widget_class_bind_template_callback(widget_class, on_enabled);
     gtk_widget_class_bind_template_callback(widget_class, on_drag_prepare);

@@ -11,3 +11,6 @@ GtkWidget *sl_step_card_new(SlDocument *document, int index);
 /* A card serves for as long as a step of this operation has its index. */
 const SlOp *sl_step_card_get_op(SlStepCard *self);
 void sl_step_card_update(SlStepCard *self);
+
+/* A folded card still shows its warnings and its error. */
+void sl_step_card_set_folded(SlStepCard *self, bool is_folded);

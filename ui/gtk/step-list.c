@@ -124,6 +124,13 @@ void sl_step_list_offer_operations(SlStepList *self)
     gtk_menu_button_popup(self->add_button);
 }
 
+void sl_step_list_fold_all_but(SlStepList *self, int step)
+{
+    GtkWidget *card = gtk_widget_get_first_child(self->cards);
+    for (int index = 0; card; index++, card = gtk_widget_get_next_sibling(card))
+        sl_step_card_set_folded(SL_STEP_CARD(card), index != step);
+}
+
 static void sl_step_list_class_init(SlStepListClass *class)
 {
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);

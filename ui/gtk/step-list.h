@@ -8,3 +8,5 @@ G_DECLARE_FINAL_TYPE(SlStepList, sl_step_list, SL, STEP_LIST, GtkBox)
 
 void sl_step_list_set_document(SlStepList *self, SlDocument *document);
 void sl_step_list_offer_operations(SlStepList *self);
+
+void sl_step_list_fold_all_but(SlStepList *self, int step);

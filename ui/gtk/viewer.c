@@ -1,5 +1,8 @@
 #include "ui/gtk/viewer.h"
 
+#include "ui/gtk/captions.h"
+#include "ui/gtk/explain-bar.h"
+#include "ui/gtk/explain-panel.h"
 #include "ui/gtk/inset.h"
 #include "ui/gtk/plot.h"
 #include "ui/gtk/show-switch.h"
@@ -7,37 +10,45 @@
 
 struct _SlViewer {
     GtkBox parent_instance;
-    GtkLabel *title, *badge_text, *error;
+    GtkLabel *title, *error, *advice;
     GtkInscription *zoom;
-    GtkWidget *badge, *resume_button, *table_pane;
+    GtkWidget *advice_bar, *lower_panes, *table_pane, *explain_button, *profile_button;
     GtkToggleButton *overlays_button, *table_button;
+    GtkMenuButton *compare_button;
+    GMenu *references;
     SlShowSwitch *show_switch;
-    SlCanvas *canvas;
+    SlCanvas *canvas, *side_canvas;
+    SlCaptions *captions;
     SlInset *inset;
+    SlExplainPanel *explain_panel;
+    SlExplainBar *explain_bar;
     SlTableView *table;
-    SlPlot *plot;
+    SlPlot *plot, *profile;
 
     SlDocument *document;
-    bool is_updating;
 };
 
 G_DEFINE_FINAL_TYPE(SlViewer, sl_viewer, GTK_TYPE_BOX)
 
-static void on_overlays_toggled(SlViewer *self)
+/* Anew each time, as the steps change. */
+static void list_references(G_GNUC_UNUSED GtkMenuButton *button, void *data)
 {
-    if (self->is_updating)
-        return;
-    SlView view = sl_document_get_view(self->document);
-    /* Hiding the lines must not swap the photograph under them for the accumulator. */
-    if (view.show == SL_SHOW_AUTO)
-        view.show = sl_document_get_frame(self->document)->view.show;
-    view.overlays = gtk_toggle_button_get_active(self->overlays_button);
-    sl_document_set_view(self->document, view);
+    SlViewer *self = data;
+    g_menu_remove_all(self->references);
+    for (int step = SL_STEP_BEFORE; step < sl_document_count_steps(self->document); step++) {
+        g_autofree char *label = step == SL_STEP_BEFORE ? g_strdup(_("The Step Before"))
+                                                        : sl_step_caption(self->document, step);
+        sl_menu_add(self->references, label, "view.reference", g_variant_new_printf("%d", step));
+    }
 }
 
-static void on_resume(SlViewer *self)
+static void update_profile(SlViewer *self)
 {
-    sl_document_refresh(self->document);
+    SlTable *profile = sl_document_get_view(self->document).has_profile
+                           ? sl_document_get_details(self->document)->profile
+                           : NULL;
+    sl_plot_show_columns(self->profile, profile, 0, 1, profile ? profile->columns - 1 : 0);
+    gtk_widget_set_visible(self->lower_panes, profile || gtk_widget_get_visible(self->table_pane));
 }
 
 static void update_table(SlViewer *self)
@@ -51,6 +62,7 @@ static void update_table(SlViewer *self)
     bool is_shown = table && gtk_toggle_button_get_active(self->table_button);
     gtk_widget_set_visible(GTK_WIDGET(self->table_button), table != NULL);
     gtk_widget_set_visible(self->table_pane, is_shown);
+    update_profile(self);
     sl_table_view_show(self->table, is_shown ? table : NULL);
     if (is_shown)
         sl_plot_show(self->plot, table, sl_document_get_step(self->document, step)->op);
@@ -70,40 +82,17 @@ static void update_zoom(SlViewer *self)
     gtk_inscription_set_text(self->zoom, percent > 0 ? text : "");
 }
 
-static void update_badge(SlViewer *self)
-{
-    const SlFrame *frame = sl_document_get_frame(self->document);
-    SlActivity activity = sl_document_get_activity(self->document);
-    bool is_partial = frame && frame->is_partial;
-    const char *text = NULL;
-    SlOutlineShape shape;
-    if (sl_document_is_drawing(self->document, &shape) &&
-        sl_document_shows_input_pixels(self->document))
-        text = shape == SL_OUTLINE_POLYGON
-                   ? _("Click each corner, then the first again. Esc cancels.")
-                   : _("Drag from corner to corner. Esc cancels.");
-    else if (activity.is_stopped)
-        text = is_partial ? _("Stopped: partial result") : _("Stopped: picture is out of date");
-    else if (activity.is_stale)
-        text = frame ? _("Out of date: updating…") : _("Computing…");
-    else if (is_partial)
-        text = _("Partial result: still iterating…");
-    sl_label_show(self->badge_text, text);
-    gtk_widget_set_visible(self->badge, text != NULL);
-    gtk_widget_set_visible(self->resume_button, activity.is_stopped);
-}
-
-static void update_overlays_button(SlViewer *self, const SlFrame *frame)
+static void update_buttons(SlViewer *self, const SlFrame *frame)
 {
     SlView view = sl_document_get_view(self->document);
     const SlStep *step = sl_document_get_step(self->document, view.step);
     bool draws = step && !step->is_bypassed && step->op->draws_on_input;
     g_autofree SlOutline *outline = sl_document_get_outline(self->document);
-    self->is_updating = true;
     gtk_widget_set_visible(GTK_WIDGET(self->overlays_button),
                            draws || outline || frame->overlays->len > 0);
-    gtk_toggle_button_set_active(self->overlays_button, view.overlays);
-    self->is_updating = false;
+    gtk_widget_set_visible(self->explain_button, sl_step_can_be_explained(step));
+    gtk_widget_set_visible(self->profile_button, frame->info.kind != SL_KIND_LABELS);
+    sl_widget_set_css_class(self->compare_button, "engaged", view.compare != SL_COMPARE_OFF);
 }
 
 /* The title names what the frame shows, which is an earlier step when the one asked for fails, or
@@ -119,14 +108,21 @@ static void update(SlViewer *self)
     sl_label_show(self->title,
                   step < 0 ? _("Input") : _(sl_recipe_step(frame->recipe, step)->op->title));
     sl_label_show(self->error, frame->error);
-    update_overlays_button(self, frame);
+    gtk_widget_set_visible(GTK_WIDGET(self->side_canvas),
+                           sl_document_get_side_picture(self->document) != NULL);
+    update_buttons(self, frame);
+    update_profile(self);
     update_zoom(self);
     update_table(self);
 }
 
 void sl_viewer_set_document(SlViewer *self, SlDocument *document)
 {
-    sl_canvas_set_document(self->canvas, document);
+    sl_canvas_set_document(self->canvas, document, false);
+    sl_canvas_set_document(self->side_canvas, document, true);
+    sl_captions_set_document(self->captions, document);
+    sl_explain_panel_set_document(self->explain_panel, document);
+    sl_explain_bar_set_document(self->explain_bar, document);
     sl_show_switch_set_document(self->show_switch, document);
     sl_inset_set_document(self->inset, document);
     sl_table_view_set_document(self->table, document);
@@ -134,7 +130,6 @@ void sl_viewer_set_document(SlViewer *self, SlDocument *document)
         sl_widget_follow(self, document, G_CALLBACK(update), "frame-changed", "view-changed", NULL);
     sl_widget_follow(self, document, G_CALLBACK(on_row_chosen), "row-chosen", NULL);
     sl_widget_follow(self, document, G_CALLBACK(update_zoom), "viewport-changed", NULL);
-    sl_widget_follow(self, document, G_CALLBACK(update_badge), "activity-changed", NULL);
 }
 
 SlCanvas *sl_viewer_get_canvas(SlViewer *self)
@@ -142,20 +137,25 @@ SlCanvas *sl_viewer_get_canvas(SlViewer *self)
     return self->canvas;
 }
 
-static void toggle(GtkToggleButton *button)
+void sl_viewer_advise(SlViewer *self, const char *advice)
 {
-    if (gtk_widget_is_visible(GTK_WIDGET(button)))
-        gtk_toggle_button_set_active(button, !gtk_toggle_button_get_active(button));
+    sl_label_show(self->advice, advice);
+    gtk_widget_set_visible(self->advice_bar, advice != NULL);
+}
+
+static void on_advice_dismissed(SlViewer *self)
+{
+    sl_viewer_advise(self, NULL);
 }
 
 void sl_viewer_toggle_table(SlViewer *self)
 {
-    toggle(self->table_button);
+    sl_toggle_if_shown(self->table_button);
 }
 
 void sl_viewer_toggle_overlays(SlViewer *self)
 {
-    toggle(self->overlays_button);
+    sl_toggle_if_shown(self->overlays_button);
 }
 
 void sl_viewer_show_next(SlViewer *self)
@@ -167,31 +167,45 @@ static void sl_viewer_class_init(SlViewerClass *class)
 {
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
     g_type_ensure(SL_TYPE_CANVAS);
+    g_type_ensure(SL_TYPE_CAPTIONS);
+    g_type_ensure(SL_TYPE_EXPLAIN_BAR);
+    g_type_ensure(SL_TYPE_EXPLAIN_PANEL);
     g_type_ensure(SL_TYPE_INSET);
     g_type_ensure(SL_TYPE_PLOT);
     g_type_ensure(SL_TYPE_SHOW_SWITCH);
     g_type_ensure(SL_TYPE_TABLE_VIEW);
     gtk_widget_class_set_template_from_resource(widget_class, SL_RESOURCE_PATH "/ui/viewer.ui");
     gtk_widget_class_bind_template_child(widget_class, SlViewer, title);
-    gtk_widget_class_bind_template_child(widget_class, SlViewer, show_switch);
+    gtk_widget_class_bind_template_child(widget_class, SlViewer, error);
+    gtk_widget_class_bind_template_child(widget_class, SlViewer, advice);
+    gtk_widget_class_bind_template_child(widget_class, SlViewer, zoom);
+    gtk_widget_class_bind_template_child(widget_class, SlViewer, advice_bar);
+    gtk_widget_class_bind_template_child(widget_class, SlViewer, lower_panes);
+    gtk_widget_class_bind_template_child(widget_class, SlViewer, table_pane);
+    gtk_widget_class_bind_template_child(widget_class, SlViewer, explain_button);
+    gtk_widget_class_bind_template_child(widget_class, SlViewer, profile_button);
     gtk_widget_class_bind_template_child(widget_class, SlViewer, overlays_button);
     gtk_widget_class_bind_template_child(widget_class, SlViewer, table_button);
-    gtk_widget_class_bind_template_child(widget_class, SlViewer, zoom);
+    gtk_widget_class_bind_template_child(widget_class, SlViewer, compare_button);
+    gtk_widget_class_bind_template_child(widget_class, SlViewer, references);
+    gtk_widget_class_bind_template_child(widget_class, SlViewer, show_switch);
     gtk_widget_class_bind_template_child(widget_class, SlViewer, canvas);
+    gtk_widget_class_bind_template_child(widget_class, SlViewer, side_canvas);
+    gtk_widget_class_bind_template_child(widget_class, SlViewer, captions);
     gtk_widget_class_bind_template_child(widget_class, SlViewer, inset);
-    gtk_widget_class_bind_template_child(widget_class, SlViewer, badge);
-    gtk_widget_class_bind_template_child(widget_class, SlViewer, badge_text);
-    gtk_widget_class_bind_template_child(widget_class, SlViewer, resume_button);
-    gtk_widget_class_bind_template_child(widget_class, SlViewer, error);
-    gtk_widget_class_bind_template_child(widget_class, SlViewer, table_pane);
+    gtk_widget_class_bind_template_child(widget_class, SlViewer, explain_panel);
+    gtk_widget_class_bind_template_child(widget_class, SlViewer, explain_bar);
     gtk_widget_class_bind_template_child(widget_class, SlViewer, table);
     gtk_widget_class_bind_template_child(widget_class, SlViewer, plot);
-    gtk_widget_class_bind_template_callback(widget_class, on_overlays_toggled);
-    gtk_widget_class_bind_template_callback(widget_class, on_resume);
+    gtk_widget_class_bind_template_child(widget_class, SlViewer, profile);
     gtk_widget_class_bind_template_callback(widget_class, update_table);
+    gtk_widget_class_bind_template_callback(widget_class, on_advice_dismissed);
 }
 
 static void sl_viewer_init(SlViewer *self)
 {
     gtk_widget_init_template(GTK_WIDGET(self));
+    gtk_menu_button_set_create_popup_func(self->compare_button, list_references, self, NULL);
+    sl_widget_set_accessible_name(self->side_canvas, _("Second Picture"));
+    sl_widget_set_accessible_name(self->profile, _("Values Along the Line"));
 }

@@ -1,6 +1,6 @@
 #include "ui/gtk/widgets.h"
 
-#include "core/io/samples.h"
+#include "core/data/number.h"
 #include "resources/resources.h"
 
 #include <string.h>
@@ -45,6 +45,38 @@ void sl_widget_set_css_class(void *widget, const char *css_class, bool is_set)
         gtk_widget_remove_css_class(widget, css_class);
 }
 
+void sl_toggle_if_shown(void *button)
+{
+    if (gtk_widget_is_visible(button))
+        g_signal_emit_by_name(button, "clicked");
+}
+
+void sl_cancel_and_clear(GCancellable **cancellable)
+{
+    g_cancellable_cancel(*cancellable);
+    g_clear_object(cancellable);
+}
+
+void sl_menu_add(GMenu *menu, const char *label, const char *action, GVariant *target)
+{
+    /* In a menu, a single underscore would mark a mnemonic. */
+    g_autoptr(GString) plain = g_string_new(label);
+    g_string_replace(plain, "_", "__", 0);
+    g_autoptr(GMenuItem) item = g_menu_item_new(plain->str, NULL);
+    g_menu_item_set_action_and_target_value(item, action, target);
+    g_menu_append_item(menu, item);
+}
+
+bool sl_read_number(SlDocument *document, const char *text, double *value)
+{
+    g_autofree char *with_point = g_strdelimit(g_strdup(text), ",", '.');
+    if (sl_number_parse(with_point, value))
+        return true;
+    g_autofree char *message = g_strdup_printf(_("“%s” is not a number"), text);
+    g_signal_emit_by_name(document, "notice", message);
+    return false;
+}
+
 void sl_label_show(GtkLabel *label, const char *text)
 {
     g_autofree char *valid = g_utf8_make_valid(text ? text : "", -1);
@@ -57,6 +89,25 @@ const char *sl_step_title(SlDocument *document, int step)
 {
     const SlStep *found = sl_document_get_step(document, step);
     return found ? _(found->op->title) : _("Input");
+}
+
+char *sl_step_caption(SlDocument *document, int step)
+{
+    const char *title = sl_step_title(document, step);
+    return sl_document_get_step(document, step) ? g_strdup_printf("%d. %s", step + 1, title)
+                                                : g_strdup(title);
+}
+
+char *sl_suggest_file_name(SlDocument *document, const char *extension)
+{
+    SlSource *input = sl_document_get_input(document);
+    const SlStep *step = sl_document_get_step(document, sl_document_get_view(document).step);
+    g_autofree char *stem = g_filename_display_basename(input ? input->name : "steps");
+    char *dot = strrchr(stem, '.');
+    if (dot && dot != stem)
+        *dot = '\0';
+    return g_strdup_printf("%s-%s.%s", g_strdelimit(stem, ":", '-'), step ? step->op->id : "input",
+                           extension);
 }
 
 char *sl_source_title(const SlSource *source)

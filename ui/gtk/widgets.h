@@ -1,13 +1,13 @@
 /* What the widgets share. */
 #pragma once
 
+#include "core/io/samples.h"
 #include "ui/gtk/document-edits.h"
 #include "ui/gtk/document-objects.h"
 
 #include <adwaita.h>
 
 #define SL_RESOURCE_PATH "/org/slicelens/Slicelens"
-#define SL_SAMPLE_PREFIX "sample:"
 
 /* Loads the icons and the style sheet, once GTK has a display. */
 void sl_widgets_init(void);
@@ -21,11 +21,27 @@ SlDocument *sl_widget_follow(void *widget, SlDocument *document, GCallback updat
 void sl_widget_set_accessible_name(void *widget, const char *name);
 void sl_widget_set_css_class(void *widget, const char *css_class, bool is_set);
 
+/* As a click on the toggle button, if it is there to be clicked. */
+void sl_toggle_if_shown(void *button);
+void sl_cancel_and_clear(GCancellable **cancellable);
+
+/* The label is plain text. `target` may be NULL. */
+void sl_menu_add(GMenu *menu, const char *label, const char *action, GVariant *target);
+
+/* Takes a decimal comma too. Tells the user if it is no number. */
+bool sl_read_number(SlDocument *document, const char *text, double *value);
+
 /* Shows plain text in any encoding, and hides the label when there is none. */
 void sl_label_show(GtkLabel *label, const char *text);
 
 /* The translated title of a step, or of the input. */
 const char *sl_step_title(SlDocument *document, int step);
+
+/* The same with the step's number, as "2. Threshold". */
+char *sl_step_caption(SlDocument *document, int step);
+
+/* As "INPUT-STEP.EXTENSION", which is never the input's own name. */
+char *sl_suggest_file_name(SlDocument *document, const char *extension);
 
 /* A sample's title, or a file's name without its folder. */
 char *sl_source_title(const SlSource *source);

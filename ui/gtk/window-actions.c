@@ -1,102 +1,14 @@
 /* What the window's menus, buttons and shortcuts do. */
-#include "ui/gtk/dataset-picker.h"
 #include "ui/gtk/dialogs.h"
+#include "ui/gtk/document-history.h"
+#include "ui/gtk/shortcuts.h"
 #include "ui/gtk/window-private.h"
 
-#include <string.h>
-
 #define ZOOM_STEP G_SQRT2
-
-static SlDocument *document_of(GtkWidget *window)
-{
-    return SL_WINDOW(window)->document;
-}
 
 static int step_in_view(SlWindow *self)
 {
     return sl_document_get_view(self->document).step;
-}
-
-static void open_path(GtkWidget *window, const char *path)
-{
-    sl_document_open(document_of(window), path, NULL);
-}
-
-static void open_recipe_path(GtkWidget *window, const char *path)
-{
-    sl_document_open_recipe(document_of(window), path);
-}
-
-static void save_recipe_path(GtkWidget *window, const char *path)
-{
-    sl_document_save_recipe(document_of(window), path);
-}
-
-static void export_image_path(GtkWidget *window, const char *path)
-{
-    sl_document_export_image(document_of(window), path);
-}
-
-static void export_table_path(GtkWidget *window, const char *path)
-{
-    sl_document_export_table(document_of(window), path);
-}
-
-/* Suggests "INPUT-STEP.EXTENSION", which is never the input's own name. */
-static void choose_output(SlWindow *self, const char *title, const char *extension,
-                          SlPathFunc chosen)
-{
-    SlSource *input = sl_document_get_input(self->document);
-    const SlStep *step = sl_document_get_step(self->document, step_in_view(self));
-    g_autofree char *stem = g_filename_display_basename(input ? input->name : "steps");
-    char *dot = strrchr(stem, '.');
-    if (dot && dot != stem)
-        *dot = '\0';
-    g_autofree char *name = g_strdup_printf("%s-%s.%s", g_strdelimit(stem, ":", '-'),
-                                            step ? step->op->id : "input", extension);
-    sl_choose_file(GTK_WIDGET(self), SL_CHOOSE_NEW_FILE, title, name, chosen);
-}
-
-static void open_file(SlWindow *self, G_GNUC_UNUSED const char *argument)
-{
-    sl_choose_file(GTK_WIDGET(self), SL_CHOOSE_FILE, _("Open an Image or Scan"), NULL, open_path);
-}
-
-static void open_folder(SlWindow *self, G_GNUC_UNUSED const char *argument)
-{
-    sl_choose_file(GTK_WIDGET(self), SL_CHOOSE_FOLDER, _("Open a Folder of Numbered Images"), NULL,
-                   open_path);
-}
-
-static void open_named(SlWindow *self, const char *name)
-{
-    sl_document_open(self->document, name, NULL);
-}
-
-static void open_dataset(SlWindow *self, G_GNUC_UNUSED const char *argument)
-{
-    sl_dataset_picker_present(GTK_WINDOW(self), self->document,
-                              sl_document_get_datasets(self->document));
-}
-
-static void open_recipe(SlWindow *self, G_GNUC_UNUSED const char *argument)
-{
-    sl_choose_file(GTK_WIDGET(self), SL_CHOOSE_FILE, _("Open a Recipe"), NULL, open_recipe_path);
-}
-
-static void save_recipe(SlWindow *self, G_GNUC_UNUSED const char *argument)
-{
-    choose_output(self, _("Save the Recipe"), "recipe", save_recipe_path);
-}
-
-static void export_image(SlWindow *self, const char *extension)
-{
-    choose_output(self, _("Export the Step in View"), extension, export_image_path);
-}
-
-static void export_table(SlWindow *self, G_GNUC_UNUSED const char *argument)
-{
-    choose_output(self, _("Export the Table"), "csv", export_table_path);
 }
 
 static void choose_step(SlWindow *self, G_GNUC_UNUSED const char *argument)
@@ -171,15 +83,24 @@ static void toggle(SlWindow *self, const char *what)
         sl_viewer_toggle_table(self->viewer);
     else if (g_str_equal(what, "overlays"))
         sl_viewer_toggle_overlays(self->viewer);
+    else if (g_str_equal(what, "play"))
+        sl_axis_bar_toggle_playing(self->axis_bar);
+    else if (g_str_equal(what, "compare"))
+        gtk_widget_activate_action(
+            GTK_WIDGET(self), "view.compare", "s",
+            sl_compare_names[(sl_document_get_view(self->document).compare + 1) %
+                             (SL_COMPARE_DIFFERENCE + 1)]);
     else
         sl_viewer_show_next(self->viewer);
 }
 
 static void cancel(SlWindow *self, G_GNUC_UNUSED const char *argument)
 {
-    if (sl_document_is_drawing(self->document, NULL))
+    if (gtk_widget_get_visible(self->back_button))
+        sl_window_show_gallery(self, false);
+    else if (sl_document_is_drawing(self->document, NULL))
         sl_document_show(self->document, SL_SHOW_AUTO);
-    else
+    else if (!sl_sweep_sheet_close(self->sweep_sheet))
         sl_document_cancel(self->document);
 }
 
@@ -197,19 +118,49 @@ static void about(SlWindow *self, G_GNUC_UNUSED const char *argument)
     sl_show_about(GTK_WINDOW(self));
 }
 
-static const struct {
-    const char *name;
-    bool has_argument;
-    void (*run)(SlWindow *self, const char *argument);
-} actions[] = {
-    {"win.open", false, open_file},
-    {"win.open-folder", false, open_folder},
-    {"win.open-named", true, open_named},
-    {"win.open-dataset", false, open_dataset},
-    {"win.open-recipe", false, open_recipe},
-    {"win.save-recipe", false, save_recipe},
-    {"win.export", true, export_image},
-    {"win.export-table", false, export_table},
+static void undo(SlWindow *self, G_GNUC_UNUSED const char *argument)
+{
+    sl_document_undo(self->document);
+}
+
+static void redo(SlWindow *self, G_GNUC_UNUSED const char *argument)
+{
+    sl_document_redo(self->document);
+}
+
+static void advance(SlWindow *self, const char *direction)
+{
+    sl_axis_bar_advance(self->axis_bar, g_str_equal(direction, "back") ? -1 : 1);
+}
+
+static void fold_others(SlWindow *self, G_GNUC_UNUSED const char *argument)
+{
+    sl_step_list_fold_all_but(self->steps, step_in_view(self));
+}
+
+static void focus_picture(SlWindow *self, G_GNUC_UNUSED const char *argument)
+{
+    gtk_widget_grab_focus(GTK_WIDGET(sl_viewer_get_canvas(self->viewer)));
+}
+
+static void toggle_gallery(SlWindow *self, G_GNUC_UNUSED const char *argument)
+{
+    sl_window_show_gallery(self, !gtk_widget_get_visible(self->back_button));
+}
+
+static void show_shortcuts(SlWindow *self, G_GNUC_UNUSED const char *argument)
+{
+    sl_shortcuts_present(GTK_WINDOW(self));
+}
+
+static const SlWindowAction actions[] = {
+    {"win.undo", false, undo},
+    {"win.redo", false, redo},
+    {"win.advance", true, advance},
+    {"win.fold-others", false, fold_others},
+    {"win.focus-picture", false, focus_picture},
+    {"win.gallery", false, toggle_gallery},
+    {"win.shortcuts", false, show_shortcuts},
     {"win.choose-step", false, choose_step},
     {"win.add-step", true, add_step},
     {"win.remove-step", false, remove_step},
@@ -223,69 +174,74 @@ static const struct {
     {"win.cancel", false, cancel},
     {"win.style", true, set_style},
     {"win.about", false, about},
+    {0},
 };
 
-/* They act only on keys that the widget with the focus does not use. */
-static const struct {
-    const char *keys, *action, *argument;
-} shortcuts[] = {
-    {"<Control>o", "win.open", NULL},
-    {"<Control><Shift>o", "win.open-folder", NULL},
-    {"<Control>r", "win.open-recipe", NULL},
-    {"<Control>s", "win.save-recipe", NULL},
-    {"<Control>e", "win.export", "png"},
-    {"<Control><Shift>e", "win.export", "tif"},
-    {"<Control>n", "win.choose-step", NULL},
-    {"<Control>Delete", "win.remove-step", NULL},
-    {"<Control>b", "win.bypass-step", NULL},
-    {"<Alt><Shift>Up", "win.move-step", "up"},
-    {"<Alt><Shift>Down", "win.move-step", "down"},
-    {"<Alt>Up", "win.select-step", "up"},
-    {"<Alt>Down", "win.select-step", "down"},
-    {"<Control>plus|<Control>equal|<Control>KP_Add", "win.zoom", "in"},
-    {"<Control>minus|<Control>KP_Subtract", "win.zoom", "out"},
-    {"<Control>0", "win.zoom", "fit"},
-    {"<Control>1", "win.zoom", "original"},
-    {"<Control>t", "win.toggle", "table"},
-    {"<Control>l", "win.toggle", "overlays"},
-    {"<Control>p", "win.toggle", "picture"},
-    {"Escape", "win.cancel", NULL},
-    {"<Control>w|<Control>q", "window.close", NULL},
-};
+static const SlWindowAction *const tables[] = {actions, sl_window_file_actions};
 
 static void activate(GtkWidget *window, const char *name, GVariant *argument)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(actions); i++)
-        if (g_str_equal(name, actions[i].name))
-            actions[i].run(SL_WINDOW(window),
-                           argument ? g_variant_get_string(argument, NULL) : NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
+        for (const SlWindowAction *action = tables[i]; action->name; action++)
+            if (g_str_equal(name, action->name))
+                action->run(SL_WINDOW(window),
+                            argument ? g_variant_get_string(argument, NULL) : NULL);
+}
+
+/* The step, the parameter's key, a point's axis, the two ends, and whether it is logarithmic. */
+static void sweep(GtkWidget *window, G_GNUC_UNUSED const char *name, GVariant *arguments)
+{
+    SlWindow *self = SL_WINDOW(window);
+    SlSweep wanted = {0};
+    const char *key;
+    gboolean is_logarithmic;
+    g_variant_get(arguments, "(i&siddb)", &wanted.step, &key, &wanted.axis, &wanted.from,
+                  &wanted.to, &is_logarithmic);
+    wanted.param =
+        sl_op_find_param(sl_document_get_step(self->document, wanted.step)->op, key, NULL);
+    wanted.is_logarithmic = is_logarithmic;
+    gtk_stack_set_visible_child(self->pictures, GTK_WIDGET(self->sweep_sheet));
+    sl_sweep_sheet_open(self->sweep_sheet, wanted);
 }
 
 void sl_window_install_actions(GtkWidgetClass *class)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(actions); i++)
-        gtk_widget_class_install_action(class, actions[i].name,
-                                        actions[i].has_argument ? "s" : NULL, activate);
-    for (size_t i = 0; i < G_N_ELEMENTS(shortcuts); i++) {
-        g_autoptr(GtkShortcut) shortcut = gtk_shortcut_new_with_arguments(
-            gtk_shortcut_trigger_parse_string(shortcuts[i].keys),
-            gtk_named_action_new(shortcuts[i].action), shortcuts[i].argument ? "s" : NULL,
-            shortcuts[i].argument);
-        gtk_widget_class_add_shortcut(class, shortcut);
-    }
+    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
+        for (const SlWindowAction *action = tables[i]; action->name; action++)
+            gtk_widget_class_install_action(class, action->name, action->has_argument ? "s" : NULL,
+                                            activate);
+    gtk_widget_class_install_action(class, "win.sweep", "(isiddb)", sweep);
+    sl_shortcuts_install(class);
 }
 
 void sl_window_update_actions(SlWindow *self)
 {
-    GtkWidget *widget = GTK_WIDGET(self);
-    bool has_input = sl_document_get_input(self->document) != NULL;
-    const SlFindings *findings = sl_document_get_findings(self->document, step_in_view(self));
-    gtk_widget_action_set_enabled(widget, "win.export", has_input);
-    gtk_widget_action_set_enabled(widget, "win.export-table", findings && findings->table);
-    gtk_widget_action_set_enabled(widget, "win.open-dataset",
-                                  sl_document_get_datasets(self->document) != NULL);
-    gtk_widget_action_set_enabled(widget, "win.use-scan-steps", has_input);
-    gtk_widget_action_set_enabled(widget, "win.choose-step", has_input);
-    gtk_widget_action_set_enabled(widget, "win.save-recipe",
-                                  sl_document_count_steps(self->document) > 0);
+    SlDocument *document = self->document;
+    const SlFrame *frame = sl_document_get_frame(document);
+    const SlFindings *findings = sl_document_get_findings(document, step_in_view(self));
+    bool has_input = sl_document_get_input(document) != NULL, has_picture = frame && frame->surface;
+    bool has_steps = sl_document_count_steps(document) > 0;
+    const struct {
+        const char *name;
+        bool is_enabled;
+    } states[] = {
+        {"win.export", has_input},
+        {"win.export-values-png", has_input},
+        {"win.export-table", findings && findings->table},
+        {"win.export-profile", sl_document_get_details(document)->profile != NULL},
+        {"win.figure", has_picture},
+        {"win.copy", has_picture},
+        {"win.sweep", has_picture},
+        {"win.open-dataset", sl_document_get_datasets(document) != NULL},
+        {"win.use-scan-steps", has_input},
+        {"win.choose-step", has_input},
+        {"win.save", has_input},
+        {"win.save-as", has_input},
+        {"win.save-recipe", has_steps},
+        {"win.batch", has_steps},
+        {"win.undo", sl_document_can_undo(document)},
+        {"win.redo", sl_document_can_redo(document)},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(states); i++)
+        gtk_widget_action_set_enabled(GTK_WIDGET(self), states[i].name, states[i].is_enabled);
 }

@@ -1,8 +1,12 @@
 #pragma once
 
+#include "ui/gtk/axis-bar.h"
+#include "ui/gtk/demos.h"
 #include "ui/gtk/display-bar.h"
+#include "ui/gtk/recovery.h"
 #include "ui/gtk/status-bar.h"
 #include "ui/gtk/step-list.h"
+#include "ui/gtk/sweep-sheet.h"
 #include "ui/gtk/viewer.h"
 #include "ui/gtk/window.h"
 
@@ -10,20 +14,43 @@ struct _SlWindow {
     AdwApplicationWindow parent_instance;
     AdwWindowTitle *title;
     AdwToastOverlay *toasts;
-    GtkStack *pages;
-    GtkFlowBox *sample_buttons;
-    GMenu *sample_menu;
-    GtkWidget *export_button;
+    GtkStack *pages, *pictures;
+    GMenu *sample_menu, *recent_menu;
+    AdwSplitButton *open_button;
+    GtkWidget *export_button, *history_buttons, *back_button;
     SlStepList *steps;
     SlViewer *viewer;
+    SlSweepSheet *sweep_sheet;
+    SlAxisBar *axis_bar;
     SlDisplayBar *display_bar;
     SlStatusBar *status_bar;
 
     SlDocument *document;
-    AdwToast *proposal_toast; /* or NULL */
+    SlRecovery *recovery;
+    AdwToast *undo_toast; /* or NULL */
+    const SlDemo *demo;   /* while it opens */
+    guint held_key;
 };
+
+typedef struct {
+    const char *name;
+    bool has_argument;
+    void (*run)(SlWindow *self, const char *argument);
+} SlWindowAction;
+
+/* It ends in a row without a name. */
+extern const SlWindowAction sl_window_file_actions[];
 
 void sl_window_install_actions(GtkWidgetClass *class);
 
 /* Enables the actions that make sense for the document as it is. */
 void sl_window_update_actions(SlWindow *self);
+
+/* The gallery, or the work if there is any. */
+void sl_window_show_gallery(SlWindow *self, bool is_shown);
+
+/* Follows the mouse buttons and the keys: for undo's gestures, and for the key that is held. */
+void sl_window_watch_input(SlWindow *self);
+
+void sl_window_offer_steps(SlWindow *self, const SlFoundSteps *found);
+gboolean sl_window_ask_before_closing(GtkWindow *window);

@@ -1,6 +1,10 @@
-#include "core/io/samples.h"
 #include "ui/gtk/dataset-picker.h"
 #include "ui/gtk/dialogs.h"
+#include "ui/gtk/document-workspace.h"
+#include "ui/gtk/gallery.h"
+#include "ui/gtk/paste.h"
+#include "ui/gtk/recent.h"
+#include "ui/gtk/view-actions.h"
 #include "ui/gtk/window-private.h"
 
 #include <string.h>
@@ -27,30 +31,41 @@ static void on_notice(SlWindow *self, const char *text)
     adw_toast_overlay_add_toast(self->toasts, new_toast(text));
 }
 
-/* Its button must never remove steps that the user has worked on. */
-static void withdraw_proposal_toast(SlWindow *self)
+/* Its button must never undo anything that the user has done since. */
+static void withdraw_undo_toast(SlWindow *self)
 {
-    g_autoptr(AdwToast) toast = g_steal_pointer(&self->proposal_toast);
+    g_autoptr(AdwToast) toast = g_steal_pointer(&self->undo_toast);
     if (toast)
         adw_toast_dismiss(toast);
 }
 
-static void on_proposal_dismissed(SlWindow *self, AdwToast *toast)
+static void on_undo_toast_dismissed(SlWindow *self, AdwToast *toast)
 {
-    if (toast == self->proposal_toast)
-        g_clear_object(&self->proposal_toast);
+    if (toast == self->undo_toast)
+        g_clear_object(&self->undo_toast);
+}
+
+static void show_undo_toast(SlWindow *self, const char *text, const char *action)
+{
+    withdraw_undo_toast(self);
+    AdwToast *toast = new_toast(text);
+    adw_toast_set_priority(toast, ADW_TOAST_PRIORITY_HIGH);
+    adw_toast_set_button_label(toast, _("_Undo"));
+    adw_toast_set_action_name(toast, action);
+    g_signal_connect_object(toast, "dismissed", G_CALLBACK(on_undo_toast_dismissed), self,
+                            G_CONNECT_SWAPPED);
+    self->undo_toast = g_object_ref(toast);
+    adw_toast_overlay_add_toast(self->toasts, toast);
 }
 
 static void on_steps_proposed(SlWindow *self, const char *text)
 {
-    AdwToast *toast = new_toast(text);
-    adw_toast_set_priority(toast, ADW_TOAST_PRIORITY_HIGH);
-    adw_toast_set_button_label(toast, _("_Undo"));
-    adw_toast_set_action_name(toast, "win.remove-all-steps");
-    g_signal_connect_object(toast, "dismissed", G_CALLBACK(on_proposal_dismissed), self,
-                            G_CONNECT_SWAPPED);
-    g_set_object(&self->proposal_toast, toast);
-    adw_toast_overlay_add_toast(self->toasts, toast);
+    show_undo_toast(self, text, "win.remove-all-steps");
+}
+
+static void on_undoable_notice(SlWindow *self, const char *text)
+{
+    show_undo_toast(self, text, "win.undo");
 }
 
 static void on_datasets_found(SlWindow *self, SlDatasetList *list)
@@ -58,72 +73,123 @@ static void on_datasets_found(SlWindow *self, SlDatasetList *list)
     sl_dataset_picker_present(GTK_WINDOW(self), self->document, list);
 }
 
-static void on_input_changed(SlWindow *self)
+static void on_file_used(G_GNUC_UNUSED SlWindow *self, const char *path)
+{
+    sl_recent_add(path);
+}
+
+static void on_open_menu_shown(SlWindow *self)
+{
+    sl_recent_fill_menu(self->recent_menu);
+}
+
+/* A workspace's name, or else the input's, marked while there is unsaved work. */
+static void update_title(SlWindow *self)
 {
     SlSource *input = sl_document_get_input(self->document);
-    g_autofree char *title = sl_source_title(input);
+    if (!input)
+        return;
+    const char *workspace = sl_document_get_workspace_path(self->document);
+    g_autofree char *name =
+        workspace ? g_filename_display_basename(workspace) : sl_source_title(input);
+    g_autofree char *title =
+        g_strconcat(sl_document_is_modified(self->document) ? "• " : "", name, NULL);
     const SlDatasetList *list = sl_document_get_datasets(self->document);
     g_autofree char *path = g_strjoin(" ", input->name, list ? list->chosen : NULL, NULL);
     g_autofree char *location = g_filename_display_name(path);
-    gtk_window_set_title(GTK_WINDOW(self), title);
+    g_autofree char *pictures = sl_pictures_folder();
+    bool says_more = !g_str_equal(name, location) && !g_str_has_prefix(path, pictures);
+    if (g_strcmp0(name, gtk_window_get_title(GTK_WINDOW(self))) != 0)
+        gtk_window_set_title(GTK_WINDOW(self), name);
     adw_window_title_set_title(self->title, title);
-    adw_window_title_set_subtitle(self->title, g_str_equal(title, location) ? "" : location);
-    gtk_stack_set_visible_child_name(self->pages, "work");
-    gtk_widget_set_visible(self->export_button, TRUE);
+    adw_window_title_set_subtitle(self->title, says_more ? location : "");
+}
+
+void sl_window_show_gallery(SlWindow *self, bool is_shown)
+{
+    bool has_input = sl_document_get_input(self->document) != NULL;
+    bool shows_work = has_input && !is_shown;
+    gtk_stack_set_visible_child_name(self->pages, shows_work ? "work" : "gallery");
+    gtk_widget_set_visible(self->back_button, has_input && is_shown);
+    gtk_widget_set_visible(self->export_button, shows_work);
+    gtk_widget_set_visible(self->history_buttons, shows_work);
+    if (shows_work)
+        gtk_widget_grab_focus(GTK_WIDGET(sl_viewer_get_canvas(self->viewer)));
+}
+
+static void on_input_changed(SlWindow *self)
+{
+    withdraw_undo_toast(self);
+    sl_window_show_gallery(self, false);
+    sl_viewer_advise(self->viewer, NULL);
+}
+
+/* This comes once the steps have their cards. */
+static void on_workspace_opened(SlWindow *self)
+{
+    if (self->demo) {
+        sl_viewer_advise(self->viewer, _(self->demo->advice));
+        sl_step_list_fold_all_but(self->steps, self->demo->step);
+    }
+    self->demo = NULL;
+}
+
+static void on_sweep_closed(SlWindow *self)
+{
+    gtk_stack_set_visible_child(self->pictures, GTK_WIDGET(self->viewer));
     gtk_widget_grab_focus(GTK_WIDGET(sl_viewer_get_canvas(self->viewer)));
 }
 
 static gboolean on_drop(SlWindow *self, const GValue *value)
 {
-    const GSList *files = g_value_get_boxed(value);
-    const char *path = files ? g_file_peek_path(files->data) : NULL;
-    if (!path) {
-        on_notice(self, _("Only files on this computer can be opened"));
-        return FALSE;
-    }
-    if (files->next)
-        on_notice(self, _("Opening the first file. Drop their folder to open them as a stack."));
-    sl_document_open(self->document, path, NULL);
-    return TRUE;
-}
-
-static void offer_sample(SlWindow *self, const SlSample *sample)
-{
-    g_autofree char *name = g_strconcat(SL_SAMPLE_PREFIX, sample->name, NULL);
-    g_autoptr(GMenuItem) item = g_menu_item_new(_(sample->title), NULL);
-    g_menu_item_set_action_and_target(item, "win.open-named", "s", name);
-    g_menu_append_item(self->sample_menu, item);
-
-    GtkWidget *button = gtk_button_new_with_label(_(sample->title));
-    gtk_widget_set_tooltip_text(button, _(sample->summary));
-    gtk_actionable_set_action_target(GTK_ACTIONABLE(button), "s", name);
-    gtk_actionable_set_action_name(GTK_ACTIONABLE(button), "win.open-named");
-    gtk_flow_box_append(self->sample_buttons, button);
-    gtk_widget_set_focusable(gtk_widget_get_parent(button), FALSE);
+    return sl_open_file_list(self->document, value);
 }
 
 SlWindow *sl_window_new(GtkApplication *application, SlDocument *document)
 {
     SlWindow *self = g_object_new(SL_TYPE_WINDOW, "application", application, NULL);
     self->document = sl_widget_follow(self, document, G_CALLBACK(sl_window_update_actions),
-                                      "input-changed", "recipe-changed", "frame-changed", NULL);
-    sl_widget_follow(self, document, G_CALLBACK(on_input_changed), "input-changed", NULL);
-    sl_widget_follow(self, document, G_CALLBACK(on_notice), "notice", NULL);
-    sl_widget_follow(self, document, G_CALLBACK(on_steps_proposed), "steps-proposed", NULL);
-    sl_widget_follow(self, document, G_CALLBACK(withdraw_proposal_toast), "recipe-changed", NULL);
-    sl_widget_follow(self, document, G_CALLBACK(on_datasets_found), "datasets-found", NULL);
-    sl_widget_follow(self, document, G_CALLBACK(sl_show_alert), "problem", NULL);
+                                      "history-changed", "recipe-changed", "frame-changed", NULL);
+    const struct {
+        const char *signal;
+        GCallback handler;
+    } handlers[] = {
+        {"input-changed", G_CALLBACK(on_input_changed)},
+        {"workspace-opened", G_CALLBACK(on_workspace_opened)},
+        {"history-changed", G_CALLBACK(update_title)},
+        {"recipe-changed", G_CALLBACK(withdraw_undo_toast)},
+        {"notice", G_CALLBACK(on_notice)},
+        {"undoable-notice", G_CALLBACK(on_undoable_notice)},
+        {"steps-proposed", G_CALLBACK(on_steps_proposed)},
+        {"datasets-found", G_CALLBACK(on_datasets_found)},
+        {"steps-found", G_CALLBACK(sl_window_offer_steps)},
+        {"file-used", G_CALLBACK(on_file_used)},
+        {"problem", G_CALLBACK(sl_show_alert)},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(handlers); i++)
+        sl_widget_follow(self, document, handlers[i].handler, handlers[i].signal, NULL);
+    sl_view_actions_install(GTK_WIDGET(self), document);
     sl_step_list_set_document(self->steps, document);
     sl_viewer_set_document(self->viewer, document);
+    sl_sweep_sheet_set_document(self->sweep_sheet, document);
+    sl_axis_bar_set_document(self->axis_bar, document);
     sl_display_bar_set_document(self->display_bar, document);
     sl_status_bar_set_document(self->status_bar, document);
+    self->recovery = sl_recovery_new();
+    sl_recovery_watch(self->recovery, document);
+    sl_window_watch_input(self);
     sl_window_update_actions(self);
     return self;
 }
 
+/* Restored work that never got its input stays for another try. */
 static void sl_window_dispose(GObject *object)
 {
-    g_clear_object(&SL_WINDOW(object)->proposal_toast);
+    SlWindow *self = SL_WINDOW(object);
+    if (self->recovery && sl_document_get_input(self->document))
+        sl_recovery_discard(self->recovery);
+    g_clear_pointer(&self->recovery, sl_recovery_free);
+    g_clear_object(&self->undo_toast);
     G_OBJECT_CLASS(sl_window_parent_class)->dispose(object);
 }
 
@@ -131,29 +197,48 @@ static void sl_window_class_init(SlWindowClass *class)
 {
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
     G_OBJECT_CLASS(class)->dispose = sl_window_dispose;
-    g_type_ensure(SL_TYPE_STEP_LIST);
-    g_type_ensure(SL_TYPE_VIEWER);
+    g_type_ensure(SL_TYPE_AXIS_BAR);
     g_type_ensure(SL_TYPE_DISPLAY_BAR);
+    g_type_ensure(SL_TYPE_GALLERY);
     g_type_ensure(SL_TYPE_STATUS_BAR);
+    g_type_ensure(SL_TYPE_STEP_LIST);
+    g_type_ensure(SL_TYPE_SWEEP_SHEET);
+    g_type_ensure(SL_TYPE_VIEWER);
     sl_window_install_actions(widget_class);
     gtk_widget_class_set_template_from_resource(widget_class, SL_RESOURCE_PATH "/ui/window.ui");
     gtk_widget_class_bind_template_child(widget_class, SlWindow, title);
     gtk_widget_class_bind_template_child(widget_class, SlWindow, toasts);
     gtk_widget_class_bind_template_child(widget_class, SlWindow, pages);
-    gtk_widget_class_bind_template_child(widget_class, SlWindow, sample_buttons);
+    gtk_widget_class_bind_template_child(widget_class, SlWindow, pictures);
     gtk_widget_class_bind_template_child(widget_class, SlWindow, sample_menu);
+    gtk_widget_class_bind_template_child(widget_class, SlWindow, recent_menu);
+    gtk_widget_class_bind_template_child(widget_class, SlWindow, open_button);
     gtk_widget_class_bind_template_child(widget_class, SlWindow, export_button);
+    gtk_widget_class_bind_template_child(widget_class, SlWindow, history_buttons);
+    gtk_widget_class_bind_template_child(widget_class, SlWindow, back_button);
     gtk_widget_class_bind_template_child(widget_class, SlWindow, steps);
     gtk_widget_class_bind_template_child(widget_class, SlWindow, viewer);
+    gtk_widget_class_bind_template_child(widget_class, SlWindow, sweep_sheet);
+    gtk_widget_class_bind_template_child(widget_class, SlWindow, axis_bar);
     gtk_widget_class_bind_template_child(widget_class, SlWindow, display_bar);
     gtk_widget_class_bind_template_child(widget_class, SlWindow, status_bar);
+    gtk_widget_class_bind_template_callback(widget_class, on_sweep_closed);
+    gtk_widget_class_bind_template_callback(widget_class, sl_window_ask_before_closing);
 }
 
 static void sl_window_init(SlWindow *self)
 {
     gtk_widget_init_template(GTK_WIDGET(self));
     for (int i = 0; i < sl_sample_count(); i++)
-        offer_sample(self, sl_sample_get(i));
+        sl_menu_add(self->sample_menu, _(sl_sample_get(i)->title), "win.open-named",
+                    g_variant_new_printf(SL_SAMPLE_PREFIX "%s", sl_sample_get(i)->name));
+    g_signal_connect_object(adw_split_button_get_popover(self->open_button), "show",
+                            G_CALLBACK(on_open_menu_shown), self, G_CONNECT_SWAPPED);
+    /* libadwaita 1.2 leaves the halves of a split button without names. */
+    for (GtkWidget *half = gtk_widget_get_first_child(GTK_WIDGET(self->open_button)); half;
+         half = gtk_widget_get_next_sibling(half))
+        sl_widget_set_accessible_name(
+            half, GTK_IS_BUTTON(half) ? _("Open a file") : _("Recent Files, Folders and Samples"));
     GtkDropTarget *target = gtk_drop_target_new(GDK_TYPE_FILE_LIST, GDK_ACTION_COPY);
     g_signal_connect_swapped(target, "drop", G_CALLBACK(on_drop), self);
     gtk_widget_add_controller(GTK_WIDGET(self->pages), GTK_EVENT_CONTROLLER(target));

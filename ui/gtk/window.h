@@ -8,3 +8,6 @@ G_DECLARE_FINAL_TYPE(SlWindow, sl_window, SL, WINDOW, AdwApplicationWindow)
 
 /* `application` may be NULL. */
 SlWindow *sl_window_new(GtkApplication *application, SlDocument *document);
+
+/* Asks about each piece of unsaved work that a crash has left. */
+void sl_window_offer_recovery(SlWindow *self);

@@ -1,0 +1,54 @@
+"""Renders the gallery's thumbnails: what each demonstration reads, beside what it makes.
+
+python3 resources/demos/make_thumbnails.py build/slicelens-cli
+"""
+
+import shlex
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from PIL import Image, ImageOps
+
+FOLDER = Path(__file__).parent
+HALF = (296, 272)
+
+# For the left half and the right: how many of the steps run, then further words for the program.
+HALVES = {
+    "kernel": ("0", "1"),
+    "hough": ("2 --show result --colormap inferno --auto-contrast", "2 --overlays"),
+    "mixture": ("0", "1"),
+    "log-polar": ("1", "2"),
+    "scan": ("4 radon", "4 --auto-contrast"),
+    "em": ("2", "1 em iterations=60 center=255.5"),
+    "blur": ("0", "1"),
+    "cells": ("1", "7 --labels tint"),
+}
+
+
+def render(program: str, name: str, words: str) -> Image.Image:
+    lines = (FOLDER / f"{name}.slicelens").read_text().splitlines()
+    source = lines[1].removeprefix("input path=")
+    count, *options = words.split()
+    steps = shlex.split(" ".join(lines[4 : 4 + int(count)]))
+    with tempfile.TemporaryDirectory() as scratch:
+        path = Path(scratch) / "half.png"
+        command = [program, "run", source, *steps, *options, "-o", str(path)]
+        subprocess.run(command, cwd=FOLDER, check=True, stdout=subprocess.DEVNULL)
+        picture = Image.open(path).convert("RGB")
+    is_strip = max(picture.size) > 1.6 * min(picture.size)
+    return picture.resize(HALF) if is_strip else ImageOps.fit(picture, HALF)
+
+
+def main() -> None:
+    program = str(Path(sys.argv[1]).resolve())
+    for name, halves in HALVES.items():
+        thumbnail = Image.new("RGB", (2 * HALF[0], HALF[1]))
+        for side, words in enumerate(halves):
+            thumbnail.paste(render(program, name, words), (side * HALF[0], 0))
+        thumbnail.save(FOLDER / f"{name}.jpg", quality=80, optimize=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,191 @@
+#include "ui/gtk/axis-bar.h"
+
+#include "core/engine/colormap.h"
+#include "ui/gtk/play-button.h"
+#include "ui/gtk/slider.h"
+
+#include <math.h>
+
+#define PLAY_INTERVAL_MS 66
+
+struct _SlAxisBar {
+    GtkBox parent_instance;
+    GtkWidget *stack_row, *slice_box, *time_box, *channel_row, *planes, *shown_channels;
+    SlSlider *slice, *time, *channel;
+    SlPlayButton *play_slices, *play_time;
+    GtkCheckButton *channel_checks[SL_COMPOSITE_CHANNELS];
+
+    SlDocument *document;
+    bool is_updating;
+};
+
+G_DEFINE_FINAL_TYPE(SlAxisBar, sl_axis_bar, GTK_TYPE_BOX)
+
+static SlShape shape_in_view(SlAxisBar *self)
+{
+    const SlFrame *frame = sl_document_get_frame(self->document);
+    return frame && frame->surface ? frame->info.shape : (SlShape){1, 1, 1, 1, 1};
+}
+
+static void on_edited(SlAxisBar *self, const char *text, SlSlider *slider)
+{
+    double value;
+    if (!sl_read_number(self->document, text, &value))
+        return;
+    SlView view = sl_document_get_view(self->document);
+    SlShape shape = shape_in_view(self);
+    value = fmax(round(value), 0);
+    if (slider == self->slice)
+        sl_view_choose_slice(&view, (int64_t)fmin(value, (double)shape.z - 1), shape.z);
+    else if (slider == self->time)
+        view.t = (int64_t)fmin(value, (double)shape.t - 1);
+    else
+        sl_view_choose_channel(&view, (int64_t)fmin(value, (double)shape.c - 1));
+    sl_document_set_view(self->document, view);
+}
+
+/* The ends join up. */
+static void advance(SlAxisBar *self, bool in_time, int steps)
+{
+    SlView view = sl_document_get_view(self->document);
+    SlShape shape = shape_in_view(self);
+    if (in_time)
+        view.t = (MIN(view.t, shape.t - 1) + steps + shape.t) % shape.t;
+    else
+        sl_view_choose_slice(&view, (sl_view_slice(&view, shape.z) + steps + shape.z) % shape.z,
+                             shape.z);
+    sl_document_set_view(self->document, view);
+}
+
+static void on_tick(SlAxisBar *self, SlPlayButton *button)
+{
+    advance(self, button == self->play_time, 1);
+}
+
+void sl_axis_bar_advance(SlAxisBar *self, int steps)
+{
+    advance(self, shape_in_view(self).z == 1, steps);
+}
+
+void sl_axis_bar_toggle_playing(SlAxisBar *self)
+{
+    sl_toggle_if_shown(shape_in_view(self).z > 1 ? self->play_slices : self->play_time);
+}
+
+static void on_channel_toggled(SlAxisBar *self)
+{
+    if (self->is_updating)
+        return;
+    SlView view = sl_document_get_view(self->document);
+    view.hidden_channels = 0;
+    for (int channel = 0; channel < SL_COMPOSITE_CHANNELS; channel++)
+        view.hidden_channels |=
+            (unsigned)!gtk_check_button_get_active(self->channel_checks[channel]) << channel;
+    sl_document_set_view(self->document, view);
+}
+
+static bool update_axis(GtkWidget *box, SlSlider *slider, const char *label, int64_t index,
+                        int64_t length)
+{
+    gtk_widget_set_visible(box, length > 1);
+    if (length <= 1)
+        return false;
+    g_autofree char *span = g_strdup_printf("0–%lld", (long long)length - 1);
+    sl_slider_set_label(slider, label, span);
+    sl_slider_show(slider, (SlTrack){.max = (double)length - 1, .is_integer = true},
+                   (double)MIN(index, length - 1), false);
+    return true;
+}
+
+static const char *slice_label(const SlFrame *frame)
+{
+    if (frame->view.plane != SL_PLANE_XY)
+        return frame->view.plane == SL_PLANE_XZ ? _("Row") : _("Column");
+    if (frame->view.show == SL_SHOW_SINOGRAM)
+        return _("Detector row");
+    bool is_projection =
+        frame->view.show == SL_SHOW_PROJECTION || frame->info.kind == SL_KIND_PROJECTIONS;
+    return is_projection ? _("Projection") : _("Slice");
+}
+
+static void update(SlAxisBar *self)
+{
+    const SlFrame *frame = sl_document_get_frame(self->document);
+    /* An iteration on the way is a slice, whatever plane is to come. */
+    SlView view = sl_document_get_view(self->document);
+    if (!frame || !frame->surface || (frame->is_partial && view.plane != frame->view.plane))
+        return;
+    SlShape shape = frame->info.shape;
+    bool has_stack = update_axis(self->slice_box, self->slice, slice_label(frame),
+                                 sl_view_slice(&view, shape.z), shape.z);
+    has_stack |= update_axis(self->time_box, self->time, _("Time"), view.t, shape.t);
+    bool has_channels = update_axis(self->channel_row, self->channel, _("Channel"), view.channel,
+                                    frame->info.is_color ? 1 : shape.c);
+    gtk_widget_set_visible(self->stack_row, has_stack);
+    gtk_widget_set_visible(GTK_WIDGET(self), has_stack || has_channels);
+    gtk_widget_set_visible(self->planes, frame->view.show == SL_SHOW_RESULT &&
+                                             frame->info.kind != SL_KIND_PROJECTIONS);
+    gtk_widget_set_visible(self->shown_channels, frame->view.is_composite);
+    self->is_updating = true;
+    for (int channel = 0; channel < SL_COMPOSITE_CHANNELS; channel++) {
+        gtk_widget_set_visible(GTK_WIDGET(self->channel_checks[channel]), channel < shape.c);
+        gtk_check_button_set_active(self->channel_checks[channel],
+                                    !(view.hidden_channels >> channel & 1));
+    }
+    self->is_updating = false;
+}
+
+void sl_axis_bar_set_document(SlAxisBar *self, SlDocument *document)
+{
+    self->document =
+        sl_widget_follow(self, document, G_CALLBACK(update), "frame-changed", "view-changed", NULL);
+    sl_play_button_set_document(self->play_slices, document, PLAY_INTERVAL_MS);
+    sl_play_button_set_document(self->play_time, document, PLAY_INTERVAL_MS);
+}
+
+static void sl_axis_bar_class_init(SlAxisBarClass *class)
+{
+    GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
+    g_type_ensure(SL_TYPE_PLAY_BUTTON);
+    g_type_ensure(SL_TYPE_SLIDER);
+    gtk_widget_class_set_template_from_resource(widget_class, SL_RESOURCE_PATH "/ui/axis-bar.ui");
+    gtk_widget_class_bind_template_child(widget_class, SlAxisBar, stack_row);
+    gtk_widget_class_bind_template_child(widget_class, SlAxisBar, slice_box);
+    gtk_widget_class_bind_template_child(widget_class, SlAxisBar, time_box);
+    gtk_widget_class_bind_template_child(widget_class, SlAxisBar, channel_row);
+    gtk_widget_class_bind_template_child(widget_class, SlAxisBar, planes);
+    gtk_widget_class_bind_template_child(widget_class, SlAxisBar, shown_channels);
+    gtk_widget_class_bind_template_child(widget_class, SlAxisBar, slice);
+    gtk_widget_class_bind_template_child(widget_class, SlAxisBar, time);
+    gtk_widget_class_bind_template_child(widget_class, SlAxisBar, channel);
+    gtk_widget_class_bind_template_child(widget_class, SlAxisBar, play_slices);
+    gtk_widget_class_bind_template_child(widget_class, SlAxisBar, play_time);
+    gtk_widget_class_bind_template_callback(widget_class, on_edited);
+    gtk_widget_class_bind_template_callback(widget_class, on_tick);
+}
+
+static GtkCheckButton *new_channel_check(int channel)
+{
+    g_autofree char *name = g_strdup_printf("channel-%d", channel);
+    g_autofree char *title = g_strdup_printf(_("Show Channel %d"), channel);
+    g_autofree char *markup = g_strdup_printf("<span color='#%06x'>■</span> %d",
+                                              sl_channel_color(channel) & 0xffffff, channel);
+    GtkWidget *label = g_object_new(GTK_TYPE_LABEL, "label", markup, "use-markup", TRUE, NULL);
+    GtkCheckButton *check = g_object_new(GTK_TYPE_CHECK_BUTTON, "name", name, "child", label,
+                                         "tooltip-text", title, NULL);
+    sl_widget_set_accessible_name(check, title);
+    return check;
+}
+
+static void sl_axis_bar_init(SlAxisBar *self)
+{
+    gtk_widget_init_template(GTK_WIDGET(self));
+    sl_slider_set_digits(self->slice, 5);
+    sl_slider_set_digits(self->time, 5);
+    sl_slider_set_digits(self->channel, 5);
+    for (int channel = 0; channel < SL_COMPOSITE_CHANNELS; channel++) {
+        GtkCheckButton *check = self->channel_checks[channel] = new_channel_check(channel);
+        g_signal_connect_swapped(check, "toggled", G_CALLBACK(on_channel_toggled), self);
+        gtk_box_append(GTK_BOX(self->shown_channels), GTK_WIDGET(check));
+    }
+}

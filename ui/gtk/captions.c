@@ -1,0 +1,122 @@
+#include "ui/gtk/captions.h"
+
+struct _SlCaptions {
+    GtkBox parent_instance;
+    GtkLabel *left, *right, *badge_text;
+    GtkWidget *badge, *resume_button;
+
+    SlDocument *document;
+};
+
+G_DEFINE_FINAL_TYPE(SlCaptions, sl_captions, GTK_TYPE_BOX)
+
+static void on_resume(SlCaptions *self)
+{
+    sl_document_refresh(self->document);
+}
+
+static const char *drawing_hint(SlOutlineShape shape)
+{
+    return shape == SL_OUTLINE_POLYGON ? _("Click each corner, then the first again. Esc cancels.")
+                                       : _("Drag from corner to corner. Esc cancels.");
+}
+
+static char *describe_state(SlCaptions *self)
+{
+    const SlFrame *frame = sl_document_get_frame(self->document);
+    SlActivity activity = sl_document_get_activity(self->document);
+    bool is_partial = frame && frame->is_partial;
+    SlOutlineShape shape;
+    if (sl_document_is_drawing(self->document, &shape) &&
+        sl_document_shows_input_pixels(self->document))
+        return g_strdup(drawing_hint(shape));
+    if (frame && frame->reduction > 1 && (activity.is_stopped || !activity.is_stale))
+        return g_strdup_printf(activity.is_stopped ? _("Stopped: preview at 1/%d resolution")
+                                                   : _("Preview at 1/%d resolution"),
+                               frame->reduction);
+    if (activity.is_stopped)
+        return g_strdup(is_partial ? _("Stopped: partial result")
+                                   : _("Stopped: picture is out of date"));
+    if (activity.is_stale)
+        return g_strdup(frame ? _("Out of date: updating…") : _("Computing…"));
+    if (is_partial)
+        return g_strdup(_("Partial result: still iterating…"));
+    bool lacks_difference = frame && !activity.is_pending &&
+                            frame->view.compare == SL_COMPARE_OFF &&
+                            sl_document_get_view(self->document).compare == SL_COMPARE_DIFFERENCE;
+    return lacks_difference ? g_strdup(_("No difference is shown: the sizes or channels differ"))
+                            : NULL;
+}
+
+static void update_badge(SlCaptions *self)
+{
+    g_autofree char *text = describe_state(self);
+    sl_label_show(self->badge_text, text);
+    gtk_widget_set_visible(self->badge, text != NULL);
+    gtk_widget_set_visible(self->resume_button,
+                           sl_document_get_activity(self->document).is_stopped);
+}
+
+static const char *link_title(const SlLink *link, bool is_transform)
+{
+    if (!is_transform)
+        return link->kind == SL_LINK_SINOGRAM ? _("Slice") : _("Picture");
+    if (link->kind == SL_LINK_HOUGH)
+        return _("Accumulator: angle across, distance down");
+    return link->kind == SL_LINK_POLAR ? _("Unwrapped: distance across, angle down")
+                                       : _("Sinogram: detector across, angle down");
+}
+
+static void update_sides(SlCaptions *self)
+{
+    const SlFrame *frame = sl_document_get_frame(self->document);
+    const SlDetails *details = sl_document_get_details(self->document);
+    const SlLink *link = sl_document_get_link(self->document);
+    SlCompare compare = sl_document_get_view(self->document).compare;
+    bool has_reference = details->reference.surface != NULL;
+    g_autofree char *left = NULL, *right = NULL;
+    if (has_reference && sl_document_is_peeking(self->document)) {
+        right = sl_step_caption(self->document, details->reference.step);
+    } else if (has_reference &&
+               (compare == SL_COMPARE_WIPE || compare == SL_COMPARE_SIDE_BY_SIDE)) {
+        left = sl_step_caption(self->document, details->reference.step);
+        right = sl_step_caption(self->document, frame->view.step);
+    } else if (frame && frame->view.compare == SL_COMPARE_DIFFERENCE && !frame->is_partial) {
+        g_autofree char *first = sl_step_caption(self->document, frame->shown_step);
+        g_autofree char *second = sl_step_caption(self->document, frame->subtracted_step);
+        right = g_strdup_printf("%s  −  %s", first, second);
+    } else if (link) {
+        left = g_strdup(link_title(link, !details->shows_transform));
+        right = g_strdup(link_title(link, details->shows_transform));
+    }
+    sl_label_show(self->left, left);
+    sl_label_show(self->right, right);
+}
+
+void sl_captions_set_document(SlCaptions *self, SlDocument *document)
+{
+    self->document =
+        sl_widget_follow(self, document, G_CALLBACK(update_badge), "activity-changed", NULL);
+    sl_widget_follow(self, document, G_CALLBACK(update_sides), "frame-changed", "view-changed",
+                     NULL);
+}
+
+static void sl_captions_class_init(SlCaptionsClass *class)
+{
+    GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
+    gtk_widget_class_set_template_from_resource(widget_class, SL_RESOURCE_PATH "/ui/captions.ui");
+    gtk_widget_class_bind_template_child(widget_class, SlCaptions, left);
+    gtk_widget_class_bind_template_child(widget_class, SlCaptions, right);
+    gtk_widget_class_bind_template_child(widget_class, SlCaptions, badge_text);
+    gtk_widget_class_bind_template_child(widget_class, SlCaptions, badge);
+    gtk_widget_class_bind_template_child(widget_class, SlCaptions, resume_button);
+    gtk_widget_class_bind_template_callback(widget_class, on_resume);
+}
+
+/* Only the button takes the pointer from the canvas underneath. */
+static void sl_captions_init(SlCaptions *self)
+{
+    gtk_widget_init_template(GTK_WIDGET(self));
+    g_object_bind_property(self->resume_button, "visible", self, "can-target",
+                           G_BINDING_SYNC_CREATE);
+}

@@ -1,0 +1,112 @@
+/* The parameters that are edited on the picture: a mask, a crop and a point. */
+#include "core/data/number.h"
+#include "ui/gtk/document-edits.h"
+
+#include <math.h>
+
+static bool is_crop(const SlStep *step)
+{
+    return step && !step->is_bypassed && g_str_equal(step->op->id, "crop");
+}
+
+static const SlParam *find_outline_param(const SlStep *step)
+{
+    for (int i = 0; step && !step->is_bypassed && i < step->op->param_count; i++)
+        if (step->op->params[i].takes_outline &&
+            sl_param_applies(&step->op->params[i], step->params))
+            return &step->op->params[i];
+    return NULL;
+}
+
+static const char *const crop_keys[] = {"x", "y", "width", "height"};
+
+/* A crop's rectangle is known while the image that it cuts is in view. */
+static SlOutline *crop_outline(SlDocument *self, const SlStep *step)
+{
+    const SlFrame *frame = sl_document_get_frame(self);
+    SlShape shape = frame ? frame->info.shape : (SlShape){0};
+    double numbers[4];
+    for (int i = 0; i < 4; i++)
+        numbers[i] = sl_step_number(step, crop_keys[i]);
+    numbers[2] = isnan(numbers[2]) ? fmax((double)shape.x - numbers[0], 1) : numbers[2];
+    numbers[3] = isnan(numbers[3]) ? fmax((double)shape.y - numbers[1], 1) : numbers[3];
+    g_autofree char *text = sl_outline_format(SL_OUTLINE_RECT, numbers, 4);
+    return sl_outline_parse(text, NULL);
+}
+
+static void set_crop(SlDocument *self, int index, const char *text)
+{
+    g_autofree SlOutline *outline = sl_outline_parse(text, NULL);
+    if (!outline)
+        return;
+    g_autoptr(SlRecipe) recipe = sl_recipe_copy(sl_document_get_recipe(self));
+    SlShape shape = sl_document_get_frame(self)->info.shape;
+    for (int axis = 0; axis < 2; axis++) {
+        double whole = (double)(axis == 0 ? shape.x : shape.y);
+        double start = CLAMP(outline->numbers[axis], 0, whole - 1);
+        double end = CLAMP(outline->numbers[axis] + outline->numbers[2 + axis], start + 1, whole);
+        SlStep *step = sl_recipe_step(recipe, index);
+        sl_step_set(step, crop_keys[axis], sl_number_format(start).text, NULL);
+        sl_step_set(step, crop_keys[2 + axis], sl_number_format(end - start).text, NULL);
+    }
+    sl_document_set_recipe(self, recipe, index);
+}
+
+SlOutline *sl_document_get_outline(SlDocument *self)
+{
+    const SlStep *step = sl_document_get_step(self, sl_document_get_view(self).step);
+    if (is_crop(step))
+        return crop_outline(self, step);
+    const SlParam *param = find_outline_param(step);
+    const char *text = param ? sl_param_text(param, step->params) : "";
+    return sl_outline_is_meant(text) ? sl_outline_parse(text, NULL) : NULL;
+}
+
+void sl_document_set_outline(SlDocument *self, const char *text)
+{
+    int index = sl_document_get_view(self).step;
+    const SlParam *param = find_outline_param(sl_document_get_step(self, index));
+    /* An outline that is dragged past all bounds simply stays where it is. */
+    if (param)
+        sl_document_set_param(self, index, param->key, text, NULL);
+    else if (is_crop(sl_document_get_step(self, index)))
+        set_crop(self, index, text);
+    if (sl_document_is_drawing(self, NULL))
+        sl_document_show(self, SL_SHOW_AUTO);
+}
+
+const SlParam *sl_document_get_point_param(SlDocument *self)
+{
+    const SlStep *step = sl_document_get_step(self, sl_document_get_view(self).step);
+    for (int i = 0; step && !step->is_bypassed && i < step->op->param_count; i++) {
+        const SlParam *param = &step->op->params[i];
+        if (param->type == SL_PARAM_POINT && sl_param_applies(param, step->params))
+            return param;
+    }
+    return NULL;
+}
+
+bool sl_document_get_point(SlDocument *self, SlPoint *point)
+{
+    const SlParam *param = sl_document_get_point_param(self);
+    if (!param)
+        return false;
+    int index = sl_document_get_view(self).step;
+    *point = sl_param_point(param, sl_document_get_step(self, index)->params);
+    const SlFindings *findings = sl_document_get_findings(self, index);
+    const SlHint *hint = findings ? sl_findings_hint(findings, param->key) : NULL;
+    if (isnan(point->x) && hint)
+        *point = (SlPoint){hint->value[0], hint->value[1]};
+    return !isnan(point->x);
+}
+
+void sl_document_set_point(SlDocument *self, SlPoint point)
+{
+    const SlParam *param = sl_document_get_point_param(self);
+    if (!param)
+        return;
+    g_autofree char *text =
+        g_strdup_printf("%s,%s", sl_number_format(point.x).text, sl_number_format(point.y).text);
+    /* Past the hard range the point simply stays where it is. */
+    sl_document_set_param(self, sl_document_get_view(self).step, param->key, text, NULL);
+}

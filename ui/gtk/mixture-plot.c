@@ -1,0 +1,255 @@
+#include "ui/gtk/mixture-plot.h"
+
+#include "core/engine/colormap.h"
+#include "ui/gtk/chart.h"
+
+#include <math.h>
+
+#define CURVE_POINTS 200
+#define ELLIPSE_SIGMAS 2
+#define ELLIPSE_SIDES 48
+
+struct _SlMixturePlot {
+    GtkWidget parent_instance;
+    SlDocument *document;
+    int channels[2];
+    SlTable *classes; /* of the last complete frame; or NULL */
+};
+
+G_DEFINE_FINAL_TYPE(SlMixturePlot, sl_mixture_plot, GTK_TYPE_WIDGET)
+
+char *sl_channel_title(const SlMixtureData *data, int channel)
+{
+    static const char *const colors[] = {N_("Red"), N_("Green"), N_("Blue")};
+    return data->is_color && channel < 3 ? g_strdup(_(colors[channel]))
+                                         : g_strdup_printf(_("Channel %d"), channel);
+}
+
+/* 0 where the table has no such column, as for covariances that were not fitted. */
+G_GNUC_PRINTF(3, 4)
+static double cell_of(const SlTable *classes, int64_t row, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *name = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    int column = sl_table_find(classes, name);
+    return column < 0 ? 0 : sl_table_row(classes, row)[column];
+}
+
+static void line_to(cairo_t *cr, const SlChart *chart, double x, double y)
+{
+    SlPoint point = sl_chart_place(chart, x, y);
+    cairo_line_to(cr, point.x, fmax(point.y, -1000));
+}
+
+/* As the picture shows it: by its mean colour, or else as a label. */
+static uint32_t color_of_class(SlMixturePlot *self, int64_t row)
+{
+    const SlFrame *frame = sl_document_get_frame(self->document);
+    if (!frame->info.is_color)
+        return sl_label_color((uint32_t)row);
+    uint32_t color = 0;
+    for (int channel = 0; channel < 3; channel++)
+        color = color << 8 |
+                (uint32_t)lround(255 * sl_view_level(&frame->view, cell_of(self->classes, row,
+                                                                           "mean_%d", channel)));
+    return color;
+}
+
+/* Edged so that it shows on any ground. */
+static void stroke_class(SlMixturePlot *self, cairo_t *cr, int64_t row)
+{
+    sl_set_source_text(cr, GTK_WIDGET(self), 0.7);
+    cairo_set_line_width(cr, 3.5);
+    cairo_stroke_preserve(cr);
+    sl_set_source_packed(cr, color_of_class(self, row), 1);
+    cairo_set_line_width(cr, 2);
+    cairo_stroke(cr);
+}
+
+static void draw_curves(SlMixturePlot *self, cairo_t *cr, const SlChart *chart, double area)
+{
+    double total[CURVE_POINTS + 1] = {0}, step = (chart->x.max - chart->x.min) / CURVE_POINTS;
+    for (int64_t row = 0; row < self->classes->rows; row++) {
+        double mean = cell_of(self->classes, row, "mean_0"),
+               variance = cell_of(self->classes, row, "variance_0");
+        double peak = area * cell_of(self->classes, row, "weight") / sqrt(2 * G_PI * variance);
+        for (int i = 0; i <= CURVE_POINTS; i++) {
+            double x = chart->x.min + i * step,
+                   height = peak * exp(-(x - mean) * (x - mean) / (2 * variance));
+            total[i] += height;
+            if (fabs(x - mean) < 3.5 * sqrt(variance) + step)
+                line_to(cr, chart, x, height);
+        }
+        stroke_class(self, cr, row);
+    }
+    for (int i = 0; i <= CURVE_POINTS; i++)
+        line_to(cr, chart, chart->x.min + i * step, total[i]);
+    sl_set_source_text(cr, GTK_WIDGET(self), 0.9);
+    cairo_set_dash(cr, (const double[]){3}, 1, 0);
+    cairo_set_line_width(cr, 1);
+    cairo_stroke(cr);
+}
+
+static void snapshot_histogram(SlMixturePlot *self, GtkSnapshot *snapshot,
+                               const SlHistogram *histogram)
+{
+    double total = 0, most = 1, second = 1,
+           width = (histogram->high - histogram->low) / SL_HISTOGRAM_BINS;
+    for (int bin = 0; bin < SL_HISTOGRAM_BINS; bin++) {
+        double count = (double)histogram->counts[0][bin];
+        total += count;
+        second = fmax(second, fmin(most, count));
+        most = fmax(most, count);
+    }
+    SlChart chart = {.x = {histogram->low, histogram->high, _("Value"), false},
+                     .y = {0, 1.1 * fmin(most, 2 * second), _("Pixels"), true}};
+    cairo_t *cr = sl_chart_snapshot(&chart, GTK_WIDGET(self), snapshot);
+    line_to(cr, &chart, histogram->low, 0);
+    for (int bin = 0; bin < SL_HISTOGRAM_BINS; bin++)
+        line_to(cr, &chart, histogram->low + (bin + 0.5) * width,
+                (double)histogram->counts[0][bin]);
+    line_to(cr, &chart, histogram->high, 0);
+    sl_set_source_text(cr, GTK_WIDGET(self), 0.25);
+    cairo_fill(cr);
+    draw_curves(self, cr, &chart, total * width);
+    cairo_destroy(cr);
+}
+
+static const float *samples_of(const SlMixtureData *data, int channel)
+{
+    return data->samples + (ptrdiff_t)channel * data->count;
+}
+
+static SlAxis axis_of(const SlMixtureData *data, int channel, const char *title)
+{
+    SlAxis axis = {INFINITY, -INFINITY, title, false};
+    for (int i = 0; i < data->count; i++) {
+        double value = samples_of(data, channel)[i];
+        axis.min = isfinite(value) ? fmin(axis.min, value) : axis.min;
+        axis.max = isfinite(value) ? fmax(axis.max, value) : axis.max;
+    }
+    return axis;
+}
+
+static uint32_t color_of_sample(const SlMixtureData *data, int index)
+{
+    SlView range = {.low = data->histogram.low, .high = data->histogram.high};
+    uint32_t color = 0xff;
+    for (int channel = 0; channel < 3; channel++)
+        color =
+            color << 8 |
+            (data->is_color
+                 ? (uint32_t)lround(255 * sl_view_level(&range, samples_of(data, channel)[index]))
+                 : 0x88);
+    return color;
+}
+
+/* Set pixel by pixel: cairo would take milliseconds over as many fills. */
+static void draw_samples(SlMixturePlot *self, cairo_t *cr, const SlChart *chart,
+                         const SlMixtureData *data, int x, int y)
+{
+    int width = gtk_widget_get_width(GTK_WIDGET(self)),
+        height = gtk_widget_get_height(GTK_WIDGET(self));
+    cairo_surface_t *dots = cairo_image_surface_create(CAIRO_FORMAT_ARGB32, width, height);
+    uint32_t *pixels = (uint32_t *)cairo_image_surface_get_data(dots);
+    for (int i = 0; pixels && i < data->count; i++) {
+        SlPoint point = sl_chart_place(chart, samples_of(data, x)[i], samples_of(data, y)[i]);
+        if (!(point.x >= 0 && point.x < width - 1 && point.y >= 0 && point.y < height - 1))
+            continue;
+        uint32_t *dot = pixels + (ptrdiff_t)point.y * width + (ptrdiff_t)point.x;
+        dot[0] = dot[1] = dot[width] = dot[width + 1] = color_of_sample(data, i);
+    }
+    cairo_surface_mark_dirty(dots);
+    cairo_set_source_surface(cr, dots, 0, 0);
+    cairo_paint(cr);
+    cairo_surface_destroy(dots);
+}
+
+/* The unit circle through the Cholesky factor of the covariance. */
+static void draw_ellipse(SlMixturePlot *self, cairo_t *cr, const SlChart *chart, int64_t row, int x,
+                         int y)
+{
+    const SlTable *table = self->classes;
+    double variance_y = cell_of(table, row, "variance_%d", y);
+    double across = sqrt(cell_of(table, row, "variance_%d", x));
+    double slant =
+        (x == y ? variance_y : cell_of(table, row, "covariance_%d_%d", MIN(x, y), MAX(x, y))) /
+        across;
+    double up = sqrt(fmax(variance_y - slant * slant, 0));
+    SlPoint mean = {cell_of(table, row, "mean_%d", x), cell_of(table, row, "mean_%d", y)};
+    for (int side = 0; side < ELLIPSE_SIDES; side++) {
+        double u = ELLIPSE_SIGMAS * cos(2 * G_PI * side / ELLIPSE_SIDES),
+               v = ELLIPSE_SIGMAS * sin(2 * G_PI * side / ELLIPSE_SIDES);
+        line_to(cr, chart, mean.x + across * u, mean.y + slant * u + up * v);
+    }
+    cairo_close_path(cr);
+    stroke_class(self, cr, row);
+}
+
+static void snapshot_scatter(SlMixturePlot *self, GtkSnapshot *snapshot, const SlMixtureData *data)
+{
+    int x = MIN(self->channels[0], data->channels - 1),
+        y = MIN(self->channels[1], data->channels - 1);
+    g_autofree char *x_title = sl_channel_title(data, x), *y_title = sl_channel_title(data, y);
+    SlChart chart = {.x = axis_of(data, x, x_title), .y = axis_of(data, y, y_title)};
+    cairo_t *cr = sl_chart_snapshot(&chart, GTK_WIDGET(self), snapshot);
+    draw_samples(self, cr, &chart, data, x, y);
+    for (int64_t row = 0; row < self->classes->rows; row++)
+        draw_ellipse(self, cr, &chart, row, x, y);
+    cairo_destroy(cr);
+}
+
+static void sl_mixture_plot_snapshot(GtkWidget *widget, GtkSnapshot *snapshot)
+{
+    SlMixturePlot *self = SL_MIXTURE_PLOT(widget);
+    const SlMixtureData *data = &sl_document_get_details(self->document)->mixture;
+    if (self->classes && data->channels == 1)
+        snapshot_histogram(self, snapshot, &data->histogram);
+    else if (self->classes && data->channels > 1)
+        snapshot_scatter(self, snapshot, data);
+}
+
+static void update(SlMixturePlot *self)
+{
+    const SlFrame *frame = sl_document_get_frame(self->document);
+    if (frame->is_partial)
+        return;
+    bool is_mixture = sl_document_get_details(self->document)->mixture.channels > 0;
+    const SlFindings *findings = is_mixture ? frame->steps[frame->view.step].findings : NULL;
+    g_clear_pointer(&self->classes, sl_table_unref);
+    self->classes = findings && findings->table ? sl_table_ref(findings->table) : NULL;
+    gtk_widget_queue_draw(GTK_WIDGET(self));
+}
+
+void sl_mixture_plot_set_document(SlMixturePlot *self, SlDocument *document)
+{
+    self->document = sl_widget_follow(self, document, G_CALLBACK(update), "frame-changed", NULL);
+}
+
+void sl_mixture_plot_set_channels(SlMixturePlot *self, int x, int y)
+{
+    self->channels[0] = x;
+    self->channels[1] = y;
+    gtk_widget_queue_draw(GTK_WIDGET(self));
+}
+
+static void sl_mixture_plot_finalize(GObject *object)
+{
+    g_clear_pointer(&SL_MIXTURE_PLOT(object)->classes, sl_table_unref);
+    G_OBJECT_CLASS(sl_mixture_plot_parent_class)->finalize(object);
+}
+
+static void sl_mixture_plot_class_init(SlMixturePlotClass *class)
+{
+    G_OBJECT_CLASS(class)->finalize = sl_mixture_plot_finalize;
+    GTK_WIDGET_CLASS(class)->snapshot = sl_mixture_plot_snapshot;
+    gtk_widget_class_set_css_name(GTK_WIDGET_CLASS(class), "plot");
+    gtk_widget_class_set_accessible_role(GTK_WIDGET_CLASS(class), GTK_ACCESSIBLE_ROLE_IMG);
+}
+
+static void sl_mixture_plot_init(SlMixturePlot *self)
+{
+    self->channels[1] = 1;
+}
