@@ -8,11 +8,18 @@
 void sl_driver_init(int *argc, char ***argv)
 {
     g_setenv("GDK_BACKEND", "x11", TRUE);
-    g_setenv("GTK_A11Y", "none", TRUE);
+    g_setenv("GTK_A11Y", "test", TRUE);
     g_setenv("GSETTINGS_BACKEND", "memory", TRUE);
     g_setenv("GSK_RENDERER", "cairo", FALSE);
     g_setenv("ADW_DISABLE_PORTAL", "1", TRUE);
     g_setenv("GTK_USE_PORTAL", "0", TRUE);
+    /* Recent files, pasted pictures and unsaved work must not reach the user's own folders. */
+    const char *folders[] = {"XDG_CACHE_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"};
+    for (size_t i = 0; i < G_N_ELEMENTS(folders); i++) {
+        g_autofree char *path = sl_test_scratch_path(folders[i]);
+        g_assert_cmpint(g_mkdir(path, 0700), ==, 0);
+        g_setenv(folders[i], path, TRUE);
+    }
     g_test_init(argc, argv, NULL);
     gtk_disable_setlocale();
     adw_init();
@@ -222,7 +229,8 @@ void sl_driver_click(SlDriver *driver, const char *path)
 
 void sl_driver_type(SlDriver *driver, const char *path, const char *text)
 {
-    GtkWidget *field = find_inside(sl_driver_find(driver, path), "SlField");
+    GtkWidget *field = sl_driver_find(driver, path);
+    field = GTK_IS_EDITABLE(field) ? field : find_inside(field, "SlField");
     gtk_editable_set_text(GTK_EDITABLE(field), text);
     g_signal_emit_by_name(field, "activate");
 }
@@ -230,6 +238,8 @@ void sl_driver_type(SlDriver *driver, const char *path, const char *text)
 const char *sl_driver_read(SlDriver *driver, const char *path)
 {
     GtkWidget *label = sl_driver_find(driver, path);
+    if (GTK_IS_INSCRIPTION(label))
+        return gtk_inscription_get_text(GTK_INSCRIPTION(label));
     return gtk_widget_is_visible(label) ? gtk_label_get_text(GTK_LABEL(label)) : "";
 }
 

@@ -60,8 +60,27 @@ void sl_driver_choose(SlDriver *driver, const char *path, const char *item);
 /* On the canvas, between positions in the image. Equal ones make a click. */
 void sl_driver_drag(SlDriver *driver, SlPoint from, SlPoint to);
 
+/* Moves the mouse to a position in the image on "canvas" or "side-canvas". */
+void sl_driver_hover(SlDriver *driver, const char *canvas, SlPoint point);
+
+/* What that canvas shows at a position in its image, without the alpha. */
+uint32_t sl_driver_color_at(SlDriver *driver, const char *canvas, SlPoint point);
+
+/* The first value of a pixel of the settled frame. */
+double sl_driver_probe(SlDriver *driver, int x, int y);
+
+/* Activates an action that takes a text, or with NULL none. */
+void sl_driver_act(SlDriver *driver, const char *action, const char *argument);
+
+/* The label with this text in any window that is open, or NULL. */
+GtkWidget *sl_driver_find_text(const char *text);
+
+/* Waits for a dialog with this button, and clicks it. */
+void sl_driver_answer(const char *button);
+
 /* True if a mask's outline or the mark of a chosen object passes through this position. */
 bool sl_driver_is_highlighted(SlDriver *driver, SlPoint point);
+bool sl_driver_is_highlighted_on(SlDriver *driver, const char *canvas, SlPoint point);
 
 /* Types into the field inside `path` and presses Enter. */
 void sl_driver_type(SlDriver *driver, const char *path, const char *text);

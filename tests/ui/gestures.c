@@ -19,10 +19,41 @@ void sl_driver_drag(SlDriver *driver, SlPoint from, SlPoint to)
     sl_driver_settle(driver);
 }
 
+static SlPoint on_canvas(SlDriver *driver, const char *canvas, SlPoint point)
+{
+    const SlFrame *frame = sl_driver_settle(driver);
+    const SlPicture *side = sl_document_get_side_picture(driver->document);
+    sl_viewport_to_surface(g_str_equal(canvas, "canvas") ? &frame->viewport : &side->viewport,
+                           &point.x, &point.y);
+    return point;
+}
+
+void sl_driver_hover(SlDriver *driver, const char *canvas, SlPoint point)
+{
+    point = on_canvas(driver, canvas, point);
+    g_signal_emit_by_name(
+        sl_driver_find_controller(driver, canvas, GTK_TYPE_EVENT_CONTROLLER_MOTION), "motion",
+        point.x - 0.5, point.y - 0.5);
+}
+
+uint32_t sl_driver_color_at(SlDriver *driver, const char *canvas, SlPoint point)
+{
+    point = on_canvas(driver, canvas, point);
+    cairo_surface_t *screen = sl_driver_capture(driver, sl_driver_find(driver, canvas));
+    uint32_t color = sl_test_pixel(screen, (int)point.x, (int)point.y);
+    cairo_surface_destroy(screen);
+    return color & 0xffffff;
+}
+
 bool sl_driver_is_highlighted(SlDriver *driver, SlPoint point)
 {
-    cairo_surface_t *screen = sl_driver_capture(driver, sl_driver_find(driver, "canvas"));
-    sl_viewport_to_surface(&sl_document_get_frame(driver->document)->viewport, &point.x, &point.y);
+    return sl_driver_is_highlighted_on(driver, "canvas", point);
+}
+
+bool sl_driver_is_highlighted_on(SlDriver *driver, const char *canvas, SlPoint point)
+{
+    point = on_canvas(driver, canvas, point);
+    cairo_surface_t *screen = sl_driver_capture(driver, sl_driver_find(driver, canvas));
     bool is_found = false;
     for (int near = 0; near < 25; near++)
         is_found |= sl_test_pixel(screen, (int)point.x + near % 5 - 2,
@@ -33,6 +64,8 @@ bool sl_driver_is_highlighted(SlDriver *driver, SlPoint point)
 
 static GtkWidget *find_label(GtkWidget *widget, const char *text)
 {
+    if (!gtk_widget_get_visible(widget))
+        return NULL;
     GtkWidget *found =
         GTK_IS_LABEL(widget) && g_str_equal(gtk_label_get_text(GTK_LABEL(widget)), text) ? widget
                                                                                          : NULL;
@@ -52,4 +85,40 @@ void sl_driver_choose(SlDriver *driver, const char *path, const char *item)
         g_error("no item %s in the menu of %s", item, path);
     g_assert_true(gtk_widget_activate(gtk_widget_get_parent(label)));
     sl_driver_settle(driver);
+}
+
+void sl_driver_act(SlDriver *driver, const char *action, const char *argument)
+{
+    g_assert_true(
+        gtk_widget_activate_action(driver->window, action, argument ? "s" : NULL, argument));
+    sl_driver_settle(driver);
+}
+
+GtkWidget *sl_driver_find_text(const char *text)
+{
+    GListModel *windows = gtk_window_get_toplevels();
+    for (guint i = g_list_model_get_n_items(windows); i-- > 0;) {
+        g_autoptr(GtkWidget) window = g_list_model_get_item(windows, i);
+        GtkWidget *label = find_label(window, text);
+        if (label)
+            return label;
+    }
+    return NULL;
+}
+
+void sl_driver_answer(const char *button)
+{
+    SL_WAIT_UNTIL(sl_driver_find_text(button));
+    g_signal_emit_by_name(gtk_widget_get_ancestor(sl_driver_find_text(button), GTK_TYPE_BUTTON),
+                          "clicked");
+}
+
+double sl_driver_probe(SlDriver *driver, int x, int y)
+{
+    sl_driver_settle(driver);
+    sl_document_probe(driver->document, -1, -1);
+    SL_WAIT_UNTIL(sl_document_get_probe(driver->document).count == 0);
+    sl_document_probe(driver->document, x, y);
+    SL_WAIT_UNTIL(sl_document_get_probe(driver->document).count > 0);
+    return sl_document_get_probe(driver->document).values[0];
 }

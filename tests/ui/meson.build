@@ -6,7 +6,7 @@ test('ui-track', executable('test-track', 'test-track.c', dependencies: window_d
   suite: 'ui', env: test_env, protocol: 'tap')
 
 driver_dep = declare_dependency(
-  link_with: static_library('window-driver', 'driver.c', 'gestures.c', 'images.c',
+  link_with: static_library('window-driver', 'driver.c', 'gestures.c', 'images.c', 'pointer.c',
     dependencies: [window_dep, test_support_dep]),
   dependencies: [window_dep, test_support_dep, io_libraries],
 )
@@ -14,15 +14,23 @@ driver_dep = declare_dependency(
 # Whether a test may share the machine: the others time the main loop or the pointer.
 window_tests = {
   'batch': true,
+  'compare': true,
+  'display': true,
   'drag': false,
+  'explain': true,
+  'history': true,
   'jobs': true,
+  'keyboard': true,
   'masks': true,
   'opening': true,
+  'publish': true,
   'scan': true,
   'slow': false,
   'steps': true,
+  'sweep': true,
   'table': true,
   'window': true,
+  'workspace': true,
 }
 
 foreach name, is_parallel : window_tests

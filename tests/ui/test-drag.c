@@ -1,9 +1,8 @@
-/* Real pointer drags through xdotool. The display must have no window manager, which leaves the
- * window at its top left corner. Timings are printed and never judged. */
+/* Real pointer drags. Timings are printed and never judged. */
 #include "core/data/number.h"
 #include "core/engine/recipe.h"
-#include "tests/ui/driver.h"
 #include "tests/ui/images.h"
+#include "tests/ui/pointer.h"
 
 #include <math.h>
 
@@ -44,45 +43,6 @@ static float tiles_and_rings(int64_t x, int64_t y, G_GNUC_UNUSED int64_t z)
     return (float)(tile + 12 * sin(hypot((double)x - 1800, (double)y - 2200) / 9));
 }
 
-static SlPoint on_screen(GtkWidget *widget, double x, double y)
-{
-    GtkNative *native = gtk_widget_get_native(widget);
-    graphene_point_t point;
-    g_assert_true(gtk_widget_get_mapped(widget));
-    g_assert_true(gtk_widget_compute_point(widget, GTK_WIDGET(native),
-                                           &GRAPHENE_POINT_INIT((float)x, (float)y), &point));
-    gtk_native_get_surface_transform(native, &x, &y);
-    int scale = gtk_widget_get_scale_factor(widget);
-    return (SlPoint){(point.x + x) * scale, (point.y + y) * scale};
-}
-
-static void on_exited(GObject *process, GAsyncResult *result, void *has_exited)
-{
-    g_assert_true(g_subprocess_wait_check_finish(G_SUBPROCESS(process), result, NULL));
-    *(bool *)has_exited = true;
-}
-
-/* The main loop turns meanwhile. */
-static void xdotool(const char *commands)
-{
-    g_autofree char *line = g_strconcat("xdotool ", commands, NULL);
-    g_auto(GStrv) words = g_strsplit(line, " ", -1);
-    g_autoptr(GError) error = NULL;
-    g_autoptr(GSubprocess) process =
-        g_subprocess_newv((const char *const *)words, G_SUBPROCESS_FLAGS_NONE, &error);
-    g_assert_no_error(error);
-    bool has_exited = false;
-    g_subprocess_wait_check_async(process, NULL, on_exited, &has_exited);
-    SL_WAIT_UNTIL(has_exited);
-}
-
-static void point_at(SlPoint point, const char *then)
-{
-    g_autofree char *commands =
-        g_strdup_printf("mousemove %.0f %.0f sleep 0.1 %s sleep 0.1", point.x, point.y, then);
-    xdotool(commands);
-}
-
 /* Goes there, back and there again, so that most moves reach another pixel. The button stays down.
  */
 static void drag(SlDriver *driver, const char *name, SlPoint from, SlPoint to)
@@ -94,12 +54,12 @@ static void drag(SlDriver *driver, const char *name, SlPoint from, SlPoint to)
                                from.x + (to.x - from.x) * share, from.y + (to.y - from.y) * share);
     }
     g_string_truncate(moves, moves->len - 1);
-    point_at(from, "mousedown 1");
+    sl_point_at(from, "mousedown 1");
 
     driver->frames_shown = 0;
     driver->longest_stall_us = 0;
     int64_t start = g_get_monotonic_time();
-    xdotool(moves->str);
+    sl_xdotool(moves->str);
     double seconds = (double)(g_get_monotonic_time() - start) / G_TIME_SPAN_SECOND;
     g_test_message("%s on %s: %.1f frames a second, longest stall %.1f ms", name,
                    sl_document_get_device(driver->document)->name, driver->frames_shown / seconds,
@@ -109,7 +69,7 @@ static void drag(SlDriver *driver, const char *name, SlPoint from, SlPoint to)
 
 static void let_go(SlDriver *driver)
 {
-    xdotool("mouseup 1 sleep 0.1");
+    sl_xdotool("mouseup 1 sleep 0.1");
     sl_driver_settle(driver);
 }
 
@@ -117,16 +77,16 @@ static void scroll_to(SlDriver *driver, GtkWidget *widget)
 {
     GtkWidget *scroller = gtk_widget_get_ancestor(widget, GTK_TYPE_SCROLLED_WINDOW);
     GtkAdjustment *scroll = gtk_scrolled_window_get_vadjustment(GTK_SCROLLED_WINDOW(scroller));
-    double top =
-        gtk_adjustment_get_value(scroll) + on_screen(widget, 0, 0).y - on_screen(scroller, 0, 0).y;
+    double top = gtk_adjustment_get_value(scroll) + sl_on_screen(widget, 0, 0).y -
+                 sl_on_screen(scroller, 0, 0).y;
     gtk_adjustment_clamp_page(scroll, top - 60, top + 60);
     sl_driver_settle(driver);
 }
 
 static SlPoint on_slider(GtkWidget *scale, double position)
 {
-    return on_screen(scale, position * gtk_widget_get_width(scale),
-                     gtk_widget_get_height(scale) / 2.0);
+    return sl_on_screen(scale, position * gtk_widget_get_width(scale),
+                        gtk_widget_get_height(scale) / 2.0);
 }
 
 static void drag_slider(SlDriver *driver, const Case *test)
@@ -150,8 +110,8 @@ static void drag_inset(SlDriver *driver, const Case *test)
     SlViewport viewport = sl_driver_settle(driver)->inset_viewport;
     double width = gtk_widget_get_width(inset);
     double height = gtk_widget_get_height(inset);
-    drag(driver, test->name, on_screen(inset, width / 2, height / 2),
-         on_screen(inset, width * test->to, height * test->to));
+    drag(driver, test->name, sl_on_screen(inset, width / 2, height / 2),
+         sl_on_screen(inset, width * test->to, height * test->to));
     let_go(driver);
     SlPoint center;
     g_assert_true(sl_document_get_point(driver->document, &center));
@@ -201,12 +161,12 @@ SL_DRIVER_TEST(test_axis_track_holds_still_and_then_follows)
     GtkWidget *scale = sl_driver_find(driver, "step-2 center GtkScale");
     scroll_to(driver, scale);
     double found = sl_findings_value(sl_document_get_findings(driver->document, 2), "center");
-    point_at(on_slider(scale, gtk_range_get_value(GTK_RANGE(scale))), "mousedown 1");
+    sl_point_at(on_slider(scale, gtk_range_get_value(GTK_RANGE(scale))), "mousedown 1");
     double values[3];
     for (int move = 0; move < 3; move++) {
         SlPoint point = on_slider(scale, 0.75);
         point.x = floor(point.x) + move;
-        point_at(point, "sleep 0");
+        sl_point_at(point, "sleep 0");
         sl_driver_settle(driver);
         values[move] = sl_driver_param(driver, 2, "center");
         g_assert_cmpfloat_with_epsilon(values[move], found + 10, 1.5);
@@ -226,11 +186,11 @@ SL_DRIVER_TEST(test_axis_track_holds_still_and_then_follows)
 SL_DRIVER_TEST(test_title_drags_its_step)
 {
     sl_driver_start(driver, "sample:shapes", "gaussian canny");
-    SlPoint from = on_screen(sl_driver_find(driver, "step-1 select"), 60, 10);
-    SlPoint to = on_screen(sl_driver_find(driver, "step-0 select"), 60, 10);
-    point_at(from, "mousedown 1");
+    SlPoint from = sl_on_screen(sl_driver_find(driver, "step-1 select"), 60, 10);
+    SlPoint to = sl_on_screen(sl_driver_find(driver, "step-0 select"), 60, 10);
+    sl_point_at(from, "mousedown 1");
     for (int quarter = 1; quarter <= 4; quarter++)
-        point_at((SlPoint){from.x, from.y + (to.y - from.y) * quarter / 4}, "sleep 0");
+        sl_point_at((SlPoint){from.x, from.y + (to.y - from.y) * quarter / 4}, "sleep 0");
     const SlRecipe *before = sl_document_get_recipe(driver->document);
     let_go(driver);
     SL_WAIT_UNTIL(sl_document_get_recipe(driver->document) != before);
@@ -245,7 +205,7 @@ SL_DRIVER_TEST(test_wheel_scrolls_past_sliders)
     scroll_to(driver, scale);
     const SlRecipe *recipe = sl_document_get_recipe(driver->document);
     SlPoint before = on_slider(scale, 0.5);
-    point_at(before, "click --repeat 3 5");
+    sl_point_at(before, "click --repeat 3 5");
     SL_WAIT_UNTIL(on_slider(scale, 0.5).y < before.y ||
                   sl_document_get_recipe(driver->document) != recipe);
     g_assert_true(sl_document_get_recipe(driver->document) == recipe);

@@ -161,16 +161,16 @@ static int64_t iterations_shown(SlDriver *driver)
 SL_DRIVER_TEST(test_em_is_plotted_as_it_runs)
 {
     sl_driver_start(driver, "sample:scan", "flat-field minus-log em iterations=8");
-    g_assert_cmpint(curve_at(driver, 0.1), >, curve_at(driver, 0.3));
-    g_assert_cmpint(curve_at(driver, 0.3), >, curve_at(driver, 0.9));
+    g_assert_cmpint(curve_at(driver, 0.35), >, curve_at(driver, 0.55));
+    g_assert_cmpint(curve_at(driver, 0.55), >, curve_at(driver, 0.9));
     g_assert_cmpint(curve_at(driver, 0.9), >, 0);
-    int early = curve_at(driver, 0.1);
+    int early = curve_at(driver, 0.35);
 
     /* More iterations squeeze the steep start towards the left edge. */
     sl_driver_type(driver, "step-2 iterations", "100000");
     SL_WAIT_UNTIL(iterations_shown(driver) >= 24);
-    g_assert_cmpint(curve_at(driver, 0.1), >, 0);
-    g_assert_cmpint(curve_at(driver, 0.1), <, early);
+    g_assert_cmpint(curve_at(driver, 0.35), >, 0);
+    g_assert_cmpint(curve_at(driver, 0.35), <, early);
     g_assert_true(sl_document_get_activity(driver->document).is_pending);
 }
 

@@ -115,7 +115,9 @@ SL_DRIVER_TEST(test_partial_frames_are_labelled)
     start_em(driver);
     SL_WAIT_UNTIL(sl_document_get_frame(driver->document)->is_partial &&
                   !sl_document_get_activity(driver->document).is_stale);
-    g_assert_nonnull(strstr(sl_driver_read(driver, "badge"), "Partial"));
+    bool is_preview = sl_document_get_frame(driver->document)->reduction > 1;
+    g_assert_nonnull(
+        strstr(sl_driver_read(driver, "badge"), is_preview ? "Preview at 1/" : "Partial"));
     g_assert_true(gtk_widget_is_visible(sl_driver_find(driver, "cancel")));
 }
 

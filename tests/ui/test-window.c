@@ -2,6 +2,8 @@
 #include "core/engine/colormap.h"
 #include "tests/ui/driver.h"
 #include "tests/ui/images.h"
+#include "ui/gtk/document-history.h"
+#include "ui/gtk/document-private.h"
 
 #include <math.h>
 #include <string.h>
@@ -172,9 +174,11 @@ SL_DRIVER_TEST(test_unreadable_pixels_keep_the_work)
     g_autoptr(SlSource) source = sl_source_new(&broken, "broken.tif", NULL);
     source->info.shape = (SlShape){1, 1, 1, 8, 8};
     driver->problems_expected = 1;
-    sl_document_set_input(driver->document, source);
+    g_autoptr(SlLocation) location = sl_location_new(source->name, NULL);
+    sl_document_set_input(driver->document, source, location, NULL);
     g_assert_cmpint(grey_at(driver, 40, 20), ==, 255);
     g_assert_nonnull(strstr(driver->problem, "broken.tif: unreadable"));
+    g_assert_false(sl_document_can_undo(driver->document));
     g_assert_cmpstr(gtk_window_get_title(GTK_WINDOW(driver->window)), ==, "edge.npy");
 }
 

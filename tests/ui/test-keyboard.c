@@ -1,0 +1,130 @@
+/* Work without a mouse, and the names that a screen reader gives. */
+#include "tests/ui/images.h"
+#include "tests/ui/pointer.h"
+
+static float ramp(int64_t x, int64_t y, int64_t z)
+{
+    return (float)(x + 100 * y + 10000 * z);
+}
+
+static void start(SlDriver *driver)
+{
+    g_autofree char *path = sl_test_write_image("ramp.npy", 61, 61, 5, ramp);
+    sl_driver_open(driver, path);
+    sl_point_at(sl_on_screen(driver->window, 300, 20), "sleep 0");
+}
+
+static bool has_focus_within(GtkWidget *widget)
+{
+    GtkWidget *focus = gtk_root_get_focus(gtk_widget_get_root(widget));
+    return focus && (focus == widget || gtk_widget_is_ancestor(focus, widget));
+}
+
+/* The same as the Tab key, without a process for each press. */
+static void tab_to(SlDriver *driver, const char *path)
+{
+    for (int presses = 0; !has_focus_within(sl_driver_find(driver, path)); presses++) {
+        g_assert_cmpint(presses, <, 200);
+        g_signal_emit_by_name(driver->window, "move-focus", GTK_DIR_TAB_FORWARD);
+    }
+}
+
+SL_DRIVER_TEST(test_steps_and_sweeps)
+{
+    start(driver);
+    sl_press_keys(driver, "ctrl+n m e d i a n Return");
+    sl_driver_assert_steps(driver, "median");
+    double size = sl_driver_param(driver, 0, "size");
+    tab_to(driver, "step-0 size GtkScale");
+    sl_press_keys(driver, "Page_Down");
+    g_assert_cmpfloat(sl_driver_param(driver, 0, "size"), !=, size);
+    tab_to(driver, "step-0 size sweep");
+    sl_press_keys(driver, "space");
+    SL_WAIT_UNTIL(gtk_widget_get_mapped(sl_driver_find(driver, "SlSweepSheet")));
+    sl_press_keys(driver, "Return");
+    SL_WAIT_UNTIL(gtk_widget_get_mapped(sl_driver_find(driver, "canvas")));
+    g_assert_cmpfloat(sl_driver_param(driver, 0, "size"), ==, 1);
+    sl_press_keys(driver, "ctrl+d alt+Right");
+    g_assert_cmpint(sl_driver_settle(driver)->view.compare, ==, SL_COMPARE_WIPE);
+    g_assert_cmpint(sl_driver_settle(driver)->view.z, ==, 3);
+    tab_to(driver, "histogram");
+    sl_press_keys(driver, "shift+Left");
+    g_assert_cmpfloat(sl_driver_settle(driver)->view.high, <, ramp(60, 60, 3));
+}
+
+SL_DRIVER_TEST(test_the_pointer)
+{
+    start(driver);
+    sl_press_keys(driver, "ctrl+k shift+Right ctrl+shift+Up Home");
+    SL_WAIT_UNTIL(g_str_has_suffix(sl_driver_read(driver, "readout"), " 21431"));
+    const SlTable *profile = sl_document_get_details(driver->document)->profile;
+    g_assert_cmpfloat(sl_table_row(profile, 0)[1], ==, ramp(31, 14, 2));
+
+    sl_driver_add_step(driver, "statistics");
+    sl_driver_choose(driver, "step-0 mask", "Rectangle");
+    sl_press_keys(driver, "ctrl+m space ctrl+shift+Down ctrl+shift+Left space");
+    g_assert_cmpstr(gtk_editable_get_text(sl_driver_find(driver, "step-0 mask SlField")), ==,
+                    "rect:15,14,16,16");
+}
+
+SL_DRIVER_TEST(test_the_list_of_shortcuts)
+{
+    start(driver);
+    sl_press_keys(driver, "ctrl+question");
+    SL_WAIT_UNTIL(sl_driver_find_text("Hold to see the step before"));
+    g_assert_nonnull(sl_driver_find_text("Shift+Ctrl+Z"));
+    gtk_window_destroy(sl_driver_find_dialog(ADW_TYPE_WINDOW));
+}
+
+static bool has_name(GtkWidget *widget)
+{
+    GtkAccessible *accessible = GTK_ACCESSIBLE(widget);
+    return gtk_test_accessible_has_property(accessible, GTK_ACCESSIBLE_PROPERTY_LABEL) ||
+           gtk_test_accessible_has_relation(accessible, GTK_ACCESSIBLE_RELATION_LABELLED_BY);
+}
+
+/* A field, a drop-down or a menu button is named, and the focus goes to a part of it. */
+static int check_names(GtkWidget *widget, bool is_in_named)
+{
+    if (!gtk_widget_get_mapped(widget))
+        return 0;
+    bool is_compound = GTK_IS_ENTRY(widget) || GTK_IS_DROP_DOWN(widget) ||
+                       GTK_IS_MENU_BUTTON(widget) || ADW_IS_SPLIT_BUTTON(widget);
+    bool is_control = gtk_widget_get_focusable(widget) && !GTK_IS_SCROLLED_WINDOW(widget) &&
+                      !GTK_IS_PANED(widget) && !GTK_IS_LIST_BOX_ROW(widget);
+    if (is_control && !is_in_named && !has_name(widget))
+        g_error("%s in %s has no name", gtk_widget_get_name(widget),
+                gtk_widget_get_name(gtk_widget_get_parent(widget)));
+    int count = is_control;
+    for (GtkWidget *child = gtk_widget_get_first_child(widget); child;
+         child = gtk_widget_get_next_sibling(child))
+        count += check_names(child, is_in_named || (is_compound && has_name(widget)));
+    return count;
+}
+
+SL_DRIVER_TEST(test_controls_have_names)
+{
+    g_assert_cmpint(check_names(driver->window, false), >, 8);
+    const char *demos[] = {"kernel", "mixture", "scan", "cells"};
+    for (size_t i = 0; i < G_N_ELEMENTS(demos); i++) {
+        sl_driver_act(driver, "win.open-demo", demos[i]);
+        g_assert_cmpint(check_names(driver->window, false), >, 20);
+    }
+    sl_driver_click(driver, "input");
+    sl_driver_act(driver, "view.composite", NULL);
+    g_assert_cmpint(check_names(driver->window, false), >, 20);
+    sl_driver_click(driver, "step-5 min-distance sweep");
+    sl_driver_act(driver, "win.figure", NULL);
+    g_assert_cmpint(check_names(driver->window, false), >, 20);
+    g_assert_cmpint(check_names(sl_driver_find(driver, "SlFigureDialog"), false), >, 8);
+}
+
+int main(int argc, char **argv)
+{
+    sl_driver_init(&argc, &argv);
+    sl_driver_add("/keyboard/steps-and-sweeps", test_steps_and_sweeps, NULL);
+    sl_driver_add("/keyboard/pointer", test_the_pointer, NULL);
+    sl_driver_add("/keyboard/shortcuts", test_the_list_of_shortcuts, NULL);
+    sl_driver_add("/keyboard/names", test_controls_have_names, NULL);
+    return g_test_run();
+}
