@@ -58,12 +58,14 @@ static void drag(SlDriver *driver, const char *name, SlPoint from, SlPoint to)
 
     driver->frames_shown = 0;
     driver->longest_stall_us = 0;
-    int64_t start = g_get_monotonic_time();
+    int64_t start = g_get_monotonic_time(), busy = driver->last_pulse_busy_us;
     sl_xdotool(moves->str);
     double seconds = (double)(g_get_monotonic_time() - start) / G_TIME_SPAN_SECOND;
-    g_test_message("%s on %s: %.1f frames a second, longest stall %.1f ms", name,
-                   sl_document_get_device(driver->document)->name, driver->frames_shown / seconds,
-                   (double)driver->longest_stall_us / 1000);
+    g_test_message(
+        "%s on %s: %.1f frames a second, longest stall %.1f ms, %.1f ms a frame on the main thread",
+        name, sl_document_get_device(driver->document)->name, driver->frames_shown / seconds,
+        (double)driver->longest_stall_us / 1000,
+        (double)(driver->last_pulse_busy_us - busy) / 1000 / MAX(driver->frames_shown, 1));
     sl_driver_wait_ms(100);
 }
 

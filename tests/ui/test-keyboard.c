@@ -93,8 +93,8 @@ static int check_names(GtkWidget *widget, bool is_in_named)
     bool is_control = gtk_widget_get_focusable(widget) && !GTK_IS_SCROLLED_WINDOW(widget) &&
                       !GTK_IS_PANED(widget) && !GTK_IS_LIST_BOX_ROW(widget);
     if (is_control && !is_in_named && !has_name(widget))
-        g_error("%s in %s has no name", gtk_widget_get_name(widget),
-                gtk_widget_get_name(gtk_widget_get_parent(widget)));
+        g_test_fail_printf("%s in %s has no name", gtk_widget_get_name(widget),
+                           gtk_widget_get_name(gtk_widget_get_parent(widget)));
     int count = is_control;
     for (GtkWidget *child = gtk_widget_get_first_child(widget); child;
          child = gtk_widget_get_next_sibling(child))

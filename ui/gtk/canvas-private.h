@@ -16,12 +16,6 @@ typedef enum {
     SL_DRAG_PROFILE, /* the whole line */
 } SlDrag;
 
-typedef struct {
-    cairo_surface_t *surface; /* the texture keeps it alive */
-    GdkTexture *texture;      /* NULL if there is no picture */
-    SlViewport rendered;
-} SlLayer;
-
 struct _SlCanvas {
     GtkWidget parent_instance;
     SlDocument *document;

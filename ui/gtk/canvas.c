@@ -100,21 +100,11 @@ void sl_canvas_set_zoom(SlCanvas *self, double zoom)
     SlViewport viewport = sl_document_get_viewport(self->document);
     if (zoom > 0) {
         sl_canvas_zoom_about(self, zoom, viewport.width / 2.0 / sl_canvas_scale(self),
-                   viewport.height / 2.0 / sl_canvas_scale(self));
+                             viewport.height / 2.0 / sl_canvas_scale(self));
         return;
     }
     viewport.zoom = 0;
     sl_document_set_viewport(self->document, viewport);
-}
-
-static void set_layer(SlLayer *layer, cairo_surface_t *surface, const SlViewport *rendered)
-{
-    if (surface == layer->surface)
-        return;
-    g_clear_object(&layer->texture);
-    if (surface)
-        *layer = (SlLayer){surface, sl_texture_from_surface(surface), *rendered};
-    layer->surface = surface;
 }
 
 static void update_layers(SlCanvas *self)
@@ -123,10 +113,10 @@ static void update_layers(SlCanvas *self)
     const SlPicture *reference = &sl_document_get_details(self->document)->reference;
     const SlPicture *side = sl_document_get_side_picture(self->document);
     if (self->is_side) {
-        set_layer(&self->picture, side ? side->surface : NULL, side ? &side->viewport : NULL);
+        sl_layer_set(&self->picture, side ? side->surface : NULL, side ? &side->viewport : NULL);
     } else if (frame) {
-        set_layer(&self->picture, frame->surface, &frame->viewport);
-        set_layer(&self->reference, reference->surface, &reference->viewport);
+        sl_layer_set(&self->picture, frame->surface, &frame->viewport);
+        sl_layer_set(&self->reference, reference->surface, &reference->viewport);
     }
     gtk_widget_queue_draw(GTK_WIDGET(self));
 }
@@ -172,7 +162,8 @@ static void on_row_chosen(SlCanvas *self)
 bool sl_canvas_find_wipe(SlCanvas *self, double *x)
 {
     *x = round(self->wipe * gtk_widget_get_width(GTK_WIDGET(self)));
-    return self->reference.texture && sl_document_get_view(self->document).compare == SL_COMPARE_WIPE;
+    return self->reference.texture &&
+           sl_document_get_view(self->document).compare == SL_COMPARE_WIPE;
 }
 
 /* Between two positions across the widget. */
@@ -180,9 +171,10 @@ static void snapshot_layer(SlCanvas *self, GtkSnapshot *snapshot, const SlLayer 
                            double right)
 {
     SlViewport viewport = viewport_of(self, layer);
-    gtk_snapshot_push_clip(snapshot, &GRAPHENE_RECT_INIT((float)left, 0, (float)(right - left),
-                                                         (float)gtk_widget_get_height(GTK_WIDGET(self))));
-    sl_snapshot_picture(snapshot, layer->texture, &layer->rendered, &viewport, sl_canvas_scale(self));
+    gtk_snapshot_push_clip(snapshot,
+                           &GRAPHENE_RECT_INIT((float)left, 0, (float)(right - left),
+                                               (float)gtk_widget_get_height(GTK_WIDGET(self))));
+    sl_layer_snapshot(layer, GTK_WIDGET(self), snapshot, &viewport);
     gtk_snapshot_pop(snapshot);
 }
 
@@ -209,7 +201,8 @@ static void sl_canvas_size_allocate(GtkWidget *widget, int width, int height,
 {
     SlCanvas *self = SL_CANVAS(widget);
     SlViewport viewport = sl_document_get_viewport(self->document);
-    if (self->is_side || (viewport.width == width * sl_canvas_scale(self) && viewport.height == height * sl_canvas_scale(self)))
+    if (self->is_side || (viewport.width == width * sl_canvas_scale(self) &&
+                          viewport.height == height * sl_canvas_scale(self)))
         return;
     viewport.width = width * sl_canvas_scale(self);
     viewport.height = height * sl_canvas_scale(self);
@@ -231,8 +224,8 @@ void sl_canvas_set_document(SlCanvas *self, SlDocument *document, bool is_side)
 
 static void sl_canvas_dispose(GObject *object)
 {
-    set_layer(&SL_CANVAS(object)->picture, NULL, NULL);
-    set_layer(&SL_CANVAS(object)->reference, NULL, NULL);
+    sl_layer_set(&SL_CANVAS(object)->picture, NULL, NULL);
+    sl_layer_set(&SL_CANVAS(object)->reference, NULL, NULL);
     G_OBJECT_CLASS(sl_canvas_parent_class)->dispose(object);
 }
 

@@ -9,8 +9,7 @@
 struct _SlInset {
     GtkWidget parent_instance;
     SlDocument *document;
-    GdkTexture *texture;
-    SlViewport rendered;
+    SlLayer picture;
     SlViewport viewport; /* the same, cut down to the picture */
 };
 
@@ -21,11 +20,10 @@ static void on_frame_changed(SlInset *self)
     const SlFrame *frame = sl_document_get_frame(self->document);
     GtkWidget *widget = GTK_WIDGET(self);
     gtk_widget_set_visible(widget, frame->inset != NULL);
-    g_clear_object(&self->texture);
+    sl_layer_set(&self->picture, frame->inset, &frame->inset_viewport);
     if (!frame->inset)
         return;
-    self->texture = sl_texture_from_surface(frame->inset);
-    SlViewport viewport = self->rendered = frame->inset_viewport;
+    SlViewport viewport = frame->inset_viewport;
     viewport.width = (int)ceil(viewport.zoom * (double)viewport.image_width);
     viewport.height = (int)ceil(viewport.zoom * (double)viewport.image_height);
     if (viewport.width != self->viewport.width || viewport.height != self->viewport.height)
@@ -49,9 +47,9 @@ static void sl_inset_snapshot(GtkWidget *widget, GtkSnapshot *snapshot)
     SlInset *self = SL_INSET(widget);
     int scale = gtk_widget_get_scale_factor(widget);
     graphene_point_t handle;
-    if (!self->texture)
+    if (!self->picture.texture)
         return;
-    sl_snapshot_picture(snapshot, self->texture, &self->rendered, &self->viewport, scale);
+    sl_layer_snapshot(&self->picture, widget, snapshot, &self->viewport);
     if (sl_handle_position(self->document, &self->viewport, scale, &handle))
         sl_snapshot_handle(snapshot, handle);
 }
@@ -60,7 +58,7 @@ static void on_drag(SlInset *self, G_GNUC_UNUSED double x, G_GNUC_UNUSED double 
 {
     double pointer_x;
     double pointer_y;
-    if (self->texture && gtk_gesture_get_point(drag, NULL, &pointer_x, &pointer_y))
+    if (self->picture.texture && gtk_gesture_get_point(drag, NULL, &pointer_x, &pointer_y))
         sl_handle_move(self->document, &self->viewport,
                        gtk_widget_get_scale_factor(GTK_WIDGET(self)), pointer_x, pointer_y);
 }
@@ -82,7 +80,7 @@ void sl_inset_set_document(SlInset *self, SlDocument *document)
 
 static void sl_inset_dispose(GObject *object)
 {
-    g_clear_object(&SL_INSET(object)->texture);
+    sl_layer_set(&SL_INSET(object)->picture, NULL, NULL);
     G_OBJECT_CLASS(sl_inset_parent_class)->dispose(object);
 }
 

@@ -18,9 +18,21 @@ GdkTexture *sl_texture_from_surface(cairo_surface_t *surface)
                                   GDK_MEMORY_DEFAULT, pixels, stride);
 }
 
-void sl_snapshot_picture(GtkSnapshot *snapshot, GdkTexture *texture, const SlViewport *rendered,
-                         const SlViewport *viewport, int scale)
+void sl_layer_set(SlLayer *layer, cairo_surface_t *surface, const SlViewport *rendered)
 {
+    if (surface == layer->surface)
+        return;
+    g_clear_object(&layer->texture);
+    if (surface)
+        *layer = (SlLayer){surface, sl_texture_from_surface(surface), *rendered};
+    layer->surface = surface;
+}
+
+void sl_layer_snapshot(const SlLayer *layer, GtkWidget *widget, GtkSnapshot *snapshot,
+                       const SlViewport *viewport)
+{
+    const SlViewport *rendered = &layer->rendered;
+    int scale = gtk_widget_get_scale_factor(widget);
     double left = 0;
     double top = 0;
     sl_viewport_to_image(rendered, &left, &top);
@@ -30,7 +42,18 @@ void sl_snapshot_picture(GtkSnapshot *snapshot, GdkTexture *texture, const SlVie
     graphene_rect_t bounds =
         GRAPHENE_RECT_INIT((float)(round(left) / scale), (float)(round(top) / scale),
                            (float)(rendered->width * stretch), (float)(rendered->height * stretch));
-    gtk_snapshot_append_texture(snapshot, texture, &bounds);
+    if (!GSK_IS_CAIRO_RENDERER(gtk_native_get_renderer(gtk_widget_get_native(widget)))) {
+        gtk_snapshot_append_texture(snapshot, layer->texture, &bounds);
+        return;
+    }
+    /* The software renderer would convert a texture pixel by pixel, at every paint. */
+    cairo_t *cr = gtk_snapshot_append_cairo(snapshot, &bounds);
+    cairo_translate(cr, bounds.origin.x, bounds.origin.y);
+    cairo_scale(cr, stretch, stretch);
+    cairo_set_source_surface(cr, layer->surface, 0, 0);
+    cairo_pattern_set_filter(cairo_get_source(cr), CAIRO_FILTER_FAST);
+    cairo_paint(cr);
+    cairo_destroy(cr);
 }
 
 cairo_t *sl_snapshot_surface(GtkSnapshot *snapshot, const SlViewport *viewport, int scale)

@@ -6,10 +6,18 @@
 /* Shares the surface's pixels. */
 GdkTexture *sl_texture_from_surface(cairo_surface_t *surface);
 
-/* Draws a texture that was rendered for `rendered` where it belongs in `viewport`. Viewports are in
- * device pixels, of which a widget's unit has `scale`. */
-void sl_snapshot_picture(GtkSnapshot *snapshot, GdkTexture *texture, const SlViewport *rendered,
-                         const SlViewport *viewport, int scale);
+typedef struct {
+    cairo_surface_t *surface; /* the texture keeps it alive */
+    GdkTexture *texture;      /* NULL if there is no picture */
+    SlViewport rendered;
+} SlLayer;
+
+/* `surface` may be NULL, and then `rendered` too. */
+void sl_layer_set(SlLayer *layer, cairo_surface_t *surface, const SlViewport *rendered);
+
+/* Draws the layer where it belongs in `viewport`. Viewports are in device pixels. */
+void sl_layer_snapshot(const SlLayer *layer, GtkWidget *widget, GtkSnapshot *snapshot,
+                       const SlViewport *viewport);
 
 /* A context for drawing over the whole viewport, in its device pixels. */
 cairo_t *sl_snapshot_surface(GtkSnapshot *snapshot, const SlViewport *viewport, int scale);
