@@ -7,7 +7,7 @@
 static GtkWidget *open_dialog(SlDriver *driver, const char *steps, const char *folder)
 {
     sl_driver_start(driver, "sample:shapes", steps);
-    sl_batch_dialog_present(GTK_WINDOW(driver->window), driver->document);
+    g_assert_true(gtk_widget_activate_action(driver->window, "win.batch", NULL));
     GtkWidget *dialog = sl_driver_find_dialog(SL_TYPE_BATCH_DIALOG);
     sl_batch_dialog_add_input(dialog, "sample:shapes");
     g_assert_false(gtk_widget_get_sensitive(sl_driver_find(driver, "SlBatchDialog start")));
@@ -40,6 +40,13 @@ SL_DRIVER_TEST(test_applies_and_skips)
 
     sl_driver_click(driver, "SlBatchDialog start");
     g_assert_cmpstr(await_verdict(driver), ==, "0 done, 1 skipped as finished, 1 failed");
+
+    sl_document_open(driver->document, "sample:shapes", &(SlOpenOptions){.pixel_size = {2, 2, 2}});
+    sl_driver_settle(driver);
+    sl_driver_click(driver, "SlBatchDialog start");
+    await_verdict(driver);
+    g_autoptr(SlSource) result = sl_source_open("<b>&/sample-shapes.tif", NULL, NULL);
+    g_assert_cmpfloat(result->info.pixel_size.x, ==, 2);
     gtk_window_destroy(GTK_WINDOW(dialog));
 }
 

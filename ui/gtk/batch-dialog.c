@@ -1,8 +1,10 @@
 #include "ui/gtk/batch-dialog.h"
 
+#include "core/data/number.h"
 #include "core/engine/pace.h"
 #include "ui/gtk/batch-job.h"
 #include "ui/gtk/dialogs.h"
+#include "ui/gtk/document-workspace.h"
 
 #define POLL_MS 100
 
@@ -15,7 +17,8 @@ struct _SlBatchDialog {
     GtkStack *pages;
     GtkStringList *inputs;
     GtkWidget *choices, *list_buttons, *start, *stop;
-    AdwActionRow *folder_row;
+    AdwActionRow *folder_row, *opening_row;
+    GtkSwitch *opens_alike;
     AdwComboRow *format;
     GtkLabel *status;
     GtkProgressBar *bar;
@@ -36,12 +39,39 @@ static guint count_inputs(SlBatchDialog *self)
     return g_hash_table_size(self->positions);
 }
 
+static SlOpenOptions open_options(SlBatchDialog *self)
+{
+    return sl_document_get_input(self->document)
+               ? sl_document_get_workspace(self->document).input->options
+               : (SlOpenOptions){0};
+}
+
+/* The row shows only if the window's input was opened in a special way. */
+static void show_open_options(SlBatchDialog *self)
+{
+    SlOpenOptions options = open_options(self);
+    g_autofree char *size =
+        options.pixel_size.x > 0
+            ? g_strconcat(sl_number_format_digits(options.pixel_size.x, 6).text, " µm", NULL)
+            : NULL;
+    const char *parts[] = {options.dataset, options.axes, options.raw, size};
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
+        if (parts[i])
+            g_string_append_printf(text, text->len > 0 ? " · %s" : "%s", parts[i]);
+    g_autofree char *valid = g_utf8_make_valid(text->str, -1),
+                    *markup = g_markup_escape_text(valid, -1);
+    adw_action_row_set_subtitle(self->opening_row, markup);
+    gtk_widget_set_visible(GTK_WIDGET(self->opening_row), text->len > 0);
+}
+
 static void update(SlBatchDialog *self)
 {
     g_autoptr(GString) steps = g_string_new(NULL);
     for (int i = 0; i < sl_document_count_steps(self->document); i++)
         g_string_append_printf(steps, i > 0 ? " → %s" : "%s", sl_step_title(self->document, i));
     adw_window_title_set_subtitle(self->title, steps->str);
+    show_open_options(self);
     gtk_stack_set_visible_child_name(self->pages, count_inputs(self) > 0 ? "list" : "empty");
     gtk_widget_set_sensitive(self->choices, !self->job);
     gtk_widget_set_sensitive(self->list_buttons, !self->job);
@@ -181,11 +211,9 @@ static void on_start(SlBatchDialog *self)
         batch.job.view.colormap = sl_document_get_view(self->document).colormap;
         batch.job.view.overlays = sl_document_get_view(self->document).overlays;
     }
-    const SlDeviceStatus *device = sl_document_get_device(self->document);
-    SlEngineOptions options = {0};
-    if (device)
-        options = (SlEngineOptions){.backend = device->is_cuda ? SL_BACKEND_AUTO : SL_BACKEND_CPU,
-                                    .device = device->index};
+    if (gtk_switch_get_active(self->opens_alike))
+        batch.open = open_options(self);
+    SlEngineOptions options = sl_document_get_engine_options(self->document);
     self->job = sl_batch_job_start(&batch, &options);
     self->start_us = g_get_monotonic_time();
     self->poll = g_timeout_add(POLL_MS, follow_job, self);
@@ -201,7 +229,8 @@ static void on_stop(SlBatchDialog *self)
 void sl_batch_dialog_present(GtkWindow *parent, SlDocument *document)
 {
     SlBatchDialog *self = g_object_new(SL_TYPE_BATCH_DIALOG, "transient-for", parent, NULL);
-    self->document = sl_widget_follow(self, document, G_CALLBACK(update), "recipe-changed", NULL);
+    self->document = sl_widget_follow(self, document, G_CALLBACK(update), "recipe-changed",
+                                      "input-changed", NULL);
     update(self);
     gtk_window_present(GTK_WINDOW(self));
 }
@@ -239,6 +268,8 @@ static void sl_batch_dialog_class_init(SlBatchDialogClass *class)
     gtk_widget_class_bind_template_child(widget_class, SlBatchDialog, start);
     gtk_widget_class_bind_template_child(widget_class, SlBatchDialog, stop);
     gtk_widget_class_bind_template_child(widget_class, SlBatchDialog, folder_row);
+    gtk_widget_class_bind_template_child(widget_class, SlBatchDialog, opening_row);
+    gtk_widget_class_bind_template_child(widget_class, SlBatchDialog, opens_alike);
     gtk_widget_class_bind_template_child(widget_class, SlBatchDialog, format);
     gtk_widget_class_bind_template_child(widget_class, SlBatchDialog, status);
     gtk_widget_class_bind_template_child(widget_class, SlBatchDialog, bar);

@@ -1,10 +1,13 @@
 #include "ui/gtk/batch-job.h"
 
+#include "core/engine/workspace.h"
+
 #include <stdatomic.h>
 
 struct SlBatchJob {
     SlBatch batch;
     SlEngineOptions options;
+    SlLocation *folder; /* owns the texts of batch.folder and batch.open */
     GThread *thread;
     GAsyncQueue *outcomes;
     atomic_bool is_stopped;
@@ -59,7 +62,9 @@ SlBatchJob *sl_batch_job_start(const SlBatch *batch, const SlEngineOptions *opti
     job->outcomes = g_async_queue_new_full((GDestroyNotify)sl_batch_outcome_free);
     job->batch = *batch;
     job->batch.inputs = (const char *const *)g_strdupv((char **)batch->inputs);
-    job->batch.folder = g_strdup(batch->folder);
+    job->folder = sl_location_new(batch->folder, &batch->open);
+    job->batch.folder = job->folder->name;
+    job->batch.open = job->folder->options;
     job->batch.job.recipe = sl_recipe_ref(batch->job.recipe);
     job->batch.is_cancelled = is_cancelled;
     job->batch.progress = note_progress;
@@ -80,7 +85,7 @@ void sl_batch_job_free(SlBatchJob *job)
     g_thread_join(job->thread);
     g_async_queue_unref(job->outcomes);
     g_strfreev((char **)job->batch.inputs);
-    g_free((char *)job->batch.folder);
+    sl_location_unref(job->folder);
     sl_recipe_unref(job->batch.job.recipe);
     g_free(job->verdict);
     g_free(job);

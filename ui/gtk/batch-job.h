@@ -11,7 +11,7 @@ typedef struct {
     bool has_failed;
 } SlBatchOutcome;
 
-/* Copies the inputs and the folder, and holds the recipe. The callbacks of `batch` are not used. */
+/* Copies all texts, and holds the recipe. The callbacks of `batch` are not used. */
 SlBatchJob *sl_batch_job_start(const SlBatch *batch, const SlEngineOptions *options);
 
 /* Stops it, and waits for that. */
