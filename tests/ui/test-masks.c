@@ -113,6 +113,14 @@ SL_DRIVER_TEST(test_earlier_results)
     g_assert_true(sl_driver_shows(driver, chosen));
 }
 
+SL_DRIVER_TEST(test_an_earlier_mask_is_offered)
+{
+    sl_driver_start(driver, "sample:shapes", "threshold mask=rect:1,2,30,40 fraction");
+    sl_driver_choose(driver, "step-1 mask", "1. Threshold");
+    g_assert_cmpfloat(sl_findings_value(sl_document_get_findings(driver->document, 1), "total"), ==,
+                      1200);
+}
+
 int main(int argc, char **argv)
 {
     sl_driver_init(&argc, &argv);
@@ -121,5 +129,6 @@ int main(int argc, char **argv)
     sl_driver_add("/masks/polygon", test_polygon, NULL);
     sl_driver_add("/masks/own-pixels", test_outline_stays_on_its_own_pixels, NULL);
     sl_driver_add("/masks/earlier-results", test_earlier_results, NULL);
+    sl_driver_add("/masks/earlier", test_an_earlier_mask_is_offered, NULL);
     return g_test_run();
 }

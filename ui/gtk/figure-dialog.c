@@ -77,8 +77,10 @@ static void update_size(SlFigureDialog *self, SlFigure figure)
 {
     const SlFrame *frame = sl_document_get_frame(self->document);
     SlLayout layout;
-    bool fits = sl_figure_resolve(&figure, frame->info.shape, frame->viewport.stretch, NULL) &&
-                sl_figure_lay_out(&figure, 1, &layout, NULL);
+    bool fits =
+        sl_figure_resolve(&figure, frame->info.shape,
+                          sl_viewport_row_zoom(&frame->viewport) / frame->viewport.zoom, NULL) &&
+        sl_figure_lay_out(&figure, 1, &layout, NULL);
     g_autofree char *size =
         fits ? g_strdup_printf(gtk_drop_down_get_selected(self->format) == 0 ? _("%d × %d pixels")
                                                                              : _("%d × %d points"),

@@ -27,6 +27,18 @@ static void add_shapes(GMenu *section)
     sl_menu_add(section, _("Polygon"), "param.draw", g_variant_new_int32(SL_OUTLINE_POLYGON));
 }
 
+static void add_earlier_masks(GMenu *section, SlDocument *document, int before)
+{
+    for (int index = 0; index < before; index++) {
+        const SlStep *step = sl_document_get_step(document, index);
+        const SlParam *mask = sl_op_find_param(step->op, "mask", NULL);
+        const char *text = mask ? sl_param_text(mask, step->params) : "";
+        g_autofree char *label = sl_step_caption(document, index);
+        if (*text && g_utf8_validate(text, -1, NULL))
+            sl_menu_add(section, label, "param.preset", g_variant_new_string(text));
+    }
+}
+
 static void add_results(GMenu *section, SlDocument *document, int before)
 {
     sl_menu_add(section, _("Input"), "param.use-step", g_variant_new_int32(SL_STEP_INPUT));
@@ -49,8 +61,10 @@ GMenuModel *sl_param_menu_new(SlDocument *document, int step, const SlParam *par
                     "param.preset", g_variant_new_string(""));
     for (const char *const *preset = param->choices; preset && *preset; preset++)
         sl_menu_add(presets, *preset, "param.preset", g_variant_new_string(*preset));
-    if (param->takes_outline)
+    if (param->takes_outline) {
         add_shapes(add_section(menu, _("Draw on the Picture")));
+        add_earlier_masks(add_section(menu, _("Same Mask As")), document, step);
+    }
     if (takes_result(param))
         add_results(add_section(menu, _("Earlier Result")), document, step);
     return G_MENU_MODEL(menu);

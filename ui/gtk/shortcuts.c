@@ -17,6 +17,10 @@ static const struct {
     {N_("Copy the picture"), "<Control>c", "win.copy", NULL},
     {N_("Export the picture as PNG"), "<Control>e", "win.export", "png"},
     {N_("Export the values as TIFF"), "<Control><Shift>e", "win.export", "tif"},
+    {.title = N_("General")},
+    {N_("Main menu"), "F10", NULL, NULL},
+    {N_("Keyboard shortcuts"), "<Control>question", "win.shortcuts", NULL},
+    {N_("Close the window"), "<Control>w|<Control>q", "window.close", NULL},
     {.title = N_("Steps")},
     {N_("Undo"), "<Control>z", "win.undo", NULL},
     {N_("Redo"), "<Control><Shift>z|<Control>y", "win.redo", NULL},
@@ -29,6 +33,15 @@ static const struct {
     {N_("Remove the step"), "<Control>Delete", "win.remove-step", NULL},
     {N_("Fold the other steps"), "<Control>j", "win.fold-others", NULL},
     {N_("Cancel the work, the drawing or the sweep"), "Escape", "win.cancel", NULL},
+    {.title = N_("On the Picture")},
+    {N_("Go to the picture"), "<Control>m", "win.focus-picture", NULL},
+    {N_("Pan, with any arrow"), "Right", NULL, NULL},
+    {N_("Move the pointer, with any arrow"), "<Shift>Right", NULL, NULL},
+    {N_("Move it in long steps"), "<Control><Shift>Right", NULL, NULL},
+    {N_("Choose the object there, or set a corner"), "space", NULL, NULL},
+    {N_("Start the profile there"), "Home", NULL, NULL},
+    {N_("End the profile there"), "End", NULL, NULL},
+    {N_("Move the divider, left or right"), "<Control>Right", NULL, NULL},
     {.title = N_("View")},
     {N_("Hold to see the step before"), "b", NULL, NULL},
     {N_("Go round the ways to compare"), "<Control>d", "win.toggle", "compare"},
@@ -45,19 +58,6 @@ static const struct {
     {N_("Zoom out"), "<Control>minus|<Control>KP_Subtract", "win.zoom", "out"},
     {N_("Fit the picture"), "<Control>0", "win.zoom", "fit"},
     {N_("One screen pixel per sample"), "<Control>1", "win.zoom", "original"},
-    {.title = N_("On the Picture")},
-    {N_("Go to the picture"), "<Control>m", "win.focus-picture", NULL},
-    {N_("Pan, with any arrow"), "Right", NULL, NULL},
-    {N_("Move the pointer, with any arrow"), "<Shift>Right", NULL, NULL},
-    {N_("Move it in long steps"), "<Control><Shift>Right", NULL, NULL},
-    {N_("Choose the object there, or set a corner"), "space", NULL, NULL},
-    {N_("Start the profile there"), "Home", NULL, NULL},
-    {N_("End the profile there"), "End", NULL, NULL},
-    {N_("Move the divider, left or right"), "<Control>Right", NULL, NULL},
-    {.title = N_("General")},
-    {N_("Main menu"), "F10", NULL, NULL},
-    {N_("Keyboard shortcuts"), "<Control>question", "win.shortcuts", NULL},
-    {N_("Close the window"), "<Control>w|<Control>q", "window.close", NULL},
 };
 
 void sl_shortcuts_install(GtkWidgetClass *class)
@@ -96,7 +96,7 @@ static GtkWidget *new_columns(void)
               *column = NULL;
     gtk_widget_add_css_class(columns, "shortcut-list");
     for (size_t i = 0, start = 0; i < G_N_ELEMENTS(shortcuts); i++) {
-        if (!column || (!shortcuts[i].keys && i - start >= G_N_ELEMENTS(shortcuts) / 4)) {
+        if (!column || (!shortcuts[i].keys && i - start >= G_N_ELEMENTS(shortcuts) / 3)) {
             column = gtk_box_new(GTK_ORIENTATION_VERTICAL, 3);
             gtk_box_append(GTK_BOX(columns), column);
             start = i;
@@ -121,7 +121,7 @@ void sl_shortcuts_present(GtkWindow *parent)
     GtkWidget *window =
         g_object_new(ADW_TYPE_WINDOW, "title", _("Keyboard Shortcuts"), "content", box,
                      "transient-for", parent, "modal", TRUE, "destroy-with-parent", TRUE,
-                     "default-width", 1140, "default-height", 660, NULL);
+                     "default-width", 1140, "default-height", 620, NULL);
     GtkEventController *escape = gtk_shortcut_controller_new();
     gtk_shortcut_controller_add_shortcut(GTK_SHORTCUT_CONTROLLER(escape),
                                          gtk_shortcut_new(gtk_keyval_trigger_new(GDK_KEY_Escape, 0),
