@@ -63,11 +63,14 @@ static void show_slice_of(SlDocument *self, const double *cells, Columns columns
 {
     const SlStepReport *report = sl_document_get_report(self, self->view.step);
     SlView view = self->view;
-    if (report && columns.z >= 0 && cells[columns.z] >= 0)
+    if (report && columns.z >= 0 && cells[columns.z] >= 0) {
         sl_view_choose_slice(&view, llround(cells[columns.z]), report->shape.z);
+        view.plane = SL_PLANE_XY;
+    }
     if (columns.t >= 0)
         view.t = (int64_t)cells[columns.t];
-    if (view.z != self->view.z || view.depth != self->view.depth || view.t != self->view.t)
+    if (view.z != self->view.z || view.depth != self->view.depth || view.t != self->view.t ||
+        view.plane != self->view.plane)
         sl_document_set_view(self, view);
 }
 

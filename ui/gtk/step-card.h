@@ -12,5 +12,5 @@ GtkWidget *sl_step_card_new(SlDocument *document, int index);
 const SlOp *sl_step_card_get_op(SlStepCard *self);
 void sl_step_card_update(SlStepCard *self);
 
-/* A folded card still shows its warnings and its error. */
+/* A folded card still shows its values, its warnings and its error. */
 void sl_step_card_set_folded(SlStepCard *self, bool is_folded);
