@@ -1,4 +1,5 @@
 #include "core/bench/bench.h"
+#include "core/io/decode.h"
 #include "core/io/file.h"
 #include "core/io/parallel.h"
 #include "core/io/samples.h"
@@ -7,7 +8,7 @@
 #define SCAN_ROWS 8
 #define FLAT_COUNTS 40000
 #define DARK_COUNTS 100
-#define READERS 8
+#define READERS 6
 #define DISCS 40
 #define LINES 40
 /* 127,000 of 2048 x 2048. */
@@ -87,10 +88,8 @@ static bool convert_counts(const void *data, int64_t part, G_GNUC_UNUSED GError 
     for (int64_t z = part * box.z.count / READERS; z < (part + 1) * box.z.count / READERS; z++) {
         const uint16_t *counts = reading->source->state;
         counts += ((box.z.start + z) * shape.y + box.y.start) * shape.x;
-        float *samples = reading->samples + z * run;
-#pragma omp simd
-        for (int64_t i = 0; i < run; i++)
-            samples[i] = counts[i];
+        sl_decode((SlStorage){SL_DTYPE_UINT16, G_BYTE_ORDER == G_BIG_ENDIAN}, counts, 1, run,
+                  reading->samples + z * run);
     }
     return true;
 }

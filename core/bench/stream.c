@@ -5,7 +5,7 @@
 #include "core/io/parallel.h"
 
 /* One core copies more slowly than the bus. */
-#define COPIERS 8
+#define COPIERS 12
 
 typedef struct {
     SlShape shape;

@@ -4,9 +4,9 @@
 #define WARM_UP_MS 500
 #define PATIENCE_MS 1500
 #define LONG_PATIENCE_MS 10000
-/* More than any cache holds. */
+/* More than any cache holds, and enough to outweigh a launch. */
 #define COPY_BYTES ((size_t)256 << 20)
-#define COPIES 5
+#define COPIES 6
 
 static double now_ms(void)
 {
@@ -44,25 +44,27 @@ static double percentile(const GArray *sorted, double share)
     return g_array_index(sorted, double, (guint)ceil(share * sorted->len) - 1);
 }
 
-/* The best of a few passes of a kernel that only copies. NaN if there is no room for it. */
+/* The best of a few copies, by a kernel and by the device itself. NaN if there is no room. */
 static double measure_bandwidth(SlDevice *device)
 {
-    int64_t count = (int64_t)(MIN(COPY_BYTES, device->memory_budget / 4) / sizeof(float));
+    size_t bytes = MIN(COPY_BYTES * (device->is_cuda ? 8 : 1), device->memory_budget / 4);
+    int64_t count = (int64_t)(bytes / sizeof(float));
     SL_SCRATCH memory = {0};
-    if (sl_buffer_allocate(&memory, device, 2 * count, sizeof(float)) != SL_OK)
+    if (sl_buffer_allocate(&memory, device, 2, bytes) != SL_OK)
         return NAN;
-    float *halves = memory.data;
-    SlMixPlanes clear = {halves, halves, 2 * count, 0, NULL};
-    SlMixPlanes copy = {halves, halves + count, count, 1, (const float[]){1}};
+    float *from = memory.data, *to = from + count;
+    SlStatus status =
+        device->kernels->mix_planes(device, &(SlMixPlanes){from, from, 2 * count, 0, NULL});
+    SlMixPlanes copy = {from, to, count, 1, (const float[]){1}};
     double best = INFINITY;
-    for (int i = 0; i <= COPIES; i++) {
+    for (int i = 0; i < COPIES && status == SL_OK; i++) {
         double start = now_ms();
-        if (device->kernels->mix_planes(device, i == 0 ? &clear : &copy) != SL_OK ||
-            device->methods->finish(device) != SL_OK)
-            return NAN;
-        best = i == 0 ? best : fmin(best, now_ms() - start);
+        status = i % 2 ? sl_device_copy(device, to, from, bytes)
+                       : device->kernels->mix_planes(device, &copy);
+        status = status == SL_OK ? device->methods->finish(device) : status;
+        best = fmin(best, now_ms() - start);
     }
-    return 1e3 * (double)memory.bytes / best;
+    return status == SL_OK ? 1e3 * (double)memory.bytes / best : NAN;
 }
 
 static double floor_ms(const SlBenchTrial *trial)

@@ -3,6 +3,10 @@
 #include <math.h>
 #include <string.h>
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 G_STATIC_ASSERT(G_BYTE_ORDER == G_LITTLE_ENDIAN);
 
 char sl_dtype_kind(SlDtype dtype)
@@ -66,6 +70,26 @@ DEFINE_DECODER(decode_float16, uint16_t, 16, half_to_float)
 DEFINE_DECODER(decode_float32, float, 32, AS_FLOAT)
 DEFINE_DECODER(decode_float64, double, 64, AS_FLOAT)
 
+#ifdef __SSE2__
+/* A long run of a detector's counts is part of a slab, which no cache holds. Stores that pass the
+ * cache by spare the memory from being read first, and its bandwidth is what limits a volume. */
+#define LEAST_STREAMED_SAMPLES 8192
+
+static void stream_uint16(const char *stored, int64_t count, float *samples)
+{
+    int64_t done = (int64_t)(-(uintptr_t)samples % sizeof(__m128) / sizeof *samples);
+    decode_uint16(stored, false, 1, done, samples);
+    for (; done + 8 <= count; done += 8) {
+        __m128i eight = _mm_loadu_si128((const void *)(stored + 2 * done)),
+                zero = _mm_setzero_si128();
+        _mm_stream_ps(samples + done, _mm_cvtepi32_ps(_mm_unpacklo_epi16(eight, zero)));
+        _mm_stream_ps(samples + done + 4, _mm_cvtepi32_ps(_mm_unpackhi_epi16(eight, zero)));
+    }
+    _mm_sfence();
+    decode_uint16(stored + 2 * done, false, 1, count - done, samples + done);
+}
+#endif
+
 void sl_decode(SlStorage storage, const void *stored, int64_t step, int64_t count, float *samples)
 {
     static void (*const decoders[])(const char *, bool, int64_t, int64_t, float *) = {
@@ -76,6 +100,13 @@ void sl_decode(SlStorage storage, const void *stored, int64_t step, int64_t coun
         [SL_DTYPE_INT64] = decode_int64,     [SL_DTYPE_FLOAT16] = decode_float16,
         [SL_DTYPE_FLOAT32] = decode_float32, [SL_DTYPE_FLOAT64] = decode_float64,
     };
+#ifdef __SSE2__
+    if (storage.dtype == SL_DTYPE_UINT16 && !storage.is_big_endian && step == 1 &&
+        count >= LEAST_STREAMED_SAMPLES) {
+        stream_uint16(stored, count, samples);
+        return;
+    }
+#endif
     decoders[storage.dtype](stored, storage.is_big_endian, step, count, samples);
 }
 

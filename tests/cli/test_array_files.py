@@ -224,3 +224,12 @@ def test_gzip(cli):
     assert_refuses(cli, write(cli, "bad.edf.gz", packed[:-8] + bytes(8)), "damaged")
     array = counts(5, 7, dtype="i2")
     assert_reads(cli, write(cli, "a.fits.gz", gzip.compress(fits_unit(array))), array)
+
+
+@pytest.mark.parametrize("width", [8191, 8192, 9001])
+def test_long_rows_of_counts(cli, width):
+    counts = np.random.default_rng(width).integers(0, 65536, (5, 7, width), dtype="u2")
+    cli.succeed(f"run {cli.save('in.npy', counts)} crop y=1 height=1 -o rows.npy")
+    cli.succeed("run in.npy -o all.npy")
+    np.testing.assert_array_equal(cli.load("rows.npy").squeeze(), counts[:, 1])
+    np.testing.assert_array_equal(cli.load("all.npy"), counts)
