@@ -105,6 +105,9 @@ bool sl_trial_move_parameter(SlBenchTrial *trial, GError **error)
     sl_recipe_unref(trial->recipe);
     trial->recipe = moved;
     SlStep *step = sl_recipe_step(moved, bench->moving_step);
-    double value = sl_param_number(sl_op_find_param(step->op, bench->moving, NULL), step->params);
+    const SlParam *param = sl_op_find_param(step->op, bench->moving, NULL);
+    double value = sl_param_number(param, step->params);
+    if (value + bench->increment > param->max)
+        return sl_trial_make_recipe(trial, error);
     return sl_step_set(step, bench->moving, sl_number_format(value + bench->increment).text, error);
 }

@@ -2,8 +2,6 @@
 
 #include "core/ops/outline.h"
 
-extern const SlOp sl_op_gray;
-
 SlTextRole sl_mask_role(const char *text)
 {
     return sl_outline_is_meant(text) ? SL_TEXT_LITERAL : sl_role_image(text);
@@ -35,6 +33,13 @@ const SlNode *sl_node_open_companion(SlNode *node, const char *key, const char *
     return NULL;
 }
 
+const SlNode *sl_node_gray(SlNode *node, const SlNode *image, GError **error)
+{
+    extern const SlOp sl_op_gray;
+    return image && image->info.shape.c > 1 ? sl_node_derive(node, &sl_op_gray, image, error)
+                                            : image;
+}
+
 bool sl_node_open_mask(SlNode *node, const char *text, const SlNode **mask, GError **error)
 {
     *mask = NULL;
@@ -46,8 +51,7 @@ bool sl_node_open_mask(SlNode *node, const char *text, const SlNode **mask, GErr
     } else if (*text) {
         *mask = sl_node_open_companion(node, "mask", text, error);
     }
-    if (*mask && (*mask)->info.shape.c > 1)
-        *mask = sl_node_derive(node, &sl_op_gray, *mask, error);
+    *mask = sl_node_gray(node, *mask, error);
     return !*text || *mask;
 }
 

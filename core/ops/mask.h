@@ -19,6 +19,9 @@ bool sl_node_open_mask(SlNode *node, const char *text, const SlNode **mask, GErr
 const SlNode *sl_node_open_companion(SlNode *node, const char *key, const char *text,
                                      GError **error);
 
+/* The image, with its channels mixed as by `gray` if it has several. NULL gives NULL. */
+const SlNode *sl_node_gray(SlNode *node, const SlNode *image, GError **error);
+
 /* The part of a mask or a companion under a box of the input. Slice i of the box starts at
  * block->data + i * *slice_stride. With no mask, block->data stays NULL. */
 SlStatus sl_fetch_companion(SlRun *run, const SlNode *companion, SlBox box, SlBlock *block,

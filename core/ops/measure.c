@@ -7,8 +7,6 @@
 /* In one slice. More would hide the picture, and slow its drawing. */
 #define MOST_OVERLAYS 5000
 
-extern const SlOp sl_op_gray;
-
 #define PARAMS(P)                                                                                  \
     P(TEXT, intensity, "intensity", .label = N_("Intensity"), .initial = "",                       \
       .role = sl_role_image,                                                                       \
@@ -77,7 +75,7 @@ static bool prepare(SlNode *node, GError **error)
     if (params->channel != SL_AUTO_INTEGER)
         setup->channel = params->channel;
     else if (channels > 1)
-        setup->intensity = sl_node_derive(node, &sl_op_gray, setup->intensity, error);
+        setup->intensity = sl_node_gray(node, setup->intensity, error);
     return setup->intensity != NULL;
 }
 

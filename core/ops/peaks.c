@@ -1,5 +1,6 @@
 #include "core/ops/planes.h"
 #include "core/ops/prominence.h"
+#include "core/ops/selection.h"
 
 #define PARAMS(P)                                                                                  \
     P(REAL, threshold, "threshold", .label = N_("Threshold"), .initial = "0.5", .min = 0,          \
@@ -51,8 +52,7 @@ static SlStatus run_peaks(SlRun *run)
         record_peaks(run, slices.start + i, peaks);
     }
     sl_hint_peak_limit(run, &search, peaks);
-    return sl_device_copy(run->device, run->output, run->input,
-                          slices.count * samples * sizeof(float));
+    return sl_run_pass_through(run);
 }
 
 const SlOp sl_op_peaks = {

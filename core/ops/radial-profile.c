@@ -1,5 +1,6 @@
 #include "core/ops/mask.h"
 #include "core/ops/planes.h"
+#include "core/ops/selection.h"
 
 #define PARAMS(P)                                                                                  \
     P(POINT, center, "center", .label = N_("Centre"), .initial = "auto", .allows_auto = true,      \
@@ -75,8 +76,7 @@ static SlStatus run_radial_profile(SlRun *run)
     sl_findings_add_hint(
         run->findings,
         (SlHint){"center", {job.center_x, job.center_y}, 0, MAX(job.width, job.height) - 1});
-    return sl_device_copy(run->device, run->output, run->input,
-                          slices.count * samples * sizeof(float));
+    return sl_run_pass_through(run);
 }
 
 const SlOp sl_op_radial_profile = {

@@ -1,6 +1,7 @@
 #include "core/io/text.h"
 #include "core/ops/planes.h"
 #include "core/ops/prominence.h"
+#include "core/ops/selection.h"
 
 #define MOST_CELLS (1 << 26)
 #define LEADING_COLUMNS "box", "channel"
@@ -186,8 +187,7 @@ static SlStatus run_roi_pool(SlRun *run)
         SL_TRY(run->fit ? pool_slice(run, slices.start + i, job, run->fit)
                         : pool_from_step(run, slices.start + i, job));
     }
-    return sl_device_copy(run->device, run->output, run->input,
-                          slices.count * samples * sizeof(float));
+    return sl_run_pass_through(run);
 }
 
 const SlOp sl_op_roi_pool = {

@@ -3,17 +3,13 @@
 #include "core/ops/planes.h"
 #include "core/ops/selection.h"
 
-extern const SlOp sl_op_gray;
-
 bool sl_node_prepare_truth(SlNode *node, const char *truth, GError **error)
 {
     if (!*truth)
         return sl_fail(error, SL_ERROR_DATA, _("truth: give an image to compare with"));
     sl_node_pass_through(node);
-    node->reads_labels = true;
     const SlNode *image = sl_node_open_companion(node, "truth", truth, error);
-    if (image && image->info.shape.c > 1)
-        image = sl_node_derive(node, &sl_op_gray, image, error);
+    image = sl_node_gray(node, image, error);
     node->prepared = image;
     return image && sl_node_require_one_channel(node, error);
 }
