@@ -54,10 +54,8 @@ def write_bitshuffle_chunks(cli):
 
 def write_recipes(cli):
     kept = Path(__file__).resolve().parents[1]
-    for path in kept.glob("cli/recipes/*"):
-        arrays.write(cli, f"stamp/{path.name}", path.read_bytes())
-    for path in [*kept.glob("**/*.slicelens"), *kept.glob("cli/receipts/*")]:
-        arrays.write(cli, f"workspace/{path.name}", path.read_bytes())
+    for path in [*kept.glob("cli/rec*s/*"), *kept.glob("ui/workspaces/*")]:
+        arrays.write(cli, f"saved/{path.name}", path.read_bytes())
     recipes = [
         "gaussian sigma=1 as=a # c\nmeasure from=input intensity=@a\f\fa.sigma=1:4:3:log",
         "convolve kernel='1,2,1;2,4/3,2'\nconvolve kernel=\"[[1, 2], [3, 4]]\" extent=full",

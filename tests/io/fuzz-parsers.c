@@ -113,8 +113,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         void (*run)(const uint8_t *data, size_t size);
     } others[] = {
         {"bitshuffle", fuzz_bitshuffle}, {"folder", fuzz_folder}, {"formula", fuzz_formula},
-        {"recipe", fuzz_recipe},         {"stamp", fuzz_stamp},   {"text", fuzz_text},
-        {"workspace", fuzz_workspace},
+        {"recipe", fuzz_recipe},         {"saved", fuzz_saved},   {"text", fuzz_text},
     };
     const char *target = g_getenv("SLICELENS_FUZZ_TARGET");
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)

@@ -1,8 +1,10 @@
 /* Recipes, wherever they are kept, and the texts inside their parameters. */
 #include "core/engine/evaluate.h"
+#include "core/engine/frame.h"
 #include "core/engine/recipe-file.h"
 #include "core/engine/recipe-stamp.h"
 #include "core/engine/sweep.h"
+#include "core/engine/workspace.h"
 #include "core/jobs/receipt.h"
 #include "tests/io/fuzz.h"
 
@@ -16,18 +18,29 @@ static bool is_always_cancelled(G_GNUC_UNUSED void *data, G_GNUC_UNUSED int step
     return true;
 }
 
+static SlEngine *small_engine(void)
+{
+    static SlEngine *engine;
+    if (!engine)
+        engine = sl_engine_new(&(SlEngineOptions){.backend = SL_BACKEND_CPU, .threads = 1}, NULL);
+    return engine;
+}
+
+static SlSource *small_input(void)
+{
+    static SlSource *input;
+    SlShape shape = {1, 1, 1, 4, 9};
+    if (!input)
+        input = sl_source_new_from_memory("input", shape, pattern_new(shape));
+    return input;
+}
+
 /* Planning reads kernels, outlines, angles and tables. It runs no step unless asked to. */
 static void plan(SlRecipe *recipe, bool runs)
 {
-    static SlEngine *engine;
-    static SlSource *input;
-    if (!engine) {
-        SlShape shape = {1, 1, 1, 4, 9};
-        engine = sl_engine_new(&(SlEngineOptions){.backend = SL_BACKEND_CPU, .threads = 1}, NULL);
-        input = sl_source_new_from_memory("input", shape, pattern_new(shape));
-    }
+    SlEngine *engine = small_engine();
     g_auto(SlEvaluation) evaluation;
-    sl_evaluation_begin(&evaluation, engine, input, recipe,
+    sl_evaluation_begin(&evaluation, engine, small_input(), recipe,
                         runs ? NULL : &(SlMonitor){.is_cancelled = is_always_cancelled});
     for (int step = 0; step < sl_recipe_length(recipe); step++) {
         const SlNode *node = sl_plan_node(evaluation.plan, step);
@@ -66,7 +79,7 @@ static void try_sweep(const char *text, const SlRecipe *recipe)
     g_autoptr(GArray) values = is_valid ? sl_sweep_values(&sweep) : NULL;
     for (guint i = 0; values && i < values->len; i += values->len / 3 + 1) {
         double value = g_array_index(values, double, i);
-        g_autoptr(SlRecipe) swept = sl_sweep_recipe(&sweep, recipe, value, &error);
+        G_GNUC_UNUSED g_autoptr(SlRecipe) swept = sl_sweep_recipe(&sweep, recipe, value, &error);
         g_assert_no_error(error);
         g_free(sl_sweep_caption(&sweep, value));
     }
@@ -111,7 +124,7 @@ void fuzz_formula(const uint8_t *data, size_t size)
 }
 
 /* Most changes to a PNG only break its checksum, so any other input is put into one as its text. */
-void fuzz_stamp(const uint8_t *data, size_t size)
+static void try_stamp(const uint8_t *data, size_t size)
 {
     g_autofree char *path = save_bytes("input", data, (int64_t)size);
     if (size > 0 && g_ascii_islower(data[0])) {
@@ -127,9 +140,37 @@ void fuzz_stamp(const uint8_t *data, size_t size)
     check_outcome(recipe != NULL, &error);
 }
 
-/* The other file that the program writes for itself, a batch's receipt, goes with it. */
-void fuzz_workspace(const uint8_t *data, size_t size)
+/* A saved view may say anything, and is rendered as it is. */
+static void try_view(const SlWorkspace *workspace)
+{
+    g_autoptr(SlRecipe) recipe = sl_recipe_new();
+    sl_recipe_append_words(recipe, SL_CHOICES("gray", "threshold"), NULL);
+    SlRequest request = {.input = small_input(),
+                         .recipe = recipe,
+                         .view = workspace->view,
+                         .viewport = workspace->viewport};
+    request.viewport.width = request.viewport.height = 8;
+    sl_frame_free(sl_engine_render(small_engine(), &request, NULL, NULL));
+}
+
+static void try_workspace(const char *path)
+{
+    GError *error = NULL;
+    g_autoptr(SlWorkspace) workspace = sl_workspace_load(path, &error);
+    check_outcome(workspace != NULL, &error);
+    if (!workspace)
+        return;
+    g_autofree char *saved = sl_workspace_format(workspace, path);
+    G_GNUC_UNUSED g_autoptr(SlWorkspace) again = sl_workspace_parse(saved, path, &error);
+    g_assert_no_error(error);
+    try_view(workspace);
+}
+
+/* What the program writes for itself: workspaces, a batch's receipts, and recipes inside images. */
+void fuzz_saved(const uint8_t *data, size_t size)
 {
     g_autofree char *path = save_bytes("input", data, (int64_t)size);
     G_GNUC_UNUSED g_autoptr(SlReceipt) receipt = sl_receipt_load(path);
+    try_workspace(path);
+    try_stamp(data, size);
 }

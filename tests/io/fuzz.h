@@ -9,5 +9,4 @@ void check_outcome(bool done, GError **error);
 
 void fuzz_formula(const uint8_t *data, size_t size);
 void fuzz_recipe(const uint8_t *data, size_t size);
-void fuzz_stamp(const uint8_t *data, size_t size);
-void fuzz_workspace(const uint8_t *data, size_t size);
+void fuzz_saved(const uint8_t *data, size_t size);
