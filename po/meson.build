@@ -1,3 +1,3 @@
 import('i18n').gettext(meson.project_name(), preset: 'glib')
 
-test('potfiles', find_program('update-potfiles'), args: '--check', suite: 'po')
+test('translations', find_program('update'), args: '--check', suite: 'po')

@@ -24,7 +24,9 @@ void sl_init_locale(void)
     g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
     g_autofree char *folder = g_path_get_dirname(program ? program : "/usr/bin/slicelens");
     g_autofree char *translations = g_canonicalize_filename(SL_LOCALE_DIR, folder);
-    bindtextdomain(GETTEXT_PACKAGE, translations);
+    g_autofree char *built = g_canonicalize_filename("../../po", folder); /* from build/ui/cli */
+    bindtextdomain(GETTEXT_PACKAGE,
+                   g_file_test(translations, G_FILE_TEST_IS_DIR) ? translations : built);
     bind_textdomain_codeset(GETTEXT_PACKAGE, "UTF-8");
     textdomain(GETTEXT_PACKAGE);
 }
