@@ -32,6 +32,8 @@ static int64_t cell(char **names, char **cells, const char *name)
 static void add_rows(GTree *slices, const char *text, guint table)
 {
     g_auto(GStrv) lines = g_strsplit(text, LINE_END, 0);
+    if (!lines[0])
+        return;
     g_auto(GStrv) names = g_strsplit(lines[0], ",", 0);
     for (char **line = lines + 1; *line && **line; line++) {
         g_auto(GStrv) cells = g_strsplit(*line, ",", 0);

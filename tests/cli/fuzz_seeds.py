@@ -1,6 +1,7 @@
-"""Writes small valid files for tests/io/fuzz to start from. Usage: fuzz_seeds.py FOLDER"""
+"""Writes small valid files and word lists for tests/io/fuzz. Usage: fuzz_seeds.py FOLDER"""
 
 import io
+import re
 import sys
 from pathlib import Path
 
@@ -13,10 +14,24 @@ from pydicom import uid
 import test_array_files as arrays
 import test_dicom_files as dicom
 import test_tiff_files as tiff
-from harness import Cli
+from harness import ROOT, Cli
 from reading import counts
 
 STACK = counts(2, 5, 6)
+PARSERS = {
+    "bitshuffle": "core/io/bitshuffle.c",
+    "dicom": "core/io/dicom*.c",
+    "edf": "core/io/edf.c",
+    "folder": "core/io/folder.c core/io/names.c core/io/series.c",
+    "formula": "core/ops/formula.c",
+    "jpeg": "core/io/jpeg.c",
+    "mrc": "core/io/mrc.c",
+    "npy": "core/io/npy.c",
+    "recipe": "core/engine/recipe*.c core/engine/sweep.c core/ops/*.c",
+    "saved": "core/engine/workspace.c core/engine/view-text.c core/*/rec*-stamp.c core/*/receipt.c",
+    "text": "core/io/angles.c core/io/cells.c core/io/headerless.c ui/cli/*flags.[ch]",
+    "tiff": "core/io/tiff-[dos]*.c core/io/units.c",
+}
 
 
 def write_tiffs(cli):
@@ -41,6 +56,13 @@ def write_dicoms(cli):
         dataset.PerFrameFunctionalGroupsSequence = [frame, frame]
         dataset["PerFrameFunctionalGroupsSequence"].is_undefined_length = syntax.is_little_endian
         dicom.save(cli, f"dicom/{syntax}", dataset)
+    pose = {"ImageOrientationPatient": [1, 0, 0, 0, 1, 0]}
+    slices = [
+        dicom.image(STACK[z], InstanceNumber=z, ImagePositionPatient=[0, 0, z], **pose)
+        for z in (1, 0)
+    ]
+    pair = b"".join(cli.place(dicom.save(cli, "dicom/one", s)).read_bytes() for s in slices)
+    arrays.write(cli, "dicom/pair", pair)
 
 
 def write_bitshuffle_chunks(cli):
@@ -75,8 +97,18 @@ def write_recipes(cli):
     cli.write("folder/a", "é 1.tif\nÉ02.TIFF\né3.tif\nflat_1.tif\ndark-1_2.npy\nangles.txt")
 
 
+def write_dictionaries(cli):
+    """The words in a parser's strings, which the fuzzer cannot learn from a regular expression."""
+    for target, patterns in PARSERS.items():
+        code = "".join(path.read_text() for p in patterns.split() for path in ROOT.glob(p))
+        strings = re.findall(r'(?<!_\()(?<!include )"(\S+?)"', code)
+        words = sorted({"0", *re.findall(r"[\w.-]{2,40}", " ".join(strings), re.ASCII)})
+        cli.write(f"{target}.words", "".join(f'"{word}"\n' for word in words))
+
+
 def main(folder):
     cli = Cli(Path(folder))
+    write_dictionaries(cli)
     write_recipes(cli)
     write_tiffs(cli)
     write_dicoms(cli)
@@ -93,8 +125,11 @@ def main(folder):
     texts = [
         'Title\nangle (rad);note\n-1,5;"a;b"\n1.200;#N/A\n',
         "x,y\n1,2 # c\n3e1,4\n",
-        "0.5,0.5,2um",
-        "2x2,uint8,big,offset=1",
+        "z,count\r\n0,1\r\n1,2\r\n",
+        "--raw\n2x2x2,uint8,big,offset=1\n--axes=CYX\n--pixel-size=0.5,0.5,2um\nbin\nfactor=2",
+        "--memory=1.5GiB\n--threads=2\n--device=0\n--backend=cpu\n--shard=1/3",
+        "--range=1,2\n--colormap=gray\n--size=20x10\n--region=1,2,3,4\n--scale-bar=10um\n--log",
+        "--gamma=2\n--plane=xz\n--at=1\n--scale=2\n--numbered=times\n--labels=tint\n--channel=1",
     ]
     for i, text in enumerate(texts):
         cli.write(f"text/{i}", text)

@@ -2,6 +2,7 @@
 #include "core/io/bitshuffle.h"
 #include "core/io/format.h"
 #include "core/io/text.h"
+#include "core/jobs/table-join.h"
 #include "tests/io/fuzz.h"
 
 #include <glib/gstdio.h>
@@ -19,7 +20,7 @@ void check_outcome(bool done, GError **error)
     g_clear_error(error);
 }
 
-static void read_corner(SlSource *source, bool is_last)
+void read_corner(SlSource *source, bool is_last)
 {
     SlShape shape = source->info.shape;
     g_assert_true(sl_shape_check(shape, source->name, NULL));
@@ -56,10 +57,12 @@ static void fuzz_text(const uint8_t *data, size_t size)
     check_outcome(angles != NULL, &error);
     g_autoptr(SlTable) table = sl_table_parse(text, "table", &error);
     check_outcome(table != NULL, &error);
-    sl_pixel_size_parse(text, &(SlPixelSize){0}, NULL);
-    g_autoptr(SlSource) raw = sl_source_open(path, &(SlOpenOptions){.raw = text}, NULL);
-    if (raw)
-        read_corner(raw, true);
+    try_flags(text);
+
+    g_autoptr(GPtrArray) shards = g_ptr_array_new();
+    g_ptr_array_add(shards, text);
+    g_ptr_array_add(shards, text + strlen(text) / 2);
+    g_free(sl_tables_join(shards));
 }
 
 /* The first three bytes are the settings. */
@@ -73,6 +76,32 @@ static void fuzz_bitshuffle(const uint8_t *data, size_t size)
         return;
     g_autofree uint8_t *decoded = g_malloc(decoded_size);
     sl_bitshuffle_decode(settings, data + 3, size - 3, (SlSpan){0, (int64_t)decoded_size}, decoded);
+}
+
+static void try_folder(const char *member)
+{
+    g_autofree char *folder = g_path_get_dirname(member);
+    GError *error = NULL;
+    g_autoptr(SlSource) source = sl_source_open(folder, NULL, &error);
+    check_outcome(source != NULL, &error);
+    if (source)
+        read_corner(source, true);
+}
+
+/* Two files in a row are a series. */
+static void fuzz_dicom(const uint8_t *data, size_t size)
+{
+    const int64_t preamble = 128, skipped = preamble + 4 + preamble;
+    const uint8_t *mark =
+        (int64_t)size > skipped ? memmem(data + skipped, size - skipped, "DICM", 4) : NULL;
+    if (!mark) {
+        fuzz_format(&sl_dicom_format, data, size);
+        return;
+    }
+    int64_t cut = mark - data - preamble;
+    g_autofree char *first = save_bytes("series/a", data, cut);
+    g_free(save_bytes("series/b", data + cut, (int64_t)size - cut));
+    try_folder(first);
 }
 
 /* Each line names an image in a folder. */
@@ -90,11 +119,7 @@ static void fuzz_folder(const uint8_t *data, size_t size)
         if (link(model, path) == 0)
             g_ptr_array_add(made, g_steal_pointer(&path));
     }
-    GError *error = NULL;
-    g_autoptr(SlSource) source = sl_source_open(folder, NULL, &error);
-    check_outcome(source != NULL, &error);
-    if (source)
-        read_corner(source, true);
+    try_folder(model);
     for (guint i = 0; i < made->len; i++)
         g_unlink(made->pdata[i]);
 }
@@ -105,15 +130,20 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         const char *name;
         const SlFormat *format;
     } formats[] = {
-        {"dicom", &sl_dicom_format}, {"edf", &sl_edf_format}, {"jpeg", &sl_jpeg_format},
-        {"mrc", &sl_mrc_format},     {"npy", &sl_npy_format}, {"tiff", &sl_tiff_format},
+        {"edf", &sl_edf_format}, {"jpeg", &sl_jpeg_format}, {"mrc", &sl_mrc_format},
+        {"npy", &sl_npy_format}, {"tiff", &sl_tiff_format},
     };
     static const struct {
         const char *name;
         void (*run)(const uint8_t *data, size_t size);
     } others[] = {
-        {"bitshuffle", fuzz_bitshuffle}, {"folder", fuzz_folder}, {"formula", fuzz_formula},
-        {"recipe", fuzz_recipe},         {"saved", fuzz_saved},   {"text", fuzz_text},
+        {"bitshuffle", fuzz_bitshuffle},
+        {"dicom", fuzz_dicom},
+        {"folder", fuzz_folder},
+        {"formula", fuzz_formula},
+        {"recipe", fuzz_recipe},
+        {"saved", fuzz_saved},
+        {"text", fuzz_text},
     };
     const char *target = g_getenv("SLICELENS_FUZZ_TARGET");
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)

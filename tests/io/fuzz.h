@@ -7,6 +7,11 @@
 /* Demands either success or such a message, and clears it. */
 void check_outcome(bool done, GError **error);
 
+/* Reads the source's first rows, or its last one. */
+void read_corner(SlSource *source, bool is_last);
+
+void try_flags(const char *text);
+
 void fuzz_formula(const uint8_t *data, size_t size);
 void fuzz_recipe(const uint8_t *data, size_t size);
 void fuzz_saved(const uint8_t *data, size_t size);
