@@ -1,6 +1,7 @@
 /* The worker thread, as the window sees it. */
 #include "core/engine/worker.h"
 #include "tests/core/fixtures.h"
+#include "tests/support/support.h"
 
 #define ENDLESS "em center=60 iterations=100000 subsets=40"
 #define DEADLINE_S 60
@@ -93,10 +94,43 @@ static void test_a_failing_step_shows_the_one_before(SlBackend backend)
     g_assert_nonnull(frame->surface);
 }
 
+/* For the thread sanitizer above all: every call of the interface, against a busy worker. */
+static void test_calls_in_any_order(SlBackend backend)
+{
+    g_auto(Client) client = {0};
+    if (!start(&client, backend))
+        return;
+    static const char *const steps[] = {"gaussian", "median threshold label", "gmm", ENDLESS};
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    g_autoptr(SlRecipe) blur = recipe_of("gaussian");
+    g_autofree char *path = sl_test_scratch_path("out.tif");
+    for (int i = 0; i < 400; i++) {
+        int choice = g_rand_int_range(random, 0, 8);
+        if (choice < 4)
+            request(&client, steps[choice]);
+        else if (choice == 4)
+            sl_worker_probe(client.worker, i % 100, 7);
+        else if (choice == 5)
+            sl_worker_export(
+                client.worker,
+                &(SlExport){.input = client.input, .recipe = blur, .image_path = path});
+        else if (choice == 6)
+            sl_worker_cancel(client.worker);
+        sl_source_unref(client.input);
+        client.input = new_blobs((SlShape){1, 1 + i % 3, 1, 40, 64});
+        g_main_context_iteration(NULL, FALSE);
+        g_usleep(g_rand_int_range(random, 0, 5000));
+    }
+    wait_for(&client, request(&client, "gaussian sigma=3"), 0);
+    g_assert_cmpstr(client.finished->error, ==, NULL);
+    g_assert_cmpint(client.finished->info.shape.x, ==, 64);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     add_on_each_backend("/latest-request-wins", test_the_latest_request_wins);
     add_on_each_backend("/failing-step", test_a_failing_step_shows_the_one_before);
+    add_on_each_backend("/calls-in-any-order", test_calls_in_any_order);
     return g_test_run();
 }
