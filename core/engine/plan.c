@@ -281,7 +281,7 @@ void sl_plan_free(SlPlan *plan)
 
 const SlNode *sl_plan_node(const SlPlan *plan, int step)
 {
-    return outcome_of(plan, step)->node;
+    return step < sl_recipe_length(plan->recipe) ? outcome_of(plan, step)->node : NULL;
 }
 
 const GError *sl_plan_error(const SlPlan *plan, int step, int *culprit)

@@ -136,7 +136,7 @@ void sl_run_note_not_finite(SlRun *run, int64_t count)
 void sl_run_read_as_whole(SlRun *run)
 {
     SlShape shape = run->node->info.shape;
-    if (shape.t * shape.z > 1)
+    if (shape.t * shape.z > 1 && !run->findings->reading)
         run->findings->reading =
             g_strdup_printf(_("over all %lld slices"), (long long)shape.t * shape.z);
 }

@@ -182,12 +182,15 @@ static void run_test(gconstpointer data)
     }
 }
 
+/* GLib would free only those that it runs. */
+static GSList *tests;
+
 void add_trials(const char *path, int rounds, void (*run)(Trial *trial))
 {
     for (int is_cuda = 0; is_cuda < 2; is_cuda++) {
         g_autofree char *name = g_strconcat(path, is_cuda ? "/cuda" : "/cpu", NULL);
-        g_test_add_data_func_full(name, g_memdup2(&(Test){run, rounds, is_cuda}, sizeof(Test)),
-                                  run_test, g_free);
+        tests = g_slist_prepend(tests, g_memdup2(&(Test){run, rounds, is_cuda}, sizeof(Test)));
+        g_test_add_data_func(name, tests->data, run_test);
     }
 }
 
@@ -210,6 +213,7 @@ int main(int argc, char **argv)
     add_shapes_tests();
     add_sinogram_tests();
     int result = g_test_run();
+    g_slist_free_full(tests, g_free);
     sl_device_close(cpus[0]);
     sl_device_close(cpus[1]);
     if (gpu)
