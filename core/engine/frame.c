@@ -264,6 +264,7 @@ void sl_engine_forget(SlEngine *engine)
     sl_cache_clear(&engine->cache);
     while (sl_plan_drop_oldest(engine->device))
         continue;
+    engine->device->methods->trim(engine->device);
 }
 
 SlProbe sl_engine_probe(SlEngine *engine, int64_t x, int64_t y)
