@@ -14,6 +14,7 @@ driver_dep = declare_dependency(
 # Whether a test may share the machine: the others time the main loop or the pointer.
 window_tests = {
   'batch': true,
+  'changing': true,
   'compare': true,
   'display': true,
   'drag': false,
@@ -26,6 +27,7 @@ window_tests = {
   'publish': true,
   'scan': true,
   'slow': false,
+  'soak': true,
   'steps': true,
   'sweep': true,
   'table': true,

@@ -1,5 +1,6 @@
 #include "ui/gtk/document-edits.h"
 #include "ui/gtk/document-private.h"
+#include "ui/gtk/file-watch.h"
 
 G_DEFINE_FINAL_TYPE(SlDocument, sl_document, G_TYPE_OBJECT)
 
@@ -317,6 +318,7 @@ SlDocument *sl_document_new(const SlEngineOptions *options)
 {
     SlDocument *self = g_object_new(SL_TYPE_DOCUMENT, NULL);
     self->engine_options = *options;
+    sl_document_watch_input(self);
     sl_document_start_worker(self);
     return self;
 }

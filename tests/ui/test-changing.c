@@ -1,0 +1,59 @@
+/* An input that changes or vanishes while it is open. */
+#include "tests/ui/driver.h"
+#include "tests/ui/images.h"
+
+#include <glib/gstdio.h>
+
+static float ramp(int64_t x, int64_t y, int64_t z)
+{
+    return (float)(x + y + z);
+}
+
+static void keep_notice(GString *notices, const char *line)
+{
+    g_string_append(notices, line);
+}
+
+static void wait_for_notice(SlDriver *driver, const char *words)
+{
+    g_autoptr(GString) notices = g_string_new(NULL);
+    gulong handler =
+        g_signal_connect_swapped(driver->document, "notice", G_CALLBACK(keep_notice), notices);
+    SL_WAIT_UNTIL(notices->len > 0);
+    g_signal_handler_disconnect(driver->document, handler);
+    g_assert_nonnull(strstr(notices->str, words));
+}
+
+SL_DRIVER_TEST(test_file_is_replaced)
+{
+    g_autofree char *path = sl_test_write_image("a.npy", 20, 10, 5, ramp);
+    sl_driver_start(driver, path, "gray");
+    g_free(sl_test_write_image("a.npy", 30, 10, 5, ramp));
+    wait_for_notice(driver, "a.npy has changed");
+
+    sl_driver_type(driver, "slice", "0");
+    g_assert_nonnull(strstr(sl_driver_settle(driver)->error, "changed"));
+    sl_driver_open(driver, path);
+    g_assert_cmpint(sl_driver_settle(driver)->info.shape.x, ==, 30);
+    sl_driver_assert_steps(driver, "gray");
+}
+
+SL_DRIVER_TEST(test_slice_vanishes)
+{
+    g_autofree char *folder = sl_test_scratch_path("folder");
+    g_assert_no_errno(g_mkdir(folder, 0700));
+    g_autofree char *first = sl_test_write_image("folder/s1.npy", 20, 10, 1, ramp);
+    g_free(sl_test_write_image("folder/s2.npy", 20, 10, 1, ramp));
+    sl_driver_open(driver, folder);
+    g_free(sl_test_write_image("folder/result.npy", 20, 10, 1, ramp)); /* is no part of it */
+    g_assert_no_errno(g_unlink(first));
+    wait_for_notice(driver, "s1.npy has been moved or deleted");
+}
+
+int main(int argc, char **argv)
+{
+    sl_driver_init(&argc, &argv);
+    sl_driver_add("/changing/file-is-replaced", test_file_is_replaced, NULL);
+    sl_driver_add("/changing/slice-vanishes", test_slice_vanishes, NULL);
+    return g_test_run();
+}
