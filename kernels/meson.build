@@ -44,6 +44,7 @@ kernels_dep = declare_dependency(
     'cpu/log-polar.c',
     'cpu/measure.c',
     'cpu/median.c',
+    'cpu/median-network.c',
     'cpu/memory.c',
     'cpu/mixture.c',
     'cpu/morphology.c',

@@ -1,6 +1,8 @@
-/* Small boxes go through sorting networks. For the others a tile's samples are ranked once, and the
- * box, a set of ranks held as bits, snakes through the tile. */
+/* Small boxes go through compiled networks, and larger ones through one built for them. For the
+ * others a tile's samples are ranked once, and the box, a set of ranks held as bits, snakes through
+ * the tile. */
 #include "kernels/cpu/cpu.h"
+#include "kernels/cpu/median-network.h"
 #include "kernels/cpu/sort.h"
 
 typedef struct {
@@ -42,6 +44,7 @@ SL_INLINE void load_keys(const SlMedian *job, Tiling tiling, Tile tile)
     }
 }
 
+#define MOST_COMPILED_SIDE 7
 #define NETWORK_WIDTH 1024
 #define NETWORK_HEIGHT 16
 
@@ -75,10 +78,36 @@ SL_VECTORIZED static void filter_by_network(const SlMedian *job, Tiling tiling, 
         run_network(job, tiling, tile, 5, 1);
     else if (job->x.taps == 6)
         run_network(job, tiling, tile, 6, 1);
-    else if (job->x.taps == 7)
-        run_network(job, tiling, tile, 7, 1);
     else
-        run_network(job, tiling, tile, 8, 1);
+        run_network(job, tiling, tile, 7, 1);
+}
+
+SL_VECTORIZED static void filter_by_built_network(const SlMedian *job, Tiling tiling, Tile tile,
+                                                  const SlMedianNetwork *network)
+{
+    load_keys(job, tiling, tile);
+    int32_t *keys = tile.keys;
+    const SlExchange *exchanges = network->exchanges;
+    for (int i = 0, count = network->count; i < count; i++) {
+        SlExchange each = exchanges[i];
+        const int32_t *first = keys + each.first, *second = keys + each.second;
+        int32_t *lesser = keys + each.lesser, *greater = keys + each.greater;
+        SL_UNROLL
+        for (int start = 0; start < SL_MEDIAN_LANES; start += 8)
+#pragma omp simd
+            for (int x = start; x < start + 8; x++) {
+                int32_t a = first[x], b = second[x];
+                lesser[x] = sl_min(a, b);
+                greater[x] = sl_max(a, b);
+            }
+    }
+    for (int64_t y = 0; y < tile.height; y++) {
+        const int32_t *medians = keys + network->medians[y];
+        float *result = tile.result + y * job->x.result_length;
+#pragma omp simd
+        for (int x = 0; x < tile.width; x++)
+            result[x] = sl_key_value(medians[x]);
+    }
 }
 
 typedef struct {
@@ -152,11 +181,18 @@ SL_VECTORIZED static void filter_by_ranks(const SlMedian *job, Tiling tiling, Ti
 
 SlStatus sl_cpu_median(SlDevice *device, const SlMedian *job)
 {
-    bool is_small = sl_has_network(job);
+    bool is_small = sl_has_network(job) && job->x.taps <= MOST_COMPILED_SIDE;
+    SL_SCRATCH storage = {0};
+    SlMedianNetwork network = {0};
+    if (!is_small)
+        SL_TRY(sl_median_network_build(device, job, &storage, &network));
+    bool is_ranked = !is_small && network.count == 0;
     int side = sl_max(2 * job->x.taps, 32), width = job->x.result_length,
         height = job->y.result_length;
     Tiling tiling = {.width = sl_min(is_small ? NETWORK_WIDTH : side, width),
                      .height = is_small ? NETWORK_HEIGHT : sl_min(side, height)};
+    if (network.count > 0)
+        tiling = (Tiling){.width = SL_MEDIAN_LANES, .height = SL_MEDIAN_ROWS};
     tiling.columns = tiling.width + job->x.taps - 1;
     tiling.rows = tiling.height + job->y.taps - 1;
     int64_t count = (int64_t)tiling.columns * tiling.rows * job->z.taps;
@@ -164,9 +200,10 @@ SlStatus sl_cpu_median(SlDevice *device, const SlMedian *job)
         return SL_OUT_OF_MEMORY;
     SL_SCRATCH keys = {0};
     SL_SCRATCH entries = {0};
-    SL_TRY(sl_cpu_allocate_per_thread(&keys, device, count, sizeof(int32_t)));
+    SL_TRY(sl_cpu_allocate_per_thread(&keys, device, sl_max((int)count, network.memory),
+                                      sizeof(int32_t)));
     SL_TRY(
-        sl_cpu_allocate_per_thread(&entries, device, is_small ? 0 : 2 * count, sizeof(uint64_t)));
+        sl_cpu_allocate_per_thread(&entries, device, is_ranked ? 2 * count : 0, sizeof(uint64_t)));
     int64_t across = sl_divide_up(width, tiling.width), down = sl_divide_up(height, tiling.height);
     SL_PARALLEL_FOR(device, 2)
     for (int64_t index = 0; index < across * down * job->channels * job->z.result_length; index++) {
@@ -179,8 +216,10 @@ SlStatus sl_cpu_median(SlDevice *device, const SlMedian *job)
         tile.result = job->result + (tile.plane * height + tile.top) * width + tile.left;
         if (is_small)
             filter_by_network(job, tiling, tile);
-        else
+        else if (is_ranked)
             filter_by_ranks(job, tiling, tile, sl_cpu_own_part(&entries));
+        else
+            filter_by_built_network(job, tiling, tile, &network);
     }
     return sl_cpu_outcome(device);
 }

@@ -211,7 +211,8 @@ static void test_median(Trial *trial)
         {12, 12, 1, 20, 20, 2},   {130, 70, 2, -9, -9, 1},  {50, 40, 1, -20, -13, 1},
         {40, 30, 4, -5, -5, -5},  {20, 20, 1, -50, -45, 1}, {80, 40, 1, -2, -2, 1},
         {80, 40, 1, -4, -4, 1},   {80, 40, 1, -6, -6, 1},   {80, 40, 1, -8, -8, 1},
-        {70, 70, 1, -23, -23, 1}, {9, 9, 1, -64, -64, 1},
+        {70, 70, 1, -23, -23, 1}, {9, 9, 1, -64, -64, 1},   {40, 40, 1, 28, 28, 1},
+        {20, 20, 9, 9, 9, 9},     {40, 20, 1, -500, -1, 1}, {40, 20, 1, 2, 34, 1},
     };
     Box box =
         pick_box(trial, limits[trial->round % G_N_ELEMENTS(limits)], (SlBorder)(trial->round % 5));
@@ -328,7 +329,7 @@ void add_filter_tests(void)
     add_trials("/filter/dense", 68, test_dense);
     add_trials("/filter/fft", 68, test_fft);
     add_trials("/filter/columns", 68, test_columns);
-    add_trials("/filter/median", 85, test_median);
+    add_trials("/filter/median", 126, test_median);
     add_trials("/filter/volume", 20, test_volume);
     add_trials("/filter/blur-update", 24, test_blur_update);
     add_trials("/filter/blur-residual", 6, test_blur_residual);
