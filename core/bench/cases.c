@@ -56,7 +56,7 @@ static const SlBenchCase cases[] = {
     {"similarity", SL_BENCH_VECTORS,
      "crop width=1 expression formula=y%100 as=labels similarity from=input labels=@labels "
      "output=histograms",
-     .moving = NULL},
+     .bin_width = 0.001},
     {"match-template", SL_BENCH_GRAY, "match-template template=rect:20,10,32,32 threshold=0.9",
      .moving = "threshold", 1e-6},
     {"roi-pool", SL_BENCH_GRAY, "roi-pool boxes=BOXES grid=7", .box_count = 1000},

@@ -38,6 +38,22 @@ static int64_t count_wrong_labels(const uint32_t *found, const uint32_t *expecte
     return wrong;
 }
 
+/* An error of `share` of a bin in the values carries that share of a bin's count over its edge. */
+static int64_t count_wrong_bins(const float *found, const float *expected, SlShape shape,
+                                double share)
+{
+    int64_t wrong = 0;
+    for (int64_t row = 0; row < shape.y; row++, found += shape.x, expected += shape.x) {
+        double carried = 0;
+        for (int64_t x = 0; x < shape.x; x++) {
+            carried += (double)found[x] - expected[x];
+            double near_edge = x + 1 < shape.x ? fmaxf(expected[x], expected[x + 1]) : 0;
+            wrong += !(fabs(carried) <= ceil(share * near_edge));
+        }
+    }
+    return wrong;
+}
+
 static bool check_share(int64_t wrong, int64_t count, double share, GError **error)
 {
     return (double)wrong <= share * (double)count ||
@@ -73,6 +89,9 @@ bool sl_trial_check_samples(const SlBenchTrial *trial, SlBox box, const void *sa
     int64_t count = sl_box_samples(box, node->info.shape);
     int64_t wrong = node->info.kind == SL_KIND_LABELS
                         ? count_wrong_labels(samples, expected.data, count)
+                    : trial->bench.bin_width > 0
+                        ? count_wrong_bins(samples, expected.data, node->info.shape,
+                                           node->op->tolerance.error / trial->bench.bin_width)
                         : count_wrong_samples(samples, expected.data, count, tolerance.error);
     return check_share(wrong, count, tolerance.flipped, error) &&
            (!findings || check_values(findings, sl_entry_findings(expected.entry), error));
