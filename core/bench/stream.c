@@ -4,6 +4,10 @@
 #include "core/io/file.h"
 #include "core/io/parallel.h"
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 /* One core copies more slowly than the bus. */
 #define COPIERS 12
 
@@ -19,11 +23,25 @@ typedef struct {
     int64_t count;
 } Copy;
 
+/* The memory's bandwidth is the limit, and memcpy() would read the target before writing it. */
+static void copy_past_cache(float *to, const float *from, int64_t count)
+{
+    int64_t done = 0;
+#ifdef __SSE2__
+    for (; done < count && (uintptr_t)(to + done) % sizeof(__m128) != 0; done++)
+        to[done] = from[done];
+    for (; done + 4 <= count; done += 4)
+        _mm_stream_ps(to + done, _mm_loadu_ps(from + done));
+    _mm_sfence();
+#endif
+    memcpy(to + done, from + done, (count - done) * sizeof(float));
+}
+
 static bool copy_part(const void *data, int64_t index, G_GNUC_UNUSED GError **error)
 {
     const Copy *copy = data;
     int64_t start = index * copy->count / COPIERS, end = (index + 1) * copy->count / COPIERS;
-    memcpy(copy->to + start, copy->from + start, (end - start) * sizeof(float));
+    copy_past_cache(copy->to + start, copy->from + start, end - start);
     return true;
 }
 
