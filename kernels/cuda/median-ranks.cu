@@ -3,62 +3,126 @@
  * The cost hardly depends on the size of the box. */
 #include "kernels/cuda/filter.cuh"
 
-#include <cub/block/block_merge_sort.cuh>
-
 namespace
 {
 
 constexpr int KEYS_EACH = 8;
+
+/* A gap after every 32 keys spreads the probes of a binary search over the banks. */
+__host__ __device__ constexpr int with_gaps(int rank)
+{
+    return rank + rank / SL_WARP;
+}
 
 /* For tiles of up to MOST_SIDE squared keys. */
 template <int MOST_SIDE> struct Shared {
     static constexpr int KEYS = MOST_SIDE * MOST_SIDE, THREADS = KEYS / KEYS_EACH;
     /* The padding puts the sets of neighbouring lanes in different banks. */
     static constexpr int WORDS = KEYS / 32, PITCH = WORDS + 4;
-    using Sort = cub::BlockMergeSort<int32_t, THREADS, KEYS_EACH, unsigned>;
 
-    int32_t sorted[KEYS];
-    union {
-        typename Sort::TempStorage sorting;
-        alignas(16) unsigned bands[2][MOST_SIDE][PITCH]; /* of columns, then of rows */
-    };
+    alignas(16) unsigned bands[2][MOST_SIDE][PITCH]; /* of columns, then of rows */
+    int32_t sorted[with_gaps(KEYS)];
+    int ties[KEYS]; /* keys that have taken their rank from this one on */
 };
 
-/* The place of a key is its column, and its row times MOST_SIDE. Spare keys sort last, or among the
- * NaN, and have no place. */
+/* Of each pair of keys, the lower thread keeps the lesser. */
+template <int THREADS>
+__device__ __forceinline__ void exchange(int32_t (&keys)[KEYS_EACH], int distance, bool is_mirrored,
+                                         int32_t *scratch)
+{
+    int mask = is_mirrored ? 2 * distance - 1 : distance, flip = is_mirrored ? KEYS_EACH - 1 : 0;
+    int32_t others[KEYS_EACH];
+    if (distance < SL_WARP) {
+#pragma unroll
+        for (int i = 0; i < KEYS_EACH; i++)
+            others[i] = __shfl_xor_sync(SL_ALL_LANES, keys[i ^ flip], mask);
+    } else {
+#pragma unroll
+        for (int i = 0; i < KEYS_EACH; i++)
+            scratch[i * THREADS + threadIdx.x] = keys[i];
+        __syncthreads();
+#pragma unroll
+        for (int i = 0; i < KEYS_EACH; i++)
+            others[i] = scratch[(i ^ flip) * THREADS + (threadIdx.x ^ mask)];
+        __syncthreads();
+    }
+#pragma unroll
+    for (int i = 0; i < KEYS_EACH; i++)
+        keys[i] = threadIdx.x & distance ? max(keys[i], others[i]) : min(keys[i], others[i]);
+}
+
+/* A bitonic sort, in which each merge begins by comparing a run with its neighbour's mirror image.
+ * The keys travel without their places, which halves the traffic between threads. */
+template <int THREADS>
+__device__ __forceinline__ void sort_in_block(int32_t (&keys)[KEYS_EACH], int32_t *scratch)
+{
+    sl_sort_keys(keys, KEYS_EACH);
+#pragma unroll
+    for (int run = 1; run < THREADS; run *= 2) {
+#pragma unroll
+        for (int distance = THREADS / 2; distance > 0; distance /= 2)
+            if (distance <= run)
+                exchange<THREADS>(keys, distance, distance == run, scratch);
+#pragma unroll
+        for (int distance = KEYS_EACH / 2; distance > 0; distance /= 2)
+#pragma unroll
+            for (int i = 0; i < KEYS_EACH; i++)
+                if (int32_t key = keys[i]; (i & distance) == 0) {
+                    keys[i] = min(key, keys[i ^ distance]);
+                    keys[i ^ distance] = max(key, keys[i ^ distance]);
+                }
+    }
+}
+
+template <int KEYS> __device__ __forceinline__ int count_lower(const int32_t *sorted, int32_t key)
+{
+    int at = 0;
+#pragma unroll
+    for (int step = KEYS / 2; step > 0; step /= 2)
+        if (sorted[at + with_gaps(step - 1)] < key)
+            at += with_gaps(step);
+    return at - at / with_gaps(SL_WARP);
+}
+
+/* Equal keys take their ranks in any order, which no median can tell. Spare keys sort last, or
+ * among the NaN, and take none. */
 template <int MOST_SIDE>
-__device__ void sort_tile(const SlMedian &job, SlTiles::Place corner, int side,
-                          Shared<MOST_SIDE> &shared)
+__device__ __forceinline__ void rank_tile(const SlMedian &job, SlTiles::Place corner, int side,
+                                          bool is_flat, Shared<MOST_SIDE> &shared)
 {
     using Memory = Shared<MOST_SIDE>;
-    constexpr unsigned NO_PLACE = Memory::KEYS;
-    int32_t keys[KEYS_EACH];
-    unsigned places[KEYS_EACH];
+    int32_t own[KEYS_EACH], keys[KEYS_EACH];
+    int3 places[KEYS_EACH];
 #pragma unroll
     for (int i = 0; i < KEYS_EACH; i++) {
         unsigned index = i * Memory::THREADS + threadIdx.x, line = index / side;
-        int x = index % side, y = line % side, z = line / side;
+        int x = index % side, y = line % side, z = is_flat ? 0 : line / side;
         const float *plane = z < job.z.taps ? sl_median_plane(&job, (int)corner.plane, z) : nullptr;
         int column = sl_border_index(corner.left + x - job.x.before, job.x.length, job.border);
         int row = sl_border_index(corner.top + y - job.y.before, job.y.length, job.border);
         float value = !plane || (row | column) < 0 ? 0 : plane[row * job.x.length + column];
-        keys[i] = z < job.z.taps ? sl_order_key(value) : INT32_MAX;
-        places[i] = z < job.z.taps ? y * MOST_SIDE + x : NO_PLACE;
+        keys[i] = own[i] = z < job.z.taps ? sl_order_key(value) : INT32_MAX;
+        places[i] = {x, y, z};
+        shared.ties[index] = 0;
     }
-    typename Memory::Sort sort(shared.sorting);
-    sort.Sort(keys, places, [](int32_t a, int32_t b) { return a < b; });
+    for (int i = threadIdx.x; i < 2 * MOST_SIDE * Memory::PITCH / 4; i += Memory::THREADS)
+        ((uint4 *)shared.bands)[i] = {};
+    sort_in_block<Memory::THREADS>(keys, shared.sorted);
+#pragma unroll
+    for (int i = 0; i < KEYS_EACH; i++)
+        shared.sorted[with_gaps(threadIdx.x * KEYS_EACH) + i] = keys[i];
     __syncthreads();
-    for (int i = threadIdx.x; i < 2 * MOST_SIDE * Memory::PITCH; i += Memory::THREADS)
-        (&shared.bands[0][0][0])[i] = 0;
-    __syncthreads();
+    int lower[KEYS_EACH];
+#pragma unroll
+    for (int i = 0; i < KEYS_EACH; i++)
+        lower[i] = count_lower<Memory::KEYS>(shared.sorted, own[i]);
 #pragma unroll
     for (int i = 0; i < KEYS_EACH; i++) {
-        unsigned rank = threadIdx.x * KEYS_EACH + i;
-        shared.sorted[rank] = keys[i];
-        if (places[i] == NO_PLACE)
+        if (places[i].z >= job.z.taps)
             continue;
-        atomicOr(&shared.bands[0][places[i] % MOST_SIDE][rank / 32], 1U << rank % 32);
-        atomicOr(&shared.bands[1][places[i] / MOST_SIDE][rank / 32], 1U << rank % 32);
+        unsigned rank = lower[i] + atomicAdd(&shared.ties[lower[i]], 1);
+        atomicOr(&shared.bands[0][places[i].x][rank / 32], 1U << rank % 32);
+        atomicOr(&shared.bands[1][places[i].y][rank / 32], 1U << rank % 32);
     }
     __syncthreads();
 }
@@ -96,7 +160,7 @@ __device__ int find_rank(const unsigned *columns, const unsigned *rows, int belo
     return word * 32 + __ffs(bits) - 1;
 }
 
-template <int MOST_SIDE>
+template <int MOST_SIDE, bool IS_FLAT>
 __global__ void __launch_bounds__(Shared<MOST_SIDE>::THREADS, 2)
     filter_by_ranks(const __grid_constant__ SlMedian job, SlTiles tiles, int side)
 {
@@ -105,7 +169,8 @@ __global__ void __launch_bounds__(Shared<MOST_SIDE>::THREADS, 2)
     constexpr int WORDS = Memory::WORDS;
     auto &shared = *reinterpret_cast<Memory *>(memory);
     SlTiles::Place corner = tiles.place();
-    sort_tile(job, corner, side, shared);
+    side = IS_FLAT ? MOST_SIDE : side; /* which spares the divisions */
+    rank_tile(job, corner, side, IS_FLAT, shared);
     if (int axis = threadIdx.x / WORDS; axis < 2)
         widen_to_band<Memory::PITCH>(&shared.bands[axis][0][threadIdx.x % WORDS], side,
                                      axis ? job.y.taps : job.x.taps);
@@ -119,7 +184,7 @@ __global__ void __launch_bounds__(Shared<MOST_SIDE>::THREADS, 2)
         int x = i % width, y = i / width;
         int rank = find_rank(shared.bands[0][x], shared.bands[1][y],
                              job.x.taps * job.y.taps * job.z.taps / 2);
-        result[y * job.x.result_length + x] = sl_key_value(shared.sorted[rank]);
+        result[y * job.x.result_length + x] = sl_key_value(shared.sorted[with_gaps(rank)]);
     }
 }
 
@@ -132,7 +197,7 @@ int tile_side(const SlMedian &job, int most_side)
 /* For each result, in units of what bisection spends on one sample of a box. */
 template <int MOST_SIDE> double cost(SlDevice *device, const SlMedian &job)
 {
-    constexpr double SORT_COST = 7, SEARCH_COST = 1.0 / 400; /* for each key */
+    constexpr double SORT_COST = 4, SEARCH_COST = 1.0 / 400; /* for each key */
     int side = tile_side(job, MOST_SIDE), width = side - job.x.taps + 1,
         height = side - job.y.taps + 1;
     if ((size_t)sl_cuda(device)->shared_limit < sizeof(Shared<MOST_SIDE>) || width < 1 ||
@@ -146,7 +211,9 @@ template <int MOST_SIDE> SlStatus launch(SlDevice *device, const SlMedian &job)
     int side = tile_side(job, MOST_SIDE);
     SlTiles tiles = SlTiles::cover(job.x.result_length, job.y.result_length, side - job.x.taps + 1,
                                    side - job.y.taps + 1);
-    return sl_cuda_launch(device, filter_by_ranks<MOST_SIDE>,
+    return sl_cuda_launch(device,
+                          job.z.taps == 1 ? filter_by_ranks<MOST_SIDE, true>
+                                          : filter_by_ranks<MOST_SIDE, false>,
                           {tiles.count((int64_t)job.z.result_length * job.channels),
                            Shared<MOST_SIDE>::THREADS, sizeof(Shared<MOST_SIDE>)},
                           job, tiles, side);
