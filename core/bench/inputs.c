@@ -8,7 +8,7 @@
 #define SCAN_ROWS 8
 #define FLAT_COUNTS 40000
 #define DARK_COUNTS 100
-#define READERS 6
+#define READERS 24
 #define DISCS 40
 #define LINES 40
 /* 127,000 of 2048 x 2048. */

@@ -9,7 +9,7 @@
 #endif
 
 /* One core copies more slowly than the bus. */
-#define COPIERS 12
+#define COPIERS 32
 
 typedef struct {
     SlShape shape;
