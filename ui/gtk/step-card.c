@@ -15,6 +15,7 @@ struct _SlStepCard {
     SlPlot *plot;
     GtkSwitch *enabled;
     GtkButton *fold_button;
+    GtkMenuButton *menu_button;
     GtkBox *basic, *advanced;
 
     SlDocument *document;
@@ -248,15 +249,38 @@ static void sl_step_card_class_init(SlStepCardClass *class)
     gtk_widget_class_bind_template_child(widget_class, SlStepCard, notes);
     gtk_widget_class_bind_template_child(widget_class, SlStepCard, error);
     gtk_widget_class_bind_template_child(widget_class, SlStepCard, fold_button);
+    gtk_widget_class_bind_template_child(widget_class, SlStepCard, menu_button);
     gtk_widget_class_bind_template_callback(widget_class, on_fold);
     gtk_widget_class_bind_template_callback(widget_class, on_select);
     gtk_widget_class_bind_template_callback(widget_class, on_enabled);
     gtk_widget_class_bind_template_callback(widget_class, on_drag_prepare);
 }
 
+static GMenuModel *new_menu(void)
+{
+    static const struct {
+        const char *label, *action;
+    } sections[][2] = {
+        {{N_("_About This Step"), "step.help"}, {N_("Reset to De_faults"), "step.reset"}},
+        {{N_("Move _Up"), "step.move-up"}, {N_("Move _Down"), "step.move-down"}},
+        {{N_("_Remove"), "step.remove"}},
+    };
+    GMenu *menu = g_menu_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(sections); i++) {
+        g_autoptr(GMenu) section = g_menu_new();
+        for (size_t k = 0; k < G_N_ELEMENTS(*sections) && sections[i][k].label; k++)
+            g_menu_append(section, _(sections[i][k].label), sections[i][k].action);
+        g_menu_append_section(menu, NULL, G_MENU_MODEL(section));
+    }
+    return G_MENU_MODEL(menu);
+}
+
 static void sl_step_card_init(SlStepCard *self)
 {
     gtk_widget_init_template(GTK_WIDGET(self));
+    static GMenuModel *menu; /* one for all cards: GTK 4.8 never lets go of a menu */
+    menu = menu ? menu : new_menu();
+    gtk_menu_button_set_menu_model(self->menu_button, menu);
     GtkDropTarget *target = gtk_drop_target_new(G_TYPE_POINTER, GDK_ACTION_MOVE);
     g_signal_connect_swapped(target, "drop", G_CALLBACK(on_drop), self);
     gtk_widget_add_controller(GTK_WIDGET(self), GTK_EVENT_CONTROLLER(target));
