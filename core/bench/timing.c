@@ -90,8 +90,9 @@ static bool choose_slider(SlBenchTrial *trial, GError **error)
     const SlStep *step = sl_recipe_step(trial->recipe, bench->moving_step);
     for (int i = 0; i < step->op->param_count; i++) {
         const SlParam *param = &step->op->params[i];
-        if ((param->type != SL_PARAM_REAL && param->type != SL_PARAM_INTEGER) ||
-            param->is_resumed || !sl_param_applies(param, step->params) ||
+        bool slides = param->type == SL_PARAM_REAL ||
+                      (param->type == SL_PARAM_INTEGER && param->max - param->min > 2);
+        if (!slides || param->is_resumed || !sl_param_applies(param, step->params) ||
             isnan(sl_param_number(param, step->params)))
             continue;
         bench->moving = param->key;

@@ -189,8 +189,10 @@ SlStatus sl_cpu_median(SlDevice *device, const SlMedian *job)
     bool is_ranked = !is_small && network.count == 0;
     int side = sl_max(2 * job->x.taps, 32), width = job->x.result_length,
         height = job->y.result_length;
-    Tiling tiling = {.width = sl_min(is_small ? NETWORK_WIDTH : side, width),
-                     .height = is_small ? NETWORK_HEIGHT : sl_min(side, height)};
+    /* Equal tiles: a narrow last one would be loaded at full width. */
+    Tiling tiling = {
+        .width = (int)sl_divide_up(width, sl_divide_up(width, is_small ? NETWORK_WIDTH : side)),
+        .height = is_small ? NETWORK_HEIGHT : sl_min(side, height)};
     if (network.count > 0)
         tiling = (Tiling){.width = SL_MEDIAN_LANES, .height = SL_MEDIAN_ROWS};
     tiling.columns = tiling.width + job->x.taps - 1;
