@@ -37,10 +37,10 @@ typedef struct {
     int kernel_side, box_count;
     int divisor; /* iterations or slices that the time is shared among; 0 for 1 */
     SlBenchMode mode;
-    double bin_width; /* where the result's rows are histograms of the values computed; else 0 */
     /* For the floor, which takes the input as read once and the result as written once. */
     int passes;        /* how often that is; 0 for once */
     double operations; /* floating-point, for each sample of the input */
+    double bin_width;  /* where the result's rows are histograms of the values computed; else 0 */
 } SlBenchCase;
 
 int sl_bench_case_count(void);
