@@ -12,9 +12,9 @@
 #define SCAN_AXIS 196.25 /* the middle is 191.5 */
 #define SCAN_RADIUS 184  /* pixels per unit of the phantom */
 #define ROW_PITCH 0.025  /* units of the phantom between rows */
-#define ATTENUATION 0.02 /* per pixel at density 1 */
+#define ATTENUATION 0.01 /* per pixel at density 1 */
 #define RAYS_PER_BIN 2
-#define BEAM_COUNTS 30000
+#define BEAM_COUNTS 50000
 #define DARK_COUNTS 100
 #define READ_NOISE 3
 
@@ -43,6 +43,20 @@ static const Ellipsoid ellipsoids[] = {
     {0.5, 0.03, 0.03, 0.05, -0.36, 0.52, -0.06, 0},
     {0.3, 0.04, 0.08, 0.06, 0.4, 0.45, 0.07, 30},
 };
+
+/* The scan's brain is denser than Toft's, and its features are stronger. A thin shell about a light
+ * inside casts a narrow ridge on the sinogram; stripe removal clips it, and arcs cross the skull.
+ */
+static double density_in_scan(const Ellipsoid *body)
+{
+    return body->density * (body == &ellipsoids[0] ? 1 : body == &ellipsoids[1] ? 0.5 : 2);
+}
+
+/* Detector columns whose gain has changed since the flats were taken. They draw rings. */
+static const struct {
+    int bin;
+    double gain;
+} drifted_columns[] = {{137, 1.04}, {173, 0.97}, {232, 1.035}, {268, 0.96}};
 
 /* Adds `amount` times the part of each pixel that lies in [left, right]; pixel i is [i, i + 1]. */
 static void add_run(double *row, double left, double right, double amount)
@@ -98,7 +112,7 @@ static void add_shadow(double *integrals, const Ellipsoid *body, double z, doubl
     double turn = angle - body->degrees * G_PI / 180;
     double width = hypot(a * cos(turn), b * sin(turn));
     double center = SCAN_AXIS + (body->x * cos(angle) + body->y * sin(angle)) * SCAN_RADIUS;
-    double scale = 2 * body->density * ATTENUATION * a * b / (width * width * RAYS_PER_BIN);
+    double scale = 2 * density_in_scan(body) * ATTENUATION * a * b / (width * width * RAYS_PER_BIN);
     for (int bin = (int)(center - width); bin <= (int)(center + width) + 1; bin++)
         for (int ray = 0; ray < RAYS_PER_BIN; ray++) {
             double s = bin + (ray + 0.5) / RAYS_PER_BIN - 0.5 - center;
@@ -154,6 +168,8 @@ SlSource *sl_phantom_scan_new(const char *name)
             double z = (row - SCAN_ROWS / 2.0) * ROW_PITCH;
             for (size_t i = 0; i < G_N_ELEMENTS(ellipsoids); i++)
                 add_shadow(integrals, &ellipsoids[i], z, angles[view] * G_PI / 180);
+            for (size_t i = 0; i < G_N_ELEMENTS(drifted_columns); i++)
+                integrals[drifted_columns[i].bin] -= log(drifted_columns[i].gain);
             for (int bin = 0; bin < SCAN_BINS; bin++)
                 *counts++ = detect(beam[row * SCAN_BINS + bin] * exp(-integrals[bin]), &counter);
         }

@@ -8,6 +8,8 @@
 
 /* The sum of density times pi a b over the ten ellipses of the modified Shepp-Logan phantom. */
 #define PHANTOM_MASS 0.495265
+/* The skull's 1.99428, less 0.4 of the brain's area 1.81879, and twice the features' -0.04398. */
+#define SCAN_MASS 1.1788
 
 static double mean_around(const float *plane, int x, int y, int reach)
 {
@@ -94,7 +96,7 @@ static void test_scan(void)
         }
         centroids[view] = moment / mass;
         g_assert_cmpfloat(scan->info.angles[view], ==, view * 0.5);
-        g_assert_cmpfloat_with_epsilon(mass / (0.02 * 184 * 184), PHANTOM_MASS, 0.005);
+        g_assert_cmpfloat_with_epsilon(mass / (0.01 * 184 * 184), SCAN_MASS, 0.005);
     }
     g_assert_cmpfloat_with_epsilon((centroids[0] + centroids[VIEWS - 1]) / 2, 196.25, 0.25);
 }
