@@ -11,6 +11,8 @@
 #define ROD_SLICES 120
 #define ROD_RADIUS 56
 #define PORE_PITCH 20
+#define PORE_LAYERS 6
+#define LAYER_PITCH 17
 
 typedef struct {
     double x, y, z, radius;
@@ -91,13 +93,14 @@ SlSource *sl_pores_new(const char *name)
         double depth = ROD_RADIUS - hypot(x - middle, y - middle);
         voxels[i] = (float)(air + (solid - air) * coverage(depth));
     }
-    /* Layers of 5 x 5 sites without their corners. The pores grow with depth. */
-    for (int site = 0; site < 25 * ROD_SLICES / PORE_PITCH; site++) {
+    /* Layers of 5 x 5 sites without their corners. The pores grow with depth, and each site
+     * has its own offset in depth, so that slices cut some of them. */
+    for (int site = 0; site < 25 * PORE_LAYERS; site++) {
         int column = site % 5 - 2, row = site / 5 % 5 - 2, layer = site / 25;
         double radius = between(3, 4.5, 6, site) + 0.6 * layer, play = 8 - radius;
         Ball pore = {middle + column * PORE_PITCH + between(-play, play, 7, site) / 2,
                      middle + row * PORE_PITCH + between(-play, play, 8, site) / 2,
-                     (layer + 0.5) * PORE_PITCH + between(-play, play, 9, site), radius};
+                     7 + LAYER_PITCH * (layer + between(0, 1, 9, site % 25)), radius};
         if (abs(column * row) < 4)
             paint_ball(voxels, shape, pore, air);
     }
