@@ -43,11 +43,17 @@ uint32_t sl_series_color(int index, bool is_composite)
     return is_composite ? pure - (pure >> 2 & 0x3f3f3f) : colors[index % 3];
 }
 
+static double share_of(const SlAxis *axis, double value)
+{
+    return axis->is_logarithmic ? log(value / axis->min) / log(axis->max / axis->min)
+                                : (value - axis->min) / (axis->max - axis->min);
+}
+
 SlPoint sl_chart_place(const SlChart *chart, double x, double y)
 {
     graphene_rect_t area = chart->area;
-    return (SlPoint){area.origin.x + area.size.width * (x - chart->x.min) / (chart->x.max - chart->x.min),
-                     area.origin.y + area.size.height * (chart->y.max - y) / (chart->y.max - chart->y.min)};
+    return (SlPoint){area.origin.x + area.size.width * share_of(&chart->x, x),
+                     area.origin.y + area.size.height * (1 - share_of(&chart->y, y))};
 }
 
 static void give_length(SlAxis *axis)
@@ -59,9 +65,22 @@ static void give_length(SlAxis *axis)
     axis->max += half;
 }
 
+static int find_powers_of_ten(const SlAxis *axis, double wanted, double ticks[MOST_TICKS])
+{
+    double first = ceil(log10(axis->min));
+    double stride = ceil(log10(axis->max / axis->min) / CLAMP(wanted, 2, MOST_TICKS - 1));
+    int count = 0;
+    while (count < MOST_TICKS && (ticks[count] = pow(10, first + count * stride)) <= axis->max)
+        count++;
+    return count;
+}
+
 /* Multiples of 1, 2 or 5 times a power of ten. Returns their number. */
 static int find_ticks(const SlAxis *axis, double wanted, double ticks[MOST_TICKS])
 {
+    int powers = axis->is_logarithmic ? find_powers_of_ten(axis, wanted, ticks) : 0;
+    if (powers > 1)
+        return powers;
     double least = (axis->max - axis->min) / CLAMP(wanted, 2, MOST_TICKS - 1);
     double power = pow(10, floor(log10(least))), ratio = least / power;
     double step = power * (ratio <= 1 ? 1 : ratio <= 2 ? 2 : ratio <= 5 ? 5 : 10);
@@ -93,7 +112,8 @@ static void show_text(cairo_t *cr, GtkWidget *widget, PangoLayout *layout, SlPoi
     cairo_new_path(cr);
 }
 
-static void draw_rule(cairo_t *cr, GtkWidget *widget, double x, double y, double width, double height)
+static void draw_rule(cairo_t *cr, GtkWidget *widget, double x, double y, double width,
+                      double height)
 {
     sl_set_source_text(cr, widget, 0.12);
     cairo_rectangle(cr, round(x), round(y), width, height);
@@ -102,7 +122,8 @@ static void draw_rule(cairo_t *cr, GtkWidget *widget, double x, double y, double
 
 cairo_t *sl_chart_snapshot(SlChart *chart, GtkWidget *widget, GtkSnapshot *snapshot)
 {
-    float width = (float)gtk_widget_get_width(widget), height = (float)gtk_widget_get_height(widget);
+    float width = (float)gtk_widget_get_width(widget),
+          height = (float)gtk_widget_get_height(widget);
     cairo_t *cr = gtk_snapshot_append_cairo(snapshot, &GRAPHENE_RECT_INIT(0, 0, width, height));
     g_autoptr(PangoLayout) layout = gtk_widget_create_pango_layout(widget, chart->y.title);
     int line;
@@ -114,7 +135,8 @@ cairo_t *sl_chart_snapshot(SlChart *chart, GtkWidget *widget, GtkSnapshot *snaps
     give_length(&chart->x);
     give_length(&chart->y);
     graphene_rect_t *area = &chart->area;
-    *area = GRAPHENE_RECT_INIT(GAP, 1.5F * (float)line, 0, fmaxf(height - 3.5F * (float)line - 2, 1));
+    *area =
+        GRAPHENE_RECT_INIT(GAP, 1.5F * (float)line, 0, fmaxf(height - 3.5F * (float)line - 2, 1));
     double ticks[MOST_TICKS];
     int count = find_ticks(&chart->y, area->size.height / PIXELS_PER_Y_TICK, ticks);
     for (int i = 0; i < count; i++)
@@ -131,7 +153,8 @@ cairo_t *sl_chart_snapshot(SlChart *chart, GtkWidget *widget, GtkSnapshot *snaps
         double x = sl_chart_place(chart, ticks[i], 0).x;
         int length = set_number(layout, ticks[i]);
         draw_rule(cr, widget, x, area->origin.y, 1, area->size.height);
-        show_text(cr, widget, layout, (SlPoint){CLAMP(x - length / 2.0, 0, width - length), height - 2 * line}, 0.65);
+        show_text(cr, widget, layout,
+                  (SlPoint){CLAMP(x - length / 2.0, 0, width - length), height - 2 * line}, 0.65);
     }
     cairo_rectangle(cr, area->origin.x - GAP, area->origin.y - GAP, area->size.width + 2 * GAP,
                     area->size.height + 2 * GAP);

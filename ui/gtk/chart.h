@@ -6,7 +6,7 @@
 typedef struct {
     double min, max;
     const char *title;
-    bool has_no_ticks;
+    bool has_no_ticks, is_logarithmic;
 } SlAxis;
 
 typedef struct {

@@ -22,7 +22,13 @@ static void commit(SlField *self)
         return;
     self->is_edited = false;
     g_autofree char *text = g_strdup(gtk_editable_get_text(GTK_EDITABLE(self)));
+    g_object_ref(self);
     g_signal_emit_by_name(self, "committed", text);
+    /* What was refused, or was cut back to the value in use, must not stay on show. */
+    g_autofree char *in_use = g_steal_pointer(&self->shown);
+    if (in_use)
+        sl_field_show(self, in_use);
+    g_object_unref(self);
 }
 
 void sl_field_show(SlField *self, const char *text)
@@ -32,7 +38,8 @@ void sl_field_show(SlField *self, const char *text)
     g_free(self->shown);
     self->shown = g_strdup(text);
     g_autofree char *valid = g_utf8_make_valid(text, -1);
-    gtk_editable_set_text(GTK_EDITABLE(self), valid);
+    if (!g_str_equal(valid, gtk_editable_get_text(GTK_EDITABLE(self))))
+        gtk_editable_set_text(GTK_EDITABLE(self), valid);
     self->is_edited = false;
 }
 

@@ -103,8 +103,8 @@ static void snapshot_histogram(SlMixturePlot *self, GtkSnapshot *snapshot,
         second = fmax(second, fmin(most, count));
         most = fmax(most, count);
     }
-    SlChart chart = {.x = {histogram->low, histogram->high, _("Value"), false},
-                     .y = {0, 1.1 * fmin(most, 2 * second), _("Pixels"), true}};
+    SlChart chart = {.x = {histogram->low, histogram->high, _("Value"), false, false},
+                     .y = {0, 1.1 * fmin(most, 2 * second), _("Pixels"), true, false}};
     cairo_t *cr = sl_chart_snapshot(&chart, GTK_WIDGET(self), snapshot);
     line_to(cr, &chart, histogram->low, 0);
     for (int bin = 0; bin < SL_HISTOGRAM_BINS; bin++)
@@ -124,7 +124,7 @@ static const float *samples_of(const SlMixtureData *data, int channel)
 
 static SlAxis axis_of(const SlMixtureData *data, int channel, const char *title)
 {
-    SlAxis axis = {INFINITY, -INFINITY, title, false};
+    SlAxis axis = {INFINITY, -INFINITY, title, false, false};
     for (int i = 0; i < data->count; i++) {
         double value = samples_of(data, channel)[i];
         axis.min = isfinite(value) ? fmin(axis.min, value) : axis.min;

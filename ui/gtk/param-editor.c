@@ -271,6 +271,9 @@ static void set_up_text(SlParamEditor *self)
 {
     show_control(self, self->field);
     gtk_widget_set_visible(self->text_box, TRUE);
+    if (self->param->takes_outline || self->param == &sl_from_param)
+        gtk_entry_set_placeholder_text(
+            GTK_ENTRY(self->field), self->param->takes_outline ? _("None") : _("The Step Before"));
     gtk_widget_set_visible(self->file_button, self->param->role != NULL);
     gtk_widget_set_visible(GTK_WIDGET(self->presets), sl_param_has_menu(self->param));
     gtk_menu_button_set_create_popup_func(self->presets, fill_menu, self, NULL);

@@ -48,6 +48,11 @@ void sl_layer_snapshot(const SlLayer *layer, GtkWidget *widget, GtkSnapshot *sna
     }
     /* The software renderer would convert a texture pixel by pixel, at every paint. */
     cairo_t *cr = gtk_snapshot_append_cairo(snapshot, &bounds);
+    /* Cairo would copy the pixels if they were let go before the recording that draws them. */
+    static const cairo_user_data_key_t drawn;
+    cairo_surface_set_user_data(cairo_get_target(cr), &drawn,
+                                cairo_surface_reference(layer->surface),
+                                (cairo_destroy_func_t)cairo_surface_destroy);
     cairo_translate(cr, bounds.origin.x, bounds.origin.y);
     cairo_scale(cr, stretch, stretch);
     cairo_set_source_surface(cr, layer->surface, 0, 0);

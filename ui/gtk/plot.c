@@ -13,6 +13,7 @@ struct _SlPlot {
     GtkWidget parent_instance;
     SlTable *table; /* NULL while there is nothing to draw */
     int x_column, y_column, curves;
+    bool is_logarithmic;
     SlChart chart;    /* as last drawn */
     double pointer_x; /* NaN while it is elsewhere */
 };
@@ -83,7 +84,8 @@ static char *describe_columns(const SlTable *table, int first, int count, int64_
     for (int column = first; column < first + count; column++) {
         g_string_append_printf(text, "%s%s", column > first ? ",  " : "", table->names[column]);
         if (row >= 0)
-            g_string_append_printf(text, " = %s", sl_number_format_readout(sl_table_row(table, row)[column]).text);
+            g_string_append_printf(text, " = %s",
+                                   sl_number_format_readout(sl_table_row(table, row)[column]).text);
     }
     g_string_replace(text, "_um", " (µm)", 0);
     g_string_replace(text, "_px", " (px)", 0);
@@ -101,13 +103,15 @@ static void sl_plot_snapshot(GtkWidget *widget, GtkSnapshot *snapshot)
     SlChart *chart = &self->chart;
     chart->x = extent_of(self->table, self->x_column, 1);
     chart->y = extent_of(self->table, self->y_column, self->curves);
+    chart->x.is_logarithmic = self->is_logarithmic && chart->x.min < chart->x.max;
     chart->x.title = x_title;
     chart->y.title = y_title;
     cairo_t *cr = sl_chart_snapshot(chart, widget, snapshot);
     chart->x.title = chart->y.title = NULL;
     if (row >= 0) {
         sl_set_source_text(cr, widget, 0.5);
-        cairo_rectangle(cr, round(place_row(self, row, 0).x), chart->area.origin.y, 1, chart->area.size.height);
+        cairo_rectangle(cr, round(place_row(self, row, 0).x), chart->area.origin.y, 1,
+                        chart->area.size.height);
         cairo_fill(cr);
     }
     bool is_composite = !g_str_equal(self->table->names[self->y_column], "red");
@@ -132,6 +136,11 @@ void sl_plot_show_columns(SlPlot *self, SlTable *table, int x, int y, int count)
     self->curves = count;
     gtk_widget_set_visible(GTK_WIDGET(self), table != NULL);
     gtk_widget_queue_draw(GTK_WIDGET(self));
+}
+
+void sl_plot_set_logarithmic(SlPlot *self, bool is_logarithmic)
+{
+    self->is_logarithmic = is_logarithmic;
 }
 
 void sl_plot_show(SlPlot *self, SlTable *table, const SlOp *op)
@@ -173,7 +182,8 @@ static void sl_plot_class_init(SlPlotClass *class)
     GTK_WIDGET_CLASS(class)->snapshot = sl_plot_snapshot;
     gtk_widget_class_set_css_name(GTK_WIDGET_CLASS(class), "plot");
     gtk_widget_class_set_accessible_role(GTK_WIDGET_CLASS(class), GTK_ACCESSIBLE_ROLE_IMG);
-    g_signal_new("row-chosen", SL_TYPE_PLOT, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 1, G_TYPE_INT);
+    g_signal_new("row-chosen", SL_TYPE_PLOT, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 1,
+                 G_TYPE_INT);
 }
 
 static void sl_plot_init(SlPlot *self)

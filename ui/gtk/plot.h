@@ -12,3 +12,6 @@ void sl_plot_show(SlPlot *self, SlTable *table, const SlOp *op);
 
 /* Plots `count` columns from `y` on. Several are red, green and blue, or a composite's channels. */
 void sl_plot_show_columns(SlPlot *self, SlTable *table, int x, int y, int count);
+
+/* For the x axis, whose values must then be above 0. */
+void sl_plot_set_logarithmic(SlPlot *self, bool is_logarithmic);

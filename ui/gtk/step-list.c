@@ -15,6 +15,7 @@ struct _SlStepList {
     SlDocument *document;
     int step_in_view;
     int frames_to_reveal;
+    bool is_card_new;
     bool awaits_findings; /* which make the card in view taller, and those above it */
 };
 
@@ -46,7 +47,9 @@ static gboolean reveal_card(GtkWidget *widget, G_GNUC_UNUSED GdkFrameClock *cloc
     GtkAdjustment *scroll = gtk_scrolled_window_get_vadjustment(self->scroller);
     graphene_rect_t bounds;
     /* A card that is being used must not move away under the pointer. */
-    bool is_in_use = gtk_widget_get_state_flags(self->cards) & GTK_STATE_FLAG_PRELIGHT;
+    bool is_in_use =
+        (gtk_widget_get_state_flags(self->cards) & GTK_STATE_FLAG_ACTIVE) ||
+        (!self->is_card_new && gtk_widget_get_state_flags(card) & GTK_STATE_FLAG_PRELIGHT);
     if (!is_in_use && gtk_widget_compute_bounds(card, GTK_WIDGET(self->scroller), &bounds)) {
         double top = gtk_adjustment_get_value(scroll) + bounds.origin.y;
         gtk_adjustment_clamp_page(scroll, top - 8, top + bounds.size.height + 8);
@@ -85,7 +88,10 @@ static void update(SlStepList *self)
     bool has_findings = sl_document_get_findings(self->document, step) != NULL;
     if (step == self->step_in_view && !(self->awaits_findings && has_findings))
         return;
-    self->step_in_view = step;
+    if (step != self->step_in_view) {
+        self->step_in_view = step;
+        self->is_card_new = gtk_widget_get_height(card_in_view(self)) == 0;
+    }
     self->awaits_findings = !has_findings;
     if (self->frames_to_reveal == 0)
         gtk_widget_add_tick_callback(GTK_WIDGET(self), reveal_card, NULL, NULL);

@@ -8,7 +8,7 @@
 
 #include <math.h>
 
-#define USUAL_COUNT 12
+#define USUAL_COUNT 11 /* in tenths of the range */
 #define MOST_TILES 64
 
 struct _SlSweepSheet {
@@ -81,6 +81,7 @@ static void update_plot(SlSweepSheet *self)
 {
     guint column = gtk_drop_down_get_selected(self->column);
     bool exists = self->table && column < (guint)self->table->columns - 1;
+    sl_plot_set_logarithmic(self->plot, self->sweep.is_logarithmic);
     sl_plot_show_columns(self->plot, exists ? self->table : NULL, 0, exists ? 1 + (int)column : 0,
                          1);
 }
@@ -131,13 +132,17 @@ static void add_result(SlSweepSheet *self, const SlFrame *frame, const char *err
 /* The part of the picture that is in view, at the size of a tile. */
 static SlViewport tile_viewport(SlSweepSheet *self, int *columns)
 {
-    SlViewport room = sl_document_get_viewport(self->document), viewport = room;
+    SlViewport viewport = sl_document_get_viewport(self->document);
+    GtkWidget *stack = gtk_widget_get_parent(GTK_WIDGET(self)); /* which has a size already */
+    int scale = gtk_widget_get_scale_factor(stack);
     SlViewport shown = sl_document_get_frame(self->document)->viewport;
-    double width = fmin(room.width, shown.zoom * (double)shown.image_width);
-    double height = fmin(room.height, sl_viewport_row_zoom(&shown) * (double)shown.image_height);
-    double room_width = room.width * (gtk_widget_get_visible(self->numbers) ? 0.68 : 1);
-    *columns =
-        sl_sweep_count_columns((int)self->values->len, width / height, room_width, room.height);
+    double width = fmin(viewport.width, shown.zoom * (double)shown.image_width);
+    double height =
+        fmin(viewport.height, sl_viewport_row_zoom(&shown) * (double)shown.image_height);
+    double room_width =
+        scale * gtk_widget_get_width(stack) * (gtk_widget_get_visible(self->numbers) ? 0.68 : 1);
+    *columns = sl_sweep_count_columns((int)self->values->len, width / height, room_width,
+                                      scale * gtk_widget_get_height(stack));
     double shrinkage = fmin(room_width / *columns / width, 1);
     viewport.width = MAX((int)(width * shrinkage), 1);
     viewport.height = MAX((int)(height * shrinkage), 1);

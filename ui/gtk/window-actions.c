@@ -104,15 +104,6 @@ static void cancel(SlWindow *self, G_GNUC_UNUSED const char *argument)
         sl_document_cancel(self->document);
 }
 
-static void set_style(G_GNUC_UNUSED SlWindow *self, const char *style)
-{
-    AdwColorScheme scheme = ADW_COLOR_SCHEME_DEFAULT;
-    if (!g_str_equal(style, "system"))
-        scheme =
-            g_str_equal(style, "dark") ? ADW_COLOR_SCHEME_FORCE_DARK : ADW_COLOR_SCHEME_FORCE_LIGHT;
-    adw_style_manager_set_color_scheme(adw_style_manager_get_default(), scheme);
-}
-
 static void about(SlWindow *self, G_GNUC_UNUSED const char *argument)
 {
     sl_show_about(GTK_WINDOW(self));
@@ -172,7 +163,6 @@ static const SlWindowAction actions[] = {
     {"win.zoom", true, zoom},
     {"win.toggle", true, toggle},
     {"win.cancel", false, cancel},
-    {"win.style", true, set_style},
     {"win.about", false, about},
     {0},
 };
@@ -242,6 +232,10 @@ void sl_window_update_actions(SlWindow *self)
         {"win.undo", sl_document_can_undo(document)},
         {"win.redo", sl_document_can_redo(document)},
     };
-    for (size_t i = 0; i < G_N_ELEMENTS(states); i++)
+    for (size_t i = 0; i < G_N_ELEMENTS(states); i++) {
+        if (states[i].is_enabled == !(self->disabled_actions >> i & 1))
+            continue;
+        self->disabled_actions ^= 1U << i;
         gtk_widget_action_set_enabled(GTK_WIDGET(self), states[i].name, states[i].is_enabled);
+    }
 }

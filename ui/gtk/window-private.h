@@ -30,6 +30,7 @@ struct _SlWindow {
     AdwToast *undo_toast; /* or NULL */
     const SlDemo *demo;   /* while it opens */
     guint held_key;
+    unsigned disabled_actions; /* a bit for each, so that a frame touches none */
 };
 
 typedef struct {

@@ -18,8 +18,9 @@ G_DEFINE_FINAL_TYPE(SlWindow, sl_window, ADW_TYPE_APPLICATION_WINDOW)
 /* A toast's own title is markup on one line; a notice is neither. */
 static AdwToast *new_toast(const char *text)
 {
-    int width = (int)MIN(strlen(text), TOAST_LINE_CHARACTERS);
-    GtkLabel *label = g_object_new(GTK_TYPE_LABEL, "wrap", TRUE, "wrap-mode", PANGO_WRAP_WORD_CHAR,
+    gboolean wraps = strlen(text) > TOAST_LINE_CHARACTERS;
+    int width = wraps ? TOAST_LINE_CHARACTERS : -1;
+    GtkLabel *label = g_object_new(GTK_TYPE_LABEL, "wrap", wraps, "wrap-mode", PANGO_WRAP_WORD_CHAR,
                                    "width-chars", width, "max-width-chars", width, NULL);
     sl_label_show(label, text);
     guint seconds = TOAST_SECONDS + (guint)strlen(text) / CHARACTERS_READ_PER_SECOND;
@@ -226,9 +227,19 @@ static void sl_window_class_init(SlWindowClass *class)
     gtk_widget_class_bind_template_callback(widget_class, sl_window_ask_before_closing);
 }
 
+static void offer_styles(SlWindow *self)
+{
+    g_autoptr(GSimpleActionGroup) actions = g_simple_action_group_new();
+    g_autoptr(GPropertyAction) scheme =
+        g_property_action_new("scheme", adw_style_manager_get_default(), "color-scheme");
+    g_action_map_add_action(G_ACTION_MAP(actions), G_ACTION(scheme));
+    gtk_widget_insert_action_group(GTK_WIDGET(self), "style", G_ACTION_GROUP(actions));
+}
+
 static void sl_window_init(SlWindow *self)
 {
     gtk_widget_init_template(GTK_WIDGET(self));
+    offer_styles(self);
     for (int i = 0; i < sl_sample_count(); i++)
         sl_menu_add(self->sample_menu, _(sl_sample_get(i)->title), "win.open-named",
                     g_variant_new_printf(SL_SAMPLE_PREFIX "%s", sl_sample_get(i)->name));
