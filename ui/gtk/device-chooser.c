@@ -4,6 +4,7 @@ struct _SlDeviceChooser {
     GtkPopover parent_instance;
     GtkBox *list;
     GtkLabel *note;
+    GtkWidget *group; /* never shown: it makes a radio button of a lone device too */
 
     SlDocument *document;
     GArray *devices; /* SlDeviceStatus; NULL until they are listed */
@@ -46,9 +47,8 @@ static void add_device(SlDeviceChooser *self, SlDeviceStatus *device)
     g_autofree char *title =
         device->is_cuda ? g_strdup_printf("GPU %d: %s, %s", device->index, device->name, memory)
                         : g_strdup_printf("CPU: %s, %s", device->name, memory);
-    GtkWidget *first = gtk_widget_get_first_child(GTK_WIDGET(self->list));
     GtkWidget *button = g_object_new(GTK_TYPE_CHECK_BUTTON, "name", device->is_cuda ? "gpu" : "cpu",
-                                     "label", title, "group", first, NULL);
+                                     "label", title, "group", self->group, NULL);
     g_object_set_data(G_OBJECT(button), "device", device);
     g_signal_connect_swapped(button, "toggled", G_CALLBACK(on_toggled), self);
     gtk_box_append(self->list, button);
@@ -95,6 +95,7 @@ void sl_device_chooser_set_document(SlDeviceChooser *self, SlDocument *document)
 static void sl_device_chooser_finalize(GObject *object)
 {
     g_clear_pointer(&SL_DEVICE_CHOOSER(object)->devices, g_array_unref);
+    g_object_unref(SL_DEVICE_CHOOSER(object)->group);
     G_OBJECT_CLASS(sl_device_chooser_parent_class)->finalize(object);
 }
 
@@ -111,5 +112,6 @@ static void sl_device_chooser_class_init(SlDeviceChooserClass *class)
 
 static void sl_device_chooser_init(SlDeviceChooser *self)
 {
+    self->group = g_object_ref_sink(gtk_check_button_new());
     gtk_widget_init_template(GTK_WIDGET(self));
 }

@@ -188,7 +188,8 @@ void sl_step_card_update(SlStepCard *self)
     /* Lines that came and went with partial frames would move the sliders below them. */
     if (findings || !sl_document_get_activity(self->document).is_pending)
         update_findings(self, findings);
-    sl_label_show(self->error, report ? report->error : NULL);
+    sl_label_show(self->error,
+                  report && report->error ? sl_without_subject(report->error, self->op->id) : NULL);
 }
 
 const SlOp *sl_step_card_get_op(SlStepCard *self)

@@ -98,13 +98,6 @@ static void update(SlStepList *self)
     self->frames_to_reveal = 2;
 }
 
-/* A warning starts with the file's name, which the window's title gives already. */
-static const char *without_name(const char *warning, const SlSource *input)
-{
-    g_autofree char *prefix = g_strconcat(input->name, ": ", NULL);
-    return g_str_has_prefix(warning, prefix) ? warning + strlen(prefix) : warning;
-}
-
 static void update_input(SlStepList *self)
 {
     const SlSource *input = sl_document_get_input(self->document);
@@ -112,7 +105,7 @@ static void update_input(SlStepList *self)
     g_autoptr(GString) notes = g_string_new(NULL);
     for (guint i = 0; input->warnings && i < input->warnings->len; i++)
         g_string_append_printf(notes, "%s%s", i > 0 ? "\n" : "",
-                               without_name(input->warnings->pdata[i], input));
+                               sl_without_subject(input->warnings->pdata[i], input->name));
     sl_label_show(self->input_summary, summary);
     sl_label_show(self->input_notes, notes->str);
 }

@@ -85,6 +85,14 @@ void sl_label_show(GtkLabel *label, const char *text)
     gtk_widget_set_visible(GTK_WIDGET(label), *valid != '\0');
 }
 
+const char *sl_without_subject(const char *message, const char *subject)
+{
+    size_t length = strlen(subject);
+    return g_str_has_prefix(message, subject) && g_str_has_prefix(message + length, ": ")
+               ? message + length + 2
+               : message;
+}
+
 const char *sl_step_title(SlDocument *document, int step)
 {
     const SlStep *found = sl_document_get_step(document, step);
@@ -130,9 +138,12 @@ char *sl_lengths_summary(const char *lengths, SlDtype dtype)
 char *sl_source_summary(const SlSource *source)
 {
     SlShape shape = source->info.shape;
-    bool is_rgb = source->info.is_color && shape.c == 3;
-    shape.c = is_rgb ? 1 : shape.c;
+    const char *colors = !source->info.is_color ? NULL
+                         : shape.c == 3         ? " RGB"
+                         : shape.c == 4         ? " RGBA"
+                                                : NULL;
+    shape.c = colors ? 1 : shape.c;
     g_autofree char *lengths = sl_shape_describe(shape);
     g_autofree char *summary = sl_lengths_summary(lengths, source->dtype);
-    return g_strconcat(summary, is_rgb ? " RGB" : "", NULL);
+    return g_strconcat(summary, colors, NULL);
 }

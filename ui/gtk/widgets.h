@@ -34,6 +34,9 @@ bool sl_read_number(SlDocument *document, const char *text, double *value);
 /* Shows plain text in any encoding, and hides the label when there is none. */
 void sl_label_show(GtkLabel *label, const char *text);
 
+/* A message without its leading "SUBJECT: ", for a place that names the subject already. */
+const char *sl_without_subject(const char *message, const char *subject);
+
 /* The translated title of a step, or of the input. */
 const char *sl_step_title(SlDocument *document, int step);
 
