@@ -43,7 +43,7 @@ static SlTable *new_profile_table(const SlScene *scene, int planes, bool is_cali
     for (int plane = 0; plane < planes; plane++)
         g_ptr_array_add(names, planes == 1                ? g_strdup("value")
                                : scene->view.is_composite ? g_strdup_printf("channel_%d", plane)
-                                                          : g_strdup(colors[plane]));
+                                                          : g_strdup(colors[MIN(plane, 2)]));
     g_ptr_array_add(names, NULL);
     return sl_table_new((const char *const *)names->pdata);
 }

@@ -6,7 +6,7 @@ test('ui-track', executable('test-track', 'test-track.c', dependencies: window_d
   suite: 'ui', env: test_env, protocol: 'tap')
 
 driver_dep = declare_dependency(
-  link_with: static_library('window-driver', 'driver.c', 'gestures.c', 'images.c', 'pointer.c',
+  link_with: static_library('window-driver', 'audit.c', 'driver.c', 'gestures.c', 'images.c', 'pointer.c',
     dependencies: [window_dep, test_support_dep]),
   dependencies: [window_dep, test_support_dep, io_libraries],
 )
@@ -26,6 +26,7 @@ window_tests = {
   'opening': true,
   'publish': true,
   'scan': true,
+  'screens': true,
   'slow': false,
   'soak': true,
   'steps': true,
@@ -36,13 +37,16 @@ window_tests = {
 }
 
 foreach name, is_parallel : window_tests
-  test('ui-' + name, find_program('with-display'),
-    args: executable('test-' + name, 'test-' + name + '.c', dependencies: driver_dep),
-    depends: [cli_program, window_program],
-    env: test_env,
-    is_parallel: is_parallel,
-    protocol: 'tap',
-    suite: 'ui',
-    timeout: 600,
-  )
+  program = executable('test-' + name, 'test-' + name + '.c', dependencies: driver_dep)
+  foreach variant : name == 'screens' ? ['', '--german'] : ['']
+    test('ui-' + name + variant, find_program('with-display'),
+      args: [program] + (variant == '' ? [] : [variant]),
+      depends: [cli_program, window_program, catalogues],
+      env: test_env,
+      is_parallel: is_parallel,
+      protocol: 'tap',
+      suite: 'ui',
+      timeout: 600,
+    )
+  endforeach
 endforeach

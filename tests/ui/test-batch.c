@@ -62,7 +62,10 @@ SL_DRIVER_TEST(test_stops_and_closes_at_work)
     g_assert_true(g_str_has_prefix(await_verdict(driver), "stopped"));
     sl_driver_click(driver, "SlBatchDialog start");
     sl_driver_wait_ms(100);
-    gtk_window_destroy(GTK_WINDOW(dialog));
+    gtk_window_close(GTK_WINDOW(dialog));
+    g_assert_nonnull(sl_driver_find_dialog(SL_TYPE_BATCH_DIALOG));
+    sl_driver_answer("Stop and Close");
+    SL_WAIT_UNTIL(!sl_driver_find_dialog(SL_TYPE_BATCH_DIALOG));
 
     g_autoptr(GDir) folder = g_dir_open("stopped", 0, NULL);
     for (const char *name; (name = g_dir_read_name(folder));)

@@ -213,6 +213,17 @@ SL_DRIVER_TEST(test_wheel_scrolls_past_sliders)
     g_assert_true(sl_document_get_recipe(driver->document) == recipe);
 }
 
+SL_DRIVER_TEST(test_new_step_comes_into_view_under_the_pointer)
+{
+    sl_driver_start(driver, "sample:shapes", "gaussian gaussian gaussian gaussian canny");
+    sl_point_at(sl_on_screen(driver->window, 100, 300), "sleep 0");
+    sl_driver_add_step(driver, "threshold");
+    GtkWidget *last = sl_driver_find(driver, "step-5 mask"),
+              *below = sl_driver_find(driver, "add-step");
+    sl_driver_settle(driver);
+    SL_WAIT_UNTIL(sl_on_screen(last, 0, 0).y < sl_on_screen(below, 0, 0).y);
+}
+
 int main(int argc, char **argv)
 {
     sl_driver_init(&argc, &argv);
@@ -225,5 +236,6 @@ int main(int argc, char **argv)
     sl_driver_add("/drag/axis-track", test_axis_track_holds_still_and_then_follows, NULL);
     sl_driver_add("/drag/reorder", test_title_drags_its_step, NULL);
     sl_driver_add("/drag/wheel", test_wheel_scrolls_past_sliders, NULL);
+    sl_driver_add("/drag/new-step", test_new_step_comes_into_view_under_the_pointer, NULL);
     return g_test_run();
 }

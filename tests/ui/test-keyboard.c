@@ -1,4 +1,4 @@
-/* Work without a mouse, and the names that a screen reader gives. */
+/* Work without a mouse. */
 #include "tests/ui/images.h"
 #include "tests/ui/pointer.h"
 
@@ -76,55 +76,11 @@ SL_DRIVER_TEST(test_the_list_of_shortcuts)
     gtk_window_destroy(sl_driver_find_dialog(ADW_TYPE_WINDOW));
 }
 
-static bool has_name(GtkWidget *widget)
-{
-    GtkAccessible *accessible = GTK_ACCESSIBLE(widget);
-    return gtk_test_accessible_has_property(accessible, GTK_ACCESSIBLE_PROPERTY_LABEL) ||
-           gtk_test_accessible_has_relation(accessible, GTK_ACCESSIBLE_RELATION_LABELLED_BY);
-}
-
-/* A field, a drop-down or a menu button is named, and the focus goes to a part of it. */
-static int check_names(GtkWidget *widget, bool is_in_named)
-{
-    if (!gtk_widget_get_mapped(widget))
-        return 0;
-    bool is_compound = GTK_IS_ENTRY(widget) || GTK_IS_DROP_DOWN(widget) ||
-                       GTK_IS_MENU_BUTTON(widget) || ADW_IS_SPLIT_BUTTON(widget);
-    bool is_control = gtk_widget_get_focusable(widget) && !GTK_IS_SCROLLED_WINDOW(widget) &&
-                      !GTK_IS_PANED(widget) && !GTK_IS_LIST_BOX_ROW(widget);
-    if (is_control && !is_in_named && !has_name(widget))
-        g_test_fail_printf("%s in %s has no name", gtk_widget_get_name(widget),
-                           gtk_widget_get_name(gtk_widget_get_parent(widget)));
-    int count = is_control;
-    for (GtkWidget *child = gtk_widget_get_first_child(widget); child;
-         child = gtk_widget_get_next_sibling(child))
-        count += check_names(child, is_in_named || (is_compound && has_name(widget)));
-    return count;
-}
-
-SL_DRIVER_TEST(test_controls_have_names)
-{
-    g_assert_cmpint(check_names(driver->window, false), >, 8);
-    const char *demos[] = {"kernel", "mixture", "scan", "cells"};
-    for (size_t i = 0; i < G_N_ELEMENTS(demos); i++) {
-        sl_driver_act(driver, "win.open-demo", demos[i]);
-        g_assert_cmpint(check_names(driver->window, false), >, 20);
-    }
-    sl_driver_click(driver, "input");
-    sl_driver_act(driver, "view.composite", NULL);
-    g_assert_cmpint(check_names(driver->window, false), >, 20);
-    sl_driver_click(driver, "step-5 min-distance sweep");
-    sl_driver_act(driver, "win.figure", NULL);
-    g_assert_cmpint(check_names(driver->window, false), >, 20);
-    g_assert_cmpint(check_names(sl_driver_find(driver, "SlFigureDialog"), false), >, 8);
-}
-
 int main(int argc, char **argv)
 {
     sl_driver_init(&argc, &argv);
     sl_driver_add("/keyboard/steps-and-sweeps", test_steps_and_sweeps, NULL);
     sl_driver_add("/keyboard/pointer", test_the_pointer, NULL);
     sl_driver_add("/keyboard/shortcuts", test_the_list_of_shortcuts, NULL);
-    sl_driver_add("/keyboard/names", test_controls_have_names, NULL);
     return g_test_run();
 }

@@ -7,6 +7,8 @@
 #define MOVE_INTERVAL_MS 20
 #define LONGEST_STALL_US 100000
 #define INTERRUPTIONS 102
+#define SAMPLE_SIDE 512
+#define SLOW_US 150000
 
 static int gate_is_open, gated_runs;
 
@@ -19,11 +21,20 @@ static SlStatus run_behind_gate(SlRun *run)
     return sl_op_find("gaussian", NULL)->run(run);
 }
 
-static void add_gated_step(SlDriver *driver)
+/* At full size it is also slow enough for a preview, which does not wait. */
+static SlStatus run_slowly_at_full_size(SlRun *run)
+{
+    if (run->node->info.shape.x < SAMPLE_SIDE)
+        return sl_op_find("gaussian", NULL)->run(run);
+    g_usleep(SLOW_US);
+    return run_behind_gate(run);
+}
+
+static void add_gated_step(SlDriver *driver, SlStatus (*run)(SlRun *run))
 {
     static SlOp gated;
     gated = *sl_op_find("gaussian", NULL);
-    gated.run = run_behind_gate;
+    gated.run = run;
     g_atomic_int_set(&gate_is_open, true);
     sl_driver_open(driver, "sample:shapes");
     sl_document_add_step(driver->document, &gated);
@@ -46,7 +57,7 @@ static void assert_frame_is_current(SlDriver *driver)
 
 SL_DRIVER_TEST(test_last_value_wins)
 {
-    add_gated_step(driver);
+    add_gated_step(driver, run_behind_gate);
     int frames = driver->frames;
     driver->longest_stall_us = driver->longest_busy_us = 0;
     for (int move = 1; move <= MOVES; move++) {
@@ -70,7 +81,7 @@ SL_DRIVER_TEST(test_last_value_wins)
 
 SL_DRIVER_TEST(test_cancel_and_resume)
 {
-    add_gated_step(driver);
+    add_gated_step(driver, run_behind_gate);
     sl_driver_type(driver, "step-0 sigma", "7");
     SL_WAIT_UNTIL(gtk_widget_is_visible(sl_driver_find(driver, "cancel")));
     sl_driver_click(driver, "cancel");
@@ -83,7 +94,7 @@ SL_DRIVER_TEST(test_cancel_and_resume)
 
 SL_DRIVER_TEST(test_cancelled_export_leaves_no_file)
 {
-    add_gated_step(driver);
+    add_gated_step(driver, run_behind_gate);
     g_autofree char *path = sl_test_scratch_path("cancelled.npy");
     sl_driver_type(driver, "step-0 sigma", "7");
     sl_document_export_image(driver->document, path);
@@ -91,6 +102,23 @@ SL_DRIVER_TEST(test_cancelled_export_leaves_no_file)
     g_atomic_int_set(&gate_is_open, true);
     sl_driver_settle(driver);
     g_assert_false(g_file_test(path, G_FILE_TEST_EXISTS));
+}
+
+SL_DRIVER_TEST(test_a_preview_is_labelled)
+{
+    if (driver->wants_cuda) {
+        g_test_skip("only the CPU makes previews");
+        return;
+    }
+    add_gated_step(driver, run_slowly_at_full_size);
+    sl_driver_type(driver, "step-0 sigma", "7");
+    SL_WAIT_UNTIL(sl_document_get_frame(driver->document)->reduction > 1);
+    g_autofree char *label = g_strdup_printf("Preview at 1/%d resolution",
+                                             sl_document_get_frame(driver->document)->reduction);
+    g_assert_cmpstr(sl_driver_read(driver, "badge"), ==, label);
+    g_atomic_int_set(&gate_is_open, true);
+    assert_frame_is_current(driver);
+    g_assert_cmpint(sl_driver_settle(driver)->reduction, <=, 1);
 }
 
 /* EM with more iterations than any test waits for. */
@@ -150,6 +178,7 @@ int main(int argc, char **argv)
     sl_driver_add("/slow/last-value-wins", test_last_value_wins, NULL);
     sl_driver_add("/slow/cancel-and-resume", test_cancel_and_resume, NULL);
     sl_driver_add("/slow/cancelled-export", test_cancelled_export_leaves_no_file, NULL);
+    sl_driver_add("/slow/preview", test_a_preview_is_labelled, NULL);
     sl_driver_add("/slow/partial-frames", test_partial_frames_are_labelled, NULL);
     sl_driver_add("/slow/interrupting-em", test_interrupting_em, NULL);
     return g_test_run();

@@ -54,6 +54,8 @@ SL_DRIVER_TEST(test_typed_values)
         sl_driver_type(driver, "step-0 sigma", wrong[i]);
         g_assert_nonnull(strstr(sl_driver_read(driver, "step-0 sigma error"), "sigma"));
         g_assert_cmpfloat(sl_driver_param(driver, 0, "sigma"), ==, 3.25);
+        g_assert_cmpstr(gtk_editable_get_text(sl_driver_find(driver, "step-0 sigma SlField")), ==,
+                        "3.25");
     }
     sl_driver_type(driver, "step-0 sigma", "3.25");
     g_assert_cmpstr(sl_driver_read(driver, "step-0 sigma error"), ==, "");

@@ -46,8 +46,11 @@ SL_DRIVER_TEST(test_sorted_row_shows_its_object)
     sl_driver_click(driver, "table");
     sl_driver_settle(driver);
     g_assert_cmpstr(first_cell(driver), ==, "100");
-    sort_by(driver, 0, GTK_SORT_ASCENDING);
-    g_assert_cmpstr(first_cell(driver), ==, "9");
+    const char *firsts[] = {"9", "100", "9"};
+    for (size_t i = 0; i < G_N_ELEMENTS(firsts); i++) {
+        gtk_widget_activate_action(sl_driver_find(driver, "table-sort"), "table.sort", "i", 0);
+        g_assert_cmpstr(first_cell(driver), ==, firsts[i]);
+    }
     gtk_single_selection_set_selected(selection_of(driver), 0);
     g_assert_true(is_ringed(driver, (SlPoint){9, 50}));
     g_assert_false(is_ringed(driver, (SlPoint){100, 20}));

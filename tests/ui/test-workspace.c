@@ -162,6 +162,16 @@ SL_DRIVER_TEST(test_another_device_shows_the_same)
     g_assert_true(sl_driver_settle(driver)->steps[0].was_computed);
 }
 
+SL_DRIVER_TEST(test_a_recent_file_opens_from_the_menu)
+{
+    g_autofree char *path = sl_test_write_image("my_recent.npy", 40, 30, 1, ramp);
+    sl_driver_open(driver, path);
+    sl_driver_open(driver, "sample:shapes");
+    sl_driver_choose(driver, "open", "my_recent.npy");
+    SL_WAIT_UNTIL(g_str_equal(sl_document_get_input(driver->document)->name, path));
+    g_assert_cmpfloat(sl_driver_probe(driver, 3, 4), ==, ramp(3, 4, 0));
+}
+
 int main(int argc, char **argv)
 {
     sl_driver_init(&argc, &argv);
@@ -172,5 +182,6 @@ int main(int argc, char **argv)
     sl_driver_add("/workspace/close-and-discard", test_closing_asks_about_unsaved_work, "Discard");
     sl_driver_add("/workspace/crash", test_work_comes_back_after_a_crash, NULL);
     sl_driver_add("/workspace/device", test_another_device_shows_the_same, NULL);
+    sl_driver_add("/workspace/recent", test_a_recent_file_opens_from_the_menu, NULL);
     return g_test_run();
 }

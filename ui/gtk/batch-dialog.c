@@ -226,6 +226,23 @@ static void on_stop(SlBatchDialog *self)
     sl_batch_job_stop(self->job);
 }
 
+static void on_closing_answered(GtkWindow *window, SlAnswer answer, G_GNUC_UNUSED void *data)
+{
+    if (answer == SL_ANSWER_DISCARD)
+        gtk_window_destroy(window);
+}
+
+static gboolean ask_before_closing(GtkWindow *window)
+{
+    if (!SL_BATCH_DIALOG(window)->job)
+        return GTK_WINDOW_CLASS(sl_batch_dialog_parent_class)->close_request(window);
+    sl_ask(window, _("Stop Applying the Steps?"),
+           _("Finished files are kept, and another run continues from there."),
+           (const char *[]){_("_Cancel"), _("_Stop and Close"), NULL, NULL}, on_closing_answered,
+           NULL, NULL);
+    return GDK_EVENT_STOP;
+}
+
 void sl_batch_dialog_present(GtkWindow *parent, SlDocument *document)
 {
     SlBatchDialog *self = g_object_new(SL_TYPE_BATCH_DIALOG, "transient-for", parent, NULL);
@@ -257,6 +274,7 @@ static void sl_batch_dialog_class_init(SlBatchDialogClass *class)
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
     G_OBJECT_CLASS(class)->dispose = sl_batch_dialog_dispose;
     G_OBJECT_CLASS(class)->finalize = sl_batch_dialog_finalize;
+    GTK_WINDOW_CLASS(class)->close_request = ask_before_closing;
     gtk_widget_class_add_binding_action(widget_class, GDK_KEY_Escape, 0, "window.close", NULL);
     gtk_widget_class_set_template_from_resource(widget_class,
                                                 SL_RESOURCE_PATH "/ui/batch-dialog.ui");

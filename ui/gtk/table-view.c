@@ -14,6 +14,7 @@ struct _SlTableView {
     GtkBox parent_instance;
     GtkLabel *summary;
     GtkColumnView *columns;
+    GtkMenuButton *sort_button; /* the keyboard cannot reach the headings */
 
     SlDocument *document;
     SlTableRows *rows;
@@ -113,6 +114,28 @@ static void on_sorted(SlTableView *self)
 {
     if (!self->is_updating && self->table)
         arrange_rows(self);
+}
+
+/* The same column again turns the order round. */
+static void on_sort(GtkWidget *widget, G_GNUC_UNUSED const char *action, GVariant *argument)
+{
+    SlTableView *self = SL_TABLE_VIEW(widget);
+    int index = g_variant_get_int32(argument);
+    g_autoptr(GObject) column =
+        g_list_model_get_item(gtk_column_view_get_columns(self->columns), (guint)index);
+    bool descends = index == self->sort_column && !self->is_descending;
+    gtk_column_view_sort_by_column(self->columns, GTK_COLUMN_VIEW_COLUMN(column),
+                                   descends ? GTK_SORT_DESCENDING : GTK_SORT_ASCENDING);
+}
+
+/* Only on demand, since the columns may change with every frame. */
+static void fill_sort_menu(GtkMenuButton *button, void *data)
+{
+    const SlTable *table = SL_TABLE_VIEW(data)->table;
+    g_autoptr(GMenu) menu = g_menu_new();
+    for (int i = 0; table && i < MIN(table->columns, MAX_COLUMNS); i++)
+        sl_menu_add(menu, table->names[i], "table.sort", g_variant_new_int32(i));
+    gtk_menu_button_set_menu_model(button, G_MENU_MODEL(menu));
 }
 
 static void on_selected(SlTableView *self)
@@ -250,11 +273,14 @@ static void sl_table_view_class_init(SlTableViewClass *class)
     gtk_widget_class_set_template_from_resource(widget_class, SL_RESOURCE_PATH "/ui/table-view.ui");
     gtk_widget_class_bind_template_child(widget_class, SlTableView, summary);
     gtk_widget_class_bind_template_child(widget_class, SlTableView, columns);
+    gtk_widget_class_bind_template_child(widget_class, SlTableView, sort_button);
+    gtk_widget_class_install_action(widget_class, "table.sort", "i", on_sort);
 }
 
 static void sl_table_view_init(SlTableView *self)
 {
     gtk_widget_init_template(GTK_WIDGET(self));
+    gtk_menu_button_set_create_popup_func(self->sort_button, fill_sort_menu, self, NULL);
     self->cells = g_hash_table_new(NULL, NULL);
     self->rows = g_object_new(SL_TYPE_TABLE_ROWS, NULL);
     self->order = g_array_new(FALSE, FALSE, sizeof(guint));

@@ -18,6 +18,27 @@ void sl_widgets_init(void)
                                                GTK_STYLE_PROVIDER_PRIORITY_APPLICATION);
 }
 
+typedef struct {
+    GtkWidget *widget;
+    SlDocument *document;
+} Follower;
+
+/* The set of widgets that hold the document. */
+static GHashTable *followers_of(SlDocument *document)
+{
+    if (!g_object_get_data(G_OBJECT(document), "sl-followers"))
+        g_object_set_data_full(G_OBJECT(document), "sl-followers", g_hash_table_new(NULL, NULL),
+                               (GDestroyNotify)g_hash_table_unref);
+    return g_object_get_data(G_OBJECT(document), "sl-followers");
+}
+
+static void free_follower(void *data)
+{
+    g_autofree Follower *follower = data;
+    g_hash_table_remove(followers_of(follower->document), follower->widget);
+    g_object_unref(follower->document);
+}
+
 SlDocument *sl_widget_follow(void *widget, SlDocument *document, GCallback update, ...)
 {
     va_list signals;
@@ -26,8 +47,28 @@ SlDocument *sl_widget_follow(void *widget, SlDocument *document, GCallback updat
          name = va_arg(signals, const char *))
         g_signal_connect_object(document, name, update, widget, G_CONNECT_SWAPPED);
     va_end(signals);
-    g_object_set_data_full(widget, "sl-document", g_object_ref(document), g_object_unref);
+    if (g_hash_table_add(followers_of(document), widget))
+        g_object_set_data_full(
+            widget, "sl-document",
+            g_memdup2(&(Follower){widget, g_object_ref(document)}, sizeof(Follower)),
+            free_follower);
     return document;
+}
+
+void sl_widgets_dispose_strays(SlDocument *document)
+{
+    g_autoptr(GList) widgets = g_hash_table_get_keys(followers_of(document));
+    for (GList *link = widgets; link; link = link->next) {
+        while (g_hash_table_contains(followers_of(document), link->data) &&
+               !gtk_widget_get_root(link->data)) {
+            GtkWidget *top = link->data;
+            while (gtk_widget_get_parent(top))
+                top = gtk_widget_get_parent(top);
+            g_autoptr(GObject) stray = g_object_ref(G_OBJECT(top));
+            g_object_run_dispose(stray);
+            g_object_set_data(stray, "sl-document", NULL);
+        }
+    }
 }
 
 void sl_widget_set_accessible_name(void *widget, const char *name)

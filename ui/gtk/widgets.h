@@ -17,6 +17,10 @@ void sl_widgets_init(void);
 G_GNUC_NULL_TERMINATED
 SlDocument *sl_widget_follow(void *widget, SlDocument *document, GCallback update, ...);
 
+/* Once a window is gone. GTK 4.8 keeps a widget for ever if it and another are hidden around the
+ * focus within one frame, and that widget would keep the document's worker and its memory. */
+void sl_widgets_dispose_strays(SlDocument *document);
+
 /* The name that a screen reader gives. */
 void sl_widget_set_accessible_name(void *widget, const char *name);
 void sl_widget_set_css_class(void *widget, const char *css_class, bool is_set);

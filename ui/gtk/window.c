@@ -192,6 +192,7 @@ static void sl_window_dispose(GObject *object)
     g_clear_pointer(&self->recovery, sl_recovery_free);
     g_clear_object(&self->undo_toast);
     G_OBJECT_CLASS(sl_window_parent_class)->dispose(object);
+    sl_widgets_dispose_strays(self->document);
 }
 
 static void sl_window_class_init(SlWindowClass *class)
