@@ -189,7 +189,7 @@ typedef struct {
 static const uint8_t *stored_row(const Content *content, int64_t y, uint8_t *row)
 {
     SlShape shape = content->shape;
-    if (content->values)
+    if (!content->pixels)
         return (const uint8_t *)(content->values + y * shape.x * shape.c);
     for (int64_t x = 0; x < shape.x; x++)
         for (int64_t c = 0; c < shape.c; c++)

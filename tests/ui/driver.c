@@ -25,6 +25,8 @@ void sl_driver_init(int *argc, char ***argv)
     adw_init();
     sl_widgets_init();
     g_object_set(gtk_settings_get_default(), "gtk-enable-animations", FALSE, NULL);
+    /* GTK 4.8 leaks a date whenever it looks for recent files that are too old. */
+    g_object_set(gtk_settings_get_default(), "gtk-recent-files-max-age", -1, NULL);
 }
 
 static void on_frame(SlDriver *driver)

@@ -170,7 +170,8 @@ SL_DRIVER_TEST(test_every_operation_has_its_controls)
         sl_document_set_recipe(driver->document, recipe, 0);
         sl_driver_settle(driver);
         g_assert_true(sl_document_get_recipe(driver->document) == recipe);
-        for (const SlParam *param = op->params; param < op->params + op->param_count; param++) {
+        for (int k = 0; k < op->param_count; k++) {
+            const SlParam *param = &op->params[k];
             g_autofree char *editor = g_strconcat("step-0 ", param->key, NULL);
             if (!param->is_advanced)
                 g_assert_cmpint(gtk_widget_get_mapped(sl_driver_find(driver, editor)), ==,
