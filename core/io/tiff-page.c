@@ -102,13 +102,23 @@ static void decode_row(const Blocks *blocks, const uint8_t *row, int sample, int
         unpack(blocks, row, sample, count, samples);
 }
 
+/* libtiff would take the file's header for the samples of an uncompressed block at offset 0. */
+static bool check_written(const SlTiff *tiff, uint32_t index, GError **error)
+{
+    return TIFFGetStrileOffset(tiff->tiff, index) != 0 ||
+           sl_fail(error, SL_ERROR_DATA, _("%s: strip or tile %u was never written"),
+                   tiff->file->path, index);
+}
+
 /* Loads some rows of a block, counted from its top. Returns the first of them. */
 static const uint8_t *load_block(const Blocks *blocks, uint32_t index, SlSpan rows, GError **error)
 {
     SlTiff *tiff = blocks->tiff;
+    if (!check_written(tiff, index, error))
+        return NULL;
     if (blocks->is_plain) {
         uint64_t offset = TIFFGetStrileOffset(tiff->tiff, index);
-        if (offset == 0 || offset > (uint64_t)tiff->file->size) {
+        if (offset > (uint64_t)tiff->file->size) {
             sl_fail_truncated(tiff->file->path, error);
             return NULL;
         }
@@ -159,11 +169,16 @@ static bool read_layer(const Blocks *blocks, uint16_t layer, SlSpan rows, float 
 static bool read_converted(SlTiff *tiff, SlTiffPage page, SlSpan rows, float *samples,
                            GError **error)
 {
+    TIFF *handle = tiff->tiff;
+    uint32_t blocks = TIFFIsTiled(handle) ? TIFFNumberOfTiles(handle) : TIFFNumberOfStrips(handle);
+    for (uint32_t index = 0; index < blocks; index++)
+        if (!check_written(tiff, index, error))
+            return false;
     g_autofree uint32_t *pixels = sl_try_allocate((int64_t)page.width * page.height,
                                                   sizeof(uint32_t), tiff->file->path, error);
     if (!pixels)
         return false;
-    if (!TIFFReadRGBAImageOriented(tiff->tiff, page.width, page.height, pixels,
+    if (!TIFFReadRGBAImageOriented(handle, page.width, page.height, pixels,
                                    sl_tiff_short_tag(tiff, TIFFTAG_ORIENTATION), 1))
         return sl_tiff_fail(tiff, error);
     int64_t count = rows.count * page.width;

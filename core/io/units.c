@@ -12,7 +12,7 @@ double sl_unit_micrometres(const char *unit)
         const char *names[12];
     } units[] = {
         {1e-6, {"pm"}},
-        {1e-4, {"a", "\u00c5", "\u212b", "\\u00c5", "\xc5", "angstrom"}},
+        {1e-4, {"a", "\u00c5", "\u212b", "\\u00c5", "\\u212b", "\xc5", "angstrom"}},
         {1e-3, {"nm", "nanometer", "nanometre"}},
         {1,
          {"um", "\u00b5m", "\u03bcm", "\\u00b5m", "\\u03bcm", "\xb5m", "micron", "micrometer",

@@ -82,6 +82,20 @@ def test_damaged_strip(cli):
     assert_refuses(cli, "a.tif", "invalid")
 
 
+@pytest.mark.parametrize("compression", [None, "zlib"])
+@pytest.mark.parametrize("photometric", ["rgb", "ycbcr"])
+@pytest.mark.parametrize("layout", [{"tile": (16, 16)}, {"rowsperstrip": 16}])
+def test_block_that_was_never_written(cli, layout, photometric, compression):
+    picture = counts(64, 16, 3, dtype="u1")
+    write(cli, picture, photometric=photometric, compression=compression, **layout)
+    with tifffile.TiffFile(cli.place("a.tif"), mode="r+") as file:
+        tags = file.pages[0].tags
+        for name in "Offsets", "ByteCounts":
+            tag = tags[("Tile" if "tile" in layout else "Strip") + name]
+            tag.overwrite((*tag.value[:2], 0, tag.value[3]))
+    assert_refuses(cli, "a.tif", "tile 2 was never written")
+
+
 @pytest.mark.parametrize("truncate", [False, True])
 def test_imagej_hyperstack(cli, truncate):
     metadata = {"axes": "TZCYX", "unit": "nm", "spacing": 2000}
