@@ -4,6 +4,7 @@
 
 #include <hdf5.h>
 #include <lzf.h>
+#include <zstd.h>
 
 /* Hands the decoded chunk to the library, or frees it and fails if its size is 0. */
 static size_t replace_buffer(void *decoded, size_t size, size_t *buffer_size, void **buffer)
@@ -42,6 +43,19 @@ static size_t decode_lzf(unsigned flags, size_t count, const unsigned *values, s
     return replace_buffer(decoded, done ? values[2] : 0, buffer_size, buffer);
 }
 
+static size_t decode_zstd(unsigned flags, G_GNUC_UNUSED size_t count,
+                          G_GNUC_UNUSED const unsigned *values, size_t stored_size,
+                          size_t *buffer_size, void **buffer)
+{
+    /* No chunk reaches 4 GB, and the codes for an unknown size lie above. */
+    uint64_t size = ZSTD_getFrameContentSize(*buffer, stored_size);
+    if (!(flags & H5Z_FLAG_REVERSE) || size == 0 || size > UINT32_MAX)
+        return 0;
+    void *decoded = H5allocate_memory(size, false);
+    bool done = decoded && ZSTD_decompress(decoded, size, *buffer, stored_size) == size;
+    return replace_buffer(decoded, done ? size : 0, buffer_size, buffer);
+}
+
 static void register_decoder(H5Z_filter_t id, const char *name, H5Z_func_t decode)
 {
     H5Zregister(&(H5Z_class2_t){.version = H5Z_CLASS_T_VERS,
@@ -55,4 +69,5 @@ void sl_hdf5_register_filters(void)
 {
     register_decoder(SL_HDF5_LZF, "lzf", decode_lzf);
     register_decoder(SL_HDF5_BITSHUFFLE, "bitshuffle", decode_bitshuffle);
+    register_decoder(SL_HDF5_ZSTD, "zstd", decode_zstd);
 }

@@ -127,6 +127,12 @@ static char *describe_broken_link(SlHid file, const char *path, int hops_left)
     return NULL;
 }
 
+static bool is_unreadable(SlHid file, const char *path)
+{
+    g_auto(SlHid) object = H5Oopen(file, path, H5P_DEFAULT);
+    return object < 0 && H5Lexists(file, path, H5P_DEFAULT) > 0;
+}
+
 SlHid sl_hdf5_open_dataset(SlHid file, const char *subject, const char *path, GError **error)
 {
     g_auto(SlHid) access = sl_hdf5_dataset_access();
@@ -137,6 +143,9 @@ SlHid sl_hdf5_open_dataset(SlHid file, const char *subject, const char *path, GE
     if (target)
         sl_fail(error, SL_ERROR_DATA, _("%s: %s links to %s, which is missing or unreadable"),
                 subject, path, target);
+    else if (is_unreadable(file, path))
+        sl_fail(error, SL_ERROR_DATA, _("%s: %s is damaged, or needs a newer HDF5 than %d.%d"),
+                subject, path, H5_VERS_MAJOR, H5_VERS_MINOR);
     else
         sl_fail(error, SL_ERROR_DATA, _("%s: there is no data set %s"), subject, path);
     return H5I_INVALID_HID;

@@ -44,6 +44,7 @@ FILTERS = {
     "lz4": hdf5plugin.LZ4(),
     "blosc": hdf5plugin.Blosc(),
     "blosc-zstd": hdf5plugin.Blosc("zstd", shuffle=hdf5plugin.Blosc.BITSHUFFLE),
+    "zstd": hdf5plugin.Zstd(),
     "bzip2": hdf5plugin.BZip2(),
     "bitshuffle": hdf5plugin.Bitshuffle(cname="none"),
     "bitshuffle-lz4": hdf5plugin.Bitshuffle(),
@@ -63,6 +64,16 @@ def test_hdf5_filters(cli, name, dtype):
         assert_reads(cli, "a.h5", array)
 
 
+def test_data_set_in_the_newest_layout(cli):
+    """HDF5 2.0 stores filtered chunks in a way that older libraries cannot read."""
+    with h5py.File(cli.place("a.h5"), "w", libver="latest") as file:
+        file.create_dataset("data", data=STACK, compression="gzip")
+    if cli.attempt("info a.h5").returncode == 0:
+        assert_reads(cli, "a.h5", STACK)
+    else:
+        assert_refuses(cli, "a.h5", "/data is damaged, or needs a newer HDF5")
+
+
 def test_missing_hdf5_filter(cli):
     with h5py.File(cli.place("a.h5"), "w") as file:
         data = file.create_dataset(
@@ -72,7 +83,7 @@ def test_missing_hdf5_filter(cli):
     assert_refuses(cli, "a.h5", "filter 345")
 
 
-@pytest.mark.parametrize("name", ["gzip", "lzf", "bitshuffle-lz4"])
+@pytest.mark.parametrize("name", ["gzip", "lzf", "zstd", "bitshuffle-lz4"])
 def test_damaged_hdf5_chunk(cli, name):
     with h5py.File(cli.place("a.h5"), "w") as file:
         data = file.create_dataset("data", data=STACK // 64000, chunks=(1, 5, 7), **FILTERS[name])
