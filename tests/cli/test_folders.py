@@ -36,6 +36,12 @@ def test_a_copy_with_a_suffix_does_not_join_the_series(cli):
     assert_reads(cli, "d", stack[:4], warning="left out")
 
 
+@pytest.mark.parametrize("flag", ["--table", "--report"])
+def test_the_recipe_is_not_overwritten(cli, flag):
+    cli.write("steps", "slicelens-recipe 1\nradial-profile\n")
+    cli.fail(2, f"run sample:shapes --recipe steps {flag} ./steps", "steps", "is the input")
+
+
 def test_no_part_of_an_input_is_overwritten(cli):
     fill(cli, ["s-000", "s-001", "s-002", "flat"])
     cli.place("link").symlink_to("d")

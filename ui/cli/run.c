@@ -1,6 +1,7 @@
 /* `run`: turns words and flags into one export. */
 #include "core/data/number.h"
 #include "core/engine/estimate.h"
+#include "core/io/file.h"
 #include "core/io/text.h"
 #include "core/jobs/volume-shard.h"
 #include "ui/cli/commands.h"
@@ -71,7 +72,7 @@ static bool parse_slices(const char *text, SlSpan *slices, GError **error)
            sl_fail(error, SL_ERROR_USAGE, _("--slices: %s is empty, as B is left out"), text);
 }
 
-/* One output would silently replace the other. */
+/* One output would silently replace the other, or the recipe with what holds none. */
 static bool check_distinct_outputs(const Flags *given, GError **error)
 {
     const char *paths[] = {given->image, given->table, given->report, given->saved_recipe};
@@ -79,7 +80,11 @@ static bool check_distinct_outputs(const Flags *given, GError **error)
     for (size_t i = 0; i < G_N_ELEMENTS(paths); i++)
         if (paths[i] && !g_hash_table_add(seen, g_canonicalize_filename(paths[i], NULL)))
             return sl_fail(error, SL_ERROR_USAGE, _("%s: named for two outputs"), paths[i]);
-    return true;
+    bool loses_recipe =
+        given->recipe && ((given->table && sl_is_same_file(given->table, given->recipe)) ||
+                          (given->report && sl_is_same_file(given->report, given->recipe)));
+    return !loses_recipe || sl_fail(error, SL_ERROR_USAGE,
+                                    _("%s: this is the input; choose another name"), given->recipe);
 }
 
 /* Fills in all but the input and the recipe. */
