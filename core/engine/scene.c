@@ -34,7 +34,7 @@ static SlShow resolve_show(const SlNode *viewed, SlView view)
 static const SlNode *node_shown(const SlNode *viewed, SlShow show)
 {
     if (show == SL_SHOW_PICTURE)
-        return viewed->input->space;
+        return viewed->input ? viewed->input->space : viewed;
     if (show == SL_SHOW_RESULT)
         return viewed;
     const SlNode *scan = sl_find_scan(viewed);

@@ -21,13 +21,13 @@ SL_DRIVER_TEST(test_wipe)
 {
     start(driver);
     sl_driver_choose(driver, "compare", "Wipe");
-    g_assert_cmphex(sl_driver_color_at(driver, "canvas", left), ==, 70 * 0x010101);
-    g_assert_cmphex(sl_driver_color_at(driver, "canvas", right), ==, 90 * 0x010101);
+    g_assert_cmphex(sl_driver_color_at(driver, "canvas", left), ==, 70 * 0x010101UL);
+    g_assert_cmphex(sl_driver_color_at(driver, "canvas", right), ==, 90 * 0x010101UL);
     g_assert_cmpstr(sl_driver_read(driver, "left-caption"), ==, "1. Expression");
     sl_driver_choose(driver, "compare", "Input");
-    g_assert_cmphex(sl_driver_color_at(driver, "canvas", left), ==, 40 * 0x010101);
+    g_assert_cmphex(sl_driver_color_at(driver, "canvas", left), ==, 40 * 0x010101UL);
     sl_driver_drag(driver, (SlPoint){39.5, 10}, (SlPoint){76, 10});
-    g_assert_cmphex(sl_driver_color_at(driver, "canvas", right), ==, 40 * 0x010101);
+    g_assert_cmphex(sl_driver_color_at(driver, "canvas", right), ==, 40 * 0x010101UL);
 }
 
 SL_DRIVER_TEST(test_side_by_side_moves_together)
@@ -42,9 +42,9 @@ SL_DRIVER_TEST(test_side_by_side_moves_together)
     g_assert_true(side.zoom == main.zoom && side.center_x == main.center_x &&
                   side.center_y == main.center_y);
     g_assert_cmphex(sl_driver_color_at(driver, "side-canvas", (SlPoint){30, 29}), ==,
-                    70 * 0x010101);
+                    70 * 0x010101UL);
     g_assert_cmphex(sl_driver_color_at(driver, "side-canvas", (SlPoint){30, 30}), ==,
-                    230 * 0x010101);
+                    230 * 0x010101UL);
 
     GObject *drag = sl_driver_find_controller(driver, "side-canvas", GTK_TYPE_GESTURE_DRAG);
     g_signal_emit_by_name(drag, "drag-begin", 100.0, 100.0);
@@ -77,9 +77,9 @@ SL_DRIVER_TEST(test_a_held_key_shows_the_step_before)
 {
     start(driver);
     sl_point_at(sl_on_screen(sl_driver_find(driver, "canvas"), 5, 5), "click 1 keydown b");
-    g_assert_cmphex(sl_driver_color_at(driver, "canvas", right), ==, 70 * 0x010101);
+    g_assert_cmphex(sl_driver_color_at(driver, "canvas", right), ==, 70 * 0x010101UL);
     sl_xdotool("keyup b sleep 0.1");
-    g_assert_cmphex(sl_driver_color_at(driver, "canvas", right), ==, 90 * 0x010101);
+    g_assert_cmphex(sl_driver_color_at(driver, "canvas", right), ==, 90 * 0x010101UL);
 }
 
 int main(int argc, char **argv)

@@ -52,6 +52,23 @@ SL_DRIVER_TEST(test_steps_and_sweeps)
     g_assert_cmpfloat(sl_driver_settle(driver)->view.high, <, ramp(60, 60, 3));
 }
 
+SL_DRIVER_TEST(test_undo_from_within_a_field)
+{
+    start(driver);
+    sl_driver_add_step(driver, "gaussian");
+    tab_to(driver, "step-0 sigma SlField");
+    sl_press_keys(driver, "5 Return");
+    g_assert_cmpfloat(sl_driver_param(driver, 0, "sigma"), ==, 5);
+    sl_press_keys(driver, "7 ctrl+z");
+    g_assert_cmpstr(gtk_editable_get_text(sl_driver_find(driver, "step-0 sigma SlField")), ==, "5");
+    sl_press_keys(driver, "ctrl+z");
+    g_assert_cmpfloat(sl_driver_param(driver, 0, "sigma"), ==, 2);
+    sl_press_keys(driver, "ctrl+shift+z");
+    g_assert_cmpfloat(sl_driver_param(driver, 0, "sigma"), ==, 5);
+    sl_press_keys(driver, "ctrl+z ctrl+z");
+    sl_driver_assert_steps(driver, "");
+}
+
 SL_DRIVER_TEST(test_the_pointer)
 {
     start(driver);
@@ -80,6 +97,7 @@ int main(int argc, char **argv)
 {
     sl_driver_init(&argc, &argv);
     sl_driver_add("/keyboard/steps-and-sweeps", test_steps_and_sweeps, NULL);
+    sl_driver_add("/keyboard/undo-in-field", test_undo_from_within_a_field, NULL);
     sl_driver_add("/keyboard/pointer", test_the_pointer, NULL);
     sl_driver_add("/keyboard/shortcuts", test_the_list_of_shortcuts, NULL);
     return g_test_run();

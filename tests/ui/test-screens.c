@@ -39,6 +39,14 @@ SL_DRIVER_TEST(test_panes_and_dialogs)
     sl_audit(driver, driver->window, "sweep");
     sl_driver_click(driver, "close-sweep");
 
+    sl_driver_act(driver, "win.choose-step", NULL);
+    sl_audit(driver, sl_driver_find(driver, "SlOpChooser"), "operations");
+    gtk_popover_popdown(sl_driver_find(driver, "SlOpChooser"));
+    gtk_menu_button_popup(sl_driver_find(driver, "devices"));
+    SL_WAIT_UNTIL(gtk_widget_get_first_child(sl_driver_find(driver, "device-list")));
+    sl_audit(driver, sl_driver_find(driver, "SlDeviceChooser"), "devices");
+    gtk_popover_popdown(sl_driver_find(driver, "SlDeviceChooser"));
+
     sl_driver_act(driver, "win.figure", NULL);
     sl_audit(driver, sl_driver_find(driver, "SlFigureDialog"), "figure");
     gtk_window_destroy(sl_driver_find(driver, "SlFigureDialog"));

@@ -118,7 +118,7 @@ SL_DRIVER_TEST(test_hough_lines_brings_its_edges)
         bool has_colour = false;
         for (int dy = -8; dy <= 8; dy++) {
             uint32_t pixel = sl_test_pixel(screen, (int)x, (int)y + dy);
-            has_colour |= (pixel & 0xffffff) != (pixel & 0xff) * 0x010101;
+            has_colour |= (pixel & 0xffffff) != (pixel & 0xff) * 0x010101UL;
         }
         cairo_surface_destroy(screen);
         g_assert_cmpint(has_colour, ==, is_on);

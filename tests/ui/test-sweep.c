@@ -94,6 +94,14 @@ SL_DRIVER_TEST(test_a_point_and_an_impossible_value)
     g_assert_true(gtk_widget_get_mapped(sl_driver_find(driver, "canvas")));
 }
 
+SL_DRIVER_TEST(test_a_value_is_not_plotted_against_itself)
+{
+    start(driver, "statistics threshold");
+    sl_driver_click(driver, "step-1 value sweep");
+    content_of(driver, 10);
+    g_assert_false(gtk_widget_get_mapped(sl_driver_find(driver, "sweep-plot")));
+}
+
 SL_DRIVER_TEST(test_closing_the_window_ends_a_long_sweep)
 {
     sl_driver_start(driver, "sample:shapes", "deconvolve iterations=1");
@@ -109,6 +117,7 @@ int main(int argc, char **argv)
     sl_driver_add("/sweep/tiles", test_a_click_adopts_a_value, NULL);
     sl_driver_add("/sweep/plot", test_a_click_on_the_plot_adopts_one_too, NULL);
     sl_driver_add("/sweep/point-and-error", test_a_point_and_an_impossible_value, NULL);
+    sl_driver_add("/sweep/no-echo", test_a_value_is_not_plotted_against_itself, NULL);
     sl_driver_add("/sweep/closing", test_closing_the_window_ends_a_long_sweep, NULL);
     return g_test_run();
 }

@@ -8,8 +8,8 @@ static const SlDemo demos[] = {
         "at a pixel to see its sum."),
      0},
     {"hough", N_("Lines by Vote"),
-     N_("Point at a bright spot of the accumulator to see its line. Drag Threshold down to let "
-        "weaker lines in."),
+     N_("Point at a bright spot of the accumulator to see its line. Drag Threshold up, and the "
+        "weaker lines drop out."),
      1},
     {"mixture", N_("Colours into Classes"),
      N_("Drag Classes and watch the ellipses share out the colours. Press play to see them "

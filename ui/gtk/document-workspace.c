@@ -10,7 +10,8 @@ bool sl_document_is_modified(SlDocument *self)
         return false;
     bool has_saved_steps = self->saved_recipe && sl_recipe_equal(self->recipe, self->saved_recipe);
     if (!self->workspace_path)
-        return !has_saved_steps && sl_recipe_length(self->recipe) > 0 && self->recipe != self->proposal;
+        return !has_saved_steps && sl_recipe_length(self->recipe) > 0 &&
+               self->recipe != self->proposal;
     SlView view = self->view;
     /* Looking at another step drops the range, but is no change to be asked about. */
     if (view.step != self->saved_view.step || view.channel != self->saved_view.channel) {
@@ -49,30 +50,36 @@ char *sl_pictures_folder(void)
 }
 
 /* The cache may be emptied at any time, and does not move with the workspace. */
-static SlLocation *lasting_location(SlLocation *location, const char *path, GError **error)
+static bool make_lasting(SlLocation **input, const char *path, GError **error)
 {
+    const SlLocation *location = *input;
     g_autofree char *pictures = sl_pictures_folder();
     g_autofree char *folder = g_path_get_dirname(location->name);
     if (!g_str_equal(folder, pictures))
-        return sl_location_ref(location);
+        return true;
     g_autofree char *name = g_path_get_basename(location->name);
-    size_t length = strlen(path) -
-                    (g_str_has_suffix(path, SL_WORKSPACE_EXTENSION) ? strlen(SL_WORKSPACE_EXTENSION) : 0);
+    size_t length =
+        strlen(path) -
+        (g_str_has_suffix(path, SL_WORKSPACE_EXTENSION) ? strlen(SL_WORKSPACE_EXTENSION) : 0);
     g_autofree char *copy_path = g_strdup_printf("%.*s-%s", (int)length, path, name);
     g_autoptr(GFile) original = g_file_new_for_path(location->name);
     g_autoptr(GFile) copy = g_file_new_for_path(copy_path);
     if (!g_file_copy(original, copy, G_FILE_COPY_OVERWRITE, NULL, NULL, NULL, error))
-        return NULL;
-    return sl_location_new(copy_path, &location->options);
+        return false;
+    SlLocation *lasting = sl_location_new(copy_path, &location->options);
+    sl_location_unref(*input);
+    *input = lasting;
+    return true;
 }
 
 bool sl_document_save_workspace(SlDocument *self, const char *path)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(SlLocation) input = lasting_location(self->location, path, &error);
+    g_autoptr(SlLocation) input = sl_location_ref(self->location);
+    bool is_lasting = make_lasting(&input, path, &error);
     SlWorkspace workspace = sl_document_get_workspace(self);
     workspace.input = input;
-    if (!input || !sl_document_may_write(self, path, &error) ||
+    if (!is_lasting || !sl_document_may_write(self, path, &error) ||
         !sl_workspace_save(&workspace, path, &error)) {
         g_signal_emit_by_name(self, "problem", _("Could Not Save the Workspace"), error->message);
         return false;

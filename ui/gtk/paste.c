@@ -5,7 +5,7 @@
 #include <glib/gstdio.h>
 
 #define PREFIX "pasted-"
-#define KEPT_SECONDS (30 * 24 * 60 * 60)
+#define KEPT_SECONDS (30L * 24 * 60 * 60)
 
 bool sl_open_file_list(SlDocument *document, const GValue *value)
 {

@@ -108,6 +108,16 @@ static void free_findings(void *findings)
         sl_findings_unref(findings);
 }
 
+/* Earlier steps do not change, and a step may merely report the value that it was given. */
+static bool gives_a_curve(SlSweepSheet *self, int step, const SlFindings *findings)
+{
+    if (!findings || step < self->sweep.step)
+        return false;
+    bool echoes =
+        step == self->sweep.step && !isnan(sl_findings_value(findings, self->sweep.param->key));
+    return findings->values->len > (guint)echoes || findings->table;
+}
+
 /* `frame` may be NULL. */
 static void add_result(SlSweepSheet *self, const SlFrame *frame, const char *error)
 {
@@ -115,7 +125,7 @@ static void add_result(SlSweepSheet *self, const SlFrame *frame, const char *err
     const SlRecipe *recipe = sl_document_get_recipe(self->document);
     GPtrArray *found = g_ptr_array_new_with_free_func(free_findings);
     for (int step = 0; step < sl_recipe_length(recipe); step++)
-        g_ptr_array_add(found, !error && frame->steps[step].findings
+        g_ptr_array_add(found, frame && !error && frame->steps[step].findings
                                    ? sl_findings_ref(frame->steps[step].findings)
                                    : NULL);
     g_ptr_array_add(self->findings, found);
@@ -124,7 +134,9 @@ static void add_result(SlSweepSheet *self, const SlFrame *frame, const char *err
     bool has_numbers = self->table->columns > 1;
     if (has_numbers && (!earlier || earlier->columns != self->table->columns))
         list_numbers(self, found);
-    gtk_widget_set_visible(self->numbers, has_numbers);
+    for (guint step = 0; has_numbers && step < found->len; step++)
+        if (gives_a_curve(self, (int)step, found->pdata[step]))
+            gtk_widget_set_visible(self->numbers, TRUE);
     gtk_widget_action_set_enabled(GTK_WIDGET(self), "sweep.export-table", has_numbers);
     update_plot(self);
 }
@@ -235,13 +247,11 @@ static void on_typed(SlSweepSheet *self, const char *text, SlField *field)
     restart(self);
 }
 
-static bool has_numbers(SlDocument *document)
+static bool expects_a_curve(SlSweepSheet *self)
 {
-    for (int step = 0; step <= sl_document_get_view(document).step; step++) {
-        const SlFindings *findings = sl_document_get_findings(document, step);
-        if (findings && (findings->values->len > 0 || findings->table))
+    for (int step = 0; step <= sl_document_get_view(self->document).step; step++)
+        if (gives_a_curve(self, step, sl_document_get_findings(self->document, step)))
             return true;
-    }
     return false;
 }
 
@@ -255,7 +265,7 @@ void sl_sweep_sheet_open(SlSweepSheet *self, SlSweep sweep)
     self->sweep.is_logarithmic &= sweep.from > 0;
     g_autofree char *title = g_strdup_printf("%s: %s", _(self->op->title), _(sweep.param->label));
     sl_label_show(self->title, title);
-    gtk_widget_set_visible(self->numbers, has_numbers(self->document));
+    gtk_widget_set_visible(self->numbers, expects_a_curve(self));
     gtk_drop_down_set_model(self->column, NULL);
     restart(self);
     gtk_widget_grab_focus(self->buttons->pdata[0]);
