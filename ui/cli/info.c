@@ -67,7 +67,7 @@ static void print_json(const SlSource *source)
 
 static void print_row(const char *label, const char *text)
 {
-    printf("%-12s %s\n", label, text);
+    printf("%s%*s %s\n", label, (int)MAX(12 - g_utf8_strlen(label, -1), 0), "", text);
 }
 
 static void print_count(const char *label, int64_t count)
