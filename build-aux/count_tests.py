@@ -1,62 +1,87 @@
-"""Counts the test cases that meson and pytest ran, and prints one closing line.
+"""Counts the test cases that ./dev test ran in some build folders, and prints one closing line.
 
-Usage: count_tests.py MESON_LOG MESON_STATUS PYTEST_XML PYTEST_STATUS
+A case counts once: as failed if it failed in any build, else as passed if it passed in any.
 """
 
+import argparse
 import json
 import re
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from xml.etree import ElementTree
 
-TAP_CASE = re.compile(r"^(not )?ok\b(.*)$", re.MULTILINE)
+TAP_CASE = re.compile(r"^(not )?ok\b ?\d* ?([^#\n]*)(.*)$", re.MULTILINE)
 TAP_DIRECTIVE = re.compile(r"#\s*(SKIP|TODO)", re.IGNORECASE)
 MESON_OUTCOMES = {"OK": "passed", "SKIP": "skipped", "EXPECTEDFAIL": "skipped"}
+RANKS = ["skipped", "passed", "failed"]
+
+Case = tuple[str, str]  # its name and its outcome
 
 
-def program_outcomes(result: str, output: str) -> list[str]:
+def program_cases(result: str, output: str) -> list[Case]:
     """The TAP cases of one program; one that speaks no TAP is a single case."""
     cases = [
-        "skipped" if TAP_DIRECTIVE.search(rest) else "failed" if negation else "passed"
-        for negation, rest in TAP_CASE.findall(output)
+        (name.strip(), "skipped" if TAP_DIRECTIVE.match(note) else "failed" if no else "passed")
+        for no, name, note in TAP_CASE.findall(output)
     ]
     whole = MESON_OUTCOMES.get(result, "failed")
-    broke_off = whole == "failed" and "failed" not in cases
-    return [*cases, whole] if broke_off or not cases else cases
+    broke_off = whole == "failed" and not has_failure(cases)
+    return [*cases, ("", whole)] if broke_off or not cases else cases
 
 
-def meson_outcomes(log: Path) -> Iterator[str]:
+def has_failure(cases: list[Case]) -> bool:
+    return any(outcome == "failed" for _, outcome in cases)
+
+
+def meson_cases(log: Path) -> Iterator[Case]:
     for line in log.read_text(encoding="utf-8", errors="replace").splitlines():
         program = json.loads(line)
-        yield from program_outcomes(program["result"], program.get("stdout") or "")
+        for name, outcome in program_cases(program["result"], program.get("stdout") or ""):
+            yield f"{program['name'].split()[-1]} {name}", outcome
 
 
-def pytest_outcomes(log: Path) -> Iterator[str]:
+def pytest_cases(log: Path) -> Iterator[Case]:
     for case in ElementTree.parse(log).iter("testcase"):
         tags = {child.tag for child in case}
-        yield (
-            "failed"
-            if tags & {"failure", "error"}
-            else ("skipped" if "skipped" in tags else "passed")
-        )
+        has_failed = tags & {"failure", "error"}
+        outcome = "failed" if has_failed else "skipped" if "skipped" in tags else "passed"
+        yield f"{case.get('classname')} {case.get('name')}", outcome
 
 
-def count(read: Callable[[Path], Iterator[str]], log: Path, status: int) -> Counter[str]:
-    """A runner that failed or left no log counts as a failure even if none of its cases did."""
-    counts = Counter(read(log) if log.exists() else ["failed"])
-    if status != 0 and not counts["failed"]:
-        counts["failed"] = 1
-    return counts
+RUNNERS = {
+    "meson": (meson_cases, "meson-logs/testlog.json"),
+    "pytest": (pytest_cases, "pytest.xml"),
+}
 
 
-def main(meson_log: str, meson_status: str, pytest_log: str, pytest_status: str) -> int:
-    counts = count(meson_outcomes, Path(meson_log), int(meson_status))
-    counts += count(pytest_outcomes, Path(pytest_log), int(pytest_status))
+def build_cases(build: Path) -> Iterator[Case]:
+    """A build or a runner that failed counts as a failure even if none of its cases did."""
+    if not (build / "test-statuses").exists():
+        yield str(build), "failed"
+        return
+    for runner, status in map(str.split, (build / "test-statuses").read_text().splitlines()):
+        read, log = RUNNERS[runner]
+        cases = list(read(build / log)) if (build / log).exists() else []
+        yield from cases
+        if not cases or (status != "0" and not has_failure(cases)):
+            yield f"{build} {runner}", "failed"
+
+
+def main(arguments: list[str]) -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("builds", type=Path, nargs="+")
+    parser.add_argument("--other-failures", type=int, default=0)
+    given = parser.parse_args(arguments)
+    outcomes: dict[str, str] = {}
+    for build in given.builds:
+        for name, outcome in build_cases(build):
+            outcomes[name] = max(outcome, outcomes.get(name, outcome), key=RANKS.index)
+    counts = Counter(outcomes.values()) + Counter(failed=given.other_failures)
     print(f"{counts['passed']} passed, {counts['failed']} failed, {counts['skipped']} skipped")
     return 1 if counts["failed"] else 0
 
 
 if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]))
+    sys.exit(main(sys.argv[1:]))

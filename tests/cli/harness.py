@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import pytest
 from PIL import Image
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -19,6 +20,13 @@ def command_prefix() -> list[str]:
     """SLICELENS_CLI as words. Paths are made absolute, since each test runs in its own folder."""
     words = shlex.split(os.environ.get("SLICELENS_CLI", "")) or [str(ROOT / "build/slicelens-cli")]
     return [os.path.abspath(w) if "/" in w and os.path.exists(w) else w for w in words]
+
+
+def capped_command_prefix() -> list[str]:
+    """The program with 2 GB of address space."""
+    if "SLICELENS_SANITIZER" in os.environ:
+        pytest.skip("a sanitizer reserves terabytes of address space")
+    return ["prlimit", f"--as={2 << 30}", *command_prefix()]
 
 
 @dataclass

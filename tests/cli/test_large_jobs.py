@@ -8,7 +8,7 @@ import subprocess
 import numpy as np
 import pytest
 
-from harness import command_prefix
+from harness import capped_command_prefix, command_prefix
 
 
 def sparse(cli, *shape: int) -> str:
@@ -42,7 +42,7 @@ def test_a_step_that_cannot_fit_says_how_much_it_needs(cli):
 
 def test_the_default_budget_heeds_a_limit_on_the_address_space(cli):
     command = f"run {sparse(cli, 512, 1024, 1024)} distance --dry-run".split()
-    limited = ["prlimit", f"--as={2 << 30}", *command_prefix(), *command]
+    limited = [*capped_command_prefix(), *command]
     done = subprocess.run(limited, cwd=cli.folder, capture_output=True, text=True)
     assert re.search(r"at most 1\.[0-5].GiB", done.stderr)
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import phantoms
-from harness import assert_close, command_prefix, noise, parse_json
+from harness import assert_close, capped_command_prefix, noise, parse_json
 
 NO_GPU = {"CUDA_VISIBLE_DEVICES": "-1"}
 
@@ -106,7 +106,7 @@ def test_any_slice_of_a_huge_volume_takes_little_memory(cli, first):
     volume[first, 5, 7] = 1000
     volume.flush()
     steps = f"gaussian sigma=0.5 --slices {first}:{first + 1} --backend cpu --threads 2"
-    limited = ["prlimit", f"--as={2 << 30}", *command_prefix()]
+    limited = capped_command_prefix()
     subprocess.run(
         [*limited, "run", "huge.npy", *steps.split(), "-o", "slice.npy"], cwd=cli.folder, check=True
     )
