@@ -9,7 +9,7 @@
 #define CACHE_LINE 64
 #define HUGE_PAGE ((size_t)2 << 20)
 
-/* Fresh pages cost more than a filter does, so a few freed images are kept for reuse. */
+/* Fresh pages cost more than a filter does, so a few freed images, or one large one, are kept. */
 #define POOL_SLOTS 8
 #define POOL_BYTES ((size_t)192 << 20)
 
@@ -53,8 +53,9 @@ static void *allocate(SlDevice *device, size_t bytes)
 static void release(SlDevice *device, void *data, size_t bytes)
 {
     CpuDevice *cpu = (CpuDevice *)device;
-    size_t limit = device->memory_budget / 8 < POOL_BYTES ? device->memory_budget / 8 : POOL_BYTES;
-    size_t rounded = round_up(bytes, HUGE_PAGE);
+    size_t rounded = round_up(bytes, HUGE_PAGE),
+           limit = rounded > POOL_BYTES ? rounded : POOL_BYTES;
+    limit = device->memory_budget / 8 < limit ? device->memory_budget / 8 : limit;
     if (bytes < HUGE_PAGE || rounded > limit) {
         free(data);
         return;
