@@ -1,7 +1,11 @@
 #include "core/data/source.h"
 
+#include <math.h>
 #include <stdatomic.h>
 #include <string.h>
+
+/* float32 holds every integer up to here. */
+#define EXACT_INTEGER_LIMIT 16777216.0F
 
 SlSource *sl_source_new(const SlSourceClass *class, const char *name, void *state)
 {
@@ -75,6 +79,34 @@ void sl_source_warn(SlSource *source, const char *format, ...)
     va_end(arguments);
 }
 
+GPtrArray *sl_source_list_warnings(const SlSource *source)
+{
+    GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i < source->warnings->len; i++)
+        g_ptr_array_add(lines, g_strdup(source->warnings->pdata[i]));
+    if (g_atomic_int_get(&source->has_rounded))
+        g_ptr_array_add(lines,
+                        g_strdup_printf(_("%s: integers beyond 16777216 are rounded to float32"),
+                                        source->name));
+    return lines;
+}
+
+bool sl_source_may_round(const SlSource *source)
+{
+    return source->dtype >= SL_DTYPE_UINT32 && source->dtype <= SL_DTYPE_INT64;
+}
+
+static void watch_for_rounding(SlSource *source, const float *samples, int64_t count)
+{
+    if (!sl_source_may_round(source) || g_atomic_int_get(&source->has_rounded))
+        return;
+    int is_beyond = 0;
+    for (int64_t i = 0; i < count; i++)
+        is_beyond |= fabsf(samples[i]) >= EXACT_INTEGER_LIMIT;
+    if (is_beyond)
+        g_atomic_int_set(&source->has_rounded, 1);
+}
+
 bool sl_source_read(SlSource *source, SlBox box, float *samples, GError **error)
 {
     SlShape shape = source->info.shape;
@@ -84,5 +116,7 @@ bool sl_source_read(SlSource *source, SlBox box, float *samples, GError **error)
     g_mutex_lock(&source->lock);
     bool done = source->class->read(source, box, samples, error);
     g_mutex_unlock(&source->lock);
+    if (done)
+        watch_for_rounding(source, samples, sl_box_samples(box, shape));
     return done;
 }

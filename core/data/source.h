@@ -10,7 +10,7 @@ typedef struct {
     GDestroyNotify free_state;
 } SlSourceClass;
 
-/* The reader fills it in while opening; afterwards it never changes. */
+/* The reader fills it in while opening; afterwards only `has_rounded` changes. */
 struct SlSource {
     const SlSourceClass *class;
     void *state;
@@ -18,9 +18,10 @@ struct SlSource {
     uint64_t serial; /* differs for every source opened, and stands for its content in the cache */
     SlDtype dtype;
     SlImageInfo info;    /* the source owns info.angles (g_free), info.flats and info.darks */
-    GPtrArray *warnings; /* lines to tell the user once */
+    GPtrArray *warnings; /* of the reader; users are told sl_source_list_warnings() */
     GPtrArray *files;    /* the paths that it reads beside `name` */
     GMutex lock;
+    int has_rounded; /* atomic: a read has met an integer that float32 may not hold */
 };
 
 SlSource *sl_source_new(const SlSourceClass *class, const char *name, void *state);
@@ -34,6 +35,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(SlSource, sl_source_unref)
 
 G_GNUC_PRINTF(2, 3)
 void sl_source_warn(SlSource *source, const char *format, ...);
+
+/* Lines for the user: the reader's, and what the reads so far have shown. */
+GPtrArray *sl_source_list_warnings(const SlSource *source);
+
+/* True for integers of 32 bits or more. */
+bool sl_source_may_round(const SlSource *source);
 
 bool sl_source_read(SlSource *source, SlBox box, float *samples, GError **error);
 

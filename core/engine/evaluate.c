@@ -176,6 +176,15 @@ static void add_own_record(SlEntry *entry, const SlEntry *fit, double ms)
                                            entry->findings, all});
 }
 
+static void note_file_warnings(const SlNode *node, SlFindings *findings)
+{
+    for (const GSList *file = node->files; file; file = file->next) {
+        g_autoptr(GPtrArray) warnings = sl_source_list_warnings(file->data);
+        for (guint i = 0; i < warnings->len; i++)
+            sl_findings_add_note(findings, "%s", (const char *)warnings->pdata[i]);
+    }
+}
+
 static const SlOp *op_to_run(const SlNode *node)
 {
     return node->twin ? &sl_op_enlarge : node->op;
@@ -219,6 +228,7 @@ static SlStatus run_operation(SlEvaluation *evaluation, const SlNode *node, SlBo
     double ms = charge(evaluation, watch);
     cost->ms += ms;
     *(device->is_cuda ? &cost->ran_on_cuda : &cost->ran_on_cpu) = true;
+    note_file_warnings(node, entry->findings);
     add_own_record(entry, fit, ms);
     return SL_OK;
 }

@@ -41,6 +41,12 @@ void *sl_node_allocate(SlNode *node, size_t count, size_t item_size)
     return sl_node_keep(node, g_malloc0_n(count, item_size), g_free);
 }
 
+static void free_node(void *node)
+{
+    g_slist_free(((SlNode *)node)->files);
+    g_free(node);
+}
+
 static SlNode *add_node(SlPlan *plan)
 {
     SlNode *node = g_new0(SlNode, 1);
@@ -170,6 +176,7 @@ const SlNode *sl_node_open_image(SlNode *node, const char *key, const char *text
         g_prefix_error(error, "%s: ", key);
         return NULL;
     }
+    node->files = g_slist_append(node->files, source);
     return sl_node_open_source(node, source);
 }
 
@@ -255,7 +262,7 @@ SlPlan *sl_plan_new(SlSource *input, SlRecipe *recipe, SlOpenFiles *files, SlFit
     plan->fitter = fitter;
     plan->recipe = sl_recipe_ref(recipe);
     plan->files = files;
-    plan->nodes = g_ptr_array_new_with_free_func(g_free);
+    plan->nodes = g_ptr_array_new_with_free_func(free_node);
     plan->kept = g_array_new(FALSE, FALSE, sizeof(Kept));
     plan->outcomes = g_new0(Outcome, sl_recipe_length(recipe) + 1);
     *outcome_of(plan, SL_STEP_INPUT) = (Outcome){add_source(plan, input), NULL, SL_STEP_INPUT};

@@ -5,10 +5,6 @@
 #include "core/io/relabel.h"
 #include "core/io/samples.h"
 
-#include <math.h>
-
-/* float32 holds every integer up to here. */
-#define EXACT_INTEGER_LIMIT 16777216.0F
 #define PROBED_SAMPLES ((int64_t)1 << 24)
 #define MAX_PROBES 256
 
@@ -79,37 +75,27 @@ SlSource *sl_format_open(const char *path, GError **error)
     return open_file(path, &(SlOpenOptions){0}, error);
 }
 
-static bool has_inexact_integers(SlSource *source, int64_t slice, int64_t most_samples)
+static void probe_slice(SlSource *source, int64_t slice, int64_t most_samples)
 {
     SlShape shape = source->info.shape;
     int64_t rows = MIN(most_samples / (shape.c * shape.x), shape.y);
     SlBox box = {slice / shape.z, {slice % shape.z, 1}, {(shape.y - rows) / 2, rows}};
-    int64_t count = sl_box_samples(box, shape);
-    g_autofree float *samples = g_try_new(float, count);
-    if (!samples || !sl_source_read(source, box, samples, NULL))
-        return false;
-    for (int64_t i = 0; i < count; i++)
-        if (fabsf(samples[i]) >= EXACT_INTEGER_LIMIT)
-            return true;
-    return false;
+    g_autofree float *samples = g_try_new(float, sl_box_samples(box, shape));
+    if (samples)
+        sl_source_read(source, box, samples, NULL);
 }
 
-/* Opening must not read a whole volume, so a large one is judged by some of its slices. */
-static void warn_of_inexact_integers(SlSource *source)
+/* Any read notices integers that are rounded. These reads bring the warning before the work. */
+static void probe_for_rounding(SlSource *source)
 {
-    if (source->dtype < SL_DTYPE_UINT32 || source->dtype > SL_DTYPE_INT64)
+    if (!sl_source_may_round(source))
         return;
     SlShape shape = source->info.shape;
     int64_t slices = shape.t * shape.z;
     int64_t probes = CLAMP(PROBED_SAMPLES / (shape.c * shape.y * shape.x), 3, MAX_PROBES);
     probes = MIN(probes, slices);
-    for (int64_t probe = 0; probe < probes; probe++)
-        if (has_inexact_integers(source, probe * (slices - 1) / MAX(probes - 1, 1),
-                                 PROBED_SAMPLES / probes)) {
-            sl_source_warn(source, _("%s: integers beyond 16777216 are rounded to float32"),
-                           source->name);
-            return;
-        }
+    for (int64_t probe = 0; probe < probes && !source->has_rounded; probe++)
+        probe_slice(source, probe * (slices - 1) / MAX(probes - 1, 1), PROBED_SAMPLES / probes);
 }
 
 static SlSource *open_named(const char *name, SlOpenOptions *options, GError **error)
@@ -145,7 +131,7 @@ SlSource *sl_source_open(const char *name, const SlOpenOptions *options, GError 
     size->x = wanted.pixel_size.x > 0 ? wanted.pixel_size.x : size->x;
     size->y = wanted.pixel_size.y > 0 ? wanted.pixel_size.y : size->y;
     size->z = wanted.pixel_size.z > 0 ? wanted.pixel_size.z : size->z;
-    warn_of_inexact_integers(source);
+    probe_for_rounding(source);
     return source;
 }
 

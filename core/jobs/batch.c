@@ -101,8 +101,9 @@ static bool apply(Seat *seat, SlEngine *engine, const SlBatchInput *input, SlRec
         sl_engine_export(engine, &job, &monitor, receipt->warnings, error);
     if (!findings)
         return false;
-    for (guint i = 0; i < source->warnings->len; i++)
-        g_ptr_array_insert(receipt->warnings, (int)i, g_strdup(source->warnings->pdata[i]));
+    g_autoptr(GPtrArray) warnings = sl_source_list_warnings(source);
+    for (guint i = 0; i < warnings->len; i++)
+        g_ptr_array_insert(receipt->warnings, (int)i, g_strdup(warnings->pdata[i]));
     add_values(receipt, job.recipe, findings);
     if (image)
         sl_receipt_add_file(receipt, image);

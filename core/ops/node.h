@@ -22,10 +22,11 @@ struct SlNode {
     bool moves_pixels;          /* implied when the width, height or depth changes */
     bool reads_labels;          /* run->input of labels stays uint32 */
     bool needs_whole_sinograms; /* passed on to later steps on the same pixels */
-    bool could_stream; /* it takes a whole volume only because that fits */
+    bool could_stream;          /* it takes a whole volume only because that fits */
 
     /* The engine's own. */
     SlPlan *plan;
+    GSList *files;       /* the SlSources that its parameters name */
     int step;            /* in the recipe; negative for files and derived nodes */
     const SlNode *space; /* the earliest node on the same pixels */
     SlKey key;           /* of the result */

@@ -35,6 +35,19 @@ def test_one_large_integer_gives_a_warning(cli):
     assert_reads(cli, cli.save("a.npy", array), array, warning="rounded to float32")
 
 
+def test_a_large_integer_that_opening_passes_over_gives_a_warning(cli):
+    array = np.zeros((1000, 2, 5), np.uint32)
+    array[1, 0, 0] = 2**24 + 1
+    assert cli.succeed(f"info {cli.save('a.npy', array)}").stderr == ""
+    assert_reads(cli, "a.npy", array, warning="rounded to float32")
+
+
+def test_a_file_that_a_step_reads_gives_its_warnings(cli):
+    cli.save("ids.npy", np.full((5, 7), 2**24 + 1, np.int32))
+    result = cli.compute(np.ones((5, 7), np.float32), "expression formula=v+w other=ids.npy")
+    assert result.stderr.count("ids.npy: integers beyond 16777216 are rounded") == 1
+
+
 FILTERS = {
     "gzip": {"compression": "gzip"},
     "gzip-checksum": {"compression": "gzip", "fletcher32": True},

@@ -155,8 +155,9 @@ void assert_refused(const char *path, const char *cause)
 
 bool has_warning(const SlSource *source, const char *words)
 {
-    for (guint i = 0; i < source->warnings->len; i++)
-        if (strstr(source->warnings->pdata[i], words))
+    g_autoptr(GPtrArray) warnings = sl_source_list_warnings(source);
+    for (guint i = 0; i < warnings->len; i++)
+        if (strstr(warnings->pdata[i], words))
             return true;
     return false;
 }

@@ -111,7 +111,8 @@ int sl_cli_info(int argc, char **argv)
     if (!source)
         return sl_cli_fail(error);
 
-    sl_cli_warn_all(source->warnings);
+    g_autoptr(GPtrArray) warnings = sl_source_list_warnings(source);
+    sl_cli_warn_all(warnings);
     if (as_json)
         print_json(source);
     else

@@ -235,7 +235,8 @@ static bool run(int argc, char **argv, GError **error)
         return false;
     g_autoptr(GPtrArray) findings = outcome.findings;
     sl_cli_announce_backend(&workers.options, sl_crew_engine(crew));
-    sl_cli_warn_all(input->warnings);
+    g_autoptr(GPtrArray) warnings = sl_source_list_warnings(input);
+    sl_cli_warn_all(warnings);
     sl_cli_warn_all(notes);
     if (findings)
         print_findings(&job, findings);

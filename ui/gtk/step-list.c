@@ -98,14 +98,18 @@ static void update(SlStepList *self)
     self->frames_to_reveal = 2;
 }
 
+/* Any read of the input may bring a new warning. */
 static void update_input(SlStepList *self)
 {
     const SlSource *input = sl_document_get_input(self->document);
+    if (!input)
+        return;
     g_autofree char *summary = sl_source_summary(input);
+    g_autoptr(GPtrArray) warnings = sl_source_list_warnings(input);
     g_autoptr(GString) notes = g_string_new(NULL);
-    for (guint i = 0; input->warnings && i < input->warnings->len; i++)
+    for (guint i = 0; i < warnings->len; i++)
         g_string_append_printf(notes, "%s%s", i > 0 ? "\n" : "",
-                               sl_without_subject(input->warnings->pdata[i], input->name));
+                               sl_without_subject(warnings->pdata[i], input->name));
     sl_label_show(self->input_summary, summary);
     sl_label_show(self->input_notes, notes->str);
 }
@@ -114,7 +118,8 @@ void sl_step_list_set_document(SlStepList *self, SlDocument *document)
 {
     self->document = sl_widget_follow(self, document, G_CALLBACK(update), "recipe-changed",
                                       "view-changed", "frame-changed", NULL);
-    sl_widget_follow(self, document, G_CALLBACK(update_input), "input-changed", NULL);
+    sl_widget_follow(self, document, G_CALLBACK(update_input), "input-changed", "frame-changed",
+                     "activity-changed", NULL);
     update(self);
 }
 
