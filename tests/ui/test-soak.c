@@ -213,6 +213,17 @@ static Memory come_to_rest(Soak *soak, GBytes **picture)
     return memory;
 }
 
+/* Libraries and GPU code are loaded at their first use, and stay. That is no leak. */
+static void use_every_operation(Soak *soak)
+{
+    sl_driver_open(soak->driver, soak->inputs->pdata[0]);
+    for (int i = 0; i < sl_op_count(); i++) {
+        sl_document_remove_all_steps(soak->document);
+        sl_document_add_step(soak->document, sl_op_get(i));
+        sl_driver_settle(soak->driver);
+    }
+}
+
 static int setting(const char *name, int usual)
 {
     return g_getenv(name) ? (int)g_ascii_strtoll(g_getenv(name), NULL, 10) : usual;
@@ -226,6 +237,7 @@ SL_DRIVER_TEST(test_soak)
     Soak soak = {driver, driver->document, random, inputs};
     int actions = setting("SLICELENS_SOAK_ACTIONS", 300);
     driver->problems_expected = INT_MAX;
+    use_every_operation(&soak);
     Memory first = come_to_rest(&soak, &picture);
     double least_heap[2] = {INFINITY, INFINITY}; /* in each half */
     for (int checkpoint = 0; checkpoint < CHECKPOINTS; checkpoint++) {
