@@ -52,7 +52,7 @@ static void step_free(void *data)
 
 static bool set_name(char **name, const char *key, const char *text, GError **error)
 {
-    g_autofree char *word = g_strstrip(g_strdup(text + (*text == '@')));
+    g_autofree char *word = g_strstrip(g_strdup(text + strspn(text, "@ \t\f\v\r\n")));
     if (strpbrk(word, "\r\n"))
         return sl_fail(error, SL_ERROR_USAGE, _("%s: the text must be on one line"), key);
     if (g_str_equal(key, "as") && g_str_equal(word, INPUT_NAME))

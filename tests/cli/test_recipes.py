@@ -48,6 +48,12 @@ def test_a_saved_recipe_spells_out_every_parameter(cli):
     cli.succeed("run in.npy --recipe all.recipe")
 
 
+@pytest.mark.parametrize("name", ["soft", "@soft", "@@soft", "' @ @soft '"])
+def test_a_name_is_saved_as_it_is_read_back(cli, name):
+    cli.succeed(f"run sample:shapes gaussian as={name} median from=soft --save-recipe a.recipe")
+    assert " as=soft\n" in cli.read("a.recipe")
+
+
 def test_steps_follow_a_recipe(cli):
     cli.write("blur.recipe", BLUR)
     result = cli.compute("in.npy", "convolve kernel=0,2,0 --recipe blur.recipe")
