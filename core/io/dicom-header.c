@@ -39,6 +39,10 @@
 #define TAG_IS_SIGNED 0x00280103
 #define TAG_INTERCEPT 0x00281052
 #define TAG_SLOPE 0x00281053
+#define TAG_RED_DESCRIPTOR 0x00281101
+#define TAG_RED_TABLE 0x00281201
+#define TAG_GREEN_TABLE 0x00281202
+#define TAG_BLUE_TABLE 0x00281203
 #define TAG_MODALITY_TABLE 0x00283000
 #define TAG_PIXEL_MEASURES 0x00289110
 #define TAG_VALUE_TRANSFORMS 0x00289145
@@ -150,6 +154,20 @@ static int *find_short_field(SlDicomHeader *header, uint32_t tag)
     return NULL;
 }
 
+/* The descriptors of green and blue must equal that of red. */
+static bool read_descriptor(Walk *walk, Element element, GError **error)
+{
+    SlDicomPalette *palette = &walk->header->palette;
+    int *fields[] = {&palette->length, &palette->first, &palette->bits};
+    for (size_t i = 0; i < G_N_ELEMENTS(fields) && element.length == 6; i++) {
+        uint32_t value = 0;
+        if (!read_unsigned(walk, 2, &value, error))
+            return false;
+        *fields[i] = (int)value;
+    }
+    return true;
+}
+
 static bool keep_value(Walk walk, Element element, GError **error)
 {
     SlDicomHeader *header = walk.header;
@@ -185,6 +203,13 @@ static bool keep_value(Walk walk, Element element, GError **error)
     case TAG_SLOPE:
     case TAG_DOSE_SCALE:
         return read_numbers(&walk, element, &frame->slope, 1, error);
+    case TAG_RED_DESCRIPTOR:
+        return read_descriptor(&walk, element, error);
+    case TAG_RED_TABLE:
+    case TAG_GREEN_TABLE:
+    case TAG_BLUE_TABLE:
+        header->palette.tables[element.tag - TAG_RED_TABLE] = (SlSpan){walk.offset, element.length};
+        return true;
     default:
         return true;
     }
@@ -226,6 +251,7 @@ static bool walk_elements(Walk *walk, Scope scope, int64_t end, GError **error)
             return true;
         if (element.tag == TAG_PIXELS && scope.depth == 0) {
             walk->header->pixels = (SlSpan){walk->offset, element.length};
+            walk->header->has_words = g_str_equal(element.type, "OW");
             return element.length != UNDEFINED_LENGTH || fail_invalid(walk, element.tag, error);
         }
         walk->header->has_lookup_table |= element.tag == TAG_MODALITY_TABLE && element.length > 0;
@@ -308,8 +334,12 @@ bool sl_dicom_header_read(const SlFile *file, SlDicomHeader *header, GError **er
                               .frames = g_array_new(FALSE, FALSE, sizeof(SlDicomFrame))};
     Walk walk = {file, has_preamble(file) ? PREAMBLE_SIZE + 4 : 0, header};
     Scope scope = {.is_about_image = true};
-    return read_meta_group(&walk, &scope.is_explicit, error) &&
-           walk_elements(&walk, scope, file->size, error);
+    if (!read_meta_group(&walk, &scope.is_explicit, error) ||
+        !walk_elements(&walk, scope, file->size, error))
+        return false;
+    header->bits_stored = header->bits_stored ? header->bits_stored : header->bits_allocated;
+    header->high_bit = header->high_bit ? header->high_bit : header->bits_stored - 1;
+    return true;
 }
 
 void sl_dicom_header_clear(SlDicomHeader *header)

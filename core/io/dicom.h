@@ -14,6 +14,11 @@ typedef struct {
 } SlDicomFrame;
 
 typedef struct {
+    int length, first, bits; /* a length of 0 means 65536; `first` is the value of entry 0 */
+    SlSpan tables[3];        /* in bytes: red, green and blue */
+} SlDicomPalette;
+
+typedef struct {
     char series[SL_DICOM_TEXT_SIZE], photometric[SL_DICOM_TEXT_SIZE];
     bool is_big_endian, has_lookup_table;
     double instance, frame_count;
@@ -25,6 +30,8 @@ typedef struct {
     SlDicomFrame shared;
     GArray *frames; /* SlDicomFrame; empty unless the file describes each frame */
     SlSpan pixels;  /* in bytes; empty if there are none */
+    bool has_words; /* the pixels' type is OW, not OB */
+    SlDicomPalette palette;
 } SlDicomHeader;
 
 bool sl_dicom_recognize(const SlFile *file);

@@ -18,6 +18,7 @@ io_sources = files(
   'cells.c',
   'decode.c',
   'dicom-header.c',
+  'dicom-pixels.c',
   'dicom-series.c',
   'dicom.c',
   'edf.c',

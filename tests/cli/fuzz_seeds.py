@@ -56,6 +56,9 @@ def write_dicoms(cli):
         dataset.PerFrameFunctionalGroupsSequence = [frame, frame]
         dataset["PerFrameFunctionalGroupsSequence"].is_undefined_length = syntax.is_little_endian
         dicom.save(cli, f"dicom/{syntax}", dataset)
+    dicom.save(cli, "dicom/chroma", dicom.luma_and_chroma("YBR_FULL_422"))
+    dicom.save(cli, "dicom/palette", dicom.with_palette("u1"))
+    dicom.save(cli, "dicom/bits", dicom.segmentation((STACK % 2).astype("u1")))
     pose = {"ImageOrientationPatient": [1, 0, 0, 0, 1, 0]}
     slices = [
         dicom.image(STACK[z], InstanceNumber=z, ImagePositionPatient=[0, 0, z], **pose)

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from pydicom import Dataset, FileMetaDataset, encaps, uid
+from pydicom.pixels import apply_color_lut, pack_bits
 
 from reading import assert_reads, assert_refuses, counts, describe
 
@@ -81,6 +82,56 @@ def test_color(cli, is_planar):
     assert_reads(
         cli, save(cli, "a.dcm", image(stored, PlanarConfiguration=is_planar, **model)), rgb
     )
+
+
+def luma_and_chroma(model):
+    stored = counts(2, 5, 6, 2 if model.endswith("422") else 3, dtype="u1")
+    color = {"SamplesPerPixel": 3, "PhotometricInterpretation": model, "PlanarConfiguration": 0}
+    return image(stored, NumberOfFrames=2, **color)
+
+
+@pytest.mark.parametrize("model", ["YBR_FULL", "YBR_FULL_422"])
+def test_luma_and_chroma_become_rgb(cli, model):
+    dataset = luma_and_chroma(model)
+    assert_reads(cli, save(cli, "a.dcm", dataset), dataset.pixel_array)
+
+
+def with_palette(entry_type):
+    dataset = image(counts(5, 6, dtype="u1"), PhotometricInterpretation="PALETTE COLOR")
+    tables = counts(3, 200, dtype=entry_type)
+    for color, table in zip(["Red", "Green", "Blue"], tables, strict=True):
+        name = f"{color}PaletteColorLookupTable"
+        dataset.add_new(f"{name}Descriptor", "US", [200, 20, 8 * table.itemsize])
+        dataset.add_new(f"{name}Data", "OW", table.tobytes())
+    return dataset
+
+
+@pytest.mark.parametrize("entry_type", ["u1", "u2"])
+def test_palette_gives_its_colors(cli, entry_type):
+    dataset = with_palette(entry_type)
+    assert_reads(cli, save(cli, "a.dcm", dataset), apply_color_lut(dataset.pixel_array, dataset))
+    del dataset.GreenPaletteColorLookupTableData
+    assert_refuses(cli, save(cli, "b.dcm", dataset), "palette is missing")
+
+
+def segmentation(mask):
+    bits = {"BitsAllocated": 1, "BitsStored": 1, "HighBit": 0, "PixelData": pack_bits(mask)}
+    return image(mask, NumberOfFrames=len(mask), **bits)
+
+
+def test_frames_of_single_bits_share_bytes(cli):
+    mask = (STACK > 0).astype("u1")
+    assert_reads(cli, save(cli, "a.dcm", segmentation(mask)), mask)
+
+
+@pytest.mark.parametrize("kind", ["OB", "OW"])
+@pytest.mark.parametrize("dtype", ["u1", "i1"])
+def test_bytes_of_a_big_endian_file(cli, dtype, kind):
+    pixels = counts(2, 5, 7, dtype=dtype)
+    stored = pixels.ravel().view("u2").byteswap().view(dtype) if kind == "OW" else pixels
+    dataset = image(stored, uid.ExplicitVRBigEndian, NumberOfFrames=2, Columns=7)
+    dataset["PixelData"].VR = kind
+    assert_reads(cli, save(cli, "a.dcm", dataset), pixels)
 
 
 @pytest.mark.parametrize(
