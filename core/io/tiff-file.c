@@ -1,5 +1,7 @@
 #include "core/io/tiff-file.h"
 
+#include "core/io/decode.h"
+
 #include <string.h>
 
 #define MAX_ALLOCATION ((tmsize_t)1 << 33)
@@ -83,6 +85,28 @@ char *sl_tiff_private_tag(const SlTiff *tiff, uint32_t tag, uint32_t *size)
         !TIFFGetField(tiff->tiff, tag, size, &stored) || !stored)
         return NULL;
     return memcpy(g_malloc0((size_t)*size + 1), stored, *size);
+}
+
+/* libtiff hides the tag then, so it is sought in the directory. An entry has a tag and a type of 2
+ * bytes each, and a count and a value of one word each. */
+bool sl_tiff_has_stray_predictor(const SlTiff *tiff)
+{
+    uint16_t compression = sl_tiff_short_tag(tiff, TIFFTAG_COMPRESSION);
+    if (compression != COMPRESSION_PACKBITS && compression != COMPRESSION_LERC)
+        return false;
+    bool is_big_endian = TIFFIsBigEndian(tiff->tiff);
+    int word = TIFFIsBigTIFF(tiff->tiff) ? 8 : 4, count_size = word == 8 ? 8 : 2;
+    int64_t offset = (int64_t)TIFFCurrentDirOffset(tiff->tiff);
+    uint8_t bytes[20];
+    if (!sl_file_read(tiff->file, offset, bytes, count_size, NULL))
+        return false;
+    uint32_t entries =
+        sl_decode_unsigned(bytes + (is_big_endian ? count_size - 2 : 0), 2, is_big_endian);
+    for (offset += count_size; entries > 0; entries--, offset += 4 + 2 * word)
+        if (sl_file_read(tiff->file, offset, bytes, 4 + 2 * word, NULL) &&
+            sl_decode_unsigned(bytes, 2, is_big_endian) == TIFFTAG_PREDICTOR)
+            return sl_decode_unsigned(bytes + 4 + word, 2, is_big_endian) > PREDICTOR_NONE;
+    return false;
 }
 
 static SlTiffPage current_page(const SlTiff *tiff)

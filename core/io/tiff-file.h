@@ -38,5 +38,8 @@ bool sl_tiff_fail(SlTiff *tiff, GError **error);
 /* These read a tag of the current directory. */
 uint16_t sl_tiff_short_tag(const SlTiff *tiff, uint32_t tag);
 
+/* True if it names a predictor that libtiff passes over, as its compression has none. */
+bool sl_tiff_has_stray_predictor(const SlTiff *tiff);
+
 /* A maker's own tag of bytes or text, with a zero after it; NULL if there is none. */
 char *sl_tiff_private_tag(const SlTiff *tiff, uint32_t tag, uint32_t *size);

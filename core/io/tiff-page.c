@@ -34,6 +34,11 @@ bool sl_tiff_check_supported(const SlTiff *tiff, GError **error)
     if (!TIFFIsCODECConfigured(compression))
         return sl_fail(error, SL_ERROR_DATA, _("%s: TIFF compression %d is not supported"), path,
                        compression);
+    if (sl_tiff_has_stray_predictor(tiff))
+        return sl_fail(error, SL_ERROR_DATA,
+                       _("%s: TIFF compression %d takes no predictor, but one is named, so the "
+                         "values are uncertain; save it without"),
+                       path, compression);
     if (sl_tiff_page_dtype(page) == SL_DTYPE_AUTO || page->bits == 0)
         return sl_fail(error, SL_ERROR_DATA,
                        _("%s: TIFF samples of format %d and %d bits are not supported"), path,

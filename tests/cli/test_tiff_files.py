@@ -72,6 +72,15 @@ def test_thumbnails_are_left_out(cli):
     assert_reads(cli, "a.tif", STACK)
 
 
+@pytest.mark.parametrize("is_big", [False, True])
+@pytest.mark.parametrize("order", "<>")
+def test_predictor_with_a_compression_that_has_none(cli, order, is_big):
+    write(cli, STACK[0], compression="zlib", predictor=True, byteorder=order, bigtiff=is_big)
+    with tifffile.TiffFile(cli.place("a.tif"), mode="r+") as file:
+        file.pages[0].tags["Compression"].overwrite(tifffile.COMPRESSION.PACKBITS)
+    assert_refuses(cli, "a.tif", "takes no predictor")
+
+
 def test_damaged_strip(cli):
     write(cli, STACK // 9000, compression="zlib")
     with tifffile.TiffFile(cli.place("a.tif")) as file:
