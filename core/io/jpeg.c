@@ -6,8 +6,9 @@
 #include <stdio.h>
 #include <string.h>
 
-#include <jerror.h>
 #include <jpeglib.h>
+
+#include <jerror.h> /* its codes depend on the version that jpeglib.h defines */
 
 #define EXIF_MARKER (JPEG_APP0 + 1)
 #define EXIF_PREFIX "Exif\0\0"
