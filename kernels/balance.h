@@ -3,9 +3,16 @@
 
 #include "kernels/common.h"
 
-/* The passes only update a gain for each row and column, which drift apart without limit on an
- * oblong plane. After this many they are applied. */
-#define SL_MOST_BALANCE_PASSES 16
+/* The passes only update a gain for each row and column. On an oblong plane these drift apart
+ * without limit, by up to the longer side in two passes, so they must be applied within 2^512. That
+ * rounds to float32, and so is put off for as long as it can be. */
+SL_INLINE int sl_most_balance_passes(int width, int height)
+{
+    int bits = 1;
+    while (sl_max(width, height) >> bits)
+        bits++;
+    return 2 * (512 / bits);
+}
 
 /* A value that is not finite counts as 0 in the sums, and stays as it is. */
 typedef struct {

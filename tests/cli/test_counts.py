@@ -94,6 +94,13 @@ def test_balance(device, iterations):
     np.testing.assert_allclose(result, expected, rtol=2e-6)
 
 
+def test_balance_of_a_single_row_of_extremes_stays_finite(device):
+    image = np.full((1, 4095), 1e-38, np.float32)
+    image[0, 0] = 3e38
+    result = device.compute(image, "balance iterations=1001").image
+    np.testing.assert_allclose(result, 1 / 4095, rtol=1e-6)
+
+
 def test_a_balanced_contact_map_is_symmetric_and_even(device):
     result = device.compute("sample:contact-map", "balance").image
     assert_close(result, result.T, 1e-3)
