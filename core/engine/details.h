@@ -27,7 +27,7 @@ typedef struct {
 
 struct SlDetails {
     SlHistogram histogram;
-    SlTable *profile;  /* the distance along the view's line, then the values; or NULL */
+    SlTable *profile; /* the distance along the view's line, then the values; or NULL */
     SlPicture reference;
 
     /* While the view explains. */
@@ -39,8 +39,8 @@ struct SlDetails {
 };
 
 /* Straight after sl_engine_render() has made the frame. NULL if cancelled. */
-SlDetails *sl_engine_gather_details(SlEngine *engine, const SlRequest *request, const SlFrame *frame,
-                                    const SlMonitor *monitor);
+SlDetails *sl_engine_gather_details(SlEngine *engine, const SlRequest *request,
+                                    const SlFrame *frame, const SlMonitor *monitor);
 void sl_details_free(SlDetails *details);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SlDetails, sl_details_free)
 

@@ -20,7 +20,8 @@ static bool is_gaussian(const SlStep *step)
 
 bool sl_step_has_kernel(const SlStep *step)
 {
-    return step && !step->is_bypassed && (is_gaussian(step) || g_str_equal(step->op->id, "convolve"));
+    return step && !step->is_bypassed &&
+           (is_gaussian(step) || g_str_equal(step->op->id, "convolve"));
 }
 
 static SlStencil *gaussian_stencil(double sigma)
@@ -58,7 +59,8 @@ SlStencil *sl_step_stencil(const SlStep *step, bool is_as_applied)
     g_autofree SlStencil *stencil = convolve_stencil(step);
     if (!stencil || MAX(stencil->width, stencil->height) > SL_KERNEL_VIEW_SIDE)
         return NULL;
-    double sum = is_as_applied && sl_step_number(step, "normalize") != 0 ? sl_stencil_sum(stencil) : 1;
+    double sum =
+        is_as_applied && sl_step_number(step, "normalize") != 0 ? sl_stencil_sum(stencil) : 1;
     for (int i = 0; i < stencil->width * stencil->height; i++)
         stencil->weights[i] /= sum;
     return sum != 0 ? g_steal_pointer(&stencil) : NULL;
@@ -89,7 +91,9 @@ SlStencil *sl_stencil_resize(const SlStencil *stencil, int side)
 
 SlStencil *sl_stencil_response(const SlStencil *stencil)
 {
-    enum { PERIOD = SL_RESPONSE_SIDE - 1 };
+    enum {
+        PERIOD = SL_RESPONSE_SIDE - 1
+    };
     double complex turns[PERIOD];
     for (int i = 0; i < PERIOD; i++)
         turns[i] = cexp(-2 * G_PI * I * i / PERIOD);
@@ -98,7 +102,8 @@ SlStencil *sl_stencil_response(const SlStencil *stencil)
         double complex rows[SL_KERNEL_VIEW_SIDE] = {0};
         for (int y = 0; y < stencil->height; y++)
             for (int x = 0; x < stencil->width; x++)
-                rows[y] += stencil->weights[y * stencil->width + x] * turns[(u + PERIOD / 2) * x % PERIOD];
+                rows[y] +=
+                    stencil->weights[y * stencil->width + x] * turns[(u + PERIOD / 2) * x % PERIOD];
         for (int v = 0; v < SL_RESPONSE_SIDE; v++) {
             double complex sum = 0;
             for (int y = 0; y < stencil->height; y++)
@@ -129,7 +134,8 @@ static SlStatus read_values(SlNeighbourhood *around, const SlStep *step, const S
     for (int j = 0; j < values->height; j++) {
         int y = sl_border_index(top + j, (int)shape.y, border);
         if (y >= 0)
-            SL_TRY(sl_device_copy(input->block.device, row, plane + y * shape.x, shape.x * sizeof *row));
+            SL_TRY(sl_device_copy(input->block.device, row, plane + y * shape.x,
+                                  shape.x * sizeof *row));
         for (int i = 0; i < values->width; i++) {
             int x = sl_border_index(left + i, (int)shape.x, border);
             values->weights[j * values->width + i] = x < 0 || y < 0 ? 0 : row[x];
@@ -157,10 +163,12 @@ SlNeighbourhood *sl_engine_read_neighbourhood(SlEngine *engine, const SlRequest 
         return NULL;
     SlView view = request->view;
     g_auto(SlScene) input = sl_scene_choose(
-        node->input, (SlView){.show = SL_SHOW_RESULT, .t = view.t, .z = view.z, .channel = view.channel});
+        node->input,
+        (SlView){.show = SL_SHOW_RESULT, .t = view.t, .z = view.z, .channel = view.channel});
     if (sl_scene_load(&input, &evaluation) != SL_OK ||
         (input.info.kind == SL_KIND_LABELS &&
-         sl_block_convert_labels(&input.block, sl_box_samples(input.box, input.info.shape)) != SL_OK))
+         sl_block_convert_labels(&input.block, sl_box_samples(input.box, input.info.shape)) !=
+             SL_OK))
         return NULL;
 
     SlNeighbourhood *around = g_new(SlNeighbourhood, 1);

@@ -125,7 +125,8 @@ static bool check_version(char **words, GError **error)
         return sl_fail(error, SL_ERROR_DATA, _("not a workspace: it must start with '%s'"),
                        SL_WORKSPACE_SIGNATURE " " FORMAT_VERSION);
     return g_str_equal(words[1], FORMAT_VERSION) ||
-           sl_fail(error, SL_ERROR_DATA, _("workspace format %s needs a newer Slicelens"), words[1]);
+           sl_fail(error, SL_ERROR_DATA, _("workspace format %s needs a newer Slicelens"),
+                   words[1]);
 }
 
 /* Reads the lines before the recipe and empties them, so that its lines keep their numbers. */
@@ -136,8 +137,9 @@ static bool read_head(SlWorkspace *workspace, char **lines, const char *path, GE
         g_auto(GStrv) words = NULL;
         if (!*g_strstrip(lines[i]) || *lines[i] == '#')
             continue;
-        bool is_read = g_shell_parse_argv(lines[i], NULL, &words, NULL) ||
-                       sl_fail(error, SL_ERROR_DATA, _("a quote is not closed, or the line ends in \\"));
+        bool is_read =
+            g_shell_parse_argv(lines[i], NULL, &words, NULL) ||
+            sl_fail(error, SL_ERROR_DATA, _("a quote is not closed, or the line ends in \\"));
         if (is_read && !has_version)
             is_read = has_version = check_version(words, error);
         else if (is_read && g_str_equal(words[0], "input"))
@@ -191,8 +193,10 @@ static void append_input(GString *text, const SlLocation *input, const char *pat
                                 ? g_build_filename(".", relative, NULL)
                                 : g_strdup(relative);
     const SlOpenOptions *options = &input->options;
-    const char *settings[][2] = {{"path", name},          {"origin", origin},
-                                 {"dataset", options->dataset}, {"axes", options->axes},
+    const char *settings[][2] = {{"path", name},
+                                 {"origin", origin},
+                                 {"dataset", options->dataset},
+                                 {"axes", options->axes},
                                  {"raw", options->raw}};
     for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
         if (settings[i][1])

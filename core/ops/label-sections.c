@@ -244,7 +244,8 @@ SlStatus sl_sections_label(SlRun *run, const SlLabelObjects *rule, const SlSelec
             highest = MAX(highest, plane[i]);
         /* An FFT over a halo, as in paganin, rounds differently in another slab. */
         if (highest != before[z + 1] - *before)
-            return sl_run_fail(run, _("its input differs between the two passes; write that to a file, and label the file"));
+            return sl_run_fail(run, _("its input differs between the two passes; write that to a "
+                                      "file, and label the file"));
         for (int64_t i = 0; i < pixels; i++)
             plane[i] = plane[i] ? labels[plane[i]] : 0;
     }

@@ -41,7 +41,8 @@ static gboolean on_point(GtkWidget *widget, GVariant *direction, G_GNUC_UNUSED v
     return TRUE;
 }
 
-/* A click at the pointer. The first of two corners of a box is a press, and the second a release. */
+/* A click at the pointer. The first of two corners of a box is a press, and the second a release.
+ */
 static gboolean on_click(GtkWidget *widget, G_GNUC_UNUSED GVariant *none, G_GNUC_UNUSED void *data)
 {
     SlCanvas *self = SL_CANVAS(widget);
@@ -85,14 +86,15 @@ void sl_canvas_bind_keys(GtkWidgetClass *class)
     static const struct {
         guint key;
         int dx, dy;
-    } arrows[] = {{GDK_KEY_Left, -1, 0}, {GDK_KEY_Right, 1, 0}, {GDK_KEY_Up, 0, -1}, {GDK_KEY_Down, 0, 1}};
+    } arrows[] = {
+        {GDK_KEY_Left, -1, 0}, {GDK_KEY_Right, 1, 0}, {GDK_KEY_Up, 0, -1}, {GDK_KEY_Down, 0, 1}};
     for (size_t i = 0; i < G_N_ELEMENTS(arrows); i++) {
         guint key = arrows[i].key;
         int dx = arrows[i].dx, dy = arrows[i].dy;
         gtk_widget_class_add_binding(class, key, 0, on_pan, "(ii)", dx, dy);
         gtk_widget_class_add_binding(class, key, GDK_SHIFT_MASK, on_point, "(ii)", dx, dy);
-        gtk_widget_class_add_binding(class, key, GDK_SHIFT_MASK | GDK_CONTROL_MASK, on_point, "(ii)",
-                                     dx * LONG_STEP, dy * LONG_STEP);
+        gtk_widget_class_add_binding(class, key, GDK_SHIFT_MASK | GDK_CONTROL_MASK, on_point,
+                                     "(ii)", dx * LONG_STEP, dy * LONG_STEP);
         if (dx != 0)
             gtk_widget_class_add_binding(class, key, GDK_CONTROL_MASK, on_wipe, "i", dx);
     }

@@ -11,8 +11,11 @@
 bool sl_canvas_find_handle(SlCanvas *self, graphene_point_t *position)
 {
     const SlDetails *details = sl_document_get_details(self->document);
-    bool shows_input = self->is_side ? details->link && sl_document_get_side_picture(self->document) == &details->counterpart && details->counterpart.view.show == SL_SHOW_PICTURE
-                                     : sl_document_shows_input_pixels(self->document);
+    bool shows_input =
+        self->is_side ? details->link &&
+                            sl_document_get_side_picture(self->document) == &details->counterpart &&
+                            details->counterpart.view.show == SL_SHOW_PICTURE
+                      : sl_document_shows_input_pixels(self->document);
     if (!shows_input || sl_document_is_drawing(self->document, NULL))
         return false;
     SlViewport viewport = sl_canvas_viewport(self);
@@ -68,8 +71,10 @@ static void snapshot_wipe(SlCanvas *self, GtkSnapshot *snapshot)
     if (!sl_canvas_find_wipe(self, &x))
         return;
     float height = (float)gtk_widget_get_height(GTK_WIDGET(self));
-    gtk_snapshot_append_color(snapshot, &(GdkRGBA){0, 0, 0, 0.5F}, &GRAPHENE_RECT_INIT((float)x - 2, 0, 4, height));
-    gtk_snapshot_append_color(snapshot, &(GdkRGBA){1, 1, 1, 1}, &GRAPHENE_RECT_INIT((float)x - 1, 0, 2, height));
+    gtk_snapshot_append_color(snapshot, &(GdkRGBA){0, 0, 0, 0.5F},
+                              &GRAPHENE_RECT_INIT((float)x - 2, 0, 4, height));
+    gtk_snapshot_append_color(snapshot, &(GdkRGBA){1, 1, 1, 1},
+                              &GRAPHENE_RECT_INIT((float)x - 1, 0, 2, height));
     graphene_rect_t bounds = GRAPHENE_RECT_INIT((float)x, roundf(height / 2), 0, 0);
     graphene_rect_inset(&bounds, -GRIP_RADIUS - 1, -GRIP_RADIUS - 1);
     cairo_t *cr = gtk_snapshot_append_cairo(snapshot, &bounds);
@@ -132,7 +137,8 @@ static void draw_polar_guides(cairo_t *cr, const SlViewport *viewport, const SlL
         trace_curve(cr, viewport, (SlPoint[]){{point.x, -1}, {point.x, (double)link->rows}}, 2);
     } else if (distance > 0) {
         double longer = link->polar.radius / distance;
-        SlPoint tip = {center.x + (point.x - center.x) * longer, center.y + (point.y - center.y) * longer};
+        SlPoint tip = {center.x + (point.x - center.x) * longer,
+                       center.y + (point.y - center.y) * longer};
         trace_curve(cr, viewport, (SlPoint[]){center, tip}, 2);
         trace_ring(cr, viewport, center, distance * viewport->zoom);
     }
@@ -148,9 +154,10 @@ static GArray *trace_pointer(SlCanvas *self, const SlLink *link, bool is_transfo
     bool is_here = pointer.is_on_side == self->is_side;
     if (pointer.is_set && link && !is_here)
         return sl_link_trace(link, pointer.at, !is_transform);
-    bool is_wanted = is_here ? link || pointer.is_from_keys ||
-                                   (view.explains && sl_document_get_details(self->document)->response)
-                             : view.compare == SL_COMPARE_SIDE_BY_SIDE;
+    bool is_wanted = is_here
+                         ? link || pointer.is_from_keys ||
+                               (view.explains && sl_document_get_details(self->document)->response)
+                         : view.compare == SL_COMPARE_SIDE_BY_SIDE;
     GArray *curve = g_array_new(FALSE, FALSE, sizeof(SlPoint));
     if (pointer.is_set && is_wanted && sl_canvas_holds(self, pointer.at))
         g_array_append_val(curve, pointer.at);

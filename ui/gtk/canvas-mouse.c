@@ -17,7 +17,8 @@ static double reach_in_image(SlCanvas *self)
 static double distance_to_segment(SlPoint start, SlPoint end, double x, double y)
 {
     double dx = end.x - start.x, dy = end.y - start.y;
-    double share = fmin(fmax(((x - start.x) * dx + (y - start.y) * dy) / (dx * dx + dy * dy), 0), 1);
+    double share =
+        fmin(fmax(((x - start.x) * dx + (y - start.y) * dy) / (dx * dx + dy * dy), 0), 1);
     return hypot(start.x + share * dx - x, start.y + share * dy - y);
 }
 
@@ -30,7 +31,8 @@ static SlDrag find_grip(SlCanvas *self, double x, double y)
     if (sl_canvas_find_handle(self, &handle) && hypot(x - handle.x, y - handle.y) <= HANDLE_REACH)
         return SL_DRAG_POINT;
     if (!self->is_side && (sl_document_is_drawing(self->document, NULL) ||
-        sl_outline_tool_is_on_handle(self->tool, sl_canvas_to_image(self, x, y), reach_in_image(self))))
+                           sl_outline_tool_is_on_handle(self->tool, sl_canvas_to_image(self, x, y),
+                                                        reach_in_image(self))))
         return SL_DRAG_OUTLINE;
     if (sl_canvas_find_wipe(self, &divide) && fabs(x - divide) <= HANDLE_REACH)
         return SL_DRAG_WIPE;
@@ -86,7 +88,8 @@ static void on_motion(SlCanvas *self, double x, double y)
     update_cursor(self);
     SlPoint pixel = pixel_under_mouse(self);
     if (sl_canvas_holds(self, pixel))
-        sl_document_point(self->document, (SlPointer){.is_set = true, .is_on_side = self->is_side, .at = pixel});
+        sl_document_point(self->document,
+                          (SlPointer){.is_set = true, .is_on_side = self->is_side, .at = pixel});
     sl_canvas_probe(self);
 }
 
@@ -102,7 +105,7 @@ static gboolean on_scroll(SlCanvas *self, G_GNUC_UNUSED double dx, double dy,
     if (gtk_event_controller_scroll_get_unit(scroll) == GDK_SCROLL_UNIT_SURFACE)
         dy /= TOUCHPAD_PIXELS_PER_NOTCH;
     sl_canvas_zoom_about(self, sl_canvas_get_zoom(self) * pow(ZOOM_PER_NOTCH, -dy), self->mouse_x,
-               self->mouse_y);
+                         self->mouse_y);
     return TRUE;
 }
 
@@ -143,8 +146,8 @@ void sl_canvas_set_profile(SlCanvas *self, SlPoint start, SlPoint end)
     const SlViewport *image = &self->picture.rendered;
     const double ends[] = {start.x, start.y, end.x, end.y};
     for (int i = 0; i < 4; i++)
-        view.profile[i] =
-            CLAMP(round(ends[i]) + 0.0, 0, (double)(i % 2 ? image->image_height : image->image_width) - 1);
+        view.profile[i] = CLAMP(round(ends[i]) + 0.0, 0,
+                                (double)(i % 2 ? image->image_height : image->image_width) - 1);
     view.has_profile = true;
     if (view.profile[0] != view.profile[2] || view.profile[1] != view.profile[3])
         sl_document_set_view(self->document, view);
@@ -174,8 +177,8 @@ static void on_drag_update(SlCanvas *self, double dx, double dy)
     if (self->drag == SL_DRAG_PAN)
         sl_canvas_pan_by(self, dx - self->dragged_x, dy - self->dragged_y);
     else if (self->drag == SL_DRAG_POINT)
-        sl_handle_move(self->document, &viewport, sl_canvas_scale(self), self->handle_at_start.x + dx,
-                       self->handle_at_start.y + dy);
+        sl_handle_move(self->document, &viewport, sl_canvas_scale(self),
+                       self->handle_at_start.x + dx, self->handle_at_start.y + dy);
     else if (self->drag == SL_DRAG_OUTLINE)
         sl_outline_tool_move(self->tool, to);
     else if (self->drag == SL_DRAG_WIPE)
@@ -193,8 +196,8 @@ static void on_drag_end(SlCanvas *self)
     if (self->drag == SL_DRAG_OUTLINE)
         sl_outline_tool_release(self->tool, reach);
     else if (self->drag == SL_DRAG_CLICK && self->picture.texture && !self->is_side)
-        sl_document_choose_at(self->document, sl_canvas_to_image(self, self->pressed_x, self->pressed_y),
-                              reach);
+        sl_document_choose_at(self->document,
+                              sl_canvas_to_image(self, self->pressed_x, self->pressed_y), reach);
     self->drag = SL_DRAG_NONE;
     gtk_widget_queue_draw(GTK_WIDGET(self));
 }

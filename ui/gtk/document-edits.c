@@ -143,7 +143,8 @@ void sl_document_reset_step(SlDocument *self, int index)
 {
     g_autoptr(SlRecipe) recipe = sl_recipe_copy(sl_document_get_recipe(self));
     SlStep *step = sl_recipe_step(recipe, index);
-    for (const SlParam *param = step->op->params; param < step->op->params + step->op->param_count; param++)
+    for (const SlParam *param = step->op->params; param < step->op->params + step->op->param_count;
+         param++)
         sl_step_set(step, param->key, param->initial, NULL);
     sl_document_set_recipe(self, recipe, MAX(index, sl_document_get_view(self).step));
 }

@@ -41,8 +41,9 @@ static bool is_edited(SlDocument *self, const SlState *before)
     if (self->input != before->input || !sl_recipe_equal(self->recipe, before->recipe))
         return true;
     SlView view = self->view;
-    bool shows_the_same = view.step == before->view.step && view.channel == before->view.channel &&
-                          (view.show == before->view.show || view.overlays != before->view.overlays);
+    bool shows_the_same =
+        view.step == before->view.step && view.channel == before->view.channel &&
+        (view.show == before->view.show || view.overlays != before->view.overlays);
     return shows_the_same && !sl_view_looks_alike(&view, &before->view);
 }
 

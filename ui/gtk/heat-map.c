@@ -20,7 +20,8 @@ G_DEFINE_FINAL_TYPE(SlHeatMap, sl_heat_map, GTK_TYPE_WIDGET)
 
 static cairo_surface_t *paint_values(const SlStencil *values, SlHeatScale scale)
 {
-    static const char *const maps[] = {[SL_HEAT_GRAY] = "gray", [SL_HEAT_SIGNED] = "blue-red", [SL_HEAT_GAIN] = "viridis"};
+    static const char *const maps[] = {
+        [SL_HEAT_GRAY] = "gray", [SL_HEAT_SIGNED] = "blue-red", [SL_HEAT_GAIN] = "viridis"};
     int count = values->width * values->height;
     SlView range = {.low = INFINITY, .high = -INFINITY};
     for (int i = 0; i < count; i++) {
@@ -33,10 +34,12 @@ static cairo_surface_t *paint_values(const SlStencil *values, SlHeatScale scale)
     }
     uint32_t colors[SL_COLORMAP_SIZE];
     sl_colormap_fill(sl_colormap_find(maps[scale], NULL), colors);
-    cairo_surface_t *surface = cairo_image_surface_create(CAIRO_FORMAT_ARGB32, values->width, values->height);
+    cairo_surface_t *surface =
+        cairo_image_surface_create(CAIRO_FORMAT_ARGB32, values->width, values->height);
     uint32_t *pixels = (uint32_t *)cairo_image_surface_get_data(surface);
     for (int i = 0; i < count; i++)
-        pixels[i] = colors[lround(sl_view_level(&range, values->weights[i]) * (SL_COLORMAP_SIZE - 1))];
+        pixels[i] =
+            colors[lround(sl_view_level(&range, values->weights[i]) * (SL_COLORMAP_SIZE - 1))];
     cairo_surface_mark_dirty(surface);
     return surface;
 }
@@ -45,7 +48,8 @@ static void label_cells(SlHeatMap *self, cairo_t *cr, cairo_surface_t *colors, d
 {
     g_autoptr(PangoLayout) layout = gtk_widget_create_pango_layout(GTK_WIDGET(self), NULL);
     PangoFontDescription *font = pango_font_description_new();
-    pango_font_description_set_absolute_size(font, fmin(cell / LETTERS_PER_CELL, LARGEST_LETTERS) * PANGO_SCALE);
+    pango_font_description_set_absolute_size(font, fmin(cell / LETTERS_PER_CELL, LARGEST_LETTERS) *
+                                                       PANGO_SCALE);
     pango_layout_set_font_description(layout, font);
     pango_font_description_free(font);
     pango_layout_set_alignment(layout, PANGO_ALIGN_CENTER);
@@ -57,9 +61,11 @@ static void label_cells(SlHeatMap *self, cairo_t *cr, cairo_surface_t *colors, d
         int width, height, column = i % self->values->width, row = i / self->values->width;
         pango_layout_set_text(layout, text, -1);
         pango_layout_get_pixel_size(layout, &width, &height);
-        bool is_dark = (((const uint32_t *)cairo_image_surface_get_data(colors))[i] >> 8 & 0xff) < 0x80;
+        bool is_dark =
+            (((const uint32_t *)cairo_image_surface_get_data(colors))[i] >> 8 & 0xff) < 0x80;
         sl_set_source_packed(cr, is_dark ? 0xffffff : 0, 1);
-        cairo_move_to(cr, round((column + 0.5) * cell - width / 2.0), round((row + 0.5) * cell - height / 2.0));
+        cairo_move_to(cr, round((column + 0.5) * cell - width / 2.0),
+                      round((row + 0.5) * cell - height / 2.0));
         pango_cairo_show_layout(cr, layout);
     }
 }
@@ -70,11 +76,13 @@ static void sl_heat_map_snapshot(GtkWidget *widget, GtkSnapshot *snapshot)
     const SlStencil *values = self->values;
     if (!values)
         return;
-    float width = (float)gtk_widget_get_width(widget), height = (float)gtk_widget_get_height(widget);
+    float width = (float)gtk_widget_get_width(widget),
+          height = (float)gtk_widget_get_height(widget);
     double cell = fmin((width - 2.0) / values->width, (height - 2.0) / values->height);
     cell = cell > 4 ? floor(cell) : cell;
     cairo_t *cr = gtk_snapshot_append_cairo(snapshot, &GRAPHENE_RECT_INIT(0, 0, width, height));
-    cairo_translate(cr, round((width - cell * values->width) / 2), round((height - cell * values->height) / 2));
+    cairo_translate(cr, round((width - cell * values->width) / 2),
+                    round((height - cell * values->height) / 2));
     cairo_rectangle(cr, 0, 0, round(cell * values->width), round(cell * values->height));
     sl_set_source_text(cr, widget, 0.25);
     cairo_stroke_preserve(cr);
@@ -83,7 +91,9 @@ static void sl_heat_map_snapshot(GtkWidget *widget, GtkSnapshot *snapshot)
     cairo_scale(cr, cell, cell);
     cairo_set_source_surface(cr, colors, 0, 0);
     cairo_pattern_set_extend(cairo_get_source(cr), CAIRO_EXTEND_PAD);
-    cairo_pattern_set_filter(cairo_get_source(cr), self->scale == SL_HEAT_GAIN ? CAIRO_FILTER_BILINEAR : CAIRO_FILTER_NEAREST);
+    cairo_pattern_set_filter(cairo_get_source(cr), self->scale == SL_HEAT_GAIN
+                                                       ? CAIRO_FILTER_BILINEAR
+                                                       : CAIRO_FILTER_NEAREST);
     cairo_fill(cr);
     cairo_restore(cr);
     if (self->factors)
@@ -95,10 +105,13 @@ static void sl_heat_map_snapshot(GtkWidget *widget, GtkSnapshot *snapshot)
 static void keep_copy(SlStencil **kept, const SlStencil *stencil)
 {
     g_free(*kept);
-    *kept = stencil ? g_memdup2(stencil, sizeof *stencil + sizeof(double) * stencil->width * stencil->height) : NULL;
+    *kept = stencil ? g_memdup2(stencil,
+                                sizeof *stencil + sizeof(double) * stencil->width * stencil->height)
+                    : NULL;
 }
 
-void sl_heat_map_show(SlHeatMap *self, const SlStencil *values, SlHeatScale scale, const SlStencil *factors)
+void sl_heat_map_show(SlHeatMap *self, const SlStencil *values, SlHeatScale scale,
+                      const SlStencil *factors)
 {
     keep_copy(&self->values, values);
     keep_copy(&self->factors, factors);

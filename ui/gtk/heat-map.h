@@ -13,4 +13,5 @@ typedef enum {
 } SlHeatScale;
 
 /* It keeps copies. With `factors`, each square also reads "value × factor". */
-void sl_heat_map_show(SlHeatMap *self, const SlStencil *values, SlHeatScale scale, const SlStencil *factors);
+void sl_heat_map_show(SlHeatMap *self, const SlStencil *values, SlHeatScale scale,
+                      const SlStencil *factors);

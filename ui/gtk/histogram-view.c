@@ -69,14 +69,16 @@ static void draw_mapping(SlHistogramView *self, cairo_t *cr, double height)
         sl_colormap_fill_channel((int)self->view.channel, colors);
     else
         sl_colormap_fill(self->histogram.planes > 1 ? 0 : self->view.colormap, colors);
-    double start = fmax(self->view.low, self->histogram.low), end = fmin(self->view.high, self->histogram.high);
+    double start = fmax(self->view.low, self->histogram.low),
+           end = fmin(self->view.high, self->histogram.high);
     cairo_pattern_t *strip = cairo_pattern_create_linear(MARGIN, 0, MARGIN + track_width(self), 0);
     for (int i = 0; i <= CURVE_POINTS; i++) {
         double value = start + (end - start) * pow((double)i / CURVE_POINTS, 2);
         double level = sl_view_level(&self->view, value);
         uint32_t color = colors[lround(level * (SL_COLORMAP_SIZE - 1))];
-        cairo_pattern_add_color_stop_rgb(strip, sl_track_position(track_of(self), value), (color >> 16 & 0xff) / 255.0,
-                                         (color >> 8 & 0xff) / 255.0, (color & 0xff) / 255.0);
+        cairo_pattern_add_color_stop_rgb(strip, sl_track_position(track_of(self), value),
+                                         (color >> 16 & 0xff) / 255.0, (color >> 8 & 0xff) / 255.0,
+                                         (color & 0xff) / 255.0);
         cairo_line_to(cr, x_of(self, value), 1 + (height - 1) * (1 - level));
     }
     sl_set_source_accent(cr, GTK_WIDGET(self), 1);
@@ -96,8 +98,8 @@ static void sl_histogram_view_snapshot(GtkWidget *widget, GtkSnapshot *snapshot)
     SlHistogramView *self = SL_HISTOGRAM_VIEW(widget);
     if (self->histogram.planes == 0)
         return;
-    graphene_rect_t bounds =
-        GRAPHENE_RECT_INIT(0, 0, (float)gtk_widget_get_width(widget), (float)gtk_widget_get_height(widget));
+    graphene_rect_t bounds = GRAPHENE_RECT_INIT(0, 0, (float)gtk_widget_get_width(widget),
+                                                (float)gtk_widget_get_height(widget));
     double height = bounds.size.height - STRIP_HEIGHT - 5;
     double ends[] = {round(x_of(self, self->view.low)), round(x_of(self, self->view.high))};
     cairo_t *cr = gtk_snapshot_append_cairo(snapshot, &bounds);
@@ -122,7 +124,8 @@ static void sl_histogram_view_snapshot(GtkWidget *widget, GtkSnapshot *snapshot)
 
 static void move_handle(SlHistogramView *self, bool is_high, double x)
 {
-    g_signal_emit_by_name(self, "range-edited", sl_track_value(track_of(self), (x - MARGIN) / track_width(self)),
+    g_signal_emit_by_name(self, "range-edited",
+                          sl_track_value(track_of(self), (x - MARGIN) / track_width(self)),
                           (gboolean)is_high);
 }
 
@@ -169,8 +172,10 @@ static void sl_histogram_view_class_init(SlHistogramViewClass *class)
     gtk_widget_class_set_accessible_role(widget_class, GTK_ACCESSIBLE_ROLE_IMG);
     for (gboolean is_high = FALSE; is_high <= TRUE; is_high++) {
         GdkModifierType shift = is_high ? GDK_SHIFT_MASK : 0;
-        gtk_widget_class_add_binding(widget_class, GDK_KEY_Left, shift, on_key, "(bi)", is_high, -1);
-        gtk_widget_class_add_binding(widget_class, GDK_KEY_Right, shift, on_key, "(bi)", is_high, 1);
+        gtk_widget_class_add_binding(widget_class, GDK_KEY_Left, shift, on_key, "(bi)", is_high,
+                                     -1);
+        gtk_widget_class_add_binding(widget_class, GDK_KEY_Right, shift, on_key, "(bi)", is_high,
+                                     1);
     }
     g_signal_new("range-edited", SL_TYPE_HISTOGRAM_VIEW, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
                  G_TYPE_NONE, 2, G_TYPE_DOUBLE, G_TYPE_BOOLEAN);

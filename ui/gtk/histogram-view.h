@@ -8,4 +8,5 @@
 G_DECLARE_FINAL_TYPE(SlHistogramView, sl_histogram_view, SL, HISTOGRAM_VIEW, GtkWidget)
 
 /* `view` has its range and colour map resolved. */
-void sl_histogram_view_show(SlHistogramView *self, const SlHistogram *histogram, const SlView *view);
+void sl_histogram_view_show(SlHistogramView *self, const SlHistogram *histogram,
+                            const SlView *view);

@@ -28,7 +28,8 @@ static gboolean on_timer(void *data)
 static void update(SlPlayButton *self)
 {
     bool plays = gtk_toggle_button_get_active(GTK_TOGGLE_BUTTON(self));
-    gtk_button_set_icon_name(GTK_BUTTON(self), plays ? "media-playback-pause-symbolic" : "media-playback-start-symbolic");
+    gtk_button_set_icon_name(GTK_BUTTON(self), plays ? "media-playback-pause-symbolic"
+                                                     : "media-playback-start-symbolic");
     g_clear_handle_id(&self->timer, g_source_remove);
     if (plays)
         self->timer = g_timeout_add((guint)self->interval_ms, on_timer, self);
@@ -42,7 +43,8 @@ void sl_play_button_set_document(SlPlayButton *self, SlDocument *document, int i
 
 static void sl_play_button_class_init(G_GNUC_UNUSED SlPlayButtonClass *class)
 {
-    g_signal_new("tick", SL_TYPE_PLAY_BUTTON, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 0);
+    g_signal_new("tick", SL_TYPE_PLAY_BUTTON, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE,
+                 0);
 }
 
 static void sl_play_button_init(SlPlayButton *self)

@@ -1,4 +1,5 @@
-/* While it is down it emits `tick`, whenever its interval has passed and the picture has caught up. */
+/* While it is down it emits `tick`, whenever its interval has passed and the picture has caught up.
+ */
 #pragma once
 
 #include "ui/gtk/widgets.h"

@@ -6,8 +6,9 @@ static const struct {
     const char *key;
     bool is_flag;
 } settings[] = {
-    {"explain", true}, {"profile", true}, {"log", true}, {"composite", true}, {"overlays", true},
-    {"compare", false}, {"reference", false}, {"labels", false}, {"plane", false},
+    {"explain", true},    {"profile", true},  {"log", true},
+    {"composite", true},  {"overlays", true}, {"compare", false},
+    {"reference", false}, {"labels", false},  {"plane", false},
 };
 
 /* What else has to change for a new setting to show, and to make sense. */
@@ -28,9 +29,10 @@ static void on_change(GSimpleAction *action, GVariant *state, SlDocument *docume
 {
     SlView before = sl_document_get_view(document), view = before;
     SlViewport unused = {0};
-    const char *text = g_variant_is_of_type(state, G_VARIANT_TYPE_STRING) ? g_variant_get_string(state, NULL)
-                       : g_variant_get_boolean(state)                     ? "true"
-                                                                          : "false";
+    const char *text = g_variant_is_of_type(state, G_VARIANT_TYPE_STRING)
+                           ? g_variant_get_string(state, NULL)
+                       : g_variant_get_boolean(state) ? "true"
+                                                      : "false";
     if (!sl_view_set(&view, &unused, g_action_get_name(G_ACTION(action)), text, NULL) ||
         view.reference >= sl_document_count_steps(document))
         return;
@@ -49,8 +51,9 @@ static GVariant *state_of(size_t setting, SlDocument *document)
 static void update_states(GActionMap *actions, SlDocument *document)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
-        g_simple_action_set_state(G_SIMPLE_ACTION(g_action_map_lookup_action(actions, settings[i].key)),
-                                  state_of(i, document));
+        g_simple_action_set_state(
+            G_SIMPLE_ACTION(g_action_map_lookup_action(actions, settings[i].key)),
+            state_of(i, document));
 }
 
 void sl_view_actions_install(GtkWidget *widget, SlDocument *document)
@@ -58,10 +61,12 @@ void sl_view_actions_install(GtkWidget *widget, SlDocument *document)
     g_autoptr(GSimpleActionGroup) actions = g_simple_action_group_new();
     for (size_t i = 0; i < G_N_ELEMENTS(settings); i++) {
         g_autoptr(GSimpleAction) action = g_simple_action_new_stateful(
-            settings[i].key, settings[i].is_flag ? NULL : G_VARIANT_TYPE_STRING, state_of(i, document));
+            settings[i].key, settings[i].is_flag ? NULL : G_VARIANT_TYPE_STRING,
+            state_of(i, document));
         g_signal_connect_object(action, "change-state", G_CALLBACK(on_change), document, 0);
         g_action_map_add_action(G_ACTION_MAP(actions), G_ACTION(action));
     }
-    g_signal_connect_object(document, "view-changed", G_CALLBACK(update_states), actions, G_CONNECT_SWAPPED);
+    g_signal_connect_object(document, "view-changed", G_CALLBACK(update_states), actions,
+                            G_CONNECT_SWAPPED);
     gtk_widget_insert_action_group(widget, "view", G_ACTION_GROUP(actions));
 }
