@@ -258,13 +258,21 @@ SlFrame *sl_engine_render(SlEngine *engine, const SlRequest *request, const SlMo
     return g_steal_pointer(&frame);
 }
 
+static void give_back_idle_memory(SlDevice *device)
+{
+    while (sl_plan_drop_oldest(device))
+        continue;
+    device->methods->trim(device);
+}
+
 void sl_engine_forget(SlEngine *engine)
 {
     sl_scene_clear(&engine->shown);
     sl_cache_clear(&engine->cache);
-    while (sl_plan_drop_oldest(engine->device))
-        continue;
-    engine->device->methods->trim(engine->device);
+    give_back_idle_memory(engine->device);
+    /* Beside a GPU, the CPU holds what was read and what came back. */
+    if (engine->cpu != engine->device)
+        give_back_idle_memory(engine->cpu);
 }
 
 SlProbe sl_engine_probe(SlEngine *engine, int64_t x, int64_t y)

@@ -1,5 +1,6 @@
 /* A GPU that runs out of memory or is lost. The CPU's kernels play its part, so no GPU is needed
  * and every result must come out bit for bit. */
+#include "core/engine/evaluate.h"
 #include "core/engine/frame.h"
 #include "tests/core/fixtures.h"
 #include "tests/support/support.h"
@@ -192,6 +193,25 @@ static void test_a_frame_outlives_the_gpu(const void *steps)
     }
 }
 
+static int trims;
+
+static void count_trim(G_GNUC_UNUSED SlDevice *device)
+{
+    trims++;
+}
+
+static void test_a_new_input_frees_the_hosts_pool_too(void)
+{
+    g_autoptr(SlEngine) engine = open_gpu(SL_BACKEND_AUTO, SIZE_MAX, INT_MAX);
+    SlDeviceClass counting = gpu.real;
+    counting.trim = count_trim;
+    const SlDeviceClass *usual = engine->cpu->methods;
+    engine->cpu->methods = &counting;
+    sl_engine_forget(engine);
+    engine->cpu->methods = usual;
+    g_assert_cmpint(trims, ==, 1);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -199,6 +219,7 @@ int main(int argc, char **argv)
     g_test_add_func("/full/thinner-slabs", test_a_stack_goes_in_thinner_slabs);
     g_test_add_data_func("/full/cpu-steps-in/values", "a.npy", test_the_cpu_steps_in_and_says_so);
     g_test_add_data_func("/full/cpu-steps-in/figure", "a.png", test_the_cpu_steps_in_and_says_so);
+    g_test_add_func("/forget/host-pool", test_a_new_input_frees_the_hosts_pool_too);
     g_test_add_data_func("/lost/export/values", "a.npy", test_an_export_outlives_the_gpu);
     g_test_add_data_func("/lost/export/figure", "a.png", test_an_export_outlives_the_gpu);
     g_test_add_data_func("/lost/frame/objects", STEPS, test_a_frame_outlives_the_gpu);
