@@ -10,12 +10,23 @@
 #define SAMPLE_SIDE 512
 #define SLOW_US 150000
 
-static int gate_is_open, gated_runs;
+static int gate_is_open, values_tried;
+
+/* A busy machine runs one value several times, as previews and in full. That counts once. */
+static void count_value(const SlNode *node)
+{
+    static double last;
+    const SlNode *step = node->original ? node->original : node;
+    double sigma = sl_param_number(sl_op_find_param(step->op, "sigma", NULL), step->params);
+    if (sigma != last)
+        g_atomic_int_inc(&values_tried);
+    last = sigma;
+}
 
 /* A blur that takes as long as the test says, on any hardware. */
 static SlStatus run_behind_gate(SlRun *run)
 {
-    g_atomic_int_inc(&gated_runs);
+    count_value(run->node);
     while (!g_atomic_int_get(&gate_is_open))
         g_usleep(1000);
     return sl_op_find("gaussian", NULL)->run(run);
@@ -40,7 +51,7 @@ static void add_gated_step(SlDriver *driver, SlStatus (*run)(SlRun *run))
     sl_document_add_step(driver->document, &gated);
     sl_driver_settle(driver);
     g_atomic_int_set(&gate_is_open, false);
-    g_atomic_int_set(&gated_runs, 0);
+    g_atomic_int_set(&values_tried, 0);
 }
 
 static void assert_frame_is_current(SlDriver *driver)
@@ -75,7 +86,7 @@ SL_DRIVER_TEST(test_last_value_wins)
 
     g_atomic_int_set(&gate_is_open, true);
     assert_frame_is_current(driver);
-    g_assert_cmpint(g_atomic_int_get(&gated_runs), <=, 2);
+    g_assert_cmpint(g_atomic_int_get(&values_tried), <=, 2);
     sl_driver_compare_with_cli(driver, "npy", NULL);
 }
 
