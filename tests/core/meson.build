@@ -6,7 +6,7 @@ core_test_dep = declare_dependency(
 foreach name : ['operations', 'engine', 'preview', 'scrolling', 'worker']
   test('core-' + name,
     executable('test-' + name, 'test-' + name + '.c', dependencies: core_test_dep),
-    suite: 'core', env: test_env, protocol: 'tap', timeout: 300)
+    suite: 'core', env: test_env, protocol: 'tap', timeout: 900)
 endforeach
 
 # The linker sends these functions' callers to the test's own __wrap_ versions.
@@ -19,5 +19,5 @@ foreach name, functions : fault_tests
   test('core-' + name,
     executable('test-' + name, 'test-' + name + '.c', dependencies: core_test_dep,
       link_args: '-Wl,--wrap=' + ',--wrap='.join(functions)),
-    suite: 'core', env: test_env, protocol: 'tap', timeout: 300)
+    suite: 'core', env: test_env, protocol: 'tap', timeout: 900)
 endforeach

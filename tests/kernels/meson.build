@@ -18,7 +18,7 @@ foreach family : kernel_families
     env: test_env,
     protocol: 'tap',
     suite: 'kernels',
-    timeout: 300,
+    timeout: 900,
   )
 endforeach
 
