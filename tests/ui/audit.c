@@ -35,8 +35,11 @@ static void press_tab_all_round(Audit *audit, GtkWidget *window)
 
 static bool has_name(GtkWidget *widget)
 {
-    if (GTK_IS_MENU_BUTTON(widget) && gtk_menu_button_get_label(GTK_MENU_BUTTON(widget)))
+    if (GTK_IS_MENU_BUTTON(widget) && gtk_menu_button_get_label(GTK_MENU_BUTTON(widget))) {
+        if (gtk_get_minor_version() >= 12) /* a button's text is then its name */
+            return *gtk_menu_button_get_label(GTK_MENU_BUTTON(widget)) != '\0';
         widget = gtk_widget_get_first_child(widget);
+    }
     GtkAccessible *accessible = GTK_ACCESSIBLE(widget);
     return gtk_test_accessible_has_property(accessible, GTK_ACCESSIBLE_PROPERTY_LABEL) ||
            gtk_test_accessible_has_relation(accessible, GTK_ACCESSIBLE_RELATION_LABELLED_BY);
