@@ -9,6 +9,15 @@ cpu_exact = static_library('cpu-exact', 'cpu/edges.c', 'cpu/hough.c',
   dependencies: cpu_deps,
 )
 
+median_networks = custom_target(
+  command: executable('write-median-networks', 'write-median-networks.c', 'median-network.c',
+    include_directories: root_include,
+    native: true,
+  ),
+  output: 'median-networks.h',
+  capture: true,
+)
+
 nvcc = find_program('nvcc', required: get_option('cuda'))
 has_cuda = nvcc.found()
 if has_cuda
@@ -24,6 +33,7 @@ kernels_dep = declare_dependency(
     'gridding.c',
     'lattice.c',
     'log-polar.c',
+    'median-network.c',
     'plan.c',
     'cpu/circles.c',
     'cpu/deconvolution.c',
@@ -44,7 +54,9 @@ kernels_dep = declare_dependency(
     'cpu/log-polar.c',
     'cpu/measure.c',
     'cpu/median.c',
-    'cpu/median-network.c',
+    'cpu/median-compiled.c',
+    'cpu/median-interpreted.c',
+    'cpu/median-ranks.c',
     'cpu/memory.c',
     'cpu/mixture.c',
     'cpu/morphology.c',
@@ -65,6 +77,7 @@ kernels_dep = declare_dependency(
     'cpu/summary.c',
     'cpu/watershed.c',
     cuda_sources,
+    median_networks,
     c_args: vector_args + '-ffp-contract=fast',
     link_whole: cpu_exact,
     include_directories: root_include,

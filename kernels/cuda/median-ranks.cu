@@ -51,12 +51,29 @@ __device__ __forceinline__ void exchange(int32_t (&keys)[KEYS_EACH], int distanc
         keys[i] = threadIdx.x & distance ? max(keys[i], others[i]) : min(keys[i], others[i]);
 }
 
+/* Batcher's odd-even merge sort: runs of 1, 2 and 4 are merged in 1, 2 and 3 steps. */
+__device__ __forceinline__ void sort_in_thread(int32_t (&keys)[KEYS_EACH])
+{
+#pragma unroll
+    for (int run = 1; run < KEYS_EACH; run *= 2)
+#pragma unroll
+        for (int distance = KEYS_EACH / 2; distance > 0; distance /= 2)
+#pragma unroll
+            for (int i = 0; i + distance < KEYS_EACH; i++)
+                if (int32_t key = keys[i]; distance <= run &&
+                                           ((i & distance) == 0) == (distance == run) &&
+                                           (i ^ (i + distance)) < 2 * run) {
+                    keys[i] = min(key, keys[i + distance]);
+                    keys[i + distance] = max(key, keys[i + distance]);
+                }
+}
+
 /* A bitonic sort, in which each merge begins by comparing a run with its neighbour's mirror image.
  * The keys travel without their places, which halves the traffic between threads. */
 template <int THREADS>
 __device__ __forceinline__ void sort_in_block(int32_t (&keys)[KEYS_EACH], int32_t *scratch)
 {
-    sl_sort_keys(keys, KEYS_EACH);
+    sort_in_thread(keys);
 #pragma unroll
     for (int run = 1; run < THREADS; run *= 2) {
 #pragma unroll

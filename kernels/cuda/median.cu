@@ -1,13 +1,15 @@
 /* Small boxes go through sorting networks, most others by ranks, and the rest bisect the range of
  * their keys. */
 #include "kernels/cuda/filter.cuh"
+#include "kernels/median-networks.h"
 
 namespace
 {
 
-constexpr int RUN = 8; /* rows for each thread */
+constexpr int MOST_NETWORK_SIDE = 12; /* beyond it, ranks are faster */
+constexpr int RESULTS_EACH = 8;
 constexpr int WARPS = SL_BLOCK / SL_WARP;
-constexpr int TILE_WIDTH = 64, TILE_HEIGHT = SL_BLOCK / TILE_WIDTH * RUN;
+constexpr int TILE_WIDTH = 64, TILE_HEIGHT = SL_BLOCK / TILE_WIDTH * RESULTS_EACH;
 
 /* A warp loads whole rows. All loads come first, so that they overlap. */
 template <int ROWS, int COLUMNS>
@@ -42,33 +44,48 @@ __device__ __forceinline__ void load_keys(const SlMedian &job, const float *plan
                 tile[warp + j * WARPS][lane + i * SL_WARP] = sl_order_key(values[j][i]);
 }
 
-/* The pairs of a run have lines in common, which the compiler sorts and merges only once. */
-template <int SIDE, int DEPTH>
+/* A thread with several groups has the compiler sort the lines that they share only once. */
+template <int SIDE, int DEPTH, int ACROSS, int DOWN, auto FIND_MEDIANS>
 __global__ void __launch_bounds__(SL_BLOCK)
     filter_by_network(const __grid_constant__ SlMedian job, SlTiles tiles)
 {
-    constexpr int ROWS = TILE_HEIGHT + SIDE - 1, COLUMNS = TILE_WIDTH + SIDE - 1;
-    __shared__ int32_t tile[DEPTH][ROWS][COLUMNS];
+    constexpr int RUN = RESULTS_EACH / ACROSS, ROWS = TILE_HEIGHT + SIDE - 1;
+    /* Whole groups in a row let a thread load its keys in pairs. */
+    constexpr int COLUMNS = (TILE_WIDTH + SIDE - 2 + ACROSS) / ACROSS * ACROSS;
+    __shared__ __align__(16) int32_t tile[DEPTH][ROWS][COLUMNS];
     SlTiles::Place place = tiles.place();
     for (int z = 0; z < DEPTH; z++)
         load_keys(job, sl_median_plane(&job, (int)place.plane, z), place, tile[z]);
     __syncthreads();
 
-    int x = threadIdx.x % TILE_WIDTH, top = threadIdx.x / TILE_WIDTH * RUN;
-    int width = job.x.result_length, rows = job.y.result_length - place.top - top;
-    if (place.left + x >= width)
+    int left = threadIdx.x * ACROSS % TILE_WIDTH, top = threadIdx.x * ACROSS / TILE_WIDTH * RUN;
+    int width = job.x.result_length, columns = width - place.left - left;
+    int rows = job.y.result_length - place.top - top;
+    if (columns <= 0)
         return;
-    float medians[RUN];
+    float medians[RUN * ACROSS];
 #pragma unroll
-    for (int y = 0; y < RUN; y += 2)
-        sl_median_pair(&tile[0][top + y][x], {COLUMNS, ROWS * COLUMNS, SIDE, DEPTH}, &medians[y],
-                       &medians[y + 1]);
-    float *result =
-        job.result + (place.plane * job.y.result_length + place.top + top) * width + place.left + x;
+    for (int y = 0; y < RUN; y += DOWN)
+        FIND_MEDIANS(&tile[0][top + y][left], {1, 0, COLUMNS, ROWS * COLUMNS}, &medians[y * ACROSS],
+                     ACROSS);
+    float *result = job.result + (place.plane * job.y.result_length + place.top + top) * width +
+                    place.left + left;
 #pragma unroll
     for (int y = 0; y < RUN; y++)
-        if (y < rows)
-            result[y * width] = medians[y];
+#pragma unroll
+        for (int x = 0; x < ACROSS; x++)
+            if (y < rows && x < columns)
+                result[y * width + x] = medians[y * ACROSS + x];
+}
+
+using Network = void (*)(SlMedian, SlTiles);
+
+template <int SIDE, int DEPTH, int ACROSS, int DOWN, auto FIND_MEDIANS> Network network_if_faster()
+{
+    if constexpr (SIDE <= MOST_NETWORK_SIDE)
+        return filter_by_network<SIDE, DEPTH, ACROSS, DOWN, FIND_MEDIANS>;
+    else
+        return nullptr;
 }
 
 /* Keys with their borders, as (slices, channel, rows, columns). */
@@ -162,18 +179,11 @@ SlStatus bisect(SlDevice *device, const SlMedian &job)
 
 SlStatus sl_cuda_median(SlDevice *device, const SlMedian *job)
 {
-    static constexpr decltype(&filter_by_network<3, 1>) flat[] = {nullptr,
-                                                                  nullptr,
-                                                                  filter_by_network<2, 1>,
-                                                                  filter_by_network<3, 1>,
-                                                                  filter_by_network<4, 1>,
-                                                                  filter_by_network<5, 1>,
-                                                                  filter_by_network<6, 1>,
-                                                                  filter_by_network<7, 1>,
-                                                                  filter_by_network<8, 1>};
-    auto network = !sl_has_network(job) ? nullptr
-                   : job->z.taps == 3   ? filter_by_network<3, 3>
-                                        : flat[job->x.taps];
+    Network network = nullptr;
+#define CHOOSE(side, depth, across, down)                                                          \
+    if (sl_median_has_box(job, side, depth))                                                       \
+        network = network_if_faster<side, depth, across, down, sl_medians_##side##_##depth>();
+    SL_MEDIAN_NETWORKS(CHOOSE)
     if (!network)
         return sl_cuda_prefers_ranks(device, *job) ? sl_cuda_median_by_ranks(device, *job)
                                                    : bisect(device, *job);

@@ -2,6 +2,7 @@
 architectures = get_option('gpu_architectures')
 nvcc_args = [
   '-std=c++20', '-O3', '-lineinfo', '-I' + meson.project_source_root(),
+  '-I' + meson.project_build_root(),
   '-Xcompiler=-fPIC,-fopenmp,-fno-exceptions,-Wall,-Wextra,-Wshadow,-Wno-missing-field-initializers',
   '-gencode=arch=compute_@0@,code=compute_@0@'.format(architectures[-1]),
 ]
@@ -12,15 +13,17 @@ if get_option('werror')
   nvcc_args += ['-Werror=all-warnings', '-Xcompiler=-Werror']
 endif
 
-compile_cuda = generator(nvcc,
-  output: '@PLAINNAME@.o',
-  depfile: '@PLAINNAME@.d',
-  arguments: nvcc_args + ['@EXTRA_ARGS@', '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'],
-)
+compiling = {
+  'output': '@PLAINNAME@.o',
+  'depfile': '@PLAINNAME@.d',
+  'arguments': nvcc_args + ['@EXTRA_ARGS@', '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'],
+}
+compile_cuda = generator(nvcc, kwargs: compiling)
 
 cuda_sources = [
   # Rounds exactly as written, like its counterpart on the CPU.
   compile_cuda.process('edges.cu', extra_args: '--fmad=false'),
+  generator(nvcc, depends: median_networks, kwargs: compiling).process('median.cu'),
   compile_cuda.process(
     'circles.cu',
     'copy.cu',
@@ -45,7 +48,6 @@ cuda_sources = [
     'lane.cu',
     'log-polar.cu',
     'measure.cu',
-    'median.cu',
     'median-ranks.cu',
     'mixture.cu',
     'mixture-batches.cu',

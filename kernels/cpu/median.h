@@ -1,0 +1,33 @@
+/* The CPU's ways to a median, each of which works tile by tile. */
+#pragma once
+
+#include "kernels/cpu/cpu.h"
+
+typedef struct {
+    int64_t plane;
+    int left, top, width, height;
+    float *result;
+    void *memory; /* the thread's own */
+    const void *plan;
+} SlMedianTile;
+
+typedef struct {
+    void (*filter)(const SlMedian *job, SlMedianTile tile);
+    int width, height; /* of a whole tile */
+    int64_t bytes;     /* of a thread's memory */
+    const void *plan;
+} SlMedianMethod;
+
+SlStatus sl_cpu_median_of_tiles(SlDevice *device, const SlMedian *job, SlMedianMethod method);
+
+/* The keys that the tile's boxes reach, in 1, 2 or 4 phases. With several, `columns` is a multiple
+ * of their number and at most SL_MOST_PHASED_KEYS. */
+#define SL_MOST_PHASED_KEYS 1056
+void sl_cpu_load_keys(const SlMedian *job, SlMedianTile tile, int columns, int rows,
+                      SlKeyLayout layout, int32_t *keys);
+
+/* Its filter is NULL if no network was compiled for the box. */
+SlMedianMethod sl_cpu_compiled_median(const SlMedian *job);
+/* Leaves a box too large for a network to the ranks. */
+SlStatus sl_cpu_interpret_median(SlDevice *device, const SlMedian *job);
+SlStatus sl_cpu_median_by_ranks(SlDevice *device, const SlMedian *job);

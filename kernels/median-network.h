@@ -1,0 +1,32 @@
+/* Lays out a network of exchanges that finds the medians of a group of neighbouring boxes. Those of
+ * small boxes become code during the build, and the CPU interprets larger ones. */
+#pragma once
+
+#include "kernels/common.h"
+
+#define SL_MOST_GROUPED 64
+#define SL_UNUSED_VALUE (-1)
+
+typedef struct {
+    int width, height, depth; /* of a box */
+    int across, down;         /* the boxes of a group, at most SL_MOST_GROUPED in all */
+} SlMedianGroup;
+
+/* Values are numbered. The keys under the group come first, as (z, y, x). */
+typedef struct {
+    int first, second, lesser, greater;
+} SlExchange;
+
+typedef struct {
+    int columns, rows, keys;
+    int values; /* one more than the greatest number */
+    SlExchange *exchanges;
+    int count;
+    int medians[SL_MOST_GROUPED]; /* row by row */
+} SlMedianNetwork;
+
+/* The memory that building needs. The exchanges lie in it afterwards. */
+size_t sl_median_network_bytes(SlMedianGroup group);
+
+/* Fails for a box that is too large, far beyond those for which a network pays. */
+bool sl_median_network_build(SlMedianGroup group, void *memory, SlMedianNetwork *network);
