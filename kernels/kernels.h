@@ -51,7 +51,8 @@
     K(blur_residual, SlBlurResidual)                                                               \
     K(blur_update, SlBlurUpdate)                                                                   \
     K(mark_voters, SlMarkVoters)                                                                   \
-    K(keep_best_votes, SlKeepBestVotes)                                                            \
+    K(vote_circles, SlVoteCircles)                                                                 \
+    K(find_centers, SlFindCenters)                                                                 \
     K(gradient_energy, SlGradientEnergy)                                                           \
     K(trace_edges, SlTraceEdges)                                                                   \
     K(vote_lines, SlVoteLines)                                                                     \

@@ -2,8 +2,8 @@ cpu_deps = [dependency('openmp'), dependency('fftw3f'), dependency('threads'), c
   cc.find_library('dl')]
 vector_args = ['-fno-math-errno', '-fno-trapping-math', '-Wno-psabi']
 
-# These round exactly as written: fusing a product into a sum would move Hough votes.
-cpu_exact = static_library('cpu-exact', 'cpu/edges.c', 'cpu/hough.c',
+# These round exactly as written: fusing a product into a sum would move Hough votes and circles.
+cpu_exact = static_library('cpu-exact', 'cpu/circle-fit.c', 'cpu/edges.c', 'cpu/hough.c',
   c_args: vector_args + '-ffp-contract=off',
   include_directories: root_include,
   dependencies: cpu_deps,
@@ -35,6 +35,7 @@ kernels_dep = declare_dependency(
     'log-polar.c',
     'median-network.c',
     'plan.c',
+    'cpu/circle-choice.c',
     'cpu/circles.c',
     'cpu/deconvolution.c',
     'cpu/cfar.c',

@@ -1,6 +1,5 @@
 /* Votes propose circles, radius by radius. From the strongest down, each is fitted to the edges
  * that no earlier circle has claimed, and scored on those alone. */
-#include "core/ops/circle-fit.h"
 #include "core/ops/planes.h"
 #include "core/ops/prominence.h"
 
@@ -12,6 +11,8 @@
  */
 #define PROPOSAL_SHARE 0.8
 #define FRAGMENT_SHARE 0.8
+/* For the radii that are voted on together. */
+#define VOTE_BYTES (128 << 20)
 
 #define PARAMS(P)                                                                                  \
     P(INTEGER, min_radius, "min-radius", .label = N_("Least radius"), .initial = "10", .min = 2,   \
@@ -51,83 +52,104 @@ static bool prepare(SlNode *node, GError **error)
     return true;
 }
 
-/* The pixels of a thin, 8-connected circle. */
-static double thin_ring_pixels(int radius)
+/* A larger circle with its centre in the image has no pixel there. */
+static int last_radius(const SlNode *node)
 {
-    return 4 * G_SQRT2 * radius;
+    SlShape shape = node->info.shape;
+    return MIN(max_radius(node), (int)hypot((double)shape.x, (double)shape.y) + 1);
 }
 
-/* 1 within a pixel of the radius. */
-static float *new_ring(int radius)
+/* The offsets within a pixel of the radius. By symmetry their number is a multiple of 4. */
+static void append_ring(GArray *taps, SlEdgeBits edges, int radius)
 {
-    int side = 2 * radius + 1;
-    float *weights = g_new(float, (gsize)side *side);
-    for (int y = -radius, i = 0; y <= radius; y++)
-        for (int x = -radius; x <= radius; x++, i++)
-            weights[i] = x * x + y * y > (radius - 1) * (radius - 1) &&
-                                 x * x + y * y < (radius + 1) * (radius + 1)
-                             ? 1
-                             : 0;
-    return weights;
-}
-
-static SlStatus propose(SlRun *run, const float *votes, int radius, GArray *proposals)
-{
-    const Params *params = run->params;
-    SlShape shape = run->node->info.shape;
-    g_autofree SlMaximum *maxima = g_new(SlMaximum, MOST_PROPOSALS);
-    int64_t count = 0;
-    SlFindMaxima search = {votes,
-                           (int)shape.x,
-                           (int)shape.y,
-                           2,
-                           2,
-                           (float)(PROPOSAL_SHARE * params->threshold * thin_ring_pixels(radius)),
-                           maxima,
-                           MOST_PROPOSALS,
-                           &count};
-    SL_TRY(SL_KERNEL(run, find_maxima, &search));
-    while (count > MOST_PROPOSALS) {
-        sl_findings_add_note(run->findings, _("there are too many edges, so weak circles may be "
-                                              "missing; raise the threshold or min-radius"));
-        search.threshold *= 1.1F;
-        SL_TRY(SL_KERNEL(run, find_maxima, &search));
+    guint count = taps->len;
+    g_array_set_size(taps, count + 32 * radius); /* more than the ring's area */
+    for (int dy = -radius; dy <= radius; dy++) {
+        int hole = (radius - 1) * (radius - 1) - dy * dy;
+        for (int dx = hole < 0 ? 0 : (int)sqrt(hole) + 1;
+             dx * dx + dy * dy < (radius + 1) * (radius + 1); dx++) {
+            g_array_index(taps, SlRingTap, count++) = sl_ring_tap(edges, dx, dy);
+            if (dx > 0)
+                g_array_index(taps, SlRingTap, count++) = sl_ring_tap(edges, -dx, dy);
+        }
     }
-    for (int64_t i = 0; i < count; i++) {
-        SlCircle circle = {maxima[i].x, maxima[i].y, radius,
-                           maxima[i].value / thin_ring_pixels(radius)};
+    g_array_set_size(taps, count);
+}
+
+static SlStatus count_votes(SlRun *run, SlVoteCircles job, int first_radius)
+{
+    g_autoptr(GArray) taps = g_array_new(FALSE, FALSE, sizeof(SlRingTap));
+    for (int ring = 0; ring < job.votes.rings; ring++) {
+        append_ring(taps, job.edges, first_radius + ring);
+        job.starts[ring + 1] = (int)taps->len;
+        job.gains[ring] = (float)(1 / sl_thin_ring_pixels(first_radius + ring));
+    }
+    SL_SCRATCH uploaded = {0};
+    SL_TRY(sl_buffer_upload(&uploaded, run->device, taps->data, taps->len, sizeof(SlRingTap)));
+    job.taps = uploaded.data;
+    return SL_KERNEL(run, vote_circles, &job);
+}
+
+static void append_proposals(GArray *proposals, const SlMaximum *centers, int count, int radius)
+{
+    for (int i = 0; i < count; i++) {
+        SlCircle circle = {centers[i].x, centers[i].y, radius,
+                           centers[i].value / sl_thin_ring_pixels(radius)};
         g_array_append_val(proposals, circle);
     }
-    return SL_OK;
 }
 
-/* Fills `best`, one plane of the result. */
-static SlStatus vote(SlRun *run, const float *voters, float *best, double slice, GArray *proposals)
+static SlStatus propose(SlRun *run, SlCircleVotes votes, int first_radius, GArray *proposals)
 {
-    const Params *params = run->params;
-    SlShape shape = run->node->info.shape;
-    int width = (int)shape.x, height = (int)shape.y, first = (int)params->min_radius;
-    int last = MIN(max_radius(run->node), (int)hypot(width, height) + 1);
-    int64_t pixels = sl_plane_pixels(shape);
-    SL_SCRATCH votes = {0};
-    SL_TRY(sl_buffer_allocate(&votes, run->device, pixels, sizeof(float)));
-    SL_TRY(SL_KERNEL(run, mix_planes, &(SlMixPlanes){best, best, pixels, 0, NULL}));
-    for (int radius = first; radius <= last; radius++) {
-        g_autofree float *ring = new_ring(radius);
-        SlFilter filter = {voters,
-                           votes.data,
-                           1,
-                           {width, width, 2 * radius + 1, radius},
-                           {height, height, 2 * radius + 1, radius},
-                           SL_BORDER_CONSTANT,
-                           ring};
-        SL_TRY(SL_KERNEL(run, filter_fft, &filter));
-        SL_TRY(SL_KERNEL(
-            run, keep_best_votes,
-            &(SlKeepBestVotes){votes.data, best, pixels, (float)(1 / thin_ring_pixels(radius))}));
-        SL_TRY(propose(run, votes.data, radius, proposals));
-        SL_TRY(sl_run_progress(run, (slice + (radius - first) / (last - first + 1.0)) /
-                                        (double)run->region.output.z.count));
+    SL_SCRATCH centers = {0};
+    SL_TRY(sl_buffer_allocate(&centers, sl_run_host(run), (int64_t)votes.rings * MOST_PROPOSALS,
+                              sizeof(SlMaximum)));
+    int counts[SL_MOST_RINGS];
+    SlFindCenters search = {votes, {0}, MOST_PROPOSALS, centers.data, counts};
+    double share = PROPOSAL_SHARE * ((const Params *)run->params)->threshold;
+    for (;;) {
+        for (int ring = 0; ring < votes.rings; ring++)
+            if (search.thresholds[ring] < UINT16_MAX)
+                search.thresholds[ring] =
+                    (uint16_t)(share * sl_thin_ring_pixels(first_radius + ring));
+        SL_TRY(SL_KERNEL(run, find_centers, &search));
+        bool has_all = true;
+        for (int ring = 0; ring < votes.rings; ring++) {
+            has_all &= counts[ring] <= MOST_PROPOSALS;
+            if (counts[ring] > MOST_PROPOSALS)
+                continue;
+            append_proposals(proposals, search.centers + (int64_t)ring * MOST_PROPOSALS,
+                             counts[ring], first_radius + ring);
+            search.thresholds[ring] = UINT16_MAX;
+        }
+        if (has_all)
+            return SL_OK;
+        sl_findings_add_note(run->findings, _("there are too many edges, so weak circles may be "
+                                              "missing; raise the threshold or min-radius"));
+        share *= 1.1;
+    }
+}
+
+/* Fills one plane of the result. */
+static SlStatus vote(SlRun *run, SlEdgeBits edges, int64_t slice, GArray *proposals)
+{
+    int first = (int)((const Params *)run->params)->min_radius, last = last_radius(run->node);
+    int64_t pixels = sl_plane_pixels(run->node->info.shape);
+    SlVoteCircles job = {
+        edges, {NULL, edges.width, edges.height, 0}, .best = (float *)run->output + slice * pixels};
+    int64_t plane = sl_vote_pitch(job.votes) * edges.height;
+    int together = (int)CLAMP(VOTE_BYTES / (plane * sizeof(uint16_t)), 1, SL_MOST_RINGS);
+    SL_SCRATCH counts = {0};
+    SL_TRY(sl_buffer_allocate(&counts, run->device, plane * CLAMP(last - first + 1, 1, together),
+                              sizeof(uint16_t)));
+    job.votes.counts = counts.data;
+    SL_TRY(SL_KERNEL(run, mix_planes, &(SlMixPlanes){job.best, job.best, pixels, 0, NULL}));
+    for (int radius = first; radius <= last; radius += together) {
+        job.votes.rings = MIN(together, last - radius + 1);
+        SL_TRY(count_votes(run, job, radius));
+        SL_TRY(propose(run, job.votes, radius, proposals));
+        double done = (radius + job.votes.rings - first) / (last - first + 1.0);
+        SL_TRY(sl_run_progress(run, ((double)slice + done) / (double)run->region.output.z.count));
     }
     return SL_OK;
 }
@@ -136,12 +158,13 @@ static SlStatus vote(SlRun *run, const float *voters, float *best, double slice,
 static int compare_circles(const void *first, const void *second)
 {
     const SlCircle *a = first, *b = second;
-    const double excesses[] = {b->score - a->score, b->radius - a->radius, a->y - b->y,
-                               a->x - b->x};
-    for (size_t i = 0; i < G_N_ELEMENTS(excesses); i++)
-        if (excesses[i] != 0)
-            return excesses[i] < 0 ? -1 : 1;
-    return 0;
+    if (a->score != b->score)
+        return a->score > b->score ? -1 : 1;
+    if (a->radius != b->radius)
+        return a->radius > b->radius ? -1 : 1;
+    if (a->y != b->y)
+        return a->y < b->y ? -1 : 1;
+    return (a->x > b->x) - (a->x < b->x);
 }
 
 /* Whether it is a fragment beside a more complete circle, like the inner rim of a coin. Rings that
@@ -171,27 +194,21 @@ static void keep_best(const Params *params, GArray *circles)
     g_array_set_size(circles, kept);
 }
 
-static SlStatus choose(SlRun *run, const SlEdgeMap *edges, GArray *proposals, GArray *circles)
+/* Turns the proposals into circles. */
+static SlStatus choose(SlRun *run, SlEdgeBits on_host, GArray *circles)
 {
     const Params *params = run->params;
-    g_array_sort(proposals, compare_circles);
-    for (guint i = 0; i < proposals->len; i++) {
-        if (sl_device_is_cancelled(run->device))
-            return SL_CANCELLED;
-        SlCircle circle = g_array_index(proposals, SlCircle, i);
-        if (sl_circle_count(edges, circle) <
-            PROPOSAL_SHARE * params->threshold * thin_ring_pixels((int)circle.radius))
-            continue;
-        double reach = sl_circle_fit(edges, &circle);
-        if (circle.score < params->threshold || circle.radius < (double)params->min_radius - 1 ||
-            circle.radius > max_radius(run->node) + 1)
-            continue;
-        double clutter = sl_circle_clutter(edges, circle, reach);
-        if (circle.score <= clutter || circle.score < clutter + params->threshold * (1 - clutter))
-            continue;
-        sl_circle_claim(edges, circle, reach);
-        g_array_append_val(circles, circle);
-    }
+    g_array_sort(circles, compare_circles);
+    int64_t count = circles->len;
+    SlChooseCircles job = {.edges = on_host,
+                           .circles = (SlCircle *)circles->data,
+                           .count = &count,
+                           .least_radius = (double)params->min_radius - 1,
+                           .most_radius = max_radius(run->node) + 1,
+                           .threshold = params->threshold,
+                           .proposal_share = PROPOSAL_SHARE * params->threshold};
+    SL_TRY(sl_choose_circles(sl_run_host(run), &job));
+    g_array_set_size(circles, (guint)count);
     keep_best(params, circles);
     return SL_OK;
 }
@@ -210,27 +227,28 @@ static void record_circles(SlRun *run, int64_t z, const GArray *circles)
         sl_run_hint(run, "max-peaks", MAX(circles->len, 1), 0, 0);
 }
 
-static SlStatus search_slice(SlRun *run, int64_t slice, float *voters, const SlEdgeMap *edges)
+static SlStatus search_slice(SlRun *run, int64_t slice, SlEdgeBits edges, uint32_t *host_words)
 {
     const SlImageInfo *input = &run->node->input->info;
-    int64_t pixels = sl_plane_pixels(input->shape), count = 0;
+    int64_t pixels = sl_plane_pixels(input->shape), words = sl_edge_word_count(edges), count = 0;
     SL_SCRATCH gray = {0};
-    SlMarkVoters mark = {.result = voters, .count = pixels};
+    SlMarkVoters mark = {.edges = edges};
     SL_TRY(sl_gray_plane(run, input, run->input + slice * input->shape.c * pixels, &gray,
-                         &mark.edges));
+                         &mark.source));
     SL_TRY(SL_KERNEL(run, mark_voters, &mark));
-    SL_TRY(sl_device_copy(run->device, edges->pixels, voters, pixels * sizeof(float)));
-    for (int64_t i = 0; i < pixels; i++)
-        count += edges->pixels[i] > 0;
+    SL_TRY(sl_device_copy(run->device, host_words, edges.words, words * sizeof *host_words));
+    for (int64_t i = 0; i < words; i++)
+        count += host_words[i] ? __builtin_popcount(host_words[i]) : 0;
 
-    g_autoptr(GArray) proposals = g_array_new(FALSE, FALSE, sizeof(SlCircle));
     g_autoptr(GArray) circles = g_array_new(FALSE, FALSE, sizeof(SlCircle));
-    SL_TRY(vote(run, voters, (float *)run->output + slice * pixels, (double)slice, proposals));
-    if (2 * count > pixels)
+    SL_TRY(vote(run, edges, slice, circles));
+    if (2 * count > pixels) {
         sl_findings_add_note(run->findings, _("most pixels are not 0 and count as edges; put "
                                               "canny before this step"));
-    else
-        SL_TRY(choose(run, edges, proposals, circles));
+        g_array_set_size(circles, 0);
+    }
+    edges.words = host_words;
+    SL_TRY(choose(run, edges, circles));
     record_circles(run, run->region.output.z.start + slice, circles);
     return SL_OK;
 }
@@ -238,15 +256,17 @@ static SlStatus search_slice(SlRun *run, int64_t slice, float *voters, const SlE
 static SlStatus run_hough_circles(SlRun *run)
 {
     SlShape shape = run->node->info.shape;
-    SL_SCRATCH voters = {0};
+    SlEdgeBits edges = {NULL, (int)shape.x, (int)shape.y, last_radius(run->node)};
+    SL_SCRATCH words = {0};
     SL_SCRATCH on_host = {0};
-    SL_TRY(sl_buffer_allocate(&voters, run->device, sl_plane_pixels(shape), sizeof(float)));
-    SL_TRY(sl_buffer_allocate(&on_host, sl_run_host(run), sl_plane_pixels(shape), sizeof(float)));
+    SL_TRY(sl_buffer_allocate(&words, run->device, sl_edge_word_count(edges), sizeof(uint32_t)));
+    SL_TRY(sl_buffer_allocate(&on_host, sl_run_host(run), sl_edge_word_count(edges),
+                              sizeof(uint32_t)));
+    edges.words = words.data;
     sl_run_begin_table(run, SL_CHOICES("x", "y", "radius", "score"));
     sl_run_hint(run, "max-radius", max_radius(run->node), 0, 0);
     for (int64_t slice = 0; slice < run->region.output.z.count; slice++)
-        SL_TRY(search_slice(run, slice, voters.data,
-                            &(SlEdgeMap){on_host.data, (int)shape.x, (int)shape.y}));
+        SL_TRY(search_slice(run, slice, edges, on_host.data));
     return SL_OK;
 }
 

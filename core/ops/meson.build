@@ -8,7 +8,6 @@ op_sources = files(
   'center.c',
   'cfar.c',
   'channels.c',
-  'circle-fit.c',
   'clahe.c',
   'convolution.c',
   'convolve.c',

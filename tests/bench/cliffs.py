@@ -17,7 +17,7 @@ LENGTHS = [1, 1.4, 2, 2.8, 4, 4.3, 5.6, 8, 11, 16, 22, 32, 45, 64]
 SLIDERS: dict[str, list[float]] = {
     "gaussian sigma={}": LENGTHS,
     "convolve kernel=disc size={}": [*ODD_SIZES],
-    "median size={}": [2, 3, 4, 5, 6, 7, 8, 9, 11, 15, 21, 31],
+    "median size={}": [*range(1, 18), 21, 25, 28, 29, 31, 39],
     "canny sigma={}": LENGTHS[:10],
     "morphology action=top-hat radius={}": LENGTHS,
     "deconvolve psf=airy iterations=2 radius={}": LENGTHS[:10],

@@ -68,15 +68,30 @@ def test_max_peaks_keeps_the_most_complete(device):
     np.testing.assert_allclose(find(device, edges, "max-peaks=1"), [[110, 60, 15, 1]], atol=0.1)
 
 
-def test_the_image_holds_the_best_votes(device):
+@pytest.mark.parametrize(("least", "most"), [(8, 12), (2, 2), (31, 70), (190, 300)])
+def test_the_image_holds_the_best_votes(device, least, most):
     edges = noise(*ROWS.shape) > 230
-    distances = np.hypot(*np.mgrid[-13:14, -13:14])
+    distances = np.hypot(*np.mgrid[-most : most + 1, -most : most + 1])
     shares = [
-        signal.convolve2d(edges, 1 * (abs(distances - r) < 1), "same") / (4 * 2**0.5 * r)
-        for r in range(8, 13)
+        np.rint(signal.fftconvolve(edges, 1.0 * (abs(distances - r) < 1), "same")) / (32**0.5 * r)
+        for r in range(least, most + 1)
     ]
-    result = device.compute(np.float32(edges), "hough-circles min-radius=8 max-radius=12")
+    step = f"hough-circles min-radius={least} max-radius={most}"
+    result = device.compute(np.float32(edges), step)
     np.testing.assert_allclose(result.image, np.max(shares, axis=0), rtol=1e-6)
+
+
+def test_a_thick_ring_of_a_great_radius(device):
+    rows, columns = np.indices((1300, 1400))
+    edges = abs(np.hypot(columns - 700.4, rows - 640.7) - 600.2) <= 5
+    found = find(device, edges, "min-radius=598 max-radius=602")
+    np.testing.assert_allclose(found, [[700.4, 640.7, 600.2, 1]], atol=0.1)
+
+
+def test_too_many_edges_are_pointed_out(device):
+    edges = noise(700, 800) > 170
+    result = device.compute(np.float32(edges), "hough-circles min-radius=8 max-radius=10", True)
+    assert "too many edges" in result.stderr
 
 
 def test_what_is_not_edges_is_pointed_out(cli):

@@ -1,6 +1,6 @@
 kernel_families = [
-  'cleaning', 'device', 'edges', 'filter', 'hough', 'mixture', 'objects', 'pixels', 'polar', 'projection',
-  'radon', 'shapes', 'sinogram',
+  'circles', 'cleaning', 'device', 'edges', 'filter', 'hough', 'mixture', 'objects', 'pixels', 'polar',
+  'projection', 'radon', 'shapes', 'sinogram',
 ]
 
 kernel_test_sources = ['trial.c', 'volumes.c']

@@ -91,32 +91,8 @@ static void test_maxima(Trial *trial)
     }
 }
 
-static void test_circle_votes(Trial *trial)
-{
-    int count = pick_length(trial, 50000);
-    float *votes = noise(trial, count, -1e-3, 1e-3), *edges = ZEROS(trial, float, count);
-    const float *best = noise(trial, count, 0, 2);
-    double *marks = ZEROS(trial, double, count), *whole = ZEROS(trial, double, count);
-    double *raised = ZEROS(trial, double, count);
-    for (int i = 0; i < count; i++) {
-        edges[i] = (const float[]){0, NAN, 255, -1e-9F}[i % 4];
-        marks[i] = i % 4 >= 2;
-        whole[i] = i % 9;
-        votes[i] += (float)whole[i];
-        raised[i] = fmax(best[i], whole[i] / 4);
-    }
-    SlMarkVoters mark = {UPLOAD(trial, edges, count), OUTPUT(trial, count), count};
-    SlKeepBestVotes keep = {UPLOAD(trial, votes, count), UPLOAD(trial, best, count), count, 0.25F};
-    RUN(trial, mark_voters, &mark);
-    RUN(trial, keep_best_votes, &keep);
-    assert_close(trial, FETCH(trial, mark.result, count), marks, count, 0);
-    assert_close(trial, FETCH(trial, keep.votes, count), whole, count, 0);
-    assert_close(trial, FETCH(trial, keep.best, count), raised, count, 0);
-}
-
 void add_hough_tests(void)
 {
-    add_trials("/hough/circle-votes", 6, test_circle_votes);
     add_trials("/hough/votes", 25, test_votes);
     add_trials("/hough/maxima", 60, test_maxima);
 }

@@ -128,7 +128,7 @@ static void time_filters(void)
 
 static void time_medians(void)
 {
-    static const int sizes[] = {3, 5, 7, 9, 15, 31};
+    static const int sizes[] = {2, 3, 4, 5, 6, 7, 9, 15, 31};
     for (size_t i = 0; i < G_N_ELEMENTS(sizes); i++) {
         int size = sizes[i];
         SlFilterAxis axis = {side, side, size, size / 2},
