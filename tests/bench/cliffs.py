@@ -3,34 +3,49 @@
     python tests/bench/cliffs.py CLI [FLAG...]
 
 The flags go to `slicelens-cli bench`. Times are in ms, and ! marks one that is more than 1.5 times
-its neighbour's.
+its neighbour's. Neighbours are an eighth apart, or the next whole or odd number.
 """
 
 import json
 import subprocess
 import sys
 from itertools import pairwise
+from math import log
 
 CLIFF = 1.5
-ODD_SIZES = [1, 3, 5, 7, 9, 11, 13, 15, 17, 21, 25, 31, 39, 49, 61, 75, 91, 101]
-LENGTHS = [1, 1.4, 2, 2.8, 4, 4.3, 5.6, 8, 11, 16, 22, 32, 45, 64]
+STEP = 1.125
+
+
+def reals(first: float, last: float) -> list[float]:
+    """Each an eighth above the one before."""
+    return [round(first * STEP**i, 2) for i in range(round(log(last / first, STEP)) + 1)]
+
+
+def wholes(first: int, last: int) -> list[float]:
+    return sorted({round(value) for value in reals(first, last)})
+
+
+def odds(first: int, last: int) -> list[float]:
+    return sorted({round(value) | 1 for value in reals(first, last)})
+
+
 SLIDERS: dict[str, list[float]] = {
-    "gaussian sigma={}": LENGTHS,
-    "convolve kernel=disc size={}": [*ODD_SIZES],
-    "median size={}": [*range(1, 18), 21, 25, 28, 29, 31, 39],
-    "canny sigma={}": LENGTHS[:10],
-    "morphology action=top-hat radius={}": LENGTHS,
-    "deconvolve psf=airy iterations=2 radius={}": LENGTHS[:10],
-    "hough-lines angles={}": [90, 127, 180, 255, 360, 509, 720, 1019, 1440],
-    "hough-circles max-radius={}": [14, 20, 28, 40, 56, 80],
-    "cfar method=os training={}": [2, 3, 4, 6, 8, 11, 16, 22, 32],
-    "clahe size={}": [16, 23, 32, 45, 64, 91, 128, 181, 256],
-    "gmm iterations=10 tolerance=0 classes={}": [2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12],
-    "threshold value=127.5 watershed min-distance={}": [2, 3, 4, 6, 8, 11, 16, 22, 32],
-    "remove-stripes size={}": [*ODD_SIZES[1:]],
-    "remove-outliers size={}": [3, 5, 7, 9, 11],
-    "log-polar angles={}": [360, 509, 720, 1019, 1440, 2039],
-    "em iterations=2 center=100 subsets={}": [1, 2, 3, 4, 6, 8, 11, 16, 22, 32],
+    "gaussian sigma={}": reals(1, 64),
+    "convolve kernel=disc size={}": odds(1, 101),
+    "median size={}": [*range(1, 15), *wholes(15, 43)],
+    "canny sigma={}": reals(1, 16),
+    "morphology action=top-hat radius={}": reals(1, 64),
+    "deconvolve psf=airy iterations=2 radius={}": reals(1, 16),
+    "hough-lines angles={}": wholes(90, 1440),
+    "hough-circles max-radius={}": wholes(14, 100),
+    "cfar method=os training={}": wholes(2, 32),
+    "clahe size={}": wholes(16, 256),
+    "gmm iterations=10 tolerance=0 classes={}": [*range(2, 13)],
+    "threshold value=127.5 watershed min-distance={}": wholes(2, 32),
+    "remove-stripes size={}": odds(3, 101),
+    "remove-outliers size={}": odds(3, 11),
+    "log-polar angles={}": wholes(360, 2048),
+    "em iterations=2 center=100 subsets={}": wholes(1, 32),
 }
 SIZED = "gaussian convolve median canny deconvolve equalize label log-polar hough-lines gmm"
 SIZED += " backproject reconstruct project em"
