@@ -1,5 +1,6 @@
 /* A table holds the minimum of `span` voxels from each one on, and any chord up to twice as long is
- * the lesser of two entries. The span doubles from pass to pass. */
+ * the lesser of two entries. The span doubles from pass to pass. A few short chords are read voxel
+ * by voxel instead, which spares the first passes. */
 #include "kernels/cuda/voxels.cuh"
 
 #include <memory>
@@ -10,6 +11,10 @@ namespace
 
 /* Bounds the time of one launch, so that a large ball can be cancelled. */
 constexpr int64_t LOOKUPS_PER_LAUNCH = int64_t{1} << 35;
+
+/* The length below which a chord is short, and the lookups that take as long as the passes spared.
+ */
+constexpr int SHORT_CHORD = 8, SPARE_LOOKUPS = 48;
 
 /* Its rows have `margin` more voxels at each end. */
 struct Table {
@@ -30,9 +35,17 @@ __global__ void load_table(SlErode job, Table table, SlRowPieces pieces)
 }
 
 /* Entries that run past the end of their row are never looked up. */
-__global__ void double_span(const float *__restrict__ from, float *to, int64_t count, int span)
+template <int FACTOR>
+__global__ void widen_span(const float *__restrict__ from, float *to, int64_t count, int span)
 {
-    sl_map(count, to, [=](int64_t i) { return fminf(from[i], from[min(i + span, count - 1)]); });
+    sl_map(count, to, [=](int64_t i) {
+        float least = from[i];
+        if (i + (FACTOR - 1) * span < count)
+#pragma unroll
+            for (int k = 1; k < FACTOR; k++)
+                least = fminf(least, from[i + k * span]);
+        return least;
+    });
 }
 
 struct Pass {
@@ -41,6 +54,7 @@ struct Pass {
     bool is_first, is_last;
 };
 
+template <bool IS_SPAN_ONE>
 __global__ void __launch_bounds__(SL_BLOCK)
     look_up_chords(SlErode job, Table table, Pass pass, SlTiles tiles)
 {
@@ -64,10 +78,16 @@ __global__ void __launch_bounds__(SL_BLOCK)
         int first_y = top + chord.dy, second = 2 * chord.reach + 1 - table.span;
         const float *entry = table.values + (z * extent.height + first_y) * table.extent.width +
                              table.margin + x - chord.reach;
+        auto take_pair = [&](int first, int last) {
 #pragma unroll
-        for (int i = 0; i < ROWS; i++, entry += table.extent.width)
-            if ((unsigned)(first_y + i) < (unsigned)extent.height)
-                least[i] = fminf(least[i], fminf(__ldg(entry), __ldg(entry + second)));
+            for (int i = 0; i < ROWS; i++)
+                if (const float *row = entry + i * table.extent.width;
+                    (unsigned)(first_y + i) < (unsigned)extent.height)
+                    least[i] = fminf(least[i], fminf(__ldg(row + first), __ldg(row + last)));
+        };
+        take_pair(0, second);
+        for (int inward = 1; IS_SPAN_ONE && inward <= chord.reach; inward++)
+            take_pair(inward, second - inward);
     }
 #pragma unroll
     for (int i = 0; i < ROWS; i++)
@@ -76,22 +96,31 @@ __global__ void __launch_bounds__(SL_BLOCK)
                 pass.is_last ? sl_erosion_output(&job, place.plane, pixel, least[i]) : least[i];
 }
 
-int span_of(SlChord chord)
+/* The span that follows 1. */
+int second_span(const SlErode &job)
 {
-    return 1 << (31 - __builtin_clz(2 * chord.reach + 1));
+    int lookups = 0;
+    for (int i = 0; i < job.chord_count; i++)
+        if (int length = 2 * job.chords[i].reach + 1; length < SHORT_CHORD)
+            lookups += length - 1;
+    return lookups <= SPARE_LOOKUPS ? SHORT_CHORD : 2;
 }
 
 } // namespace
 
 SlStatus sl_cuda_erode(SlDevice *device, const SlErode *job)
 {
-    int count = job->chord_count;
+    int count = job->chord_count, second = second_span(*job);
+    auto span_of = [=](SlChord chord) {
+        int length = 2 * chord.reach + 1;
+        return length < second ? 1 : 1 << (31 - __builtin_clz(length));
+    };
     std::unique_ptr<SlChord[]> sorted(new (std::nothrow) SlChord[count]);
     if (!sorted)
         return SL_OUT_OF_MEMORY;
     std::copy_n(job->chords, count, sorted.get());
     std::stable_sort(&sorted[0], &sorted[count],
-                     [](SlChord a, SlChord b) { return span_of(a) < span_of(b); });
+                     [&](SlChord a, SlChord b) { return span_of(a) < span_of(b); });
 
     SlExtent extent = job->voxels.extent;
     int margin = sl_widest_reach(job);
@@ -100,7 +129,8 @@ SlStatus sl_cuda_erode(SlDevice *device, const SlErode *job)
     SL_SCRATCH chords = {};
     SL_SCRATCH storage = {};
     SL_TRY(sl_buffer_upload(&chords, device, sorted.get(), count, sizeof(SlChord)));
-    SL_TRY(sl_buffer_allocate(&storage, device, (margin > 0 ? 2 : 1) * entries, sizeof(float)));
+    SL_TRY(sl_buffer_allocate(&storage, device, (span_of(sorted[count - 1]) > 1 ? 2 : 1) * entries,
+                              sizeof(float)));
     Table table = {(float *)storage.data, padded, margin, 1};
     float *spare = table.values + entries;
     SlRowPieces pieces(padded);
@@ -109,16 +139,20 @@ SlStatus sl_cuda_erode(SlDevice *device, const SlErode *job)
     SlPatches patches(extent.width, extent.height);
     int64_t most = sl_divide_up(LOOKUPS_PER_LAUNCH, job->slices * sl_extent_pixels(extent));
     for (int first = 0, end = 0; first < count; first = end) {
-        for (; table.span < span_of(sorted[first]); table.span *= 2) {
-            SL_TRY(sl_cuda_launch(device, double_span, sl_grid_for_each(entries), table.values,
-                                  spare, entries, table.span));
+        while (table.span < span_of(sorted[first])) {
+            int factor = table.span == 1 ? second : 2;
+            SL_TRY(sl_cuda_launch(device, factor == 2 ? widen_span<2> : widen_span<SHORT_CHORD>,
+                                  sl_grid_for_each(entries), table.values, spare, entries,
+                                  table.span));
             std::swap(table.values, spare);
+            table.span *= factor;
         }
         while (end < count && end - first < most && span_of(sorted[end]) == table.span)
             end++;
         Pass pass = {(const SlChord *)chords.data + first, end - first, first == 0, end == count};
-        SL_TRY(sl_cuda_launch(device, look_up_chords, patches.grid(job->slices), *job, table, pass,
-                              patches.tiles));
+        SL_TRY(sl_cuda_launch(device,
+                              table.span == 1 ? look_up_chords<true> : look_up_chords<false>,
+                              patches.grid(job->slices), *job, table, pass, patches.tiles));
         if (end - first == most)
             SL_TRY(sl_cuda_pace(device));
     }

@@ -9,11 +9,12 @@ its neighbour's. Neighbours are an eighth apart, or the next whole or odd number
 import json
 import subprocess
 import sys
-from itertools import pairwise
+from itertools import chain, pairwise
 from math import log
 
 CLIFF = 1.5
 STEP = 1.125
+RETRIES = 6
 
 
 def reals(first: float, last: float) -> list[float]:
@@ -57,14 +58,29 @@ def bench(cli: str, words: list[str]) -> tuple[int, dict[str, float]]:
     return report["size"], {case["name"]: case["ms"] for case in report["cases"]}
 
 
-def sweep_sliders(cli: str, flags: list[str]) -> None:
-    cases = [steps.format(value) for steps, values in SLIDERS.items() for value in values]
+def is_cliff(pair: tuple[float, float]) -> bool:
+    return max(pair) > CLIFF * min(pair)
+
+
+def time_slider(cli: str, cases: list[str], flags: list[str]) -> list[float]:
+    """Both sides of a cliff are timed again and keep their least time, which rules out noise."""
     _, times = bench(cli, cases + flags)
+    for _ in range(RETRIES):
+        steep = [(a, b) for a, b in pairwise(cases) if is_cliff((times[a], times[b]))]
+        if not steep:
+            break
+        _, again = bench(cli, [*dict.fromkeys(chain(*steep)), *flags])
+        times |= {case: min(ms, times[case]) for case, ms in again.items()}
+    return [times[case] for case in cases]
+
+
+def sweep_sliders(cli: str, flags: list[str]) -> None:
     for steps, values in SLIDERS.items():
-        row = [times[steps.format(value)] for value in values]
-        marks = ["", *("!" if max(pair) > CLIFF * min(pair) else "" for pair in pairwise(row))]
+        row = time_slider(cli, [steps.format(value) for value in values], flags)
+        marks = ["", *("!" if is_cliff(pair) else "" for pair in pairwise(row))]
         cells = zip(values, row, marks, strict=True)
-        print(steps, *(f"{value}: {ms:.3g}{mark}" for value, ms, mark in cells), sep="  ")
+        figures = (f"{value}: {ms:.3g}{mark}" for value, ms, mark in cells)
+        print(steps, *figures, sep="  ", flush=True)
 
 
 def sweep_sizes(cli: str, flags: list[str]) -> None:
