@@ -1,7 +1,8 @@
 #include "core/ops/projector.h"
 
-/* Gridding pays for a whole 2-D FFT however few angles there are. */
-#define LEAST_GRIDDING_ANGLES 64
+/* Gridding pays for a whole 2-D FFT however few angles there are. The direct projector costs as
+ * much at about 28 angles on the CPU and 50 on a GPU. */
+#define LEAST_GRIDDING_ANGLES 36
 #define LEAST_GRIDDING_WIDTH 256
 
 bool sl_projector_resolve(SlProjector *projector, const char *key, const SlAngles *angles,

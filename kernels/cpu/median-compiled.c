@@ -4,7 +4,7 @@
 
 #define TILE_WIDTH 1024
 #define TILE_HEIGHT 24 /* a whole number of any network's groups */
-#define MOST_DOWN 4
+#define MOST_DOWN 8
 #define LANES 8
 /* Constant pitches make every address one register and an offset. */
 #define ROW_PITCH SL_MOST_PHASED_KEYS
