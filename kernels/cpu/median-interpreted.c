@@ -107,13 +107,13 @@ SlStatus sl_cpu_interpret_median(SlDevice *device, const SlMedian *job)
     SlMedianGroup group = {job->x.taps, job->y.taps, job->z.taps, ACROSS, DOWN};
     if (group.width > MOST_SIDE || group.height > MOST_SIDE ||
         (int64_t)group.width * group.height * group.depth > MOST_TAPS)
-        return sl_cpu_median_by_ranks(device, job);
+        return SL_OUT_OF_MEMORY;
     SL_SCRATCH storage = {0};
     SL_SCRATCH scratch = {0};
     Plan plan;
     SL_TRY(sl_buffer_allocate(&storage, device, (int64_t)sl_median_network_bytes(group), 1));
     if (!sl_median_network_build(group, storage.data, &plan.network))
-        return sl_cpu_median_by_ranks(device, job);
+        return SL_OUT_OF_MEMORY;
     int phase = LANES + (plan.network.columns - 1) / ACROSS;
     plan.layout = (SlKeyLayout){ACROSS, phase, ACROSS * phase, ACROSS * phase * plan.network.rows};
     SL_TRY(sl_buffer_allocate(&scratch, device, plan.network.values, 2 * sizeof(int)));

@@ -81,6 +81,8 @@ SlStatus sl_cpu_median_of_tiles(SlDevice *device, const SlMedian *job, SlMedianM
 SlStatus sl_cpu_median(SlDevice *device, const SlMedian *job)
 {
     SlMedianMethod compiled = sl_cpu_compiled_median(job);
-    return compiled.filter ? sl_cpu_median_of_tiles(device, job, compiled)
-                           : sl_cpu_interpret_median(device, job);
+    SlStatus status = compiled.filter ? sl_cpu_median_of_tiles(device, job, compiled)
+                                      : sl_cpu_interpret_median(device, job);
+    /* Networks take up to a few megabytes, and ranks far less for such boxes. */
+    return status == SL_OUT_OF_MEMORY ? sl_cpu_median_by_ranks(device, job) : status;
 }

@@ -28,6 +28,6 @@ void sl_cpu_load_keys(const SlMedian *job, SlMedianTile tile, int columns, int r
 
 /* Its filter is NULL if no network was compiled for the box. */
 SlMedianMethod sl_cpu_compiled_median(const SlMedian *job);
-/* Leaves a box too large for a network to the ranks. */
+/* SL_OUT_OF_MEMORY also for a box that is too large for a network. */
 SlStatus sl_cpu_interpret_median(SlDevice *device, const SlMedian *job);
 SlStatus sl_cpu_median_by_ranks(SlDevice *device, const SlMedian *job);

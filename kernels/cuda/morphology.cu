@@ -12,9 +12,10 @@ namespace
 /* Bounds the time of one launch, so that a large ball can be cancelled. */
 constexpr int64_t LOOKUPS_PER_LAUNCH = int64_t{1} << 35;
 
-/* The length below which a chord is short, and the lookups that take as long as the passes spared.
- */
-constexpr int SHORT_CHORD = 8, SPARE_LOOKUPS = 48;
+/* Chords up to this length are read voxel by voxel, if that takes few more lookups. */
+constexpr int LONGEST_READ = 9, SPARE_LOOKUPS = 64;
+/* The span that can follow 1 when they are. */
+constexpr int JUMP = 8;
 
 /* Its rows have `margin` more voxels at each end. */
 struct Table {
@@ -34,16 +35,17 @@ __global__ void load_table(SlErode job, Table table, SlRowPieces pieces)
                 });
 }
 
-/* Entries that run past the end of their row are never looked up. */
+/* Entries that run past the end of their row are never looked up. A factor above 2 starts from
+ * a span of 1. */
 template <int FACTOR>
 __global__ void widen_span(const float *__restrict__ from, float *to, int64_t count, int span)
 {
     sl_map(count, to, [=](int64_t i) {
-        float least = from[i];
-        if (i + (FACTOR - 1) * span < count)
+        const float *first = from + min(i, count - 1 - (FACTOR - 1) * span);
+        float least = *first;
 #pragma unroll
-            for (int k = 1; k < FACTOR; k++)
-                least = fminf(least, from[i + k * span]);
+        for (int k = 1; k < FACTOR; k++)
+            least = fminf(least, first[k * (FACTOR == 2 ? span : 1)]);
         return least;
     });
 }
@@ -78,16 +80,18 @@ __global__ void __launch_bounds__(SL_BLOCK)
         int first_y = top + chord.dy, second = 2 * chord.reach + 1 - table.span;
         const float *entry = table.values + (z * extent.height + first_y) * table.extent.width +
                              table.margin + x - chord.reach;
-        auto take_pair = [&](int first, int last) {
 #pragma unroll
-            for (int i = 0; i < ROWS; i++)
-                if (const float *row = entry + i * table.extent.width;
-                    (unsigned)(first_y + i) < (unsigned)extent.height)
-                    least[i] = fminf(least[i], fminf(__ldg(row + first), __ldg(row + last)));
-        };
-        take_pair(0, second);
-        for (int inward = 1; IS_SPAN_ONE && inward <= chord.reach; inward++)
-            take_pair(inward, second - inward);
+        for (int i = 0; i < ROWS; i++, entry += table.extent.width) {
+            if ((unsigned)(first_y + i) >= (unsigned)extent.height)
+                continue;
+            if constexpr (IS_SPAN_ONE) {
+#pragma unroll
+                for (int step = 0; step < LONGEST_READ; step++)
+                    least[i] = fminf(least[i], step <= second ? __ldg(entry + step) : INFINITY);
+            } else {
+                least[i] = fminf(least[i], fminf(__ldg(entry), __ldg(entry + second)));
+            }
+        }
     }
 #pragma unroll
     for (int i = 0; i < ROWS; i++)
@@ -96,24 +100,25 @@ __global__ void __launch_bounds__(SL_BLOCK)
                 pass.is_last ? sl_erosion_output(&job, place.plane, pixel, least[i]) : least[i];
 }
 
-/* The span that follows 1. */
-int second_span(const SlErode &job)
+bool has_few_short_chords(const SlErode &job)
 {
     int lookups = 0;
     for (int i = 0; i < job.chord_count; i++)
-        if (int length = 2 * job.chords[i].reach + 1; length < SHORT_CHORD)
+        if (int length = 2 * job.chords[i].reach + 1; length <= LONGEST_READ)
             lookups += length - 1;
-    return lookups <= SPARE_LOOKUPS ? SHORT_CHORD : 2;
+    return lookups <= SPARE_LOOKUPS;
 }
 
 } // namespace
 
 SlStatus sl_cuda_erode(SlDevice *device, const SlErode *job)
 {
-    int count = job->chord_count, second = second_span(*job);
+    int count = job->chord_count, margin = sl_widest_reach(job);
+    int second = has_few_short_chords(*job) ? JUMP : 2;
+    bool reads_all = second == JUMP && 2 * margin + 1 <= LONGEST_READ;
     auto span_of = [=](SlChord chord) {
         int length = 2 * chord.reach + 1;
-        return length < second ? 1 : 1 << (31 - __builtin_clz(length));
+        return reads_all || length < second ? 1 : 1 << (31 - __builtin_clz(length));
     };
     std::unique_ptr<SlChord[]> sorted(new (std::nothrow) SlChord[count]);
     if (!sorted)
@@ -123,7 +128,6 @@ SlStatus sl_cuda_erode(SlDevice *device, const SlErode *job)
                      [&](SlChord a, SlChord b) { return span_of(a) < span_of(b); });
 
     SlExtent extent = job->voxels.extent;
-    int margin = sl_widest_reach(job);
     SlExtent padded = {extent.width + 2 * margin, extent.height, extent.depth};
     int64_t entries = padded.depth * padded.height * padded.width;
     SL_SCRATCH chords = {};
@@ -141,7 +145,7 @@ SlStatus sl_cuda_erode(SlDevice *device, const SlErode *job)
     for (int first = 0, end = 0; first < count; first = end) {
         while (table.span < span_of(sorted[first])) {
             int factor = table.span == 1 ? second : 2;
-            SL_TRY(sl_cuda_launch(device, factor == 2 ? widen_span<2> : widen_span<SHORT_CHORD>,
+            SL_TRY(sl_cuda_launch(device, factor == 2 ? widen_span<2> : widen_span<JUMP>,
                                   sl_grid_for_each(entries), table.values, spare, entries,
                                   table.span));
             std::swap(table.values, spare);

@@ -63,5 +63,12 @@ def test_lone_missing_values_go(device, size):
     np.testing.assert_array_equal(device.compute(image, f"median size={size}").image, 7)
 
 
+@pytest.mark.parametrize("size", [5, 9])
+def test_a_budget_too_small_for_the_networks(cli, size):
+    volume = noise(10, 20, 21)
+    result = cli.compute(volume, f"median size={size} --threads 2 --memory 1M").image
+    np.testing.assert_array_equal(result, ndimage.median_filter(volume, size))
+
+
 def test_a_huge_cube_is_refused(cli):
     cli.fail(1, f"run {cli.save('in.npy', noise(5, 6, 7))} median size=99 -o o.npy", "axes=xy")

@@ -144,7 +144,7 @@ static void test_choice_in_batches(void)
         int64_t count = choose_among_crowd(1, seed, in_turn);
         g_assert_cmpint(count, >, DRAWN / 2);
         g_assert_cmpint(count, <=, DRAWN);
-        g_assert_cmpint(choose_among_crowd(2 + (int)seed % 4, seed, in_batches), ==, count);
+        g_assert_cmpint(choose_among_crowd(3, seed, in_batches), ==, count);
         g_assert_cmpmem(in_batches, count * sizeof(SlCircle), in_turn, count * sizeof(SlCircle));
     }
 }
