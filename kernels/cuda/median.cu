@@ -7,9 +7,14 @@ namespace
 {
 
 constexpr int MOST_NETWORK_SIDE = 12; /* beyond it, ranks are faster */
-constexpr int RESULTS_EACH = 8;
 constexpr int WARPS = SL_BLOCK / SL_WARP;
-constexpr int TILE_WIDTH = 64, TILE_HEIGHT = SL_BLOCK / TILE_WIDTH * RESULTS_EACH;
+constexpr int TILE_WIDTH = 64;
+
+/* All the slices of a tile must fit in 48 KiB of shared memory. */
+__host__ __device__ constexpr int tile_height(int depth)
+{
+    return depth <= 5 ? 32 : 16;
+}
 
 /* A warp loads whole rows. All loads come first, so that they overlap. */
 template <int ROWS, int COLUMNS>
@@ -49,7 +54,8 @@ template <int SIDE, int DEPTH, int ACROSS, int DOWN, auto FIND_MEDIANS>
 __global__ void __launch_bounds__(SL_BLOCK)
     filter_by_network(const __grid_constant__ SlMedian job, SlTiles tiles)
 {
-    constexpr int RUN = RESULTS_EACH / ACROSS, ROWS = TILE_HEIGHT + SIDE - 1;
+    constexpr int RUN = TILE_WIDTH * tile_height(DEPTH) / SL_BLOCK / ACROSS;
+    constexpr int ROWS = tile_height(DEPTH) + SIDE - 1;
     /* Whole groups in a row let a thread load its keys in pairs. */
     constexpr int COLUMNS = (TILE_WIDTH + SIDE - 2 + ACROSS) / ACROSS * ACROSS;
     __shared__ __align__(16) int32_t tile[DEPTH][ROWS][COLUMNS];
@@ -187,8 +193,8 @@ SlStatus sl_cuda_median(SlDevice *device, const SlMedian *job)
     if (!network)
         return sl_cuda_prefers_ranks(device, *job) ? sl_cuda_median_by_ranks(device, *job)
                                                    : bisect(device, *job);
-    SlTiles tiles =
-        SlTiles::cover(job->x.result_length, job->y.result_length, TILE_WIDTH, TILE_HEIGHT);
+    SlTiles tiles = SlTiles::cover(job->x.result_length, job->y.result_length, TILE_WIDTH,
+                                   tile_height(job->z.taps));
     return sl_cuda_launch(
         device, network, {tiles.count((int64_t)job->z.result_length * job->channels)}, *job, tiles);
 }

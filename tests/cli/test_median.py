@@ -19,7 +19,9 @@ def test_planes_equal_scipy(device, size, border):
     np.testing.assert_array_equal(result, ndimage.median_filter(image, size, mode=border))
 
 
-@pytest.mark.parametrize(("size", "border"), list(zip([3, 2, 5, 3, 4], BORDERS, strict=True)))
+@pytest.mark.parametrize(
+    ("size", "border"), list(zip([3, 2, 5, 3, 4, 6, 7, 6, 6, 6], BORDERS * 2, strict=True))
+)
 def test_volumes_equal_scipy_also_slice_by_slice(device, size, border):
     volume, step = noise(11, 20, 37) // 8, f"median size={size} border={border}"
     expected = ndimage.median_filter(volume, size, mode=border)

@@ -216,7 +216,8 @@ static void test_median(Trial *trial)
         {80, 40, 1, -1, -1, 1},    {80, 40, 1, -10, -10, 1}, {80, 40, 1, -11, -11, 1},
         {80, 40, 1, -12, -12, 1},  {80, 40, 1, -13, -13, 1}, {80, 40, 1, -14, -14, 1},
         {150, 20, 1, -15, -15, 1}, {70, 36, 3, -2, -2, -2},  {70, 36, 4, -4, -4, -4},
-        {1100, 30, 1, -6, -6, 1},  {6, 6, 3, -1, -1, -700},
+        {1100, 30, 1, -6, -6, 1},  {6, 6, 3, -1, -1, -700},  {70, 20, 3, -6, -6, -6},
+        {30, 24, 3, -7, -7, -7},
     };
     Box box =
         pick_box(trial, limits[trial->round % G_N_ELEMENTS(limits)], (SlBorder)(trial->round % 5));
@@ -333,7 +334,7 @@ void add_filter_tests(void)
     add_trials("/filter/dense", 68, test_dense);
     add_trials("/filter/fft", 68, test_fft);
     add_trials("/filter/columns", 68, test_columns);
-    add_trials("/filter/median", 192, test_median);
+    add_trials("/filter/median", 204, test_median);
     add_trials("/filter/volume", 20, test_volume);
     add_trials("/filter/blur-update", 24, test_blur_update);
     add_trials("/filter/blur-residual", 6, test_blur_residual);
