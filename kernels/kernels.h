@@ -30,6 +30,7 @@
 #include "kernels/projection.h"
 #include "kernels/render.h"
 #include "kernels/resample.h"
+#include "kernels/resize.h"
 #include "kernels/scan.h"
 #include "kernels/scores.h"
 #include "kernels/stripes.h"
@@ -74,6 +75,8 @@
     K(warp_affine, SlWarpAffine)                                                                   \
     K(reduce_slices, SlReduceSlices)                                                               \
     K(bin_pixels, SlBinPixels)                                                                     \
+    K(shrink, SlResize)                                                                            \
+    K(enlarge, SlResize)                                                                           \
     K(ring_sums, SlRingSums)                                                                       \
     K(taper, SlTaper)                                                                              \
     K(spectrum, SlSpectrum)                                                                        \

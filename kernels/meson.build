@@ -69,6 +69,7 @@ kernels_dep = declare_dependency(
     'cpu/projection.c',
     'cpu/render.c',
     'cpu/resample.c',
+    'cpu/resize.c',
     'cpu/scan.c',
     'cpu/scores.c',
     'cpu/vectors.c',

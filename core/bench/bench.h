@@ -5,15 +5,17 @@
 #include "core/engine/engine.h"
 
 typedef enum {
-    SL_BENCH_GRAY,     /* a tiled picture with 1% noise */
-    SL_BENCH_COLOR,    /* the same in three channels */
-    SL_BENCH_EDGES,    /* half as wide, with 3% of its pixels set */
-    SL_BENCH_SLICE,    /* the grey picture, half as wide */
-    SL_BENCH_SINOGRAM, /* of that width, with three quarters as many angles */
-    SL_BENCH_SCAN,     /* eight such rows */
-    SL_BENCH_COUNTS,   /* as many such rows as bins, as uint16 counts with flats and darks */
-    SL_BENCH_POWER,    /* exponential noise */
-    SL_BENCH_VECTORS,  /* the same, four times as high and an eighth as wide */
+    SL_BENCH_GRAY,       /* a tiled picture with 1% noise */
+    SL_BENCH_COLOR,      /* the same in three channels */
+    SL_BENCH_VOLUME,     /* the grey picture's samples as 16 slices */
+    SL_BENCH_RADIOGRAPH, /* the grey picture, as a projection with a pixel size and a beam */
+    SL_BENCH_EDGES,      /* half as wide, with 3% of its pixels set */
+    SL_BENCH_SLICE,      /* the grey picture, half as wide */
+    SL_BENCH_SINOGRAM,   /* of that width, with three quarters as many angles */
+    SL_BENCH_SCAN,       /* eight such rows */
+    SL_BENCH_COUNTS,     /* as many such rows as bins, as uint16 counts with flats and darks */
+    SL_BENCH_POWER,      /* exponential noise */
+    SL_BENCH_VECTORS,    /* the same, four times as high and an eighth as wide */
     SL_BENCH_INPUT_COUNT,
 } SlBenchInput;
 
@@ -46,7 +48,7 @@ typedef struct {
 int sl_bench_case_count(void);
 const SlBenchCase *sl_bench_case(int index);
 
-/* A case of any words, on an input that suits their first step. It borrows them. */
+/* A case of any words, on an input that suits them. It borrows them. */
 bool sl_bench_case_from_words(const char *words, SlBenchCase *bench);
 
 /* Every input has a side that follows from `side`. `picture` is tiled; NULL takes a sample. */

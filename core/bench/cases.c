@@ -71,6 +71,8 @@ static const SlBenchCase cases[] = {
      .moving_step = 1, .mode = SL_BENCH_LIVE},
     {"live-em", SL_BENCH_SINOGRAM, "em iterations=20 center=CENTER", .moving = "center", 0.01,
      .mode = SL_BENCH_LIVE},
+    {"live-phase", SL_BENCH_COUNTS, "flat-field paganin minus-log reconstruct center=CENTER",
+     .moving = "delta-beta", 0.01, .moving_step = 1, .mode = SL_BENCH_LIVE},
     {"volume", SL_BENCH_COUNTS, "flat-field minus-log reconstruct center=CENTER",
      .mode = SL_BENCH_STREAM},
 };
@@ -92,7 +94,11 @@ bool sl_bench_case_from_words(const char *words, SlBenchCase *bench)
     if (!first)
         return false;
     *bench = (SlBenchCase){words, SL_BENCH_GRAY, words, .moving = NULL};
-    if (first->expects == SL_KIND_PROJECTIONS)
+    if (g_strv_contains((const char *const *)list, "axes=xyz"))
+        bench->input = SL_BENCH_VOLUME;
+    else if (g_str_equal(first->id, "paganin"))
+        bench->input = SL_BENCH_RADIOGRAPH;
+    else if (first->expects == SL_KIND_PROJECTIONS)
         bench->input = SL_BENCH_SINOGRAM;
     else if (first->family == SL_FAMILY_TOMOGRAPHY)
         bench->input = SL_BENCH_SLICE;

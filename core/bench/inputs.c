@@ -6,6 +6,7 @@
 #include "kernels/common.h"
 
 #define SCAN_ROWS 8
+#define VOLUME_SLICES 16
 #define FLAT_COUNTS 40000
 #define DARK_COUNTS 100
 #define READERS 24
@@ -122,6 +123,14 @@ static SlSource *new_field(int64_t side, float level)
     return sl_source_new_from_memory("field", (SlShape){1, 1, 1, side, side}, samples);
 }
 
+static void describe_beamline(SlImageInfo *info)
+{
+    info->kind = SL_KIND_PROJECTIONS;
+    info->pixel_size = (SlPixelSize){0.65, 0.65, 0};
+    info->energy_kev = 25;
+    info->distance_mm = 50;
+}
+
 static SlSource *new_counts(int64_t angles, int64_t bins, GError **error)
 {
     static const SlSourceClass class = {"memory", read_counts, g_free};
@@ -131,9 +140,9 @@ static SlSource *new_counts(int64_t angles, int64_t bins, GError **error)
     SlSource *source = sl_source_new(&class, "scan", counts);
     source->dtype = SL_DTYPE_UINT16;
     source->info = (SlImageInfo){.shape = {1, angles, 1, bins, bins},
-                                 .kind = SL_KIND_PROJECTIONS,
                                  .flats = new_field(bins, DARK_COUNTS + FLAT_COUNTS),
                                  .darks = new_field(bins, DARK_COUNTS)};
+    describe_beamline(&source->info);
     g_autofree float *sinogram = project_discs(angles, 1, bins);
     sl_run_tasks(angles, expose_projection, &(Reading){source, .samples = sinogram}, NULL);
     return source;
@@ -173,7 +182,11 @@ SlSource *sl_bench_input(SlBenchInput input, int side, SlSource *picture, GError
     float *samples = tile ? tile_picture(tile, shape, error) : NULL;
     if (!samples)
         return NULL;
+    if (input == SL_BENCH_VOLUME)
+        shape = (SlShape){1, VOLUME_SLICES, 1, side / VOLUME_SLICES, side};
     SlSource *source = sl_source_new_from_memory("picture", shape, samples);
     source->info.is_color = is_color;
+    if (input == SL_BENCH_RADIOGRAPH)
+        describe_beamline(&source->info);
     return source;
 }

@@ -56,8 +56,9 @@ static bool keep_slices(void *data, SlBox box, const void *samples, GError **err
 /* The counts, for three quarters as many angles as bins, and the slices. */
 bool sl_bench_fits(const SlBench *setup, const SlBenchCase *bench)
 {
-    double bytes = pow(setup->side / 2.0, 3) * (0.75 * sizeof(uint16_t) + sizeof(float));
-    return bench->mode != SL_BENCH_STREAM || bytes < (double)setup->engine->cpu->memory_budget;
+    double per_voxel = (bench->input == SL_BENCH_COUNTS ? 0.75 * sizeof(uint16_t) : 0) +
+                       (bench->mode == SL_BENCH_STREAM ? sizeof(float) : 0);
+    return pow(setup->side / 2.0, 3) * per_voxel < (double)setup->engine->cpu->memory_budget;
 }
 
 static bool allocate_volume(SlBenchTrial *trial, GError **error)

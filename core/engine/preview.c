@@ -7,7 +7,14 @@
 
 #include <stdatomic.h>
 
-#define SLOW_MS 40.0
+#define SLOW_MS 30.0
+/* On a GPU, a step's first run also loads its code and makes its plans. So it counts as slow only
+ * after two slow runs in a row, or once it has taken this long. */
+#define SURELY_SLOW_MS 200.0
+/* A launch cannot be cancelled, so after a preview a GPU waits this long for a slider's next move.
+ */
+#define REST_US 25000
+#define POLL_US 250
 /* What a step's preview should take. Its time falls with the square of the factor. */
 #define AIM_MS 12.0
 #define FIRST_FACTOR 4
@@ -23,8 +30,10 @@ typedef struct {
     const SlRecipe *recipe;
     const SlMonitor *monitor;
     SlFrameFunc on_partial;
+    bool is_cuda;
     int reductions[SL_RECIPE_MAX_STEPS]; /* of this attempt; 0 for none */
     int overruns;
+    bool is_exact;
     bool is_watched; /* slow steps end the attempt */
     int64_t quiet_until_us;
 
@@ -38,6 +47,11 @@ static bool is_known_slow(const Attempt *attempt, int step)
     return attempt->previews->steps[step].factor > 0 && attempt->reductions[step] == 0;
 }
 
+static double step_ms(const Attempt *attempt)
+{
+    return (double)(g_get_monotonic_time() - attempt->step_start_us) / 1e3;
+}
+
 static bool is_cancelled(void *data, int step)
 {
     Attempt *attempt = data;
@@ -47,15 +61,15 @@ static bool is_cancelled(void *data, int step)
         return true;
     if (!attempt->is_watched)
         return false;
-    int64_t now = g_get_monotonic_time();
     if (attempt->step != step) {
-        attempt->step_start_us = now;
+        attempt->step_start_us = g_get_monotonic_time();
         attempt->step = step;
     }
     if (step < 0 || sl_recipe_step(attempt->recipe, step)->op->preview == SL_PREVIEW_NONE ||
         attempt->previews->steps[step].is_refused)
         return false;
-    if (is_known_slow(attempt, step) || (double)(now - attempt->step_start_us) > 1e3 * SLOW_MS)
+    if (is_known_slow(attempt, step) ||
+        step_ms(attempt) > (attempt->is_cuda ? SURELY_SLOW_MS : SLOW_MS))
         attempt->slow_step = step;
     return attempt->slow_step != NO_STEP;
 }
@@ -63,7 +77,8 @@ static bool is_cancelled(void *data, int step)
 static void pass_progress(void *data, int step, double fraction)
 {
     const Attempt *attempt = data;
-    if (attempt->monitor->progress && !attempt->is_watched)
+    bool is_lengthy = attempt->is_exact && attempt->step == step && step_ms(attempt) > SLOW_MS;
+    if (attempt->monitor->progress && (is_lengthy || !attempt->is_watched))
         attempt->monitor->progress(attempt->monitor->data, step, fraction);
 }
 
@@ -79,6 +94,7 @@ static void pass_partial(SlFrame *frame, void *data)
 static SlFrame *render(SlEngine *engine, const SlRequest *request, Attempt *attempt, bool is_exact)
 {
     attempt->step = attempt->slow_step = NO_STEP;
+    attempt->is_exact = is_exact;
     engine->reductions = is_exact ? NULL : attempt->reductions;
     SlFrame *frame =
         sl_engine_render(engine, request, &(SlMonitor){is_cancelled, pass_progress, NULL, attempt},
@@ -122,7 +138,15 @@ static void show_preview(SlFrame *frame, Attempt *attempt)
     attempt->on_partial(frame, attempt->monitor->data);
 }
 
-static void learn_times(SlPreviews *previews, const SlFrame *exact)
+static void rest(const SlMonitor *monitor, int step)
+{
+    int64_t end = g_get_monotonic_time() + REST_US;
+    while (monitor->is_cancelled && !monitor->is_cancelled(monitor->data, step) &&
+           g_get_monotonic_time() < end)
+        g_usleep(POLL_US);
+}
+
+static void learn_times(SlPreviews *previews, const SlFrame *exact, bool is_cuda)
 {
     for (int step = 0; step < sl_recipe_length(exact->recipe); step++) {
         const SlStepReport *report = &exact->steps[step];
@@ -132,8 +156,11 @@ static void learn_times(SlPreviews *previews, const SlFrame *exact)
         while (factor < MOST_FACTOR && report->findings->ms > AIM_MS * factor * factor)
             factor *= 2;
         int *known = &previews->steps[step].factor;
+        bool is_slow = report->findings->ms > SLOW_MS;
+        bool is_credible = !is_cuda || previews->steps[step].was_slow;
         /* It comes down by halves, since an attempt may have shown that the estimate is too low. */
-        *known = report->findings->ms > SLOW_MS ? MAX(factor, *known / 2) : 0;
+        *known = is_slow && is_credible ? MAX(factor, *known / 2) : 0;
+        previews->steps[step].was_slow = is_slow;
         previews->steps[step].is_refused &= *known > 0;
     }
 }
@@ -152,10 +179,9 @@ SlFrame *sl_engine_render_with_preview(SlEngine *engine, SlPreviews *previews,
                                        const SlRequest *request, const SlMonitor *monitor,
                                        SlFrameFunc on_partial)
 {
-    if (engine->device->is_cuda)
-        return sl_engine_render(engine, request, monitor, on_partial);
     forget_other_steps(previews, request->recipe);
-    Attempt attempt = {previews, request->recipe, monitor, on_partial, .is_watched = true};
+    Attempt attempt = {previews,   request->recipe,         monitor,
+                       on_partial, engine->device->is_cuda, .is_watched = true};
     SlFrame *frame = render(engine, request, &attempt, true);
     if (!frame && attempt.slow_step != NO_STEP) {
         while (!frame && attempt.slow_step != NO_STEP && reduce_slow_step(&attempt))
@@ -166,11 +192,13 @@ SlFrame *sl_engine_render_with_preview(SlEngine *engine, SlPreviews *previews,
             sl_frame_free(frame);
         } else if (frame) {
             show_preview(frame, &attempt);
+            if (attempt.is_cuda)
+                rest(monitor, request->view.step);
         }
         attempt.is_watched = false;
         frame = render(engine, request, &attempt, true);
     }
     if (frame)
-        learn_times(previews, frame);
+        learn_times(previews, frame, attempt.is_cuda);
     return frame;
 }

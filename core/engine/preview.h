@@ -1,4 +1,4 @@
-/* Puts a quick, reduced picture before the exact one where a step is slow on the CPU. */
+/* Puts a quick, reduced picture before the exact one where a step is slow. */
 #pragma once
 
 #include "core/engine/frame.h"
@@ -9,6 +9,7 @@ typedef struct {
         const SlOp *op;
         int factor;      /* by which its previews are reduced; 0 while it is quick */
         bool is_refused; /* it is slow, but has no quicker preview */
+        bool was_slow;   /* in its last exact run */
     } steps[SL_RECIPE_MAX_STEPS];
 } SlPreviews;
 

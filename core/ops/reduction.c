@@ -39,22 +39,49 @@ static SlRegion region_of_reduce(const SlNode *node, SlBox wanted)
     return (SlRegion){cover_box(wanted, node->info.shape, node->input->info.shape), wanted, wanted};
 }
 
-/* Each result is the mean, or for edges the greatest, of the block between two of `starts`. */
-static void merge_blocks(const float *source, int64_t width, int64_t rows, const int64_t *starts,
-                         int64_t count, bool takes_greatest, float *columns, float *result)
+static int64_t tap_count(const SlRun *run)
 {
-    memcpy(columns, source, width * sizeof *columns);
-    for (const float *row = source + width; row < source + rows * width; row += width) {
-#pragma omp simd
-        for (int64_t x = 0; x < width; x++)
-            columns[x] = takes_greatest ? MAX(columns[x], row[x]) : columns[x] + row[x];
+    return run->node->info.shape.x + run->region.output.y.count + run->region.output.z.count;
+}
+
+/* From a box of an image of that shape to the run's. `taps` holds those of the columns, the rows
+ * and the slices in turn, and `storage` gets its copy. */
+static SlStatus describe_resize(SlRun *run, SlShape shape, SlBox box, const SlResizeTap *taps,
+                                SlBuffer *storage, SlResize *job)
+{
+    SL_TRY(sl_buffer_upload(storage, run->device, taps, tap_count(run), sizeof *taps));
+    *job = (SlResize){.source = run->input,
+                      .result = run->output,
+                      .width = (int)shape.x,
+                      .height = (int)box.y.count,
+                      .channels = (int)shape.c,
+                      .result_width = (int)run->node->info.shape.x,
+                      .result_height = (int)run->region.output.y.count,
+                      .result_slices = (int)run->region.output.z.count,
+                      .columns = storage->data};
+    job->rows = job->columns + job->result_width;
+    job->slices = job->rows + job->result_height;
+    return SL_OK;
+}
+
+typedef enum {
+    TAKE_FIRST,
+    TAKE_MIDDLE,
+    TAKE_ALL
+} Taking;
+
+/* For a span of an axis of `count` samples, from one of `length` that is held from `origin` on.
+ * Returns the end of the taps. */
+static SlResizeTap *add_shrinking_taps(SlResizeTap *taps, SlSpan span, int64_t count,
+                                       int64_t length, int64_t origin, Taking taking)
+{
+    for (int64_t i = span.start; i < sl_span_end(span); i++) {
+        int64_t start = sl_reduced_start(i, count, length);
+        int64_t run = sl_reduced_start(i + 1, count, length) - start;
+        *taps++ = (SlResizeTap){(int)(start - origin + (taking == TAKE_MIDDLE ? run / 2 : 0)),
+                                taking == TAKE_ALL ? (int)run : 1, 0};
     }
-    for (int64_t i = 0; i < count; i++) {
-        float merged = columns[starts[i]];
-        for (int64_t x = starts[i] + 1; x < starts[i + 1]; x++)
-            merged = takes_greatest ? MAX(merged, columns[x]) : merged + columns[x];
-        result[i] = takes_greatest ? merged : merged / (float)(rows * (starts[i + 1] - starts[i]));
-    }
+    return taps;
 }
 
 static SlStatus run_reduce(SlRun *run)
@@ -65,30 +92,19 @@ static SlStatus run_reduce(SlRun *run)
     SlKind kind = run->node->info.kind;
     bool picks = way == SL_PREVIEW_SAMPLES || kind == SL_KIND_LABELS ||
                  (kind == SL_KIND_MASK && way != SL_PREVIEW_EDGES);
-    g_autofree float *columns = g_new(float, full.x);
-    g_autofree int64_t *starts = g_new0(int64_t, shape.x + 1);
-    for (int64_t x = 0; x <= shape.x; x++)
-        starts[x] = sl_reduced_start(x, shape.x, full.x);
+    Taking taking = picks ? TAKE_MIDDLE : TAKE_ALL;
+    g_autofree SlResizeTap *taps = g_new(SlResizeTap, tap_count(run));
+    SlResizeTap *next = add_shrinking_taps(taps, (SlSpan){0, shape.x}, shape.x, full.x, 0, taking);
+    /* Angles are left out, not merged. */
+    next = add_shrinking_taps(next, to.y, shape.y, full.y, from.y.start,
+                              way == SL_PREVIEW_SCAN ? TAKE_FIRST : taking);
+    add_shrinking_taps(next, to.z, shape.z, full.z, from.z.start, TAKE_FIRST);
 
-    float *result = run->output;
-    for (int64_t plane = 0; plane < to.z.count * shape.c; plane++) {
-        int64_t z = sl_reduced_start(to.z.start + plane / shape.c, shape.z, full.z) - from.z.start;
-        const float *source = run->input + (z * shape.c + plane % shape.c) * from.y.count * full.x;
-        for (int64_t y = to.y.start; y < sl_span_end(to.y); y++, result += shape.x) {
-            int64_t top = sl_reduced_start(y, shape.y, full.y);
-            /* Angles are left out, not merged. */
-            int64_t rows =
-                way == SL_PREVIEW_SCAN ? 1 : sl_reduced_start(y + 1, shape.y, full.y) - top;
-            const float *row = source + (top - from.y.start) * full.x;
-            for (int64_t x = 0; picks && x < shape.x; x++)
-                memcpy(&result[x], &row[rows / 2 * full.x + (starts[x] + starts[x + 1]) / 2],
-                       sizeof *result);
-            if (!picks)
-                merge_blocks(row, full.x, rows, starts, shape.x, way == SL_PREVIEW_EDGES, columns,
-                             result);
-        }
-    }
-    return SL_OK;
+    SL_SCRATCH storage = {0};
+    SlResize job;
+    SL_TRY(describe_resize(run, full, from, taps, &storage, &job));
+    job.takes_greatest = way == SL_PREVIEW_EDGES;
+    return SL_KERNEL(run, shrink, &job);
 }
 
 const SlOp sl_op_reduce = {
@@ -149,32 +165,17 @@ static void enlarge_overlays(SlRun *run, const GArray *overlays)
     }
 }
 
-/* A sample of the larger axis lies `share` of the way from one of the smaller to the next. */
-typedef struct {
-    int64_t before, after;
-    float share;
-} Tap;
-
-static Tap find_tap(int64_t index, int64_t length, int64_t smaller_length, bool blends)
+/* Like add_shrinking_taps(), where `length` is the lesser. */
+static SlResizeTap *add_enlarging_taps(SlResizeTap *taps, SlSpan span, int64_t count,
+                                       int64_t length, int64_t origin, bool blends)
 {
-    double position =
-        CLAMP(move((double)index, length, smaller_length), 0, (double)smaller_length - 1);
-    int64_t before = (int64_t)(blends ? position : position + 0.5);
-    float share = blends ? (float)(position - (double)before) : 0;
-    return (Tap){before, before + (share > 0), share};
-}
-
-/* Without a share it copies the bits, which may be a label's. */
-static inline void blend(const float *before, const float *after, float share, int64_t count,
-                         float *result)
-{
-    if (share == 0) {
-        memcpy(result, before, count * sizeof *result);
-        return;
+    for (int64_t i = span.start; i < sl_span_end(span); i++) {
+        double position = CLAMP(move((double)i, count, length), 0, (double)length - 1);
+        int64_t first = (int64_t)(blends ? position : position + 0.5);
+        float share = blends ? (float)(position - (double)first) : 0;
+        *taps++ = (SlResizeTap){(int)(first - origin), 1 + (share > 0), share};
     }
-#pragma omp simd
-    for (int64_t i = 0; i < count; i++)
-        result[i] = before[i] + share * (after[i] - before[i]);
+    return taps;
 }
 
 static SlStatus run_enlarge(SlRun *run)
@@ -184,31 +185,21 @@ static SlStatus run_enlarge(SlRun *run)
     SlBox to = run->region.output, from = cover_box(to, shape, small);
     from.y = sl_span_grow(from.y, 1, 1, small.y);
     SL_BLOCK block = {0};
-    SL_SCRATCH widened = {0};
     SL_TRY(sl_run_fetch_labels(run, twin, from, &block));
-    SL_TRY(sl_buffer_allocate(&widened, run->device, from.y.count * shape.x, sizeof(float)));
     enlarge_overlays(run, sl_run_findings_of(run, twin)->overlays);
 
     bool blends = twin->info.kind != SL_KIND_LABELS && twin->info.kind != SL_KIND_MASK;
-    g_autofree Tap *taps = g_new0(Tap, shape.x);
-    for (int64_t x = 0; x < shape.x; x++)
-        taps[x] = find_tap(x, shape.x, small.x, blends);
-    float *result = run->output, *rows = widened.data;
-    for (int64_t plane = 0; plane < to.z.count * shape.c; plane++) {
-        int64_t z = (to.z.start + plane / shape.c) * small.z / shape.z - from.z.start;
-        const float *source = block.data;
-        source += (z * shape.c + plane % shape.c) * from.y.count * small.x;
-        for (int64_t y = 0; y < from.y.count; y++, source += small.x)
-            for (int64_t x = 0; x < shape.x; x++)
-                blend(&source[taps[x].before], &source[taps[x].after], taps[x].share, 1,
-                      &rows[y * shape.x + x]);
-        for (int64_t y = to.y.start; y < sl_span_end(to.y); y++, result += shape.x) {
-            Tap tap = find_tap(y, shape.y, small.y, blends);
-            blend(rows + (tap.before - from.y.start) * shape.x,
-                  rows + (tap.after - from.y.start) * shape.x, tap.share, shape.x, result);
-        }
-    }
-    return SL_OK;
+    g_autofree SlResizeTap *taps = g_new(SlResizeTap, tap_count(run));
+    SlResizeTap *next = add_enlarging_taps(taps, (SlSpan){0, shape.x}, shape.x, small.x, 0, blends);
+    next = add_enlarging_taps(next, to.y, shape.y, small.y, from.y.start, blends);
+    for (int64_t z = to.z.start; z < sl_span_end(to.z); z++)
+        *next++ = (SlResizeTap){(int)(z * small.z / shape.z - from.z.start), 1, 0};
+
+    SL_SCRATCH storage = {0};
+    SlResize job;
+    SL_TRY(describe_resize(run, small, from, taps, &storage, &job));
+    job.source = block.data;
+    return SL_KERNEL(run, enlarge, &job);
 }
 
 const SlOp sl_op_enlarge = {

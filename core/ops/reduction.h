@@ -1,5 +1,4 @@
-/* For previews: a step runs on a smaller copy of its input, and its result is enlarged again.
- * These two work on the CPU only. */
+/* For previews: a step runs on a smaller copy of its input, and its result is enlarged again. */
 #pragma once
 
 #include "core/ops/run.h"

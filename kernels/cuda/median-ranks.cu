@@ -14,9 +14,9 @@ __host__ __device__ constexpr int with_gaps(int rank)
     return rank + rank / SL_WARP;
 }
 
-/* For tiles of up to MOST_SIDE squared keys. */
-template <int MOST_SIDE> struct Shared {
-    static constexpr int KEYS = MOST_SIDE * MOST_SIDE, THREADS = KEYS / KEYS_EACH;
+/* For tiles of up to KEY_COUNT keys, and MOST_SIDE rows and columns. */
+template <int KEY_COUNT, int SIDE> struct Shared {
+    static constexpr int KEYS = KEY_COUNT, MOST_SIDE = SIDE, THREADS = KEYS / KEYS_EACH;
     /* The padding puts the sets of neighbouring lanes in different banks. */
     static constexpr int WORDS = KEYS / 32, PITCH = WORDS + 4;
 
@@ -103,11 +103,10 @@ template <int KEYS> __device__ __forceinline__ int count_lower(const int32_t *so
 
 /* Equal keys take their ranks in any order, which no median can tell. Spare keys sort last, or
  * among the NaN, and take none. */
-template <int MOST_SIDE>
+template <typename Memory>
 __device__ __forceinline__ void rank_tile(const SlMedian &job, SlTiles::Place corner, int side,
-                                          bool is_flat, Shared<MOST_SIDE> &shared)
+                                          bool is_flat, Memory &shared)
 {
-    using Memory = Shared<MOST_SIDE>;
     int32_t own[KEYS_EACH], keys[KEYS_EACH];
     int3 places[KEYS_EACH];
 #pragma unroll
@@ -122,7 +121,7 @@ __device__ __forceinline__ void rank_tile(const SlMedian &job, SlTiles::Place co
         places[i] = {x, y, z};
         shared.ties[index] = 0;
     }
-    for (int i = threadIdx.x; i < 2 * MOST_SIDE * Memory::PITCH / 4; i += Memory::THREADS)
+    for (int i = threadIdx.x; i < 2 * Memory::MOST_SIDE * Memory::PITCH / 4; i += Memory::THREADS)
         ((uint4 *)shared.bands)[i] = {};
     sort_in_block<Memory::THREADS>(keys, shared.sorted);
 #pragma unroll
@@ -177,16 +176,15 @@ __device__ int find_rank(const unsigned *columns, const unsigned *rows, int belo
     return word * 32 + __ffs(bits) - 1;
 }
 
-template <int MOST_SIDE, bool IS_FLAT>
-__global__ void __launch_bounds__(Shared<MOST_SIDE>::THREADS, 2)
+template <typename Memory, bool IS_FLAT>
+__global__ void __launch_bounds__(Memory::THREADS, Memory::THREADS <= 512 ? 2 : 1)
     filter_by_ranks(const __grid_constant__ SlMedian job, SlTiles tiles, int side)
 {
     extern __shared__ uint4 memory[];
-    using Memory = Shared<MOST_SIDE>;
     constexpr int WORDS = Memory::WORDS;
     auto &shared = *reinterpret_cast<Memory *>(memory);
     SlTiles::Place corner = tiles.place();
-    side = IS_FLAT ? MOST_SIDE : side; /* which spares the divisions */
+    side = IS_FLAT ? Memory::MOST_SIDE : side; /* which spares the divisions */
     rank_tile(job, corner, side, IS_FLAT, shared);
     if (int axis = threadIdx.x / WORDS; axis < 2)
         widen_to_band<Memory::PITCH>(&shared.bands[axis][0][threadIdx.x % WORDS], side,
@@ -206,46 +204,55 @@ __global__ void __launch_bounds__(Shared<MOST_SIDE>::THREADS, 2)
 }
 
 /* A tile has all the slices of a box, and as many rows and columns as then fit. */
-int tile_side(const SlMedian &job, int most_side)
+template <typename Memory> int tile_side(const SlMedian &job)
 {
-    return (int)sqrt((double)(most_side * most_side / job.z.taps));
+    return sl_min((int)sqrt((double)(Memory::KEYS / job.z.taps)), Memory::MOST_SIDE);
 }
 
-/* For each result, in units of what bisection spends on one sample of a box. */
-template <int MOST_SIDE> double cost(SlDevice *device, const SlMedian &job)
+template <typename Memory> SlStatus launch(SlDevice *device, const SlMedian &job)
 {
-    constexpr double SORT_COST = 4, SEARCH_COST = 1.0 / 400; /* for each key */
-    int side = tile_side(job, MOST_SIDE), width = side - job.x.taps + 1,
-        height = side - job.y.taps + 1;
-    if ((size_t)sl_cuda(device)->shared_limit < sizeof(Shared<MOST_SIDE>) || width < 1 ||
-        height < 1)
-        return INFINITY;
-    return Shared<MOST_SIDE>::KEYS * (SORT_COST / (width * height) + SEARCH_COST);
-}
-
-template <int MOST_SIDE> SlStatus launch(SlDevice *device, const SlMedian &job)
-{
-    int side = tile_side(job, MOST_SIDE);
+    constexpr bool MAY_BE_FLAT = Memory::KEYS == Memory::MOST_SIDE * Memory::MOST_SIDE;
+    int side = tile_side<Memory>(job);
     SlTiles tiles = SlTiles::cover(job.x.result_length, job.y.result_length, side - job.x.taps + 1,
                                    side - job.y.taps + 1);
-    return sl_cuda_launch(device,
-                          job.z.taps == 1 ? filter_by_ranks<MOST_SIDE, true>
-                                          : filter_by_ranks<MOST_SIDE, false>,
-                          {tiles.count((int64_t)job.z.result_length * job.channels),
-                           Shared<MOST_SIDE>::THREADS, sizeof(Shared<MOST_SIDE>)},
-                          job, tiles, side);
+    return sl_cuda_launch(
+        device,
+        job.z.taps == 1 ? filter_by_ranks<Memory, MAY_BE_FLAT> : filter_by_ranks<Memory, false>,
+        {tiles.count((int64_t)job.z.result_length * job.channels), Memory::THREADS, sizeof(Memory)},
+        job, tiles, side);
+}
+
+struct Choice {
+    double cost; /* for each result, in units of what bisection spends on one sample of a box */
+    SlStatus (*launch)(SlDevice *, const SlMedian &);
+};
+
+template <typename Memory> Choice consider(SlDevice *device, const SlMedian &job)
+{
+    constexpr double SORT_COST = 4, SEARCH_COST = 1.0 / 400; /* for each key */
+    int side = tile_side<Memory>(job), width = side - job.x.taps + 1,
+        height = side - job.y.taps + 1;
+    if ((size_t)sl_cuda(device)->shared_limit < sizeof(Memory) || width < 1 || height < 1)
+        return {INFINITY};
+    return {Memory::KEYS * (SORT_COST / (width * height) + SEARCH_COST), launch<Memory>};
+}
+
+Choice choose(SlDevice *device, const SlMedian &job)
+{
+    return std::min({consider<Shared<1024, 32>>(device, job),
+                     consider<Shared<4096, 64>>(device, job),
+                     consider<Shared<8192, 64>>(device, job)},
+                    [](Choice a, Choice b) { return a.cost < b.cost; });
 }
 
 } // namespace
 
 bool sl_cuda_prefers_ranks(SlDevice *device, const SlMedian &job)
 {
-    return fmin(cost<32>(device, job), cost<64>(device, job)) <
-           job.x.taps * job.y.taps * job.z.taps;
+    return choose(device, job).cost < job.x.taps * job.y.taps * job.z.taps;
 }
 
 SlStatus sl_cuda_median_by_ranks(SlDevice *device, const SlMedian &job)
 {
-    return cost<32>(device, job) < cost<64>(device, job) ? launch<32>(device, job)
-                                                         : launch<64>(device, job);
+    return choose(device, job).launch(device, job);
 }

@@ -61,6 +61,7 @@ cuda_sources = [
     'projection.cu',
     'render.cu',
     'resample.cu',
+    'resize.cu',
     'scan.cu',
     'scores.cu',
     'vectors.cu',

@@ -1,20 +1,21 @@
 """Looks for cliffs: neighbouring slider values, or odd sizes, that cost much more.
 
-    python tests/bench/cliffs.py CLI [FLAG...]
+    python tests/bench/cliffs.py CLI [PATTERN...] [FLAG...]
 
-The flags go to `slicelens-cli bench`. Times are in ms, and ! marks one that is more than 1.5 times
-its neighbour's. Neighbours are an eighth apart, or the next whole or odd number.
+A pattern picks the sliders whose steps contain it, or is `sizes`. The flags go to
+`slicelens-cli bench`. Times are in ms, and ! marks one that is more than 1.5 times its neighbour's.
+Neighbours are an eighth apart, or the next whole or odd number.
 """
 
 import json
 import subprocess
 import sys
-from itertools import chain, pairwise
+from itertools import chain, pairwise, takewhile
 from math import log
 
 CLIFF = 1.5
 STEP = 1.125
-RETRIES = 6
+RETRIES = 4
 
 
 def reals(first: float, last: float) -> list[float]:
@@ -30,22 +31,54 @@ def odds(first: int, last: int) -> list[float]:
     return sorted({round(value) | 1 for value in reals(first, last)})
 
 
+def shares(first: float, last: float) -> list[float]:
+    """In steps of a twentieth."""
+    return [step / 20 for step in range(round(20 * first), round(20 * last) + 1)]
+
+
+# The sliders that change a step's work, from end to end. Iterations only multiply it.
 SLIDERS: dict[str, list[float]] = {
-    "gaussian sigma={}": reals(1, 64),
+    "gaussian sigma={}": reals(0.25, 64),
+    "gaussian axes=xyz sigma={}": reals(0.25, 16),
     "convolve kernel=disc size={}": odds(1, 101),
+    "convolve kernel=box size={}": odds(1, 101),
+    "convolve kernel=gabor angle=30 wavelength={}": reals(2, 64),
     "median size={}": [*range(1, 15), *wholes(15, 43)],
-    "canny sigma={}": reals(1, 16),
-    "morphology action=top-hat radius={}": reals(1, 64),
-    "deconvolve psf=airy iterations=2 radius={}": reals(1, 16),
-    "hough-lines angles={}": wholes(90, 1440),
-    "hough-circles max-radius={}": wholes(14, 100),
-    "cfar method=os training={}": wholes(2, 32),
-    "clahe size={}": wholes(16, 256),
+    "median axes=xyz size={}": [*range(1, 16)],
+    "canny sigma={}": reals(0.5, 16),
+    "morphology action=top-hat radius={}": reals(1, 200),
+    "morphology shape=square radius={}": wholes(1, 200),
+    "deconvolve iterations=2 sigma={}": reals(0.3, 12),
+    "deconvolve psf=airy iterations=2 radius={}": reals(1, 30),
+    "hough-lines angles={}": wholes(45, 1440),
+    "hough-lines min-distance={}": wholes(1, 100),
+    "hough-lines min-angle={}": wholes(1, 90),
+    "hough-lines threshold={}": shares(0, 1),
+    "hough-circles max-radius={}": wholes(14, 300),
+    "hough-circles max-radius=40 threshold={}": shares(0.2, 1),
+    "peaks min-x-distance={}": wholes(1, 100),
+    "peaks threshold={}": shares(0, 1),
+    "cfar training={}": wholes(1, 24),
+    "cfar method=os training={}": wholes(1, 24),
+    "cfar window=box training={}": wholes(1, 24),
+    "match-template template=rect:20,10,32,32 threshold={}": shares(0.1, 1),
+    "equalize bins={}": wholes(4, 4096),
+    "clahe size={}": wholes(16, 1024),
+    "clahe bins={}": wholes(16, 1024),
+    "expression formula=max(v,0) poisson factor={}": [10 ** (i / 8) for i in range(-24, 25)],
     "gmm iterations=10 tolerance=0 classes={}": [*range(2, 13)],
-    "threshold value=127.5 watershed min-distance={}": wholes(2, 32),
-    "remove-stripes size={}": odds(3, 101),
-    "remove-outliers size={}": odds(3, 11),
-    "log-polar angles={}": wholes(360, 2048),
+    "gmm iterations=10 tolerance=0 samples={}": wholes(1000, 10**7),
+    "threshold value=127.5 label min-size={}": [1, 2, 3, 10, 100, 1000, 10000],
+    "threshold value=127.5 watershed min-distance={}": wholes(1, 100),
+    "bin factor={}": [*range(1, 17)],
+    "transform angle={}": [*range(0, 91, 5)],
+    "transform scale={}": reals(0.25, 4),
+    "log-polar angles={}": wholes(90, 4096),
+    "remove-stripes size={}": odds(1, 81),
+    "remove-stripes method=all large-size={}": odds(11, 201),
+    "remove-outliers size={}": odds(3, 9),
+    "paganin delta-beta={}": reals(1, 3000),
+    "radon count={}": wholes(2, 1800),
     "em iterations=2 center=100 subsets={}": wholes(1, 32),
 }
 SIZED = "gaussian convolve median canny deconvolve equalize label log-polar hough-lines gmm"
@@ -74,12 +107,14 @@ def time_slider(cli: str, cases: list[str], flags: list[str]) -> list[float]:
     return [times[case] for case in cases]
 
 
-def sweep_sliders(cli: str, flags: list[str]) -> None:
+def sweep_sliders(cli: str, patterns: list[str], flags: list[str]) -> None:
     for steps, values in SLIDERS.items():
+        if patterns and not any(pattern in steps for pattern in patterns):
+            continue
         row = time_slider(cli, [steps.format(value) for value in values], flags)
         marks = ["", *("!" if is_cliff(pair) else "" for pair in pairwise(row))]
         cells = zip(values, row, marks, strict=True)
-        figures = (f"{value}: {ms:.3g}{mark}" for value, ms, mark in cells)
+        figures = (f"{value:g}: {ms:.3g}{mark}" for value, ms, mark in cells)
         print(steps, *figures, sep="  ", flush=True)
 
 
@@ -99,6 +134,13 @@ def sweep_sizes(cli: str, flags: list[str]) -> None:
         print(f"{name:24}", *(f"{cost:6.2f}" for cost in costs))
 
 
+def main(cli: str, *words: str) -> None:
+    patterns = list(takewhile(lambda word: not word.startswith("-"), words))
+    flags = list(words[len(patterns) :])
+    sweep_sliders(cli, patterns, flags)
+    if not patterns or "sizes" in patterns:
+        sweep_sizes(cli, flags)
+
+
 if __name__ == "__main__":
-    sweep_sliders(sys.argv[1], sys.argv[2:])
-    sweep_sizes(sys.argv[1], sys.argv[2:])
+    main(*sys.argv[1:])

@@ -28,7 +28,7 @@ static Result compute_reduced(SlEngine *engine, SlSource *input, SlRecipe *recip
     return result;
 }
 
-static void test_a_preview_resembles_the_result(void)
+static void test_a_preview_resembles_the_result(SlBackend backend)
 {
     const SlShape plane = {1, 1, 1, 203, 258}, colors = {1, 1, 3, 130, 131};
     const SlShape volume = {1, 9, 1, 99, 130};
@@ -48,7 +48,9 @@ static void test_a_preview_resembles_the_result(void)
          "em iterations=10 center=64.5",
          volume, 0.1},
     };
-    g_autoptr(SlEngine) engine = open_engine(SL_BACKEND_CPU, 0);
+    g_autoptr(SlEngine) engine = open_engine(backend, 0);
+    if (!engine)
+        return;
     for (const Likeness *each = cases; each < cases + G_N_ELEMENTS(cases); each++) {
         g_autoptr(SlSource) input = new_blobs(each->shape);
         g_autoptr(SlRecipe) recipe = recipe_of(each->words);
@@ -62,9 +64,11 @@ static void test_a_preview_resembles_the_result(void)
     }
 }
 
-static void test_every_preview_runs_on_a_part(void)
+static void test_every_preview_runs_on_a_part(SlBackend backend)
 {
-    g_autoptr(SlEngine) engine = open_engine(SL_BACKEND_CPU, 0);
+    g_autoptr(SlEngine) engine = open_engine(backend, 0);
+    if (!engine)
+        return;
     g_autoptr(SlSource) input = new_blobs((SlShape){1, 5, 1, 70, 99});
     const SlBox part = {0, {1, 2}, {2, 3}};
     int previewed = 0;
@@ -90,10 +94,12 @@ static void keep_preview(SlFrame *frame, void *data)
         sl_frame_free(frame);
 }
 
-static void test_the_exact_frame_follows(void)
+static void test_the_exact_frame_follows(SlBackend backend)
 {
-    g_autoptr(SlEngine) engine = open_engine(SL_BACKEND_CPU, 0);
-    g_autoptr(SlEngine) fresh = open_engine(SL_BACKEND_CPU, 0);
+    g_autoptr(SlEngine) engine = open_engine(backend, 0);
+    if (!engine)
+        return;
+    g_autoptr(SlEngine) fresh = open_engine(backend, 0);
     g_autoptr(SlSource) input = new_blobs((SlShape){1, 1, 1, 400, 400});
     g_autoptr(SlRecipe) recipe = recipe_of("transform angle=3 gaussian sigma=3 statistics");
     g_autoptr(GPtrArray) shown = g_ptr_array_new_with_free_func((GDestroyNotify)sl_frame_free);
@@ -122,11 +128,105 @@ static void test_the_exact_frame_follows(void)
     g_assert_cmpuint(shown->len, ==, 1);
 }
 
+#define SLOW_SIDE 256
+
+static int64_t delay_us;
+
+/* A blur that takes delay_us at full size, and tells its progress meanwhile. */
+static SlStatus run_with_delay(SlRun *run)
+{
+    int64_t end = g_get_monotonic_time() + (run->node->info.shape.x == SLOW_SIDE ? delay_us : 0);
+    while (g_get_monotonic_time() < end) {
+        SL_TRY(sl_run_progress(run, 0.5));
+        g_usleep(1000);
+    }
+    return sl_op_find("gaussian", NULL)->run(run);
+}
+
+typedef struct {
+    SlEngine *engine;
+    SlPreviews previews;
+    SlOp op;
+    int moves, previewed, progress_reports;
+} Slider;
+
+static void count_preview(SlFrame *frame, void *data)
+{
+    ((Slider *)data)->previewed += frame->reduction > 1;
+    sl_frame_free(frame);
+}
+
+static void count_progress(void *data, G_GNUC_UNUSED int step, G_GNUC_UNUSED double fraction)
+{
+    ((Slider *)data)->progress_reports++;
+}
+
+static Slider new_slider(SlEngine *engine)
+{
+    Slider slider = {engine, .op = *sl_op_find("gaussian", NULL)};
+    slider.op.run = run_with_delay;
+    return slider;
+}
+
+static bool move_shows_preview(Slider *slider, int delay_ms)
+{
+    g_autoptr(SlSource) input = new_blobs((SlShape){1, 1, 1, SLOW_SIDE, SLOW_SIDE});
+    g_autofree char *words = g_strdup_printf("gaussian sigma=%d", ++slider->moves);
+    g_autoptr(SlRecipe) recipe = recipe_of(words);
+    sl_recipe_step(recipe, 0)->op = &slider->op;
+    delay_us = (int64_t)1000 * delay_ms;
+    slider->previewed = 0;
+    g_autoptr(SlFrame) exact = sl_engine_render_with_preview(
+        slider->engine, &slider->previews, &(SlRequest){input, recipe, .viewport = {64, 64}},
+        &(SlMonitor){.progress = count_progress, .data = slider}, count_preview);
+    g_assert_true(!exact->error && exact->reduction <= 1);
+    return slider->previewed > 0;
+}
+
+static void test_a_step_that_stays_slow_is_previewed(SlBackend backend)
+{
+    g_autoptr(SlEngine) engine = open_engine(backend, 0);
+    if (!engine)
+        return;
+    Slider slider = new_slider(engine);
+    move_shows_preview(&slider, 60);
+    move_shows_preview(&slider, 60);
+    g_assert_true(move_shows_preview(&slider, 60));
+    slider = new_slider(engine);
+    g_assert_true(move_shows_preview(&slider, 400));
+}
+
+static void test_a_slow_first_run_on_a_gpu_is_forgiven(void)
+{
+    g_autoptr(SlEngine) engine = open_engine(SL_BACKEND_CUDA, 0);
+    if (!engine)
+        return;
+    Slider slider = new_slider(engine);
+    move_shows_preview(&slider, 0);
+    slider = new_slider(engine);
+    g_assert_false(move_shows_preview(&slider, 60));
+    g_assert_false(move_shows_preview(&slider, 0));
+}
+
+static void test_a_slow_step_with_no_preview_tells_its_progress(SlBackend backend)
+{
+    g_autoptr(SlEngine) engine = open_engine(backend, 0);
+    if (!engine)
+        return;
+    Slider slider = new_slider(engine);
+    slider.op.preview = SL_PREVIEW_NONE;
+    g_assert_false(move_shows_preview(&slider, 300));
+    g_assert_cmpint(slider.progress_reports, >, 0);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
-    g_test_add_func("/preview/resembles-the-result", test_a_preview_resembles_the_result);
-    g_test_add_func("/preview/runs-on-a-part", test_every_preview_runs_on_a_part);
-    g_test_add_func("/preview/exact-frame-follows", test_the_exact_frame_follows);
+    add_on_each_backend("/preview/resembles-the-result", test_a_preview_resembles_the_result);
+    add_on_each_backend("/preview/runs-on-a-part", test_every_preview_runs_on_a_part);
+    add_on_each_backend("/preview/exact-frame-follows", test_the_exact_frame_follows);
+    add_on_each_backend("/preview/stays-slow", test_a_step_that_stays_slow_is_previewed);
+    g_test_add_func("/preview/slow-first-run/cuda", test_a_slow_first_run_on_a_gpu_is_forgiven);
+    add_on_each_backend("/preview/progress", test_a_slow_step_with_no_preview_tells_its_progress);
     return g_test_run();
 }

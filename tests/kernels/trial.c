@@ -211,6 +211,7 @@ int main(int argc, char **argv)
     add_polar_tests();
     add_projection_tests();
     add_radon_tests();
+    add_resize_tests();
     add_shapes_tests();
     add_sinogram_tests();
     int result = g_test_run();

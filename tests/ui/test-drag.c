@@ -35,6 +35,8 @@ static const Case cases[] = {
     {"large-hough-lines", NULL, "canny hough-lines", 0, "sigma", 0.7},
     {"large-gmm", NULL, "gaussian gmm", 0, "sigma", 0.7},
     {"large-centre", NULL, "log-polar", 0, "center", 0.2},
+    {"large-circles", NULL, "canny hough-circles", 1, "threshold", 0.6},
+    {"large-deconvolve", NULL, "deconvolve iterations=200", 0, "sigma", 0.8},
 };
 
 static float tiles_and_rings(int64_t x, int64_t y, G_GNUC_UNUSED int64_t z)

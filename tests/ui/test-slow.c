@@ -117,11 +117,12 @@ SL_DRIVER_TEST(test_cancelled_export_leaves_no_file)
 
 SL_DRIVER_TEST(test_a_preview_is_labelled)
 {
-    if (driver->wants_cuda) {
-        g_test_skip("only the CPU makes previews");
-        return;
-    }
     add_gated_step(driver, run_slowly_at_full_size);
+    /* On a GPU it must be slow twice. */
+    g_atomic_int_set(&gate_is_open, true);
+    sl_driver_type(driver, "step-0 sigma", "5");
+    sl_driver_settle(driver);
+    g_atomic_int_set(&gate_is_open, false);
     sl_driver_type(driver, "step-0 sigma", "7");
     SL_WAIT_UNTIL(sl_document_get_frame(driver->document)->reduction > 1);
     g_autofree char *label = g_strdup_printf("Preview at 1/%d resolution",
