@@ -31,10 +31,28 @@ typedef struct {
     bool wants_maximum;
     const SlCfarRule *rules; /* for 0 up to all training cells */
     bool is_ordered;
+    /* For a mean, the training cells' sum may be given as two planes to add, and their number too
+     * unless all count. */
+    const float *sums, *counts;
+    int all_cells;
     SlDetection *detections; /* host; in no particular order */
     int64_t capacity;
     int64_t *count; /* host; above `capacity` if some did not fit */
 } SlCfar;
+
+/* Gives each cell that counts its value and a weight of 1, and the others two zeros. */
+typedef struct {
+    const float *source, *mask; /* the mask may be NULL */
+    float *values, *weights;
+    int64_t count;
+} SlWeighCells;
+
+SL_INLINE void sl_weigh_cell(const SlWeighCells *job, int64_t i)
+{
+    bool counts = sl_is_finite(job->source[i]) && (!job->mask || fabsf(job->mask[i]) > 0);
+    job->values[i] = counts ? job->source[i] : 0;
+    job->weights[i] = counts;
+}
 
 SL_INLINE float sl_cfar_cell(const SlCfar *job, int x, int y, bool is_interior)
 {
@@ -69,6 +87,15 @@ SL_INLINE SlCfarTally sl_cfar_tally(const SlCfar *job, int x, int y, bool is_int
     return tally;
 }
 
+SL_INLINE SlCfarTally sl_cfar_given_tally(const SlCfar *job, int x, int y)
+{
+    int64_t first = y * job->width + x, second = first + (int64_t)job->width * job->height;
+    SlCfarTally tally = {job->counts ? (int)(job->counts[first] + job->counts[second])
+                                     : job->all_cells,
+                         0, job->sums[first] + job->sums[second]};
+    return tally;
+}
+
 /* The greatest value that fewer than `rank` cells are below, found bit by bit. */
 SL_INLINE float sl_cfar_select(const SlCfar *job, int x, int y, int rank)
 {
@@ -92,7 +119,8 @@ SL_INLINE bool sl_cfar_test(const SlCfar *job, int x, int y, bool is_interior, S
             passes = passes && !(sl_cfar_cell(job, x + dx, y + dy, is_interior) > value);
     if (!passes)
         return false;
-    SlCfarTally tally = sl_cfar_tally(job, x, y, is_interior, 1, 0);
+    SlCfarTally tally =
+        job->sums ? sl_cfar_given_tally(job, x, y) : sl_cfar_tally(job, x, y, is_interior, 1, 0);
     SlCfarRule rule = job->rules[tally.count];
     if (tally.count == 0)
         return false;

@@ -81,6 +81,7 @@
     K(taper, SlTaper)                                                                              \
     K(spectrum, SlSpectrum)                                                                        \
     K(correlate, SlCorrelate)                                                                      \
+    K(weigh_cells, SlWeighCells)                                                                   \
     K(cfar, SlCfar)                                                                                \
     K(count_tiles, SlCountTiles)                                                                   \
     K(apply_curve, SlApplyCurve)                                                                   \

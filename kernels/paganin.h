@@ -15,13 +15,16 @@ typedef struct {
     int width, height;         /* of the source */
     int first_row, rows;       /* those that the result holds */
     double length_x, length_y; /* pixels */
+    int least_reach;
 } SlPaganin;
 
-/* The taps fall as exp(-distance / length), so all but 5e-5 of their sum lies within 10 lengths.
- * Under a short length, the cut at the Nyquist frequency leaves a ripple that reaches further. */
-SL_INLINE int sl_paganin_reach(double length)
+/* Under a short length, the cut at the Nyquist frequency leaves a ripple that reaches this far. */
+#define SL_PAGANIN_RIPPLE 64
+
+/* The taps fall as exp(-distance / length), so all but 5e-5 of their sum lies within 10 lengths. */
+SL_INLINE int sl_paganin_reach(double length, int least)
 {
-    return sl_fft_length(2 * sl_max((int)ceil(10 * length), 64)) / 2;
+    return sl_fft_length(2 * sl_max((int)ceil(10 * length), least)) / 2;
 }
 
 /* The array that is transformed. The result's first sample lies at (left, reach). */
@@ -31,8 +34,8 @@ typedef struct {
 
 SL_INLINE SlPaganinPadding sl_paganin_padding(const SlPaganin *job)
 {
-    int width = sl_fft_length(job->width + 2 * sl_paganin_reach(job->length_x));
-    int reach = sl_paganin_reach(job->length_y);
+    int width = sl_fft_length(job->width + 2 * sl_paganin_reach(job->length_x, job->least_reach));
+    int reach = sl_paganin_reach(job->length_y, job->least_reach);
     SlPaganinPadding padding = {width, sl_fft_length(job->rows + 2 * reach),
                                 (width - job->width) / 2, reach};
     return padding;

@@ -93,18 +93,23 @@ typedef struct {
     double divisor;
 } SlBinPixels;
 
-SL_INLINE float sl_bin_sample(const SlBinPixels *job, int64_t plane, int x, int y)
+/* Over some columns of the source, for row y of a plane of the result. */
+SL_INLINE double sl_bin_sum(const SlBinPixels *job, int64_t plane, int left, int columns, int y)
 {
     int64_t area = (int64_t)job->width * job->height;
     int64_t first = plane / job->channels * job->depth * job->channels + plane % job->channels;
-    const float *corner =
-        job->source + first * area + (y * job->factor_y * job->width + x * job->factor_x);
+    const float *corner = job->source + first * area + (y * job->factor_y * job->width + left);
     double sum = 0;
     for (int k = 0; k < job->depth; k++, corner += job->channels * area)
         for (int j = 0; j < job->factor_y; j++)
-            for (int i = 0; i < job->factor_x; i++)
+            for (int i = 0; i < columns; i++)
                 sum += corner[j * job->width + i];
-    return (float)(sum / job->divisor);
+    return sum;
+}
+
+SL_INLINE float sl_bin_sample(const SlBinPixels *job, int64_t plane, int x, int y)
+{
+    return (float)(sl_bin_sum(job, plane, x * job->factor_x, job->factor_x, y) / job->divisor);
 }
 
 /* Ring r holds the finite pixels, inside the mask, whose distance from the centre rounds to r. */

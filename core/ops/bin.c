@@ -1,4 +1,5 @@
 #include "core/ops/planes.h"
+#include "core/ops/selection.h"
 #include "core/ops/volume.h"
 
 enum {
@@ -71,6 +72,8 @@ static SlRegion region(const SlNode *node, SlBox wanted)
     SlBox input = {wanted.t,
                    {wanted.z.start * job->depth, wanted.z.count * job->depth},
                    {wanted.y.start * job->factor_y, wanted.y.count * job->factor_y}};
+    if (sl_span_end(wanted.y) == node->info.shape.y) /* whole planes need no copy */
+        input.y.count = node->input->info.shape.y - input.y.start;
     return (SlRegion){input, wanted, wanted};
 }
 
@@ -84,6 +87,8 @@ static SlStatus run_bin(SlRun *run)
     job.height = (int)run->region.input.y.count;
     job.channels = (int)shape.c;
     job.result_slices = run->region.output.z.count;
+    if (job.factor_x == 1)
+        return sl_run_pass_through(run);
     return SL_KERNEL(run, bin_pixels, &job);
 }
 

@@ -1,3 +1,4 @@
+#include "core/ops/key-sort.h"
 #include "core/ops/mask.h"
 #include "core/ops/planes.h"
 #include "core/ops/prominence.h"
@@ -88,7 +89,7 @@ static bool prepare(SlNode *node, GError **error)
         job->guard_y = given_or(params->guard_y, params->guard);
         job->reach_y = job->guard_y + given_or(params->training_y, params->training);
     }
-    setup->cells = count_cells(job);
+    setup->cells = job->all_cells = count_cells(job);
     setup->rank = given_or(params->rank, MAX(setup->cells * 3 / 4, 1));
     if (setup->cells == 0)
         return sl_fail(error, SL_ERROR_DATA, _("training: the window has no cells"));
@@ -133,18 +134,23 @@ static SlCfarRule rule_for(const SlRun *run, int cells)
     return (SlCfarRule){(float)ordered_margin(cells, rank, pfa), rank};
 }
 
-static SlStatus upload_rules(SlRun *run, SlBuffer *buffer)
+static SlStatus check_values(SlRun *run, bool *has_gaps)
 {
-    const Setup *setup = run->prepared;
     SlRange range;
     SL_TRY(sl_run_find_range(
         run, run->input, sl_box_samples(run->region.input, run->node->input->info.shape), &range));
     if (range.min < 0)
         sl_findings_add_note(run->findings,
                              _("values are negative; pfa holds only for power, not for decibels"));
+    *has_gaps = ((const Setup *)run->prepared)->mask || range.not_finite > 0;
+    return SL_OK;
+}
+
+static SlStatus upload_rules(SlRun *run, bool has_gaps, SlBuffer *buffer)
+{
+    const Setup *setup = run->prepared;
     g_autofree SlCfarRule *rules = g_new0(SlCfarRule, setup->cells + 1);
-    for (int cells = setup->mask || range.not_finite > 0 ? 1 : setup->cells; cells <= setup->cells;
-         cells++) {
+    for (int cells = has_gaps ? 1 : setup->cells; cells <= setup->cells; cells++) {
         rules[cells] = rule_for(run, cells);
         SL_TRY(sl_run_progress(run, 0));
     }
@@ -152,10 +158,55 @@ static SlStatus upload_rules(SlRun *run, SlBuffer *buffer)
     return sl_buffer_upload(buffer, run->device, rules, setup->cells + 1, sizeof *rules);
 }
 
-static int compare_positions(const void *first, const void *second)
+/* A box's training cells are two separable parts: the rows beyond the guard, and the cells beside
+ * it. Subtracting the guard instead would lose the noise beside a strong target. */
+static SlStatus sum_boxes(SlRun *run, const SlCfar *job, const float *plane, SlBuffer *parts)
 {
-    const SlDetection *a = first, *b = second;
-    return a->y != b->y ? a->y - b->y : a->x - b->x;
+    int64_t pixels = (int64_t)job->width * job->height;
+    if (!parts->data)
+        SL_TRY(sl_buffer_allocate(parts, run->device, 2 * pixels, sizeof(float)));
+    g_autofree float *weights = g_new(float, 2 * (job->reach_x + job->reach_y + 1));
+    for (int part = 0; part < 2; part++) {
+        bool is_beside = part == 1;
+        int reach_y = is_beside ? job->guard_y : job->reach_y, count = 0;
+        for (int dx = -job->reach_x; dx <= job->reach_x; dx++)
+            weights[count++] = !is_beside || abs(dx) > job->guard_x;
+        for (int dy = -reach_y; dy <= reach_y; dy++)
+            weights[count++] = is_beside || abs(dy) > job->guard_y;
+        SlFilter filter = {.source = plane,
+                           .result = (float *)parts->data + part * pixels,
+                           .planes = 1,
+                           .x = {job->width, job->width, 2 * job->reach_x + 1, job->reach_x},
+                           .y = {job->height, job->height, 2 * reach_y + 1, reach_y},
+                           .border = SL_BORDER_MIRROR,
+                           .weights = weights};
+        SL_TRY(SL_KERNEL(run, filter_separable, &filter));
+    }
+    return SL_OK;
+}
+
+static SlStatus tally_boxes(SlRun *run, SlCfar *job, bool has_gaps, SlBuffer *sums,
+                            SlBuffer *counts)
+{
+    int64_t pixels = (int64_t)job->width * job->height;
+    SL_SCRATCH weights = {0};
+    if (has_gaps) {
+        SL_TRY(sl_buffer_allocate(&weights, run->device, pixels, sizeof(float)));
+        SL_TRY(
+            SL_KERNEL(run, weigh_cells,
+                      &(SlWeighCells){job->source, job->mask, job->result, weights.data, pixels}));
+        SL_TRY(sum_boxes(run, job, weights.data, counts));
+    }
+    SL_TRY(sum_boxes(run, job, has_gaps ? job->result : job->source, sums));
+    job->sums = sums->data;
+    job->counts = counts->data;
+    return SL_OK;
+}
+
+static uint32_t raster_position(const void *item, const void *job)
+{
+    const SlDetection *found = item;
+    return (uint32_t)(found->y * ((const SlCfar *)job)->width + found->x);
 }
 
 static SlStatus detect(SlRun *run, int64_t z, SlCfar job)
@@ -170,7 +221,7 @@ static SlStatus detect(SlRun *run, int64_t z, SlCfar job)
         job.capacity = count;
         SL_TRY(SL_KERNEL(run, cfar, &job));
     } while (count > job.capacity);
-    qsort(list.data, count, sizeof(SlDetection), compare_positions);
+    sl_sort_by_key(list.data, (guint)count, sizeof(SlDetection), raster_position, &job);
     for (int64_t i = 0; i < count; i++) {
         SlDetection found = job.detections[i];
         sl_run_add_row(run, z, (double[]){found.x, found.y, found.value, found.threshold}, 4);
@@ -196,7 +247,11 @@ static SlStatus run_cfar(SlRun *run)
     SL_SCRATCH rules = {0};
     SL_SCRATCH gray = {0};
     SL_BLOCK mask = {0};
-    SL_TRY(upload_rules(run, &rules));
+    SL_SCRATCH sums = {0};
+    SL_SCRATCH counts = {0};
+    bool has_gaps = false;
+    SL_TRY(check_values(run, &has_gaps));
+    SL_TRY(upload_rules(run, has_gaps, &rules));
     SL_TRY(sl_fetch_companion(run, setup->mask, run->region.input, &mask, &mask_stride));
     job.rules = rules.data;
     sl_run_hint(run, "rank", setup->rank, 1, setup->cells);
@@ -208,6 +263,8 @@ static SlStatus run_cfar(SlRun *run)
                              &job.source));
         job.mask = mask.data ? (const float *)mask.data + i * mask_stride : NULL;
         job.result = (float *)run->output + i * pixels;
+        if (job.window == SL_CFAR_BOX && !job.is_ordered)
+            SL_TRY(tally_boxes(run, &job, has_gaps, &sums, &counts));
         SL_TRY(detect(run, run->region.output.z.start + i, job));
     }
     return SL_OK;

@@ -1,6 +1,8 @@
 /* Votes propose circles, radius by radius. From the strongest down, each is fitted to the edges
  * that no earlier circle has claimed, and scored on those alone. */
+#include "core/ops/key-sort.h"
 #include "core/ops/planes.h"
+#include "core/ops/point-grid.h"
 #include "core/ops/prominence.h"
 
 #define MAX_RADIUS 2000
@@ -167,29 +169,57 @@ static int compare_circles(const void *first, const void *second)
     return (a->x > b->x) - (a->x < b->x);
 }
 
-/* Whether it is a fragment beside a more complete circle, like the inner rim of a coin. Rings that
- * are about as complete as each other are all kept. */
-static bool is_fragment(const GArray *circles, guint count, SlCircle circle, double separation)
+static uint32_t falling_score(const void *item, G_GNUC_UNUSED const void *data)
 {
-    for (guint i = 0; i < count; i++) {
-        SlCircle other = g_array_index(circles, SlCircle, i);
-        double room = separation * other.radius - fabs(circle.radius - other.radius);
-        if (circle.score < FRAGMENT_SHARE * other.score && room > fabs(circle.x - other.x) &&
-            room > hypot(circle.x - other.x, circle.y - other.y))
-            return true;
-    }
-    return false;
+    return ~sl_float_rank((float)((const SlCircle *)item)->score);
 }
 
-static void keep_best(const Params *params, GArray *circles)
+/* A rounded score leaves only short runs to be compared in full. */
+static void sort_circles(GArray *circles)
 {
-    g_array_sort(circles, compare_circles);
+    SlCircle *all = (SlCircle *)(void *)circles->data;
+    sl_sort_by_key(all, circles->len, sizeof *all, falling_score, NULL);
+    for (guint start = 0, end = 0; start < circles->len; start = end) {
+        while (end < circles->len && (float)all[end].score == (float)all[start].score)
+            end++;
+        qsort(all + start, end - start, sizeof *all, compare_circles);
+    }
+}
+
+typedef struct {
+    const SlCircle *kept;
+    SlCircle circle;
+    double separation;
+} Comparison;
+
+/* Whether it is a fragment beside a more complete circle, like the inner rim of a coin. Rings that
+ * are about as complete as each other are all kept. */
+static bool is_fragment_of(guint index, const void *data)
+{
+    const Comparison *comparison = data;
+    SlCircle circle = comparison->circle, other = comparison->kept[index];
+    double room = comparison->separation * other.radius - fabs(circle.radius - other.radius);
+    return circle.score < FRAGMENT_SHARE * other.score &&
+           room > hypot(circle.x - other.x, circle.y - other.y);
+}
+
+static void keep_best(const SlNode *node, GArray *circles)
+{
+    const Params *params = node->params;
+    sort_circles(circles);
+    SlCircle *all = (SlCircle *)(void *)circles->data;
+    int reach = (int)(params->separation * (max_radius(node) + 1)) + 2;
+    g_autoptr(SlPointGrid) grid = sl_point_grid_new(
+        (int)node->info.shape.x, (int)node->info.shape.y, reach, reach, circles->len);
     guint kept = 0;
     for (guint i = 0; i < circles->len && (params->most == SL_AUTO_INTEGER || kept < params->most);
          i++) {
-        SlCircle circle = g_array_index(circles, SlCircle, i);
-        if (!is_fragment(circles, kept, circle, params->separation))
-            g_array_index(circles, SlCircle, kept++) = circle;
+        int x = (int)all[i].x, y = (int)all[i].y;
+        if (sl_point_grid_has_near(grid, x, y, is_fragment_of,
+                                   &(Comparison){all, all[i], params->separation}))
+            continue;
+        sl_point_grid_add(grid, x, y);
+        all[kept++] = all[i];
     }
     g_array_set_size(circles, kept);
 }
@@ -198,7 +228,7 @@ static void keep_best(const Params *params, GArray *circles)
 static SlStatus choose(SlRun *run, SlEdgeBits on_host, GArray *circles)
 {
     const Params *params = run->params;
-    g_array_sort(circles, compare_circles);
+    sort_circles(circles);
     int64_t count = circles->len;
     SlChooseCircles job = {.edges = on_host,
                            .circles = (SlCircle *)circles->data,
@@ -209,7 +239,7 @@ static SlStatus choose(SlRun *run, SlEdgeBits on_host, GArray *circles)
                            .proposal_share = PROPOSAL_SHARE * params->threshold};
     SL_TRY(sl_choose_circles(sl_run_host(run), &job));
     g_array_set_size(circles, (guint)count);
-    keep_best(params, circles);
+    keep_best(run->node, circles);
     return SL_OK;
 }
 

@@ -2,6 +2,7 @@
 #include "core/ops/mask.h"
 #include "core/ops/outline.h"
 #include "core/ops/planes.h"
+#include "core/ops/point-grid.h"
 #include "core/ops/prominence.h"
 
 /* Of the plane's range. Float32 correlation cannot resolve a window that varies less. */
@@ -137,42 +138,44 @@ static SlStatus correlate(SlRun *run, const SlStencil *stencil, const float *pla
                                            stencil->height, least});
 }
 
-static bool is_suppressed(SlMaximum box, GPtrArray *const *neighbours, const SlStencil *size,
-                          double limit)
+typedef struct {
+    const SlMaximum *kept, *box;
+    const SlStencil *size;
+    double limit;
+} Comparison;
+
+static bool overlaps_too_much(guint index, const void *data)
 {
-    for (int cell = 0; cell < 9; cell++) {
-        for (guint i = 0; neighbours[cell] && i < neighbours[cell]->len; i++) {
-            const SlMaximum *kept = neighbours[cell]->pdata[i];
-            double shared = (double)MAX(size->width - abs(box.x - kept->x), 0) *
-                            MAX(size->height - abs(box.y - kept->y), 0);
-            if (shared > limit * (2.0 * size->width * size->height - shared))
-                return true;
-        }
-    }
-    return false;
+    const Comparison *boxes = data;
+    int width = boxes->size->width, height = boxes->size->height;
+    double shared = (double)(width - abs(boxes->box->x - boxes->kept[index].x)) *
+                    (height - abs(boxes->box->y - boxes->kept[index].y));
+    return shared > boxes->limit * (2.0 * width * height - shared);
 }
 
-/* Kept boxes are filed in a grid of their own size, so only nine cells can hold one that overlaps.
- */
-static void record_matches(SlRun *run, int64_t z, const SlStencil *size, const GArray *peaks)
+/* Two boxes share more than `limit` of their union only within this many pixels along a side. */
+static int overlap_reach(int side, double limit)
 {
-    g_autoptr(GHashTable) grid = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free,
-                                                       (GDestroyNotify)g_ptr_array_unref);
+    return MIN((int)(side * (1 - limit) / (1 + limit)) + 1, side - 1);
+}
+
+/* Moves the peaks that are kept to the front. */
+static void record_matches(SlRun *run, int64_t z, const SlStencil *size, GArray *peaks)
+{
+    SlShape shape = run->node->info.shape;
+    double limit = ((const Params *)run->params)->overlap;
+    g_autoptr(SlPointGrid) grid =
+        sl_point_grid_new((int)shape.x, (int)shape.y, overlap_reach(size->width, limit),
+                          overlap_reach(size->height, limit), peaks->len);
+    SlMaximum *boxes = (SlMaximum *)(void *)peaks->data;
     int count = 0;
     for (guint i = 0; i < peaks->len; i++) {
-        SlMaximum *box = &g_array_index(peaks, SlMaximum, i);
-        int64_t cell = box->y / size->height * SL_MAX_SIDE * 2 + box->x / size->width;
-        GPtrArray *neighbours[9];
-        for (int j = 0; j < 9; j++)
-            neighbours[j] = g_hash_table_lookup(
-                grid, &(int64_t){cell + (j / 3 - 1) * SL_MAX_SIDE * 2 + j % 3 - 1});
-        if (is_suppressed(*box, neighbours, size, ((const Params *)run->params)->overlap))
+        const SlMaximum *box = &boxes[i];
+        if (sl_point_grid_has_near(grid, box->x, box->y, overlaps_too_much,
+                                   &(Comparison){boxes, box, size, limit}))
             continue;
-        if (!neighbours[4]) {
-            neighbours[4] = g_ptr_array_new();
-            g_hash_table_insert(grid, g_memdup2(&cell, sizeof cell), neighbours[4]);
-        }
-        g_ptr_array_add(neighbours[4], box);
+        sl_point_grid_add(grid, box->x, box->y);
+        boxes[count] = *box;
         sl_run_add_row(run, z, (double[]){box->x, box->y, size->width, size->height, box->value},
                        5);
         if (count++ < SL_MOST_PEAK_OVERLAYS)

@@ -1,13 +1,16 @@
 #include "core/ops/prominence.h"
 
-#define FIRST_CAPACITY 4096
+#include "core/ops/key-sort.h"
+#include "core/ops/point-grid.h"
+
+/* With more maxima than one in so many pixels, the search is repeated with room for all. */
+#define PIXELS_PER_MAXIMUM 256
+#define LEAST_CAPACITY 4096
 
 /* Touching maxima, which count as one peak at their centroid. */
 typedef struct {
     SlMaximum peak;
     int64_t sum_x, sum_y, size;
-    guint number; /* in raster order of the first pixels */
-    bool is_suppressed;
 } Plateau;
 
 static int compare_positions(const void *first, const void *second)
@@ -16,39 +19,21 @@ static int compare_positions(const void *first, const void *second)
     return a->y != b->y ? a->y - b->y : a->x - b->x;
 }
 
-static int compare_values(const void *first, const void *second)
+static uint32_t raster_position(const void *item, const void *search)
 {
-    const SlMaximum *a = first, *b = second;
-    return (a->value < b->value) - (a->value > b->value);
+    const SlMaximum *point = item;
+    return (uint32_t)(point->y * ((const SlPeakSearch *)search)->width + point->x);
 }
 
-/* The higher first, and among equals the later. */
-static int compare_precedence(const void *first, const void *second)
+/* Of an item that starts with an SlMaximum. */
+static uint32_t falling_value(const void *item, G_GNUC_UNUSED const void *data)
 {
-    const Plateau *a = *(Plateau *const *)first, *b = *(Plateau *const *)second;
-    int order = compare_values(&a->peak, &b->peak);
-    return order != 0 ? order : (a->number < b->number) - (a->number > b->number);
-}
-
-/* The first item at or after a position, in an array in raster order whose items start with an
- * SlMaximum. */
-static guint lower_bound(GArray *items, int x, int y)
-{
-    guint low = 0, high = items->len;
-    size_t size = g_array_get_element_size(items);
-    while (low < high) {
-        guint middle = low + (high - low) / 2;
-        if (compare_positions(items->data + middle * size, &(SlMaximum){x, y, 0}) < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return ~sl_float_rank(((const SlMaximum *)item)->value);
 }
 
 static SlStatus find_maxima(SlRun *run, const SlPeakSearch *search, float threshold, GArray *maxima)
 {
-    int64_t count = FIRST_CAPACITY;
+    int64_t count = MAX(search->width * search->height / PIXELS_PER_MAXIMUM, LEAST_CAPACITY);
     while (count > maxima->len) {
         g_array_set_size(maxima, (guint)count);
         SlFindMaxima job = {search->plane,
@@ -63,7 +48,7 @@ static SlStatus find_maxima(SlRun *run, const SlPeakSearch *search, float thresh
         SL_TRY(SL_KERNEL(run, find_maxima, &job));
     }
     g_array_set_size(maxima, (guint)count);
-    g_array_sort(maxima, compare_positions);
+    sl_sort_by_key(maxima->data, maxima->len, sizeof(SlMaximum), raster_position, search);
     return SL_OK;
 }
 
@@ -99,18 +84,18 @@ static guint *link_neighbours(const GArray *maxima)
     return parents;
 }
 
-/* In raster order of their centroids. */
+/* The higher first, and among equals the one that starts later. */
 static GArray *group_plateaus(const GArray *maxima)
 {
     g_autofree guint *parents = link_neighbours(maxima);
     g_autofree guint *numbers = g_new0(guint, maxima->len + 1);
-    GArray *plateaus = g_array_new(FALSE, FALSE, sizeof(Plateau));
+    GArray *plateaus = g_array_sized_new(FALSE, FALSE, sizeof(Plateau), maxima->len);
     for (guint i = 0; i < maxima->len; i++) {
         SlMaximum point = g_array_index(maxima, SlMaximum, i);
         guint root = find_root(parents, i);
         if (root == i) {
             numbers[i] = plateaus->len;
-            g_array_append_vals(plateaus, &(Plateau){.peak = point, .number = numbers[i]}, 1);
+            g_array_append_vals(plateaus, &(Plateau){.peak = point}, 1);
         }
         Plateau *plateau = &g_array_index(plateaus, Plateau, numbers[root]);
         plateau->sum_x += point.x;
@@ -123,17 +108,23 @@ static GArray *group_plateaus(const GArray *maxima)
         plateau->peak.x = (int)nearbyint((double)plateau->sum_x / (double)plateau->size);
         plateau->peak.y = (int)nearbyint((double)plateau->sum_y / (double)plateau->size);
     }
-    g_array_sort(plateaus, compare_positions);
+    Plateau *all = (Plateau *)(void *)plateaus->data;
+    for (guint i = 0; i < plateaus->len / 2; i++) {
+        Plateau early = all[i];
+        all[i] = all[plateaus->len - 1 - i];
+        all[plateaus->len - 1 - i] = early;
+    }
+    sl_sort_by_key(all, plateaus->len, sizeof *all, falling_value, NULL);
     return plateaus;
 }
 
 /* The greatest value within reach. The centroid of a bent plateau may lie off it. */
 static SlStatus measure(SlRun *run, const SlPeakSearch *search, GArray *maxima, SlMaximum *peak)
 {
-    guint index = lower_bound(maxima, peak->x, peak->y);
-    if (index < maxima->len &&
-        compare_positions(&g_array_index(maxima, SlMaximum, index), peak) == 0) {
-        peak->value = g_array_index(maxima, SlMaximum, index).value;
+    const SlMaximum *found =
+        bsearch(peak, maxima->data, maxima->len, sizeof *peak, compare_positions);
+    if (found) {
+        peak->value = found->value;
         return SL_OK;
     }
     SlSpan x = sl_span_grow((SlSpan){peak->x, 1}, search->reach_x, search->reach_x, search->width);
@@ -146,28 +137,16 @@ static SlStatus measure(SlRun *run, const SlPeakSearch *search, GArray *maxima, 
     return SL_OK;
 }
 
-static void suppress_run(GArray *plateaus, int left, int right, int y)
-{
-    for (guint i = lower_bound(plateaus, left, y); i < plateaus->len; i++) {
-        Plateau *plateau = &g_array_index(plateaus, Plateau, i);
-        if (plateau->peak.y != y || plateau->peak.x > right)
-            break;
-        plateau->is_suppressed = true;
-    }
-}
-
 /* In an accumulator, scikit-image spares row 0 and mirrors row y to height - y. */
-static void suppress_around(const SlPeakSearch *search, SlMaximum peak, GArray *plateaus)
+static bool is_suppressed(const SlPeakSearch *search, const SlPointGrid *kept, SlMaximum peak)
 {
-    int left = peak.x - search->reach_x, right = peak.x + search->reach_x;
-    int top = MAX(peak.y - search->reach_y, search->is_accumulator ? 1 : 0);
-    for (int y = top; y <= MIN(peak.y + search->reach_y, search->height - 1); y++) {
-        suppress_run(plateaus, left, right, y);
-        if (search->is_accumulator && left < 0)
-            suppress_run(plateaus, left + search->width, search->width, search->height - y);
-        if (search->is_accumulator && right >= search->width)
-            suppress_run(plateaus, 0, right - search->width, search->height - y);
-    }
+    if (!search->is_accumulator)
+        return sl_point_grid_has_near(kept, peak.x, peak.y, NULL, NULL);
+    int mirrored = search->height - peak.y;
+    return peak.y > 0 &&
+           (sl_point_grid_has_near(kept, peak.x, peak.y, NULL, NULL) ||
+            sl_point_grid_has_near(kept, peak.x - search->width, mirrored, NULL, NULL) ||
+            sl_point_grid_has_near(kept, peak.x + search->width, mirrored, NULL, NULL));
 }
 
 /* Rounded down, so that a float exceeds it when it exceeds the exact product. */
@@ -191,24 +170,23 @@ SlStatus sl_find_peaks(SlRun *run, const SlPeakSearch *search, GArray *peaks)
     SL_TRY(find_maxima(run, search, threshold, maxima));
 
     g_autoptr(GArray) plateaus = group_plateaus(maxima);
-    g_autoptr(GPtrArray) queue = g_ptr_array_sized_new(plateaus->len);
-    for (guint i = 0; i < plateaus->len; i++)
-        g_ptr_array_add(queue, &g_array_index(plateaus, Plateau, i));
-    g_ptr_array_sort(queue, compare_precedence);
-    for (guint i = 0; i < queue->len; i++) {
-        Plateau plateau = *(Plateau *)queue->pdata[i];
-        if (plateau.is_suppressed)
+    g_autoptr(SlPointGrid) kept = sl_point_grid_new(search->width, search->height, search->reach_x,
+                                                    search->reach_y, plateaus->len);
+    for (guint i = 0; i < plateaus->len; i++) {
+        Plateau plateau = g_array_index(plateaus, Plateau, i);
+        if (is_suppressed(search, kept, plateau.peak))
             continue;
-        SL_TRY(measure(run, search, maxima, &plateau.peak));
+        if (plateau.size > 1)
+            SL_TRY(measure(run, search, maxima, &plateau.peak));
         if (plateau.peak.value > threshold) {
             g_array_append_val(peaks, plateau.peak);
-            suppress_around(search, plateau.peak, plateaus);
+            sl_point_grid_add(kept, plateau.peak.x, plateau.peak.y);
         }
     }
 
     bool is_cut = search->most != SL_AUTO_INTEGER && search->most < peaks->len;
     if (is_cut || !search->is_accumulator)
-        g_array_sort(peaks, compare_values); /* stable */
+        sl_sort_by_key(peaks->data, peaks->len, sizeof(SlMaximum), falling_value, NULL);
     if (is_cut)
         g_array_set_size(peaks, (guint)search->most);
     return SL_OK;

@@ -34,6 +34,10 @@ void sl_run_begin_table(SlRun *run, const char *const *names)
 
 void sl_run_add_row(SlRun *run, int64_t z, const double *cells, int count)
 {
+    if (count == run->findings->table->columns) {
+        sl_table_add_row(run->findings->table, cells);
+        return;
+    }
     g_autofree double *row = g_new(double, count + 2);
     memcpy(row, cells, (size_t)count * sizeof *row);
     if (run->node->info.shape.z > 1)

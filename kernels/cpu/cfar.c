@@ -1,5 +1,13 @@
 #include "kernels/cpu/cpu.h"
 
+SlStatus sl_cpu_weigh_cells(SlDevice *device, const SlWeighCells *job)
+{
+    SL_PARALLEL_FOR(device, SL_CPU_CHUNK)
+    for (int64_t i = 0; i < job->count; i++)
+        sl_weigh_cell(job, i);
+    return SL_OK;
+}
+
 SlStatus sl_cpu_cfar(SlDevice *device, const SlCfar *job)
 {
     int64_t count = 0;

@@ -3,6 +3,12 @@
 namespace
 {
 
+__global__ void weigh(SlWeighCells job)
+{
+    SL_FOR_EACH (i, job.count)
+        sl_weigh_cell(&job, i);
+}
+
 __global__ void detect(SlCfar job, SlTiles tiles, SlDetection *detections, unsigned *count)
 {
     SlTiles::Place place = tiles.place();
@@ -19,6 +25,11 @@ __global__ void detect(SlCfar job, SlTiles tiles, SlDetection *detections, unsig
 }
 
 } // namespace
+
+SlStatus sl_cuda_weigh_cells(SlDevice *device, const SlWeighCells *job)
+{
+    return sl_cuda_launch(device, weigh, sl_grid_for_each(job->count), *job);
+}
 
 SlStatus sl_cuda_cfar(SlDevice *device, const SlCfar *job)
 {

@@ -3,14 +3,13 @@
 namespace
 {
 
-constexpr int MOST_SHARED_BINS = 4096;
+constexpr int MOST_SHARED_BINS = 16384;
 constexpr int PIECE_WIDTH = 256, PIECE_HEIGHT = 64;
 
 /* A block takes a piece of a tile. */
-__global__ void count_pieces(SlCountTiles job, SlTiles pieces)
+__global__ void count_pieces(SlCountTiles job, SlTiles pieces, int shared_bins)
 {
-    __shared__ unsigned shared[MOST_SHARED_BINS];
-    int shared_bins = job.bins.count <= MOST_SHARED_BINS ? job.bins.count : 0;
+    extern __shared__ unsigned shared[];
     for (int i = threadIdx.x; i < shared_bins; i += SL_BLOCK)
         shared[i] = 0;
     __syncthreads();
@@ -65,7 +64,9 @@ __global__ void blend(SlBlendTiles job, SlPatches patches, const float *levels)
 SlStatus sl_cuda_count_tiles(SlDevice *device, const SlCountTiles *job)
 {
     SlTiles pieces = SlTiles::cover(job->tile_width, job->tile_height, PIECE_WIDTH, PIECE_HEIGHT);
-    return sl_cuda_launch(device, count_pieces, {pieces.count(sl_tile_count(job))}, *job, pieces);
+    int shared_bins = job->bins.count <= MOST_SHARED_BINS ? job->bins.count : 0;
+    SlGrid grid = {pieces.count(sl_tile_count(job)), SL_BLOCK, shared_bins * sizeof(unsigned)};
+    return sl_cuda_launch(device, count_pieces, grid, *job, pieces, shared_bins);
 }
 
 SlStatus sl_cuda_apply_curve(SlDevice *device, const SlApplyCurve *job)

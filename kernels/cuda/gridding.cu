@@ -1,8 +1,7 @@
 /* Both directions gather: forwards a sample reads its cells, and back a cell looks up the rays that
  * pass it. That needs no atomics and no list of samples. */
-#include "kernels/cuda/fft.cuh"
+#include "kernels/cuda/grid-fft.cuh"
 #include "kernels/cuda/window.cuh"
-#include "kernels/gridding.h"
 
 namespace
 {
@@ -36,31 +35,6 @@ __device__ float2 shift_factor(const SlGriddingRay &ray, SlDetectorWindow window
     return {scale * factor.x, scale * factor.y};
 }
 
-__global__ void pad_image(SlPatches patches, SlProjection job, SlGridding gridding, float *padded)
-{
-    patches.fill(padded, gridding.grid_width, [&](int column, int row) {
-        int x = column + job.width / 2, y = row + job.height / 2;
-        x -= x >= gridding.grid_width ? gridding.grid_width : 0;
-        y -= y >= gridding.grid_height ? gridding.grid_height : 0;
-        if (x >= job.width || y >= job.height || !sl_is_projected(&job, x, y))
-            return 0.0F;
-        return job.image[y * job.width + x] * gridding.gain_x[x] * gridding.gain_y[y];
-    });
-}
-
-__global__ void crop_image(SlPatches patches, SlProjection job, SlGridding gridding,
-                           const float *padded)
-{
-    patches.fill(job.image, job.width, [&](int x, int y) {
-        if (!sl_is_projected(&job, x, y))
-            return 0.0F;
-        int64_t row = sl_gridding_index(y, job.height, gridding.grid_height);
-        return padded[row * gridding.grid_width +
-                      sl_gridding_index(x, job.width, gridding.grid_width)] *
-               gridding.gain_x[x] * gridding.gain_y[y];
-    });
-}
-
 struct Taps {
     int first;
     float weights[TAPS];
@@ -73,28 +47,35 @@ struct Taps {
     }
 };
 
-/* Cells beyond the stored half are the conjugates of those opposite. */
-template <bool MAY_LEAVE_HALF>
+/* The grid is periodic, and cells beyond the stored half are the conjugates of those opposite. */
+__device__ float2 cell_anywhere(const SlGridding &gridding, const float2 *grid, int u, int v)
+{
+    int half = gridding.grid_width / 2, height = gridding.grid_height;
+    bool is_opposite = u < 0 || u > half;
+    int64_t column = u < 0 ? -u : (u > half ? 2 * half - u : u);
+    int row = height / 2 + (is_opposite ? -v : v);
+    row += row < 0 ? height : (row >= height ? -height : 0);
+    float2 cell = __ldg(grid + column * height + row);
+    return is_opposite ? sl_conjugate(cell) : cell;
+}
+
+template <bool IS_INSIDE>
 __device__ float2 interpolate(const SlGridding &gridding, const float2 *grid, const Taps &x,
                               const Taps &y)
 {
-    int half = gridding.grid_width / 2, height = gridding.grid_height;
+    int height = gridding.grid_height;
     float2 sum = {};
 #pragma unroll
-    for (int j = 0; j < TAPS; j++) {
-        int v = y.first + j + (y.first + j < 0 ? height : 0);
-        const float2 *row = grid + (int64_t)v * (half + 1);
-        const float2 *opposite = grid + (int64_t)(v > 0 ? height - v : 0) * (half + 1);
+    for (int i = 0; i < TAPS; i++) {
+        int64_t start = (int64_t)(x.first + i) * height + height / 2 + y.first;
         float2 along = {};
 #pragma unroll
-        for (int i = 0; i < TAPS; i++) {
-            int u = x.first + i;
-            float2 cell = MAY_LEAVE_HALF && (u < 0 || u > half)
-                              ? sl_conjugate(__ldg(opposite + (u < 0 ? -u : 2 * half - u)))
-                              : __ldg(row + u);
-            along = {along.x + x.weights[i] * cell.x, along.y + x.weights[i] * cell.y};
+        for (int j = 0; j < TAPS; j++) {
+            float2 cell = IS_INSIDE ? __ldg(grid + start + j)
+                                    : cell_anywhere(gridding, grid, x.first + i, y.first + j);
+            along = {along.x + y.weights[j] * cell.x, along.y + y.weights[j] * cell.y};
         }
-        sum = {sum.x + y.weights[j] * along.x, sum.y + y.weights[j] * along.y};
+        sum = {sum.x + x.weights[i] * along.x, sum.y + x.weights[i] * along.y};
     }
     return sum;
 }
@@ -113,9 +94,11 @@ __global__ void __launch_bounds__(SL_BLOCK)
     float2 sample = {};
     if (k < nyquist) {
         Taps x(k, ray.step_u), y(k, ray.step_v);
-        sample = x.first >= 0 && x.first + TAPS - 1 <= gridding.grid_width / 2
-                     ? interpolate<false>(gridding, grid, x, y)
-                     : interpolate<true>(gridding, grid, x, y);
+        bool is_inside = x.first >= 0 && x.first + TAPS - 1 <= gridding.grid_width / 2 &&
+                         y.first >= -gridding.grid_height / 2 &&
+                         y.first + TAPS <= gridding.grid_height / 2;
+        sample = is_inside ? interpolate<true>(gridding, grid, x, y)
+                           : interpolate<false>(gridding, grid, x, y);
         sample = sl_multiply({sample.x, k > 0 ? ray.sign * sample.y : 0},
                              sl_conjugate(shift_factor(ray, window, k, scale)));
     }
@@ -226,8 +209,8 @@ __global__ void __launch_bounds__(SL_BLOCK)
         v = row % 2 ? -(row + 1) / 2 : row / 2;
     } else {
         SlTiles::Place place = spreading.tiles.place(blockIdx.x - spreading.core_blocks);
-        u = place.left + threadIdx.x / (8 * SIDE) * 8 + threadIdx.x % 8;
-        v = place.top + threadIdx.x / 8 % SIDE - height / 2;
+        u = place.left + threadIdx.x / 4 % SIDE;
+        v = place.top + threadIdx.x / (4 * SIDE) * 4 + threadIdx.x % 4 - height / 2;
     }
     if (is_core != (u < core && abs(v) < core) || u > gridding.grid_width / 2 || v >= height / 2)
         return;
@@ -237,7 +220,7 @@ __global__ void __launch_bounds__(SL_BLOCK)
         sum = {sum.x + __shfl_xor_sync(SL_ALL_LANES, sum.x, step),
                sum.y + __shfl_xor_sync(SL_ALL_LANES, sum.y, step)};
     if (lane == 0)
-        grid[(int64_t)(v < 0 ? v + height : v) * (gridding.grid_width / 2 + 1) + u] = sum;
+        grid[(int64_t)u * height + height / 2 + v] = sum;
 }
 
 Spreading plan_spreading(const SlGridding &gridding)
@@ -253,18 +236,15 @@ Spreading plan_spreading(const SlGridding &gridding)
 struct Work {
     SlGridding gridding;
     SlDetectorWindow window;
-    SlFftShape grid, windows;
+    SlFftShape windows;
     float2 *first, *second;
 };
 
 SlStatus project_slice(SlDevice *device, const SlProjection &slice, const Work &work)
 {
     const SlGridding &gridding = work.gridding;
-    SlPatches cells(gridding.grid_width, gridding.grid_height);
     SlTiles samples = SlTiles::cover(gridding.length / 2 + 1, gridding.ray_count, SIDE, SIDE);
-    SL_TRY(sl_cuda_launch(device, pad_image, cells.grid(), cells, slice, gridding,
-                          (float *)work.first));
-    SL_TRY(sl_cuda_real_fft(device, work.grid, (float *)work.first, work.second));
+    SL_TRY(sl_cuda_image_to_grid(device, slice, gridding, work.second, work.first));
     SL_TRY(sl_cuda_launch(device, gather_rays, {samples.count()}, samples, gridding, work.window,
                           slice.scale, work.second, work.first));
     SL_TRY(sl_cuda_inverse_real_fft(device, work.windows, work.first, (float *)work.second));
@@ -274,7 +254,7 @@ SlStatus project_slice(SlDevice *device, const SlProjection &slice, const Work &
 SlStatus backproject_slice(SlDevice *device, const SlProjection &slice, const Work &work)
 {
     const SlGridding &gridding = work.gridding;
-    SlPatches samples(gridding.length / 2, gridding.ray_count), pixels(slice.width, slice.height);
+    SlPatches samples(gridding.length / 2, gridding.ray_count);
     Spreading spreading = plan_spreading(gridding);
     SL_TRY(sl_cuda_cut_windows(device, &slice.sinogram, work.window, (float *)work.first));
     SL_TRY(sl_cuda_real_fft(device, work.windows, (float *)work.first, work.second));
@@ -282,9 +262,7 @@ SlStatus backproject_slice(SlDevice *device, const SlProjection &slice, const Wo
                           slice.scale, work.second, work.first));
     SL_TRY(sl_cuda_launch(device, spread_rays, {spreading.core_blocks + spreading.tiles.count()},
                           spreading, gridding, work.first, work.second));
-    SL_TRY(sl_cuda_inverse_real_fft(device, work.grid, work.second, (float *)work.first));
-    return sl_cuda_launch(device, crop_image, pixels.grid(), pixels, slice, gridding,
-                          (float *)work.first);
+    return sl_cuda_grid_to_image(device, slice, gridding, work.second, work.first);
 }
 
 SlStatus run(SlDevice *device, const SlProjection *job,
@@ -302,7 +280,6 @@ SlStatus run(SlDevice *device, const SlProjection *job,
     SL_TRY(sl_buffer_allocate(&second, device, count, sizeof(float2)));
     Work work = {gridding,
                  sl_detector_window(job, gridding.length),
-                 {gridding.grid_width, gridding.grid_height, 1},
                  {gridding.length, 1, gridding.ray_count},
                  (float2 *)first.data,
                  (float2 *)second.data};

@@ -42,6 +42,7 @@ cuda_sources = [
     'filter-tiles.cu',
     'filter-volume.cu',
     'fourier.cu',
+    'grid-fft.cu',
     'gridding.cu',
     'hough.cu',
     'labels.cu',

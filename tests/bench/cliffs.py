@@ -11,7 +11,7 @@ import json
 import subprocess
 import sys
 from itertools import chain, pairwise, takewhile
-from math import log
+from math import ceil, log
 
 CLIFF = 1.5
 STEP = 1.125
@@ -20,7 +20,8 @@ RETRIES = 4
 
 def reals(first: float, last: float) -> list[float]:
     """Each an eighth above the one before."""
-    return [round(first * STEP**i, 2) for i in range(round(log(last / first, STEP)) + 1)]
+    rising = (first * STEP**i for i in range(ceil(log(last / first, STEP))))
+    return [*(float(f"{value:.3g}") for value in rising), last]
 
 
 def wholes(first: int, last: int) -> list[float]:
@@ -65,7 +66,7 @@ SLIDERS: dict[str, list[float]] = {
     "equalize bins={}": wholes(4, 4096),
     "clahe size={}": wholes(16, 1024),
     "clahe bins={}": wholes(16, 1024),
-    "expression formula=max(v,0) poisson factor={}": [10 ** (i / 8) for i in range(-24, 25)],
+    "expression formula=max(v,0) poisson factor={}": reals(0.001, 1000),
     "gmm iterations=10 tolerance=0 classes={}": [*range(2, 13)],
     "gmm iterations=10 tolerance=0 samples={}": wholes(1000, 10**7),
     "threshold value=127.5 label min-size={}": [1, 2, 3, 10, 100, 1000, 10000],

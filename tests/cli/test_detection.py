@@ -74,6 +74,23 @@ def test_cfar_with_a_mask_and_borders(device, method, window):
     np.testing.assert_allclose(table["threshold"], thresholds[rows, columns], rtol=2e-6)
 
 
+@pytest.mark.parametrize(("guard", "training"), [((2, 1), (4, 2)), ((1, 1), (0, 3)), ((0, 2), (9, 0))])
+def test_a_strong_target_in_the_guard_of_a_box_costs_no_digits(device, guard, training):
+    image = power(60, 83)
+    image[::12, ::50] = 1e9
+    sizes = f"guard={guard[0]} guard-y={guard[1]} training={training[0]} training-y={training[1]}"
+    steps = f"cfar window=box {sizes} pfa=0.1 local-max=false"
+    table = device.compute(image, steps, table=True).table
+
+    cells = footprint("box", guard, training)
+    sums = ndimage.correlate(image.astype(float), cells.astype(float), mode="mirror")
+    thresholds = sums * (0.1 ** (-1 / cells.sum()) - 1)
+    rows, columns = np.nonzero(image > thresholds)
+    assert len(rows) > 100
+    np.testing.assert_array_equal([table["x"], table["y"]], [columns, rows])
+    np.testing.assert_allclose(table["threshold"], thresholds[rows, columns], rtol=2e-6)
+
+
 def test_the_ordered_statistic_finds_both_of_two_close_targets(device):
     def found(method):
         table = device.compute(

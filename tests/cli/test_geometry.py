@@ -56,7 +56,12 @@ def test_impossible_parameters(cli, steps, cause):
     [
         ((20, 31), "factor=3", (3, 3), np.mean),
         ((20, 31, 3), "method=sum", (2, 2, 1), np.sum),
+        ((20, 31), "factor=1", (1, 1), np.mean),
+        ((23, 600, 3), "factor=7", (7, 7, 1), np.mean),
+        ((300, 600), "factor=256", (256, 256), np.mean),
+        ((300, 600), "factor=257", (257, 257), np.mean),
         ((7, 20, 31), "", (2, 2, 2), np.mean),
+        ((7, 20, 301), "factor=3", (3, 3, 3), np.mean),
         ((7, 20, 31), "--pixel-size 1,1,5um", (1, 2, 2), np.mean),
     ],
 )

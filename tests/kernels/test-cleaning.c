@@ -246,6 +246,7 @@ static const float *run_paganin(Trial *trial, SlPaganin job, const float *source
     int64_t count = job.planes * job.rows * job.width;
     job.source = UPLOAD(trial, source, job.planes * job.height * job.width);
     job.result = OUTPUT(trial, count);
+    job.least_reach = SL_PAGANIN_RIPPLE;
     RUN(trial, paganin, &job);
     return FETCH(trial, job.result, count);
 }
@@ -281,7 +282,8 @@ static void test_paganin_rows(Trial *trial)
     whole.length_y = pick_real(trial, 0, 4);
     whole.width = pick_length(trial, 100);
     whole.rows = whole.height = pick_length(trial, 300);
-    int reach = sl_paganin_reach(whole.length_y), first = pick(trial, 0, whole.height - 1);
+    int reach = sl_paganin_reach(whole.length_y, SL_PAGANIN_RIPPLE);
+    int first = pick(trial, 0, whole.height - 1);
     SlPaganin part = whole;
     part.first_row = reach;
     part.rows = pick_length(trial, whole.height - first);

@@ -279,7 +279,8 @@ static void time_cleaning(int bins, int angles)
                                                       0.1F, INFINITY, &replaced}));
     for (int length = 2; length <= 20; length *= 10)
         for (TIMED("paganin-%d", length))
-            RUN(paganin, (&(SlPaganin){source, result, 1, bins, bins, 0, bins, length, length}));
+            RUN(paganin, (&(SlPaganin){source, result, 1, bins, bins, 0, bins, length, length,
+                                       SL_PAGANIN_RIPPLE}));
 
     SlSinogramShape shape = {angles, bins, 1, bins};
     SlSortColumns sort = {shape, source, halfway, (int32_t *)halfway + count};
