@@ -159,7 +159,8 @@ static bool is_chosen(const SlEntry *entry, const Choice *choice)
     return entry->references == 1 && entry->pixels.device == choice->device &&
            (!choice->lineage || (sl_key_equal(entry->lineage, *choice->lineage) &&
                                  sl_box_equal(entry->box, choice->box))) &&
-           (!choice->spared || !sl_plan_has_key(choice->spared, entry->key));
+           (!choice->spared ||
+            !sl_plan_has_key(choice->spared, entry->is_reduced ? entry->original : entry->key));
 }
 
 /* Drops the least recently used of the chosen entries, if there are more than `kept` of them. */

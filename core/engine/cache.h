@@ -25,6 +25,8 @@ struct SlEntry {
     GArray *trail;
     uint64_t last_use;
     bool is_transient; /* made for a slab of an export */
+    bool is_reduced;   /* a preview's smaller copy, which is in use while its original is */
+    SlKey original;
     int references;
 };
 

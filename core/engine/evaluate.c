@@ -83,6 +83,9 @@ static SlStatus allocate_result(SlEvaluation *evaluation, const SlNode *node, Sl
     entry->iterations = node->iterations;
     entry->box = box;
     entry->is_transient = evaluation->is_transient;
+    entry->is_reduced = node->op == &sl_op_reduce;
+    if (entry->is_reduced)
+        entry->original = node->input->key;
     sl_cache_make_room(&evaluation->engine->cache, node, box, device);
     return sl_buffer_allocate(&entry->pixels, device, sl_box_samples(box, node->info.shape),
                               sizeof(float));
@@ -274,8 +277,10 @@ static SlStatus obtain(SlEvaluation *evaluation, const SlNode *node, SlBox box, 
         return SL_OK;
 
     int outer_step = evaluation->step;
-    /* A file that a parameter names counts as part of its step; the input is a step of its own. */
-    if (node->step >= 0 || node == sl_plan_node(evaluation->plan, SL_STEP_INPUT))
+    /* A file that a parameter names counts as part of its step; the input is a step of its own. So
+     * is a preview's smaller copy, which is made once for a whole drag. */
+    if (node->step >= 0 || node->op == &sl_op_reduce ||
+        node == sl_plan_node(evaluation->plan, SL_STEP_INPUT))
         evaluation->step = node->step;
     const char *lack = why_not_on_cuda(engine, node);
     SlStatus status = SL_FAILED;

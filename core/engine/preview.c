@@ -8,6 +8,9 @@
 #include <stdatomic.h>
 
 #define SLOW_MS 30.0
+/* Reducing a step further needs a new copy of its input, which one late preview does not justify.
+ */
+#define SLOW_PREVIEW_MS 55.0
 /* On a GPU, a step's first run also loads its code and makes its plans. So it counts as slow only
  * after two slow runs in a row, or once it has taken this long. */
 #define SURELY_SLOW_MS 200.0
@@ -68,8 +71,9 @@ static bool is_cancelled(void *data, int step)
     if (step < 0 || sl_recipe_step(attempt->recipe, step)->op->preview == SL_PREVIEW_NONE ||
         attempt->previews->steps[step].is_refused)
         return false;
+    double limit = attempt->reductions[step] > 0 ? SLOW_PREVIEW_MS : SLOW_MS;
     if (is_known_slow(attempt, step) ||
-        step_ms(attempt) > (attempt->is_cuda ? SURELY_SLOW_MS : SLOW_MS))
+        step_ms(attempt) > (attempt->is_cuda ? SURELY_SLOW_MS : limit))
         attempt->slow_step = step;
     return attempt->slow_step != NO_STEP;
 }

@@ -128,6 +128,47 @@ static void test_the_exact_frame_follows(SlBackend backend)
     g_assert_cmpuint(shown->len, ==, 1);
 }
 
+static bool stop_in_first_step(G_GNUC_UNUSED void *data, int step)
+{
+    return step == 0;
+}
+
+static int count_reduced(const SlCache *cache)
+{
+    int count = 0;
+    for (guint i = 0; i < cache->entries->len; i++)
+        count += ((const SlEntry *)cache->entries->pdata[i])->is_reduced;
+    return count;
+}
+
+/* Neither a cancelled step nor the exact result's need for room loses the smaller copy. */
+static void test_the_smaller_input_lasts_for_a_drag(SlBackend backend)
+{
+    g_autoptr(SlEngine) engine = open_engine(backend, 0);
+    if (!engine)
+        return;
+    g_autoptr(SlSource) input = new_blobs((SlShape){1, 1, 1, 256, 256});
+    g_autoptr(SlRecipe) recipe = recipe_of("gaussian sigma=8");
+    SL_BLOCK block = {0};
+    g_auto(SlEvaluation) preview = {0};
+    engine->reductions = (int[SL_RECIPE_MAX_STEPS]){4};
+    sl_evaluation_begin(&preview, engine, input, recipe,
+                        &(SlMonitor){.is_cancelled = stop_in_first_step});
+    engine->reductions = NULL;
+    const SlNode *smaller = sl_plan_node(preview.plan, 0)->twin->input;
+    preview.step = 0;
+    g_assert_cmpint(sl_evaluate(&preview, smaller, sl_box_slice(smaller->info.shape, 0, 0), &block),
+                    ==, SL_OK);
+    sl_block_release(&block);
+
+    g_auto(SlEvaluation) exact = {0};
+    g_autoptr(SlRecipe) other = recipe_of("median");
+    g_auto(Result) unused = compute(engine, input, other, NULL);
+    sl_evaluation_begin(&exact, engine, input, recipe, NULL);
+    g_assert_true(sl_cache_evict(&engine->cache, engine->device, exact.plan));
+    g_assert_cmpint(count_reduced(&engine->cache), ==, 1);
+}
+
 #define SLOW_SIDE 256
 
 static int64_t delay_us;
@@ -225,6 +266,7 @@ int main(int argc, char **argv)
     add_on_each_backend("/preview/resembles-the-result", test_a_preview_resembles_the_result);
     add_on_each_backend("/preview/runs-on-a-part", test_every_preview_runs_on_a_part);
     add_on_each_backend("/preview/exact-frame-follows", test_the_exact_frame_follows);
+    add_on_each_backend("/preview/smaller-input-lasts", test_the_smaller_input_lasts_for_a_drag);
     add_on_each_backend("/preview/stays-slow", test_a_step_that_stays_slow_is_previewed);
     g_test_add_func("/preview/slow-first-run/cuda", test_a_slow_first_run_on_a_gpu_is_forgiven);
     add_on_each_backend("/preview/progress", test_a_slow_step_with_no_preview_tells_its_progress);
