@@ -9,7 +9,7 @@
 #include "kernels/common.h"
 
 typedef struct {
-    const float *source; /* finite */
+    const float *source;
     float *result;
     int64_t planes;
     int width, height;         /* of the source */
@@ -27,6 +27,13 @@ SL_INLINE int sl_paganin_reach(double length, int least)
     return sl_fft_length(2 * sl_max((int)ceil(10 * length), least)) / 2;
 }
 
+/* For a slice of a scan, so few rows are wanted that only rows are transformed, and the taps along
+ * y are applied as they are. */
+SL_INLINE bool sl_paganin_is_direct(const SlPaganin *job)
+{
+    return job->rows <= 16 && job->planes >= 16;
+}
+
 /* The array that is transformed. The result's first sample lies at (left, reach). */
 typedef struct {
     int width, height, left, reach;
@@ -36,7 +43,8 @@ SL_INLINE SlPaganinPadding sl_paganin_padding(const SlPaganin *job)
 {
     int width = sl_fft_length(job->width + 2 * sl_paganin_reach(job->length_x, job->least_reach));
     int reach = sl_paganin_reach(job->length_y, job->least_reach);
-    SlPaganinPadding padding = {width, sl_fft_length(job->rows + 2 * reach),
+    int height = job->rows + 2 * reach;
+    SlPaganinPadding padding = {width, sl_paganin_is_direct(job) ? height : sl_fft_length(height),
                                 (width - job->width) / 2, reach};
     return padding;
 }
@@ -46,7 +54,15 @@ SL_INLINE float sl_paganin_gain(const SlPaganin *job, SlPaganinPadding padding, 
 {
     double u = job->length_x * 2 * SL_PI * column / padding.width;
     double v = job->length_y * SL_PI * sl_min(row, 2 * padding.reach - row) / padding.reach;
-    return (float)(1 / ((1 + u * u + v * v) * 2 * padding.reach * padding.width * padding.height));
+    double scale =
+        2.0 * padding.reach * padding.width * (sl_paganin_is_direct(job) ? 1 : padding.height);
+    return (float)(1 / ((1 + u * u + v * v) * scale));
+}
+
+/* Of the tap at a distance in rows. */
+SL_INLINE float sl_paganin_share(SlPaganinPadding padding, int distance)
+{
+    return distance < padding.reach ? 1 : (distance == padding.reach ? 0.5F : 0);
 }
 
 /* Which of the 2 reach taps lies in a row of the padded array, and its share there. */
@@ -58,7 +74,6 @@ typedef struct {
 SL_INLINE SlPaganinTap sl_paganin_tap(SlPaganinPadding padding, int row)
 {
     int distance = sl_min(row, padding.height - row);
-    SlPaganinTap tap = {sl_min(distance, padding.reach),
-                        distance < padding.reach ? 1 : (distance == padding.reach ? 0.5F : 0)};
+    SlPaganinTap tap = {sl_min(distance, padding.reach), sl_paganin_share(padding, distance)};
     return tap;
 }

@@ -68,14 +68,10 @@ static SlRegion region(const SlNode *node, SlBox wanted)
     return (SlRegion){sl_region_halo(node, wanted, 0, reach).input, wanted, wanted};
 }
 
-/* One sample that is not finite would spread over its whole projection. */
+/* One sample that is not finite spreads over its whole projection. */
 static SlStatus fill_gaps(SlRun *run, SlPaganin *job, SlBuffer *filled)
 {
     int64_t area = (int64_t)job->width * job->height;
-    SlRange range;
-    SL_TRY(sl_run_find_range(run, job->source, job->planes * area, &range));
-    if (range.not_finite == 0)
-        return SL_OK;
     SL_TRY(sl_buffer_allocate(filled, run->device, job->planes * area, sizeof(float)));
     for (int64_t plane = 0; plane < job->planes; plane++) {
         SlGapCounts counts;
@@ -84,13 +80,14 @@ static SlStatus fill_gaps(SlRun *run, SlPaganin *job, SlBuffer *filled)
                            (float *)filled->data + plane * area,
                            .counts = &counts};
         SL_TRY(SL_KERNEL(run, fill_gaps, &gaps));
+        if (counts.filled > 0)
+            sl_findings_add_note(
+                run->findings, _("samples that are not finite were interpolated along their rows"));
         if (counts.empty_rows > 0)
             return sl_run_fail(run, _("a whole row of slice %d is not finite"),
                                (int)(run->region.input.z.start + plane / run->node->info.shape.c));
     }
     job->source = filled->data;
-    sl_findings_add_note(run->findings,
-                         _("samples that are not finite were interpolated along their rows"));
     return SL_OK;
 }
 
@@ -118,6 +115,11 @@ static SlStatus run_paganin(SlRun *run)
     sl_findings_add_value(run->findings, "length", optics->length_x, SL_MERGE_SAME);
     if (run->node->input->info.flats)
         sl_findings_add_note(run->findings, _("these are raw counts; put flat-field first"));
+    SL_TRY(SL_KERNEL(run, paganin, &job));
+    SlRange range; /* of the result, which for a slice is far smaller than the input */
+    SL_TRY(sl_run_find_range(run, job.result, job.planes * job.rows * job.width, &range));
+    if (range.not_finite == 0)
+        return SL_OK;
     SL_SCRATCH filled = {0};
     SL_TRY(fill_gaps(run, &job, &filled));
     return SL_KERNEL(run, paganin, &job);

@@ -10,6 +10,17 @@ typedef struct {
     fftwf_complex *spectrum, *response;
 } Work;
 
+/* The 2 reach taps along y for a column of the spectrum. */
+static void find_taps(const SlPaganin *job, SlPaganinPadding padding, SlCpuFft fft, int column,
+                      fftwf_complex *gains, float *taps)
+{
+    for (int y = 0; y <= padding.reach; y++) {
+        gains[y][0] = sl_paganin_gain(job, padding, column, y);
+        gains[y][1] = 0;
+    }
+    fftwf_execute_dft_c2r(fft.inverse, gains, taps);
+}
+
 /* For each column of the spectrum, half of the transform of its taps. */
 static SlStatus build_response(SlDevice *device, const SlPaganin *job, const Work *work)
 {
@@ -28,11 +39,7 @@ static SlStatus build_response(SlDevice *device, const SlPaganin *job, const Wor
     for (int x = 0; x < work->columns; x++) {
         fftwf_complex *spectrum = sl_cpu_own_part(&spectra);
         float *taps = sl_cpu_own_part(&all_taps), *column = sl_cpu_own_part(&columns);
-        for (int y = 0; y <= padding.reach; y++) {
-            spectrum[y][0] = sl_paganin_gain(job, padding, x, y);
-            spectrum[y][1] = 0;
-        }
-        fftwf_execute_dft_c2r(tap_fft.inverse, spectrum, taps);
+        find_taps(job, padding, tap_fft, x, spectrum, taps);
         for (int y = 0; y < padding.height; y++) {
             SlPaganinTap tap = sl_paganin_tap(padding, y);
             column[y] = tap.share * taps[tap.index];
@@ -64,6 +71,15 @@ static void transform_rows(SlDevice *device, const SlPaganin *job, const Work *w
                    (size_t)work->columns * sizeof(fftwf_complex));
 }
 
+static void write_row(const SlPaganin *job, const Work *work, fftwf_complex *spectrum,
+                      int64_t plane, int y)
+{
+    float *samples = sl_cpu_own_part(work->samples);
+    fftwf_execute_dft_c2r(work->row_fft.inverse, spectrum, samples);
+    memcpy(job->result + (plane * job->rows + y) * job->width, samples + work->padding.left,
+           (size_t)job->width * sizeof *samples);
+}
+
 static SlStatus filter_plane(SlDevice *device, const SlPaganin *job, const Work *work,
                              int64_t plane)
 {
@@ -77,13 +93,82 @@ static SlStatus filter_plane(SlDevice *device, const SlPaganin *job, const Work 
         .response = work->response};
     SL_TRY(sl_cpu_fft_columns(device, &convolution));
     SL_PARALLEL_FOR(device, 8)
-    for (int y = 0; y < job->rows; y++) {
-        float *samples = sl_cpu_own_part(work->samples);
-        fftwf_execute_dft_c2r(work->row_fft.inverse, work->spectrum + y * work->pitch, samples);
-        memcpy(job->result + (plane * job->rows + y) * job->width, samples + padding.left,
-               (size_t)job->width * sizeof *samples);
+    for (int y = 0; y < job->rows; y++)
+        write_row(job, work, work->spectrum + y * work->pitch, plane, y);
+    return SL_OK;
+}
+
+/* A row of the response for each distance, with each tap twice: for both parts of a frequency. */
+static SlStatus build_direct_response(SlDevice *device, const SlPaganin *job, const Work *work)
+{
+    SlPaganinPadding padding = work->padding;
+    SlCpuFft tap_fft;
+    SL_SCRATCH gains = {0};
+    SL_SCRATCH all_taps = {0};
+    SL_TRY(sl_cpu_fft_real(2 * padding.reach, 1, &tap_fft));
+    SL_TRY(sl_cpu_allocate_per_thread(&gains, device, padding.reach + 1, sizeof(fftwf_complex)));
+    SL_TRY(sl_cpu_allocate_per_thread(&all_taps, device, padding.reach, 2 * sizeof(float)));
+    SL_PARALLEL_FOR(device, 16)
+    for (int x = 0; x < work->columns; x++) {
+        float *taps = sl_cpu_own_part(&all_taps);
+        find_taps(job, padding, tap_fft, x, sl_cpu_own_part(&gains), taps);
+        for (int y = 0; y <= padding.reach; y++) {
+            float *tap = work->response[y * work->pitch + x];
+            tap[0] = tap[1] = sl_paganin_share(padding, y) * taps[y];
+        }
     }
     return SL_OK;
+}
+
+SL_VECTORIZED static void add_products(float *sums, const float *taps, const float *values,
+                                       int count)
+{
+#pragma omp simd
+    for (int i = 0; i < count; i++)
+        sums[i] += taps[i] * values[i];
+}
+
+/* `sums` has a spectrum for each row of the result, and one more. */
+static void filter_directly(const SlPaganin *job, const Work *work, int64_t plane,
+                            fftwf_complex *sums)
+{
+    SlPaganinPadding padding = work->padding;
+    float *samples = sl_cpu_own_part(work->samples);
+    fftwf_complex *spectrum = sums + job->rows * work->pitch;
+    memset(sums, 0, (size_t)(job->rows * work->pitch) * sizeof *sums);
+    for (int y = -padding.reach, known = -1; y < job->rows + padding.reach; y++) {
+        int row = sl_clamp(job->first_row + y, 0, job->height - 1);
+        if (row != known) {
+            sl_cpu_pad_row(samples, padding.width,
+                           job->source + (plane * job->height + row) * job->width, job->width,
+                           -padding.left, SL_BORDER_NEAREST);
+            fftwf_execute_dft_r2c(work->row_fft.forward, samples, spectrum);
+            known = row;
+        }
+        for (int i = sl_max(y - padding.reach, 0); i <= sl_min(y + padding.reach, job->rows - 1);
+             i++)
+            add_products(sums[i * work->pitch], work->response[sl_max(y - i, i - y) * work->pitch],
+                         spectrum[0], 2 * work->columns);
+    }
+    for (int y = 0; y < job->rows; y++)
+        write_row(job, work, sums + y * work->pitch, plane, y);
+}
+
+static SlStatus filter_few_rows(SlDevice *device, const SlPaganin *job, Work *work)
+{
+    SL_SCRATCH sums = {0};
+    SL_SCRATCH response = {0};
+    SL_TRY(sl_cpu_allocate_per_thread(&sums, device, (job->rows + 1) * work->pitch,
+                                      sizeof(fftwf_complex)));
+    SL_TRY(sl_buffer_allocate(&response, device, (work->padding.reach + 1) * work->pitch,
+                              sizeof(fftwf_complex)));
+    work->response = response.data;
+    SL_TRY(build_direct_response(device, job, work));
+    SL_PARALLEL_FOR(device, 2)
+    for (int64_t plane = 0; plane < job->planes; plane++)
+        if (!sl_device_is_cancelled(device))
+            filter_directly(job, work, plane, sl_cpu_own_part(&sums));
+    return sl_cpu_outcome(device);
 }
 
 SlStatus sl_cpu_paganin(SlDevice *device, const SlPaganin *job)
@@ -95,11 +180,13 @@ SlStatus sl_cpu_paganin(SlDevice *device, const SlPaganin *job)
     Work work = {padding, padding.width / 2 + 1, .samples = &samples};
     work.pitch = sl_divide_up(work.columns, 8) * 8;
     SL_TRY(sl_cpu_allocate_per_thread(&samples, device, padding.width, sizeof(float)));
+    SL_TRY(sl_cpu_fft_real(padding.width, 1, &work.row_fft));
+    if (sl_paganin_is_direct(job))
+        return filter_few_rows(device, job, &work);
     SL_TRY(
         sl_buffer_allocate(&spectrum, device, padding.height * work.pitch, sizeof(fftwf_complex)));
     SL_TRY(sl_buffer_allocate(&response, device, (int64_t)work.columns * (padding.height / 2 + 1),
                               sizeof(fftwf_complex)));
-    SL_TRY(sl_cpu_fft_real(padding.width, 1, &work.row_fft));
     work.spectrum = spectrum.data;
     work.response = response.data;
     SL_TRY(build_response(device, job, &work));

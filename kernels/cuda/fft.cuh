@@ -24,11 +24,11 @@ SlStatus sl_cuda_fft_columns(SlDevice *device, int width, int height, bool is_in
 /* On failure `detail` gets the loader's words. */
 bool sl_cuda_load_fft(char *detail, size_t detail_size);
 
-/* The size of equal batches that cover `count` arrays and stay in the L2 cache between passes. */
-static inline int sl_fft_batch(int64_t count, size_t bytes_each)
+/* The size of equal batches that cover `count` arrays and, by default, stay in the L2 cache between
+ * passes. */
+static inline int sl_fft_batch(int64_t count, size_t bytes_each, size_t bytes = size_t{24} << 20)
 {
-    constexpr size_t BATCH_BYTES = size_t{24} << 20;
-    int64_t most = std::max<int64_t>(BATCH_BYTES / bytes_each, 1);
+    int64_t most = std::max<int64_t>(bytes / bytes_each, 1);
     return (int)sl_divide_up(count, std::max<int64_t>(sl_divide_up(count, most), 1));
 }
 

@@ -278,27 +278,30 @@ static void test_paganin_inverts(Trial *trial)
  * the top row beforehand changes nothing either. */
 static void test_paganin_rows(Trial *trial)
 {
-    SlPaganin whole = {.planes = 1, .length_x = pick_real(trial, 0, 4)};
-    whole.length_y = pick_real(trial, 0, 4);
+    SlPaganin whole = {.planes = trial->round % 2 ? 1 : 17, .length_x = pick_real(trial, 0, 4)};
+    whole.length_y = pick_real(trial, 0, 9);
     whole.width = pick_length(trial, 100);
-    whole.rows = whole.height = pick_length(trial, 300);
+    whole.rows = whole.height = whole.planes > 1 ? pick(trial, 17, 200) : pick_length(trial, 300);
     int reach = sl_paganin_reach(whole.length_y, SL_PAGANIN_RIPPLE);
-    int first = pick(trial, 0, whole.height - 1);
+    int first = pick(trial, 0, whole.height - 1), width = whole.width;
     SlPaganin part = whole;
     part.first_row = reach;
-    part.rows = pick_length(trial, whole.height - first);
+    part.rows = pick_length(trial, sl_min(whole.height - first, whole.planes > 1 ? 16 : 300));
     part.height = reach + sl_min(part.rows + reach, whole.height - first);
-    const float *source = noise(trial, (int64_t)whole.width * whole.height, 0, 1);
-    float *near = ZEROS(trial, float, (int64_t)part.width *part.height);
-    for (int i = 0; i < part.width * part.height; i++)
-        near[i] = source[sl_max(first - reach + i / part.width, 0) * part.width + i % part.width];
+    const float *source = noise(trial, whole.planes * whole.height * width, 0, 1);
+    float *near = ZEROS(trial, float, part.planes *part.height *width);
+    for (int64_t row = 0; row < part.planes * part.height; row++) {
+        int y = sl_max(first - reach + (int)(row % part.height), 0);
+        memcpy(near + row * width, source + (row / part.height * whole.height + y) * width,
+               width * sizeof *near);
+    }
 
     const float *all = run_paganin(trial, whole, source);
-    double *expected = ZEROS(trial, double, (int64_t)part.rows *part.width);
-    for (int i = 0; i < part.rows * part.width; i++)
-        expected[i] = all[first * part.width + i];
-    assert_close(trial, run_paganin(trial, part, near), expected, (int64_t)part.rows * part.width,
-                 2e-6);
+    int64_t area = (int64_t)part.rows * width;
+    double *expected = ZEROS(trial, double, part.planes *area);
+    for (int64_t i = 0; i < part.planes * area; i++)
+        expected[i] = all[(i / area * whole.height + first) * width + i % area];
+    assert_close(trial, run_paganin(trial, part, near), expected, part.planes * area, 2e-6);
 }
 
 void add_cleaning_tests(void)
