@@ -8,7 +8,7 @@
 #define MOST_SIDE 32
 #define ACROSS 4
 #define DOWN 8
-#define LANES 32
+#define LANES 64
 
 /* The network's values are offsets in a thread's memory, where the tile's keys come first. */
 typedef struct {

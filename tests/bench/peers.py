@@ -20,6 +20,7 @@ from pathlib import Path
 
 import libraries
 import numpy as np
+import typed_steps
 from peer import Array, Data, Peer
 
 PATIENCE_S = 1.0
@@ -33,8 +34,14 @@ def array_code(case: str, data: Data) -> list[Peer]:
 
 
 FINDERS: dict[str, list[Finder]] = {
-    "cuda": [libraries.cupy, libraries.cucim, array_code],
-    "cpu": [libraries.scipy, libraries.skimage, libraries.sklearn, libraries.opencv],
+    "cuda": [libraries.cupy, libraries.cucim, array_code, typed_steps.on_gpu],
+    "cpu": [
+        libraries.scipy,
+        libraries.skimage,
+        libraries.sklearn,
+        libraries.opencv,
+        typed_steps.on_cpu,
+    ],
 }
 
 

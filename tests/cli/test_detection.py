@@ -74,7 +74,9 @@ def test_cfar_with_a_mask_and_borders(device, method, window):
     np.testing.assert_allclose(table["threshold"], thresholds[rows, columns], rtol=2e-6)
 
 
-@pytest.mark.parametrize(("guard", "training"), [((2, 1), (4, 2)), ((1, 1), (0, 3)), ((0, 2), (9, 0))])
+@pytest.mark.parametrize(
+    ("guard", "training"), [((2, 1), (4, 2)), ((1, 1), (0, 3)), ((0, 2), (9, 0))]
+)
 def test_a_strong_target_in_the_guard_of_a_box_costs_no_digits(device, guard, training):
     image = power(60, 83)
     image[::12, ::50] = 1e9
