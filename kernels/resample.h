@@ -23,13 +23,11 @@ SL_INLINE float sl_pixel_or_zero(const SlWarpAffine *job, const float *plane, in
     return x >= 0 && y >= 0 && x < job->width && y < job->height ? plane[y * job->width + x] : 0;
 }
 
-/* A neighbour of weight 0 is not read, so whole shifts and quarter turns copy even a NaN exactly.
+/* A neighbour of weight 0 is left out, so whole shifts and quarter turns copy even a NaN exactly.
  */
-SL_INLINE float sl_affine_row(const SlWarpAffine *job, const float *plane, int x, int y,
-                              float share)
+SL_INLINE float sl_affine_blend(float first, float second, float share)
 {
-    float left = sl_pixel_or_zero(job, plane, x, y);
-    return share > 0 ? (1 - share) * left + share * sl_pixel_or_zero(job, plane, x + 1, y) : left;
+    return share > 0 ? (1 - share) * first + share * second : first;
 }
 
 SL_INLINE float sl_affine_sample(const SlWarpAffine *job, const float *plane, int column, int row)
@@ -41,11 +39,16 @@ SL_INLINE float sl_affine_sample(const SlWarpAffine *job, const float *plane, in
     if (job->is_nearest) /* the nudge settles halves alike however the sums above were fused */
         return sl_pixel_or_zero(job, plane, (int)(x + 1.5000001) - 1, (int)(y + 1.5000001) - 1);
     int left = (int)(x + 1) - 1, top = (int)(y + 1) - 1;
-    float share_x = (float)(x - left), share_y = (float)(y - top);
-    float above = sl_affine_row(job, plane, left, top, share_x);
-    return share_y > 0
-               ? (1 - share_y) * above + share_y * sl_affine_row(job, plane, left, top + 1, share_x)
-               : above;
+    float share_x = (float)(x - left), share_y = (float)(y - top), near[4];
+    if (left >= 0 && top >= 0 && left + 1 < job->width && top + 1 < job->height) {
+        const float *above = plane + (top * job->width + left), *below = above + job->width;
+        near[0] = above[0], near[1] = above[1], near[2] = below[0], near[3] = below[1];
+    } else {
+        for (int i = 0; i < 4; i++)
+            near[i] = sl_pixel_or_zero(job, plane, left + i % 2, top + i / 2);
+    }
+    return sl_affine_blend(sl_affine_blend(near[0], near[1], share_x),
+                           sl_affine_blend(near[2], near[3], share_x), share_y);
 }
 
 typedef enum {

@@ -1,15 +1,27 @@
 #include "kernels/cpu/cpu.h"
 
+/* A tile reads few rows of the source at any angle. */
+#define TILE_SIDE 32
+
+SL_VECTORIZED static void warp_band(const SlWarpAffine *shared, int64_t plane, int top)
+{
+    const SlWarpAffine job = *shared; /* a copy that the stores below cannot alias */
+    const float *source = job.source + plane * job.width * job.height;
+    for (int left = 0; left < job.result_width; left += TILE_SIDE) {
+        for (int y = top; y < sl_min(top + TILE_SIDE, job.result_height); y++) {
+            float *row = job.result + (plane * job.result_height + y) * job.result_width;
+            for (int x = left; x < sl_min(left + TILE_SIDE, job.result_width); x++)
+                row[x] = sl_affine_sample(&job, source, x, y);
+        }
+    }
+}
+
 SlStatus sl_cpu_warp_affine(SlDevice *device, const SlWarpAffine *job)
 {
-    SL_PARALLEL_FOR(device, 16)
-    for (int64_t row = 0; row < job->planes * job->result_height; row++) {
-        const SlWarpAffine own = *job; /* a copy that the stores below cannot alias */
-        const float *plane = own.source + row / own.result_height * own.width * own.height;
-        int y = (int)(row % own.result_height);
-        for (int x = 0; x < own.result_width; x++)
-            own.result[row * own.result_width + x] = sl_affine_sample(&own, plane, x, y);
-    }
+    int64_t bands = sl_divide_up(job->result_height, TILE_SIDE);
+    SL_PARALLEL_FOR(device, 1)
+    for (int64_t band = 0; band < job->planes * bands; band++)
+        warp_band(job, band / bands, (int)(band % bands) * TILE_SIDE);
     return SL_OK;
 }
 
