@@ -55,17 +55,17 @@ typedef struct {
 } SlColumnFilter;
 
 /* filter_fft works on overlapping tiles, so its plans and the kernel's spectrum stay small. This
- * is the power of two, from `least` up, that transforms the fewest samples. */
-SL_INLINE int sl_filter_tile_length(SlFilterAxis axis, int least)
+ * is the power of two, from `least` up, that costs least. Tiles longer than `cached` leave the
+ * cache. */
+SL_INLINE int sl_filter_tile_length(SlFilterAxis axis, int least, int cached)
 {
     int best = 0;
     double best_cost = 0;
     for (int tile = least; best == 0 || tile < 2 * (axis.result_length + axis.taps); tile *= 2) {
         if (tile < axis.taps)
             continue;
-        /* Longer transforms cost more per sample, and leave the caches. */
         double cost = (double)sl_divide_up(axis.result_length, tile - axis.taps + 1) * tile *
-                      log2(1.0 * tile);
+                      log2(1.0 * tile) * (tile > cached ? 1.3 : 1);
         if (best == 0 || cost < best_cost) {
             best = tile;
             best_cost = cost;

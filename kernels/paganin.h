@@ -34,6 +34,12 @@ SL_INLINE bool sl_paganin_is_direct(const SlPaganin *job)
     return job->rows <= 16 && job->planes >= 16;
 }
 
+/* A multiple of 32, since lengths with few factors of 2 take up to twice as long. */
+SL_INLINE int sl_paganin_length(int least)
+{
+    return 16 * sl_fft_length((int)sl_divide_up(least, 16));
+}
+
 /* The array that is transformed. The result's first sample lies at (left, reach). */
 typedef struct {
     int width, height, left, reach;
@@ -41,10 +47,12 @@ typedef struct {
 
 SL_INLINE SlPaganinPadding sl_paganin_padding(const SlPaganin *job)
 {
-    int width = sl_fft_length(job->width + 2 * sl_paganin_reach(job->length_x, job->least_reach));
+    int width =
+        sl_paganin_length(job->width + 2 * sl_paganin_reach(job->length_x, job->least_reach));
     int reach = sl_paganin_reach(job->length_y, job->least_reach);
     int height = job->rows + 2 * reach;
-    SlPaganinPadding padding = {width, sl_paganin_is_direct(job) ? height : sl_fft_length(height),
+    SlPaganinPadding padding = {width,
+                                sl_paganin_is_direct(job) ? height : sl_paganin_length(height),
                                 (width - job->width) / 2, reach};
     return padding;
 }

@@ -3,7 +3,9 @@
 #include "core/ops/planes.h"
 #include "core/ops/prominence.h"
 
-#define FIRST_CAPACITY 32768
+/* With more detections than one in so many cells, or than this, the search is repeated. */
+#define CELLS_PER_DETECTION 8
+#define MOST_FIRST_CAPACITY (1 << 20)
 
 enum {
     METHOD_CA,
@@ -211,7 +213,7 @@ static uint32_t raster_position(const void *item, const void *job)
 
 static SlStatus detect(SlRun *run, int64_t z, SlCfar job)
 {
-    int64_t count = FIRST_CAPACITY;
+    int64_t count = MIN(job.width * job.height / CELLS_PER_DETECTION + 1, MOST_FIRST_CAPACITY);
     job.count = &count;
     SL_SCRATCH list = {0};
     do {

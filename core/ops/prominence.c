@@ -3,9 +3,8 @@
 #include "core/ops/key-sort.h"
 #include "core/ops/point-grid.h"
 
-/* With more maxima than one in so many pixels, the search is repeated with room for all. */
-#define PIXELS_PER_MAXIMUM 256
-#define LEAST_CAPACITY 4096
+/* With more maxima the search is repeated, which then costs little beside sorting them. */
+#define MOST_FIRST_CAPACITY (1 << 20)
 
 /* Touching maxima, which count as one peak at their centroid. */
 typedef struct {
@@ -33,7 +32,10 @@ static uint32_t falling_value(const void *item, G_GNUC_UNUSED const void *data)
 
 static SlStatus find_maxima(SlRun *run, const SlPeakSearch *search, float threshold, GArray *maxima)
 {
-    int64_t count = MAX(search->width * search->height / PIXELS_PER_MAXIMUM, LEAST_CAPACITY);
+    /* Only equal maxima can lie closer than this. */
+    int64_t count = MIN(sl_divide_up(search->width, search->reach_x + 1) *
+                            sl_divide_up(search->height, search->reach_y + 1),
+                        MOST_FIRST_CAPACITY);
     while (count > maxima->len) {
         g_array_set_size(maxima, (guint)count);
         SlFindMaxima job = {search->plane,

@@ -4,6 +4,7 @@
 #include "kernels/cpu/fft.h"
 
 #define LEAST_TILE 128
+#define CACHED_TILE 512
 /* Columns that are copied out together: a cache line of each row. */
 #define GROUP 8
 
@@ -154,8 +155,8 @@ SlStatus sl_cpu_filter_fft(SlDevice *device, const SlFilter *job)
     if (range.not_finite > 0)
         return sl_cpu_filter_dense(device, job);
 
-    Tiling tiling = {.width = sl_filter_tile_length(job->x, LEAST_TILE),
-                     .height = sl_filter_tile_length(job->y, LEAST_TILE)};
+    Tiling tiling = {.width = sl_filter_tile_length(job->x, LEAST_TILE, CACHED_TILE),
+                     .height = sl_filter_tile_length(job->y, LEAST_TILE, CACHED_TILE)};
     tiling.step_x = tiling.width - job->x.taps + 1;
     tiling.step_y = tiling.height - job->y.taps + 1;
     tiling.across = sl_divide_up(job->x.result_length, tiling.step_x);

@@ -140,8 +140,8 @@ SlStatus sl_cuda_filter_fft(SlDevice *device, const SlFilter *job)
         return sl_cuda_filter_dense(device, job);
 
     constexpr int BATCHES_PER_POLL = 32;
-    Tiling tiling = {*job, sl_filter_tile_length(job->x, LEAST_TILE),
-                     sl_filter_tile_length(job->y, LEAST_TILE)};
+    Tiling tiling = {*job, sl_filter_tile_length(job->x, LEAST_TILE, INT32_MAX),
+                     sl_filter_tile_length(job->y, LEAST_TILE, INT32_MAX)};
     tiling.tiles = SlTiles::cover(job->x.result_length, job->y.result_length,
                                   tiling.width - job->x.taps + 1, tiling.height - job->y.taps + 1);
     tiling.patches = SlTiles::cover(tiling.width, tiling.height, PATCH_WIDTH, PATCH_HEIGHT);

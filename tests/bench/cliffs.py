@@ -59,6 +59,7 @@ SLIDERS: dict[str, list[float]] = {
     "hough-circles max-radius=40 threshold={}": shares(0.2, 1),
     "peaks min-x-distance={}": wholes(1, 100),
     "peaks threshold={}": shares(0, 1),
+    "cfar pfa={}": reals(1e-6, 0.1),
     "cfar training={}": wholes(1, 24),
     "cfar method=os training={}": wholes(1, 24),
     "cfar window=box training={}": wholes(1, 24),
