@@ -44,19 +44,26 @@ static void clear_solver(Solver *solver)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Solver, clear_solver)
 
+/* A preview leaves angles out, and updates from too few of them would leave streaks. */
+static int count_subsets(const SlNode *node, const SlScan *scan)
+{
+    const int least_angles = 4, subsets = (int)((const Params *)node->params)->subsets;
+    return node->original ? CLAMP(scan->angles.count / least_angles, 1, subsets) : subsets;
+}
+
 static bool prepare(SlNode *node, GError **error)
 {
     const Params *params = node->params;
     SlScan *scan = sl_scan_prepare(node, params->angles, params->center, params->width, error);
     if (!scan)
         return false;
-    if (params->subsets > scan->angles.count)
+    if (params->subsets > scan->angles.count && !node->original)
         return sl_fail(error, SL_ERROR_DATA, _("subsets: there are only %d angles"),
                        scan->angles.count);
     node->info.is_clipped = true;
     scan->projector = params->projector;
-    return sl_projector_resolve(&scan->projector, "projector", &scan->angles, (int)params->subsets,
-                                scan->size, error);
+    return sl_projector_resolve(&scan->projector, "projector", &scan->angles,
+                                count_subsets(node, scan), scan->size, error);
 }
 
 /* Subset m holds the rows m, m + subsets, ... This counts the rows of the subsets before it. */
@@ -222,7 +229,7 @@ static SlStatus run_em(SlRun *run)
     g_auto(Solver) solver = {
         .run = run,
         .scan = scan,
-        .subsets = (int)((const Params *)run->params)->subsets,
+        .subsets = count_subsets(run->node, scan),
         .channels = run->node->info.shape.c,
         .pixels = (int64_t)scan->size * scan->size,
     };

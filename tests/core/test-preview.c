@@ -47,6 +47,9 @@ static void test_a_preview_resembles_the_result(SlBackend backend)
         {"expression formula=v*(hypot(x-64,y-49)<45) gaussian sigma=4 axes=xy radon count=120 "
          "em iterations=10 center=64.5",
          volume, 0.1},
+        {"expression formula=v*(hypot(x-64,y-49)<45) gaussian sigma=4 axes=xy radon count=120 "
+         "em iterations=2 subsets=40 center=64.5",
+         volume, 0.1},
     };
     g_autoptr(SlEngine) engine = open_engine(backend, 0);
     if (!engine)
