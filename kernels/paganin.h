@@ -34,10 +34,14 @@ SL_INLINE bool sl_paganin_is_direct(const SlPaganin *job)
     return job->rows <= 16 && job->planes >= 16;
 }
 
-/* A multiple of 32, since lengths with few factors of 2 take up to twice as long. */
+/* A power of 2 times 1, 3, 5, 7 or 9. Transforms with more odd factors take up to twice as long. */
 SL_INLINE int sl_paganin_length(int least)
 {
-    return 16 * sl_fft_length((int)sl_divide_up(least, 16));
+    int unit = 2;
+    while (16 * unit < least)
+        unit *= 2;
+    int count = (int)sl_divide_up(least, unit);
+    return unit * (count + (count > 9 && count % 2));
 }
 
 /* The array that is transformed. The result's first sample lies at (left, reach). */

@@ -28,12 +28,18 @@ SL_INLINE double sl_log_factorial(double k)
 SL_INLINE bool sl_poisson_reaches(double mean, double k, double height)
 {
     float count = (float)k, gap = (float)(mean - k);
+    float power, divisor = 1; /* the density is exp(power) / divisor */
     if (k >= 8) {
-        float lead = count * log1pf(gap / count) - gap - 1 / (12 * count) -
-                     logf((float)height * sqrtf(2 * (float)SL_PI * count));
-        if (fabsf(lead) > 1e-4F + 1e-5F * fabsf(gap))
-            return lead > 0;
+        power = count * log1pf(gap / count) - gap - 1 / (12 * count);
+        divisor = sqrtf(2 * (float)SL_PI * count);
+    } else {
+        power = count * logf((float)mean) - (float)mean;
+        for (int i = 2; i < 8; i++)
+            divisor *= i <= k ? (float)i : 1;
     }
+    float lead = power - logf((float)height * divisor);
+    if (fabsf(lead) > 1e-4F + 1e-5F * fabsf(gap))
+        return lead > 0;
     /* Past 1e12 the exact form cancels away, and the normal curve is as good. */
     return log(height) <= (mean < 1e12
                                ? k * log(mean) - mean - sl_log_factorial(k)

@@ -8,6 +8,8 @@
 #include <stdatomic.h>
 
 #define SLOW_MS 30.0
+/* A GPU is to keep up with the display. */
+#define SLOW_ON_GPU_MS 15.0
 /* Reducing a step further needs a new copy of its input, which one late preview does not justify.
  */
 #define SLOW_PREVIEW_MS 55.0
@@ -160,7 +162,7 @@ static void learn_times(SlPreviews *previews, const SlFrame *exact, bool is_cuda
         while (factor < MOST_FACTOR && report->findings->ms > AIM_MS * factor * factor)
             factor *= 2;
         int *known = &previews->steps[step].factor;
-        bool is_slow = report->findings->ms > SLOW_MS;
+        bool is_slow = report->findings->ms > (is_cuda ? SLOW_ON_GPU_MS : SLOW_MS);
         bool is_credible = !is_cuda || previews->steps[step].was_slow;
         /* It comes down by halves, since an attempt may have shown that the estimate is too low. */
         *known = is_slow && is_credible ? MAX(factor, *known / 2) : 0;

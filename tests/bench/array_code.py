@@ -160,7 +160,7 @@ def peers(case: str, data: Data) -> list[Peer]:
         case "similarity":
             labels = torch.arange(len(tensor), device="cuda") % 100
             return [Peer("PyTorch", partial(similarity, tensor, labels))]
-        case "match":
+        case "match" if case == "match-template":
             return [Peer("CuPy", partial(match_template, array))]
         case "roi":
             boxes = torch.as_tensor(data.boxes, device="cuda")

@@ -34,7 +34,13 @@ def array_code(case: str, data: Data) -> list[Peer]:
 
 
 FINDERS: dict[str, list[Finder]] = {
-    "cuda": [libraries.cupy, libraries.cucim, array_code, typed_steps.on_gpu],
+    "cuda": [
+        libraries.cupy,
+        libraries.cucim,
+        array_code,
+        typed_steps.on_gpu,
+        typed_steps.with_cucim,
+    ],
     "cpu": [
         libraries.scipy,
         libraries.skimage,

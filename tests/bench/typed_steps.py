@@ -57,8 +57,12 @@ def hough(case: str, edges: Array) -> list[Peer]:
 
 def on_gpu(case: str, data: Data) -> list[Peer]:
     place, ndimage = import_module("cupy").asarray, import_module("cupyx.scipy.ndimage")
-    image, feature = place(data.input), import_module("cucim.skimage.feature")
-    return filters("CuPy", ndimage, case, image, place) + searches("cuCIM", feature, case, image)
+    return filters("CuPy", ndimage, case, place(data.input), place)
+
+
+def with_cucim(case: str, data: Data) -> list[Peer]:
+    image = import_module("cupy").asarray(data.input)
+    return searches("cuCIM", import_module("cucim.skimage.feature"), case, image)
 
 
 def on_cpu(case: str, data: Data) -> list[Peer]:
