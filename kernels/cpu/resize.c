@@ -51,8 +51,7 @@ SL_INLINE const float *widen(const SlResize *job, Widened *widened, int row)
     return samples;
 }
 
-SL_VECTORIZED static void enlarge_band(const SlResize *shared, int64_t plane, int top,
-                                       void *memory)
+SL_VECTORIZED static void enlarge_band(const SlResize *shared, int64_t plane, int top, void *memory)
 {
     const SlResize job = *shared;
     Widened widened = {sl_resize_plane(&job, plane), memory, {-1, -1}};
