@@ -46,7 +46,7 @@ SL_DECLARE_PARAMS(PARAMS);
 typedef struct {
     const SlNode *mask;
     SlCfar job;
-    int cells, rank;
+    int rank;
 } Setup;
 
 static bool has_rows(const void *params)
@@ -91,13 +91,13 @@ static bool prepare(SlNode *node, GError **error)
         job->guard_y = given_or(params->guard_y, params->guard);
         job->reach_y = job->guard_y + given_or(params->training_y, params->training);
     }
-    setup->cells = job->all_cells = count_cells(job);
-    setup->rank = given_or(params->rank, MAX(setup->cells * 3 / 4, 1));
-    if (setup->cells == 0)
+    job->all_cells = count_cells(job);
+    setup->rank = given_or(params->rank, MAX(job->all_cells * 3 / 4, 1));
+    if (job->all_cells == 0)
         return sl_fail(error, SL_ERROR_DATA, _("training: the window has no cells"));
-    if (job->is_ordered && setup->rank > setup->cells)
+    if (job->is_ordered && setup->rank > job->all_cells)
         return sl_fail(error, SL_ERROR_DATA, _("rank: there are only %d training cells"),
-                       setup->cells);
+                       job->all_cells);
     if (job->reach_x >= job->width || job->reach_y >= job->height)
         return sl_fail(error, SL_ERROR_DATA,
                        _("training: the window reaches further than the image"));
@@ -132,7 +132,7 @@ static SlCfarRule rule_for(const SlRun *run, int cells)
     double pfa = ((const Params *)run->params)->pfa;
     if (!setup->job.is_ordered)
         return (SlCfarRule){(float)(cells * expm1(-log(pfa) / cells)), 0};
-    int rank = MAX((int)lround((double)setup->rank * cells / setup->cells), 1);
+    int rank = MAX((int)lround((double)setup->rank * cells / setup->job.all_cells), 1);
     return (SlCfarRule){(float)ordered_margin(cells, rank, pfa), rank};
 }
 
@@ -151,13 +151,14 @@ static SlStatus check_values(SlRun *run, bool *has_gaps)
 static SlStatus upload_rules(SlRun *run, bool has_gaps, SlBuffer *buffer)
 {
     const Setup *setup = run->prepared;
-    g_autofree SlCfarRule *rules = g_new0(SlCfarRule, setup->cells + 1);
-    for (int cells = has_gaps ? 1 : setup->cells; cells <= setup->cells; cells++) {
+    g_autofree SlCfarRule *rules = g_new0(SlCfarRule, setup->job.all_cells + 1);
+    for (int cells = has_gaps ? 1 : setup->job.all_cells; cells <= setup->job.all_cells; cells++) {
         rules[cells] = rule_for(run, cells);
         SL_TRY(sl_run_progress(run, 0));
     }
-    sl_findings_add_value(run->findings, "margin", rules[setup->cells].margin, SL_MERGE_SAME);
-    return sl_buffer_upload(buffer, run->device, rules, setup->cells + 1, sizeof *rules);
+    sl_findings_add_value(run->findings, "margin", rules[setup->job.all_cells].margin,
+                          SL_MERGE_SAME);
+    return sl_buffer_upload(buffer, run->device, rules, setup->job.all_cells + 1, sizeof *rules);
 }
 
 /* A box's training cells are two separable parts: the rows beyond the guard, and the cells beside
@@ -256,7 +257,7 @@ static SlStatus run_cfar(SlRun *run)
     SL_TRY(upload_rules(run, has_gaps, &rules));
     SL_TRY(sl_fetch_companion(run, setup->mask, run->region.input, &mask, &mask_stride));
     job.rules = rules.data;
-    sl_run_hint(run, "rank", setup->rank, 1, setup->cells);
+    sl_run_hint(run, "rank", setup->rank, 1, setup->job.all_cells);
     sl_run_hint(run, "guard-y", job.guard_y, 0, 0);
     sl_run_hint(run, "training-y", job.reach_y - job.guard_y, 0, 0);
     sl_run_begin_table(run, SL_CHOICES("x", "y", "value", "threshold"));

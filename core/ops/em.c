@@ -57,13 +57,14 @@ static bool prepare(SlNode *node, GError **error)
     SlScan *scan = sl_scan_prepare(node, params->angles, params->center, params->width, error);
     if (!scan)
         return false;
-    if (params->subsets > scan->angles.count && !node->original)
+    int subsets = count_subsets(node, scan);
+    if (subsets > scan->angles.count)
         return sl_fail(error, SL_ERROR_DATA, _("subsets: there are only %d angles"),
                        scan->angles.count);
     node->info.is_clipped = true;
     scan->projector = params->projector;
-    return sl_projector_resolve(&scan->projector, "projector", &scan->angles,
-                                count_subsets(node, scan), scan->size, error);
+    return sl_projector_resolve(&scan->projector, "projector", &scan->angles, subsets, scan->size,
+                                error);
 }
 
 /* Subset m holds the rows m, m + subsets, ... This counts the rows of the subsets before it. */

@@ -91,7 +91,7 @@ static GArray *group_plateaus(const GArray *maxima)
 {
     g_autofree guint *parents = link_neighbours(maxima);
     g_autofree guint *numbers = g_new0(guint, maxima->len + 1);
-    GArray *plateaus = g_array_sized_new(FALSE, FALSE, sizeof(Plateau), maxima->len);
+    GArray *plateaus = g_array_new(FALSE, FALSE, sizeof(Plateau));
     for (guint i = 0; i < maxima->len; i++) {
         SlMaximum point = g_array_index(maxima, SlMaximum, i);
         guint root = find_root(parents, i);
