@@ -4,6 +4,7 @@
 
 #include "kernels/device.h"
 #include "kernels/hough.h"
+#include "kernels/maxima.h"
 
 /* In one call. */
 #define SL_MOST_RINGS 32

@@ -1,4 +1,4 @@
-/* The Hough transform for lines, and the local maxima from which peaks are chosen. */
+/* The Hough transform for lines. */
 #pragma once
 
 #include "kernels/common.h"
@@ -28,33 +28,4 @@ SL_INLINE int sl_line_distance(int x, int y, SlDirection direction)
     double distance = direction.cosine * x + direction.sine * y;
 #endif
     return (int)(distance + copysign(0.5, distance));
-}
-
-typedef struct {
-    int32_t x, y;
-    float value;
-} SlMaximum;
-
-/* Finds the pixels above `threshold` that nothing exceeds within reach_x and reach_y of them. */
-typedef struct {
-    const float *source;
-    int width, height, reach_x, reach_y;
-    float threshold;
-    SlMaximum *maxima; /* host; in no particular order */
-    int64_t capacity;
-    int64_t *count; /* host; above `capacity` if some did not fit */
-} SlFindMaxima;
-
-/* `row_maxima` holds, for each pixel, the greatest value within reach_x in its row. */
-SL_INLINE bool sl_is_maximum(const SlFindMaxima *job, const float *row_maxima, int x, int y)
-{
-    float value = job->source[y * job->width + x];
-    if (!(value > job->threshold) || row_maxima[y * job->width + x] > value)
-        return false;
-    int reach = sl_min(job->reach_y, job->height);
-    for (int step = 1; step <= reach; step++)
-        if ((y - step >= 0 && row_maxima[(y - step) * job->width + x] > value) ||
-            (y + step < job->height && row_maxima[(y + step) * job->width + x] > value))
-            return false;
-    return true;
 }

@@ -18,6 +18,7 @@
 #include "kernels/fourier.h"
 #include "kernels/hough.h"
 #include "kernels/labels.h"
+#include "kernels/maxima.h"
 #include "kernels/measure.h"
 #include "kernels/median.h"
 #include "kernels/mixture.h"

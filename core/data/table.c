@@ -32,6 +32,15 @@ void sl_table_add_row(SlTable *table, const double *cells)
     table->rows++;
 }
 
+double *sl_table_add_rows(SlTable *table, int64_t rows)
+{
+    guint start = table->cells->len;
+    table->rows += rows;
+    g_assert(table->rows * table->columns <= G_MAXUINT); /* a GArray's own limit */
+    g_array_set_size(table->cells, (guint)(table->rows * table->columns));
+    return rows > 0 ? &g_array_index(table->cells, double, start) : NULL;
+}
+
 int sl_table_find(const SlTable *table, const char *name)
 {
     for (int column = 0; column < table->columns; column++)

@@ -16,6 +16,8 @@ void sl_table_unref(SlTable *table);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SlTable, sl_table_unref)
 
 void sl_table_add_row(SlTable *table, const double *cells);
+/* Returns the new rows' cells, to be filled in before the table grows again. */
+double *sl_table_add_rows(SlTable *table, int64_t rows);
 
 /* The column of that name, whatever its letter case, or -1. */
 int sl_table_find(const SlTable *table, const char *name);

@@ -19,9 +19,12 @@ SL_DECLARE_PARAMS(PARAMS);
 
 static void record_peaks(SlRun *run, int64_t z, const GArray *peaks)
 {
-    for (guint i = 0; i < peaks->len; i++) {
+    double *row = sl_run_add_rows(run, z, peaks->len, 3);
+    for (guint i = 0; i < peaks->len; i++, row += run->findings->table->columns) {
         SlMaximum peak = g_array_index(peaks, SlMaximum, i);
-        sl_run_add_row(run, z, (double[]){peak.x, peak.y, peak.value}, 3);
+        row[0] = peak.x;
+        row[1] = peak.y;
+        row[2] = peak.value;
         if (i < SL_MOST_PEAK_OVERLAYS)
             sl_findings_add_overlay(run->findings,
                                     (SlOverlay){SL_OVERLAY_POINT, false, z, peak.x, peak.y, 0, 0});

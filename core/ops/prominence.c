@@ -1,3 +1,5 @@
+/* Maxima within reach of each other are equal. So most of them, having no equal nearby, are peaks
+ * as they stand, and only the rest are grouped and weighed against their neighbours. */
 #include "core/ops/prominence.h"
 
 #include "core/ops/key-sort.h"
@@ -6,9 +8,12 @@
 /* With more maxima the search is repeated, which then costs little beside sorting them. */
 #define MOST_FIRST_CAPACITY (1 << 20)
 
+/* The column of a maximum that was taken out of its list. */
+#define TAKEN (-1)
+
 /* Touching maxima, which count as one peak at their centroid. */
 typedef struct {
-    SlMaximum peak;
+    SlMaximum first; /* where it starts, and its greatest value */
     int64_t sum_x, sum_y, size;
 } Plateau;
 
@@ -50,8 +55,28 @@ static SlStatus find_maxima(SlRun *run, const SlPeakSearch *search, float thresh
         SL_TRY(SL_KERNEL(run, find_maxima, &job));
     }
     g_array_set_size(maxima, (guint)count);
-    sl_sort_by_key(maxima->data, maxima->len, sizeof(SlMaximum), raster_position, search);
     return SL_OK;
+}
+
+/* Takes out those that may touch or suppress another, and returns them in raster order. */
+static GArray *take_rivals(const SlPeakSearch *search, GArray *maxima)
+{
+    /* Then unequal maxima may touch, or meet across the seam. */
+    bool takes_all = search->is_accumulator || search->reach_x == 0 || search->reach_y == 0;
+    SlMaximum *all = (SlMaximum *)(void *)maxima->data;
+    GArray *rivals = g_array_new(FALSE, FALSE, sizeof(SlMaximum));
+    bool meets_previous = false;
+    for (guint i = 0; i < maxima->len; i++) {
+        bool meets_next = i + 1 < maxima->len && all[i].value == all[i + 1].value &&
+                          all[i].y - all[i + 1].y <= search->reach_y;
+        if (takes_all || meets_previous || meets_next) {
+            g_array_append_val(rivals, all[i]);
+            all[i].x = TAKEN;
+        }
+        meets_previous = meets_next;
+    }
+    sl_sort_by_key(rivals->data, rivals->len, sizeof(SlMaximum), raster_position, search);
+    return rivals;
 }
 
 static guint find_root(guint *parents, guint index)
@@ -97,18 +122,13 @@ static GArray *group_plateaus(const GArray *maxima)
         guint root = find_root(parents, i);
         if (root == i) {
             numbers[i] = plateaus->len;
-            g_array_append_vals(plateaus, &(Plateau){.peak = point}, 1);
+            g_array_append_vals(plateaus, &(Plateau){.first = point}, 1);
         }
         Plateau *plateau = &g_array_index(plateaus, Plateau, numbers[root]);
         plateau->sum_x += point.x;
         plateau->sum_y += point.y;
         plateau->size++;
-        plateau->peak.value = MAX(plateau->peak.value, point.value);
-    }
-    for (guint i = 0; i < plateaus->len; i++) {
-        Plateau *plateau = &g_array_index(plateaus, Plateau, i);
-        plateau->peak.x = (int)nearbyint((double)plateau->sum_x / (double)plateau->size);
-        plateau->peak.y = (int)nearbyint((double)plateau->sum_y / (double)plateau->size);
+        plateau->first.value = MAX(plateau->first.value, point.value);
     }
     Plateau *all = (Plateau *)(void *)plateaus->data;
     for (guint i = 0; i < plateaus->len / 2; i++) {
@@ -120,11 +140,42 @@ static GArray *group_plateaus(const GArray *maxima)
     return plateaus;
 }
 
-/* The greatest value within reach. The centroid of a bent plateau may lie off it. */
-static SlStatus measure(SlRun *run, const SlPeakSearch *search, GArray *maxima, SlMaximum *peak)
+static SlMaximum centroid(const Plateau *plateau)
 {
-    const SlMaximum *found =
-        bsearch(peak, maxima->data, maxima->len, sizeof *peak, compare_positions);
+    if (plateau->size == 1)
+        return plateau->first;
+    return (SlMaximum){(int)nearbyint((double)plateau->sum_x / (double)plateau->size),
+                       (int)nearbyint((double)plateau->sum_y / (double)plateau->size),
+                       plateau->first.value};
+}
+
+static const SlMaximum *find_at(const GArray *rivals, SlMaximum place)
+{
+    return bsearch(&place, rivals->data, rivals->len, sizeof place, compare_positions);
+}
+
+/* The centroid of a bent plateau may lie off it, and so within reach of any maximum. Marks the rows
+ * where that can be. */
+static bool *find_contested_rows(const SlPeakSearch *search, const GArray *rivals,
+                                 const GArray *plateaus)
+{
+    bool *is_contested = g_new0(bool, search->height);
+    for (guint i = 0; i < plateaus->len; i++) {
+        const Plateau *plateau = &g_array_index(plateaus, Plateau, i);
+        if (plateau->size == 1 || find_at(rivals, centroid(plateau)))
+            continue;
+        SlSpan rows = sl_span_grow((SlSpan){centroid(plateau).y, 1}, search->reach_y,
+                                   search->reach_y, search->height);
+        memset(is_contested + rows.start, true, (size_t)rows.count);
+    }
+    return is_contested;
+}
+
+/* The greatest value within reach. */
+static SlStatus measure(SlRun *run, const SlPeakSearch *search, const GArray *rivals,
+                        SlMaximum *peak)
+{
+    const SlMaximum *found = find_at(rivals, *peak);
     if (found) {
         peak->value = found->value;
         return SL_OK;
@@ -151,6 +202,71 @@ static bool is_suppressed(const SlPeakSearch *search, const SlPointGrid *kept, S
             sl_point_grid_has_near(kept, peak.x + search->width, mirrored, NULL, NULL));
 }
 
+static bool is_ahead(SlMaximum a, SlMaximum b)
+{
+    return a.value != b.value ? a.value > b.value : compare_positions(&a, &b) > 0;
+}
+
+/* The peaks so far, which overwrite the list of maxima from its start. */
+typedef struct {
+    SlRun *run;
+    const SlPeakSearch *search;
+    float threshold;
+    const GArray *rivals;
+    SlPointGrid *kept; /* those that may suppress a later one */
+    SlMaximum *peaks;
+    guint count;
+    bool is_out_of_order;
+} Choice;
+
+static SlStatus consider(Choice *choice, const Plateau *plateau)
+{
+    SlMaximum peak = centroid(plateau);
+    if (is_suppressed(choice->search, choice->kept, peak))
+        return SL_OK;
+    if (plateau->size > 1)
+        SL_TRY(measure(choice->run, choice->search, choice->rivals, &peak));
+    if (peak.value > choice->threshold) {
+        choice->peaks[choice->count++] = peak;
+        choice->is_out_of_order |= peak.value != plateau->first.value;
+        sl_point_grid_add(choice->kept, peak.x, peak.y);
+    }
+    return SL_OK;
+}
+
+/* Turns the ranked maxima into peaks. */
+static SlStatus choose(SlRun *run, const SlPeakSearch *search, float threshold, GArray *maxima)
+{
+    g_autoptr(GArray) rivals = take_rivals(search, maxima);
+    g_autoptr(GArray) plateaus = group_plateaus(rivals);
+    g_autofree bool *is_contested = find_contested_rows(search, rivals, plateaus);
+    g_autoptr(SlPointGrid) kept =
+        sl_point_grid_new(search->width, search->height, search->reach_x, search->reach_y,
+                          maxima->len - rivals->len + plateaus->len);
+    SlMaximum *all = (SlMaximum *)(void *)maxima->data;
+    Choice choice = {run, search, threshold, rivals, kept, .peaks = all};
+    guint next = 0;
+    for (guint i = 0; i < maxima->len; i++) {
+        SlMaximum lone = all[i];
+        if (lone.x == TAKEN)
+            continue;
+        while (next < plateaus->len && is_ahead(g_array_index(plateaus, Plateau, next).first, lone))
+            SL_TRY(consider(&choice, &g_array_index(plateaus, Plateau, next++)));
+        if (is_contested[lone.y])
+            SL_TRY(consider(&choice, &(Plateau){lone, .size = 1}));
+        else
+            all[choice.count++] = lone;
+    }
+    for (; next < plateaus->len; next++)
+        SL_TRY(consider(&choice, &g_array_index(plateaus, Plateau, next)));
+
+    bool is_cut = search->most != SL_AUTO_INTEGER && search->most < choice.count;
+    if (choice.is_out_of_order && (is_cut || !search->is_accumulator))
+        sl_sort_by_key(all, choice.count, sizeof *all, falling_value, NULL);
+    g_array_set_size(maxima, is_cut ? (guint)search->most : choice.count);
+    return SL_OK;
+}
+
 /* Rounded down, so that a float exceeds it when it exceeds the exact product. */
 static float share_of(double share, float maximum)
 {
@@ -168,30 +284,8 @@ SlStatus sl_find_peaks(SlRun *run, const SlPeakSearch *search, GArray *peaks)
     if (!(range.max > 0))
         return SL_OK;
     float threshold = share_of(search->threshold, range.max);
-    g_autoptr(GArray) maxima = g_array_new(FALSE, FALSE, sizeof(SlMaximum));
-    SL_TRY(find_maxima(run, search, threshold, maxima));
-
-    g_autoptr(GArray) plateaus = group_plateaus(maxima);
-    g_autoptr(SlPointGrid) kept = sl_point_grid_new(search->width, search->height, search->reach_x,
-                                                    search->reach_y, plateaus->len);
-    for (guint i = 0; i < plateaus->len; i++) {
-        Plateau plateau = g_array_index(plateaus, Plateau, i);
-        if (is_suppressed(search, kept, plateau.peak))
-            continue;
-        if (plateau.size > 1)
-            SL_TRY(measure(run, search, maxima, &plateau.peak));
-        if (plateau.peak.value > threshold) {
-            g_array_append_val(peaks, plateau.peak);
-            sl_point_grid_add(kept, plateau.peak.x, plateau.peak.y);
-        }
-    }
-
-    bool is_cut = search->most != SL_AUTO_INTEGER && search->most < peaks->len;
-    if (is_cut || !search->is_accumulator)
-        sl_sort_by_key(peaks->data, peaks->len, sizeof(SlMaximum), falling_value, NULL);
-    if (is_cut)
-        g_array_set_size(peaks, (guint)search->most);
-    return SL_OK;
+    SL_TRY(find_maxima(run, search, threshold, peaks));
+    return choose(run, search, threshold, peaks);
 }
 
 void sl_hint_peak_limit(SlRun *run, const SlPeakSearch *search, const GArray *peaks)

@@ -32,18 +32,21 @@ void sl_run_begin_table(SlRun *run, const char *const *names)
     run->findings->table = sl_table_new((const char *const *)all);
 }
 
+double *sl_run_add_rows(SlRun *run, int64_t z, int64_t rows, int count)
+{
+    int columns = run->findings->table->columns;
+    double *cells = sl_table_add_rows(run->findings->table, rows);
+    for (int column = count; column < columns; column++) {
+        bool is_z = column == count && run->node->info.shape.z > 1;
+        for (int64_t row = 0; row < rows; row++)
+            cells[row * columns + column] = (double)(is_z ? z : run->region.output.t);
+    }
+    return cells;
+}
+
 void sl_run_add_row(SlRun *run, int64_t z, const double *cells, int count)
 {
-    if (count == run->findings->table->columns) {
-        sl_table_add_row(run->findings->table, cells);
-        return;
-    }
-    g_autofree double *row = g_new(double, count + 2);
-    memcpy(row, cells, (size_t)count * sizeof *row);
-    if (run->node->info.shape.z > 1)
-        row[count++] = (double)z;
-    row[count] = (double)run->region.output.t;
-    sl_table_add_row(run->findings->table, row);
+    memcpy(sl_run_add_rows(run, z, 1, count), cells, (size_t)count * sizeof *cells);
 }
 
 void sl_run_hint(SlRun *run, const char *key, double value, double slider_min, double slider_max)

@@ -81,6 +81,8 @@ SlStatus sl_run_publish(SlRun *run);
 /* A table with a row or more for each slice. Stacks get the further columns `z` and `t`. */
 void sl_run_begin_table(SlRun *run, const char *const *names);
 void sl_run_add_row(SlRun *run, int64_t z, const double *cells, int count);
+/* For a long list. The caller fills in the first `count` cells of each row. */
+double *sl_run_add_rows(SlRun *run, int64_t z, int64_t rows, int count);
 
 /* Tells the window the value that a parameter came to, and its slider's range on this data. */
 void sl_run_hint(SlRun *run, const char *key, double value, double slider_min, double slider_max);

@@ -138,45 +138,6 @@ Ballot plan_ballot(const SlCudaDevice *cuda, const SlVoteLines &job, Voters vote
     return ballot;
 }
 
-constexpr int MOST_STEPS = 12; /* to each side, in one pass */
-
-/* Takes maxima within some reach to maxima within `gain` more, from samples `step` apart. */
-template <bool IS_FIRST> /* then the step is 1, and the loads need no arithmetic */
-__global__ void widen_row_maxima(const float *__restrict__ source, float *__restrict__ result,
-                                 int width, int pixels, int step, int gain)
-{
-    SL_FOR_EACH (pixel, pixels) {
-        int x = (int)pixel % width;
-        const float *at = source + pixel;
-        int first = max(-gain, -x), last = min(gain, width - 1 - x);
-        float greatest = at[last];
-        if (IS_FIRST && last - first == 2 * gain) {
-#pragma unroll
-            for (int i = 0; i < 2 * MOST_STEPS; i += 2)
-                if (i < 2 * gain)
-                    greatest = fmaxf(greatest, fmaxf((at + first)[i], (at + first)[i + 1]));
-        } else {
-            for (int offset = first; offset < last; offset += step)
-                greatest = fmaxf(greatest, at[offset]);
-        }
-        result[pixel] = greatest;
-    }
-}
-
-/* The job's list is on the device. */
-__global__ void list_maxima(SlFindMaxima job, const float *row_maxima, unsigned *count)
-{
-    SL_FOR_EACH (pixel, job.width * job.height) {
-        if (!(job.source[pixel] > job.threshold))
-            continue;
-        int x = (int)pixel % job.width, y = (int)pixel / job.width;
-        if (!sl_is_maximum(&job, row_maxima, x, y))
-            continue;
-        if (unsigned slot = atomicAdd(count, 1); slot < job.capacity)
-            job.maxima[slot] = {x, y, job.source[pixel]};
-    }
-}
-
 } // namespace
 
 SlStatus sl_cuda_vote_lines(SlDevice *device, const SlVoteLines *job)
@@ -212,37 +173,4 @@ SlStatus sl_cuda_vote_lines(SlDevice *device, const SlVoteLines *job)
     SL_TRY(sl_device_copy(device, &total, count.data, sizeof total));
     *job->voters = total;
     return SL_OK;
-}
-
-SlStatus sl_cuda_find_maxima(SlDevice *device, const SlFindMaxima *job)
-{
-    int pixels = job->width * job->height, reach = sl_min(job->reach_x, job->width);
-    SL_SCRATCH row_maxima = {};
-    const float *widest = job->source;
-    for (int reached = 0; reached < reach;) {
-        int step = 2 * reached + 1, gain = sl_min(MOST_STEPS * step, reach - reached);
-        SL_SCRATCH wider = {};
-        SL_TRY(sl_buffer_allocate(&wider, device, pixels, sizeof(float)));
-        SL_TRY(sl_cuda_launch(device, step == 1 ? widen_row_maxima<true> : widen_row_maxima<false>,
-                              sl_grid_for_each(pixels), widest, (float *)wider.data, job->width,
-                              pixels, step, gain));
-        std::swap(wider, row_maxima);
-        widest = (const float *)row_maxima.data;
-        reached += gain;
-    }
-
-    SlFindMaxima search = *job;
-    search.capacity = std::min<int64_t>(job->capacity, pixels);
-    SL_SCRATCH count = {};
-    SL_SCRATCH maxima = {};
-    SL_TRY(sl_cuda_allocate_zeros(&count, device, 1, sizeof(unsigned)));
-    SL_TRY(sl_buffer_allocate(&maxima, device, search.capacity, sizeof(SlMaximum)));
-    search.maxima = (SlMaximum *)maxima.data;
-    SL_TRY(sl_cuda_launch(device, list_maxima, sl_grid_for_each(pixels), search, widest,
-                          (unsigned *)count.data));
-    unsigned total;
-    SL_TRY(sl_device_copy(device, &total, count.data, sizeof total));
-    *job->count = total;
-    return sl_device_copy(device, job->maxima, maxima.data,
-                          std::min<int64_t>(total, search.capacity) * sizeof(SlMaximum));
 }

@@ -48,6 +48,7 @@ cuda_sources = [
     'labels.cu',
     'lane.cu',
     'log-polar.cu',
+    'maxima.cu',
     'measure.cu',
     'median-ranks.cu',
     'mixture.cu',

@@ -135,3 +135,22 @@ def test_peaks_at_opposite_sides_do_not_suppress_each_other(device):
     image[10, 0], image[10, 29], image[0, 15] = 9, 8, 7
     table = device.compute(image, "peaks min-x-distance=3 min-y-distance=3", table=True).table
     assert list(zip(table["x"], table["y"], strict=True)) == [(0, 10), (29, 10), (15, 0)]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_peaks_where_bent_plateaus_lie_among_unequal_maxima(device, seed):
+    generator = np.random.default_rng(seed)
+    image = np.pad(noise(150, 160, seed=seed), 16)
+    for y, x in generator.integers(24, 150, (25, 2)):
+        ring = draw.circle_perimeter(y, x, int(generator.integers(1, 8)))
+        image[ring] = generator.choice([240, 250, 254, 260])
+    steps = "peaks min-x-distance=2 min-y-distance=1"
+    table = device.compute(image, steps, table=True).table
+    rows, columns = (np.arange(length) for length in image.shape)
+    values, x, y = transform.hough_line_peaks(image, columns, rows, min_distance=1, min_angle=2)
+    strongest_first = np.argsort(-values, kind="stable")
+    assert len(values) > 1100
+    np.testing.assert_array_equal(
+        [table["value"].astype("f4"), table["x"], table["y"]],
+        np.array([values, x, y])[:, strongest_first],
+    )

@@ -59,14 +59,15 @@ static bool is_maximum(const SlFindMaxima *job, const float *values, int x, int 
 static void test_maxima(Trial *trial)
 {
     /* The greatest width, height and reaches. */
-    static const int limits[][4] = {{200, 200, 12, 12}, {400, 40, 60, 60}, {5000, 4, 900, 2}};
+    static const int limits[][4] = {
+        {200, 200, 12, 12}, {400, 40, 60, 60}, {5000, 4, 900, 2}, {400, 400, 3, 3}};
     const int *most = limits[trial->round % G_N_ELEMENTS(limits)];
     int64_t count = -1, expected = 0;
     SlFindMaxima job = {.width = pick_length(trial, most[0]), .count = &count};
     job.height = pick_length(trial, most[1]);
     job.reach_x = pick_length(trial, most[2]) - 1;
     job.reach_y = pick_length(trial, most[3]) - 1;
-    int pixels = job.width * job.height, levels = trial->round % 2 ? 50 : 1000000;
+    int pixels = job.width * job.height, levels = trial->round / 4 % 2 ? 50 : 1000000;
     float *values = noise(trial, pixels, -levels, levels);
     for (int i = 0; i < pixels; i++)
         values[i] = i % 97 == 5 ? NAN : floorf(values[i]);
@@ -84,10 +85,13 @@ static void test_maxima(Trial *trial)
     }
     g_assert_cmpint(count, ==, expected);
     g_assert_cmpint(job.maxima[job.capacity].x, ==, -1);
-    for (int i = 0; i < MIN(count, job.capacity); i++) {
+    for (int i = 0, previous = 0; count <= job.capacity && i < count; i++) {
         int pixel = job.maxima[i].y * job.width + job.maxima[i].x;
         g_assert_true(is_unclaimed[pixel] && job.maxima[i].value == values[pixel]);
         is_unclaimed[pixel] = false;
+        g_assert_true(i == 0 || values[pixel] < values[previous] ||
+                      (values[pixel] == values[previous] && pixel < previous));
+        previous = pixel;
     }
 }
 
