@@ -17,6 +17,12 @@
       .is_logarithmic = true, .help = N_("Keeps the strongest of each plane; auto keeps all"))
 SL_DECLARE_PARAMS(PARAMS);
 
+static bool prepare(SlNode *node, G_GNUC_UNUSED GError **error)
+{
+    sl_node_keep_kind(node);
+    return true;
+}
+
 static void record_peaks(SlRun *run, int64_t z, const GArray *peaks)
 {
     double *row = sl_run_add_rows(run, z, peaks->len, 3);
@@ -70,6 +76,7 @@ const SlOp sl_op_peaks = {
                "peaks. A colour image is searched by its luminance, and other channels by their "
                "mean."),
     SL_OP_PARAMS,
+    .prepare = prepare,
     .region = sl_region_planes,
     .run = run_peaks,
 };

@@ -35,6 +35,7 @@ static bool prepare(SlNode *node, GError **error)
     job->rings = (int)farthest + 2 - job->first_ring;
     SlPixelSize size = node->info.pixel_size;
     setup->pixel_size = size.x == size.y ? size.x : 0;
+    sl_node_keep_kind(node);
     return sl_node_open_mask(node, params->mask, &setup->mask, error);
 }
 

@@ -49,6 +49,7 @@ static bool prepare(SlNode *node, GError **error)
             error, SL_ERROR_DATA,
             _("position-sensitive: it needs a multiple of %d channels, and there are %d"),
             (int)(params->grid * params->grid), (int)node->info.shape.c);
+    sl_node_keep_kind(node);
     Origin *origin = sl_node_allocate(node, 1, sizeof *origin);
     node->prepared = origin;
     if (*params->boxes == '@')

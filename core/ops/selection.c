@@ -31,10 +31,20 @@ void sl_node_pass_through(SlNode *node)
     node->info = node->input->info;
 }
 
+void sl_node_keep_kind(SlNode *node)
+{
+    node->info.kind = node->input->info.kind;
+}
+
 SlStatus sl_run_pass_through(SlRun *run)
 {
-    int64_t samples = sl_box_samples(run->region.output, run->node->info.shape);
-    return sl_device_copy(run->device, run->output, run->input, samples * sizeof(float));
+    const SlNode *node = run->node;
+    SL_BLOCK labels = {0};
+    if (node->info.kind == SL_KIND_LABELS && !node->reads_labels)
+        SL_TRY(sl_run_fetch_labels(run, node->input, run->region.output, &labels));
+    int64_t samples = sl_box_samples(run->region.output, node->info.shape);
+    return sl_device_copy(run->device, run->output, labels.data ? labels.data : run->input,
+                          samples * sizeof(float));
 }
 
 void sl_selection_clear(SlSelection *selection)

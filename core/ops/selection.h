@@ -11,6 +11,8 @@ bool sl_node_require_one_channel(const SlNode *node, GError **error);
 /* For prepare() and run(): the step gives its input back. */
 void sl_node_pass_through(SlNode *node);
 SlStatus sl_run_pass_through(SlRun *run);
+/* Stands for sl_node_pass_through() in a step that itself needs labels as floats. */
+void sl_node_keep_kind(SlNode *node);
 
 /* The first channel of whole planes of the step's input, with the mask. No disc is set. */
 typedef struct {

@@ -155,6 +155,17 @@ def test_labels_above_two_to_the_24_stay_exact(device):
     np.testing.assert_array_equal(result.image[board > 0], np.arange(1, count + 1))
 
 
+@pytest.mark.parametrize("step", ["peaks", "radial-profile", "roi-pool boxes=boxes.csv"])
+def test_labels_pass_through_steps_that_read_them_as_values(device, step):
+    device.write("boxes.csv", "x,y,width,height\n3,4,20,10\n")
+    labels = device.compute(noise(3, 30, 41), "threshold value=220 label").image
+    as_values = device.compute(labels.astype(np.float32), step, table=True)
+    result = device.compute(noise(3, 30, 41), f"threshold value=220 label {step}", table=True)
+    assert result.image.dtype == np.uint32
+    np.testing.assert_array_equal(result.image, labels)
+    np.testing.assert_equal(result.table, as_values.table)
+
+
 @pytest.mark.parametrize("shape", [(131, 300), (20, 40, 67)])
 def test_measures_equal_regionprops(device, shape):
     image, intensity = blobs(*shape, sigma=1.5, share=0.15), noise(*shape, seed=3) - 100
