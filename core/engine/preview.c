@@ -17,8 +17,8 @@
  * after two slow runs in a row, or once it has taken this long. */
 #define SURELY_SLOW_MS 200.0
 /* A launch cannot be cancelled, so after a preview a GPU waits this long for a slider's next move.
- */
-#define REST_US 25000
+ * Moves come once a display frame, and a frame or two may pass without one. */
+#define REST_US 50000
 #define POLL_US 250
 /* What a step's preview should take. Its time falls with the square of the factor. */
 #define AIM_MS 12.0
