@@ -1,8 +1,8 @@
 #include "core/ops/convolution.h"
 #include "core/ops/mask.h"
 #include "core/ops/outline.h"
+#include "core/ops/overlap-map.h"
 #include "core/ops/planes.h"
-#include "core/ops/point-grid.h"
 #include "core/ops/prominence.h"
 
 /* Of the plane's range. Float32 correlation cannot resolve a window that varies less. */
@@ -138,44 +138,17 @@ static SlStatus correlate(SlRun *run, const SlStencil *stencil, const float *pla
                                            stencil->height, least});
 }
 
-typedef struct {
-    const SlMaximum *kept, *box;
-    const SlStencil *size;
-    double limit;
-} Comparison;
-
-static bool overlaps_too_much(guint index, const void *data)
-{
-    const Comparison *boxes = data;
-    int width = boxes->size->width, height = boxes->size->height;
-    double shared = (double)(width - abs(boxes->box->x - boxes->kept[index].x)) *
-                    (height - abs(boxes->box->y - boxes->kept[index].y));
-    return shared > boxes->limit * (2.0 * width * height - shared);
-}
-
-/* Two boxes share more than `limit` of their union only within this many pixels along a side. */
-static int overlap_reach(int side, double limit)
-{
-    return MIN((int)(side * (1 - limit) / (1 + limit)) + 1, side - 1);
-}
-
-/* Moves the peaks that are kept to the front. */
-static void record_matches(SlRun *run, int64_t z, const SlStencil *size, GArray *peaks)
+static void record_matches(SlRun *run, int64_t z, const SlStencil *size, const GArray *peaks)
 {
     SlShape shape = run->node->info.shape;
-    double limit = ((const Params *)run->params)->overlap;
-    g_autoptr(SlPointGrid) grid =
-        sl_point_grid_new((int)shape.x, (int)shape.y, overlap_reach(size->width, limit),
-                          overlap_reach(size->height, limit), peaks->len);
-    SlMaximum *boxes = (SlMaximum *)(void *)peaks->data;
+    g_autoptr(SlOverlapMap) taken =
+        sl_overlap_map_new((int)shape.x, (int)shape.y, size->width, size->height,
+                           ((const Params *)run->params)->overlap);
     int count = 0;
     for (guint i = 0; i < peaks->len; i++) {
-        const SlMaximum *box = &boxes[i];
-        if (sl_point_grid_has_near(grid, box->x, box->y, overlaps_too_much,
-                                   &(Comparison){boxes, box, size, limit}))
+        const SlMaximum *box = &g_array_index(peaks, SlMaximum, i);
+        if (!sl_overlap_map_claim(taken, box->x, box->y))
             continue;
-        sl_point_grid_add(grid, box->x, box->y);
-        boxes[count] = *box;
         sl_run_add_row(run, z, (double[]){box->x, box->y, size->width, size->height, box->value},
                        5);
         if (count++ < SL_MOST_PEAK_OVERLAYS)

@@ -40,6 +40,7 @@ op_sources = files(
   'mixture-start.c',
   'morphology.c',
   'outline.c',
+  'overlap-map.c',
   'paganin.c',
   'param.c',
   'peaks.c',

@@ -26,7 +26,8 @@ static bool prepare(SlNode *node, G_GNUC_UNUSED GError **error)
 static void record_peaks(SlRun *run, int64_t z, const GArray *peaks)
 {
     double *row = sl_run_add_rows(run, z, peaks->len, 3);
-    for (guint i = 0; i < peaks->len; i++, row += run->findings->table->columns) {
+    int columns = run->findings->table->columns;
+    for (guint i = 0; i < peaks->len; i++, row += columns) {
         SlMaximum peak = g_array_index(peaks, SlMaximum, i);
         row[0] = peak.x;
         row[1] = peak.y;

@@ -66,9 +66,10 @@ static GArray *take_rivals(const SlPeakSearch *search, GArray *maxima)
     SlMaximum *all = (SlMaximum *)(void *)maxima->data;
     GArray *rivals = g_array_new(FALSE, FALSE, sizeof(SlMaximum));
     bool meets_previous = false;
-    for (guint i = 0; i < maxima->len; i++) {
-        bool meets_next = i + 1 < maxima->len && all[i].value == all[i + 1].value &&
-                          all[i].y - all[i + 1].y <= search->reach_y;
+    for (guint i = 0, count = maxima->len; i < count; i++) {
+        /* With &, since a branch on equal values would often be guessed wrong. */
+        bool meets_next = i + 1 < count && (all[i].value == all[i + 1].value) &
+                                               (all[i].y - all[i + 1].y <= search->reach_y);
         if (takes_all || meets_previous || meets_next) {
             g_array_append_val(rivals, all[i]);
             all[i].x = TAKEN;
@@ -234,6 +235,15 @@ static SlStatus consider(Choice *choice, const Plateau *plateau)
     return SL_OK;
 }
 
+/* How many in a row are peaks as they stand. No plateau ranks among them. */
+static guint count_unopposed(const SlMaximum *maxima, guint most, const bool *is_contested)
+{
+    guint count = 0;
+    while (count < most && maxima[count].x != TAKEN && !is_contested[maxima[count].y])
+        count++;
+    return count;
+}
+
 /* Turns the ranked maxima into peaks. */
 static SlStatus choose(SlRun *run, const SlPeakSearch *search, float threshold, GArray *maxima)
 {
@@ -246,16 +256,17 @@ static SlStatus choose(SlRun *run, const SlPeakSearch *search, float threshold, 
     SlMaximum *all = (SlMaximum *)(void *)maxima->data;
     Choice choice = {run, search, threshold, rivals, kept, .peaks = all};
     guint next = 0;
-    for (guint i = 0; i < maxima->len; i++) {
-        SlMaximum lone = all[i];
-        if (lone.x == TAKEN)
+    for (guint i = 0, unopposed; i < maxima->len; i += MAX(unopposed, 1)) {
+        unopposed = count_unopposed(all + i, maxima->len - i, is_contested);
+        if (all[i].x == TAKEN)
             continue;
-        while (next < plateaus->len && is_ahead(g_array_index(plateaus, Plateau, next).first, lone))
+        while (next < plateaus->len &&
+               is_ahead(g_array_index(plateaus, Plateau, next).first, all[i]))
             SL_TRY(consider(&choice, &g_array_index(plateaus, Plateau, next++)));
-        if (is_contested[lone.y])
-            SL_TRY(consider(&choice, &(Plateau){lone, .size = 1}));
-        else
-            all[choice.count++] = lone;
+        if (unopposed == 0)
+            SL_TRY(consider(&choice, &(Plateau){all[i], .size = 1}));
+        memmove(all + choice.count, all + i, unopposed * sizeof *all);
+        choice.count += unopposed;
     }
     for (; next < plateaus->len; next++)
         SL_TRY(consider(&choice, &g_array_index(plateaus, Plateau, next)));

@@ -128,16 +128,17 @@ def test_a_flat_window_scores_nothing(device):
 
 
 @pytest.mark.parametrize("overlap", [0, 0.3, 0.7])
-def test_overlapping_boxes_are_dropped(device, overlap):
-    steps = f"match-template template=rect:9,9,12,7 threshold=0.15 overlap={overlap}"
-    result = device.compute(noise(90, 100), steps, table=True)
+@pytest.mark.parametrize(("width", "height"), [(12, 7), (90, 5)])
+def test_overlapping_boxes_are_dropped(device, width, height, overlap):
+    steps = f"match-template template=rect:9,9,{width},{height} threshold=0.05 overlap={overlap}"
+    result = device.compute(noise(60, 300), steps, table=True)
     scores, kept = result.image, []
-    peaks = np.argwhere((scores > 0.15) & (scores == ndimage.maximum_filter(scores, 3)))
+    peaks = np.argwhere((scores > 0.05) & (scores == ndimage.maximum_filter(scores, 3)))
     for y, x in sorted(peaks, key=lambda at: -scores[tuple(at)]):
-        shared = [max(12 - abs(x - i), 0) * max(7 - abs(y - j), 0) for i, j in kept]
-        if all(area / (2 * 84 - area) <= overlap for area in shared):
+        shared = [max(width - abs(x - i), 0) * max(height - abs(y - j), 0) for i, j in kept]
+        if all(area / (2 * width * height - area) <= overlap for area in shared):
             kept.append((x, y))
-    assert 20 < len(kept) < len(peaks)
+    assert 10 < len(kept) < len(peaks)
     assert list(zip(result.table["x"], result.table["y"], strict=True)) == kept
 
 

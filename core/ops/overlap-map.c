@@ -1,0 +1,97 @@
+#include "core/ops/overlap-map.h"
+
+#include <stdint.h>
+#include <stdlib.h>
+
+#define WORD_BITS 64
+
+/* A bit for each place, in upright strips one word wide. */
+typedef struct {
+    int strips, rows;
+    uint64_t *words;
+} Bits;
+
+struct SlOverlapMap {
+    Bits taken;
+    int reach_x, reach_y; /* a box takes no place farther away */
+    Bits stamp; /* the places that it takes, from -reach_x and -reach_y, between empty strips */
+};
+
+static Bits new_bits(int strips, int rows)
+{
+    return (Bits){strips, rows, g_new0(uint64_t, (gsize)strips * (gsize)rows)};
+}
+
+static uint64_t *strip_of(Bits bits, int strip)
+{
+    return bits.words + (ptrdiff_t)strip * bits.rows;
+}
+
+/* Of a word, those below the bit `end`, which may lie outside it. */
+static uint64_t bits_below(int end)
+{
+    return end >= WORD_BITS ? UINT64_MAX : (UINT64_C(1) << MAX(end, 0)) - 1;
+}
+
+/* The greatest shift along one side at which two boxes overlap too much, or -1. They have `common`
+ * pixels in common along the other side. */
+static int find_reach(int side, int common, double area, double limit)
+{
+    int clear = side, reach = -1;
+    while (clear - reach > 1) {
+        int middle = (reach + clear) / 2;
+        double shared = (double)(side - middle) * common;
+        *(shared > limit * (2 * area - shared) ? &reach : &clear) = middle;
+    }
+    return reach;
+}
+
+SlOverlapMap *sl_overlap_map_new(int width, int height, int box_width, int box_height, double limit)
+{
+    double area = (double)box_width * box_height;
+    SlOverlapMap *map = g_new(SlOverlapMap, 1);
+    map->taken = new_bits(width / WORD_BITS + 1, height);
+    map->reach_x = MAX(find_reach(box_width, box_height, area, limit), 0);
+    map->reach_y = MAX(find_reach(box_height, box_width, area, limit), 0);
+    map->stamp = new_bits(2 * map->reach_x / WORD_BITS + 3, 2 * map->reach_y + 1);
+    for (int row = 0; row < map->stamp.rows; row++) {
+        int reach = find_reach(box_width, box_height - abs(row - map->reach_y), area, limit);
+        for (int strip = 1; strip < map->stamp.strips - 1; strip++) {
+            int middle = map->reach_x - (strip - 1) * WORD_BITS;
+            strip_of(map->stamp, strip)[row] =
+                bits_below(middle + reach + 1) & ~bits_below(middle - reach);
+        }
+    }
+    return map;
+}
+
+void sl_overlap_map_free(SlOverlapMap *map)
+{
+    g_free(map->taken.words);
+    g_free(map->stamp.words);
+    g_free(map);
+}
+
+static void add_shifted(uint64_t *restrict words, const uint64_t *own, const uint64_t *before,
+                        int count, int shift)
+{
+#pragma omp simd
+    for (int i = 0; i < count; i++)
+        words[i] |= own[i] << shift | before[i] >> 1 >> (WORD_BITS - 1 - shift);
+}
+
+bool sl_overlap_map_claim(SlOverlapMap *map, int x, int y)
+{
+    if (strip_of(map->taken, x / WORD_BITS)[y] >> x % WORD_BITS & 1)
+        return false;
+    int shift = (x - map->reach_x) & (WORD_BITS - 1),
+        first = (x - map->reach_x - shift) / WORD_BITS;
+    int last = MIN((x + map->reach_x) / WORD_BITS, map->taken.strips - 1);
+    int top = MAX(y - map->reach_y, 0), rows = MIN(y + map->reach_y + 1, map->taken.rows) - top;
+    for (int strip = MAX(first, 0); strip <= last; strip++) {
+        const uint64_t *before = strip_of(map->stamp, strip - first) + top - (y - map->reach_y);
+        add_shifted(strip_of(map->taken, strip) + top, before + map->stamp.rows, before, rows,
+                    shift);
+    }
+    return true;
+}
