@@ -1,7 +1,7 @@
 #include "core/ops/convolution.h"
 #include "core/ops/mask.h"
 #include "core/ops/outline.h"
-#include "core/ops/overlap-map.h"
+#include "core/ops/overlaps.h"
 #include "core/ops/planes.h"
 #include "core/ops/prominence.h"
 
@@ -140,22 +140,14 @@ static SlStatus correlate(SlRun *run, const SlStencil *stencil, const float *pla
 
 static void record_matches(SlRun *run, int64_t z, const SlStencil *size, const GArray *peaks)
 {
-    SlShape shape = run->node->info.shape;
-    g_autoptr(SlOverlapMap) taken =
-        sl_overlap_map_new((int)shape.x, (int)shape.y, size->width, size->height,
-                           ((const Params *)run->params)->overlap);
-    int count = 0;
     for (guint i = 0; i < peaks->len; i++) {
-        const SlMaximum *box = &g_array_index(peaks, SlMaximum, i);
-        if (!sl_overlap_map_claim(taken, box->x, box->y))
-            continue;
-        sl_run_add_row(run, z, (double[]){box->x, box->y, size->width, size->height, box->value},
-                       5);
-        if (count++ < SL_MOST_PEAK_OVERLAYS)
-            sl_findings_add_overlay(run->findings, (SlOverlay){SL_OVERLAY_BOX, true, z, box->x,
-                                                               box->y, size->width, size->height});
+        SlMaximum box = g_array_index(peaks, SlMaximum, i);
+        sl_run_add_row(run, z, (double[]){box.x, box.y, size->width, size->height, box.value}, 5);
+        if (i < SL_MOST_PEAK_OVERLAYS)
+            sl_findings_add_overlay(run->findings, (SlOverlay){SL_OVERLAY_BOX, true, z, box.x,
+                                                               box.y, size->width, size->height});
     }
-    sl_findings_add_value(run->findings, "count", count, SL_MERGE_SUM);
+    sl_findings_add_value(run->findings, "count", peaks->len, SL_MERGE_SUM);
 }
 
 static SlStatus run_match_template(SlRun *run)
@@ -185,6 +177,8 @@ static SlStatus run_match_template(SlRun *run)
         SL_TRY(correlate(run, stencil, plane, scores));
         search.plane = scores;
         SL_TRY(sl_find_peaks(run, &search, peaks));
+        sl_drop_overlaps(peaks, shape, stencil->width, stencil->height,
+                         ((const Params *)run->params)->overlap);
         record_matches(run, run->region.output.z.start + i, stencil, peaks);
     }
     return SL_OK;

@@ -40,7 +40,7 @@ op_sources = files(
   'mixture-start.c',
   'morphology.c',
   'outline.c',
-  'overlap-map.c',
+  'overlaps.c',
   'paganin.c',
   'param.c',
   'peaks.c',

@@ -1,9 +1,11 @@
-#include "core/ops/overlap-map.h"
+/* Each box that is kept stamps a map with the places where another would overlap it too much. */
+#include "core/ops/overlaps.h"
 
-#include <stdint.h>
 #include <stdlib.h>
 
 #define WORD_BITS 64
+#define LINE_WORDS 8 /* in a line of the cache */
+#define PREFETCHED_BOXES 8
 
 /* A bit for each place, in upright strips one word wide. */
 typedef struct {
@@ -11,11 +13,11 @@ typedef struct {
     uint64_t *words;
 } Bits;
 
-struct SlOverlapMap {
+typedef struct {
     Bits taken;
     int reach_x, reach_y; /* a box takes no place farther away */
     Bits stamp; /* the places that it takes, from -reach_x and -reach_y, between empty strips */
-};
+} Map;
 
 static Bits new_bits(int strips, int rows)
 {
@@ -46,11 +48,10 @@ static int find_reach(int side, int common, double area, double limit)
     return reach;
 }
 
-SlOverlapMap *sl_overlap_map_new(int width, int height, int box_width, int box_height, double limit)
+static void set_up(Map *map, SlShape shape, int box_width, int box_height, double limit)
 {
     double area = (double)box_width * box_height;
-    SlOverlapMap *map = g_new(SlOverlapMap, 1);
-    map->taken = new_bits(width / WORD_BITS + 1, height);
+    map->taken = new_bits((int)shape.x / WORD_BITS + 1, (int)shape.y);
     map->reach_x = MAX(find_reach(box_width, box_height, area, limit), 0);
     map->reach_y = MAX(find_reach(box_height, box_width, area, limit), 0);
     map->stamp = new_bits(2 * map->reach_x / WORD_BITS + 3, 2 * map->reach_y + 1);
@@ -62,14 +63,6 @@ SlOverlapMap *sl_overlap_map_new(int width, int height, int box_width, int box_h
                 bits_below(middle + reach + 1) & ~bits_below(middle - reach);
         }
     }
-    return map;
-}
-
-void sl_overlap_map_free(SlOverlapMap *map)
-{
-    g_free(map->taken.words);
-    g_free(map->stamp.words);
-    g_free(map);
 }
 
 static void add_shifted(uint64_t *restrict words, const uint64_t *own, const uint64_t *before,
@@ -80,10 +73,8 @@ static void add_shifted(uint64_t *restrict words, const uint64_t *own, const uin
         words[i] |= own[i] << shift | before[i] >> 1 >> (WORD_BITS - 1 - shift);
 }
 
-bool sl_overlap_map_claim(SlOverlapMap *map, int x, int y)
+static void stamp(const Map *map, int x, int y)
 {
-    if (strip_of(map->taken, x / WORD_BITS)[y] >> x % WORD_BITS & 1)
-        return false;
     int shift = (x - map->reach_x) & (WORD_BITS - 1),
         first = (x - map->reach_x - shift) / WORD_BITS;
     int last = MIN((x + map->reach_x) / WORD_BITS, map->taken.strips - 1);
@@ -93,5 +84,25 @@ bool sl_overlap_map_claim(SlOverlapMap *map, int x, int y)
         add_shifted(strip_of(map->taken, strip) + top, before + map->stamp.rows, before, rows,
                     shift);
     }
-    return true;
+}
+
+void sl_drop_overlaps(GArray *corners, SlShape shape, int box_width, int box_height, double limit)
+{
+    Map map;
+    set_up(&map, shape, box_width, box_height, limit);
+    SlMaximum *all = (SlMaximum *)(void *)corners->data;
+    guint kept = 0;
+    for (guint i = 0; i < corners->len; i++) {
+        SlMaximum box = all[i], later = all[MIN(i + PREFETCHED_BOXES, corners->len - 1)];
+        for (int line = -2; line <= 2; line++)
+            __builtin_prefetch(strip_of(map.taken, later.x / WORD_BITS) +
+                               CLAMP(later.y + line * LINE_WORDS, 0, map.taken.rows - 1));
+        if (strip_of(map.taken, box.x / WORD_BITS)[box.y] >> box.x % WORD_BITS & 1)
+            continue;
+        stamp(&map, box.x, box.y);
+        all[kept++] = box;
+    }
+    g_array_set_size(corners, kept);
+    g_free(map.taken.words);
+    g_free(map.stamp.words);
 }
