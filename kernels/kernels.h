@@ -59,6 +59,7 @@
     K(trace_edges, SlTraceEdges)                                                                   \
     K(vote_lines, SlVoteLines)                                                                     \
     K(find_maxima, SlFindMaxima)                                                                   \
+    K(raise_points, SlRaisePoints)                                                                 \
     K(gather_samples, SlGatherSamples)                                                             \
     K(mixture_moments, SlMixtureMoments)                                                           \
     K(mixture_apply, SlMixtureApply)                                                               \

@@ -44,3 +44,25 @@ SL_INLINE bool sl_is_maximum(const SlFindMaxima *job, const float *row_maxima, i
             return false;
     return true;
 }
+
+/* Gives each point the greatest finite value within reach_x and reach_y of it, or -INFINITY. */
+typedef struct {
+    const float *source;
+    int width, height, reach_x, reach_y;
+    SlMaximum *points; /* host */
+    int64_t count;
+} SlRaisePoints;
+
+/* Of every `step`th pixel in the point's window, from the `first`. */
+SL_INLINE float sl_greatest_near(const SlRaisePoints *job, SlMaximum point, int first, int step)
+{
+    int left = sl_max(point.x - job->reach_x, 0), top = sl_max(point.y - job->reach_y, 0);
+    int columns = sl_min(point.x + job->reach_x + 1, job->width) - left;
+    int rows = sl_min(point.y + job->reach_y + 1, job->height) - top;
+    float greatest = -INFINITY;
+    for (int i = first; i < rows * columns; i += step) {
+        float value = job->source[(top + i / columns) * job->width + left + i % columns];
+        greatest = sl_is_finite(value) ? sl_maxf(value, greatest) : greatest;
+    }
+    return greatest;
+}

@@ -45,6 +45,7 @@ op_sources = files(
   'param.c',
   'peaks.c',
   'planes.c',
+  'plateaus.c',
   'point-grid.c',
   'poisson.c',
   'polar.c',

@@ -94,3 +94,11 @@ SlStatus sl_cpu_find_maxima(SlDevice *device, const SlFindMaxima *job)
         rank(job, keys.data, (int)count);
     return sl_cpu_outcome(device);
 }
+
+SlStatus sl_cpu_raise_points(SlDevice *device, const SlRaisePoints *job)
+{
+    SL_PARALLEL_FOR(device, 16)
+    for (int64_t i = 0; i < job->count; i++)
+        job->points[i].value = sl_greatest_near(job, job->points[i], 0, 1);
+    return sl_cpu_outcome(device);
+}

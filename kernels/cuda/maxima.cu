@@ -49,24 +49,33 @@ __global__ void unpack_backwards(const uint64_t *keys, int count, int width, SlM
         maxima[i] = sl_maximum_of_key(keys[count - 1 - i], width);
 }
 
-/* The host sorts so many in less time than the launches take. */
-constexpr int FEW = 1024;
+/* A warp finds a key's place by counting the greater ones. For so many, that one launch takes less
+ * time than the passes of a radix sort. */
+constexpr int MOST_COUNTED = 16384;
 
-SlStatus rank_few(SlDevice *device, const SlFindMaxima &job, const uint64_t *keys, int count)
+__global__ void place_by_counting(const uint64_t *keys, int count, int width, SlMaximum *maxima)
 {
-    uint64_t sorted[FEW];
-    SL_TRY(sl_device_copy(device, sorted, keys, count * sizeof *keys));
-    std::sort(sorted, sorted + count);
-    for (int i = 0; i < count; i++)
-        job.maxima[i] = sl_maximum_of_key(sorted[count - 1 - i], job.width);
-    return SL_OK;
+    int own = (int)(blockIdx.x * SL_BLOCK + threadIdx.x) / SL_WARP, lane = threadIdx.x % SL_WARP;
+    if (own >= count)
+        return;
+    uint64_t key = keys[own];
+    int place = 0;
+#pragma unroll 8
+    for (int i = lane; i < count; i += SL_WARP)
+        place += keys[i] > key;
+    for (int step = SL_WARP / 2; step > 0; step /= 2)
+        place += __shfl_xor_sync(SL_ALL_LANES, place, step);
+    if (lane == 0)
+        maxima[place] = sl_maximum_of_key(key, width);
 }
 
-SlStatus rank_many(SlDevice *device, const SlFindMaxima &job, const uint64_t *keys, int count)
+SlStatus rank(SlDevice *device, const uint64_t *keys, int count, int width, SlMaximum *maxima)
 {
+    if (count <= MOST_COUNTED)
+        return sl_cuda_launch(device, place_by_counting, {sl_divide_up(count, SL_BLOCK / SL_WARP)},
+                              keys, count, width, maxima);
     SL_SCRATCH sorted = {};
     SL_SCRATCH work = {};
-    SL_SCRATCH maxima = {};
     size_t bytes = 0;
     /* Without `work`, it only says how much it needs. */
     auto sort = [&] {
@@ -75,14 +84,21 @@ SlStatus rank_many(SlDevice *device, const SlFindMaxima &job, const uint64_t *ke
                                                    count, 0, 64, sl_cuda(device)->stream));
     };
     SL_TRY(sl_buffer_allocate(&sorted, device, count, sizeof *keys));
-    SL_TRY(sl_buffer_allocate(&maxima, device, count, sizeof(SlMaximum)));
     SL_TRY(sort());
     SL_TRY(sl_buffer_allocate(&work, device, bytes, 1));
     SL_TRY(sort());
-    SL_TRY(sl_cuda_launch(device, unpack_backwards, sl_grid_for_each(count),
-                          (const uint64_t *)sorted.data, count, job.width,
-                          (SlMaximum *)maxima.data));
-    return sl_device_copy(device, job.maxima, maxima.data, count * sizeof(SlMaximum));
+    return sl_cuda_launch(device, unpack_backwards, sl_grid_for_each(count),
+                          (const uint64_t *)sorted.data, count, width, maxima);
+}
+
+/* A block for each point. The job's list is on the device. */
+__global__ void raise_points(SlRaisePoints job)
+{
+    SlMaximum point = job.points[blockIdx.x];
+    float greatest = sl_block_reduce(sl_greatest_near(&job, point, threadIdx.x, SL_BLOCK),
+                                     [](float a, float b) { return fmaxf(a, b); });
+    if (threadIdx.x == 0)
+        job.points[blockIdx.x].value = greatest;
 }
 
 } // namespace
@@ -115,6 +131,19 @@ SlStatus sl_cuda_find_maxima(SlDevice *device, const SlFindMaxima *job)
     *job->count = total;
     if (total == 0 || total > job->capacity)
         return SL_OK;
-    return (total <= FEW ? rank_few : rank_many)(device, *job, (const uint64_t *)keys.data,
-                                                 (int)total);
+    SL_SCRATCH maxima = {};
+    SL_TRY(sl_buffer_allocate(&maxima, device, total, sizeof(SlMaximum)));
+    SL_TRY(rank(device, (const uint64_t *)keys.data, (int)total, job->width,
+                (SlMaximum *)maxima.data));
+    return sl_device_copy(device, job->maxima, maxima.data, total * sizeof(SlMaximum));
+}
+
+SlStatus sl_cuda_raise_points(SlDevice *device, const SlRaisePoints *job)
+{
+    SL_SCRATCH points = {};
+    SL_TRY(sl_buffer_upload(&points, device, job->points, job->count, sizeof(SlMaximum)));
+    SlRaisePoints on_device = *job;
+    on_device.points = (SlMaximum *)points.data;
+    SL_TRY(sl_cuda_launch(device, raise_points, {job->count}, on_device));
+    return sl_device_copy(device, job->points, points.data, job->count * sizeof(SlMaximum));
 }

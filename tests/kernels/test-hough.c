@@ -60,7 +60,7 @@ static void test_maxima(Trial *trial)
 {
     /* The greatest width, height and reaches. */
     static const int limits[][4] = {
-        {200, 200, 12, 12}, {400, 40, 60, 60}, {5000, 4, 900, 2}, {400, 400, 3, 3}};
+        {200, 200, 12, 12}, {400, 40, 60, 60}, {5000, 4, 900, 2}, {900, 900, 2, 2}};
     const int *most = limits[trial->round % G_N_ELEMENTS(limits)];
     int64_t count = -1, expected = 0;
     SlFindMaxima job = {.width = pick_length(trial, most[0]), .count = &count};
@@ -95,8 +95,36 @@ static void test_maxima(Trial *trial)
     }
 }
 
+static void test_raised_points(Trial *trial)
+{
+    SlRaisePoints job = {.width = pick_length(trial, 120), .count = pick_length(trial, 40)};
+    job.height = pick_length(trial, 120);
+    job.reach_x = pick_length(trial, 40) - 1;
+    job.reach_y = pick_length(trial, 40) - 1;
+    int pixels = job.width * job.height;
+    float *values = noise(trial, pixels, -100, 100);
+    for (int i = 3; i < pixels; i += 17)
+        values[i] = i % 2 ? NAN : INFINITY;
+    job.source = UPLOAD(trial, values, pixels);
+    job.points = ZEROS(trial, SlMaximum, job.count);
+    for (int i = 0; i < job.count; i++) {
+        job.points[i].x = pick(trial, 0, job.width - 1);
+        job.points[i].y = pick(trial, 0, job.height - 1);
+    }
+    RUN(trial, raise_points, &job);
+    for (const SlMaximum *point = job.points; point < job.points + job.count; point++) {
+        float expected = -INFINITY;
+        for (int i = 0; i < pixels; i++)
+            if (abs(i % job.width - point->x) <= job.reach_x &&
+                abs(i / job.width - point->y) <= job.reach_y && isfinite(values[i]))
+                expected = fmaxf(expected, values[i]);
+        g_assert_cmpfloat(point->value, ==, expected);
+    }
+}
+
 void add_hough_tests(void)
 {
     add_trials("/hough/votes", 25, test_votes);
     add_trials("/hough/maxima", 60, test_maxima);
+    add_trials("/hough/raised-points", 30, test_raised_points);
 }
