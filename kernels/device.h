@@ -69,6 +69,13 @@ void sl_device_close(SlDevice *device);
 bool sl_device_is_cancelled(const SlDevice *device);
 SlStatus sl_device_copy(SlDevice *device, void *to, const void *from, size_t bytes);
 
+/* For moving data on the host. It never varies, since OpenMP ends the threads that a smaller team
+ * leaves out, and must start them again. */
+static inline int sl_copying_threads(const SlDevice *device)
+{
+    return sl_min(device->threads, 8);
+}
+
 typedef struct {
     SlDevice *device;
     void *data;

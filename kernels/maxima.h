@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/atomics.h"
+#include "kernels/device.h"
 
 typedef struct {
     int32_t x, y;
@@ -66,3 +67,11 @@ SL_INLINE float sl_greatest_near(const SlRaisePoints *job, SlMaximum point, int 
     }
     return greatest;
 }
+
+SL_BEGIN_C
+
+/* Writes x, y and value into the first cells of as many rows. All of it is on the host. */
+void sl_tabulate_maxima(const SlDevice *host, const SlMaximum *maxima, int64_t count, double *cells,
+                        int columns);
+
+SL_END_C

@@ -25,17 +25,12 @@ static bool prepare(SlNode *node, G_GNUC_UNUSED GError **error)
 
 static void record_peaks(SlRun *run, int64_t z, const GArray *peaks)
 {
-    double *row = sl_run_add_rows(run, z, peaks->len, 3);
-    int columns = run->findings->table->columns;
-    for (guint i = 0; i < peaks->len; i++, row += columns) {
-        SlMaximum peak = g_array_index(peaks, SlMaximum, i);
-        row[0] = peak.x;
-        row[1] = peak.y;
-        row[2] = peak.value;
-        if (i < SL_MOST_PEAK_OVERLAYS)
-            sl_findings_add_overlay(run->findings,
-                                    (SlOverlay){SL_OVERLAY_POINT, false, z, peak.x, peak.y, 0, 0});
-    }
+    const SlMaximum *all = (const SlMaximum *)(void *)peaks->data;
+    double *cells = sl_run_add_rows(run, z, peaks->len, 3);
+    sl_tabulate_maxima(sl_run_host(run), all, peaks->len, cells, run->findings->table->columns);
+    for (guint i = 0; i < MIN(peaks->len, SL_MOST_PEAK_OVERLAYS); i++)
+        sl_findings_add_overlay(run->findings,
+                                (SlOverlay){SL_OVERLAY_POINT, false, z, all[i].x, all[i].y, 0, 0});
     sl_findings_add_value(run->findings, "count", peaks->len, SL_MERGE_SUM);
 }
 

@@ -8,9 +8,6 @@
 /* With more maxima the search is repeated, which then costs little beside sorting them. */
 #define MOST_FIRST_CAPACITY (1 << 20)
 
-/* The column of a maximum that was taken out of its list. */
-#define TAKEN (-1)
-
 static SlStatus find_maxima(SlRun *run, const SlPeakSearch *search, float threshold, GArray *maxima)
 {
     /* Only equal maxima can lie closer than this. */
@@ -34,12 +31,12 @@ static SlStatus find_maxima(SlRun *run, const SlPeakSearch *search, float thresh
     return SL_OK;
 }
 
-/* Takes out those that may touch or suppress another. */
-static GArray *take_rivals(const SlPeakSearch *search, GArray *maxima)
+/* Those that may touch or suppress another. Their places in the list are added to `indices`. */
+static GArray *find_rivals(const SlPeakSearch *search, const GArray *maxima, GArray *indices)
 {
     /* Then unequal maxima may touch, or meet across the seam. */
     bool takes_all = search->is_accumulator || search->reach_x == 0 || search->reach_y == 0;
-    SlMaximum *all = (SlMaximum *)(void *)maxima->data;
+    const SlMaximum *all = (const SlMaximum *)(void *)maxima->data;
     GArray *rivals = g_array_new(FALSE, FALSE, sizeof(SlMaximum));
     bool meets_previous = false;
     for (guint i = 0, count = maxima->len; i < count; i++) {
@@ -48,7 +45,7 @@ static GArray *take_rivals(const SlPeakSearch *search, GArray *maxima)
                                                (all[i].y - all[i + 1].y <= search->reach_y);
         if (takes_all || meets_previous || meets_next) {
             g_array_append_val(rivals, all[i]);
-            all[i].x = TAKEN;
+            g_array_append_vals(indices, &(guint){i}, 1);
         }
         meets_previous = meets_next;
     }
@@ -56,17 +53,19 @@ static GArray *take_rivals(const SlPeakSearch *search, GArray *maxima)
 }
 
 /* The centroid of a bent plateau may lie off it, and so within reach of any maximum. Marks the rows
- * where that can be. */
+ * where that can be, or returns NULL if there are none. */
 static bool *find_contested_rows(const SlPeakSearch *search, const GArray *rivals,
                                  const GArray *plateaus)
 {
-    bool *is_contested = g_new0(bool, search->height);
+    bool *is_contested = NULL;
     for (guint i = 0; i < plateaus->len; i++) {
         const SlPlateau *plateau = &g_array_index(plateaus, SlPlateau, i);
         if (plateau->size == 1 || sl_find_maximum_at(rivals, sl_plateau_centroid(plateau)))
             continue;
         SlSpan rows = sl_span_grow((SlSpan){sl_plateau_centroid(plateau).y, 1}, search->reach_y,
                                    search->reach_y, search->height);
+        if (!is_contested)
+            is_contested = g_new0(bool, search->height);
         memset(is_contested + rows.start, true, (size_t)rows.count);
     }
     return is_contested;
@@ -155,39 +154,47 @@ static SlStatus consider(Choice *choice, const SlPlateau *plateau)
     return SL_OK;
 }
 
-/* How many in a row are peaks as they stand. No plateau ranks among them. */
-static guint count_unopposed(const SlMaximum *maxima, guint most, const bool *is_contested)
+/* For maxima that have no rival between them, and so no plateau either. */
+static SlStatus consider_lone(Choice *choice, const SlMaximum *maxima, guint count,
+                              const bool *is_contested)
 {
-    guint count = 0;
-    while (count < most && maxima[count].x != TAKEN && !is_contested[maxima[count].y])
-        count++;
-    return count;
+    if (!is_contested) {
+        memmove(choice->peaks + choice->count, maxima, count * sizeof *maxima);
+        choice->count += count;
+        return SL_OK;
+    }
+    for (guint i = 0; i < count; i++) {
+        if (is_contested[maxima[i].y])
+            SL_TRY(consider(choice, &(SlPlateau){maxima[i], .size = 1}));
+        else
+            choice->peaks[choice->count++] = maxima[i];
+    }
+    return SL_OK;
 }
 
 /* Turns the ranked maxima into peaks. */
 static SlStatus choose(SlRun *run, const SlPeakSearch *search, float threshold, GArray *maxima)
 {
-    g_autoptr(GArray) rivals = take_rivals(search, maxima);
+    g_autoptr(GArray) ends = g_array_new(FALSE, FALSE, sizeof(guint)); /* of runs of lone maxima */
+    g_autoptr(GArray) rivals = find_rivals(search, maxima, ends);
+    g_array_append_val(ends, maxima->len);
     g_autoptr(GArray) plateaus = sl_group_plateaus(rivals, search->width);
     g_autofree bool *is_contested = find_contested_rows(search, rivals, plateaus);
     g_autoptr(SlPointGrid) kept =
         sl_point_grid_new(search->width, search->height, search->reach_x, search->reach_y,
-                          maxima->len - rivals->len + plateaus->len);
+                          plateaus->len + (is_contested ? maxima->len - rivals->len : 0));
     SlMaximum *all = (SlMaximum *)(void *)maxima->data;
     g_autoptr(GArray) unmeasured = g_array_new(FALSE, FALSE, sizeof(guint));
     Choice choice = {run, search, threshold, rivals, kept, all, .unmeasured = unmeasured};
     guint next = 0;
-    for (guint i = 0, unopposed; i < maxima->len; i += MAX(unopposed, 1)) {
-        unopposed = count_unopposed(all + i, maxima->len - i, is_contested);
-        if (all[i].x == TAKEN)
+    for (guint i = 0, start = 0, end; i < ends->len; i++, start = end + 1) {
+        end = g_array_index(ends, guint, i);
+        if (start == end)
             continue;
         while (next < plateaus->len &&
-               sl_ranks_ahead(g_array_index(plateaus, SlPlateau, next).first, all[i]))
+               sl_ranks_ahead(g_array_index(plateaus, SlPlateau, next).first, all[start]))
             SL_TRY(consider(&choice, &g_array_index(plateaus, SlPlateau, next++)));
-        if (unopposed == 0)
-            SL_TRY(consider(&choice, &(SlPlateau){all[i], .size = 1}));
-        memmove(all + choice.count, all + i, unopposed * sizeof *all);
-        choice.count += unopposed;
+        SL_TRY(consider_lone(&choice, all + start, end - start, is_contested));
     }
     for (; next < plateaus->len; next++)
         SL_TRY(consider(&choice, &g_array_index(plateaus, SlPlateau, next)));

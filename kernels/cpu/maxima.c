@@ -102,3 +102,15 @@ SlStatus sl_cpu_raise_points(SlDevice *device, const SlRaisePoints *job)
         job->points[i].value = sl_greatest_near(job, job->points[i], 0, 1);
     return sl_cpu_outcome(device);
 }
+
+void sl_tabulate_maxima(const SlDevice *host, const SlMaximum *maxima, int64_t count, double *cells,
+                        int columns)
+{
+#pragma omp parallel for num_threads(sl_copying_threads(host)) if (count > SL_CPU_CHUNK)
+    for (int64_t i = 0; i < count; i++) {
+        double *row = cells + i * columns;
+        row[0] = maxima[i].x;
+        row[1] = maxima[i].y;
+        row[2] = maxima[i].value;
+    }
+}

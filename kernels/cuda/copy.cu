@@ -51,8 +51,8 @@ SlCopy out_of_slot(const SlCopy &piece, const char *slot)
 void copy_on_host(const SlDevice *device, const SlCopy &copy)
 {
     size_t parts = sl_divide_up(copy.bytes, BYTES_PER_THREAD);
-    int threads = sl_clamp((int)(copy.rows * copy.bytes / BYTES_PER_THREAD), 1, device->threads);
-#pragma omp parallel for num_threads(threads) if (threads > 1)
+    [[maybe_unused]] bool is_long = copy.rows * copy.bytes >= 2 * BYTES_PER_THREAD;
+#pragma omp parallel for num_threads(sl_copying_threads(device)) if (is_long)
     for (size_t part = 0; part < copy.rows * parts; part++) {
         size_t row = part / parts, start = part % parts * BYTES_PER_THREAD;
         memcpy((char *)copy.to + row * copy.to_stride + start,

@@ -22,6 +22,11 @@ def filters(name: str, ndimage: Array, case: str, image: Array, place: Array) ->
     return []
 
 
+def fetch(image: Array, places: Array) -> list[Array]:
+    """Brings the places and their values to the host, where our table is."""
+    return [places.get(), image[places[:, 0], places[:, 1]].get()]
+
+
 def searches(name: str, feature: Array, case: str, image: Array) -> list[Peer]:
     """Local maxima alone, which is less than our steps do."""
     match split(case):
@@ -30,7 +35,10 @@ def searches(name: str, feature: Array, case: str, image: Array) -> list[Peer]:
             box = np.ones_like(image, bool, shape=[2 * reach + 1 for reach in reaches])
             share = float(words.get("threshold", 0.5))
             find = partial(feature.peak_local_max, footprint=box, threshold_rel=share)
-            return [Peer(name, partial(find, image))]
+            peers = [Peer(name, partial(find, image))]
+            if not isinstance(image, np.ndarray):
+                peers.append(Peer(f"{name}, with the table", lambda: fetch(image, find(image))))
+            return peers
         case "match-template", {"template": outline, "threshold": least}:
             x, y, width, height = map(int, outline.removeprefix("rect:").split(","))
             score = partial(feature.match_template, image, image[y : y + height, x : x + width])
