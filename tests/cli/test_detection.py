@@ -128,17 +128,19 @@ def test_a_flat_window_scores_nothing(device):
 
 
 @pytest.mark.parametrize("overlap", [0, 0.3, 0.7])
-@pytest.mark.parametrize(("width", "height"), [(12, 7), (90, 5)])
-def test_overlapping_boxes_are_dropped(device, width, height, overlap):
-    steps = f"match-template template=rect:9,9,{width},{height} threshold=0.05 overlap={overlap}"
-    result = device.compute(noise(60, 300), steps, table=True)
+@pytest.mark.parametrize(
+    ("shape", "width", "height", "least"), [((90, 100), 12, 7, 0.15), ((90, 400), 90, 5, 0.05)]
+)
+def test_overlapping_boxes_are_dropped(device, shape, width, height, least, overlap):
+    steps = f"match-template template=rect:9,9,{width},{height} threshold={least} overlap={overlap}"
+    result = device.compute(noise(*shape), steps, table=True)
     scores, kept = result.image, []
-    peaks = np.argwhere((scores > 0.05) & (scores == ndimage.maximum_filter(scores, 3)))
+    peaks = np.argwhere((scores > least) & (scores == ndimage.maximum_filter(scores, 3)))
     for y, x in sorted(peaks, key=lambda at: -scores[tuple(at)]):
         shared = [max(width - abs(x - i), 0) * max(height - abs(y - j), 0) for i, j in kept]
         if all(area / (2 * width * height - area) <= overlap for area in shared):
             kept.append((x, y))
-    assert 10 < len(kept) < len(peaks)
+    assert 20 < len(kept) < len(peaks)
     assert list(zip(result.table["x"], result.table["y"], strict=True)) == kept
 
 

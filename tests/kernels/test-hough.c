@@ -85,6 +85,8 @@ static void test_maxima(Trial *trial)
     }
     g_assert_cmpint(count, ==, expected);
     g_assert_cmpint(job.maxima[job.capacity].x, ==, -1);
+    for (int i = 0; count > job.capacity && i < job.capacity; i++)
+        g_assert_true(job.maxima[i].x == 0 && job.maxima[i].y == 0 && job.maxima[i].value == 0);
     for (int i = 0, previous = 0; count <= job.capacity && i < count; i++) {
         int pixel = job.maxima[i].y * job.width + job.maxima[i].x;
         g_assert_true(is_unclaimed[pixel] && job.maxima[i].value == values[pixel]);
