@@ -54,7 +54,7 @@ kernels_dep = declare_dependency(
     'cpu/labels.c',
     'cpu/log-polar.c',
     'cpu/maxima.c',
-  'cpu/measure.c',
+    'cpu/measure.c',
     'cpu/median.c',
     'cpu/median-compiled.c',
     'cpu/median-interpreted.c',

@@ -168,7 +168,7 @@ static bool region_is_crop(Trial *trial, SlRecipe *recipe, const Result *whole)
     sl_cache_clear(&trial->tested->cache);
     g_auto(Result) part = compute(trial->tested, trial->input, recipe, &box);
     g_assert_cmpstr(part.error, ==, NULL);
-    return results_agree(&part, whole, trial->op->tolerance);
+    return !part.error && results_agree(&part, whole, trial->op->tolerance);
 }
 
 static bool tables_agree(const SlTable *a, const SlTable *b, SlTolerance tolerance)
@@ -193,6 +193,8 @@ static bool back_ends_agree(Trial *trial, SlRecipe *recipe, const Result *whole)
 {
     g_auto(Result) other = compute(trial->tested, trial->input, recipe, NULL);
     g_assert_cmpstr(other.error, ==, NULL);
+    if (other.error) /* assertions do not end this program, and there are no findings */
+        return false;
     g_assert_true(other.findings->ran_on_cuda);
     return sl_shape_equal(other.shape, whole->shape) &&
            results_agree(&other, whole, trial->op->tolerance) &&
