@@ -1,6 +1,4 @@
-#include "kernels/cuda/cuda.cuh"
-
-#include <cub/device/device_radix_sort.cuh>
+#include "kernels/cuda/sort-keys.cuh"
 
 namespace
 {
@@ -75,18 +73,8 @@ SlStatus rank(SlDevice *device, const uint64_t *keys, int count, int width, SlMa
         return sl_cuda_launch(device, place_by_counting, {sl_divide_up(count, SL_BLOCK / SL_WARP)},
                               keys, count, width, maxima);
     SL_SCRATCH sorted = {};
-    SL_SCRATCH work = {};
-    size_t bytes = 0;
-    /* Without `work`, it only says how much it needs. */
-    auto sort = [&] {
-        return sl_cuda_check(
-            device, cub::DeviceRadixSort::SortKeys(work.data, bytes, keys, (uint64_t *)sorted.data,
-                                                   count, 0, 64, sl_cuda(device)->stream));
-    };
     SL_TRY(sl_buffer_allocate(&sorted, device, count, sizeof *keys));
-    SL_TRY(sort());
-    SL_TRY(sl_buffer_allocate(&work, device, bytes, 1));
-    SL_TRY(sort());
+    SL_TRY(sl_cuda_sort_keys(device, keys, (uint64_t *)sorted.data, count));
     return sl_cuda_launch(device, unpack_backwards, sl_grid_for_each(count),
                           (const uint64_t *)sorted.data, count, width, maxima);
 }

@@ -1,6 +1,4 @@
-#include "kernels/cuda/cuda.cuh"
-
-#include <cub/device/device_radix_sort.cuh>
+#include "kernels/cuda/sort-keys.cuh"
 
 namespace
 {
@@ -108,18 +106,6 @@ __global__ void list_points(SlTraceRoc job, SlRocSummary *summary, SlRocPoint *p
                 sl_roc_point(&job, rank);
 }
 
-SlStatus sort(SlDevice *device, const uint32_t *ranks, uint32_t *sorted, int count)
-{
-    size_t bytes = 0;
-    cudaStream_t stream = sl_cuda(device)->stream;
-    SL_TRY(sl_cuda_check(device, cub::DeviceRadixSort::SortKeys(nullptr, bytes, ranks, sorted,
-                                                                count, 0, 32, stream)));
-    SL_SCRATCH work = {};
-    SL_TRY(sl_buffer_allocate(&work, device, bytes, 1));
-    return sl_cuda_check(device, cub::DeviceRadixSort::SortKeys(work.data, bytes, ranks, sorted,
-                                                                count, 0, 32, stream));
-}
-
 } // namespace
 
 SlStatus sl_cuda_count_overlaps(SlDevice *device, const SlCountOverlaps *job)
@@ -144,8 +130,8 @@ SlStatus sl_cuda_trace_roc(SlDevice *device, const SlTraceRoc *job)
     SlTraceRoc sorted = *job;
     sorted.positives = (uint32_t *)ranks.data;
     sorted.negatives = sorted.positives + job->positive_count;
-    SL_TRY(sort(device, job->positives, sorted.positives, (int)job->positive_count));
-    SL_TRY(sort(device, job->negatives, sorted.negatives, (int)job->negative_count));
+    SL_TRY(sl_cuda_sort_keys(device, job->positives, sorted.positives, (int)job->positive_count));
+    SL_TRY(sl_cuda_sort_keys(device, job->negatives, sorted.negatives, (int)job->negative_count));
     auto *on_device = (SlRocSummary *)summary.data;
     SL_TRY(sl_cuda_launch(device, summarize, sl_grid_for_each(count), sorted, on_device));
     SL_TRY(sl_cuda_launch(device, list_points, sl_grid_for_each(count), sorted, on_device,
