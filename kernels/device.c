@@ -27,6 +27,7 @@ static bool reclaim(SlDevice *device)
 SlStatus sl_buffer_allocate(SlBuffer *buffer, SlDevice *device, int64_t count, size_t item_size)
 {
     size_t bytes;
+    device->was_refused = false;
     if (__builtin_mul_overflow(count > 0 ? count : 1, item_size, &bytes) ||
         bytes > device->memory_budget)
         return SL_OUT_OF_MEMORY;
@@ -40,6 +41,7 @@ SlStatus sl_buffer_allocate(SlBuffer *buffer, SlDevice *device, int64_t count, s
         device->methods->trim(device);
         data = device->methods->allocate(device, bytes);
     }
+    device->was_refused = !data;
     if (!data)
         return device->failure[0] ? SL_DEVICE_LOST : SL_OUT_OF_MEMORY;
     device->memory_used += bytes;

@@ -40,6 +40,7 @@ struct SlDevice {
     char name[128];
     char failure[128]; /* the driver's words after SL_DEVICE_LOST */
     size_t memory_total, memory_budget, memory_used;
+    bool was_refused;    /* after SL_OUT_OF_MEMORY: by the system, though the budget had room */
     double peak_flops;   /* float32 operations a second; 0 if not known */
     SlDevicePlan *plans; /* the most recently used first; their tables count as used memory */
 

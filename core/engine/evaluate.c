@@ -41,6 +41,9 @@ SlStatus sl_evaluation_explain(SlEvaluation *evaluation, const SlNode *node, SlS
     if (status == SL_DEVICE_LOST)
         sl_fail(&evaluation->error, SL_ERROR_DEVICE, _("%s: the GPU failed: %s"), subject,
                 engine->cuda->failure);
+    else if (engine->device->is_cuda && engine->device->was_refused)
+        sl_fail(&evaluation->error, SL_ERROR_MEMORY,
+                _("%s: not enough GPU memory is free; other programs may be using it"), subject);
     else
         sl_fail(&evaluation->error, SL_ERROR_MEMORY,
                 engine->device->is_cuda ? _("%s: not enough GPU memory (at most %s may be used)")

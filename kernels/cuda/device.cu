@@ -11,7 +11,8 @@ SlStatus sl_cuda_check(SlDevice *device, cudaError_t error)
     if (error == cudaSuccess)
         return SL_OK;
     cudaGetLastError(); /* or the next launch would report it again */
-    if (error == cudaErrorMemoryAllocation)
+    device->was_refused = error == cudaErrorMemoryAllocation;
+    if (device->was_refused)
         return SL_OUT_OF_MEMORY;
     if (!device->failure[0])
         snprintf(device->failure, sizeof device->failure, "%s", cudaGetErrorString(error));

@@ -50,7 +50,8 @@ SlStatus check(SlDevice *device, cufftResult result)
     if (result == CUFFT_SUCCESS)
         return SL_OK;
     SL_TRY(sl_cuda_check(device, cudaGetLastError()));
-    if (result == CUFFT_ALLOC_FAILED || result == CUFFT_INVALID_SIZE)
+    device->was_refused = result == CUFFT_ALLOC_FAILED;
+    if (device->was_refused || result == CUFFT_INVALID_SIZE)
         return SL_OUT_OF_MEMORY;
     snprintf(device->failure, sizeof device->failure, "cuFFT error %d", (int)result);
     return SL_DEVICE_LOST;

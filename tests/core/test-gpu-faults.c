@@ -138,6 +138,19 @@ static void test_the_cpu_steps_in_and_says_so(const void *name)
     g_assert_nonnull(strstr(error->message, "GPU memory"));
 }
 
+static void test_the_cause_of_a_lack_is_named(void)
+{
+    g_autoptr(SlSource) input = new_blobs((SlShape){1, 1, 1, 128, 128});
+    g_autoptr(SlRecipe) recipe = recipe_of("gaussian");
+    g_autoptr(SlEngine) engine = open_gpu(SL_BACKEND_CUDA, 100 * KIBIBYTE, INT_MAX);
+    g_auto(Result) crowded = compute(engine, input, recipe, NULL);
+    g_assert_cmpstr(crowded.error, ==,
+                    "gaussian: not enough GPU memory is free; other programs may be using it");
+    engine->device->memory_budget = gpu.capacity;
+    g_auto(Result) limited = compute(engine, input, recipe, NULL);
+    g_assert_true(g_str_has_prefix(limited.error, "gaussian: not enough GPU memory (at most 100"));
+}
+
 static void assert_told_of_loss(const SlEngine *engine)
 {
     SlDeviceStatus status = sl_engine_status(engine);
@@ -219,6 +232,7 @@ int main(int argc, char **argv)
     g_test_add_func("/full/thinner-slabs", test_a_stack_goes_in_thinner_slabs);
     g_test_add_data_func("/full/cpu-steps-in/values", "a.npy", test_the_cpu_steps_in_and_says_so);
     g_test_add_data_func("/full/cpu-steps-in/figure", "a.png", test_the_cpu_steps_in_and_says_so);
+    g_test_add_func("/full/cause", test_the_cause_of_a_lack_is_named);
     g_test_add_func("/forget/host-pool", test_a_new_input_frees_the_hosts_pool_too);
     g_test_add_data_func("/lost/export/values", "a.npy", test_an_export_outlives_the_gpu);
     g_test_add_data_func("/lost/export/figure", "a.png", test_an_export_outlives_the_gpu);

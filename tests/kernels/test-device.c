@@ -65,6 +65,7 @@ static void test_survives_running_out_of_memory(Trial *trial)
     device->memory_budget = used + 1000;
     g_assert_cmpint(device->kernels->filter_fft(device, &job), ==, SL_OUT_OF_MEMORY);
     g_assert_cmpuint(device->memory_used, ==, used);
+    g_assert_false(device->was_refused);
     device->memory_budget = budget;
     if (device->is_cuda) {
         /* Within the budget, but more than the driver has. */
@@ -72,6 +73,7 @@ static void test_survives_running_out_of_memory(Trial *trial)
         device->memory_budget = SIZE_MAX;
         g_assert_cmpint(sl_buffer_allocate(&buffer, device, 4, device->memory_total), ==,
                         SL_OUT_OF_MEMORY);
+        g_assert_true(device->was_refused);
         device->memory_budget = budget;
     }
     RUN(trial, filter_fft, &job);
