@@ -82,6 +82,9 @@ SlStatus build_transform(SlDevice *device, SlDevicePlan *plan)
     SL_TRY(check(device, cufft().MakePlanMany64(transform->handle, rank, lengths + 2 - rank, layout,
                                                 stride, 1, layout, stride, 1, (cufftType)type,
                                                 count, &transform->work_bytes)));
+    /* Planning leaves an upload under way on the default stream, which ours does not wait for. On
+     * a busy GPU the first transform could overtake it, and fault. */
+    SL_TRY(sl_cuda_check(device, cudaStreamSynchronize(cudaStreamLegacy)));
     return check(device, cufft().SetStream(transform->handle, stream));
 }
 

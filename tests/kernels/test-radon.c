@@ -311,6 +311,57 @@ static void test_batches(Trial *trial)
     g_assert_cmpint(count_plans(trial->device), ==, plans);
 }
 
+typedef struct {
+    SlDevice *lane;
+    SlBuffer target;
+    int is_done;
+} Traffic;
+
+static void *keep_bus_busy(void *data)
+{
+    Traffic *traffic = data;
+    SL_SCRATCH pinned = {0};
+    g_assert_cmpint(sl_buffer_allocate(&pinned, traffic->lane, 1, traffic->target.bytes), ==,
+                    SL_OK);
+    while (!g_atomic_int_get(&traffic->is_done)) {
+        for (int i = 0; i < 8; i++)
+            g_assert_cmpint(
+                sl_device_copy(traffic->lane, traffic->target.data, pinned.data, pinned.bytes), ==,
+                SL_OK);
+        g_assert_cmpint(traffic->lane->methods->finish(traffic->lane), ==, SL_OK);
+    }
+    return NULL;
+}
+
+/* As in an export, whose slabs are uploaded while the first FFTs are planned. A transform that does
+ * not wait for its plan faults only at times, and mostly when other programs share the GPU. */
+static void test_new_plans_beside_copies(Trial *trial)
+{
+    SlDevice *device = trial->device;
+    Traffic traffic = {.lane =
+                           device->methods->open_lane ? device->methods->open_lane(device) : NULL};
+    assert_ok(trial, sl_buffer_allocate(&traffic.target, device, 1, (size_t)64 << 20));
+    assert_ok(trial, device->methods->finish(device));
+    GThread *thread = traffic.lane ? g_thread_new("traffic", keep_bus_busy, &traffic) : NULL;
+    for (int i = 0; i < 12; i++) {
+        Method method = i % 2 ? GRIDDING : LOG_POLAR;
+        SlProjection job = pick_job(trial, method, 8);
+        const float *source = noise(trial, bin_count(&job), -1, 1);
+        drop_plans(device);
+        const float *first = transform(trial, job, method, false, source);
+        g_usleep(30000); /* for a late upload to land */
+        const float *again = transform(trial, job, method, false, source);
+        size_t bytes = pixel_count(&job) * sizeof(float);
+        g_assert_cmpmem(first, bytes, again, bytes);
+    }
+    g_atomic_int_set(&traffic.is_done, true);
+    if (thread) {
+        g_thread_join(thread);
+        sl_device_close(traffic.lane);
+    }
+    sl_buffer_release(&traffic.target);
+}
+
 static void test_accepted_angles(Trial *trial)
 {
     /* The count, the first angle and the step. */
@@ -351,5 +402,6 @@ void add_radon_tests(void)
     add_trials("/radon/mismatch", 4, test_mismatch);
     add_trials("/radon/gridding-is-transposed", 24, test_gridding_is_transposed);
     add_trials("/radon/batches", 36, test_batches);
+    add_trials("/radon/new-plans-beside-copies", 1, test_new_plans_beside_copies);
     add_trials("/radon/accepted-angles", 1, test_accepted_angles);
 }
