@@ -8,13 +8,20 @@ glib_deps = [
 
 subdir('data')
 subdir('io')
-subdir('ops')
+
+core_sources = []
 subdir('engine')
+subdir('ops')
+subdir('recipe')
+subdir('stream')
+subdir('view')
+subdir('figure')
+subdir('export')
 subdir('jobs')
-subdir('bench')
+subdir('session')
 
 core_dep = declare_dependency(
-  link_with: static_library('core', bench_sources, engine_sources, job_sources, op_sources,
+  link_with: static_library('core', core_sources,
     c_args: '-fopenmp-simd',
     dependencies: [io_dep, kernels_dep]),
   dependencies: [io_dep, kernels_dep],

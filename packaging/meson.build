@@ -20,4 +20,4 @@ endforeach
 
 manual_folder = get_option('datadir') / 'doc/slicelens'
 install_data('../README.md', '../LICENSE', install_dir: manual_folder)
-install_subdir('../docs', install_dir: manual_folder, exclude_files: 'plot_dice.py')
+install_subdir('../docs', install_dir: manual_folder, exclude_files: 'tutorials/plot_dice.py')

@@ -1,11 +1,11 @@
-#include "core/ops/outline.h"
+#include "core/data/outline.h"
 
 #include "core/data/key.h"
 #include "core/data/number.h"
 
 #include <math.h>
 
-#define MOST_NUMBERS 20000
+#define MAX_NUMBERS 20000
 #define FARTHEST 1e8
 
 static const char *const prefixes[] = {"rect:", "ellipse:", "polygon:"};
@@ -32,7 +32,7 @@ SlOutline *sl_outline_parse(const char *text, GError **error)
 {
     int shape = find_shape(text);
     g_auto(GStrv) words = g_strsplit_set(shape < 0 ? "" : text + strlen(prefixes[shape]), ",;", 0);
-    int count = (int)MIN(g_strv_length(words), MOST_NUMBERS + 1);
+    int count = (int)MIN(g_strv_length(words), MAX_NUMBERS + 1);
     g_autofree SlOutline *outline = g_malloc0(outline_size(count));
     outline->shape = shape;
     outline->count = count;

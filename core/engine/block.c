@@ -1,4 +1,5 @@
 #include "core/engine/block.h"
+#include "kernels/point/kernels.h"
 
 void sl_block_release(SlBlock *block)
 {
@@ -53,8 +54,8 @@ SlStatus sl_block_convert_labels(SlBlock *block, int64_t count)
     SlDevice *device = block->device;
     g_autoptr(SlEntry) values = entry_like(block->entry, block->entry->box);
     SL_TRY(sl_buffer_allocate(&values->pixels, device, count, sizeof(float)));
-    SL_TRY(device->kernels->labels_to_float(
-        device, &(SlLabelsToFloat){block->data, values->pixels.data, count}));
+    SL_TRY(sl_kernel_labels_to_float(device,
+                                     &(SlLabelsToFloat){block->data, values->pixels.data, count}));
     sl_block_release(block);
     *block = (SlBlock){values->pixels.data, device, sl_entry_ref(values)};
     return SL_OK;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/engine/plan.h"
-#include "core/ops/run.h"
+#include "core/engine/run.h"
 
 /* What one step found in one box. */
 typedef struct {

@@ -1,7 +1,7 @@
-#include "core/engine/crew.h"
+#include "core/engine/device-pool.h"
 
 #include "core/engine/evaluate.h"
-#include "core/ops/share.h"
+#include "core/engine/share.h"
 
 typedef struct {
     SlCrew *crew;

@@ -1,4 +1,5 @@
-#include "core/ops/reduction.h"
+#include "core/engine/downsampling.h"
+#include "kernels/geometry/kernels.h"
 
 static bool prepare_reduce(SlNode *node, G_GNUC_UNUSED GError **error)
 {

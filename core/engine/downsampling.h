@@ -1,7 +1,7 @@
 /* For previews: a step runs on a smaller copy of its input, and its result is enlarged again. */
 #pragma once
 
-#include "core/ops/run.h"
+#include "core/engine/run.h"
 
 /* Its result is `input` made smaller for the step that the parameters describe. */
 extern const SlOp sl_op_reduce;

@@ -1,7 +1,7 @@
 #include "core/engine/evaluate.h"
 
 #include "core/engine/block.h"
-#include "core/ops/reduction.h"
+#include "core/engine/downsampling.h"
 
 #define PUBLISH_EVERY_US 100000
 

@@ -3,7 +3,7 @@
 
 #include "core/engine/cache.h"
 #include "core/engine/engine.h"
-#include "core/engine/scene.h"
+#include "core/view/scene.h"
 
 struct SlEngine {
     SlEngineOptions options;

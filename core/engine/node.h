@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/data/key.h"
-#include "core/ops/op.h"
+#include "core/engine/op.h"
 
 typedef struct SlPlan SlPlan;
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "core/data/info.h"
-#include "core/ops/param.h"
-#include "kernels/status.h"
+#include "core/engine/param.h"
+#include "kernels/runtime/status.h"
 
 typedef struct SlNode SlNode;
 typedef struct SlRun SlRun;

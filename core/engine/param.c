@@ -1,4 +1,4 @@
-#include "core/ops/param.h"
+#include "core/engine/param.h"
 
 #include "core/data/number.h"
 

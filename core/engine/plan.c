@@ -1,9 +1,9 @@
 #include "core/engine/plan.h"
 
-#include "core/io/text.h"
-#include "core/ops/reduction.h"
+#include "core/engine/downsampling.h"
+#include "core/io/text/text.h"
 
-#define LEAST_PREVIEW_WIDTH 24
+#define MIN_PREVIEW_WIDTH 24
 
 typedef struct {
     void *data;
@@ -217,7 +217,7 @@ static bool add_twin(SlNode *node, int factor, GError **error)
     twin->params = sl_reduce_params(node, twin->input, factor);
     twin->step = node->step;
     SlShape shape = twin->input->info.shape;
-    if (shape.x < LEAST_PREVIEW_WIDTH)
+    if (shape.x < MIN_PREVIEW_WIDTH)
         return sl_fail(error, SL_ERROR_DATA, "too small for a preview");
     if (!prepare_node(twin, error))
         return false;

@@ -1,9 +1,9 @@
 /* A recipe applied to an input, without pixels: each step's shape, inputs, keys or fault. */
 #pragma once
 
+#include "core/engine/node.h"
 #include "core/engine/open-files.h"
 #include "core/engine/recipe.h"
-#include "core/ops/node.h"
 
 /* Serves sl_node_fit() while the plan is being made, and sl_node_memory_budget(). */
 typedef struct {

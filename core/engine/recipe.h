@@ -1,7 +1,7 @@
 /* A list of steps. Edit a copy, then share it: a shared recipe is never written again. */
 #pragma once
 
-#include "core/ops/op.h"
+#include "core/engine/op.h"
 
 #define SL_RECIPE_MAX_STEPS 256
 

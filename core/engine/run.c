@@ -1,5 +1,6 @@
 /* Conveniences for operations. The calls that evaluate are in the engine. */
-#include "core/ops/run.h"
+#include "core/engine/run.h"
+#include "kernels/point/kernels.h"
 
 SlRegion sl_region_pointwise(G_GNUC_UNUSED const SlNode *node, SlBox wanted)
 {

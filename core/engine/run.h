@@ -2,8 +2,8 @@
 #pragma once
 
 #include "core/data/findings.h"
-#include "core/ops/node.h"
-#include "kernels/kernels.h"
+#include "core/engine/node.h"
+#include "kernels/runtime/device.h"
 
 typedef struct SlEntry SlEntry;
 typedef struct SlEvaluation SlEvaluation;
@@ -36,7 +36,7 @@ struct SlRun {
 };
 
 /* Calls a kernel on the run's device: SL_KERNEL(run, minus_log, &job). */
-#define SL_KERNEL(run, name, ...) (run)->device->kernels->name((run)->device, __VA_ARGS__)
+#define SL_KERNEL(run, name, ...) sl_kernel_##name((run)->device, __VA_ARGS__)
 
 /* A box of some result, held until the variable goes out of scope: `SL_BLOCK mask = {0};`. */
 typedef struct {

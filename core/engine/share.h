@@ -1,7 +1,7 @@
 /* Lets one step use all the GPUs that were named. The engine implements it. */
 #pragma once
 
-#include "core/ops/run.h"
+#include "core/engine/run.h"
 
 /* 1 unless several were named, and the others have no slabs or files of their own at work. */
 int sl_run_count_workers(const SlRun *run);

@@ -1,4 +1,4 @@
-#include "core/engine/export-run.h"
+#include "core/export/export-run.h"
 
 #include <sys/statvfs.h>
 

@@ -1,7 +1,7 @@
 /* What an export will take, known before it starts. */
 #pragma once
 
-#include "core/engine/export.h"
+#include "core/export/export.h"
 
 typedef struct {
     SlShape shape;           /* of the whole result */

@@ -1,6 +1,6 @@
 /* Exports that show one slice at a time: figures, and PNGs of the values. */
-#include "core/engine/export-run.h"
-#include "core/engine/recipe-stamp.h"
+#include "core/export/export-run.h"
+#include "core/recipe/embedded-recipe.h"
 
 #include <math.h>
 

@@ -1,11 +1,11 @@
 /* What the parts of an export share. */
 #pragma once
 
-#include "core/engine/estimate.h"
-#include "core/engine/outputs.h"
-#include "core/engine/sheet.h"
-#include "core/engine/slabs.h"
+#include "core/export/estimate.h"
+#include "core/export/outputs.h"
+#include "core/figure/sheet.h"
 #include "core/io/write.h"
+#include "core/stream/slabs.h"
 
 /* One recipe at work. The caller sets the first four members. */
 typedef struct {

@@ -1,9 +1,9 @@
 /* An export for each value of a sweep, gathered into one sheet, stack or table. */
-#include "core/engine/export-run.h"
-#include "core/engine/recipe-file.h"
-#include "core/engine/recipe-stamp.h"
-#include "core/engine/slabs.h"
-#include "core/io/text.h"
+#include "core/export/export-run.h"
+#include "core/io/text/text.h"
+#include "core/recipe/embedded-recipe.h"
+#include "core/recipe/recipe-file.h"
+#include "core/stream/slabs.h"
 
 typedef struct {
     SlEngine *engine;

@@ -1,6 +1,6 @@
 /* The values of a result, as one file or as a TIFF for each slice. */
-#include "core/engine/export-run.h"
-#include "core/engine/recipe-stamp.h"
+#include "core/export/export-run.h"
+#include "core/recipe/embedded-recipe.h"
 
 static bool append_slices(void *writer, SlBox box, const void *samples, GError **error)
 {

@@ -1,6 +1,6 @@
 /* Deals the slabs of an export among the workers, and hands their slices on in order. */
-#include "core/engine/crew.h"
-#include "core/engine/export-run.h"
+#include "core/engine/device-pool.h"
+#include "core/export/export-run.h"
 
 #include <stdatomic.h>
 

@@ -1,6 +1,6 @@
-#include "core/engine/export-run.h"
-#include "core/engine/recipe-file.h"
-#include "core/io/text.h"
+#include "core/export/export-run.h"
+#include "core/io/text/text.h"
+#include "core/recipe/recipe-file.h"
 
 enum {
     IMAGE,

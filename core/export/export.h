@@ -3,9 +3,9 @@
 
 #include "core/data/source.h"
 #include "core/engine/engine.h"
-#include "core/engine/figure.h"
-#include "core/engine/sweep.h"
-#include "core/engine/view.h"
+#include "core/figure/figure.h"
+#include "core/recipe/sweep.h"
+#include "core/view/view.h"
 
 /* One image file for each of these, as "a-007.png" for the path "a.png". */
 typedef enum {

@@ -1,12 +1,12 @@
-#include "core/engine/outputs.h"
+#include "core/export/outputs.h"
 
-#include "core/io/file.h"
+#include "core/io/common/file.h"
 #include "core/io/open.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#define LEAST_DIGITS 3
+#define MIN_DIGITS 3
 
 struct SlOutputs {
     const SlSource *input;
@@ -87,7 +87,7 @@ void sl_outputs_drop(SlOutputs *outputs, SlOutput *output)
 char *sl_numbered_path(const char *path, int64_t number, int64_t last_number)
 {
     const char *extension = strrchr(path, '.');
-    int digits = MAX(LEAST_DIGITS, g_snprintf(NULL, 0, "%lld", (long long)last_number));
+    int digits = MAX(MIN_DIGITS, g_snprintf(NULL, 0, "%lld", (long long)last_number));
     return g_strdup_printf("%.*s-%0*lld%s", (int)(extension - path), path, digits,
                            (long long)number, extension);
 }

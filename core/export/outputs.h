@@ -3,7 +3,7 @@
 
 #include "core/data/source.h"
 #include "core/engine/recipe.h"
-#include "core/io/output.h"
+#include "core/io/common/output.h"
 
 typedef struct SlOutputs SlOutputs;
 

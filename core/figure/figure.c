@@ -1,11 +1,11 @@
-#include "core/engine/figure.h"
+#include "core/figure/figure.h"
 
 #include <math.h>
 
-#define LEAST_EM 10.0
+#define MIN_EM 10.0
 /* The longer side of a picture on a contact sheet of no given size. */
-#define LEAST_TILE 192.0
-#define MOST_TILE 512.0
+#define MIN_TILE 192.0
+#define MAX_TILE 512.0
 
 static bool resolve_span(SlSpan *span, int64_t length)
 {
@@ -38,7 +38,7 @@ static Sizes measure(const SlFigure *figure, int panels, int columns, double zoo
     Sizes sizes = {.picture_width = fmax(1, round((double)figure->x.count * zoom)),
                    .picture_height = fmax(1, round(sl_figure_down(figure) * zoom))};
     double side = sqrt(sizes.picture_width * sizes.picture_height);
-    sizes.em = fmax(LEAST_EM, side / (panels > 1 ? 16 : 28));
+    sizes.em = fmax(MIN_EM, side / (panels > 1 ? 16 : 28));
     sizes.margin = panels > 1 ? ceil(sizes.em / 2) : 0;
     sizes.cell_width = sizes.picture_width + sizes.margin +
                        (figure->has_color_bar ? ceil(SL_COLOR_BAR_EMS * sizes.em) : 0);
@@ -61,9 +61,7 @@ static double choose_zoom(const SlFigure *figure, int panels, int columns)
     if (figure->width == 0 && figure->height == 0) {
         if (figure->scale > 0)
             return figure->scale;
-        return panels == 1         ? 1
-               : side < LEAST_TILE ? ceil(LEAST_TILE / side)
-                                   : fmin(1, MOST_TILE / side);
+        return panels == 1 ? 1 : side < MIN_TILE ? ceil(MIN_TILE / side) : fmin(1, MAX_TILE / side);
     }
     double low = 0, high = SL_FIGURE_MAX_SIDE;
     for (int i = 0; i < 64; i++) {

@@ -1,4 +1,4 @@
-#include "core/engine/legend.h"
+#include "core/figure/legend.h"
 
 #include "core/data/number.h"
 

@@ -1,7 +1,7 @@
 /* What is written on and beside a figure's picture. `em` is the size of the letters. */
 #pragma once
 
-#include "core/engine/figure.h"
+#include "core/figure/figure.h"
 
 #define SL_RAMP_SIZE 256
 

@@ -1,6 +1,6 @@
-#include "core/engine/page.h"
+#include "core/figure/page.h"
 
-#include "core/io/file.h"
+#include "core/io/common/file.h"
 #include "core/io/write.h"
 
 #include <cairo-pdf.h>

@@ -1,7 +1,7 @@
 /* What a figure is drawn on: pixels, or a PDF or SVG document. It starts white. */
 #pragma once
 
-#include "core/io/output.h"
+#include "core/io/common/output.h"
 
 #include <cairo.h>
 

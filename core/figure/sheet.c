@@ -1,12 +1,12 @@
-#include "core/engine/sheet.h"
+#include "core/figure/sheet.h"
 
-#include "core/engine/legend.h"
-#include "core/engine/page.h"
+#include "core/figure/legend.h"
+#include "core/figure/page.h"
 
 /* Strokes thicken in pictures larger than this, which are seen reduced. */
 #define OVERLAY_SCALE_SIDE 1024.0
 /* Viewers of SVG blur a small picture, so a document gets at least so many pixels a side. */
-#define LEAST_EMBEDDED_SIDE 1024.0
+#define MIN_EMBEDDED_SIDE 1024.0
 
 struct SlSheet {
     SlFigure figure;
@@ -96,7 +96,7 @@ static SlViewport frame_for_document(const SlFigure *figure, SlShape shape)
 {
     double across = (double)figure->x.count, down = (double)figure->y.count;
     double side = fmax(across, down);
-    double zoom = fmin(ceil(LEAST_EMBEDDED_SIDE / side), SL_FIGURE_MAX_SIDE / side);
+    double zoom = fmin(ceil(MIN_EMBEDDED_SIDE / side), SL_FIGURE_MAX_SIDE / side);
     SlFigure square = *figure;
     square.stretch = 1;
     return frame_region(&square, shape, (int)fmax(1, round(across * zoom)),

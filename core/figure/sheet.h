@@ -2,8 +2,8 @@
 #pragma once
 
 #include "core/engine/evaluate.h"
-#include "core/engine/figure.h"
-#include "core/io/output.h"
+#include "core/figure/figure.h"
+#include "core/io/common/output.h"
 
 typedef struct SlSheet SlSheet;
 

@@ -1,9 +1,9 @@
 #include "core/io/open.h"
 
-#include "core/io/format.h"
-#include "core/io/gzip.h"
-#include "core/io/relabel.h"
-#include "core/io/samples.h"
+#include "core/io/common/format.h"
+#include "core/io/common/gzip.h"
+#include "core/io/common/relabel.h"
+#include "core/io/samples/samples.h"
 
 #define PROBED_SAMPLES ((int64_t)1 << 24)
 #define MAX_PROBES 256

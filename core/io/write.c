@@ -1,8 +1,8 @@
 #include "core/io/write.h"
 
 #include "core/data/number.h"
-#include "core/io/file.h"
-#include "core/io/sink.h"
+#include "core/io/common/file.h"
+#include "core/io/common/sink.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* The output folder of a batch: which input owns which name, the receipts, and summary.csv. */
 #pragma once
 
-#include "core/jobs/receipt.h"
+#include "core/jobs/checkpoint.h"
 
 #define SL_SUMMARY_NAME "summary"
 

@@ -1,8 +1,8 @@
 /* Applies one recipe to many inputs, into one folder. */
 #pragma once
 
-#include "core/engine/crew.h"
-#include "core/jobs/receipt.h"
+#include "core/engine/device-pool.h"
+#include "core/jobs/checkpoint.h"
 #include "core/jobs/shard.h"
 
 typedef struct {

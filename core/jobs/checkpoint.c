@@ -1,7 +1,7 @@
-#include "core/jobs/receipt.h"
+#include "core/jobs/checkpoint.h"
 
-#include "core/io/file.h"
-#include "core/io/output.h"
+#include "core/io/common/file.h"
+#include "core/io/common/output.h"
 
 #include <errno.h>
 

@@ -1,8 +1,8 @@
 #include "core/jobs/digest.h"
 
-#include "core/io/file.h"
-#include "core/io/pattern.h"
-#include "core/io/series.h"
+#include "core/io/common/file.h"
+#include "core/io/common/pattern.h"
+#include "core/io/series/series.h"
 
 #include <stdlib.h>
 

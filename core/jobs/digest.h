@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/data/key.h"
-#include "core/engine/export.h"
+#include "core/export/export.h"
 #include "core/io/open.h"
 
 typedef struct {

@@ -1,11 +1,12 @@
-job_sources = files(
-  'batch.c',
+core_sources += files(
   'batch-folder.c',
   'batch-summary.c',
+  'batch.c',
+  'checkpoint.c',
   'digest.c',
-  'receipt.c',
   'shard.c',
   'table-join.c',
+  'time-estimate.c',
   'volume-parts.c',
   'volume-shard.c',
 )

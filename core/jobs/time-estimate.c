@@ -1,14 +1,14 @@
-#include "core/engine/pace.h"
+#include "core/jobs/time-estimate.h"
 
 #include <math.h>
 
-#define LEAST_SECONDS 1.0
-#define LEAST_FRACTION 1e-4
+#define MIN_SECONDS 1.0
+#define MIN_FRACTION 1e-4
 
 char *sl_time_left_describe(int64_t start_us, double fraction)
 {
     double spent = (double)(g_get_monotonic_time() - start_us) / G_USEC_PER_SEC;
-    if (spent < LEAST_SECONDS || fraction < LEAST_FRACTION)
+    if (spent < MIN_SECONDS || fraction < MIN_FRACTION)
         return NULL;
     long long left = llround(ceil(spent * fmax(1 - fraction, 0) / fraction));
     g_autofree char *clock =

@@ -1,7 +1,7 @@
 #include "core/jobs/volume-parts.h"
 
-#include "core/engine/export-run.h"
-#include "core/io/series.h"
+#include "core/export/export-run.h"
+#include "core/io/series/series.h"
 #include "core/jobs/table-join.h"
 
 #include <errno.h>

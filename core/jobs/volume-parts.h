@@ -1,9 +1,9 @@
 /* The folder in which the shards of a volume leave their parts, and the joining of those. */
 #pragma once
 
-#include "core/engine/estimate.h"
+#include "core/export/estimate.h"
 #include "core/io/write.h"
-#include "core/jobs/receipt.h"
+#include "core/jobs/checkpoint.h"
 #include "core/jobs/shard.h"
 
 typedef struct {

@@ -1,8 +1,8 @@
 #include "core/jobs/volume-shard.h"
 
-#include "core/engine/outputs.h"
-#include "core/io/file.h"
-#include "core/io/series.h"
+#include "core/export/outputs.h"
+#include "core/io/common/file.h"
+#include "core/io/series/series.h"
 #include "core/jobs/volume-parts.h"
 
 static bool check_outputs(SlParts *parts, GError **error)

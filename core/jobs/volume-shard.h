@@ -2,7 +2,7 @@
  * the output; whichever finds all parts finished joins them, so the result appears only whole. */
 #pragma once
 
-#include "core/engine/export.h"
+#include "core/export/export.h"
 #include "core/io/open.h"
 #include "core/jobs/shard.h"
 

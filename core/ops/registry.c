@@ -1,5 +1,5 @@
 /* Every operation, in the order in which lists show them. */
-#include "core/ops/op.h"
+#include "core/engine/op.h"
 
 #include <string.h>
 

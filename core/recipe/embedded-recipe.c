@@ -1,9 +1,9 @@
-#include "core/engine/recipe-stamp.h"
+#include "core/recipe/embedded-recipe.h"
 
 #include "core/data/number.h"
-#include "core/engine/recipe-file.h"
-#include "core/io/file.h"
-#include "core/io/stamp.h"
+#include "core/io/common/embedded-text.h"
+#include "core/io/common/file.h"
+#include "core/recipe/recipe-file.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
  * the export's own. Comments give the input's name and what else it takes to read the file. */
 #pragma once
 
-#include "core/engine/export.h"
+#include "core/export/export.h"
 
 /* For the job's image, with its steps up to the one in view. */
 char *sl_stamp_format(const SlExport *job);

@@ -1,10 +1,10 @@
-#include "core/engine/recipe-file.h"
+#include "core/recipe/recipe-file.h"
 
-#include "core/engine/recipe-stamp.h"
-#include "core/io/output.h"
-#include "core/io/samples.h"
-#include "core/io/stamp.h"
-#include "core/io/text.h"
+#include "core/io/common/embedded-text.h"
+#include "core/io/common/output.h"
+#include "core/io/samples/samples.h"
+#include "core/io/text/text.h"
+#include "core/recipe/embedded-recipe.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
-#include "core/engine/sweep.h"
+#include "core/recipe/sweep.h"
 
 #include "core/data/number.h"
-#include "core/io/format.h"
+#include "core/io/common/format.h"
 
 #include <math.h>
 #include <string.h>

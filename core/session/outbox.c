@@ -1,4 +1,4 @@
-#include "core/engine/outbox.h"
+#include "core/session/outbox.h"
 
 typedef enum {
     READY,

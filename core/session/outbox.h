@@ -1,7 +1,7 @@
 /* Carries the worker's answers to the main context. Of most kinds only the newest is kept. */
 #pragma once
 
-#include "core/engine/worker.h"
+#include "core/session/worker.h"
 
 typedef struct SlOutbox SlOutbox;
 

@@ -1,8 +1,8 @@
-#include "core/engine/worker.h"
+#include "core/session/worker.h"
 
-#include "core/engine/details.h"
-#include "core/engine/outbox.h"
-#include "core/engine/preview.h"
+#include "core/session/outbox.h"
+#include "core/view/panel-data.h"
+#include "core/view/preview.h"
 
 #include <stdatomic.h>
 

@@ -1,8 +1,8 @@
 /* The thread that owns the engine, and with it the CUDA context. The latest request wins. */
 #pragma once
 
-#include "core/engine/export.h"
-#include "core/engine/frame.h"
+#include "core/export/export.h"
+#include "core/view/frame.h"
 
 #include <gio/gio.h>
 

@@ -1,11 +1,11 @@
-#include "core/engine/workspace.h"
+#include "core/session/workspace.h"
 
 #include "core/data/number.h"
-#include "core/engine/recipe-file.h"
-#include "core/engine/view-text.h"
-#include "core/io/output.h"
-#include "core/io/samples.h"
-#include "core/io/text.h"
+#include "core/io/common/output.h"
+#include "core/io/samples/samples.h"
+#include "core/io/text/text.h"
+#include "core/recipe/recipe-file.h"
+#include "core/view/view-text.h"
 
 #include <string.h>
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "core/engine/recipe.h"
-#include "core/engine/view.h"
 #include "core/io/open.h"
+#include "core/view/view.h"
 
 #define SL_WORKSPACE_SIGNATURE "slicelens-workspace"
 #define SL_WORKSPACE_EXTENSION ".slicelens"

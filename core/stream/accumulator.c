@@ -1,6 +1,6 @@
-#include "core/engine/tally.h"
+#include "core/stream/accumulator.h"
 
-#include "core/engine/json.h"
+#include "core/stream/json.h"
 
 #define EVERY_STEP (-1)
 

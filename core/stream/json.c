@@ -1,4 +1,4 @@
-#include "core/engine/json.h"
+#include "core/stream/json.h"
 
 /* json-glib 1.6 adds ".0" to a number without a point, even after an exponent: 1e+30.0 is no JSON.
  * The pattern's first branch steps over strings. */

@@ -1,6 +1,6 @@
-#include "core/engine/read-ahead.h"
+#include "core/stream/read-ahead.h"
 
-#include "core/engine/errand.h"
+#include "core/stream/transfer-thread.h"
 
 typedef struct {
     SlErrand *errand;
@@ -14,7 +14,7 @@ struct SlReadAhead {
     SlEngine *engine;
     SlDevice *device;
     const SlNode *node, *file;
-    Read reads[SL_MOST_READ_AHEAD];
+    Read reads[SL_MAX_READ_AHEAD];
 };
 
 SlReadAhead *sl_read_ahead_new(SlEvaluation *evaluation, const SlNode *node)
@@ -35,14 +35,14 @@ static void forget(Read *read)
 
 void sl_read_ahead_drop(SlReadAhead *reader)
 {
-    for (int i = 0; i < SL_MOST_READ_AHEAD; i++)
+    for (int i = 0; i < SL_MAX_READ_AHEAD; i++)
         forget(&reader->reads[i]);
 }
 
 void sl_read_ahead_free(SlReadAhead *reader)
 {
     sl_read_ahead_drop(reader);
-    for (int i = 0; i < SL_MOST_READ_AHEAD; i++)
+    for (int i = 0; i < SL_MAX_READ_AHEAD; i++)
         g_clear_pointer(&reader->reads[i].errand, sl_errand_free);
     g_free(reader);
 }
@@ -68,7 +68,7 @@ static void read_box(SlDevice *lane, void *data)
 
 static Read *find_idle(SlReadAhead *reader)
 {
-    for (int i = 0; i < (reader->device->is_cuda ? SL_MOST_READ_AHEAD : 1); i++) {
+    for (int i = 0; i < (reader->device->is_cuda ? SL_MAX_READ_AHEAD : 1); i++) {
         Read *read = &reader->reads[i];
         if (!read->errand)
             read->errand = sl_errand_new(reader->device);
@@ -80,7 +80,7 @@ static Read *find_idle(SlReadAhead *reader)
 
 static Read *find_started(SlReadAhead *reader, SlBox slab)
 {
-    for (int i = 0; i < SL_MOST_READ_AHEAD; i++)
+    for (int i = 0; i < SL_MAX_READ_AHEAD; i++)
         if (reader->reads[i].entry && sl_box_equal(reader->reads[i].slab, slab))
             return &reader->reads[i];
     return NULL;

@@ -5,7 +5,7 @@
 #include "core/engine/evaluate.h"
 
 /* Slabs on their way at once. On a GPU one is uploaded while the next is read. */
-#define SL_MOST_READ_AHEAD 2
+#define SL_MAX_READ_AHEAD 2
 
 typedef struct SlReadAhead SlReadAhead;
 

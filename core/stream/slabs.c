@@ -1,6 +1,6 @@
-#include "core/engine/slabs.h"
+#include "core/stream/slabs.h"
 
-#include "core/engine/read-ahead.h"
+#include "core/stream/read-ahead.h"
 
 /* Larger slabs are no faster, unless a halo is read again for each. */
 #define USUAL_BYTES ((double)(256 << 20))
@@ -116,8 +116,7 @@ static int64_t advance(const Walk *walk, int64_t done, SlBox slab)
 static void read_ahead(Walk *walk, SlBox box, int64_t done)
 {
     sl_read_ahead_collect(walk->reader, box);
-    for (int i = 0; i < SL_MOST_READ_AHEAD && (done = advance(walk, done, box)) < walk->total;
-         i++) {
+    for (int i = 0; i < SL_MAX_READ_AHEAD && (done = advance(walk, done, box)) < walk->total; i++) {
         SlBox next = slab_after(walk, done);
         sl_read_ahead_start(walk->reader, next, box);
         box = next;

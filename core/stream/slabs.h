@@ -2,8 +2,8 @@
  * writing overlap. */
 #pragma once
 
-#include "core/engine/tally.h"
-#include "core/engine/write-behind.h"
+#include "core/stream/accumulator.h"
+#include "core/stream/write-behind.h"
 
 typedef struct {
     int64_t slices;

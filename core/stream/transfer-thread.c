@@ -1,4 +1,4 @@
-#include "core/engine/errand.h"
+#include "core/stream/transfer-thread.h"
 
 struct SlErrand {
     GThreadPool *thread;

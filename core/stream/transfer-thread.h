@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/data/base.h"
-#include "kernels/device.h"
+#include "kernels/runtime/device.h"
 
 typedef struct SlErrand SlErrand;
 

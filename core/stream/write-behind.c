@@ -1,7 +1,7 @@
-#include "core/engine/write-behind.h"
+#include "core/stream/write-behind.h"
 
 #include "core/engine/block.h"
-#include "core/engine/errand.h"
+#include "core/stream/transfer-thread.h"
 
 /* Of a piece that is downloaded while the one before is stored; at least a slice. */
 #define PIECE_BYTES ((int64_t)32 << 20)

@@ -1,4 +1,4 @@
-#include "core/engine/colormap.h"
+#include "core/view/colormap.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
-#include "core/engine/link.h"
+#include "core/view/coordinate-mapping.h"
 
 #include "core/data/number.h"
-#include "core/ops/scan.h"
+#include "core/ops/tomography/scan.h"
 
 #define READOUT_DIGITS 4
 

@@ -1,8 +1,8 @@
 /* Which points of a picture and of its transform belong together. */
 #pragma once
 
-#include "core/ops/node.h"
-#include "kernels/polar.h"
+#include "core/engine/node.h"
+#include "kernels/geometry/polar.h"
 
 typedef enum {
     SL_LINK_HOUGH,

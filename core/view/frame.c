@@ -1,8 +1,8 @@
-#include "core/engine/frame.h"
+#include "core/view/frame.h"
 
-#include "core/engine/details.h"
 #include "core/engine/evaluate.h"
-#include "kernels/plan.h"
+#include "core/view/panel-data.h"
+#include "kernels/runtime/plan-cache.h"
 
 #include <math.h>
 

@@ -4,7 +4,7 @@
 #include "core/data/source.h"
 #include "core/engine/engine.h"
 #include "core/engine/recipe.h"
-#include "core/engine/view.h"
+#include "core/view/view.h"
 
 typedef struct {
     SlSource *input;

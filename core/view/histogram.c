@@ -1,6 +1,7 @@
-#include "core/engine/histogram.h"
+#include "core/view/histogram.h"
+#include "kernels/measure/kernels.h"
 
-#define MOST_SAMPLES (1 << 18)
+#define MAX_SAMPLES (1 << 18)
 #define TRIMMED_SHARE 0.001
 /* Each pass can narrow the range 256 times, which a single hot pixel may call for. */
 #define TRIM_PASSES 4
@@ -27,14 +28,14 @@ SlStatus sl_histogram_count(SlHistogram *histogram, const SlScene *scene, double
         edges[i] = (float)fmin(low + (histogram->high - low) * i / SL_HISTOGRAM_BINS, FLT_MAX);
     SlShape shape = scene->info.shape;
     int64_t row_step =
-        ((shape.x * shape.y - 1) / MOST_SAMPLES + 1) | 1; /* odd: it misses fewer patterns */
+        ((shape.x * shape.y - 1) / MAX_SAMPLES + 1) | 1; /* odd: it misses fewer patterns */
     SlCountBins job = {.voxels = {.extent = {(int)shape.x, 1, sl_divide_up(shape.y, row_step)},
                                   .stride = row_step * shape.x},
                        .edges = edges};
     for (int plane = 0; plane < sl_scene_plane_count(scene); plane++) {
         job.voxels.values = (const float *)sl_scene_planes(scene) + plane * shape.x * shape.y;
         job.counts = histogram->counts[plane];
-        SL_TRY(scene->block.device->kernels->count_bins(scene->block.device, &job));
+        SL_TRY(sl_kernel_count_bins(scene->block.device, &job));
     }
     histogram->planes = sl_scene_plane_count(scene);
     return SL_OK;

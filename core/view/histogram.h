@@ -1,7 +1,8 @@
 /* How the values of a scene are spread, counted where its pixels lie. */
 #pragma once
 
-#include "core/engine/scene.h"
+#include "core/view/scene.h"
+#include "kernels/measure/summary.h"
 
 typedef struct {
     double low, high; /* the bins are equal, and fill this range */

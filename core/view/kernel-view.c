@@ -1,9 +1,9 @@
-#include "core/engine/kernel-view.h"
+#include "core/view/kernel-view.h"
 
 #include "core/data/number.h"
 #include "core/engine/block.h"
 #include "core/engine/evaluate.h"
-#include "core/ops/filtering.h"
+#include "core/ops/common/filtering.h"
 
 #include <complex.h>
 

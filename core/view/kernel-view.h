@@ -1,8 +1,8 @@
 /* What a linear filter does: its weights, its frequency response, and its sum at one pixel. */
 #pragma once
 
-#include "core/engine/frame.h"
-#include "core/ops/stencil.h"
+#include "core/ops/common/stencil.h"
+#include "core/view/frame.h"
 
 #define SL_KERNEL_VIEW_SIDE 129
 #define SL_RESPONSE_SIDE 65

@@ -1,9 +1,10 @@
-#include "core/engine/details.h"
+#include "core/view/panel-data.h"
 
 #include "core/engine/block.h"
-#include "core/engine/colormap.h"
 #include "core/engine/evaluate.h"
-#include "core/engine/kernel-view.h"
+#include "core/view/colormap.h"
+#include "core/view/kernel-view.h"
+#include "kernels/geometry/kernels.h"
 
 /* Two pictures share a range if theirs have this much in common, as a share of the wider. */
 #define SHARED_RANGE 0.25
@@ -71,7 +72,7 @@ static SlStatus sample_profile(SlDetails *details, const SlScene *scene)
         .result_height = 1,
         .map = {.xx = dx / steps, .x0 = ends[0].x, .yx = dy / steps, .y0 = ends[0].y},
     };
-    SL_TRY(device->kernels->warp_affine(device, &job));
+    SL_TRY(sl_kernel_warp_affine(device, &job));
     g_autofree float *values = g_malloc(line.bytes);
     SL_TRY(sl_device_copy(device, values, line.data, line.bytes));
 

@@ -1,10 +1,10 @@
 /* What the window shows beside a frame's picture. It is made from what that frame left cached. */
 #pragma once
 
-#include "core/engine/frame.h"
-#include "core/engine/histogram.h"
-#include "core/engine/link.h"
-#include "core/ops/stencil.h"
+#include "core/ops/common/stencil.h"
+#include "core/view/coordinate-mapping.h"
+#include "core/view/frame.h"
+#include "core/view/histogram.h"
 
 #define SL_SCATTER_SAMPLES 4096
 

@@ -1,7 +1,7 @@
 /* The exact result is always tried first. That attempt ends when it comes to a step that is known
  * to be slow, or that turns out to be, and the next attempt has that step reduced. So a result in
  * the cache is never previewed, and quick steps before a slow one are computed once. */
-#include "core/engine/preview.h"
+#include "core/view/preview.h"
 
 #include "core/engine/evaluate.h"
 
@@ -23,9 +23,9 @@
 /* What a step's preview should take. Its time falls with the square of the factor. */
 #define AIM_MS 12.0
 #define FIRST_FACTOR 4
-#define MOST_FACTOR 32
+#define MAX_FACTOR 32
 /* Attempts that may run out of time before the exact result is simply waited for. */
-#define MOST_OVERRUNS 3
+#define MAX_OVERRUNS 3
 /* An iteration's first states are rougher than the preview, so they do not replace it. */
 #define QUIET_US 500000
 #define NO_STEP (SL_STEP_INPUT - 1)
@@ -120,7 +120,7 @@ static bool reduce_slow_step(Attempt *attempt)
 {
     int step = attempt->slow_step, *factor = &attempt->previews->steps[step].factor;
     if (!is_known_slow(attempt, step)) {
-        if (*factor == MOST_FACTOR) {
+        if (*factor == MAX_FACTOR) {
             attempt->previews->steps[step].is_refused = true;
             return false;
         }
@@ -128,7 +128,7 @@ static bool reduce_slow_step(Attempt *attempt)
         attempt->overruns++;
     }
     attempt->reductions[step] = *factor;
-    return attempt->overruns <= MOST_OVERRUNS;
+    return attempt->overruns <= MAX_OVERRUNS;
 }
 
 /* Numbers come from the full resolution only, so a preview has none from its first reduced step. */
@@ -159,7 +159,7 @@ static void learn_times(SlPreviews *previews, const SlFrame *exact, bool is_cuda
         if (!report->was_computed || !report->findings)
             continue;
         int factor = 2;
-        while (factor < MOST_FACTOR && report->findings->ms > AIM_MS * factor * factor)
+        while (factor < MAX_FACTOR && report->findings->ms > AIM_MS * factor * factor)
             factor *= 2;
         int *known = &previews->steps[step].factor;
         bool is_slow = report->findings->ms > (is_cuda ? SLOW_ON_GPU_MS : SLOW_MS);

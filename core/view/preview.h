@@ -1,7 +1,7 @@
 /* Puts a quick, reduced picture before the exact one where a step is slow. */
 #pragma once
 
-#include "core/engine/frame.h"
+#include "core/view/frame.h"
 
 /* What has been learnt of each step's speed. It starts as all zero. */
 typedef struct {

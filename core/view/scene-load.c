@@ -1,6 +1,7 @@
 /* A scene's pixels: a slice as it is, a cut across the slices, or a difference. */
 #include "core/engine/block.h"
 #include "core/engine/evaluate.h"
+#include "kernels/point/kernels.h"
 
 #define SLAB_SAMPLES ((int64_t)1 << 26)
 
@@ -92,8 +93,8 @@ static SlStatus load_difference(SlScene *scene)
     SL_TRY(allocate_block(&scene->block, scene, device));
     sl_trail_extend(scene->block.entry->trail, second.entry->trail);
     sl_trail_extend(scene->block.entry->trail, first.entry->trail);
-    return device->kernels->mix_planes(device, &(SlMixPlanes){both.data, (float *)scene->block.data,
-                                                              count, 2, (const float[]){1, -1}});
+    return sl_kernel_mix_planes(device, &(SlMixPlanes){both.data, (float *)scene->block.data, count,
+                                                       2, (const float[]){1, -1}});
 }
 
 SlStatus sl_scene_load(SlScene *scene, SlEvaluation *evaluation)

@@ -1,8 +1,10 @@
 /* From a scene's values to colours. Each layer is rendered where its pixels lie, and the layers are
  * joined on the host, at the size of the viewport. */
-#include "core/engine/colormap.h"
-#include "core/engine/histogram.h"
-#include "core/engine/page.h"
+#include "core/figure/page.h"
+#include "core/view/colormap.h"
+#include "core/view/histogram.h"
+#include "kernels/point/kernels.h"
+#include "kernels/render/kernels.h"
 
 #define TINT_PERCENT 40
 #define MASK_COLOR 0xffffc832U
@@ -15,7 +17,7 @@ SlStatus sl_scene_resolve_range(SlScene *scene)
     SlView *view = &scene->view;
     int64_t count = sl_scene_plane_count(scene) * scene->info.shape.y * scene->info.shape.x;
     if (!scene->has_extremes && scene->info.kind != SL_KIND_LABELS)
-        SL_TRY(device->kernels->find_range(
+        SL_TRY(sl_kernel_find_range(
             device, &(SlFindRange){sl_scene_planes(scene), count, 1, count, &scene->extremes}));
     if (scene->extremes.min > scene->extremes.max)
         scene->extremes.min = scene->extremes.max = 0;
@@ -69,7 +71,7 @@ static SlRender describe_job(const SlScene *scene, const SlViewport *viewport, u
 
 static SlStatus render(const SlScene *scene, const SlRender *job)
 {
-    return scene->block.device->kernels->render(scene->block.device, job);
+    return sl_kernel_render(scene->block.device, job);
 }
 
 static size_t count_pixels(const SlViewport *viewport)

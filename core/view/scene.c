@@ -1,4 +1,4 @@
-#include "core/engine/scene.h"
+#include "core/view/scene.h"
 
 #include "core/engine/plan.h"
 

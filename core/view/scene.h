@@ -1,8 +1,8 @@
 /* The picture that a view stands for: which pixels, and how they are coloured. */
 #pragma once
 
-#include "core/engine/view.h"
-#include "core/ops/run.h"
+#include "core/engine/run.h"
+#include "core/view/view.h"
 
 typedef struct {
     const SlNode *node; /* only valid as long as its plan */

@@ -1,8 +1,8 @@
-#include "core/engine/view-text.h"
+#include "core/view/view-text.h"
 
 #include "core/data/number.h"
-#include "core/engine/colormap.h"
 #include "core/engine/recipe.h"
+#include "core/view/colormap.h"
 
 #include <float.h>
 #include <math.h>
@@ -28,7 +28,7 @@ typedef struct {
 } Field;
 
 #define AT(member) offsetof(Look, member)
-#define MOST_INDEX 1e15
+#define MAX_INDEX 1e15
 #define CHANNEL(number)                                                                            \
     {"has-range-" #number, FLAG, AT(view.channel_ranges[number].is_set), 0, 1, NULL},              \
         {"low-" #number, REAL, AT(view.channel_ranges[number].low), -DBL_MAX, DBL_MAX, NULL},      \
@@ -43,12 +43,12 @@ static const Field fields[] = {
     {"step", INT, AT(view.step), SL_STEP_INPUT, SL_RECIPE_MAX_STEPS, NULL},
     {"show", INT, AT(view.show), 0, 0, sl_show_names},
     {"plane", INT, AT(view.plane), 0, 0, sl_plane_names},
-    {"time", INDEX, AT(view.t), 0, MOST_INDEX, NULL},
-    {"slice", INDEX, AT(view.z), SL_MIDDLE_SLICE, MOST_INDEX, NULL},
-    {"depth", INDEX, AT(view.depth), 0, MOST_INDEX, NULL},
-    {"other-slice", INDEX, AT(view.other.z), SL_MIDDLE_SLICE, MOST_INDEX, NULL},
-    {"other-depth", INDEX, AT(view.other.depth), 0, MOST_INDEX, NULL},
-    {"channel", INDEX, AT(view.channel), 0, MOST_INDEX, NULL},
+    {"time", INDEX, AT(view.t), 0, MAX_INDEX, NULL},
+    {"slice", INDEX, AT(view.z), SL_MIDDLE_SLICE, MAX_INDEX, NULL},
+    {"depth", INDEX, AT(view.depth), 0, MAX_INDEX, NULL},
+    {"other-slice", INDEX, AT(view.other.z), SL_MIDDLE_SLICE, MAX_INDEX, NULL},
+    {"other-depth", INDEX, AT(view.other.depth), 0, MAX_INDEX, NULL},
+    {"channel", INDEX, AT(view.channel), 0, MAX_INDEX, NULL},
     {"has-range", FLAG, AT(view.has_range), 0, 1, NULL},
     {"low", REAL, AT(view.low), -DBL_MAX, DBL_MAX, NULL},
     {"high", REAL, AT(view.high), -DBL_MAX, DBL_MAX, NULL},

@@ -1,7 +1,7 @@
 /* A view and its viewport as key=value words. */
 #pragma once
 
-#include "core/engine/view.h"
+#include "core/view/view.h"
 
 /* Each word follows a space. */
 void sl_view_append_words(GString *text, const SlView *view, const SlViewport *viewport);

@@ -1,6 +1,6 @@
-#include "core/engine/view.h"
+#include "core/view/view.h"
 
-#include "kernels/render.h"
+#include "kernels/render/render.h"
 
 #include <math.h>
 #include <string.h>

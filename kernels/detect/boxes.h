@@ -1,7 +1,7 @@
 /* Sums over boxes: for normalised correlation, and for pooling. */
 #pragma once
 
-#include "kernels/common.h"
+#include "kernels/runtime/common.h"
 
 /* Sums slide over this many places and then start afresh, so that rounding does not build up. */
 #define SL_SLIDE_ROWS 64

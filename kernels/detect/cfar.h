@@ -1,8 +1,8 @@
 /* Detection at a constant false-alarm rate: a cell is compared with the cells around it. */
 #pragma once
 
-#include "kernels/atomics.h"
-#include "kernels/filter.h"
+#include "kernels/filter/filter.h"
+#include "kernels/runtime/atomics.h"
 
 typedef enum {
     SL_CFAR_ROW,

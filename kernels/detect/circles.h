@@ -2,12 +2,12 @@
  * around it, added up for 32 centres at once in counters that are sliced into bits. */
 #pragma once
 
-#include "kernels/device.h"
-#include "kernels/hough.h"
-#include "kernels/maxima.h"
+#include "kernels/detect/hough.h"
+#include "kernels/detect/maxima.h"
+#include "kernels/runtime/device.h"
 
 /* In one call. */
-#define SL_MOST_RINGS 32
+#define SL_MAX_RINGS 32
 #define SL_VOTE_BITS 16
 /* Rows hold a multiple of this many words, besides their margins. */
 #define SL_EDGE_WORD_GROUP 8
@@ -77,8 +77,8 @@ typedef struct {
     SlEdgeBits edges;
     SlCircleVotes votes;
     const SlRingTap *taps;
-    int starts[SL_MOST_RINGS + 1]; /* of each ring's taps; multiples of 4 */
-    float gains[SL_MOST_RINGS];
+    int starts[SL_MAX_RINGS + 1]; /* of each ring's taps; multiples of 4 */
+    float gains[SL_MAX_RINGS];
     float *best;
 } SlVoteCircles;
 
@@ -86,7 +86,7 @@ typedef struct {
  * pixels. A threshold of UINT16_MAX skips the ring. */
 typedef struct {
     SlCircleVotes votes;
-    uint16_t thresholds[SL_MOST_RINGS];
+    uint16_t thresholds[SL_MAX_RINGS];
     int capacity;       /* for each ring */
     SlMaximum *centers; /* host; `capacity` for each ring, in no particular order */
     int *counts;        /* host; above `capacity` for a ring whose centres are left out */

@@ -1,7 +1,7 @@
 /* Canny's edge detector after the blur, with the conventions of scikit-image. */
 #pragma once
 
-#include "kernels/common.h"
+#include "kernels/runtime/common.h"
 
 /* A plane blurred with zeros outside. Multiplying by gain_x[x] gain_y[y], the inverse blur of an
  * image of ones, undoes the darkening at its borders. */

@@ -1,7 +1,7 @@
 /* The Hough transform for lines. */
 #pragma once
 
-#include "kernels/common.h"
+#include "kernels/runtime/common.h"
 
 /* Each pixel that is neither 0 nor NaN votes once per angle, in row offset + sl_line_distance(). */
 typedef struct {

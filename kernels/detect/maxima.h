@@ -1,8 +1,8 @@
 /* The local maxima from which peaks are chosen. */
 #pragma once
 
-#include "kernels/atomics.h"
-#include "kernels/device.h"
+#include "kernels/runtime/atomics.h"
+#include "kernels/runtime/device.h"
 
 typedef struct {
     int32_t x, y;

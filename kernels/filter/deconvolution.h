@@ -1,8 +1,8 @@
 /* The parts of Richardson-Lucy deconvolution. Arrays are (z, channel, y, x). */
 #pragma once
 
-#include "kernels/device.h"
-#include "kernels/filter.h"
+#include "kernels/filter/filter.h"
+#include "kernels/runtime/device.h"
 
 /* A correlation along three axes through one FFT of each channel. The source must be finite. */
 typedef struct {

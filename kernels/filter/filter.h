@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "kernels/common.h"
+#include "kernels/runtime/common.h"
 
 /* What lies left of a b c d, in the order and with the names of scipy.ndimage. */
 typedef enum {

@@ -1,7 +1,7 @@
 /* Spectra and correlations of whole planes. */
 #pragma once
 
-#include "kernels/common.h"
+#include "kernels/runtime/common.h"
 
 /* (source - level) times a window, in the top left corner of a plane of zeros. */
 typedef struct {

@@ -1,7 +1,7 @@
 /* The keys that all boxes of a group share are sorted once. The group is then halved again and
  * again: each half merges in the strip that its boxes also share, and drops the keys that can no
  * longer be a median. */
-#include "kernels/median-network.h"
+#include "kernels/filter/median-network.h"
 
 #include <string.h>
 

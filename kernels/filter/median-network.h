@@ -2,14 +2,14 @@
  * small boxes become code during the build, and the CPU interprets larger ones. */
 #pragma once
 
-#include "kernels/common.h"
+#include "kernels/runtime/common.h"
 
-#define SL_MOST_GROUPED 64
+#define SL_MAX_GROUPED 64
 #define SL_UNUSED_VALUE (-1)
 
 typedef struct {
     int width, height, depth; /* of a box */
-    int across, down;         /* the boxes of a group, at most SL_MOST_GROUPED in all */
+    int across, down;         /* the boxes of a group, at most SL_MAX_GROUPED in all */
 } SlMedianGroup;
 
 /* Values are numbered. The keys under the group come first, as (z, y, x). */
@@ -22,7 +22,7 @@ typedef struct {
     int values; /* one more than the greatest number */
     SlExchange *exchanges;
     int count;
-    int medians[SL_MOST_GROUPED]; /* row by row */
+    int medians[SL_MAX_GROUPED]; /* row by row */
 } SlMedianNetwork;
 
 /* The memory that building needs. The exchanges lie in it afterwards. */

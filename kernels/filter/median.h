@@ -2,7 +2,7 @@
  * counts as greater than everything. */
 #pragma once
 
-#include "kernels/filter.h"
+#include "kernels/filter/filter.h"
 
 /* Arrays are (z, channel, y, x). The taps of an axis are the box's side. */
 typedef struct {

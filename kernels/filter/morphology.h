@@ -1,7 +1,7 @@
 /* The least or greatest value under a flat footprint, which is given as a list of rows. */
 #pragma once
 
-#include "kernels/voxels.h"
+#include "kernels/runtime/voxels.h"
 
 /* The voxels from x - reach to x + reach of the row at (y + dy, z + dz). */
 typedef struct {

@@ -1,5 +1,6 @@
 /* Run by the build: prints the networks of small boxes as functions for both back ends. */
-#include "kernels/median-network.h"
+#include "kernels/filter/median-network.h"
+#include "kernels/filter/median.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -66,7 +67,7 @@ int main(void)
 {
     size_t count = sizeof groups / sizeof *groups;
     printf("/* Written by write-median-networks. */\n#pragma once\n\n"
-           "#include \"kernels/median.h\"\n\n"
+           "#include \"kernels/filter/median.h\"\n\n"
            "/* X(side, depth, boxes across, boxes down) */\n#define SL_MEDIAN_NETWORKS(X)");
     for (size_t i = 0; i < count; i++)
         printf(" X(%d, %d, %d, %d)", groups[i].width, groups[i].depth, groups[i].across,

@@ -1,7 +1,7 @@
 /* Polar and log-polar resampling, with the geometry of scikit-image's warp_polar. */
 #pragma once
 
-#include "kernels/common.h"
+#include "kernels/runtime/common.h"
 
 /* Polar pixel (row i, column j) lies at the angle 2 pi i / angles, clockwise on screen from the x
  * axis, and at the distance radius^(j / radii) or radius j / radii. */

@@ -1,7 +1,7 @@
 /* Moving, merging and summing pixels. */
 #pragma once
 
-#include "kernels/common.h"
+#include "kernels/runtime/common.h"
 
 /* Result pixel (x, y) reads the source at (xx x + xy y + x0, yx x + yy y + y0). */
 typedef struct {

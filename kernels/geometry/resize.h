@@ -2,7 +2,7 @@
  * keeps its bits, which may be a label's. */
 #pragma once
 
-#include "kernels/common.h"
+#include "kernels/runtime/common.h"
 
 /* The samples along one axis that make one of the result. */
 typedef struct {

@@ -1,8 +1,8 @@
 /* Sums over each labelled object. All are integers, so their order does not matter. */
 #pragma once
 
-#include "kernels/atomics.h"
-#include "kernels/voxels.h"
+#include "kernels/runtime/atomics.h"
+#include "kernels/runtime/voxels.h"
 
 /* All zero for an absent label. A least value is kept as the greatest of the complements. */
 typedef struct {

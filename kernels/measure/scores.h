@@ -1,7 +1,7 @@
 /* Comparing a result with the truth. A pixel that is NaN in either is left out. */
 #pragma once
 
-#include "kernels/atomics.h"
+#include "kernels/runtime/atomics.h"
 
 /* Planes of a result, and the same number of the truth or one for all. */
 typedef struct {

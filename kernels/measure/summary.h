@@ -1,7 +1,7 @@
 /* Counts, moments and histograms of the voxels inside a mask, and the threshold they lead to. */
 #pragma once
 
-#include "kernels/voxels.h"
+#include "kernels/runtime/voxels.h"
 
 /* Of the finite values inside; min > max if there are none. */
 typedef struct {

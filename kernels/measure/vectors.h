@@ -1,7 +1,7 @@
 /* The similarity of all pairs of vectors. */
 #pragma once
 
-#include "kernels/atomics.h"
+#include "kernels/runtime/atomics.h"
 
 /* A similarity s falls in the bin trunc(1000 (s + 1)). */
 #define SL_PAIR_BINS 2001

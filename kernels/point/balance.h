@@ -1,7 +1,7 @@
 /* Divides a plane's rows by their sums, then its columns, and so on. */
 #pragma once
 
-#include "kernels/common.h"
+#include "kernels/runtime/common.h"
 
 /* The passes only update a gain for each row and column. On an oblong plane these drift apart
  * without limit, by up to the longer side in two passes, so they must be applied within 2^512. That

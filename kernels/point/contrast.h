@@ -1,9 +1,9 @@
 /* Histogram equalisation, of a whole image and tile by tile. */
 #pragma once
 
-#include "kernels/common.h"
+#include "kernels/runtime/common.h"
 
-#define SL_MOST_CONTRAST_BINS 65536
+#define SL_MAX_CONTRAST_BINS 65536
 
 /* Equal bins; the last one includes its upper edge. */
 typedef struct {

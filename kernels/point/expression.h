@@ -1,9 +1,9 @@
 /* A per-pixel formula, as a tree. The CPU walks it for rows of pixels; CUDA compiles it. */
 #pragma once
 
-#include "kernels/common.h"
+#include "kernels/runtime/common.h"
 
-#define SL_MOST_TERMS 500
+#define SL_MAX_TERMS 500
 #define SL_SLIDERS 4
 
 /* Terms with operands: the name, its spelling, their number, and its value in C and CUDA from the
@@ -102,8 +102,3 @@ typedef struct {
     int term_count;
     int digest[4]; /* of the terms: their compiled code is kept under it */
 } SlExpression;
-
-SL_BEGIN_C
-/* Whether NVRTC can be loaded, which sl_cuda_expression() needs. */
-bool sl_cuda_has_compiler(void);
-SL_END_C

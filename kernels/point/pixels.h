@@ -1,7 +1,7 @@
 /* Small kernels on whole arrays. */
 #pragma once
 
-#include "kernels/common.h"
+#include "kernels/runtime/common.h"
 
 typedef struct {
     const uint32_t *labels;
@@ -17,12 +17,6 @@ typedef struct {
     int planes;
     const float *weights; /* host */
 } SlMixPlanes;
-
-/* Of the finite values; min > max if there are none. */
-typedef struct {
-    float min, max;
-    int64_t not_finite;
-} SlRange;
 
 typedef struct {
     const float *source;

@@ -1,7 +1,7 @@
 /* Poisson noise. A sample's random numbers depend on the seed and on its place alone. */
 #pragma once
 
-#include "kernels/common.h"
+#include "kernels/runtime/common.h"
 
 /* Runs of `run_length` samples lie `run_stride` apart in the whole image, from `first` on. */
 typedef struct {

@@ -1,7 +1,7 @@
 /* Values to screen colours: crop, resample, range and colour map in one pass. */
 #pragma once
 
-#include "kernels/common.h"
+#include "kernels/runtime/common.h"
 
 #define SL_PALETTE_SIZE 256
 #define SL_COLOR_NAN 0xffff00ffU

@@ -1,7 +1,7 @@
 /* Relaxed atomic operations on integers, for code that both back ends share. */
 #pragma once
 
-#include "kernels/common.h"
+#include "kernels/runtime/common.h"
 
 #include <string.h>
 

@@ -28,6 +28,12 @@ typedef struct {
     double cosine, sine;
 } SlDirection;
 
+/* Of the finite values; min > max if there are none. */
+typedef struct {
+    float min, max;
+    int64_t not_finite;
+} SlRange;
+
 SL_INLINE int sl_min(int a, int b)
 {
     return a < b ? a : b;

@@ -1,5 +1,5 @@
-#include "kernels/device.h"
-#include "kernels/plan.h"
+#include "kernels/runtime/device.h"
+#include "kernels/runtime/plan-cache.h"
 
 void sl_device_close(SlDevice *device)
 {

@@ -1,14 +1,19 @@
-/* A back end: its memory, with a budget, and its table of kernels. One thread uses a device. */
+/* A back end: its memory, with a budget, and the kernels that it runs. One thread uses a device. */
 #pragma once
 
-#include "kernels/common.h"
-#include "kernels/status.h"
+#include "kernels/runtime/common.h"
+#include "kernels/runtime/status.h"
 
 SL_BEGIN_C
 
 typedef struct SlDevice SlDevice;
-typedef struct SlKernels SlKernels;
 typedef struct SlDevicePlan SlDevicePlan;
+
+/* The column of the kernel tables that a device runs. */
+typedef enum {
+    SL_KERNELS_CPU,
+    SL_KERNELS_CUDA,
+} SlKernelSet;
 
 /* `rows` runs of `bytes` each; the strides are in bytes. */
 typedef struct {
@@ -34,7 +39,7 @@ typedef struct {
 
 struct SlDevice {
     const SlDeviceClass *methods;
-    const SlKernels *kernels;
+    SlKernelSet kernels;
     bool is_cuda;
     int threads;
     char name[128];
@@ -65,6 +70,9 @@ typedef enum {
 
 /* `detail` gets the driver's or the loader's words, if there are any. */
 SlCudaProbe sl_cuda_open(int index, SlDevice **device, char *detail, size_t detail_size);
+
+/* Whether NVRTC can be loaded, which sl_cuda_expression() needs. */
+bool sl_cuda_has_compiler(void);
 
 void sl_device_close(SlDevice *device);
 bool sl_device_is_cancelled(const SlDevice *device);

@@ -1,6 +1,5 @@
 /* Stands in for the CUDA back end in a build without nvcc. */
-#include "kernels/device.h"
-#include "kernels/expression.h"
+#include "kernels/runtime/device.h"
 
 SlCudaProbe sl_cuda_open(int index, SlDevice **device, char *detail, size_t detail_size)
 {

@@ -1,10 +1,10 @@
-#include "kernels/plan.h"
+#include "kernels/runtime/plan-cache.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 /* Room for both projections of each of 32 ordered subsets, and the FFTs that they share. */
-#define MOST_PLANS 96
+#define MAX_PLANS 96
 /* Plans that are not held take at most this share of the budget. */
 #define BUDGET_DIVISOR 4
 
@@ -51,7 +51,7 @@ static bool has_too_many(const SlDevice *device)
     for (const SlDevicePlan *plan = device->plans; plan; plan = plan->older, count++)
         for (int i = 0; plan->users == 0 && i < SL_PLAN_TABLES; i++)
             idle_bytes += plan->tables[i].data ? plan->tables[i].bytes : 0;
-    return count > MOST_PLANS || idle_bytes > device->memory_budget / BUDGET_DIVISOR;
+    return count > MAX_PLANS || idle_bytes > device->memory_budget / BUDGET_DIVISOR;
 }
 
 SlStatus sl_plan_acquire(SlDevicePlan **plan, SlDevice *device, const SlPlanType *type,

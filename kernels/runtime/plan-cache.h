@@ -2,7 +2,7 @@
  * A device keeps the most recently used ones, and drops them when it runs short of memory. */
 #pragma once
 
-#include "kernels/device.h"
+#include "kernels/runtime/device.h"
 
 SL_BEGIN_C
 

@@ -2,7 +2,7 @@
  * is its first member, in whatever order the joins came. */
 #pragma once
 
-#include "kernels/atomics.h"
+#include "kernels/runtime/atomics.h"
 
 /* NOLINTBEGIN(readability-non-const-parameter): the atomic stores do write */
 /* Shortens the path on its way. Threads may race, but each only ever stores an ancestor. */

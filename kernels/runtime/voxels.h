@@ -1,7 +1,7 @@
 /* Whole planes of values or labels, and the part of them that counts. */
 #pragma once
 
-#include "kernels/common.h"
+#include "kernels/runtime/common.h"
 
 typedef struct {
     int width, height;

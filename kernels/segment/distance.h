@@ -3,7 +3,7 @@
  * every way of finding that least one gives the same bits. */
 #pragma once
 
-#include "kernels/voxels.h"
+#include "kernels/runtime/voxels.h"
 
 /* Infinite where there is no background. */
 typedef struct {

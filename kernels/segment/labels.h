@@ -2,8 +2,8 @@
  * raster order and joined with those they touch. An object's root is then its first run. */
 #pragma once
 
-#include "kernels/forest.h"
-#include "kernels/voxels.h"
+#include "kernels/runtime/union-find.h"
+#include "kernels/runtime/voxels.h"
 
 /* Numbers the objects from 1 by their first voxels. Voxels with different labels never join. */
 typedef struct {

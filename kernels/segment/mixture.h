@@ -1,7 +1,7 @@
 /* Gaussian mixtures over the channels of an image. */
 #pragma once
 
-#include "kernels/common.h"
+#include "kernels/runtime/common.h"
 
 #define SL_MIXTURE_MAX_CLASSES 32
 #define SL_MIXTURE_MAX_CHANNELS 32

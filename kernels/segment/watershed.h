@@ -3,8 +3,8 @@
  * highest pass. Ties go to the lowest index, so the order of the threads does not matter. */
 #pragma once
 
-#include "kernels/forest.h"
-#include "kernels/voxels.h"
+#include "kernels/runtime/union-find.h"
+#include "kernels/runtime/voxels.h"
 
 /* There are fewer than 2^32 voxels. Neighbours share a face and an object. */
 typedef struct {

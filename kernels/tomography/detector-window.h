@@ -3,7 +3,7 @@
  * while its size stays, which is why their plans do not depend on the centre. */
 #pragma once
 
-#include "kernels/projection.h"
+#include "kernels/tomography/projection.h"
 
 #define SL_WINDOW_FADE 8
 #define SL_WINDOW_MARGIN (2 + SL_WINDOW_FADE)

@@ -1,12 +1,12 @@
 /* From a detector's counts to line integrals. */
 #pragma once
 
-#include "kernels/common.h"
+#include "kernels/runtime/common.h"
 
 /* How far along its row a bad sample looks for good ones. */
 #define SL_REPAIR_REACH 8
 /* Bounds the attenuation at 13.8. */
-#define SL_LEAST_TRANSMISSION 1e-6F
+#define SL_MIN_TRANSMISSION 1e-6F
 
 /* (source - dark) / (flat - dark). Row r of the source uses row r mod field_rows of the fields. */
 typedef struct {
@@ -51,7 +51,7 @@ SL_INLINE float sl_repair_sample(const float *row, const float *flat, const floa
     return sl_is_live_pixel(flat[x], dark[x]) && row[x] < dark[x] ? 0.0F : 1.0F;
 }
 
-/* -ln max(source, SL_LEAST_TRANSMISSION); NaN stays NaN. */
+/* -ln max(source, SL_MIN_TRANSMISSION); NaN stays NaN. */
 typedef struct {
     const float *source;
     float *result;

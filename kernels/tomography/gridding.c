@@ -1,9 +1,9 @@
-#include "kernels/gridding.h"
+#include "kernels/tomography/gridding.h"
 
 #include <stdlib.h>
 
 #define OVERSAMPLING 1.25
-#define LEAST_GRID 16
+#define MIN_GRID 16
 #define BUCKETS_PER_RAY 4
 
 enum {
@@ -102,7 +102,7 @@ static SlStatus upload_rays(SlDevice *device, SlDevicePlan *plan)
 
 static int grid_length(int pixels)
 {
-    return sl_fft_length(sl_max((int)ceil(OVERSAMPLING * pixels), LEAST_GRID));
+    return sl_fft_length(sl_max((int)ceil(OVERSAMPLING * pixels), MIN_GRID));
 }
 
 static SlStatus build(SlDevice *device, SlDevicePlan *plan)

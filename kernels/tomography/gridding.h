@@ -6,8 +6,8 @@
  * The pixel (width / 2, height / 2) is the grid's origin. The grid holds the half u >= 0. */
 #pragma once
 
-#include "kernels/plan.h"
-#include "kernels/window.h"
+#include "kernels/runtime/plan-cache.h"
+#include "kernels/tomography/detector-window.h"
 
 SL_BEGIN_C
 

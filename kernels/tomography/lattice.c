@@ -1,5 +1,5 @@
-#include "kernels/lattice.h"
-#include "kernels/projection.h"
+#include "kernels/tomography/lattice.h"
+#include "kernels/tomography/projection.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
  * number of steps make half a turn. */
 #pragma once
 
-#include "kernels/common.h"
+#include "kernels/runtime/common.h"
 
 /* The least such number of steps. There always is one, since a fine enough lattice passes close to
  * any angle; it is small for what sl_log_polar_accepts(), and for any subset of that. */

@@ -1,6 +1,7 @@
-#include "kernels/log-polar.h"
-#include "kernels/kernels.h"
-#include "kernels/lattice.h"
+#include "kernels/tomography/log-polar.h"
+#include "kernels/filter/kernels.h"
+#include "kernels/runtime/device.h"
+#include "kernels/tomography/lattice.h"
 
 #include <stdlib.h>
 
@@ -141,7 +142,7 @@ static SlStatus prefilter_image(SlDevice *device, const SlProjection *job, SlBuf
     SL_TRY(sl_buffer_allocate(coefficients, device, (int64_t)x.result_length * y.result_length,
                               sizeof(float)));
     SlFilter filter = {job->image, coefficients->data, 1, x, y, SL_BORDER_CONSTANT, weights};
-    return device->kernels->filter_separable(device, &filter);
+    return sl_kernel_filter_separable(device, &filter);
 }
 
 static SlStatus prefilter_sinogram(SlDevice *device, const SlSinogram *sinogram,
@@ -158,7 +159,7 @@ static SlStatus prefilter_sinogram(SlDevice *device, const SlSinogram *sinogram,
     SlFilterAxis x = {window.length, window.length, PREFILTER_TAPS, PREFILTER_REACH};
     SlFilterAxis y = {sinogram->rows, sinogram->rows, 1, 0};
     SlFilter filter = {samples.data, coefficients->data, 1, x, y, SL_BORDER_CONSTANT, weights};
-    return device->kernels->filter_separable(device, &filter);
+    return sl_kernel_filter_separable(device, &filter);
 }
 
 static SlStatus run_slice(SlDevice *device, const SlProjection *slice, bool is_forward,

@@ -9,8 +9,8 @@
  * The steps are driven from log-polar.c; a back end supplies the loops. */
 #pragma once
 
-#include "kernels/plan.h"
-#include "kernels/window.h"
+#include "kernels/runtime/plan-cache.h"
+#include "kernels/tomography/detector-window.h"
 
 SL_BEGIN_C
 

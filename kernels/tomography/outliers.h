@@ -1,7 +1,7 @@
 /* Replaces the samples that stand out from the median of the square about them. */
 #pragma once
 
-#include "kernels/filter.h"
+#include "kernels/filter/filter.h"
 
 #define SL_OUTLIERS_MAX_SIZE 15
 

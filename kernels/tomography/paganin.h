@@ -6,7 +6,7 @@
  * the same whichever others are filtered with it. */
 #pragma once
 
-#include "kernels/common.h"
+#include "kernels/runtime/common.h"
 
 typedef struct {
     const float *source;

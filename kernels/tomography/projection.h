@@ -4,7 +4,7 @@
  * angle phi it falls on the detector position center + x cos phi + y sin phi. */
 #pragma once
 
-#include "kernels/common.h"
+#include "kernels/runtime/common.h"
 
 /* Rows of `bins` values, `stride` apart. */
 typedef struct {

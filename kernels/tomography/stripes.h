@@ -4,7 +4,7 @@
  * arrays are transposed: each column is a run of `angles` rising values. */
 #pragma once
 
-#include "kernels/filter.h"
+#include "kernels/filter/filter.h"
 
 #define SL_STRIPES_MAX_WINDOW 501
 

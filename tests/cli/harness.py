@@ -144,7 +144,7 @@ class Cli:
 
 def documented_steps(page: str, source: str) -> str:
     """The steps of the page's first command on that input."""
-    text = (ROOT / "docs" / page).read_text(encoding="utf-8").replace("\\\n", " ")
+    text = (ROOT / "docs/tutorials" / page).read_text(encoding="utf-8").replace("\\\n", " ")
     return text.split(f"slicelens-cli run {source} ")[1].splitlines()[0].split(" --")[0]
 
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/engine/evaluate.h"
-#include "core/engine/export.h"
+#include "core/export/export.h"
 
 /* Without a GPU it skips the test and returns NULL, or fails if SLICELENS_REQUIRE_CUDA is 1. */
 SlEngine *open_engine(SlBackend backend, size_t memory);

@@ -1,6 +1,6 @@
 /* What the cache spares, and what it must not change. */
 #include "core/data/number.h"
-#include "core/engine/frame.h"
+#include "core/view/frame.h"
 #include "tests/core/fixtures.h"
 
 #define MEBIBYTE ((size_t)1 << 20)

@@ -1,7 +1,7 @@
 /* A GPU that runs out of memory or is lost. The CPU's kernels play its part, so no GPU is needed
  * and every result must come out bit for bit. */
 #include "core/engine/evaluate.h"
-#include "core/engine/frame.h"
+#include "core/view/frame.h"
 #include "tests/core/fixtures.h"
 #include "tests/support/support.h"
 

@@ -1,7 +1,7 @@
 /* Properties of every operation, driven by its declaration alone: each parameter is varied in turn
  * on each kind of input. */
 #include "core/data/number.h"
-#include "core/engine/recipe-file.h"
+#include "core/recipe/recipe-file.h"
 #include "tests/core/fixtures.h"
 #include "tests/support/support.h"
 

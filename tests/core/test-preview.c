@@ -1,5 +1,5 @@
 /* Reduced previews resemble the exact result, and never take its place. */
-#include "core/engine/preview.h"
+#include "core/view/preview.h"
 #include "tests/core/fixtures.h"
 
 typedef struct {

@@ -1,5 +1,5 @@
 /* The worker thread, as the window sees it. */
-#include "core/engine/worker.h"
+#include "core/session/worker.h"
 #include "tests/core/fixtures.h"
 #include "tests/support/support.h"
 

@@ -1,7 +1,7 @@
 /* The targets for files. SLICELENS_FUZZ_TARGET chooses among all. */
-#include "core/io/bitshuffle.h"
-#include "core/io/format.h"
-#include "core/io/text.h"
+#include "core/io/common/format.h"
+#include "core/io/formats/hdf5/bitshuffle.h"
+#include "core/io/text/text.h"
 #include "core/jobs/table-join.h"
 #include "tests/io/fuzz.h"
 

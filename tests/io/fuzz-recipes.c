@@ -1,11 +1,11 @@
 /* Recipes, wherever they are kept, and the texts inside their parameters. */
 #include "core/engine/evaluate.h"
-#include "core/engine/frame.h"
-#include "core/engine/recipe-file.h"
-#include "core/engine/recipe-stamp.h"
-#include "core/engine/sweep.h"
-#include "core/engine/workspace.h"
-#include "core/jobs/receipt.h"
+#include "core/jobs/checkpoint.h"
+#include "core/recipe/embedded-recipe.h"
+#include "core/recipe/recipe-file.h"
+#include "core/recipe/sweep.h"
+#include "core/session/workspace.h"
+#include "core/view/frame.h"
 #include "tests/io/fuzz.h"
 
 #include <glib/gstdio.h>

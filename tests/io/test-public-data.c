@@ -1,5 +1,5 @@
 /* Every public file against the shape, type and statistics that other readers gave it. */
-#include "core/io/text.h"
+#include "core/io/text/text.h"
 #include "tests/io/files.h"
 
 #include <math.h>
@@ -106,7 +106,8 @@ static void check_image(GStrv row, const char *path)
         shape.z += add_keyed_frames(&found, &source->info);
 
     /* The manifest has indices where we have their colours, and in one file an alpha channel made
-     * from a transparent colour. tests/cli/test_picture_files.py checks the values of these. */
+     * from a transparent colour. tests/cli/formats/test_picture_files.py checks the values of
+     * these. */
     bool has_colors = strstr(note, "palette indices") && !strstr(note, "ImageJ");
     bool has_color_key = g_str_has_suffix(path, "tbbn2c16.png");
     if (has_colors || has_color_key)

@@ -1,6 +1,6 @@
 /* One detector row of a scan costs about one row of each projection, in bytes read. */
-#include "core/io/hdf5-filters.h"
-#include "core/io/hdf5-library.h"
+#include "core/io/formats/hdf5/hdf5-filters.h"
+#include "core/io/formats/hdf5/hdf5-library.h"
 #include "tests/io/files.h"
 
 #include <string.h>

@@ -1,5 +1,5 @@
 /* The generated samples hold what their descriptions say. */
-#include "core/io/samples.h"
+#include "core/io/samples/samples.h"
 #include "tests/io/files.h"
 
 #include <math.h>

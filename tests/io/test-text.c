@@ -1,5 +1,5 @@
 /* Text gives the same numbers however it was typed or saved, or a message. */
-#include "core/io/text.h"
+#include "core/io/text/text.h"
 #include "tests/io/files.h"
 
 #include <math.h>

@@ -21,7 +21,3 @@ foreach family : kernel_families
     timeout: 900,
   )
 endforeach
-
-executable('time-kernels', 'time-kernels.c',
-  dependencies: [kernels_dep, dependency('glib-2.0'), dependency('openmp'), cc.find_library('m')],
-)

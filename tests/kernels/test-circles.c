@@ -1,3 +1,4 @@
+#include "kernels/detect/kernels.h"
 #include "tests/kernels/trial.h"
 
 /* For arrays that kernels read 16 bytes at a time. */
@@ -26,7 +27,7 @@ static void test_votes(Trial *trial)
         values[i] = (const float[]){255, -1e-9F, 0, NAN}[pick(trial, 0, is_full ? 1 : 3)];
     SlVoteCircles job = {.edges = mark_edges(trial, values, width, height, margin)};
     job.votes =
-        (SlCircleVotes){NULL, width, height, is_full ? 1 : pick_length(trial, SL_MOST_RINGS)};
+        (SlCircleVotes){NULL, width, height, is_full ? 1 : pick_length(trial, SL_MAX_RINGS)};
     for (int ring = 0; ring < job.votes.rings; ring++) {
         job.starts[ring + 1] = job.starts[ring] + 4 * (is_full ? 7000 : pick_length(trial, 24));
         job.gains[ring] = (float)pick_real(trial, 0.01, 1);
@@ -76,7 +77,7 @@ static bool is_center(SlCircleVotes votes, int ring, int threshold, int x, int y
 static void test_centers(Trial *trial)
 {
     SlCircleVotes votes = {NULL, pick_length(trial, 600), pick_length(trial, 30),
-                           pick_length(trial, SL_MOST_RINGS)};
+                           pick_length(trial, SL_MAX_RINGS)};
     int64_t cells = sl_vote_pitch(votes) * votes.height * votes.rings;
     votes.counts = ZEROS(trial, uint16_t, cells);
     for (int64_t i = 0; i < cells; i++)

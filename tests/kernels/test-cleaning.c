@@ -1,4 +1,5 @@
 /* Outliers, the parts of stripe removal and Paganin's filter, against plain sorts and sums. */
+#include "kernels/tomography/kernels.h"
 #include "tests/kernels/trial.h"
 
 #include <stdlib.h>

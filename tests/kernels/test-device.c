@@ -1,4 +1,5 @@
-#include "kernels/plan.h"
+#include "kernels/filter/kernels.h"
+#include "kernels/runtime/plan-cache.h"
 #include "tests/kernels/trial.h"
 
 /* To the device, within it and back, each time with other strides. The first rounds are larger than
@@ -63,7 +64,7 @@ static void test_survives_running_out_of_memory(Trial *trial)
                     &weight};
     size_t budget = device->memory_budget, used = device->memory_used;
     device->memory_budget = used + 1000;
-    g_assert_cmpint(device->kernels->filter_fft(device, &job), ==, SL_OUT_OF_MEMORY);
+    g_assert_cmpint(sl_kernel_filter_fft(device, &job), ==, SL_OUT_OF_MEMORY);
     g_assert_cmpuint(device->memory_used, ==, used);
     g_assert_false(device->was_refused);
     device->memory_budget = budget;
@@ -93,7 +94,7 @@ static void test_cancels_long_work(Trial *trial)
     SlFilter job = {
         UPLOAD(trial, values, 10000), OUTPUT(trial, 10000), 1, axis, axis, SL_BORDER_WRAP, values};
     trial->device->is_cancelled = always;
-    g_assert_cmpint(trial->device->kernels->filter_dense(trial->device, &job), ==, SL_CANCELLED);
+    g_assert_cmpint(sl_kernel_filter_dense(trial->device, &job), ==, SL_CANCELLED);
     trial->device->is_cancelled = NULL;
 }
 

@@ -1,3 +1,4 @@
+#include "kernels/detect/kernels.h"
 #include "tests/kernels/trial.h"
 
 /* Waves under noise give long chains as well as short ones. */

@@ -1,3 +1,4 @@
+#include "kernels/filter/kernels.h"
 #include "tests/kernels/trial.h"
 
 #include <stdlib.h>

@@ -1,3 +1,4 @@
+#include "kernels/detect/kernels.h"
 #include "tests/kernels/trial.h"
 
 static void test_votes(Trial *trial)

@@ -1,3 +1,4 @@
+#include "kernels/segment/kernels.h"
 #include "tests/kernels/trial.h"
 
 typedef struct {

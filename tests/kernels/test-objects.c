@@ -1,6 +1,8 @@
+#include "kernels/measure/kernels.h"
+#include "kernels/segment/kernels.h"
 #include "tests/kernels/volumes.h"
 
-#define MOST_VOXELS 60000
+#define MAX_VOXELS 60000
 /* Neighbouring labels from here on are equal as floats. */
 #define HUGE_LABEL 4e9
 
@@ -45,7 +47,7 @@ static void check_summary(Trial *trial, const Volume *volume, int z, int64_t cou
 
 static void test_summary(Trial *trial)
 {
-    SlExtent extent = pick_extent(trial, MOST_VOXELS);
+    SlExtent extent = pick_extent(trial, MAX_VOXELS);
     bool holds_labels = trial->round % 3 == 0;
     double *values =
         holds_labels ? pick_classes(trial, extent, 3) : pick_values(trial, extent, 1e5, 1e5 + 4);
@@ -62,7 +64,7 @@ static void test_summary(Trial *trial)
 
 static void test_histogram(Trial *trial)
 {
-    SlExtent extent = pick_extent(trial, MOST_VOXELS);
+    SlExtent extent = pick_extent(trial, MAX_VOXELS);
     double low = trial->round % 3 ? -5 : 1e6; /* there, several edges are equal */
     double *values = pick_values(trial, extent, low - 1, low + 9);
     float edges[SL_HISTOGRAM_BINS + 1];
@@ -85,7 +87,7 @@ static void test_histogram(Trial *trial)
 
 static void test_threshold(Trial *trial)
 {
-    SlExtent extent = pick_extent(trial, MOST_VOXELS);
+    SlExtent extent = pick_extent(trial, MAX_VOXELS);
     double *values = pick_classes(trial, extent, 3);
     values[0] = NAN;
     Volume volume = upload_volume(trial, extent, values, false);
@@ -134,7 +136,7 @@ static int flood_object(const SlLabelObjects *job, const Volume *volume, int *me
 
 static void test_label(Trial *trial)
 {
-    SlExtent extent = pick_extent(trial, MOST_VOXELS);
+    SlExtent extent = pick_extent(trial, MAX_VOXELS);
     bool holds_labels = trial->round % 3 == 0;
     double *values = pick_classes(trial, extent, 2);
     int64_t object_class = pick(trial, 0, 3) == 0 ? pick(trial, 0, 1) : SL_ANY_CLASS;
@@ -169,7 +171,7 @@ static void test_label(Trial *trial)
 
 static void test_fill_holes(Trial *trial)
 {
-    SlExtent extent = pick_extent(trial, MOST_VOXELS);
+    SlExtent extent = pick_extent(trial, MAX_VOXELS);
     Volume volume = upload_volume(trial, extent, pick_classes(trial, extent, 2), pick(trial, 0, 1));
     uint32_t *holes = ZEROS(trial, uint32_t, volume.count);
     double *expected = ZEROS(trial, double, volume.count);
@@ -219,7 +221,7 @@ static void check_object(Trial *trial, const Volume *volume, const float *intens
 /* Each object has a brightness of its own, so a scale for all would lose the faint ones. */
 static void test_measure(Trial *trial)
 {
-    SlExtent extent = pick_extent(trial, MOST_VOXELS);
+    SlExtent extent = pick_extent(trial, MAX_VOXELS);
     int labels = pick(trial, 1, 30);
     Volume volume =
         upload_volume(trial, extent, pick_classes(trial, extent, labels), pick(trial, 0, 1));

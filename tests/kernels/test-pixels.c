@@ -1,3 +1,5 @@
+#include "kernels/point/kernels.h"
+#include "kernels/render/kernels.h"
 #include "tests/kernels/trial.h"
 
 static void test_labels_to_float(Trial *trial)

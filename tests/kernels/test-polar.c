@@ -1,3 +1,4 @@
+#include "kernels/geometry/kernels.h"
 #include "tests/kernels/trial.h"
 
 static SlPolar pick_polar(Trial *trial)

@@ -1,4 +1,5 @@
 /* The direct projectors against their definitions. */
+#include "kernels/tomography/kernels.h"
 #include "tests/kernels/trial.h"
 
 static SlProjection pick_projection(Trial *trial)

@@ -1,6 +1,8 @@
 /* The Fourier and log-polar projectors, against answers in closed form. Errors are relative, in the
  * Euclidean norm. Run with --verbose to see them. */
-#include "kernels/plan.h"
+#include "kernels/runtime/plan-cache.h"
+#include "kernels/tomography/kernels.h"
+#include "kernels/tomography/projection.h"
 #include "tests/kernels/trial.h"
 
 #include <string.h>
@@ -78,11 +80,10 @@ static int64_t bin_count(const SlProjection *job)
 static float *transform(Trial *trial, SlProjection job, Method method, bool is_forward,
                         const float *source)
 {
-    const SlKernels *all = trial->device->kernels;
     SlStatus (*const kernels[][2])(SlDevice *, const SlProjection *) = {
-        {all->backproject_direct, all->project_direct},
-        {all->backproject_gridding, all->project_gridding},
-        {all->backproject_log_polar, all->project_log_polar}};
+        {sl_kernel_backproject_direct, sl_kernel_project_direct},
+        {sl_kernel_backproject_gridding, sl_kernel_project_gridding},
+        {sl_kernel_backproject_log_polar, sl_kernel_project_log_polar}};
     job.image_slice_stride = pixel_count(&job);
     job.sinogram_slice_stride = bin_count(&job);
     int64_t pixels = sl_slice_count(&job) * pixel_count(&job);

@@ -1,3 +1,4 @@
+#include "kernels/geometry/kernels.h"
 #include "tests/kernels/trial.h"
 
 #include <string.h>

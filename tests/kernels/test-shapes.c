@@ -1,6 +1,8 @@
+#include "kernels/filter/kernels.h"
+#include "kernels/segment/kernels.h"
 #include "tests/kernels/volumes.h"
 
-#define MOST_CHORDS 40
+#define MAX_CHORDS 40
 
 static double erode_at(const SlErode *job, const Volume *volume, int index)
 {
@@ -25,8 +27,8 @@ static void test_erode(Trial *trial)
     double *values = pick_values(trial, extent, -100, 100);
     values[pick(trial, 0, (int)sl_extent_voxels(extent) - 1)] = NAN;
     Volume volume = upload_volume(trial, extent, values, false);
-    SlChord chords[MOST_CHORDS] = {{0}};
-    SlErode job = {volume.on_device, chords, .chord_count = pick(trial, 1, MOST_CHORDS)};
+    SlChord chords[MAX_CHORDS] = {{0}};
+    SlErode job = {volume.on_device, chords, .chord_count = pick(trial, 1, MAX_CHORDS)};
     job.is_dilation = pick(trial, 0, 1);
     int widest = trial->round % 3 ? 4 : 40, pixels = sl_extent_pixels(extent);
     for (int i = 1; i < job.chord_count; i++)

@@ -1,4 +1,5 @@
 /* What is done to a scan before and between projections. */
+#include "kernels/tomography/kernels.h"
 #include "tests/kernels/trial.h"
 
 static void test_flat_field(Trial *trial)

@@ -1,5 +1,5 @@
 #include "tests/kernels/trial.h"
-#include "kernels/plan.h"
+#include "kernels/runtime/plan-cache.h"
 
 #include <string.h>
 

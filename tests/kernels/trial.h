@@ -6,7 +6,7 @@
  * GPU the CUDA tests are skipped, or fail if SLICELENS_REQUIRE_CUDA is 1. */
 #pragma once
 
-#include "kernels/kernels.h"
+#include "kernels/runtime/device.h"
 
 #include <glib.h>
 
@@ -44,8 +44,7 @@ void record(Trial *trial, const void *result, size_t bytes);
 #define FETCH(trial, data, count) fetch(trial, data, count, sizeof *(data))
 
 void assert_ok(const Trial *trial, SlStatus status);
-#define RUN(trial, kernel, job)                                                                    \
-    assert_ok(trial, (trial)->device->kernels->kernel((trial)->device, job))
+#define RUN(trial, kernel, job) assert_ok(trial, sl_kernel_##kernel((trial)->device, job))
 
 /* NaN must be where it is expected, and nowhere else. */
 void assert_close(const Trial *trial, const float *actual, const double *expected, int64_t count,

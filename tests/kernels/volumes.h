@@ -1,6 +1,7 @@
 /* Random volumes for the kernels that take SlVoxels. */
 #pragma once
 
+#include "kernels/runtime/voxels.h"
 #include "tests/kernels/trial.h"
 
 typedef struct {

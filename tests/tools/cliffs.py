@@ -1,6 +1,6 @@
 """Looks for cliffs: neighbouring slider values, or odd sizes, that cost much more.
 
-    python tests/bench/cliffs.py CLI [PATTERN...] [FLAG...]
+    python tests/tools/cliffs.py CLI [PATTERN...] [FLAG...]
 
 A pattern picks the sliders whose steps contain it, or is `sizes`. The flags go to
 `slicelens-cli bench`. Times are in ms, and ! marks one that is more than 1.5 times its neighbour's.

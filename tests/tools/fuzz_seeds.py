@@ -1,4 +1,4 @@
-"""Writes small valid files and word lists for tests/io/fuzz. Usage: fuzz_seeds.py FOLDER"""
+"""Writes small valid files and word lists for tests/tools/fuzz. Usage: fuzz_seeds.py FOLDER"""
 
 import io
 import re
@@ -19,18 +19,18 @@ from reading import counts
 
 STACK = counts(2, 5, 6)
 PARSERS = {
-    "bitshuffle": "core/io/bitshuffle.c",
-    "dicom": "core/io/dicom*.c",
-    "edf": "core/io/edf.c",
-    "folder": "core/io/folder.c core/io/names.c core/io/series.c",
-    "formula": "core/ops/formula.c",
-    "jpeg": "core/io/jpeg.c",
-    "mrc": "core/io/mrc.c",
-    "npy": "core/io/npy.c",
-    "recipe": "core/engine/recipe*.c core/engine/sweep.c core/ops/*.c",
-    "saved": "core/engine/workspace.c core/engine/view-text.c core/*/rec*-stamp.c core/*/receipt.c",
-    "text": "core/io/angles.c core/io/cells.c core/io/headerless.c ui/cli/*flags.[ch]",
-    "tiff": "core/io/tiff-[dos]*.c core/io/units.c",
+    "bitshuffle": "core/io/formats/hdf5/bitshuffle.c",
+    "dicom": "core/io/*/dicom*.c core/io/formats/dicom/*.c",
+    "edf": "core/io/formats/edf.c",
+    "folder": "core/io/series/folder.c core/io/series/names.c core/io/series/series.c",
+    "formula": "core/ops/point/formula.c",
+    "jpeg": "core/io/formats/jpeg.c",
+    "mrc": "core/io/formats/mrc.c",
+    "npy": "core/io/formats/npy.c",
+    "recipe": "core/*/*recipe*.c core/recipe/sweep.c core/ops/*/*.c",
+    "saved": "core/session/workspace.c core/view/view-text.c core/*/embed*.c core/*/checkp*.c",
+    "text": "core/io/text/angles.c core/io/text/cells.c core/io/formats/headerless.c ui/cli/*flags.[ch]",
+    "tiff": "core/io/formats/tiff/tiff-[dos]*.c core/io/common/units.c",
 }
 
 
@@ -79,7 +79,7 @@ def write_bitshuffle_chunks(cli):
 
 def write_recipes(cli):
     kept = Path(__file__).resolve().parents[1]
-    for path in [*kept.glob("cli/rec*s/*"), *kept.glob("ui/workspaces/*")]:
+    for path in [*kept.glob("cli/commands/rec*s/*"), *kept.glob("ui/workspaces/*")]:
         arrays.write(cli, f"saved/{path.name}", path.read_bytes())
     recipes = [
         "gaussian sigma=1 as=a # c\nmeasure from=input intensity=@a\f\fa.sigma=1:4:3:log",

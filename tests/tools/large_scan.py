@@ -1,6 +1,6 @@
 """Generates a raw scan, reconstructs it from file to file, and times a copy of the same bytes.
 
-python tests/bench/large_scan.py build/slicelens-cli FOLDER 1536x2048x2048 --backend cuda
+python tests/tools/large_scan.py build/slicelens-cli FOLDER 1536x2048x2048 --backend cuda
 
 The shape is angles x rows x columns. Further flags go to the program; a lone + starts the flags of
 another run. The files are removed.

@@ -1,6 +1,6 @@
 """Runs `slicelens-cli bench`, then the installed peers on the very inputs that it had.
 
-    python tests/bench/peers.py CLI [CASE...] [FLAG...]
+    python tests/tools/peers.py CLI [CASE...] [FLAG...]
 
 The words after CLI go to `bench`. On a GPU the peers' data are resident there. On the CPU they may
 use as many threads as Slicelens did. A peer that must give the same result is compared with it.

@@ -1,6 +1,6 @@
 """Times the window from its launch until a 4096 x 4096 picture is on the screen.
 
-    tests/ui/with-display python tests/bench/start_up.py PROGRAM [FLAG...]
+    tests/tools/with-display python tests/tools/start_up.py PROGRAM [FLAG...]
 
 The picture is an uncompressed TIFF of one colour, which the script then looks for on the display.
 """

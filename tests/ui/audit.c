@@ -1,10 +1,10 @@
 #include "tests/ui/audit.h"
 
-#include "ui/gtk/step-card.h"
+#include "ui/gtk/steps/step-card.h"
 
 #define SCREEN_WIDTH 1280
 #define SCREEN_HEIGHT 720
-#define MOST_PRESSES 400
+#define MAX_PRESSES 400
 
 typedef struct {
     const char *screen;
@@ -24,7 +24,7 @@ static void complain(const Audit *audit, GtkWidget *widget, const char *fault)
 
 static void press_tab_all_round(Audit *audit, GtkWidget *window)
 {
-    for (int presses = 0, repeats = 0; presses < MOST_PRESSES && repeats < 3; presses++) {
+    for (int presses = 0, repeats = 0; presses < MAX_PRESSES && repeats < 3; presses++) {
         g_signal_emit_by_name(window, "move-focus", GTK_DIR_TAB_FORWARD);
         GtkWidget *widget = gtk_root_get_focus(gtk_widget_get_root(window));
         repeats += widget && g_hash_table_contains(audit->reached, widget);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "tests/support/support.h"
-#include "ui/gtk/window.h"
+#include "ui/gtk/window/window.h"
 
 typedef struct {
     SlDocument *document;

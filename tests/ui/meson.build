@@ -39,7 +39,7 @@ window_tests = {
 foreach name, is_parallel : window_tests
   program = executable('test-' + name, 'test-' + name + '.c', dependencies: driver_dep)
   foreach variant : name == 'screens' ? ['', '--german'] : ['']
-    test('ui-' + name + variant, find_program('with-display'),
+    test('ui-' + name + variant, find_program('../tools/with-display'),
       args: [program] + (variant == '' ? [] : [variant]),
       depends: [cli_program, window_program, catalogues],
       env: test_env,

@@ -1,6 +1,6 @@
 /* The dialog that applies the steps to many files. */
 #include "tests/ui/driver.h"
-#include "ui/gtk/batch-dialog.h"
+#include "ui/gtk/dialogs/batch-dialog.h"
 
 #include <glib/gstdio.h>
 

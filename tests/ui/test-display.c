@@ -1,6 +1,6 @@
 /* The histogram, the curves, composites, label styles, profiles, cuts and playing. */
-#include "core/engine/colormap.h"
-#include "core/io/text.h"
+#include "core/io/text/text.h"
+#include "core/view/colormap.h"
 #include "tests/ui/driver.h"
 #include "tests/ui/images.h"
 

@@ -1,10 +1,10 @@
 /* What Explain shows is checked against the pixels that the steps compute. */
-#include "core/engine/colormap.h"
-#include "core/engine/kernel-view.h"
+#include "core/view/colormap.h"
+#include "core/view/kernel-view.h"
 #include "tests/ui/driver.h"
 #include "tests/ui/images.h"
-#include "ui/gtk/demos.h"
-#include "ui/gtk/document-workspace.h"
+#include "ui/gtk/document/demos.h"
+#include "ui/gtk/document/document-workspace.h"
 
 #include <math.h>
 

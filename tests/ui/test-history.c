@@ -1,6 +1,6 @@
 /* Undo, redo and the defaults. */
 #include "tests/ui/pointer.h"
-#include "ui/gtk/document-history.h"
+#include "ui/gtk/document/document-history.h"
 
 #include <math.h>
 

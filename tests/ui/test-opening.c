@@ -1,7 +1,7 @@
 /* The ways into the window: arguments, drops, the file dialog and the choice of a data set. */
 #include "tests/ui/driver.h"
 #include "tests/ui/images.h"
-#include "ui/gtk/dataset-picker.h"
+#include "ui/gtk/dialogs/dataset-picker.h"
 
 #include <hdf5.h>
 #include <string.h>

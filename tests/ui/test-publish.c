@@ -1,7 +1,7 @@
 /* Figures, the clipboard, and the steps that an exported picture carries. */
 #include "tests/ui/driver.h"
-#include "ui/gtk/document-workspace.h"
-#include "ui/gtk/figure-dialog.h"
+#include "ui/gtk/dialogs/figure-dialog.h"
+#include "ui/gtk/document/document-workspace.h"
 
 static GdkTexture *copied_texture(SlDriver *driver)
 {

@@ -2,8 +2,8 @@
 #include "tests/ui/audit.h"
 #include "tests/ui/images.h"
 #include "tests/ui/pointer.h"
-#include "ui/gtk/batch-dialog.h"
-#include "ui/gtk/demos.h"
+#include "ui/gtk/dialogs/batch-dialog.h"
+#include "ui/gtk/document/demos.h"
 
 #include <locale.h>
 

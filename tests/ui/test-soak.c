@@ -3,13 +3,13 @@
 #include "core/data/number.h"
 #include "tests/ui/driver.h"
 #include "tests/ui/images.h"
-#include "ui/gtk/document-edits.h"
+#include "ui/gtk/document/document-edits.h"
 
 #include <malloc.h>
 #include <math.h>
 #include <unistd.h>
 
-#define MOST_STEPS 5
+#define MAX_STEPS 5
 #define CHECKPOINTS 10
 #define MEBIBYTE (1024.0 * 1024)
 /* For what is bounded but comes and goes: glyphs, FFT plans, the history of edits. */
@@ -63,7 +63,7 @@ static void remove_step(Soak *soak)
 
 static void add_step(Soak *soak)
 {
-    while (sl_document_count_steps(soak->document) >= MOST_STEPS)
+    while (sl_document_count_steps(soak->document) >= MAX_STEPS)
         remove_step(soak);
     sl_document_add_step(soak->document, sl_op_get(draw(soak, sl_op_count())));
 }

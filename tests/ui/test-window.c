@@ -1,9 +1,9 @@
 /* Opening, viewing and exporting. */
-#include "core/engine/colormap.h"
+#include "core/view/colormap.h"
 #include "tests/ui/driver.h"
 #include "tests/ui/images.h"
-#include "ui/gtk/document-history.h"
-#include "ui/gtk/document-private.h"
+#include "ui/gtk/document/document-history.h"
+#include "ui/gtk/document/document-private.h"
 
 #include <math.h>
 #include <string.h>

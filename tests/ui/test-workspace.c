@@ -1,8 +1,8 @@
 /* Workspaces, unsaved work, recent files and the choice of a device. */
 #include "tests/ui/images.h"
 #include "tests/ui/pointer.h"
-#include "ui/gtk/document-workspace.h"
-#include "ui/gtk/recovery.h"
+#include "ui/gtk/document/document-workspace.h"
+#include "ui/gtk/document/recovery.h"
 
 #include <glib/gstdio.h>
 

@@ -1,5 +1,5 @@
 /* `bench`: how fast the operations run on this machine. */
-#include "core/bench/bench.h"
+#include "ui/cli/bench/bench.h"
 
 #include "core/data/number.h"
 #include "ui/cli/commands.h"

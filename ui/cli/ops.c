@@ -1,6 +1,6 @@
 /* `ops`: the registry as a list, as help for one operation, as JSON and as the reference page. */
 #include "core/data/number.h"
-#include "core/ops/op.h"
+#include "core/engine/op.h"
 #include "ui/cli/commands.h"
 #include "ui/cli/options.h"
 #include "ui/cli/print.h"

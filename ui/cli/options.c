@@ -1,9 +1,9 @@
 #include "ui/cli/options.h"
 
 #include "core/data/number.h"
-#include "core/engine/recipe-file.h"
-#include "core/engine/recipe-stamp.h"
-#include "core/io/stamp.h"
+#include "core/io/common/embedded-text.h"
+#include "core/recipe/embedded-recipe.h"
+#include "core/recipe/recipe-file.h"
 #include "ui/cli/print.h"
 
 #include <math.h>

@@ -1,8 +1,8 @@
 #include "ui/cli/picture-flags.h"
 
 #include "core/data/number.h"
-#include "core/engine/colormap.h"
 #include "core/io/write.h"
+#include "core/view/colormap.h"
 #include "ui/cli/options.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 /* The flags that say how a result is shown in a figure. */
 #pragma once
 
-#include "core/engine/export.h"
+#include "core/export/export.h"
 
 typedef struct {
     const char *range, *colormap, *overlays, *show, *channel, *time;

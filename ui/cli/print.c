@@ -1,6 +1,6 @@
 #include "ui/cli/print.h"
 
-#include "core/engine/json.h"
+#include "core/stream/json.h"
 
 #include <errno.h>
 #include <math.h>

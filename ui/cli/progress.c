@@ -1,6 +1,6 @@
 #include "ui/cli/progress.h"
 
-#include "core/engine/pace.h"
+#include "core/jobs/time-estimate.h"
 
 #include <stdio.h>
 #include <unistd.h>

@@ -1,8 +1,8 @@
 /* `run`: turns words and flags into one export. */
 #include "core/data/number.h"
-#include "core/engine/estimate.h"
-#include "core/io/file.h"
-#include "core/io/text.h"
+#include "core/export/estimate.h"
+#include "core/io/common/file.h"
+#include "core/io/text/text.h"
 #include "core/jobs/volume-shard.h"
 #include "ui/cli/commands.h"
 #include "ui/cli/interrupt.h"

@@ -1,7 +1,7 @@
 /* The flags that spread a job: --device N,N... and --shard. */
 #pragma once
 
-#include "core/engine/crew.h"
+#include "core/engine/device-pool.h"
 #include "core/jobs/shard.h"
 #include "ui/cli/options.h"
 

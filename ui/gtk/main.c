@@ -1,4 +1,4 @@
-#include "ui/gtk/window.h"
+#include "ui/gtk/window/window.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
-#include "core/io/axes.h"
+#include "core/io/common/axes.h"
 
-#include "core/io/file.h"
+#include "core/io/common/file.h"
 
 #include <string.h>
 

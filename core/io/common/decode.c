@@ -1,4 +1,4 @@
-#include "core/io/decode.h"
+#include "core/io/common/decode.h"
 
 #include <math.h>
 #include <string.h>
@@ -73,7 +73,7 @@ DEFINE_DECODER(decode_float64, double, 64, AS_FLOAT)
 #ifdef __SSE2__
 /* A long run of a detector's counts is part of a slab, which no cache holds. Stores that pass the
  * cache by spare the memory from being read first, and its bandwidth is what limits a volume. */
-#define LEAST_STREAMED_SAMPLES 8192
+#define MIN_STREAMED_SAMPLES 8192
 
 static void stream_uint16(const char *stored, int64_t count, float *samples)
 {
@@ -102,7 +102,7 @@ void sl_decode(SlStorage storage, const void *stored, int64_t step, int64_t coun
     };
 #ifdef __SSE2__
     if (storage.dtype == SL_DTYPE_UINT16 && !storage.is_big_endian && step == 1 &&
-        count >= LEAST_STREAMED_SAMPLES) {
+        count >= MIN_STREAMED_SAMPLES) {
         stream_uint16(stored, count, samples);
         return;
     }

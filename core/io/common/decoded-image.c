@@ -1,6 +1,6 @@
-#include "core/io/picture.h"
+#include "core/io/common/decoded-image.h"
 
-#include "core/io/format.h"
+#include "core/io/common/format.h"
 
 typedef struct {
     SlSourceClass class;

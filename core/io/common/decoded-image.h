@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/data/source.h"
-#include "core/io/decode.h"
+#include "core/io/common/decode.h"
 
 typedef struct {
     SlShape shape; /* one slice */

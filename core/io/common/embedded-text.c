@@ -1,7 +1,7 @@
-#include "core/io/stamp.h"
+#include "core/io/common/embedded-text.h"
 
-#include "core/io/format.h"
-#include "core/io/tiff-file.h"
+#include "core/io/common/format.h"
+#include "core/io/formats/tiff/tiff-file.h"
 
 bool sl_stamp_can_be_in(const char *path)
 {

@@ -1,7 +1,7 @@
 /* The text that an exported PNG or TIFF carries: its recipe. */
 #pragma once
 
-#include "core/io/file.h"
+#include "core/io/common/file.h"
 
 #define SL_STAMP_PNG_KEYWORD "slicelens-recipe" /* of an iTXt chunk before the pixels */
 #define SL_STAMP_TIFF_TAG 65310                 /* of the first directory; in the private range */

@@ -1,4 +1,4 @@
-#include "core/io/file.h"
+#include "core/io/common/file.h"
 
 #include <errno.h>
 #include <fcntl.h>

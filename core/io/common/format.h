@@ -1,7 +1,7 @@
 /* What each reader offers to open.c, and what the readers share. */
 #pragma once
 
-#include "core/io/file.h"
+#include "core/io/common/file.h"
 #include "core/io/open.h"
 
 typedef struct {

@@ -1,6 +1,6 @@
-#include "core/io/gzip.h"
+#include "core/io/common/gzip.h"
 
-#include "core/io/format.h"
+#include "core/io/common/format.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 /* Files that were packed whole with gzip. */
 #pragma once
 
-#include "core/io/file.h"
+#include "core/io/common/file.h"
 
 bool sl_file_is_gzip(const SlFile *file);
 

@@ -1,4 +1,4 @@
-#include "core/io/output.h"
+#include "core/io/common/output.h"
 
 #include <errno.h>
 #include <fcntl.h>

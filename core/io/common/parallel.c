@@ -1,4 +1,4 @@
-#include "core/io/parallel.h"
+#include "core/io/common/parallel.h"
 
 /* Each thread holds a decoded frame. */
 #define MAX_THREADS 16

@@ -1,4 +1,4 @@
-#include "core/io/pattern.h"
+#include "core/io/common/pattern.h"
 
 static const GRegex *compile(const char *pattern)
 {

@@ -1,4 +1,4 @@
-#include "core/io/raw.h"
+#include "core/io/common/raw.h"
 
 #define WINDOW_BYTES ((int64_t)1 << 18)
 

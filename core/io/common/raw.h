@@ -2,9 +2,9 @@
 #pragma once
 
 #include "core/data/source.h"
-#include "core/io/axes.h"
-#include "core/io/decode.h"
-#include "core/io/file.h"
+#include "core/io/common/axes.h"
+#include "core/io/common/decode.h"
+#include "core/io/common/file.h"
 
 typedef struct {
     int64_t offset; /* of the first sample, in bytes */

@@ -1,8 +1,8 @@
-#include "core/io/relabel.h"
+#include "core/io/common/relabel.h"
 
-#include "core/io/axes.h"
-#include "core/io/format.h"
-#include "core/io/pattern.h"
+#include "core/io/common/axes.h"
+#include "core/io/common/format.h"
+#include "core/io/common/pattern.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/data/info.h"
-#include "core/io/output.h"
+#include "core/io/common/output.h"
 
 typedef struct {
     SlOutput *output;

@@ -1,5 +1,5 @@
 #include "core/data/number.h"
-#include "core/io/format.h"
+#include "core/io/common/format.h"
 
 #include <math.h>
 #include <string.h>

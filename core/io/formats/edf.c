@@ -1,8 +1,8 @@
 /* The ESRF Data Format: blocks of a text header in braces, each followed by its array. */
 #include "core/data/number.h"
-#include "core/io/format.h"
-#include "core/io/pattern.h"
-#include "core/io/raw.h"
+#include "core/io/common/format.h"
+#include "core/io/common/pattern.h"
+#include "core/io/common/raw.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* FITS, through CFITSIO: one image unit, scaled, with blank pixels as NaN and rows as stored. */
-#include "core/io/axes.h"
-#include "core/io/decode.h"
-#include "core/io/format.h"
+#include "core/io/common/axes.h"
+#include "core/io/common/decode.h"
+#include "core/io/common/format.h"
 
 #include <fitsio.h>
 #include <math.h>

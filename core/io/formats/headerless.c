@@ -1,7 +1,7 @@
 /* A bare array, laid out as the user says: "100x512x512,uint16,big,offset=512". */
-#include "core/io/format.h"
-#include "core/io/pattern.h"
-#include "core/io/raw.h"
+#include "core/io/common/format.h"
+#include "core/io/common/pattern.h"
+#include "core/io/common/raw.h"
 
 #include <string.h>
 

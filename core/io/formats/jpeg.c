@@ -1,6 +1,6 @@
 /* JPEG, through libjpeg, turned as its EXIF orientation says. */
-#include "core/io/format.h"
-#include "core/io/picture.h"
+#include "core/io/common/decoded-image.h"
+#include "core/io/common/format.h"
 
 #include <setjmp.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 /* MRC2014 and its forerunners, with the tilt angles that IMOD and SerialEM put beside a series. */
-#include "core/io/format.h"
-#include "core/io/raw.h"
-#include "core/io/text.h"
+#include "core/io/common/format.h"
+#include "core/io/common/raw.h"
+#include "core/io/text/text.h"
 
 #include <string.h>
 

@@ -3,10 +3,10 @@
  * The format has no place for axis names or a pixel size. Where they are needed we add one line
  * after the array, which NumPy never reads: "\nslicelens AXES color|plain X Y Z\n". */
 #include "core/data/number.h"
-#include "core/io/format.h"
-#include "core/io/pattern.h"
-#include "core/io/raw.h"
-#include "core/io/sink.h"
+#include "core/io/common/format.h"
+#include "core/io/common/pattern.h"
+#include "core/io/common/raw.h"
+#include "core/io/common/sink.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 /* PNG, through libpng. Gamma, profiles and tRNS say how to show the values, and are ignored. */
-#include "core/io/format.h"
-#include "core/io/picture.h"
-#include "core/io/sink.h"
-#include "core/io/stamp.h"
+#include "core/io/common/decoded-image.h"
+#include "core/io/common/embedded-text.h"
+#include "core/io/common/format.h"
+#include "core/io/common/sink.h"
 #include "core/io/write.h"
 
 #include <png.h>

@@ -1,4 +1,4 @@
-#include "core/io/phantom.h"
+#include "core/io/samples/phantom.h"
 
 #include <math.h>
 

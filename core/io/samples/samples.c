@@ -1,9 +1,9 @@
-#include "core/io/samples.h"
+#include "core/io/samples/samples.h"
 
-#include "core/io/format.h"
-#include "core/io/phantom.h"
-#include "core/io/signals.h"
-#include "core/io/specimens.h"
+#include "core/io/common/format.h"
+#include "core/io/samples/phantom.h"
+#include "core/io/samples/signals.h"
+#include "core/io/samples/specimens.h"
 
 #include <math.h>
 

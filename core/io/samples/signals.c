@@ -1,6 +1,6 @@
-#include "core/io/signals.h"
+#include "core/io/samples/signals.h"
 
-#include "core/io/phantom.h"
+#include "core/io/samples/phantom.h"
 
 #include <complex.h>
 #include <math.h>

@@ -1,7 +1,7 @@
-#include "core/io/specimens.h"
+#include "core/io/samples/specimens.h"
 
-#include "core/io/phantom.h"
-#include "kernels/common.h"
+#include "core/io/samples/phantom.h"
+#include "kernels/runtime/common.h"
 
 #define CELLS_SIDE 512
 #define CELLS_PER_ROW 7

@@ -1,8 +1,8 @@
 /* DICOM slices in the order of their positions, whatever their files are called. */
 #include "core/data/number.h"
-#include "core/io/dicom.h"
-#include "core/io/format.h"
-#include "core/io/stack.h"
+#include "core/io/common/format.h"
+#include "core/io/formats/dicom/dicom.h"
+#include "core/io/series/stack.h"
 
 #include <math.h>
 #include <string.h>

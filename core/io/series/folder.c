@@ -1,10 +1,10 @@
 /* A folder of numbered images as one stack, with the flats, darks and angles that lie with them. */
-#include "core/io/dicom.h"
-#include "core/io/format.h"
-#include "core/io/pattern.h"
-#include "core/io/series.h"
-#include "core/io/stack.h"
-#include "core/io/text.h"
+#include "core/io/common/format.h"
+#include "core/io/common/pattern.h"
+#include "core/io/formats/dicom/dicom.h"
+#include "core/io/series/series.h"
+#include "core/io/series/stack.h"
+#include "core/io/text/text.h"
 
 /* A scan may have more flats than projections, but not so many times more. Such a series is the
  * image, whatever its name: white_matter_001.tif, say. */

@@ -1,4 +1,4 @@
-#include "core/io/names.h"
+#include "core/io/series/names.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
-#include "core/io/series.h"
+#include "core/io/series/series.h"
 
-#include "core/io/names.h"
-#include "core/io/pattern.h"
+#include "core/io/common/pattern.h"
+#include "core/io/series/names.h"
 
 #include <dirent.h>
 #include <errno.h>

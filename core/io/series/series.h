@@ -1,7 +1,7 @@
 /* The runs of numbered image files in a folder. */
 #pragma once
 
-#include "core/io/format.h"
+#include "core/io/common/format.h"
 
 /* The names of the files that may hold its angles. */
 #define SL_ANGLE_FILE "(?i)^[^.]*(angle|theta|tilt).*\\.(txt|csv|tsv|dat)$|^[^.].*\\.(raw)?tlt$"

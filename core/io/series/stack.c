@@ -1,7 +1,7 @@
-#include "core/io/stack.h"
+#include "core/io/series/stack.h"
 
-#include "core/io/format.h"
-#include "core/io/parallel.h"
+#include "core/io/common/format.h"
+#include "core/io/common/parallel.h"
 
 typedef struct {
     SlSourceClass class;

@@ -1,10 +1,10 @@
 /* The angles of a scan, from a text file or a data set. */
 #include "core/data/number.h"
-#include "core/io/cells.h"
-#include "core/io/format.h"
-#include "core/io/grid.h"
-#include "core/io/pattern.h"
-#include "core/io/text.h"
+#include "core/io/common/format.h"
+#include "core/io/common/pattern.h"
+#include "core/io/text/cells.h"
+#include "core/io/text/grid.h"
+#include "core/io/text/text.h"
 
 #include <math.h>
 #include <string.h>

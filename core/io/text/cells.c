@@ -1,4 +1,4 @@
-#include "core/io/cells.h"
+#include "core/io/text/cells.h"
 
 #include "core/data/number.h"
 

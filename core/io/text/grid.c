@@ -1,9 +1,9 @@
-#include "core/io/grid.h"
+#include "core/io/text/grid.h"
 
-#include "core/io/cells.h"
-#include "core/io/lines.h"
-#include "core/io/pattern.h"
-#include "core/io/text.h"
+#include "core/io/common/pattern.h"
+#include "core/io/text/cells.h"
+#include "core/io/text/lines.h"
+#include "core/io/text/text.h"
 
 #include <string.h>
 

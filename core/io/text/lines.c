@@ -1,6 +1,6 @@
-#include "core/io/lines.h"
+#include "core/io/text/lines.h"
 
-#include "core/io/pattern.h"
+#include "core/io/common/pattern.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 /* Text files in whatever encoding they were saved, and tables as CSV. */
-#include "core/io/text.h"
+#include "core/io/text/text.h"
 
 #include "core/data/number.h"
-#include "core/io/file.h"
+#include "core/io/common/file.h"
 
 #include <math.h>
 #include <string.h>

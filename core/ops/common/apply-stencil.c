@@ -1,7 +1,8 @@
-#include "core/ops/convolution.h"
+#include "core/ops/common/apply-stencil.h"
+#include "kernels/filter/kernels.h"
 
 /* Kernels of more weights than this are faster through the FFT. */
-#define MOST_DENSE_WEIGHTS 225
+#define MAX_DENSE_WEIGHTS 225
 
 /* Of the summed magnitudes: what rounding a product of two vectors to float32 leaves. */
 #define RANK_ONE_RESIDUE 2e-7
@@ -41,6 +42,6 @@ SlStatus sl_convolve(SlRun *run, const SlStencil *stencil, SlFilter job)
 
     for (int i = 0; i < count; i++)
         weights[i] = (float)stencil->weights[count - 1 - i];
-    return count <= MOST_DENSE_WEIGHTS ? SL_KERNEL(run, filter_dense, &job)
-                                       : SL_KERNEL(run, filter_fft, &job);
+    return count <= MAX_DENSE_WEIGHTS ? SL_KERNEL(run, filter_dense, &job)
+                                      : SL_KERNEL(run, filter_fft, &job);
 }

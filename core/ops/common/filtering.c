@@ -1,4 +1,4 @@
-#include "core/ops/filtering.h"
+#include "core/ops/common/filtering.h"
 
 SlSpan sl_filter_span(SlSpan wanted, int64_t reach, int64_t length, SlBorder border)
 {

@@ -1,7 +1,8 @@
 /* What the linear filters share: borders, regions and Gaussian weights. */
 #pragma once
 
-#include "core/ops/run.h"
+#include "core/engine/run.h"
+#include "kernels/filter/filter.h"
 
 /* In the order of SlBorder. */
 #define SL_BORDER_NAMES SL_CHOICES("reflect", "mirror", "nearest", "wrap", "constant")

@@ -1,4 +1,5 @@
-#include "core/ops/bins.h"
+#include "core/ops/common/histogram-bins.h"
+#include "kernels/point/kernels.h"
 
 SlStatus sl_bins_make(SlRun *run, SlRange range, int count, SlBuffer *edges, SlBins *bins)
 {

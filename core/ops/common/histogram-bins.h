@@ -1,7 +1,8 @@
 /* Equal bins over a range of values, with the edges that NumPy gives float32 data. */
 #pragma once
 
-#include "core/ops/run.h"
+#include "core/engine/run.h"
+#include "kernels/point/contrast.h"
 
 /* `edges` holds them on the device. A range of one value is widened about it, as in NumPy. */
 SlStatus sl_bins_make(SlRun *run, SlRange range, int count, SlBuffer *edges, SlBins *bins);

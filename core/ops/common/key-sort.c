@@ -1,6 +1,6 @@
-#include "core/ops/key-sort.h"
+#include "core/ops/common/key-sort.h"
 
-#include "kernels/cpu/sort.h"
+#include "kernels/runtime/cpu/sort.h"
 
 #include <string.h>
 

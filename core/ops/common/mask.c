@@ -1,6 +1,6 @@
-#include "core/ops/mask.h"
+#include "core/ops/common/mask.h"
 
-#include "core/ops/outline.h"
+#include "core/data/outline.h"
 
 SlTextRole sl_mask_role(const char *text)
 {

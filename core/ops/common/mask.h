@@ -1,7 +1,7 @@
 /* The `mask` of an operation: a file, an earlier result or an outline. Not 0 means inside. */
 #pragma once
 
-#include "core/ops/run.h"
+#include "core/engine/run.h"
 
 /* The row of a parameter table; the rest of the arguments are its help and further fields. */
 #define SL_MASK_PARAM(P, ...)                                                                      \

@@ -1,4 +1,5 @@
-#include "core/ops/planes.h"
+#include "core/ops/common/planes.h"
+#include "kernels/point/kernels.h"
 
 void sl_node_set_grid(SlNode *node, int64_t width, int64_t height)
 {

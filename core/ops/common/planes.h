@@ -1,7 +1,7 @@
 /* Helpers for operations that work plane by plane. */
 #pragma once
 
-#include "core/ops/run.h"
+#include "core/engine/run.h"
 
 static inline int64_t sl_plane_pixels(SlShape shape)
 {

@@ -1,6 +1,6 @@
-#include "core/ops/plateaus.h"
+#include "core/ops/common/plateaus.h"
 
-#include "core/ops/key-sort.h"
+#include "core/ops/common/key-sort.h"
 
 static int compare_positions(const void *first, const void *second)
 {

@@ -1,7 +1,7 @@
 /* Touching maxima, which count as one peak at their centroid. */
 #pragma once
 
-#include "kernels/maxima.h"
+#include "kernels/detect/maxima.h"
 
 #include <glib.h>
 

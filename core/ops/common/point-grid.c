@@ -1,4 +1,4 @@
-#include "core/ops/point-grid.h"
+#include "core/ops/common/point-grid.h"
 
 #include <math.h>
 #include <stdlib.h>

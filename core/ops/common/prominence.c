@@ -1,19 +1,20 @@
 /* Maxima within reach of each other are equal. So most of them, having no equal nearby, are peaks
  * as they stand, and only the rest are grouped and weighed against their neighbours. */
-#include "core/ops/prominence.h"
+#include "core/ops/common/prominence.h"
 
-#include "core/ops/plateaus.h"
-#include "core/ops/point-grid.h"
+#include "core/ops/common/plateaus.h"
+#include "core/ops/common/point-grid.h"
+#include "kernels/detect/kernels.h"
 
 /* With more maxima the search is repeated, which then costs little beside sorting them. */
-#define MOST_FIRST_CAPACITY (1 << 20)
+#define MAX_FIRST_CAPACITY (1 << 20)
 
 static SlStatus find_maxima(SlRun *run, const SlPeakSearch *search, float threshold, GArray *maxima)
 {
     /* Only equal maxima can lie closer than this. */
     int64_t count = MIN(sl_divide_up(search->width, search->reach_x + 1) *
                             sl_divide_up(search->height, search->reach_y + 1),
-                        MOST_FIRST_CAPACITY);
+                        MAX_FIRST_CAPACITY);
     while (count > maxima->len) {
         g_array_set_size(maxima, (guint)count);
         SlFindMaxima job = {search->plane,

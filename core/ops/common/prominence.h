@@ -1,10 +1,10 @@
 /* Prominent peaks of a plane, by the rules of scikit-image's hough_line_peaks. */
 #pragma once
 
-#include "core/ops/run.h"
+#include "core/engine/run.h"
 
 /* More would hide the picture. The table has them all. */
-#define SL_MOST_PEAK_OVERLAYS 2000
+#define SL_MAX_PEAK_OVERLAYS 2000
 
 typedef struct {
     const float *plane; /* on the device */

@@ -1,6 +1,7 @@
-#include "core/ops/selection.h"
+#include "core/ops/common/selection.h"
 
-#include "core/ops/planes.h"
+#include "core/ops/common/planes.h"
+#include "kernels/measure/kernels.h"
 
 #define SLAB_SAMPLES ((int64_t)1 << 26)
 /* The steps before need room for several slabs. */

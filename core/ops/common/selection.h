@@ -2,7 +2,8 @@
  */
 #pragma once
 
-#include "core/ops/mask.h"
+#include "core/ops/common/mask.h"
+#include "kernels/measure/summary.h"
 
 /* For prepare(): labels will arrive as uint32, and node->prepared is the mask's node, or NULL. */
 bool sl_node_prepare_selection(SlNode *node, const char *mask, GError **error);

@@ -1,8 +1,8 @@
-#include "core/ops/stencil.h"
+#include "core/ops/common/stencil.h"
 
 #include "core/data/number.h"
-#include "core/ops/param.h"
-#include "kernels/common.h"
+#include "core/engine/param.h"
+#include "kernels/runtime/common.h"
 
 #include <string.h>
 

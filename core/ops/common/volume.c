@@ -1,4 +1,4 @@
-#include "core/ops/volume.h"
+#include "core/ops/common/volume.h"
 
 bool sl_node_is_flat(const SlNode *node, int axes)
 {

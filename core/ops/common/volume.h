@@ -1,7 +1,7 @@
 /* What the steps that work on shapes share: whether slices touch, and how far apart voxels are. */
 #pragma once
 
-#include "core/ops/run.h"
+#include "core/engine/run.h"
 
 enum {
     SL_AXES_AUTO,

@@ -1,6 +1,8 @@
 #include "core/data/number.h"
-#include "core/ops/filtering.h"
-#include "core/ops/planes.h"
+#include "core/ops/common/filtering.h"
+#include "core/ops/common/planes.h"
+#include "kernels/detect/kernels.h"
+#include "kernels/filter/kernels.h"
 
 /* Of the largest magnitude in the plane. Weaker gradients are the blur's rounding errors. */
 #define ROUNDING_GRADIENT 1e-5

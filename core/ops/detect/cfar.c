@@ -1,11 +1,13 @@
-#include "core/ops/key-sort.h"
-#include "core/ops/mask.h"
-#include "core/ops/planes.h"
-#include "core/ops/prominence.h"
+#include "core/ops/common/key-sort.h"
+#include "core/ops/common/mask.h"
+#include "core/ops/common/planes.h"
+#include "core/ops/common/prominence.h"
+#include "kernels/detect/kernels.h"
+#include "kernels/filter/kernels.h"
 
 /* With more detections than one in so many cells, or than this, the search is repeated. */
 #define CELLS_PER_DETECTION 8
-#define MOST_FIRST_CAPACITY (1 << 20)
+#define MAX_FIRST_CAPACITY (1 << 20)
 
 enum {
     METHOD_CA,
@@ -214,7 +216,7 @@ static uint32_t raster_position(const void *item, const void *job)
 
 static SlStatus detect(SlRun *run, int64_t z, SlCfar job)
 {
-    int64_t count = MIN(job.width * job.height / CELLS_PER_DETECTION + 1, MOST_FIRST_CAPACITY);
+    int64_t count = MIN(job.width * job.height / CELLS_PER_DETECTION + 1, MAX_FIRST_CAPACITY);
     job.count = &count;
     SL_SCRATCH list = {0};
     do {
@@ -228,15 +230,15 @@ static SlStatus detect(SlRun *run, int64_t z, SlCfar job)
     for (int64_t i = 0; i < count; i++) {
         SlDetection found = job.detections[i];
         sl_run_add_row(run, z, (double[]){found.x, found.y, found.value, found.threshold}, 4);
-        if (i < SL_MOST_PEAK_OVERLAYS)
+        if (i < SL_MAX_PEAK_OVERLAYS)
             sl_findings_add_overlay(
                 run->findings, (SlOverlay){SL_OVERLAY_POINT, true, z, .x = found.x, .y = found.y});
     }
-    if (count > SL_MOST_PEAK_OVERLAYS)
+    if (count > SL_MAX_PEAK_OVERLAYS)
         sl_findings_add_note(
             run->findings,
             _("only the first %d detections of a plane are marked; the table has all"),
-            SL_MOST_PEAK_OVERLAYS);
+            SL_MAX_PEAK_OVERLAYS);
     sl_findings_add_value(run->findings, "count", (double)count, SL_MERGE_SUM);
     return SL_OK;
 }

@@ -1,14 +1,16 @@
 /* Votes propose circles, radius by radius. From the strongest down, each is fitted to the edges
  * that no earlier circle has claimed, and scored on those alone. */
-#include "core/ops/key-sort.h"
-#include "core/ops/planes.h"
-#include "core/ops/point-grid.h"
-#include "core/ops/prominence.h"
+#include "core/ops/common/key-sort.h"
+#include "core/ops/common/planes.h"
+#include "core/ops/common/point-grid.h"
+#include "core/ops/common/prominence.h"
+#include "kernels/detect/kernels.h"
+#include "kernels/point/kernels.h"
 
 #define MAX_RADIUS 2000
 #define USUAL_MAX_RADIUS 100
 /* For one radius. Beyond this the weakest are left out. */
-#define MOST_PROPOSALS 8192
+#define MAX_PROPOSALS 8192
 /* Whole centres and radii miss part of a ring, so proposals need only this much of the threshold.
  */
 #define PROPOSAL_SHARE 0.8
@@ -104,10 +106,10 @@ static void append_proposals(GArray *proposals, const SlMaximum *centers, int co
 static SlStatus propose(SlRun *run, SlCircleVotes votes, int first_radius, GArray *proposals)
 {
     SL_SCRATCH centers = {0};
-    SL_TRY(sl_buffer_allocate(&centers, sl_run_host(run), (int64_t)votes.rings * MOST_PROPOSALS,
+    SL_TRY(sl_buffer_allocate(&centers, sl_run_host(run), (int64_t)votes.rings * MAX_PROPOSALS,
                               sizeof(SlMaximum)));
-    int counts[SL_MOST_RINGS];
-    SlFindCenters search = {votes, {0}, MOST_PROPOSALS, centers.data, counts};
+    int counts[SL_MAX_RINGS];
+    SlFindCenters search = {votes, {0}, MAX_PROPOSALS, centers.data, counts};
     double share = PROPOSAL_SHARE * ((const Params *)run->params)->threshold;
     for (;;) {
         for (int ring = 0; ring < votes.rings; ring++)
@@ -117,10 +119,10 @@ static SlStatus propose(SlRun *run, SlCircleVotes votes, int first_radius, GArra
         SL_TRY(SL_KERNEL(run, find_centers, &search));
         bool has_all = true;
         for (int ring = 0; ring < votes.rings; ring++) {
-            has_all &= counts[ring] <= MOST_PROPOSALS;
-            if (counts[ring] > MOST_PROPOSALS)
+            has_all &= counts[ring] <= MAX_PROPOSALS;
+            if (counts[ring] > MAX_PROPOSALS)
                 continue;
-            append_proposals(proposals, search.centers + (int64_t)ring * MOST_PROPOSALS,
+            append_proposals(proposals, search.centers + (int64_t)ring * MAX_PROPOSALS,
                              counts[ring], first_radius + ring);
             search.thresholds[ring] = UINT16_MAX;
         }
@@ -140,7 +142,7 @@ static SlStatus vote(SlRun *run, SlEdgeBits edges, int64_t slice, GArray *propos
     SlVoteCircles job = {
         edges, {NULL, edges.width, edges.height, 0}, .best = (float *)run->output + slice * pixels};
     int64_t plane = sl_vote_pitch(job.votes) * edges.height;
-    int together = (int)CLAMP(VOTE_BYTES / (plane * sizeof(uint16_t)), 1, SL_MOST_RINGS);
+    int together = (int)CLAMP(VOTE_BYTES / (plane * sizeof(uint16_t)), 1, SL_MAX_RINGS);
     SL_SCRATCH counts = {0};
     SL_TRY(sl_buffer_allocate(&counts, run->device, plane * CLAMP(last - first + 1, 1, together),
                               sizeof(uint16_t)));
@@ -248,7 +250,7 @@ static void record_circles(SlRun *run, int64_t z, const GArray *circles)
     for (guint i = 0; i < circles->len; i++) {
         SlCircle circle = g_array_index(circles, SlCircle, i);
         sl_run_add_row(run, z, (double[]){circle.x, circle.y, circle.radius, circle.score}, 4);
-        if (i < SL_MOST_PEAK_OVERLAYS)
+        if (i < SL_MAX_PEAK_OVERLAYS)
             sl_findings_add_overlay(run->findings, (SlOverlay){SL_OVERLAY_CIRCLE, true, z, circle.x,
                                                                circle.y, circle.radius, 0});
     }

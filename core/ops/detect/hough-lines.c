@@ -1,5 +1,6 @@
-#include "core/ops/planes.h"
-#include "core/ops/prominence.h"
+#include "core/ops/common/planes.h"
+#include "core/ops/common/prominence.h"
+#include "kernels/detect/kernels.h"
 
 #define PARAMS(P)                                                                                  \
     P(REAL, threshold, "threshold", .label = N_("Threshold"), .initial = "0.5", .min = 0,          \
@@ -48,7 +49,7 @@ static void record_lines(SlRun *run, int64_t z, const SlVoteLines *vote, const G
         double angle = (180.0 * peak.x - 90.0 * vote->angles) / vote->angles;
         double rho = peak.y - vote->offset;
         sl_run_add_row(run, z, (double[]){angle, rho, peak.value}, 3);
-        if (i >= SL_MOST_PEAK_OVERLAYS)
+        if (i >= SL_MAX_PEAK_OVERLAYS)
             continue;
         SlDirection normal = vote->directions[peak.x];
         sl_findings_add_overlay(run->findings,

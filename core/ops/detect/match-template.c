@@ -1,12 +1,14 @@
-#include "core/ops/convolution.h"
-#include "core/ops/mask.h"
-#include "core/ops/outline.h"
-#include "core/ops/overlaps.h"
-#include "core/ops/planes.h"
-#include "core/ops/prominence.h"
+#include "core/data/outline.h"
+#include "core/ops/common/apply-stencil.h"
+#include "core/ops/common/mask.h"
+#include "core/ops/common/planes.h"
+#include "core/ops/common/prominence.h"
+#include "core/ops/detect/non-maximum-suppression.h"
+#include "kernels/detect/kernels.h"
+#include "kernels/filter/kernels.h"
 
 /* Of the plane's range. Float32 correlation cannot resolve a window that varies less. */
-#define LEAST_CONTRAST 1e-5
+#define MIN_CONTRAST 1e-5
 
 static bool check_template(const char *text, GError **error)
 {
@@ -132,7 +134,7 @@ static SlStatus correlate(SlRun *run, const SlStencil *stencil, const float *pla
     filter.result = scores;
     SL_TRY(sl_convolve(run, stencil, filter));
     double least =
-        LEAST_CONTRAST * ((double)range.max - range.min) * sqrt(stencil->width * stencil->height);
+        MIN_CONTRAST * ((double)range.max - range.min) * sqrt(stencil->width * stencil->height);
     return SL_KERNEL(run, normalize_matches,
                      &(SlNormalizeMatches){lowered.data, scores, width, height, stencil->width,
                                            stencil->height, least});
@@ -143,7 +145,7 @@ static void record_matches(SlRun *run, int64_t z, const SlStencil *size, const G
     for (guint i = 0; i < peaks->len; i++) {
         SlMaximum box = g_array_index(peaks, SlMaximum, i);
         sl_run_add_row(run, z, (double[]){box.x, box.y, size->width, size->height, box.value}, 5);
-        if (i < SL_MOST_PEAK_OVERLAYS)
+        if (i < SL_MAX_PEAK_OVERLAYS)
             sl_findings_add_overlay(run->findings, (SlOverlay){SL_OVERLAY_BOX, true, z, box.x,
                                                                box.y, size->width, size->height});
     }

@@ -1,5 +1,6 @@
 /* Each box that is kept stamps a map with the places where another would overlap it too much. */
-#include "core/ops/overlaps.h"
+#include "core/ops/detect/non-maximum-suppression.h"
+#include "kernels/detect/maxima.h"
 
 #include <stdlib.h>
 

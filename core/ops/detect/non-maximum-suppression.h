@@ -1,7 +1,7 @@
 /* Non-maximum suppression among boxes of one size. */
 #pragma once
 
-#include "core/ops/run.h"
+#include "core/engine/run.h"
 
 /* Drops each box that shares more than `limit` of their union with an earlier one that was kept.
  * `corners` is an array of SlMaximum, which lie in a plane of that shape. */

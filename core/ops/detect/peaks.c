@@ -1,6 +1,7 @@
-#include "core/ops/planes.h"
-#include "core/ops/prominence.h"
-#include "core/ops/selection.h"
+#include "core/ops/common/planes.h"
+#include "core/ops/common/prominence.h"
+#include "core/ops/common/selection.h"
+#include "kernels/detect/maxima.h"
 
 #define PARAMS(P)                                                                                  \
     P(REAL, threshold, "threshold", .label = N_("Threshold"), .initial = "0.5", .min = 0,          \
@@ -28,7 +29,7 @@ static void record_peaks(SlRun *run, int64_t z, const GArray *peaks)
     const SlMaximum *all = (const SlMaximum *)(void *)peaks->data;
     double *cells = sl_run_add_rows(run, z, peaks->len, 3);
     sl_tabulate_maxima(sl_run_host(run), all, peaks->len, cells, run->findings->table->columns);
-    for (guint i = 0; i < MIN(peaks->len, SL_MOST_PEAK_OVERLAYS); i++)
+    for (guint i = 0; i < MIN(peaks->len, SL_MAX_PEAK_OVERLAYS); i++)
         sl_findings_add_overlay(run->findings,
                                 (SlOverlay){SL_OVERLAY_POINT, false, z, all[i].x, all[i].y, 0, 0});
     sl_findings_add_value(run->findings, "count", peaks->len, SL_MERGE_SUM);

@@ -1,7 +1,8 @@
-#include "core/io/text.h"
-#include "core/ops/convolution.h"
-#include "core/ops/filtering.h"
-#include "core/ops/planes.h"
+#include "core/io/text/text.h"
+#include "core/ops/common/apply-stencil.h"
+#include "core/ops/common/filtering.h"
+#include "core/ops/common/planes.h"
+#include "kernels/filter/kernels.h"
 
 #define MAX_KERNEL_WEIGHTS (1 << 26)
 

@@ -1,9 +1,10 @@
 /* Richardson-Lucy deconvolution: x <- x B'(y / B x) / B' 1, where the blur B reflects at the
  * borders and B' is its exact transpose. That makes it expectation maximisation up to the edges. */
-#include "core/ops/convolution.h"
-#include "core/ops/filtering.h"
-#include "core/ops/planes.h"
-#include "core/ops/psf.h"
+#include "core/ops/common/apply-stencil.h"
+#include "core/ops/common/filtering.h"
+#include "core/ops/common/planes.h"
+#include "core/ops/filter/psf.h"
+#include "kernels/filter/kernels.h"
 
 /* Of the brightest sample. Added to both sides of the ratio, it covers the FFT's rounding. */
 #define BACKGROUND 1e-6
@@ -89,7 +90,7 @@ static bool open_psf(SlNode *node, Blur *blur, GError **error)
         return false;
     SlShape shape = blur->image->info.shape;
     g_autofree char *size = sl_shape_describe(shape);
-    if (shape.t > 1 || sl_plane_pixels(shape) * shape.z > SL_PSF_MOST_WEIGHTS)
+    if (shape.t > 1 || sl_plane_pixels(shape) * shape.z > SL_PSF_MAX_WEIGHTS)
         return sl_fail(error, SL_ERROR_DATA, _("psf: %s is %s; crop it to one spot"), text, size);
     if (shape.z > 1 && node->info.shape.z == 1)
         return sl_fail(error, SL_ERROR_DATA, _("psf: %s is a stack, but the data are one plane"),
@@ -108,7 +109,7 @@ static bool prepare(SlNode *node, GError **error)
     blur->sigma_z = depth_sigma(node);
     if (blur->sigma_z > MAX_SIGMA ||
         (blur->sigma_z > 0 &&
-         pow(8 * params->sigma + 2, 2) * (8 * blur->sigma_z + 2) > SL_PSF_MOST_WEIGHTS))
+         pow(8 * params->sigma + 2, 2) * (8 * blur->sigma_z + 2) > SL_PSF_MAX_WEIGHTS))
         return sl_fail(error, SL_ERROR_DATA, _("sigma: the blur is too wide for a volume"));
     blur->is_volume = sl_gaussian_radius(blur->sigma_z) > 0;
     return true;

@@ -1,5 +1,6 @@
-#include "core/ops/filtering.h"
-#include "core/ops/volume.h"
+#include "core/ops/common/filtering.h"
+#include "core/ops/common/volume.h"
+#include "kernels/filter/kernels.h"
 
 #define MAX_SIZE 255
 /* The work per sample grows with the box. */

@@ -1,10 +1,12 @@
-#include "core/ops/planes.h"
-#include "core/ops/selection.h"
-#include "core/ops/volume.h"
+#include "core/ops/common/planes.h"
+#include "core/ops/common/selection.h"
+#include "core/ops/common/volume.h"
+#include "kernels/filter/kernels.h"
+#include "kernels/segment/kernels.h"
 
 /* Keeps a voxel that lies on the rim inside, however its size was rounded. */
 #define RIM (1 + 1e-9)
-#define MOST_CHORDS (1 << 22)
+#define MAX_CHORDS (1 << 22)
 
 enum {
     ERODE,
@@ -69,7 +71,7 @@ static bool prepare(SlNode *node, GError **error)
                sl_node_prepare_selection(node, params->mask, error);
     }
     Reach reach = reach_of(node);
-    if (!params->is_square && (2 * (int64_t)reach.y + 1) * (2 * reach.z + 1) > MOST_CHORDS)
+    if (!params->is_square && (2 * (int64_t)reach.y + 1) * (2 * reach.z + 1) > MAX_CHORDS)
         return sl_fail(error, SL_ERROR_DATA,
                        _("radius: at this voxel size the ball is too large; set axes=xy"));
     if (node->input->info.kind == SL_KIND_MASK)

@@ -1,13 +1,13 @@
-#include "core/ops/psf.h"
+#include "core/ops/filter/psf.h"
 
 #include "core/data/number.h"
-#include "core/ops/filtering.h"
+#include "core/ops/common/filtering.h"
 
 /* Zeros of the Bessel function J1. */
 #define FIRST_DARK_RING 3.8317059702
 #define FOURTH_DARK_RING 13.3236919363
 /* Of the peak. Below this the middle of a picture lies outside its spot. */
-#define LEAST_MIDDLE 0.1
+#define MIN_MIDDLE 0.1
 
 static SlPsf *new_psf(int width, int height, int depth)
 {
@@ -76,11 +76,11 @@ static int find_peak(const SlPsf *psf)
 static bool is_about_middle(const SlPsf *psf, int peak)
 {
     int middle = (psf->origin[2] * psf->size[1] + psf->origin[1]) * psf->size[0] + psf->origin[0];
-    if (psf->weights[middle] >= LEAST_MIDDLE * psf->weights[peak])
+    if (psf->weights[middle] >= MIN_MIDDLE * psf->weights[peak])
         return true;
     double moments[3] = {0}, mass = 0;
     for (int i = 0; i < sl_psf_count(psf); i++) {
-        if (psf->weights[i] < LEAST_MIDDLE * psf->weights[peak])
+        if (psf->weights[i] < MIN_MIDDLE * psf->weights[peak])
             continue;
         mass += psf->weights[i];
         for (int axis = 0; axis < 3; axis++)
@@ -95,7 +95,7 @@ static void check_floor(SlRun *run, const SlPsf *psf, int peak)
     float least = psf->weights[peak];
     for (int i = 0; i < sl_psf_count(psf); i++)
         least = MIN(least, psf->weights[i]);
-    if (least < LEAST_MIDDLE * psf->weights[peak] && 4.0 * least * sl_psf_count(psf) > total(psf))
+    if (least < MIN_MIDDLE * psf->weights[peak] && 4.0 * least * sl_psf_count(psf) > total(psf))
         sl_findings_add_note(run->findings,
                              _("psf: much of its weight is a floor of %s; raise psf-background"),
                              sl_number_format_digits(least, 4).text);

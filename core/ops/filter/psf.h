@@ -1,7 +1,7 @@
 /* Point spread functions: weights that are not negative and sum to 1, with an origin. */
 #pragma once
 
-#include "core/ops/run.h"
+#include "core/engine/run.h"
 
 /* Free with g_free(). */
 typedef struct {
@@ -14,7 +14,7 @@ static inline int sl_psf_count(const SlPsf *psf)
     return psf->size[0] * psf->size[1] * psf->size[2];
 }
 
-#define SL_PSF_MOST_WEIGHTS (1 << 26)
+#define SL_PSF_MAX_WEIGHTS (1 << 26)
 
 /* Cut at four sigma, like the blur of gaussian. */
 SlPsf *sl_psf_gaussian(double sigma, double sigma_z);
@@ -31,6 +31,6 @@ typedef enum {
     SL_PSF_ORIGIN_PEAK,
 } SlPsfOrigin;
 
-/* From an image of at most SL_PSF_MOST_WEIGHTS samples, less its background. */
+/* From an image of at most SL_PSF_MAX_WEIGHTS samples, less its background. */
 SlStatus sl_psf_measure(SlRun *run, const SlNode *image, double background, SlPsfOrigin origin,
                         SlPsf **result);

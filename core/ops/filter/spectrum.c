@@ -1,4 +1,5 @@
-#include "core/ops/planes.h"
+#include "core/ops/common/planes.h"
+#include "kernels/filter/kernels.h"
 
 #define PARAMS(P)                                                                                  \
     P(CHOICE, output, "output", .label = N_("Output"), .initial = "log",                           \

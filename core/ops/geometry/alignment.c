@@ -1,9 +1,12 @@
 /* The magnitude of a spectrum ignores shifts, and in log-polar coordinates a turn and a scale are
  * shifts of it (Reddy and Chatterji 1996). It also ignores a half turn, so each candidate is tried
  * both ways on the planes themselves. */
-#include "core/ops/alignment.h"
+#include "core/ops/geometry/alignment.h"
 
-#include "core/ops/prominence.h"
+#include "core/ops/common/prominence.h"
+#include "kernels/detect/maxima.h"
+#include "kernels/filter/kernels.h"
+#include "kernels/geometry/kernels.h"
 
 /* Larger planes are binned for the search of angle and scale. */
 #define LARGEST_SEARCH_SIDE 1024
@@ -18,7 +21,7 @@
 #define PEAK_BLUR 1.0F
 #define PEAK_REACH 6
 /* Of the highest peak. Lower ones are not sought. */
-#define LEAST_RIVAL 0.05
+#define MIN_RIVAL 0.05
 #define BORDER_FADE 0.3F
 
 /* Planes with a mean of 0, so that the zeros which a warp brings in make no strong edge. */
@@ -114,8 +117,8 @@ static SlStatus correlate(SlRun *run, const SlCorrelate *job, int top, int rows,
     g_autoptr(GArray) maxima = g_array_new(FALSE, FALSE, sizeof(SlMaximum));
     const float *plane = job->result + (ptrdiff_t)top * job->width;
     SL_TRY(sl_find_peaks(run,
-                         &(SlPeakSearch){plane, job->width, rows, PEAK_REACH, PEAK_REACH,
-                                         LEAST_RIVAL, count, false, false},
+                         &(SlPeakSearch){plane, job->width, rows, PEAK_REACH, PEAK_REACH, MIN_RIVAL,
+                                         count, false, false},
                          maxima));
     memset(peaks, 0, count * sizeof *peaks);
     for (guint i = 0; i < maxima->len; i++) {
@@ -169,7 +172,7 @@ static SlStatus match_shift(const Pair *pair, SlSimilarity move, Match *match)
     SL_TRY(correlate(run, &job, 0, height, peaks, 2));
     move.dx += peaks[0].x;
     move.dy += peaks[0].y;
-    *match = (Match){move, peaks[0].height, fmax(peaks[1].height, LEAST_RIVAL * peaks[0].height)};
+    *match = (Match){move, peaks[0].height, fmax(peaks[1].height, MIN_RIVAL * peaks[0].height)};
     return SL_OK;
 }
 
@@ -267,7 +270,7 @@ static SlStatus find_turn(const Pair *pair, SlAlignment *alignment)
 static SlStatus find_turn_binned(const Pair *pair, SlAlignment *alignment)
 {
     int factor = (int)sl_divide_up(MAX(pair->width, pair->height), LARGEST_SEARCH_SIDE);
-    factor = MIN(factor, MIN(pair->width, pair->height) / SL_LEAST_ALIGNED_SIDE);
+    factor = MIN(factor, MIN(pair->width, pair->height) / SL_MIN_ALIGNED_SIDE);
     g_auto(Pair) small = {.run = pair->run, pair->width / factor, pair->height / factor};
     SL_TRY(bin_plane(pair, &pair->reference, factor, &small.reference));
     SL_TRY(bin_plane(pair, &pair->moved, factor, &small.moved));

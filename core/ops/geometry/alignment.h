@@ -1,10 +1,10 @@
 /* Finds how one plane was moved to make another, by phase correlation. */
 #pragma once
 
-#include "core/ops/run.h"
-#include "core/ops/similarity-map.h"
+#include "core/engine/run.h"
+#include "core/ops/geometry/similarity-transform.h"
 
-#define SL_LEAST_ALIGNED_SIDE 16
+#define SL_MIN_ALIGNED_SIDE 16
 
 typedef struct {
     SlSimilarity move;

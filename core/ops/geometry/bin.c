@@ -1,6 +1,7 @@
-#include "core/ops/planes.h"
-#include "core/ops/selection.h"
-#include "core/ops/volume.h"
+#include "core/ops/common/planes.h"
+#include "core/ops/common/selection.h"
+#include "core/ops/common/volume.h"
+#include "kernels/geometry/kernels.h"
 
 enum {
     METHOD_MEAN,

@@ -1,4 +1,4 @@
-#include "core/ops/planes.h"
+#include "core/ops/common/planes.h"
 
 #define START(P, field, key, name, text, ...)                                                      \
     P(INTEGER, field, key, .label = (name), .initial = "0", .min = 0, .max = INT32_MAX,            \

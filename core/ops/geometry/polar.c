@@ -1,5 +1,6 @@
 /* polar and log-polar, which differ only in how the columns are spaced. */
-#include "core/ops/planes.h"
+#include "core/ops/common/planes.h"
+#include "kernels/geometry/kernels.h"
 
 static bool is_forward(const void *params);
 

@@ -1,4 +1,5 @@
-#include "core/ops/planes.h"
+#include "core/ops/common/planes.h"
+#include "kernels/geometry/kernels.h"
 
 #define BATCH_SAMPLES (1 << 24)
 /* A batch takes at most this share of the memory budget. */

@@ -1,6 +1,7 @@
-#include "core/ops/alignment.h"
-#include "core/ops/mask.h"
-#include "core/ops/planes.h"
+#include "core/ops/common/mask.h"
+#include "core/ops/common/planes.h"
+#include "core/ops/geometry/alignment.h"
+#include "kernels/geometry/kernels.h"
 
 #define SURE_CONFIDENCE 0.4
 
@@ -20,9 +21,9 @@ static bool prepare(SlNode *node, GError **error)
 {
     const Params *params = node->params;
     SlShape shape = node->info.shape;
-    if (MIN(shape.x, shape.y) < SL_LEAST_ALIGNED_SIDE)
+    if (MIN(shape.x, shape.y) < SL_MIN_ALIGNED_SIDE)
         return sl_fail(error, SL_ERROR_DATA, _("the image is narrower than %d pixels"),
-                       SL_LEAST_ALIGNED_SIDE);
+                       SL_MIN_ALIGNED_SIDE);
     sl_node_leave_frame(node);
     if (!*params->reference)
         return shape.t * shape.z > 1 ||

@@ -1,4 +1,4 @@
-#include "core/ops/similarity-map.h"
+#include "core/ops/geometry/similarity-transform.h"
 
 SlDirection sl_direction_of(double degrees)
 {

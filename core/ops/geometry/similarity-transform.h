@@ -1,7 +1,7 @@
 /* Turning, scaling and moving a plane. */
 #pragma once
 
-#include "kernels/resample.h"
+#include "kernels/geometry/resample.h"
 
 /* First the turn and the scale about the middle, then the shift. */
 typedef struct {

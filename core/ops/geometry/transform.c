@@ -1,5 +1,6 @@
-#include "core/ops/planes.h"
-#include "core/ops/similarity-map.h"
+#include "core/ops/common/planes.h"
+#include "core/ops/geometry/similarity-transform.h"
+#include "kernels/geometry/kernels.h"
 
 enum {
     FLIP_NONE,

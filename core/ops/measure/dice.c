@@ -1,10 +1,11 @@
-#include "core/ops/bins.h"
-#include "core/ops/selection.h"
-#include "core/ops/truth.h"
+#include "core/ops/common/histogram-bins.h"
+#include "core/ops/common/selection.h"
+#include "core/ops/measure/truth.h"
+#include "kernels/measure/kernels.h"
 
 /* Most images have few classes, and counting is quicker for them. */
 #define FEW_CLASSES 256
-#define MOST_CLASSES 65536
+#define MAX_CLASSES 65536
 
 #define PARAMS(P)                                                                                  \
     P(TEXT, truth, "truth", .label = N_("Truth"), .initial = "", .role = sl_role_image,            \
@@ -90,7 +91,7 @@ static SlStatus fit_dice(SlRun *run)
     int classes = FEW_CLASSES;
     SL_TRY(count_classes(run, classes, counts));
     if (size_of_union(g_array_index(counts, SlOverlap, classes)) > 0) {
-        classes = MOST_CLASSES;
+        classes = MAX_CLASSES;
         SL_TRY(count_classes(run, classes, counts));
     }
     SlOverlap *overlaps = &g_array_index(counts, SlOverlap, 0), any = overlaps[classes + 1];

@@ -1,4 +1,5 @@
-#include "core/ops/selection.h"
+#include "core/ops/common/selection.h"
+#include "kernels/measure/kernels.h"
 
 #define PARAMS(P)                                                                                  \
     SL_CLASS_PARAM(P, N_("The value or label to count; auto counts all but 0"))                    \

@@ -1,11 +1,12 @@
-#include "core/ops/planes.h"
-#include "core/ops/selection.h"
-#include "core/ops/volume.h"
+#include "core/ops/common/planes.h"
+#include "core/ops/common/selection.h"
+#include "core/ops/common/volume.h"
+#include "kernels/measure/kernels.h"
 
 /* From here on, float32 may have rounded two labels to one. */
 #define FIRST_INEXACT_LABEL (1 << 24)
 /* In one slice. More would hide the picture, and slow its drawing. */
-#define MOST_OVERLAYS 5000
+#define MAX_OVERLAYS 5000
 
 #define PARAMS(P)                                                                                  \
     P(TEXT, intensity, "intensity", .label = N_("Intensity"), .initial = "",                       \
@@ -232,7 +233,7 @@ static SlStatus run_measure(SlRun *run)
     for (const Marker *marker = fit->markers; marker < fit->markers + fit->count; marker++) {
         int64_t end = marker->t == box.t ? MIN(marker->last_z + 1, sl_span_end(box.z)) : 0;
         for (int64_t z = MAX(marker->first_z, box.z.start); z < end; z++)
-            if (marked[z - box.z.start]++ < MOST_OVERLAYS)
+            if (marked[z - box.z.start]++ < MAX_OVERLAYS)
                 sl_findings_add_overlay(run->findings, (SlOverlay){SL_OVERLAY_POINT, .z = z,
                                                                    .x = marker->x, .y = marker->y});
     }

@@ -1,6 +1,7 @@
-#include "core/ops/mask.h"
-#include "core/ops/planes.h"
-#include "core/ops/selection.h"
+#include "core/ops/common/mask.h"
+#include "core/ops/common/planes.h"
+#include "core/ops/common/selection.h"
+#include "kernels/geometry/kernels.h"
 
 #define PARAMS(P)                                                                                  \
     P(POINT, center, "center", .label = N_("Centre"), .initial = "auto", .allows_auto = true,      \

@@ -1,7 +1,8 @@
-#include "core/ops/bins.h"
-#include "core/ops/planes.h"
-#include "core/ops/selection.h"
-#include "core/ops/truth.h"
+#include "core/ops/common/histogram-bins.h"
+#include "core/ops/common/planes.h"
+#include "core/ops/common/selection.h"
+#include "core/ops/measure/truth.h"
+#include "kernels/measure/kernels.h"
 
 #define PARAMS(P)                                                                                  \
     P(TEXT, truth, "truth", .label = N_("Truth"), .initial = "", .role = sl_role_image,            \

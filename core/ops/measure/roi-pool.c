@@ -1,9 +1,10 @@
-#include "core/io/text.h"
-#include "core/ops/planes.h"
-#include "core/ops/prominence.h"
-#include "core/ops/selection.h"
+#include "core/io/text/text.h"
+#include "core/ops/common/planes.h"
+#include "core/ops/common/prominence.h"
+#include "core/ops/common/selection.h"
+#include "kernels/detect/kernels.h"
 
-#define MOST_CELLS (1 << 26)
+#define MAX_CELLS (1 << 26)
 #define LEADING_COLUMNS "box", "channel"
 
 static SlTextRole boxes_role(const char *text)
@@ -111,7 +112,7 @@ static SlStatus pool_boxes(SlRun *run, int64_t z, SlPoolRois job, const GArray *
                            const GArray *numbers)
 {
     job.roi_count = (int)rois->len;
-    if (sl_cell_count(&job) > MOST_CELLS)
+    if (sl_cell_count(&job) > MAX_CELLS)
         return sl_run_fail(run, _("grid: the table would have more than 2^26 cells"));
     SL_SCRATCH on_device = {0};
     SL_SCRATCH means = {0};
@@ -144,7 +145,7 @@ static SlStatus pool_slice(SlRun *run, int64_t z, SlPoolRois job, const BoxList 
         Box box = list->boxes[i];
         if (fabs(box.z - (double)z) > 0 || fabs(box.t - (double)run->region.input.t) > 0)
             continue;
-        if (rois->len < SL_MOST_PEAK_OVERLAYS)
+        if (rois->len < SL_MAX_PEAK_OVERLAYS)
             sl_findings_add_overlay(run->findings,
                                     (SlOverlay){SL_OVERLAY_BOX, false, z, box.roi.x, box.roi.y,
                                                 box.roi.width, box.roi.height});

@@ -1,7 +1,8 @@
-#include "core/io/text.h"
-#include "core/ops/planes.h"
-#include "core/ops/share.h"
-#include "core/ops/truth.h"
+#include "core/engine/share.h"
+#include "core/io/text/text.h"
+#include "core/ops/common/planes.h"
+#include "core/ops/measure/truth.h"
+#include "kernels/measure/kernels.h"
 
 #define LARGEST_MATRIX 32768
 /* With labels, more vectors than this give their histograms by default. */
@@ -162,7 +163,7 @@ static SlStatus compare_share(SlDevice *device, int worker, void *data)
         job.source = vectors.data;
         job.labels = labels.data;
     }
-    return device->kernels->compare_vectors(device, &job);
+    return sl_kernel_compare_vectors(device, &job);
 }
 
 static SlStatus compare_on_all(SlRun *run, SlCompareVectors job)

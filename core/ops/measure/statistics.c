@@ -1,5 +1,5 @@
-#include "core/ops/planes.h"
-#include "core/ops/selection.h"
+#include "core/ops/common/planes.h"
+#include "core/ops/common/selection.h"
 
 #define PARAMS(P) SL_MASK_PARAM(P, N_("Only the pixels inside are counted"))
 SL_DECLARE_PARAMS(PARAMS);

@@ -1,7 +1,7 @@
-#include "core/ops/truth.h"
+#include "core/ops/measure/truth.h"
 
-#include "core/ops/planes.h"
-#include "core/ops/selection.h"
+#include "core/ops/common/planes.h"
+#include "core/ops/common/selection.h"
 
 bool sl_node_prepare_truth(SlNode *node, const char *truth, GError **error)
 {

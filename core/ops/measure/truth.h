@@ -1,7 +1,8 @@
 /* What the steps that score a result share: the truth, and the curve of a ROC. */
 #pragma once
 
-#include "core/ops/run.h"
+#include "core/engine/run.h"
+#include "kernels/measure/scores.h"
 
 /* For prepare(): the step passes its input through, and node->prepared is the truth. */
 bool sl_node_prepare_truth(SlNode *node, const char *truth, GError **error);

@@ -1,4 +1,5 @@
-#include "core/ops/planes.h"
+#include "core/ops/common/planes.h"
+#include "kernels/point/kernels.h"
 
 #define PARAMS(P)                                                                                  \
     P(INTEGER, iterations, "iterations", .label = N_("Iterations"), .initial = "50", .min = 0,     \

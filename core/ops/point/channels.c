@@ -1,5 +1,5 @@
 /* gray and channel, which each make one channel of several. */
-#include "core/ops/planes.h"
+#include "core/ops/common/planes.h"
 
 #define PARAMS(P)                                                                                  \
     P(INTEGER, index, "index", .label = N_("Channel"), .initial = "0", .min = 0,                   \

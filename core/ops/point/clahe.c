@@ -1,5 +1,6 @@
-#include "core/ops/bins.h"
-#include "core/ops/planes.h"
+#include "core/ops/common/histogram-bins.h"
+#include "core/ops/common/planes.h"
+#include "kernels/point/kernels.h"
 
 #define USUAL_TILES 8
 
@@ -11,7 +12,7 @@
       .slider_min = 0.004, .slider_max = 0.2, .is_logarithmic = true,                              \
       .help = N_("The share of a tile that one bin may hold; more gives more contrast and noise")) \
     P(INTEGER, bins, "bins", .label = N_("Bins"), .initial = "256", .min = 2,                      \
-      .max = SL_MOST_CONTRAST_BINS, .slider_min = 16, .slider_max = 1024, .is_logarithmic = true,  \
+      .max = SL_MAX_CONTRAST_BINS, .slider_min = 16, .slider_max = 1024, .is_logarithmic = true,   \
       .is_advanced = true, .help = N_("Of each tile's histogram"))
 SL_DECLARE_PARAMS(PARAMS);
 

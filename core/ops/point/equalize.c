@@ -1,10 +1,11 @@
-#include "core/ops/bins.h"
-#include "core/ops/planes.h"
-#include "core/ops/selection.h"
+#include "core/ops/common/histogram-bins.h"
+#include "core/ops/common/planes.h"
+#include "core/ops/common/selection.h"
+#include "kernels/point/kernels.h"
 
 #define PARAMS(P)                                                                                  \
     P(INTEGER, bins, "bins", .label = N_("Bins"), .initial = "256", .min = 2,                      \
-      .max = SL_MOST_CONTRAST_BINS, .slider_min = 4, .slider_max = 4096, .is_logarithmic = true,   \
+      .max = SL_MAX_CONTRAST_BINS, .slider_min = 4, .slider_max = 4096, .is_logarithmic = true,    \
       .help = N_("Of the histogram; 16-bit data with a few bright pixels need more"))
 SL_DECLARE_PARAMS(PARAMS);
 

@@ -1,4 +1,4 @@
-#include "core/ops/formula.h"
+#include "core/ops/point/formula.h"
 
 #include <string.h>
 
@@ -93,8 +93,8 @@ static int add(Parser *parser, SlTerm term)
     for (int i = 0; i < 3; i++)
         if (term.operands[i] == FAILED)
             return FAILED;
-    if (parser->terms->len == SL_MOST_TERMS)
-        return fail(parser, _("there are more than %d terms"), SL_MOST_TERMS);
+    if (parser->terms->len == SL_MAX_TERMS)
+        return fail(parser, _("there are more than %d terms"), SL_MAX_TERMS);
     g_array_append_val(parser->terms, term);
     return (int)parser->terms->len - 1;
 }

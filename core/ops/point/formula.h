@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/data/base.h"
-#include "kernels/expression.h"
+#include "kernels/point/expression.h"
 
 #define SL_LONGEST_FORMULA 2000
 #define SL_DEEPEST_FORMULA 32

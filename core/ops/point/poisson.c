@@ -1,4 +1,5 @@
-#include "core/ops/planes.h"
+#include "core/ops/common/planes.h"
+#include "kernels/point/kernels.h"
 
 #define PARAMS(P)                                                                                  \
     P(REAL, factor, "factor", .label = N_("Factor"), .initial = "1", .min = 1e-30, .max = 1e30,    \

@@ -1,7 +1,8 @@
-#include "core/io/text.h"
-#include "core/ops/mask.h"
-#include "core/ops/mixture-start.h"
-#include "core/ops/planes.h"
+#include "core/io/text/text.h"
+#include "core/ops/common/mask.h"
+#include "core/ops/common/planes.h"
+#include "core/ops/segment/mixture-start.h"
+#include "kernels/segment/kernels.h"
 
 /* Air that is clipped at 0 is far narrower than its artefacts. A class that shrank onto it would
  * leave those to its neighbour. */

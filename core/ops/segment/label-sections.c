@@ -1,6 +1,7 @@
-#include "core/ops/label-sections.h"
+#include "core/ops/segment/label-sections.h"
 
-#include "core/ops/planes.h"
+#include "core/ops/common/planes.h"
+#include "kernels/segment/kernels.h"
 
 /* Sections count from 1 in raster order through all slices and time points, so the lowest in an
  * object holds its first voxel. The fit is an array of uint32: for each slice the number of

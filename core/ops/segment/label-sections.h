@@ -2,7 +2,8 @@
  * joins the sections into objects; after it, any slice is labelled from its own pixels. */
 #pragma once
 
-#include "core/ops/selection.h"
+#include "core/ops/common/selection.h"
+#include "kernels/segment/labels.h"
 
 /* `rule` is the job that would label the whole volume, without its voxels and results. */
 

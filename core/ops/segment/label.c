@@ -1,6 +1,7 @@
-#include "core/ops/label-sections.h"
-#include "core/ops/planes.h"
-#include "core/ops/volume.h"
+#include "core/ops/common/planes.h"
+#include "core/ops/common/volume.h"
+#include "core/ops/segment/label-sections.h"
+#include "kernels/segment/kernels.h"
 
 /* In one piece, for input, labels, scratch and the steps before. */
 #define BYTES_PER_VOXEL 24

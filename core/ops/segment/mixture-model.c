@@ -1,9 +1,9 @@
-#include "core/ops/mixture-model.h"
+#include "core/ops/segment/mixture-model.h"
 
 /* Samples' worth of weight that keeps an empty class alive, as in scikit-learn. */
-#define LEAST_MASS (10 * DBL_EPSILON)
+#define MIN_MASS (10 * DBL_EPSILON)
 /* Of a variance. What the other channels leave unexplained is at least this, for float32's sake. */
-#define LEAST_PIVOT 1e-10
+#define MIN_PIVOT 1e-10
 
 SlMixtureModel *sl_mixture_model_new(int count, int channels, bool is_full)
 {
@@ -20,7 +20,7 @@ static bool factor_covariance(const double *covariance, int channels, double *lo
     bool is_definite = true;
     for (int i = 0; i < channels; i++) {
         for (int j = 0; j <= i; j++) {
-            double rest = covariance[sl_triangle_index(i, j)], least = LEAST_PIVOT * rest;
+            double rest = covariance[sl_triangle_index(i, j)], least = MIN_PIVOT * rest;
             for (int k = 0; k < j; k++)
                 rest -= lower[sl_triangle_index(i, k)] * lower[sl_triangle_index(j, k)];
             is_definite &= i != j || (rest >= least && rest > 0);
@@ -130,10 +130,10 @@ double sl_mixture_log_likelihood(const SlMixtureModel *model, const double *sums
 void sl_mixture_model_update(SlMixtureModel *model, const float *terms, const double *sums)
 {
     int size = sl_mixture_terms(model->channels, model->is_full);
-    double total = sl_mixture_sample_count(model, sums) + model->count * LEAST_MASS;
+    double total = sl_mixture_sample_count(model, sums) + model->count * MIN_MASS;
     for (int k = 0; k < model->count; k++, terms += size, sums += size) {
-        model->classes[k].weight = (sums[0] + LEAST_MASS) / total;
-        if (sums[0] > LEAST_MASS)
+        model->classes[k].weight = (sums[0] + MIN_MASS) / total;
+        if (sums[0] > MIN_MASS)
             update_class(model, &model->classes[k], terms, sums);
     }
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/data/table.h"
-#include "kernels/mixture.h"
+#include "kernels/segment/mixture.h"
 
 #define SL_MAX_COVARIANCES (SL_MIXTURE_MAX_CHANNELS * (SL_MIXTURE_MAX_CHANNELS + 1) / 2)
 

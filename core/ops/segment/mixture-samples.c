@@ -1,13 +1,14 @@
-#include "core/ops/mixture-samples.h"
+#include "core/ops/segment/mixture-samples.h"
 
-#include "core/ops/mask.h"
-#include "core/ops/planes.h"
+#include "core/ops/common/mask.h"
+#include "core/ops/common/planes.h"
+#include "kernels/segment/kernels.h"
 
 #define PILOT_SAMPLES 2048
 /* A data set up to this size is sampled on every slice, and a larger one on a few. */
 #define SMALL_PIXELS (1 << 22)
-#define LEAST_SLICES 5
-#define MOST_SLICES 16
+#define MIN_SLICES 5
+#define MAX_SLICES 16
 /* How much more is drawn when the mask leaves too little. */
 #define GROWTH 4
 
@@ -132,7 +133,7 @@ SlStatus sl_samples_draw(SlRun *run, const SlNode *mask, int64_t wanted, uint64_
     int64_t pixels = sl_plane_pixels(shape), slices = shape.t * shape.z, kept = 0;
     Draw draw = {mask, seed, slices, pixels};
     if (wanted > 0 && slices * pixels > SMALL_PIXELS) {
-        int64_t usual = CLAMP(4 * (int64_t)SMALL_PIXELS / pixels, LEAST_SLICES, MOST_SLICES);
+        int64_t usual = CLAMP(4 * (int64_t)SMALL_PIXELS / pixels, MIN_SLICES, MAX_SLICES);
         draw.slices = MIN(slices, MAX(usual, sl_divide_up(wanted, pixels)));
     }
     if (wanted > 0)

@@ -1,7 +1,8 @@
 /* The pixels that a mixture is fitted to. They depend on the data set, never on the view. */
 #pragma once
 
-#include "core/ops/run.h"
+#include "core/engine/run.h"
+#include "kernels/segment/mixture.h"
 
 typedef struct {
     const float *data; /* on the device: a run of `count` per channel, NaN where left out */

@@ -1,10 +1,10 @@
-#include "core/ops/mixture-start.h"
+#include "core/ops/segment/mixture-start.h"
 
 #define CUSHION_SHARE 1e-6
 #define TRIALS 3
-#define MOST_ROUNDS 20
+#define MAX_ROUNDS 20
 /* Lloyd's rounds stop when the scatter falls by less than this share. */
-#define LEAST_GAIN 1e-3
+#define MIN_GAIN 1e-3
 /* The data's range is scaled to this power of two, so that a sum of its squares fits float32. */
 #define OFFSET_BITS 58
 
@@ -123,13 +123,13 @@ static double cluster(Clustering *self, uint64_t seed)
 {
     seed_centers(self, seed);
     double scatter = INFINITY;
-    for (int round = 0; round < MOST_ROUNDS; round++) {
+    for (int round = 0; round < MAX_ROUNDS; round++) {
         double before = scatter;
         move_centers(self);
         for (int class = 0; class < self->classes; class ++)
             claim_points(self, class);
         scatter = total_scatter(self);
-        if (scatter >= (1 - LEAST_GAIN) * before)
+        if (scatter >= (1 - MIN_GAIN) * before)
             break;
     }
     return scatter;

@@ -1,8 +1,8 @@
 /* Where the fit of a mixture starts. */
 #pragma once
 
-#include "core/ops/mixture-model.h"
-#include "core/ops/mixture-samples.h"
+#include "core/ops/segment/mixture-model.h"
+#include "core/ops/segment/mixture-samples.h"
 
 /* The cushions are a millionth of the data's variance and the floors `share` of it, so that units
  * do not matter. */

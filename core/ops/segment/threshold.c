@@ -1,8 +1,9 @@
-#include "core/ops/planes.h"
-#include "core/ops/selection.h"
+#include "core/ops/common/planes.h"
+#include "core/ops/common/selection.h"
+#include "kernels/measure/kernels.h"
 
 /* A larger data set would have to be computed twice before its first slice could be shown. */
-#define MOST_FITTED_PIXELS ((int64_t)1 << 28)
+#define MAX_FITTED_PIXELS ((int64_t)1 << 28)
 #define SAMPLED_SLICES 16
 
 enum {
@@ -146,8 +147,8 @@ static SlStatus fit_otsu(SlRun *run, SlSummary *summary, double *value)
     SlShape shape = run->node->info.shape;
     int64_t all = shape.t * shape.z, slices = params->slices > 0 ? params->slices : all;
     int64_t pixels = sl_plane_pixels(shape);
-    if (params->slices == SL_AUTO_INTEGER && all * pixels > MOST_FITTED_PIXELS)
-        slices = MAX(SAMPLED_SLICES, MOST_FITTED_PIXELS / SAMPLED_SLICES / pixels);
+    if (params->slices == SL_AUTO_INTEGER && all * pixels > MAX_FITTED_PIXELS)
+        slices = MAX(SAMPLED_SLICES, MAX_FITTED_PIXELS / SAMPLED_SLICES / pixels);
     SL_TRY(sl_visit_some(run, run->prepared, slices, add_to_summary, summary));
     if (summary->count == 0 && slices < all) {
         slices = all;

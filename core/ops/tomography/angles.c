@@ -1,13 +1,13 @@
-#include "core/ops/angles.h"
+#include "core/ops/tomography/angles.h"
 
 #include "core/data/number.h"
-#include "core/io/text.h"
-#include "core/ops/reduction.h"
+#include "core/engine/downsampling.h"
+#include "core/io/text/text.h"
 
 /* Degrees. Angles this close are one stop. */
 #define SAME_ANGLE 1e-3
 /* A missing wedge is wider than this many degrees, and than so many of the gaps beside it. */
-#define LEAST_WEDGE 10
+#define MIN_WEDGE 10
 #define WEDGE_RATIO 4
 
 typedef struct {
@@ -86,7 +86,7 @@ static double covered_gap(const double *gaps, int count, int index)
         int other = (index + offset + 2 * count) % count;
         beside = other == index ? beside : fmax(beside, gaps[other]);
     }
-    bool is_wedge = count > 1 && gaps[index] > fmax(LEAST_WEDGE, WEDGE_RATIO * beside);
+    bool is_wedge = count > 1 && gaps[index] > fmax(MIN_WEDGE, WEDGE_RATIO * beside);
     return is_wedge ? beside : gaps[index];
 }
 

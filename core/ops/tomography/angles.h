@@ -1,8 +1,8 @@
 /* The angles of a scan: where they come from, and what they cover. */
 #pragma once
 
-#include "core/ops/node.h"
-#include "kernels/common.h"
+#include "core/engine/node.h"
+#include "kernels/runtime/common.h"
 
 /* The row of a parameter table for the `angles` of a scan. */
 #define SL_ANGLES_PARAM(P)                                                                         \

@@ -5,9 +5,9 @@
  * but its mirrored start must continue its end. Points within the radius R move at most R pixels a
  * radian, so a smooth seam has no energy in the wedge |angular frequency| > R |detector frequency|
  * (Vo et al. 2014). The patches are then the two sides of the seam, filtered to that wedge. */
-#include "core/ops/center.h"
+#include "core/ops/tomography/center.h"
 
-#include "kernels/cpu/fft.h"
+#include "kernels/runtime/cpu/fft.h"
 
 #define PATCH_ROWS 64
 #define REFINEMENTS 3
@@ -17,7 +17,7 @@
 #define WIDEST_SPREAD 0.5
 #define MEDIAN_REACH 2
 /* Degrees: the least overlap that gives pairs, and the widest seam that can be bridged. */
-#define LEAST_OVERLAP 20
+#define MIN_OVERLAP 20
 #define WIDEST_SEAM 8
 /* Of the patches' energy. It keeps a chance match of a few columns from winning. */
 #define ENERGY_FLOOR 0.02
@@ -288,7 +288,7 @@ SlStatus sl_center_find(SlDevice *host, const float *sinogram, int bins, const S
     *center = (SlCenter){.position = (bins - 1) / 2.0};
     if (bins < 4 || angles->count < 4)
         return SL_OK;
-    if (arc->span >= 180 + LEAST_OVERLAP) {
+    if (arc->span >= 180 + MIN_OVERLAP) {
         SL_TRY(match_patches(&search, bins, center));
     } else if (step <= WIDEST_SEAM) {
         search.rows = 2 * MIN(PATCH_ROWS / 2, (int)(180 / step));

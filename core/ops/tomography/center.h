@@ -1,8 +1,8 @@
 /* Finds the rotation axis of a sinogram. */
 #pragma once
 
-#include "core/ops/angles.h"
-#include "kernels/device.h"
+#include "core/ops/tomography/angles.h"
+#include "kernels/runtime/device.h"
 
 typedef struct {
     double position;   /* on the detector, a multiple of 0.05 */

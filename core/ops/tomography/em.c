@@ -1,4 +1,6 @@
-#include "core/ops/scan.h"
+#include "core/ops/tomography/scan.h"
+#include "kernels/point/kernels.h"
+#include "kernels/tomography/kernels.h"
 
 #define PARAMS(P)                                                                                  \
     P(INTEGER, iterations, "iterations", .label = N_("Iterations"), .initial = "30", .min = 1,     \

@@ -1,5 +1,8 @@
-#include "core/ops/frame-mean.h"
-#include "core/ops/planes.h"
+#include "core/ops/common/planes.h"
+#include "core/ops/tomography/frame-mean.h"
+#include "kernels/filter/kernels.h"
+#include "kernels/point/kernels.h"
+#include "kernels/tomography/kernels.h"
 
 static bool parse_columns(const char *text, SlSpan *columns)
 {

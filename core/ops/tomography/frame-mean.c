@@ -1,6 +1,6 @@
-#include "core/ops/frame-mean.h"
+#include "core/ops/tomography/frame-mean.h"
 
-#include "core/ops/run.h"
+#include "core/engine/run.h"
 
 #define BATCH_SAMPLES (1 << 22)
 

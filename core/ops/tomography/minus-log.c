@@ -1,4 +1,5 @@
-#include "core/ops/planes.h"
+#include "core/ops/common/planes.h"
+#include "kernels/tomography/kernels.h"
 
 static bool prepare(SlNode *node, G_GNUC_UNUSED GError **error)
 {

@@ -1,4 +1,5 @@
-#include "core/ops/planes.h"
+#include "core/ops/common/planes.h"
+#include "kernels/tomography/kernels.h"
 
 /* Planck's constant times the speed of light, in keV um. */
 #define PLANCK_LIGHT 1.23984198e-3

@@ -1,9 +1,10 @@
-#include "core/ops/projector.h"
+#include "core/ops/tomography/projector.h"
+#include "kernels/tomography/kernels.h"
 
 /* Gridding pays for a whole 2-D FFT however few angles there are. The direct projector costs as
  * much at about 28 angles on the CPU and 50 on a GPU. */
-#define LEAST_GRIDDING_ANGLES 36
-#define LEAST_GRIDDING_WIDTH 256
+#define MIN_GRIDDING_ANGLES 36
+#define MIN_GRIDDING_WIDTH 256
 
 bool sl_projector_resolve(SlProjector *projector, const char *key, const SlAngles *angles,
                           int subsets, int64_t width, GError **error)
@@ -14,8 +15,7 @@ bool sl_projector_resolve(SlProjector *projector, const char *key, const SlAngle
                        _("%s: log-polar needs evenly spaced angles whose step divides a half "
                          "turn, and these are uneven; use gridding or auto"),
                        key);
-    bool is_large =
-        width >= LEAST_GRIDDING_WIDTH && angles->count / subsets >= LEAST_GRIDDING_ANGLES;
+    bool is_large = width >= MIN_GRIDDING_WIDTH && angles->count / subsets >= MIN_GRIDDING_ANGLES;
     if (*projector == SL_PROJECTOR_AUTO)
         *projector = is_large ? SL_PROJECTOR_GRIDDING : SL_PROJECTOR_DIRECT;
     return true;

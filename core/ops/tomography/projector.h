@@ -1,8 +1,9 @@
 /* The choice among the projectors. */
 #pragma once
 
-#include "core/ops/angles.h"
-#include "core/ops/run.h"
+#include "core/engine/run.h"
+#include "core/ops/tomography/angles.h"
+#include "kernels/tomography/projection.h"
 
 typedef enum {
     SL_PROJECTOR_AUTO,

@@ -1,5 +1,5 @@
-#include "core/ops/planes.h"
-#include "core/ops/projector.h"
+#include "core/ops/common/planes.h"
+#include "core/ops/tomography/projector.h"
 
 #define USUAL_COUNT 180
 

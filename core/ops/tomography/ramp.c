@@ -1,6 +1,6 @@
-#include "core/ops/ramp.h"
+#include "core/ops/tomography/ramp.h"
 
-#include "kernels/cpu/fft.h"
+#include "kernels/runtime/cpu/fft.h"
 
 /* `frequency` is in cycles per bin, up to 1/2. */
 static double window(SlRampFilter filter, double frequency)

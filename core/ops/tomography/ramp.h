@@ -1,8 +1,8 @@
 /* The filters of filtered back-projection. */
 #pragma once
 
-#include "core/ops/param.h"
-#include "kernels/device.h"
+#include "core/engine/param.h"
+#include "kernels/runtime/device.h"
 
 typedef enum {
     SL_RAMP,

@@ -1,6 +1,7 @@
-#include "core/ops/ramp.h"
-#include "core/ops/scan.h"
-#include "kernels/window.h"
+#include "core/ops/tomography/ramp.h"
+#include "core/ops/tomography/scan.h"
+#include "kernels/tomography/detector-window.h"
+#include "kernels/tomography/kernels.h"
 
 /* Filtered together, which bounds the scratch memory. */
 #define BATCH_SLICES 8

@@ -1,4 +1,5 @@
-#include "core/ops/planes.h"
+#include "core/ops/common/planes.h"
+#include "kernels/tomography/kernels.h"
 
 enum {
     POLARITY_BOTH,
@@ -29,12 +30,12 @@ SL_DECLARE_PARAMS(PARAMS);
 /* The median of |a - b| for independent normal a and b, in standard deviations. */
 #define MEDIAN_STEP 0.9539
 
-#define MOST_SAMPLES (BANDS * SAMPLES_PER_BAND)
+#define MAX_SAMPLES (BANDS * SAMPLES_PER_BAND)
 
 typedef struct {
-    float pairs[MOST_SAMPLES][2]; /* a value, and the size of the step to the next one */
-    float sorted[2 * MOST_SAMPLES];
-    int32_t origins[2 * MOST_SAMPLES];
+    float pairs[MAX_SAMPLES][2]; /* a value, and the size of the step to the next one */
+    float sorted[2 * MAX_SAMPLES];
+    int32_t origins[2 * MAX_SAMPLES];
     int count;
 } Samples;
 
@@ -69,7 +70,7 @@ static SlStatus fit(SlRun *run)
     int count = MAX(samples->count, 1), tail = count / 100;
     SlDevice *host = sl_run_host(run);
     SlSortColumns both = {{count, 2, 1, 2}, *samples->pairs, samples->sorted, samples->origins};
-    SL_TRY(host->kernels->sort_columns(host, &both));
+    SL_TRY(sl_kernel_sort_columns(host, &both));
     const float *values = samples->sorted, *steps = values + count;
     double range = (double)values[count - 1 - tail] - values[tail];
     double noise = steps[count / 2] / MEDIAN_STEP;

@@ -1,6 +1,7 @@
 /* Stripe removal after Vo, Atwood and Drakopoulos (2018). Levelling a column keeps the order of its
  * samples, so the filters for large and for narrow stripes share one sort. */
-#include "core/ops/planes.h"
+#include "core/ops/common/planes.h"
+#include "kernels/tomography/kernels.h"
 
 enum {
     METHOD_SORTING,
@@ -33,17 +34,17 @@ static bool is_combined(const void *params)
 
 /* Sinograms are cleaned about this many samples at a time, which bounds the scratch. */
 #define BATCH_SAMPLES (1 << 22)
-#define LEAST_SPREAD 1e-6
+#define MIN_SPREAD 1e-6
 #define TRIMMED_SHARE 0.05
 /* Columns at each end of the detector that never count as dead. */
 #define BORDER_COLUMNS 2
-#define LEAST_JUMP 1.5
+#define MIN_JUMP 1.5
 /* Of the usual roughness. A ratio ends at 0, which on a lively sinogram is too near to stand out.
  */
 #define STUCK_RATIO 0.1
 /* A column that would need more gain than this, or less than its inverse, is replaced. In air after
  * minus-log the levels are near 0, and their ratio would magnify the noise without bound. */
-#define MOST_GAIN 2
+#define MAX_GAIN 2
 
 /* The published windows, 21 and 61, suit wide detectors. On narrow ones they smear the sample. */
 static int window(const SlNode *node)
@@ -76,7 +77,7 @@ static void flag_stripes(const float *ratios, const float *sorted, int bins, dou
         inertia += (i - middle) * (i - middle);
     }
     double rise = count > 1 ? middle * moment / inertia : 0;
-    double low = mean - rise, high = mean + rise, gap = snr * fmax(high - low, LEAST_SPREAD);
+    double low = mean - rise, high = mean + rise, gap = snr * fmax(high - low, MIN_SPREAD);
     double above = sorted[bins - 1] - high >= gap ? high + gap / 2 : INFINITY;
     double below = low - sorted[0] >= gap ? low - gap / 2 : -INFINITY;
     for (int bin = 0; bin < bins; bin++)
@@ -94,7 +95,7 @@ static SlStatus find_stripes(const SlRun *run, SlSinogramShape shape, const floa
     g_autofree int32_t *origins = g_new(int32_t, shape.bins);
     for (int start = 0; start < sl_column_count(shape); start += shape.bins) {
         SlSortColumns profile = {{shape.bins, 1, 1, 1}, ratios + start, sorted, origins};
-        SL_TRY(host->kernels->sort_columns(host, &profile));
+        SL_TRY(sl_kernel_sort_columns(host, &profile));
         flag_stripes(ratios + start, sorted, shape.bins, params->snr, flags + start);
     }
     return SL_OK;
@@ -120,7 +121,7 @@ static SlStatus compare_roughness(SlRun *run, SlSinogramShape shape, const float
     SlDevice *host = sl_run_host(run);
     SlMedianOfColumns medians = {
         {1, shape.bins, shape.sinograms, columns}, large_window(run->node), own, usual};
-    SL_TRY(host->kernels->median_of_columns(host, &medians));
+    SL_TRY(sl_kernel_median_of_columns(host, &medians));
     for (int i = 0; i < columns; i++)
         ratios[i] = ratio_of(own[i], usual[i]);
     return SL_OK;
@@ -132,8 +133,8 @@ static bool is_abrupt(const float *ratios, int count)
 {
     bool rises = false, falls = false;
     for (int i = 1; i < count; i++) {
-        rises |= ratios[i] > LEAST_JUMP * ratios[i - 1];
-        falls |= ratios[i - 1] > LEAST_JUMP * ratios[i];
+        rises |= ratios[i] > MIN_JUMP * ratios[i - 1];
+        falls |= ratios[i - 1] > MIN_JUMP * ratios[i];
     }
     return rises && falls;
 }
@@ -201,7 +202,7 @@ static SlStatus level_large_stripes(SlRun *run, SlSinogramShape shape, float *so
     SL_TRY(find_stripes(run, shape, ratios, flags));
     g_autofree float *gains = g_new(float, columns);
     for (int i = 0; i < columns; i++) {
-        bool is_replaced = flags[i] || ratios[i] > MOST_GAIN || ratios[i] * MOST_GAIN < 1;
+        bool is_replaced = flags[i] || ratios[i] > MAX_GAIN || ratios[i] * MAX_GAIN < 1;
         gains[i] = is_replaced ? 0 : 1 / ratios[i];
         repairs->large_columns += is_replaced;
     }

@@ -1,8 +1,8 @@
-#include "core/ops/scan.h"
+#include "core/ops/tomography/scan.h"
 
 #include "core/data/number.h"
-#include "core/ops/center.h"
-#include "core/ops/planes.h"
+#include "core/ops/common/planes.h"
+#include "core/ops/tomography/center.h"
 
 /* Detector rows that are averaged in the search for the axis. */
 #define CENTER_ROWS 4

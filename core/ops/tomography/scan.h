@@ -1,7 +1,7 @@
 /* What the reconstructions share: the scan's geometry, its axis, and where its sinograms lie. */
 #pragma once
 
-#include "core/ops/projector.h"
+#include "core/ops/tomography/projector.h"
 
 typedef enum {
     SL_WIDTH_AUTO,

@@ -1,4 +1,5 @@
-#include "kernels/cpu/cpu.h"
+#include "kernels/detect/kernels.h"
+#include "kernels/runtime/cpu/cpu.h"
 
 SlStatus sl_cpu_weigh_cells(SlDevice *device, const SlWeighCells *job)
 {

@@ -1,7 +1,7 @@
 /* Most proposals fail, and change nothing for those after them. So a batch is judged at once, and
  * then only those again that looked at edges which an earlier one of the batch has claimed. */
-#include "kernels/cpu/circle-fit.h"
-#include "kernels/cpu/cpu.h"
+#include "kernels/detect/cpu/circle-fit.h"
+#include "kernels/runtime/cpu/cpu.h"
 
 #define PROPOSALS_EACH 32
 

@@ -1,21 +1,21 @@
 /* Sums are kept for a fixed number of lanes, so that every processor finds the same circles. */
-#include "kernels/cpu/circle-fit.h"
+#include "kernels/detect/cpu/circle-fit.h"
 
-#include "kernels/cpu/cpu.h"
+#include "kernels/runtime/cpu/cpu.h"
 
 #include <stdlib.h>
 
 /* Pixels to either side of a circle. */
-#define LEAST_REACH 1.5
-#define MOST_REACH 6.5
+#define MIN_REACH 1.5
+#define MAX_REACH 6.5
 #define SCORED_REACH 1.0
 /* Gathered beyond what a pass needs, for the circle to move in. */
 #define SLACK 3.0
 /* With the rounding of the origin. */
-#define MOST_GATHERED (MOST_REACH + SLACK + 1.5)
+#define MAX_GATHERED (MAX_REACH + SLACK + 1.5)
 #define STEPS 6
 /* Each step at each reach may add that reach to the radius, and passes look beside the circle. */
-#define MOST_GROWTH (STEPS * MOST_REACH * MOST_REACH)
+#define MAX_GROWTH (STEPS * MAX_REACH * MAX_REACH)
 /* Arc, in pixels, within which an unbroken thin line always has a pixel. */
 #define SECTOR_LENGTH 1.5
 #define LANES 8
@@ -25,8 +25,8 @@
 /* Of the edges in a band, and more than its sectors. */
 static int64_t capacity(double most_radius)
 {
-    double half = MOST_GATHERED + 1; /* a pixel's square reaches beyond its centre */
-    return (int64_t)(2 * SL_PI * (most_radius + MOST_GROWTH + half) * 2 * half) + LANES;
+    double half = MAX_GATHERED + 1; /* a pixel's square reaches beyond its centre */
+    return (int64_t)(2 * SL_PI * (most_radius + MAX_GROWTH + half) * 2 * half) + LANES;
 }
 
 int64_t sl_nearby_bytes(double most_radius)
@@ -225,11 +225,11 @@ static bool fills_band(SlNearbyEdges *nearby, SlCircle circle, double reach)
 double sl_circle_fit(SlNearbyEdges *nearby, SlCircle *circle)
 {
     for (int widened = 0;; widened++) {
-        double reach = LEAST_REACH + widened;
+        double reach = MIN_REACH + widened;
         for (int step = 0; step < STEPS && move_circle(nearby, circle, reach) > 0.01; step++)
             continue;
         circle->score = coverage(nearby, *circle, SCORED_REACH);
-        if (reach >= MOST_REACH || !fills_band(nearby, *circle, reach))
+        if (reach >= MAX_REACH || !fills_band(nearby, *circle, reach))
             return reach;
     }
 }

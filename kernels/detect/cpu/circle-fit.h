@@ -1,7 +1,7 @@
 /* Fits a circle to the edges near it. */
 #pragma once
 
-#include "kernels/circles.h"
+#include "kernels/detect/circles.h"
 
 /* The edges in a band around a circle, gathered once for the many passes of a fit. */
 typedef struct {

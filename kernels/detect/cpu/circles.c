@@ -1,4 +1,5 @@
-#include "kernels/cpu/cpu.h"
+#include "kernels/detect/kernels.h"
+#include "kernels/runtime/cpu/cpu.h"
 
 /* Pixels whose votes are compared with the threshold together. */
 #define GLANCE 32

@@ -1,4 +1,5 @@
-#include "kernels/cpu/cpu.h"
+#include "kernels/detect/kernels.h"
+#include "kernels/runtime/cpu/cpu.h"
 
 #define BAND_ROWS 32
 /* Thinning needs magnitudes one pixel out, and they need the blur one pixel further. */

@@ -1,4 +1,5 @@
-#include "kernels/cpu/cpu.h"
+#include "kernels/detect/kernels.h"
+#include "kernels/runtime/cpu/cpu.h"
 
 /* Angles that a thread counts together, so that it writes whole cache lines of the accumulator. */
 #define ANGLE_GROUP 16

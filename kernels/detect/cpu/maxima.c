@@ -1,5 +1,6 @@
-#include "kernels/cpu/cpu.h"
-#include "kernels/cpu/sort.h"
+#include "kernels/detect/kernels.h"
+#include "kernels/runtime/cpu/cpu.h"
+#include "kernels/runtime/cpu/sort.h"
 
 /* So many rows to each side rule out most pixels, a vector at a time. */
 #define NEAR_ROWS 3

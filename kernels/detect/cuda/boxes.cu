@@ -1,4 +1,5 @@
-#include "kernels/cuda/cuda.cuh"
+#include "kernels/detect/kernels.h"
+#include "kernels/runtime/cuda/cuda.cuh"
 
 namespace
 {
@@ -20,7 +21,7 @@ __global__ void normalize(SlNormalizeMatches job, SlTiles tiles, const SlWindowS
 /* A warp takes a cell. */
 __global__ void pool(SlPoolRois job)
 {
-    int64_t cell = ((int64_t)blockIdx.x * SL_BLOCK + threadIdx.x) / SL_WARP;
+    int64_t cell = ((int64_t)blockIdx.x * SL_BLOCK_THREADS + threadIdx.x) / SL_WARP;
     if (cell >= sl_cell_count(&job))
         return;
     double sum = 0, count = 0;
@@ -41,7 +42,7 @@ SlStatus sl_cuda_normalize_matches(SlDevice *device, const SlNormalizeMatches *j
     int rows = job->height - job->box_height + 1;
     SL_SCRATCH columns = {};
     SL_TRY(sl_buffer_allocate(&columns, device, (int64_t)rows * job->width, sizeof(SlWindowSums)));
-    SlTiles bands = SlTiles::cover(job->width, rows, SL_BLOCK, SL_SLIDE_ROWS);
+    SlTiles bands = SlTiles::cover(job->width, rows, SL_BLOCK_THREADS, SL_SLIDE_ROWS);
     SL_TRY(sl_cuda_launch(device, sum_columns, {bands.count()}, *job, bands,
                           (SlWindowSums *)columns.data));
     SlTiles runs = SlTiles::cover(job->width, rows, THREADS * SL_SLIDE_COLUMNS, 1);
@@ -51,6 +52,6 @@ SlStatus sl_cuda_normalize_matches(SlDevice *device, const SlNormalizeMatches *j
 
 SlStatus sl_cuda_pool_rois(SlDevice *device, const SlPoolRois *job)
 {
-    return sl_cuda_launch(device, pool, {sl_divide_up(sl_cell_count(job), SL_BLOCK / SL_WARP)},
-                          *job);
+    return sl_cuda_launch(device, pool,
+                          {sl_divide_up(sl_cell_count(job), SL_BLOCK_THREADS / SL_WARP)}, *job);
 }

@@ -1,4 +1,5 @@
-#include "kernels/cuda/cuda.cuh"
+#include "kernels/detect/kernels.h"
+#include "kernels/runtime/cuda/cuda.cuh"
 
 namespace
 {
@@ -37,7 +38,7 @@ SlStatus sl_cuda_cfar(SlDevice *device, const SlCfar *job)
     SL_SCRATCH counter = {};
     SL_TRY(sl_buffer_allocate(&detections, device, job->capacity, sizeof(SlDetection)));
     SL_TRY(sl_cuda_allocate_zeros(&counter, device, 1, sizeof(unsigned)));
-    SlTiles tiles = SlTiles::cover(job->width, job->height, SL_WARP, SL_BLOCK / SL_WARP);
+    SlTiles tiles = SlTiles::cover(job->width, job->height, SL_WARP, SL_BLOCK_THREADS / SL_WARP);
     SL_TRY(sl_cuda_launch(device, detect, {tiles.count()}, *job, tiles,
                           (SlDetection *)detections.data, (unsigned *)counter.data));
     unsigned count;

@@ -1,9 +1,10 @@
-#include "kernels/cuda/cuda.cuh"
+#include "kernels/detect/kernels.h"
+#include "kernels/runtime/cuda/cuda.cuh"
 
 namespace
 {
 
-constexpr int WARPS = SL_BLOCK / SL_WARP;
+constexpr int WARPS = SL_BLOCK_THREADS / SL_WARP;
 /* Votes that a thread loads at once. */
 constexpr int EIGHT = sizeof(uint4) / sizeof(uint16_t);
 
@@ -85,7 +86,7 @@ struct Counters {
 };
 
 /* The largest rings come first, so that the last blocks are short. */
-__global__ void __launch_bounds__(SL_BLOCK)
+__global__ void __launch_bounds__(SL_BLOCK_THREADS)
     vote(const __grid_constant__ SlVoteCircles job, SlTiles tiles)
 {
     SlTiles::Place place = tiles.place();
@@ -191,7 +192,7 @@ SlStatus sl_cuda_mark_voters(SlDevice *device, const SlMarkVoters *job)
 SlStatus sl_cuda_vote_circles(SlDevice *device, const SlVoteCircles *job)
 {
     int words = (int)sl_divide_up(job->votes.width, 32), across = words > 16 ? 32 : 8;
-    SlTiles tiles = SlTiles::cover(words, job->votes.height, across, SL_BLOCK / across);
+    SlTiles tiles = SlTiles::cover(words, job->votes.height, across, SL_BLOCK_THREADS / across);
     SL_TRY(sl_cuda_launch(device, vote, {tiles.count(job->votes.rings)}, *job, tiles));
     tiles = cover_votes(job->votes);
     return sl_cuda_launch(device, keep_best_votes, {tiles.count()}, *job, tiles);

@@ -1,4 +1,5 @@
-#include "kernels/cuda/cuda.cuh"
+#include "kernels/detect/kernels.h"
+#include "kernels/runtime/cuda/cuda.cuh"
 
 namespace
 {
@@ -7,7 +8,7 @@ namespace
 constexpr int HALO = 2;
 /* With its halo a tile is as wide as a block's row of threads. */
 constexpr int PITCH = 64, TILE_WIDTH = PITCH - 2 * HALO;
-constexpr int STRIPS = SL_BLOCK / PITCH;
+constexpr int STRIPS = SL_BLOCK_THREADS / PITCH;
 /* Rows that a thread takes down its column: of the tile, and of the tile with its halo. */
 constexpr int RUN = 8, PADDED_RUN = RUN + 1;
 constexpr int TILE_HEIGHT = STRIPS * RUN, PADDED_HEIGHT = STRIPS * PADDED_RUN;
@@ -33,7 +34,7 @@ __device__ SlGradient gradient_at(const Tile &tile, int x, int y)
     return sl_sobel(&tile[y - 1][x], &tile[y][x], &tile[y + 1][x]);
 }
 
-__global__ void __launch_bounds__(SL_BLOCK)
+__global__ void __launch_bounds__(SL_BLOCK_THREADS)
     sum_energy(SlSmoothed plane, SlTiles tiles, double *partial)
 {
     __shared__ Tile tile;
@@ -96,7 +97,8 @@ __device__ void settle_in_tile(RowBits *strong, RowBits *weak)
     weak[row].whole = flood(undecided & rim, undecided);
 }
 
-__global__ void __launch_bounds__(SL_BLOCK) thin(SlTraceEdges job, SlTiles tiles, Chains chains)
+__global__ void __launch_bounds__(SL_BLOCK_THREADS)
+    thin(SlTraceEdges job, SlTiles tiles, Chains chains)
 {
     __shared__ Tile tile, magnitudes;
     __shared__ RowBits strong[TILE_HEIGHT], weak[TILE_HEIGHT];
@@ -184,8 +186,8 @@ __device__ void join(int *parents, int a, int b)
 
 __global__ void link_chains(const float *edges, int width, Chains chains)
 {
-    for (unsigned i = blockIdx.x * SL_BLOCK + threadIdx.x; i < *chains.count;
-         i += gridDim.x * SL_BLOCK) {
+    for (unsigned i = blockIdx.x * SL_BLOCK_THREADS + threadIdx.x; i < *chains.count;
+         i += gridDim.x * SL_BLOCK_THREADS) {
         int pixel = chains.pixels[i];
         const int steps[] = {1, width - 1, width, width + 1};
         float before[4];
@@ -206,8 +208,8 @@ __global__ void link_chains(const float *edges, int width, Chains chains)
 
 __global__ void settle_chains(float *edges, Chains chains)
 {
-    for (unsigned i = blockIdx.x * SL_BLOCK + threadIdx.x; i < *chains.count;
-         i += gridDim.x * SL_BLOCK) {
+    for (unsigned i = blockIdx.x * SL_BLOCK_THREADS + threadIdx.x; i < *chains.count;
+         i += gridDim.x * SL_BLOCK_THREADS) {
         int pixel = chains.pixels[i];
         edges[pixel] = find_root(chains.parents, pixel) == ANCHOR ? 1 : 0;
     }

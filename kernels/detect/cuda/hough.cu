@@ -1,4 +1,5 @@
-#include "kernels/cuda/cuda.cuh"
+#include "kernels/detect/kernels.h"
+#include "kernels/runtime/cuda/cuda.cuh"
 
 namespace
 {
@@ -13,16 +14,16 @@ constexpr int PIXELS_PER_THREAD = 16;
 
 __global__ void list_voters(const float *edges, int width, int pixels, Voters voters)
 {
-    int first = blockIdx.x * (SL_BLOCK * PIXELS_PER_THREAD) + threadIdx.x;
+    int first = blockIdx.x * (SL_BLOCK_THREADS * PIXELS_PER_THREAD) + threadIdx.x;
     unsigned found = 0;
 #pragma unroll
     for (int i = 0; i < PIXELS_PER_THREAD; i++) {
-        int pixel = first + i * SL_BLOCK;
+        int pixel = first + i * SL_BLOCK_THREADS;
         found |= sl_is_voter(pixel < pixels ? edges[pixel] : 0) << i;
     }
     unsigned slot = sl_block_reserve(voters.count, __popc(found));
     for (; found != 0; found &= found - 1) {
-        int pixel = first + (__ffs(found) - 1) * SL_BLOCK;
+        int pixel = first + (__ffs(found) - 1) * SL_BLOCK_THREADS;
         voters.entries[slot++] = (unsigned)(pixel / width) << voters.x_bits | pixel % width;
     }
 }
@@ -37,7 +38,7 @@ struct Ballot {
 };
 
 constexpr int VOTING_THREADS = 1024;
-constexpr int MOST_GROUP = 16;
+constexpr int MAX_GROUP = 16;
 constexpr int VOTERS_PER_THREAD = 4;
 /* Adding this rounds a float to an integer, which its low bits then hold. */
 constexpr float ROUNDER = 0x1.8p23F;
@@ -85,8 +86,8 @@ __device__ void cast_votes(const Ballot &ballot, unsigned first_voter, const Col
 __global__ void __launch_bounds__(VOTING_THREADS) vote(Ballot ballot, int first_block)
 {
     extern __shared__ unsigned counts[];
-    __shared__ Column columns[MOST_GROUP];
-    __shared__ SlDirection directions[MOST_GROUP];
+    __shared__ Column columns[MAX_GROUP];
+    __shared__ SlDirection directions[MAX_GROUP];
     const SlVoteLines &job = ballot.job;
     int block = first_block + blockIdx.x, first_angle = block / ballot.windows * ballot.group;
     int angles = min(ballot.group, job.angles - first_angle), size = angles * ballot.window_length;
@@ -130,7 +131,7 @@ Ballot plan_ballot(const SlCudaDevice *cuda, const SlVoteLines &job, Voters vote
     Ballot ballot = {job, voters};
     ballot.windows = (int)sl_divide_up(span, room);
     ballot.window_length = (int)sl_divide_up(span, ballot.windows);
-    int most = sl_min(room / ballot.window_length, MOST_GROUP);
+    int most = sl_min(room / ballot.window_length, MAX_GROUP);
     int64_t rounds = sl_divide_up(job.angles, (int64_t)most * cuda->multiprocessors);
     ballot.group = (int)sl_divide_up(job.angles, rounds * cuda->multiprocessors);
     /* The direction, the products and their sum each err by at most 2^-24 (x + y). */
@@ -151,8 +152,9 @@ SlStatus sl_cuda_vote_lines(SlDevice *device, const SlVoteLines *job)
     Voters voters = {(unsigned *)count.data, (unsigned *)entries.data, 0};
     while (1 << voters.x_bits < job->width)
         voters.x_bits++;
-    SL_TRY(sl_cuda_launch(device, list_voters, {sl_divide_up(pixels, SL_BLOCK * PIXELS_PER_THREAD)},
-                          job->edges, job->width, pixels, voters));
+    SL_TRY(sl_cuda_launch(device, list_voters,
+                          {sl_divide_up(pixels, SL_BLOCK_THREADS * PIXELS_PER_THREAD)}, job->edges,
+                          job->width, pixels, voters));
     SL_TRY(sl_cuda_clear(device, job->votes,
                          (2 * (size_t)job->offset + 1) * job->angles * sizeof(float)));
     SL_TRY(

@@ -1,9 +1,10 @@
-#include "kernels/cuda/sort-keys.cuh"
+#include "kernels/detect/kernels.h"
+#include "kernels/runtime/cuda/sort-keys.cuh"
 
 namespace
 {
 
-constexpr int MOST_STEPS = 12; /* to each side, in one pass */
+constexpr int MAX_STEPS = 12; /* to each side, in one pass */
 
 /* Takes maxima within some reach to maxima within `gain` more, from samples `step` apart. */
 template <bool IS_FIRST> /* then the step is 1, and the loads need no arithmetic */
@@ -17,7 +18,7 @@ __global__ void widen_row_maxima(const float *__restrict__ source, float *__rest
         float greatest = at[last];
         if (IS_FIRST && last - first == 2 * gain) {
 #pragma unroll
-            for (int i = 0; i < 2 * MOST_STEPS; i += 2)
+            for (int i = 0; i < 2 * MAX_STEPS; i += 2)
                 if (i < 2 * gain)
                     greatest = fmaxf(greatest, fmaxf((at + first)[i], (at + first)[i + 1]));
         } else {
@@ -49,11 +50,12 @@ __global__ void unpack_backwards(const uint64_t *keys, int count, int width, SlM
 
 /* A warp finds a key's place by counting the greater ones. For so many, that one launch takes less
  * time than the passes of a radix sort. */
-constexpr int MOST_COUNTED = 16384;
+constexpr int MAX_COUNTED = 16384;
 
 __global__ void place_by_counting(const uint64_t *keys, int count, int width, SlMaximum *maxima)
 {
-    int own = (int)(blockIdx.x * SL_BLOCK + threadIdx.x) / SL_WARP, lane = threadIdx.x % SL_WARP;
+    int own = (int)(blockIdx.x * SL_BLOCK_THREADS + threadIdx.x) / SL_WARP,
+        lane = threadIdx.x % SL_WARP;
     if (own >= count)
         return;
     uint64_t key = keys[own];
@@ -69,9 +71,10 @@ __global__ void place_by_counting(const uint64_t *keys, int count, int width, Sl
 
 SlStatus rank(SlDevice *device, const uint64_t *keys, int count, int width, SlMaximum *maxima)
 {
-    if (count <= MOST_COUNTED)
-        return sl_cuda_launch(device, place_by_counting, {sl_divide_up(count, SL_BLOCK / SL_WARP)},
-                              keys, count, width, maxima);
+    if (count <= MAX_COUNTED)
+        return sl_cuda_launch(device, place_by_counting,
+                              {sl_divide_up(count, SL_BLOCK_THREADS / SL_WARP)}, keys, count, width,
+                              maxima);
     SL_SCRATCH sorted = {};
     SL_TRY(sl_buffer_allocate(&sorted, device, count, sizeof *keys));
     SL_TRY(sl_cuda_sort_keys(device, keys, (uint64_t *)sorted.data, count));
@@ -83,7 +86,7 @@ SlStatus rank(SlDevice *device, const uint64_t *keys, int count, int width, SlMa
 __global__ void raise_points(SlRaisePoints job)
 {
     SlMaximum point = job.points[blockIdx.x];
-    float greatest = sl_block_reduce(sl_greatest_near(&job, point, threadIdx.x, SL_BLOCK),
+    float greatest = sl_block_reduce(sl_greatest_near(&job, point, threadIdx.x, SL_BLOCK_THREADS),
                                      [](float a, float b) { return fmaxf(a, b); });
     if (threadIdx.x == 0)
         job.points[blockIdx.x].value = greatest;
@@ -97,7 +100,7 @@ SlStatus sl_cuda_find_maxima(SlDevice *device, const SlFindMaxima *job)
     SL_SCRATCH row_maxima = {};
     const float *widest = job->source;
     for (int reached = 0; reached < reach;) {
-        int step = 2 * reached + 1, gain = sl_min(MOST_STEPS * step, reach - reached);
+        int step = 2 * reached + 1, gain = sl_min(MAX_STEPS * step, reach - reached);
         SL_SCRATCH wider = {};
         SL_TRY(sl_buffer_allocate(&wider, device, pixels, sizeof(float)));
         SL_TRY(sl_cuda_launch(device, step == 1 ? widen_row_maxima<true> : widen_row_maxima<false>,

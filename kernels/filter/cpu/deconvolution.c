@@ -1,4 +1,5 @@
-#include "kernels/cpu/cpu.h"
+#include "kernels/filter/kernels.h"
+#include "kernels/runtime/cpu/cpu.h"
 
 SL_VECTORIZED static void take_residuals(const float *measured, float *blurred, int count,
                                          float background)

@@ -1,9 +1,12 @@
 /* Overlap-save: each thread transforms tiles that stay in its cache. The weights are real, so two
  * tiles of one plane go through each complex transform, as its real and imaginary parts. */
-#include "kernels/cpu/cpu.h"
-#include "kernels/cpu/fft.h"
+#include "kernels/filter/cpu/border.h"
+#include "kernels/filter/kernels.h"
+#include "kernels/point/kernels.h"
+#include "kernels/runtime/cpu/cpu.h"
+#include "kernels/runtime/cpu/fft.h"
 
-#define LEAST_TILE 128
+#define MIN_TILE 128
 #define CACHED_TILE 512
 /* Columns that are copied out together: a cache line of each row. */
 #define GROUP 8
@@ -155,8 +158,8 @@ SlStatus sl_cpu_filter_fft(SlDevice *device, const SlFilter *job)
     if (range.not_finite > 0)
         return sl_cpu_filter_dense(device, job);
 
-    Tiling tiling = {.width = sl_filter_tile_length(job->x, LEAST_TILE, CACHED_TILE),
-                     .height = sl_filter_tile_length(job->y, LEAST_TILE, CACHED_TILE)};
+    Tiling tiling = {.width = sl_filter_tile_length(job->x, MIN_TILE, CACHED_TILE),
+                     .height = sl_filter_tile_length(job->y, MIN_TILE, CACHED_TILE)};
     tiling.step_x = tiling.width - job->x.taps + 1;
     tiling.step_y = tiling.height - job->y.taps + 1;
     tiling.across = sl_divide_up(job->x.result_length, tiling.step_x);

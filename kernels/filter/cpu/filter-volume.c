@@ -1,5 +1,7 @@
-#include "kernels/cpu/cpu.h"
-#include "kernels/cpu/fft.h"
+#include "kernels/filter/cpu/border.h"
+#include "kernels/filter/kernels.h"
+#include "kernels/runtime/cpu/cpu.h"
+#include "kernels/runtime/cpu/fft.h"
 
 typedef struct {
     int width, height, depth;

@@ -1,7 +1,9 @@
 /* Every direct filter is a weighted sum of shifted rows, accumulated in registers. A result adds
  * its taps in the same order whichever loop computes it. */
-#include "kernels/cpu/cpu.h"
-#include "kernels/cpu/vector.h"
+#include "kernels/filter/cpu/border.h"
+#include "kernels/filter/kernels.h"
+#include "kernels/runtime/cpu/cpu.h"
+#include "kernels/runtime/cpu/vector.h"
 
 /* result[x] = the sum over j and i of weights[j width + i] rows[j][x + i] */
 typedef struct {

@@ -1,5 +1,6 @@
-#include "kernels/cpu/cpu.h"
-#include "kernels/cpu/fft.h"
+#include "kernels/filter/kernels.h"
+#include "kernels/runtime/cpu/cpu.h"
+#include "kernels/runtime/cpu/fft.h"
 
 SlStatus sl_cpu_taper(SlDevice *device, const SlTaper *job)
 {

@@ -1,13 +1,13 @@
 /* Runs the networks that the build wrote, with neighbouring groups of boxes in a vector's lanes. */
-#include "kernels/cpu/median.h"
-#include "kernels/median-networks.h"
+#include "kernels/filter/cpu/median.h"
+#include "kernels/filter/median-networks.h"
 
 #define TILE_WIDTH 1024
 #define TILE_HEIGHT 24 /* a whole number of any network's groups */
-#define MOST_DOWN 8
+#define MAX_DOWN 8
 #define LANES 8
 /* Constant pitches make every address one register and an offset. */
-#define ROW_PITCH SL_MOST_PHASED_KEYS
+#define ROW_PITCH SL_MAX_PHASED_KEYS
 #define LAYOUT(side, across)                                                                       \
     ((SlKeyLayout){across, ROW_PITCH / (across), ROW_PITCH, (TILE_HEIGHT - 1 + (side)) * ROW_PITCH})
 
@@ -62,7 +62,7 @@ static void filter_tile(const SlMedian *job, SlMedianTile tile)
             network->find_medians(keys + top * ROW_PITCH, width / across, result, pitch);
             continue;
         }
-        float overhanging[MOST_DOWN * TILE_WIDTH];
+        float overhanging[MAX_DOWN * TILE_WIDTH];
         network->find_medians(keys + top * ROW_PITCH, width / across, overhanging, TILE_WIDTH);
         for (int64_t y = 0; y < down && top + y < tile.height; y++)
             memcpy(result + y * pitch, overhanging + y * TILE_WIDTH, tile.width * sizeof *result);

@@ -1,11 +1,11 @@
 /* Builds the network for a box that is too large to compile one, and makes each of its exchanges
  * for many groups of boxes at once. */
-#include "kernels/cpu/median.h"
-#include "kernels/median-network.h"
+#include "kernels/filter/cpu/median.h"
+#include "kernels/filter/median-network.h"
 
 /* Larger boxes are faster by ranks. */
-#define MOST_TAPS 784
-#define MOST_SIDE 32
+#define MAX_TAPS 784
+#define MAX_SIDE 32
 #define ACROSS 4
 #define DOWN 8
 #define LANES 64
@@ -105,8 +105,8 @@ SL_VECTORIZED static void filter_tile(const SlMedian *job, SlMedianTile tile)
 SlStatus sl_cpu_interpret_median(SlDevice *device, const SlMedian *job)
 {
     SlMedianGroup group = {job->x.taps, job->y.taps, job->z.taps, ACROSS, DOWN};
-    if (group.width > MOST_SIDE || group.height > MOST_SIDE ||
-        (int64_t)group.width * group.height * group.depth > MOST_TAPS)
+    if (group.width > MAX_SIDE || group.height > MAX_SIDE ||
+        (int64_t)group.width * group.height * group.depth > MAX_TAPS)
         return SL_OUT_OF_MEMORY;
     SL_SCRATCH storage = {0};
     SL_SCRATCH scratch = {0};

@@ -1,7 +1,7 @@
 /* A tile's samples are ranked once, and the box, a set of ranks held as bits, snakes through the
  * tile. */
-#include "kernels/cpu/median.h"
-#include "kernels/cpu/sort.h"
+#include "kernels/filter/cpu/median.h"
+#include "kernels/runtime/cpu/sort.h"
 
 typedef struct {
     uint64_t *words;

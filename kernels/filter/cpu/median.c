@@ -1,6 +1,7 @@
 /* Small boxes go through compiled networks, larger ones through one that is built for them and
  * interpreted, and the rest by ranks. */
-#include "kernels/cpu/median.h"
+#include "kernels/filter/cpu/median.h"
+#include "kernels/filter/kernels.h"
 
 /* `values` is NULL for the constant. */
 SL_INLINE void load_row(const SlMedian *job, const float *values, int left, int count,
@@ -35,7 +36,7 @@ SL_INLINE void split_phases(const int32_t *row, int count, int across, int pitch
 SL_VECTORIZED static void load_keys(const SlMedian *job, SlMedianTile tile, int columns, int rows,
                                     SlKeyLayout layout, int32_t *keys)
 {
-    int32_t whole[SL_MOST_PHASED_KEYS];
+    int32_t whole[SL_MAX_PHASED_KEYS];
     for (int z = 0; z < job->z.taps; z++) {
         const float *plane = sl_median_plane(job, tile.plane, z);
         for (int y = 0; y < rows; y++) {

@@ -1,7 +1,8 @@
 /* The CPU's ways to a median, each of which works tile by tile. */
 #pragma once
 
-#include "kernels/cpu/cpu.h"
+#include "kernels/filter/median.h"
+#include "kernels/runtime/cpu/cpu.h"
 
 typedef struct {
     int64_t plane;
@@ -21,8 +22,8 @@ typedef struct {
 SlStatus sl_cpu_median_of_tiles(SlDevice *device, const SlMedian *job, SlMedianMethod method);
 
 /* The keys that the tile's boxes reach, in 1, 2 or 4 phases. With several, `columns` is a multiple
- * of their number and at most SL_MOST_PHASED_KEYS. */
-#define SL_MOST_PHASED_KEYS 1056
+ * of their number and at most SL_MAX_PHASED_KEYS. */
+#define SL_MAX_PHASED_KEYS 1056
 void sl_cpu_load_keys(const SlMedian *job, SlMedianTile tile, int columns, int rows,
                       SlKeyLayout layout, int32_t *keys);
 

@@ -1,7 +1,8 @@
 /* Horner's scheme: a row of the result starts from the source rows under the widest chords, and is
  * eroded along x by the step down to the next reach before the rows under those chords join it. The
  * cost grows with the number of chords, not with the footprint's area. */
-#include "kernels/cpu/cpu.h"
+#include "kernels/filter/kernels.h"
+#include "kernels/runtime/cpu/cpu.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,5 @@
-#include "kernels/cuda/cuda.cuh"
+#include "kernels/filter/kernels.h"
+#include "kernels/runtime/cuda/cuda.cuh"
 
 namespace
 {
@@ -50,7 +51,8 @@ SlStatus sl_cuda_blur_residual(SlDevice *device, const SlBlurResidual *job)
 
 SlStatus sl_cuda_blur_update(SlDevice *device, const SlBlurUpdate *job)
 {
-    SlTiles tiles = SlTiles::cover(job->x.length, job->y.length, SL_BLOCK, SL_ITEMS_PER_THREAD);
+    SlTiles tiles =
+        SlTiles::cover(job->x.length, job->y.length, SL_BLOCK_THREADS, SL_ITEMS_PER_THREAD);
     return sl_cuda_launch(device, update_estimate,
                           {tiles.count((int64_t)job->z.length * job->channels)}, *job, tiles);
 }

@@ -1,15 +1,17 @@
 /* Overlap-save, a batch of tiles at a time. The weights are real, so two tiles of one plane go
  * through each complex transform, as its real and imaginary parts. */
-#include "kernels/cuda/fft.cuh"
-#include "kernels/cuda/filter.cuh"
+#include "kernels/filter/cuda/filter.cuh"
+#include "kernels/filter/kernels.h"
+#include "kernels/point/kernels.h"
+#include "kernels/runtime/cuda/fft.cuh"
 
 namespace
 {
 
-constexpr int LEAST_TILE = 128;
+constexpr int MIN_TILE = 128;
 /* A block moves a patch of a pair of tiles. */
 constexpr int PATCH_WIDTH = 128, PATCH_HEIGHT = 16;
-constexpr int PATCH_STEP = SL_BLOCK / PATCH_WIDTH;
+constexpr int PATCH_STEP = SL_BLOCK_THREADS / PATCH_WIDTH;
 
 struct Tiling {
     SlFilter job;
@@ -103,7 +105,7 @@ __global__ void place_weights(Tiling tiling, const float *weights, float2 *respo
 __global__ void multiply_spectra(float4 *batch, int64_t count, const float4 *__restrict__ response,
                                  int64_t area)
 {
-    int64_t i = (int64_t)blockIdx.x * SL_BLOCK + threadIdx.x;
+    int64_t i = (int64_t)blockIdx.x * SL_BLOCK_THREADS + threadIdx.x;
     if (i >= count)
         return;
     float4 value = batch[i], gain = response[i & (area - 1)];
@@ -140,8 +142,8 @@ SlStatus sl_cuda_filter_fft(SlDevice *device, const SlFilter *job)
         return sl_cuda_filter_dense(device, job);
 
     constexpr int BATCHES_PER_POLL = 32;
-    Tiling tiling = {*job, sl_filter_tile_length(job->x, LEAST_TILE, INT32_MAX),
-                     sl_filter_tile_length(job->y, LEAST_TILE, INT32_MAX)};
+    Tiling tiling = {*job, sl_filter_tile_length(job->x, MIN_TILE, INT32_MAX),
+                     sl_filter_tile_length(job->y, MIN_TILE, INT32_MAX)};
     tiling.tiles = SlTiles::cover(job->x.result_length, job->y.result_length,
                                   tiling.width - job->x.taps + 1, tiling.height - job->y.taps + 1);
     tiling.patches = SlTiles::cover(tiling.width, tiling.height, PATCH_WIDTH, PATCH_HEIGHT);
@@ -162,7 +164,7 @@ SlStatus sl_cuda_filter_fft(SlDevice *device, const SlFilter *job)
             SL_TRY(sl_cuda_pace(device));
         SL_TRY(sl_cuda_launch(device, gather_tiles, patches, tiling, first, batch));
         SL_TRY(sl_cuda_fft(device, shape, batch));
-        SL_TRY(sl_cuda_launch(device, multiply_spectra, {sl_divide_up(items, SL_BLOCK)},
+        SL_TRY(sl_cuda_launch(device, multiply_spectra, {sl_divide_up(items, SL_BLOCK_THREADS)},
                               (float4 *)batch, items, (const float4 *)response.data, area / 2));
         SL_TRY(sl_cuda_inverse_fft(device, shape, batch));
         SL_TRY(sl_cuda_launch(device, scatter_tiles, patches, tiling, first, batch));

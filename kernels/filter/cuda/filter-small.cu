@@ -1,28 +1,28 @@
 /* Square filters of odd sides up to 15. A thread keeps a patch of results in registers and reads
  * each row of its samples once, four at a time. */
-#include "kernels/cuda/filter.cuh"
+#include "kernels/filter/cuda/filter.cuh"
 
 #include <cuda_pipeline_primitives.h>
 
 namespace
 {
 
-constexpr int MOST_TAPS = 15;
+constexpr int MAX_TAPS = 15;
 constexpr int QUAD = 4;
 constexpr int ROWS = 4; /* for each thread */
-constexpr int WARPS = SL_BLOCK / SL_WARP;
+constexpr int WARPS = SL_BLOCK_THREADS / SL_WARP;
 /* Smaller filters are unrolled whole, so that their weights are operands. */
-constexpr int MOST_UNROLLED_TAPS = 7;
+constexpr int MAX_UNROLLED_TAPS = 7;
 
 struct Small {
     SlFilter job;
     SlTiles tiles;
-    alignas(16) float weights[MOST_TAPS][MOST_TAPS + 1];
+    alignas(16) float weights[MAX_TAPS][MAX_TAPS + 1];
 };
 
 template <int TAPS> struct Layout {
     /* Quads in a row of the patch: two share each weight that has to be loaded. */
-    static constexpr int GROUPS = TAPS <= MOST_UNROLLED_TAPS ? 1 : 2;
+    static constexpr int GROUPS = TAPS <= MAX_UNROLLED_TAPS ? 1 : 2;
     /* Columns on each side of the results: whole quads, so that rows can be copied in quads. */
     static constexpr int MARGIN = (TAPS / 2 + QUAD - 1) / QUAD * QUAD;
     static constexpr int WIDTH = GROUPS * SL_WARP * QUAD, HEIGHT = WARPS * ROWS;
@@ -36,7 +36,7 @@ __device__ __forceinline__ void load_tile(const SlFilter &job, const float *plan
     constexpr int QUADS = COLUMNS / QUAD;
     int width = job.x.length, height = job.y.length;
     bool is_aligned = ((uintptr_t)plane / sizeof(float) | width | left) % QUAD == 0;
-    for (int i = threadIdx.x; i < LINES * QUADS; i += SL_BLOCK) {
+    for (int i = threadIdx.x; i < LINES * QUADS; i += SL_BLOCK_THREADS) {
         int x = left + i % QUADS * QUAD, row = sl_border_index(top + i / QUADS, height, job.border);
         const float *from = plane + max(row, 0) * width;
         if (is_aligned && row >= 0 && x >= 0 && x + QUAD <= width) {
@@ -70,7 +70,8 @@ __device__ __forceinline__ void store_quad(float *to, int room, const float (&su
 }
 
 template <int TAPS>
-__global__ void __launch_bounds__(SL_BLOCK) filter_small(const __grid_constant__ Small small)
+__global__ void __launch_bounds__(SL_BLOCK_THREADS)
+    filter_small(const __grid_constant__ Small small)
 {
     using Tile = Layout<TAPS>;
     constexpr int GROUPS = Tile::GROUPS;
@@ -84,7 +85,7 @@ __global__ void __launch_bounds__(SL_BLOCK) filter_small(const __grid_constant__
 
     int lane = threadIdx.x % SL_WARP, top = threadIdx.x / SL_WARP * ROWS;
     float sums[ROWS][GROUPS][QUAD] = {};
-    constexpr int UNROLLED = TAPS <= MOST_UNROLLED_TAPS ? ROWS + TAPS - 1 : 1;
+    constexpr int UNROLLED = TAPS <= MAX_UNROLLED_TAPS ? ROWS + TAPS - 1 : 1;
 #pragma unroll UNROLLED
     for (int line = 0; line < ROWS + TAPS - 1; line++) {
         float window[GROUPS][WINDOW * QUAD];
@@ -120,7 +121,7 @@ __global__ void __launch_bounds__(SL_BLOCK) filter_small(const __grid_constant__
 
 template <int TAPS> SlStatus launch(SlDevice *device, const SlFilter &job)
 {
-    if constexpr (TAPS < MOST_TAPS)
+    if constexpr (TAPS < MAX_TAPS)
         if (job.x.taps > TAPS)
             return launch<TAPS + 2>(device, job);
     using Tile = Layout<TAPS>;
@@ -128,10 +129,10 @@ template <int TAPS> SlStatus launch(SlDevice *device, const SlFilter &job)
         job, SlTiles::cover(job.x.result_length, job.y.result_length, Tile::WIDTH, Tile::HEIGHT)};
     for (int y = 0; y < TAPS; y++)
         std::copy_n(job.weights + y * TAPS, TAPS, small.weights[y]);
-    return sl_cuda_launch(
-        device, filter_small<TAPS>,
-        {small.tiles.count(job.planes), SL_BLOCK, sizeof(float) * Tile::COLUMNS * Tile::LINES},
-        small);
+    return sl_cuda_launch(device, filter_small<TAPS>,
+                          {small.tiles.count(job.planes), SL_BLOCK_THREADS,
+                           sizeof(float) * Tile::COLUMNS * Tile::LINES},
+                          small);
 }
 
 } // namespace
@@ -139,7 +140,7 @@ template <int TAPS> SlStatus launch(SlDevice *device, const SlFilter &job)
 bool sl_cuda_is_small_filter(const SlFilter &job)
 {
     return job.x.taps == job.y.taps && job.x.taps % 2 == 1 && job.x.taps >= 3 &&
-           job.x.taps <= MOST_TAPS;
+           job.x.taps <= MAX_TAPS;
 }
 
 SlStatus sl_cuda_filter_small(SlDevice *device, const SlFilter &job)

@@ -3,8 +3,8 @@
  *
  * An axis of 128 is transformed in two stages, 16 points that lie 8 apart and then 8 neighbours.
  * The spectrum stays in the order in which it comes, and the inverse takes the same steps back. */
-#include "kernels/cuda/fft.cuh"
-#include "kernels/cuda/filter.cuh"
+#include "kernels/filter/cuda/filter.cuh"
+#include "kernels/runtime/cuda/fft.cuh"
 
 namespace
 {
@@ -14,9 +14,9 @@ constexpr int POINTS = 16, PARTS = SIDE / POINTS; /* a thread's share of a line 
 constexpr int THREADS = SIDE * PARTS;
 constexpr size_t TILE_BYTES = sizeof(float2) * SIDE * PITCH;
 /* With more, the tiles overlap so much that larger ones in global memory are faster. */
-constexpr int MOST_TAPS = 90;
+constexpr int MAX_TAPS = 90;
 /* Sums of 2^14 greater values could overflow. */
-constexpr float MOST_VALUE = 1e30F;
+constexpr float MAX_VALUE = 1e30F;
 
 using Points = float2[POINTS];
 
@@ -240,7 +240,7 @@ __global__ void __launch_bounds__(THREADS)
     bool is_tame = true;
 #pragma unroll
     for (int i = 0; i < POINTS; i++)
-        is_tame &= fabsf(z[i].x) <= MOST_VALUE && fabsf(z[i].y) <= MOST_VALUE;
+        is_tame &= fabsf(z[i].x) <= MAX_VALUE && fabsf(z[i].y) <= MAX_VALUE;
 
     if (__syncthreads_and(is_tame)) {
         transform_tile(tile, z, twiddles);
@@ -274,7 +274,7 @@ Twiddles list_twiddles()
 
 bool sl_cuda_fits_tiles(SlDevice *device, const SlFilter &job)
 {
-    return sl_max(job.x.taps, job.y.taps) <= MOST_TAPS &&
+    return sl_max(job.x.taps, job.y.taps) <= MAX_TAPS &&
            (size_t)sl_cuda(device)->shared_limit >= TILE_BYTES;
 }
 

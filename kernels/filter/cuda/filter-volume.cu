@@ -1,4 +1,5 @@
-#include "kernels/cuda/fft.cuh"
+#include "kernels/filter/kernels.h"
+#include "kernels/runtime/cuda/fft.cuh"
 
 namespace
 {

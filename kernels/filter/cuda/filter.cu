@@ -1,7 +1,8 @@
 /* Every direct filter stages a tile in shared memory, then slides a window of registers along it.
  * Weights are kernel parameters; a filter with too many for one launch is added up in parts. They
  * are never padded with zeros, which would spread a NaN beyond the filter's reach. */
-#include "kernels/cuda/filter.cuh"
+#include "kernels/filter/cuda/filter.cuh"
+#include "kernels/filter/kernels.h"
 
 #include <cuda_pipeline_primitives.h>
 
@@ -10,16 +11,16 @@ namespace
 
 /* Results that a thread computes together, so that each load feeds as many multiplications. */
 constexpr int RUN = 16;
-constexpr int WARPS = SL_BLOCK / SL_WARP;
+constexpr int WARPS = SL_BLOCK_THREADS / SL_WARP;
 /* The side of the tile of the two-dimensional kernels: one run for each thread. */
 constexpr int SIDE = 64;
 /* The tile of a single pass is SL_WARP lines of this length. */
 constexpr int LINE = WARPS * RUN;
 
 /* These keep shared memory within 64 KiB and parameters within 4 KiB. */
-constexpr int MOST_FUSED_TAPS = 33;
-constexpr int MOST_PASS_TAPS = 352;
-constexpr int MOST_DENSE_TAPS = 31;
+constexpr int MAX_FUSED_TAPS = 33;
+constexpr int MAX_PASS_TAPS = 352;
+constexpr int MAX_DENSE_TAPS = 31;
 
 /* One launch's part of a filter. */
 template <int CAPACITY> struct Part {
@@ -33,9 +34,9 @@ template <int CAPACITY> struct Part {
     float weights[CAPACITY];
 };
 
-using FusedPart = Part<2 * MOST_FUSED_TAPS>;
-using PassPart = Part<MOST_PASS_TAPS>;
-using DensePart = Part<MOST_DENSE_TAPS * MOST_DENSE_TAPS>;
+using FusedPart = Part<2 * MAX_FUSED_TAPS>;
+using PassPart = Part<MAX_PASS_TAPS>;
+using DensePart = Part<MAX_DENSE_TAPS * MAX_DENSE_TAPS>;
 
 /* Loads what the tile's results need. The rest of `tile` reaches only results that are not stored.
  */
@@ -133,7 +134,8 @@ __host__ __device__ constexpr int odd_pitch(int results, int taps)
     return (results + taps - 1) | 1;
 }
 
-__global__ void __launch_bounds__(SL_BLOCK) filter_both_axes(const __grid_constant__ FusedPart part)
+__global__ void __launch_bounds__(SL_BLOCK_THREADS)
+    filter_both_axes(const __grid_constant__ FusedPart part)
 {
     extern __shared__ float tile[];
     constexpr int HALFWAY_PITCH = SIDE + 1;
@@ -143,7 +145,7 @@ __global__ void __launch_bounds__(SL_BLOCK) filter_both_axes(const __grid_consta
     load_tile(part, place, tile, pitch);
 
     /* A warp takes 16 rows and 2 runs, which lie 16 banks apart. */
-    for (int item = threadIdx.x; item < (rows + 15) / 16 * SIDE; item += SL_BLOCK) {
+    for (int item = threadIdx.x; item < (rows + 15) / 16 * SIDE; item += SL_BLOCK_THREADS) {
         int y = item / SIDE * 16 + item % 16, x = item % SIDE / 16 * RUN;
         if (y >= rows)
             break;
@@ -157,12 +159,13 @@ __global__ void __launch_bounds__(SL_BLOCK) filter_both_axes(const __grid_consta
 
     int x = threadIdx.x % SIDE, y = threadIdx.x / SIDE * RUN;
     float sums[RUN] = {};
-    slide<HALFWAY_PITCH>(sums, halfway + y * HALFWAY_PITCH + x, part.weights + MOST_FUSED_TAPS,
+    slide<HALFWAY_PITCH>(sums, halfway + y * HALFWAY_PITCH + x, part.weights + MAX_FUSED_TAPS,
                          part.y.taps);
     store_run(part, place, x, y, sums);
 }
 
-__global__ void __launch_bounds__(SL_BLOCK) filter_along_y(const __grid_constant__ PassPart part)
+__global__ void __launch_bounds__(SL_BLOCK_THREADS)
+    filter_along_y(const __grid_constant__ PassPart part)
 {
     extern __shared__ float tile[];
     SlTiles::Place place = part.tiles.place();
@@ -175,7 +178,8 @@ __global__ void __launch_bounds__(SL_BLOCK) filter_along_y(const __grid_constant
     store_run(part, place, x, y, sums);
 }
 
-__global__ void __launch_bounds__(SL_BLOCK) filter_along_x(const __grid_constant__ PassPart part)
+__global__ void __launch_bounds__(SL_BLOCK_THREADS)
+    filter_along_x(const __grid_constant__ PassPart part)
 {
     extern __shared__ float tile[];
     int pitch = odd_pitch(LINE, part.x.taps);
@@ -198,10 +202,11 @@ __global__ void __launch_bounds__(SL_BLOCK) filter_along_x(const __grid_constant
     store_run(part, place, x, y, sums);
 }
 
-constexpr int DENSE_PITCH = SIDE + MOST_DENSE_TAPS - 1;
+constexpr int DENSE_PITCH = SIDE + MAX_DENSE_TAPS - 1;
 
 /* The weights are column after column. */
-__global__ void __launch_bounds__(SL_BLOCK) filter_dense(const __grid_constant__ DensePart part)
+__global__ void __launch_bounds__(SL_BLOCK_THREADS)
+    filter_dense(const __grid_constant__ DensePart part)
 {
     extern __shared__ float tile[];
     SlTiles::Place place = part.tiles.place();
@@ -244,14 +249,14 @@ SlStatus run_pass(SlDevice *device, PassPart *part, SlFilterAxis *axis, int64_t 
 {
     const SlFilterAxis whole = *axis;
     for (int first = 0; first < whole.taps; first += axis->taps) {
-        *axis = some_taps(whole, first, MOST_PASS_TAPS);
+        *axis = some_taps(whole, first, MAX_PASS_TAPS);
         part->adds = first > 0;
         if (part->adds)
             SL_TRY(sl_cuda_pace(device));
         std::copy_n(weights + first, axis->taps, part->weights);
         size_t bytes = odd_pitch(LINE, axis->taps) * SL_WARP * sizeof(float);
         SL_TRY(sl_cuda_launch(device, axis == &part->x ? filter_along_x : filter_along_y,
-                              {part->tiles.count(planes), SL_BLOCK, bytes}, *part));
+                              {part->tiles.count(planes), SL_BLOCK_THREADS, bytes}, *part));
     }
     return SL_OK;
 }
@@ -291,14 +296,15 @@ SlStatus sl_cuda_filter_columns(SlDevice *device, const SlColumnFilter *job)
 
 SlStatus sl_cuda_filter_separable(SlDevice *device, const SlFilter *job)
 {
-    if (sl_max(job->x.taps, job->y.taps) > MOST_FUSED_TAPS)
+    if (sl_max(job->x.taps, job->y.taps) > MAX_FUSED_TAPS)
         return filter_in_two_passes(device, job);
     auto part = whole_filter<FusedPart>(*job, SIDE, SIDE);
     std::copy_n(job->weights, job->x.taps, part.weights);
-    std::copy_n(job->weights + job->x.taps, job->y.taps, part.weights + MOST_FUSED_TAPS);
+    std::copy_n(job->weights + job->x.taps, job->y.taps, part.weights + MAX_FUSED_TAPS);
     size_t floats = (SIDE + job->y.taps - 1) * (odd_pitch(SIDE, job->x.taps) + SIDE + 1);
     return sl_cuda_launch(device, filter_both_axes,
-                          {part.tiles.count(job->planes), SL_BLOCK, floats * sizeof(float)}, part);
+                          {part.tiles.count(job->planes), SL_BLOCK_THREADS, floats * sizeof(float)},
+                          part);
 }
 
 SlStatus sl_cuda_filter_dense(SlDevice *device, const SlFilter *job)
@@ -308,8 +314,8 @@ SlStatus sl_cuda_filter_dense(SlDevice *device, const SlFilter *job)
     auto part = whole_filter<DensePart>(*job, SIDE, SIDE);
     for (int top = 0; top < job->y.taps; top += part.y.taps) {
         for (int left = 0; left < job->x.taps; left += part.x.taps) {
-            part.x = some_taps(job->x, left, MOST_DENSE_TAPS);
-            part.y = some_taps(job->y, top, MOST_DENSE_TAPS);
+            part.x = some_taps(job->x, left, MAX_DENSE_TAPS);
+            part.y = some_taps(job->y, top, MAX_DENSE_TAPS);
             part.adds = top > 0 || left > 0;
             if (part.adds)
                 SL_TRY(sl_cuda_pace(device));
@@ -319,7 +325,7 @@ SlStatus sl_cuda_filter_dense(SlDevice *device, const SlFilter *job)
                         job->weights[(int64_t)(top + y) * job->x.taps + left + x];
             size_t bytes = (SIDE + part.y.taps - 1) * DENSE_PITCH * sizeof(float);
             SL_TRY(sl_cuda_launch(device, filter_dense,
-                                  {part.tiles.count(job->planes), SL_BLOCK, bytes}, part));
+                                  {part.tiles.count(job->planes), SL_BLOCK_THREADS, bytes}, part));
         }
     }
     return SL_OK;

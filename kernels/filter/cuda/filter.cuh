@@ -1,7 +1,8 @@
 /* Quicker ways for filters of the usual sizes, which the general kernels try first. */
 #pragma once
 
-#include "kernels/cuda/cuda.cuh"
+#include "kernels/filter/median.h"
+#include "kernels/runtime/cuda/cuda.cuh"
 
 /* For filter_dense. */
 bool sl_cuda_is_small_filter(const SlFilter &job);

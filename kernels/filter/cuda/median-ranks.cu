@@ -1,7 +1,7 @@
 /* A block sorts the samples of a tile once. The ranks within a box are then those both in its band
  * of rows and in its band of columns, each a set of bits, and the median is found by counting them.
  * The cost hardly depends on the size of the box. */
-#include "kernels/cuda/filter.cuh"
+#include "kernels/filter/cuda/filter.cuh"
 
 namespace
 {
@@ -14,13 +14,13 @@ __host__ __device__ constexpr int with_gaps(int rank)
     return rank + rank / SL_WARP;
 }
 
-/* For tiles of up to KEY_COUNT keys, and MOST_SIDE rows and columns. */
+/* For tiles of up to KEY_COUNT keys, and MAX_SIDE rows and columns. */
 template <int KEY_COUNT, int SIDE> struct Shared {
-    static constexpr int KEYS = KEY_COUNT, MOST_SIDE = SIDE, THREADS = KEYS / KEYS_EACH;
+    static constexpr int KEYS = KEY_COUNT, MAX_SIDE = SIDE, THREADS = KEYS / KEYS_EACH;
     /* The padding puts the sets of neighbouring lanes in different banks. */
     static constexpr int WORDS = KEYS / 32, PITCH = WORDS + 4;
 
-    alignas(16) unsigned bands[2][MOST_SIDE][PITCH]; /* of columns, then of rows */
+    alignas(16) unsigned bands[2][MAX_SIDE][PITCH]; /* of columns, then of rows */
     int32_t sorted[with_gaps(KEYS)];
     int ties[KEYS]; /* keys that have taken their rank from this one on */
 };
@@ -121,7 +121,7 @@ __device__ __forceinline__ void rank_tile(const SlMedian &job, SlTiles::Place co
         places[i] = {x, y, z};
         shared.ties[index] = 0;
     }
-    for (int i = threadIdx.x; i < 2 * Memory::MOST_SIDE * Memory::PITCH / 4; i += Memory::THREADS)
+    for (int i = threadIdx.x; i < 2 * Memory::MAX_SIDE * Memory::PITCH / 4; i += Memory::THREADS)
         ((uint4 *)shared.bands)[i] = {};
     sort_in_block<Memory::THREADS>(keys, shared.sorted);
 #pragma unroll
@@ -184,7 +184,7 @@ __global__ void __launch_bounds__(Memory::THREADS, Memory::THREADS <= 512 ? 2 : 
     constexpr int WORDS = Memory::WORDS;
     auto &shared = *reinterpret_cast<Memory *>(memory);
     SlTiles::Place corner = tiles.place();
-    side = IS_FLAT ? Memory::MOST_SIDE : side; /* which spares the divisions */
+    side = IS_FLAT ? Memory::MAX_SIDE : side; /* which spares the divisions */
     rank_tile(job, corner, side, IS_FLAT, shared);
     if (int axis = threadIdx.x / WORDS; axis < 2)
         widen_to_band<Memory::PITCH>(&shared.bands[axis][0][threadIdx.x % WORDS], side,
@@ -206,12 +206,12 @@ __global__ void __launch_bounds__(Memory::THREADS, Memory::THREADS <= 512 ? 2 : 
 /* A tile has all the slices of a box, and as many rows and columns as then fit. */
 template <typename Memory> int tile_side(const SlMedian &job)
 {
-    return sl_min((int)sqrt((double)(Memory::KEYS / job.z.taps)), Memory::MOST_SIDE);
+    return sl_min((int)sqrt((double)(Memory::KEYS / job.z.taps)), Memory::MAX_SIDE);
 }
 
 template <typename Memory> SlStatus launch(SlDevice *device, const SlMedian &job)
 {
-    constexpr bool MAY_BE_FLAT = Memory::KEYS == Memory::MOST_SIDE * Memory::MOST_SIDE;
+    constexpr bool MAY_BE_FLAT = Memory::KEYS == Memory::MAX_SIDE * Memory::MAX_SIDE;
     int side = tile_side<Memory>(job);
     SlTiles tiles = SlTiles::cover(job.x.result_length, job.y.result_length, side - job.x.taps + 1,
                                    side - job.y.taps + 1);

@@ -1,13 +1,14 @@
 /* Small boxes go through sorting networks, most others by ranks, and the rest bisect the range of
  * their keys. */
-#include "kernels/cuda/filter.cuh"
-#include "kernels/median-networks.h"
+#include "kernels/filter/cuda/filter.cuh"
+#include "kernels/filter/kernels.h"
+#include "kernels/filter/median-networks.h"
 
 namespace
 {
 
-constexpr int MOST_NETWORK_SIDE = 12; /* beyond it, ranks are faster */
-constexpr int WARPS = SL_BLOCK / SL_WARP;
+constexpr int MAX_NETWORK_SIDE = 12; /* beyond it, ranks are faster */
+constexpr int WARPS = SL_BLOCK_THREADS / SL_WARP;
 constexpr int TILE_WIDTH = 64;
 
 /* All the slices of a tile must fit in 48 KiB of shared memory. */
@@ -51,10 +52,10 @@ __device__ __forceinline__ void load_keys(const SlMedian &job, const float *plan
 
 /* A thread with several groups has the compiler sort the lines that they share only once. */
 template <int SIDE, int DEPTH, int ACROSS, int DOWN, auto FIND_MEDIANS>
-__global__ void __launch_bounds__(SL_BLOCK)
+__global__ void __launch_bounds__(SL_BLOCK_THREADS)
     filter_by_network(const __grid_constant__ SlMedian job, SlTiles tiles)
 {
-    constexpr int RUN = TILE_WIDTH * tile_height(DEPTH) / SL_BLOCK / ACROSS;
+    constexpr int RUN = TILE_WIDTH * tile_height(DEPTH) / SL_BLOCK_THREADS / ACROSS;
     constexpr int ROWS = tile_height(DEPTH) + SIDE - 1;
     /* Whole groups in a row let a thread load its keys in pairs. */
     constexpr int COLUMNS = (TILE_WIDTH + SIDE - 2 + ACROSS) / ACROSS * ACROSS;
@@ -88,7 +89,7 @@ using Network = void (*)(SlMedian, SlTiles);
 
 template <int SIDE, int DEPTH, int ACROSS, int DOWN, auto FIND_MEDIANS> Network network_if_faster()
 {
-    if constexpr (SIDE <= MOST_NETWORK_SIDE)
+    if constexpr (SIDE <= MAX_NETWORK_SIDE)
         return filter_by_network<SIDE, DEPTH, ACROSS, DOWN, FIND_MEDIANS>;
     else
         return nullptr;
@@ -113,7 +114,7 @@ __global__ void pad_keys(SlPatches patches, SlMedian job, int32_t *keys)
 
 /* Each pass counts the keys up to the middle of the range, and shrinks the range to the nearest key
  * on the median's side. That takes a few more passes than the logarithm of their number. */
-__global__ void __launch_bounds__(SL_BLOCK)
+__global__ void __launch_bounds__(SL_BLOCK_THREADS)
     filter_by_bisection(SlMedian job, Padded padded, SlTiles tiles, unsigned first_tile)
 {
     SlTiles::Place place = tiles.place(first_tile + blockIdx.x);
@@ -159,7 +160,7 @@ __global__ void __launch_bounds__(SL_BLOCK)
 
 SlStatus bisect(SlDevice *device, const SlMedian &job)
 {
-    constexpr int64_t KEYS_PER_LAUNCH = int64_t{1} << 31, LEAST_TILES = 512;
+    constexpr int64_t KEYS_PER_LAUNCH = int64_t{1} << 31, MIN_TILES = 512;
     SlPatches patches(job.x.result_length + job.x.taps - 1, job.y.result_length + job.y.taps - 1);
     int64_t planes = (int64_t)(job.z.result_length + job.z.taps - 1) * job.channels;
     SL_SCRATCH keys = {};
@@ -170,8 +171,8 @@ SlStatus bisect(SlDevice *device, const SlMedian &job)
 
     SlTiles tiles = SlTiles::cover(job.x.result_length, job.y.result_length, SL_WARP, WARPS);
     int64_t count = tiles.count((int64_t)job.z.result_length * job.channels);
-    int64_t each =
-        std::max(KEYS_PER_LAUNCH / SL_BLOCK / job.x.taps / job.y.taps / job.z.taps, LEAST_TILES);
+    int64_t each = std::max(
+        KEYS_PER_LAUNCH / SL_BLOCK_THREADS / job.x.taps / job.y.taps / job.z.taps, MIN_TILES);
     for (int64_t first = 0; first < count; first += each) {
         if (first > 0)
             SL_TRY(sl_cuda_pace(device));

@@ -1,7 +1,8 @@
 /* A table holds the minimum of `span` voxels from each one on, and any chord up to twice as long is
  * the lesser of two entries. The span doubles from pass to pass. A few short chords are read voxel
  * by voxel instead, which spares the first passes. */
-#include "kernels/cuda/voxels.cuh"
+#include "kernels/filter/kernels.h"
+#include "kernels/runtime/cuda/voxels.cuh"
 
 #include <memory>
 #include <new>
@@ -57,7 +58,7 @@ struct Pass {
 };
 
 template <bool IS_SPAN_ONE>
-__global__ void __launch_bounds__(SL_BLOCK)
+__global__ void __launch_bounds__(SL_BLOCK_THREADS)
     look_up_chords(SlErode job, Table table, Pass pass, SlTiles tiles)
 {
     constexpr int ROWS = SlPatches::ROWS;

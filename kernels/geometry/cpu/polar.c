@@ -1,5 +1,6 @@
-#include "kernels/cpu/cpu.h"
-#include "kernels/cpu/elementary.h"
+#include "kernels/geometry/kernels.h"
+#include "kernels/runtime/cpu/cpu.h"
+#include "kernels/runtime/cpu/elementary.h"
 
 /* Neighbouring angles read the same cache lines, so a thread takes a patch of them at a time. */
 #define PATCH_ROWS 32

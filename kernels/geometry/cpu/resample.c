@@ -1,4 +1,5 @@
-#include "kernels/cpu/cpu.h"
+#include "kernels/geometry/kernels.h"
+#include "kernels/runtime/cpu/cpu.h"
 
 /* A tile reads few rows of the source at any angle. */
 #define TILE_SIDE 32

@@ -1,4 +1,5 @@
-#include "kernels/cpu/cpu.h"
+#include "kernels/geometry/kernels.h"
+#include "kernels/runtime/cpu/cpu.h"
 
 /* Rows of the result that share the widened rows of the source. */
 #define BAND_ROWS 64

@@ -1,11 +1,12 @@
-#include "kernels/cuda/cuda.cuh"
+#include "kernels/geometry/kernels.h"
+#include "kernels/runtime/cuda/cuda.cuh"
 
 namespace
 {
 
 __global__ void tabulate(SlPolar job, double *distances, SlDirection *directions)
 {
-    int i = blockIdx.x * SL_BLOCK + threadIdx.x;
+    int i = blockIdx.x * SL_BLOCK_THREADS + threadIdx.x;
     if (i < job.radii)
         distances[i] = sl_polar_distance(&job, i);
     if (i < job.angles)
@@ -43,7 +44,7 @@ SlStatus sl_cuda_warp_polar(SlDevice *device, const SlPolar *job)
     auto *directions = (SlDirection *)tables.data;
     auto *distances = (double *)(directions + job->angles);
     SL_TRY(sl_cuda_launch(device, tabulate,
-                          {sl_divide_up(sl_max(job->radii, job->angles), SL_BLOCK)}, *job,
+                          {sl_divide_up(sl_max(job->radii, job->angles), SL_BLOCK_THREADS)}, *job,
                           distances, directions));
     SlPatches patches(job->radii, job->angles);
     return sl_cuda_launch(device, warp, patches.grid(job->planes), *job, patches, distances,

@@ -1,4 +1,5 @@
-#include "kernels/cuda/cuda.cuh"
+#include "kernels/geometry/kernels.h"
+#include "kernels/runtime/cuda/cuda.cuh"
 
 namespace
 {
@@ -10,7 +11,7 @@ __global__ void warp(SlWarpAffine job, SlTiles tiles)
     SlTiles::Place place = tiles.place();
     const float *plane = job.source + place.plane * job.width * job.height;
     int left = place.left + threadIdx.x % ACROSS, y = place.top + threadIdx.x / ACROSS;
-    static_assert(DOWN * SL_BLOCK / SL_WARP == SL_WARP);
+    static_assert(DOWN * SL_BLOCK_THREADS / SL_WARP == SL_WARP);
     if (y >= job.result_height)
         return;
     float values[TURNS];
@@ -39,7 +40,7 @@ __global__ void bin(SlBinPixels job, SlPatches patches)
 /* For larger factors a thread adds up one column of a bin, so that loads stay side by side. */
 __global__ void bin_columns(SlBinPixels job, SlTiles tiles)
 {
-    __shared__ double sums[SL_BLOCK];
+    __shared__ double sums[SL_BLOCK_THREADS];
     SlTiles::Place place = tiles.place();
     int width = job.width / job.factor_x, bins = min(tiles.width, width - place.left);
     if (threadIdx.x < bins * job.factor_x)
@@ -59,7 +60,7 @@ __global__ void bin_columns(SlBinPixels job, SlTiles tiles)
 __global__ void sum_rings(SlRingSums job, double *sums)
 {
     double sum = 0, count = 0;
-    for (int y = threadIdx.x; y < job.height; y += SL_BLOCK)
+    for (int y = threadIdx.x; y < job.height; y += SL_BLOCK_THREADS)
         sl_add_ring_row(&job, job.first_ring + blockIdx.x, y, &sum, &count);
     sum = sl_block_sum(sum);
     count = sl_block_sum(count);
@@ -84,11 +85,11 @@ SlStatus sl_cuda_reduce_slices(SlDevice *device, const SlReduceSlices *job)
 
 SlStatus sl_cuda_bin_pixels(SlDevice *device, const SlBinPixels *job)
 {
-    constexpr int LEAST_COLUMN = 6;
+    constexpr int MIN_COLUMN = 6;
     int width = job->width / job->factor_x, height = job->height / job->factor_y;
     int64_t planes = job->result_slices * job->channels;
-    if (job->factor_y * job->depth >= LEAST_COLUMN && job->factor_x <= SL_BLOCK) {
-        SlTiles tiles = SlTiles::cover(width, height, SL_BLOCK / job->factor_x, 1);
+    if (job->factor_y * job->depth >= MIN_COLUMN && job->factor_x <= SL_BLOCK_THREADS) {
+        SlTiles tiles = SlTiles::cover(width, height, SL_BLOCK_THREADS / job->factor_x, 1);
         return sl_cuda_launch(device, bin_columns, {tiles.count(planes)}, *job, tiles);
     }
     SlPatches patches(width, height);

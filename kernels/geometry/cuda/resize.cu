@@ -1,4 +1,5 @@
-#include "kernels/cuda/cuda.cuh"
+#include "kernels/geometry/kernels.h"
+#include "kernels/runtime/cuda/cuda.cuh"
 
 namespace
 {

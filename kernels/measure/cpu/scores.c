@@ -1,4 +1,5 @@
-#include "kernels/cpu/cpu.h"
+#include "kernels/measure/kernels.h"
+#include "kernels/runtime/cpu/cpu.h"
 
 #define DIGIT_BITS 11
 #define DIGITS (1 << DIGIT_BITS)

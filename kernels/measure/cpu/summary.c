@@ -1,4 +1,5 @@
-#include "kernels/cpu/cpu.h"
+#include "kernels/measure/kernels.h"
+#include "kernels/runtime/cpu/cpu.h"
 
 /* Pixels whose values stay in the cache for a second look. */
 #define PIECE 4096

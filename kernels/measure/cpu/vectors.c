@@ -1,4 +1,5 @@
-#include "kernels/cpu/cpu.h"
+#include "kernels/measure/kernels.h"
+#include "kernels/runtime/cpu/cpu.h"
 
 #include <dlfcn.h>
 #include <pthread.h>

@@ -1,4 +1,5 @@
-#include "kernels/cuda/voxels.cuh"
+#include "kernels/measure/kernels.h"
+#include "kernels/runtime/cuda/voxels.cuh"
 
 namespace
 {

@@ -1,4 +1,5 @@
-#include "kernels/cuda/sort-keys.cuh"
+#include "kernels/measure/kernels.h"
+#include "kernels/runtime/cuda/sort-keys.cuh"
 
 namespace
 {
@@ -15,7 +16,7 @@ enum {
 __global__ void tally_overlaps(SlCountOverlaps job)
 {
     __shared__ unsigned shared[SHARED_CLASSES * KINDS];
-    for (int i = threadIdx.x; i < SHARED_CLASSES * KINDS; i += SL_BLOCK)
+    for (int i = threadIdx.x; i < SHARED_CLASSES * KINDS; i += SL_BLOCK_THREADS)
         shared[i] = 0;
     __syncthreads();
     auto *counts = &job.overlaps->both;
@@ -27,8 +28,8 @@ __global__ void tally_overlaps(SlCountOverlaps job)
     };
     unsigned any[KINDS] = {};
 #pragma unroll 4
-    for (int64_t i = blockIdx.x * SL_BLOCK + threadIdx.x; i < job.trial.count;
-         i += OVERLAP_BLOCKS * SL_BLOCK) {
+    for (int64_t i = blockIdx.x * SL_BLOCK_THREADS + threadIdx.x; i < job.trial.count;
+         i += OVERLAP_BLOCKS * SL_BLOCK_THREADS) {
         float result = job.trial.result[i], truth = sl_truth_at(&job.trial, i);
         if (result != result || truth != truth)
             continue;
@@ -43,7 +44,7 @@ __global__ void tally_overlaps(SlCountOverlaps job)
     for (int kind = 0; kind < KINDS; kind++)
         if (unsigned sum = sl_block_sum(any[kind]); threadIdx.x == 0)
             sl_atomic_add(&counts[(job.classes + 1) * KINDS + kind], sum);
-    for (int i = threadIdx.x; i < SHARED_CLASSES * KINDS; i += SL_BLOCK)
+    for (int i = threadIdx.x; i < SHARED_CLASSES * KINDS; i += SL_BLOCK_THREADS)
         if (shared[i] > 0)
             sl_atomic_add(&counts[i], shared[i]);
 }

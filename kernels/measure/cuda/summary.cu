@@ -1,4 +1,5 @@
-#include "kernels/cuda/voxels.cuh"
+#include "kernels/measure/kernels.h"
+#include "kernels/runtime/cuda/voxels.cuh"
 
 #include <memory>
 #include <new>
@@ -7,12 +8,12 @@ namespace
 {
 
 /* A block keeps a piece of a slice in registers, for a second look once its mean is known. */
-constexpr int LOADS = 16, PIECE = LOADS * SL_BLOCK;
+constexpr int LOADS = 16, PIECE = LOADS * SL_BLOCK_THREADS;
 /* The four counts of a piece travel in one word. */
 constexpr int COUNT_BITS = 16;
 static_assert(PIECE < 1 << COUNT_BITS);
 
-__global__ void __launch_bounds__(SL_BLOCK)
+__global__ void __launch_bounds__(SL_BLOCK_THREADS)
     summarize(SlSummarize job, unsigned per_slice, SlSummary *parts)
 {
     __shared__ double mean;
@@ -22,12 +23,12 @@ __global__ void __launch_bounds__(SL_BLOCK)
     double values[LOADS], sum = 0, low = INFINITY, high = -INFINITY;
 #pragma unroll
     for (int i = 0; i < LOADS; i++)
-        values[i] = sl_voxel_value(&job.voxels, z, min(start + i * SL_BLOCK, pixels - 1));
+        values[i] = sl_voxel_value(&job.voxels, z, min(start + i * SL_BLOCK_THREADS, pixels - 1));
     unsigned counted = 0;
     unsigned long long of_class = 0, fractional = 0, not_finite = 0;
 #pragma unroll
     for (int i = 0; i < LOADS; i++) {
-        int pixel = start + i * SL_BLOCK;
+        int pixel = start + i * SL_BLOCK_THREADS;
         if (pixel >= pixels || !sl_voxel_is_inside(&job.voxels, z, pixel))
             continue;
         if (!isfinite(values[i])) {
@@ -61,21 +62,21 @@ __global__ void __launch_bounds__(SL_BLOCK)
         parts[blockIdx.x] = {count(0), count(1), count(2), count(3), sum, squares, low, high};
 }
 
-constexpr int HISTOGRAM_PIECE = 64 * SL_BLOCK;
-static_assert(SL_HISTOGRAM_BINS == SL_BLOCK);
+constexpr int HISTOGRAM_PIECE = 64 * SL_BLOCK_THREADS;
+static_assert(SL_HISTOGRAM_BINS == SL_BLOCK_THREADS);
 
 __global__ void count_bins(SlVoxels voxels, unsigned per_slice, const float *all_edges,
                            float density, uint64_t *totals)
 {
     __shared__ float edges[SL_HISTOGRAM_BINS + 1];
     __shared__ unsigned counts[SL_HISTOGRAM_BINS];
-    for (int i = threadIdx.x; i <= SL_HISTOGRAM_BINS; i += SL_BLOCK)
+    for (int i = threadIdx.x; i <= SL_HISTOGRAM_BINS; i += SL_BLOCK_THREADS)
         edges[i] = all_edges[i];
     counts[threadIdx.x] = 0;
     __syncthreads();
     int start = blockIdx.x % per_slice * HISTOGRAM_PIECE;
     int end = min(start + HISTOGRAM_PIECE, sl_extent_pixels(voxels.extent));
-    for (int pixel = start + threadIdx.x; pixel < end; pixel += SL_BLOCK)
+    for (int pixel = start + threadIdx.x; pixel < end; pixel += SL_BLOCK_THREADS)
         if (int bin = sl_voxel_bin(&voxels, blockIdx.x / per_slice, pixel, edges, density);
             bin >= 0)
             atomicAdd(&counts[bin], 1);

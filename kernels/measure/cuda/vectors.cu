@@ -1,6 +1,7 @@
 /* A matrix product of its own: it skips the half below the diagonal and counts pairs straight from
  * its registers, neither of which a BLAS call can do. */
-#include "kernels/cuda/cuda.cuh"
+#include "kernels/measure/kernels.h"
+#include "kernels/runtime/cuda/cuda.cuh"
 
 namespace
 {
@@ -8,7 +9,7 @@ namespace
 /* A block takes TILE x TILE pairs, and a thread four patches of 4 x 4. */
 constexpr int TILE = 128, HALF = TILE / 2, STEP = 8, PITCH = TILE + 4;
 /* Floats for the partial products of long vectors. */
-constexpr int64_t MOST_PARTIALS = 1 << 26;
+constexpr int64_t MAX_PARTIALS = 1 << 26;
 /* Multiplications between two chances to cancel. */
 constexpr int64_t LAUNCH_PRODUCTS = int64_t{1} << 39;
 
@@ -94,7 +95,7 @@ __device__ __forceinline__ void multiply(const Work &work, int top, int left, in
     }
 }
 
-__global__ void __launch_bounds__(SL_BLOCK, 2) compare(Work work)
+__global__ void __launch_bounds__(SL_BLOCK_THREADS, 2) compare(Work work)
 {
     __shared__ unsigned histograms[2 * SL_PAIR_BINS];
     const SlCompareVectors &job = work.job;
@@ -103,7 +104,7 @@ __global__ void __launch_bounds__(SL_BLOCK, 2) compare(Work work)
     if (left < top || !sl_takes_tile_row(&job, top / TILE))
         return;
     int bins = job.labels && !work.partials ? 2 * SL_PAIR_BINS : 0;
-    for (int i = threadIdx.x; i < bins; i += SL_BLOCK)
+    for (int i = threadIdx.x; i < bins; i += SL_BLOCK_THREADS)
         histograms[i] = 0;
     float sums[8][8] = {};
     multiply(work, top, left, stretch * work.stretch, sums);
@@ -126,7 +127,7 @@ __global__ void __launch_bounds__(SL_BLOCK, 2) compare(Work work)
             job.matrix[row * job.count + column] = sum;
     }
     __syncthreads();
-    for (int i = threadIdx.x; i < bins; i += SL_BLOCK)
+    for (int i = threadIdx.x; i < bins; i += SL_BLOCK_THREADS)
         if (histograms[i] > 0)
             sl_atomic_add(&work.histograms[i], histograms[i]);
 }
@@ -134,7 +135,7 @@ __global__ void __launch_bounds__(SL_BLOCK, 2) compare(Work work)
 __global__ void add_stretches(Work work)
 {
     const SlCompareVectors &job = work.job;
-    int pair = blockIdx.x * SL_BLOCK + threadIdx.x, row = pair / job.count,
+    int pair = blockIdx.x * SL_BLOCK_THREADS + threadIdx.x, row = pair / job.count,
         column = pair % job.count;
     if (row >= job.count || column < row || !sl_takes_tile_row(&job, row / TILE))
         return;
@@ -157,11 +158,11 @@ __global__ void mirror(float *matrix, int count, SlTiles tiles)
     if (place.left < place.top)
         return;
     int lane = threadIdx.x % SL_WARP;
-    for (int line = threadIdx.x / SL_WARP; line < SL_WARP; line += SL_BLOCK / SL_WARP)
+    for (int line = threadIdx.x / SL_WARP; line < SL_WARP; line += SL_BLOCK_THREADS / SL_WARP)
         if (int row = place.top + line, column = place.left + lane; column < count && column > row)
             square[line][lane] = matrix[row * count + column];
     __syncthreads();
-    for (int line = threadIdx.x / SL_WARP; line < SL_WARP; line += SL_BLOCK / SL_WARP)
+    for (int line = threadIdx.x / SL_WARP; line < SL_WARP; line += SL_BLOCK_THREADS / SL_WARP)
         if (int row = place.top + lane, column = place.left + line; column < count && column > row)
             matrix[column * count + row] = square[lane][line];
 }
@@ -177,8 +178,8 @@ SlStatus compare_all(SlDevice *device, Work work)
         SL_TRY(sl_cuda_pace(device));
     }
     if (work.partials)
-        SL_TRY(
-            sl_cuda_launch(device, add_stretches, {sl_divide_up(count * count, SL_BLOCK)}, work));
+        SL_TRY(sl_cuda_launch(device, add_stretches,
+                              {sl_divide_up(count * count, SL_BLOCK_THREADS)}, work));
     SlTiles squares = SlTiles::cover(count, count, SL_WARP, SL_WARP);
     return work.job.matrix
                ? sl_cuda_launch(device, mirror, {squares.count()}, work.job.matrix, count, squares)
@@ -190,7 +191,7 @@ SlStatus compare_all(SlDevice *device, Work work)
 SlStatus sl_cuda_compare_vectors(SlDevice *device, const SlCompareVectors *job)
 {
     int64_t pitch = sl_vector_pitch(job), pairs = (int64_t)job->count * job->count;
-    int64_t most = std::max<int64_t>(MOST_PARTIALS / pairs, 1);
+    int64_t most = std::max<int64_t>(MAX_PARTIALS / pairs, 1);
     int64_t stretch = SL_VECTOR_STRETCH * sl_divide_up(pitch, SL_VECTOR_STRETCH * most);
     int stretches = (int)sl_divide_up(pitch, stretch);
     SL_SCRATCH vectors = {};

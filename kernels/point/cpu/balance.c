@@ -1,4 +1,5 @@
-#include "kernels/cpu/cpu.h"
+#include "kernels/point/kernels.h"
+#include "kernels/runtime/cpu/cpu.h"
 
 #define STRIP 256
 

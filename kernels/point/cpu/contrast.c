@@ -1,4 +1,6 @@
-#include "kernels/cpu/cpu.h"
+#include "kernels/point/kernels.h"
+#include "kernels/runtime/atomics.h"
+#include "kernels/runtime/cpu/cpu.h"
 
 #define BAND_ROWS 64
 

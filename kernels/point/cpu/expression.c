@@ -1,4 +1,5 @@
-#include "kernels/cpu/cpu.h"
+#include "kernels/point/kernels.h"
+#include "kernels/runtime/cpu/cpu.h"
 
 /* Pixels that each term is computed for at a time. */
 #define SPAN 256

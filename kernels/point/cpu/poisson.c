@@ -1,4 +1,5 @@
-#include "kernels/cpu/cpu.h"
+#include "kernels/point/kernels.h"
+#include "kernels/runtime/cpu/cpu.h"
 
 SlStatus sl_cpu_poisson(SlDevice *device, const SlPoisson *job)
 {

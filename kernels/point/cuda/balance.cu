@@ -1,4 +1,5 @@
-#include "kernels/cuda/cuda.cuh"
+#include "kernels/point/kernels.h"
+#include "kernels/runtime/cuda/cuda.cuh"
 
 namespace
 {
@@ -11,7 +12,7 @@ __global__ void balance_rows(SlBalance job, const double *column_gains, double *
     const float *row = job.source + (int64_t)blockIdx.x * job.width;
     double sum = 0;
 #pragma unroll 8
-    for (int x = threadIdx.x; x < job.width; x += SL_BLOCK)
+    for (int x = threadIdx.x; x < job.width; x += SL_BLOCK_THREADS)
         sum += sl_balance_term(row[x], column_gains ? column_gains[x] : 1);
     sum = sl_block_sum(sum);
     if (threadIdx.x == 0)
@@ -56,7 +57,7 @@ __global__ void apply_gains(SlBalance job, SlPatches patches, const double *row_
 
 SlStatus sl_cuda_balance(SlDevice *device, const SlBalance *job)
 {
-    SlTiles tiles = SlTiles::cover(job->width, job->height, SL_BLOCK, BAND_ROWS);
+    SlTiles tiles = SlTiles::cover(job->width, job->height, SL_BLOCK_THREADS, BAND_ROWS);
     SL_SCRATCH numbers = {};
     SL_TRY(sl_buffer_allocate(
         &numbers, device, job->height + (tiles.down + int64_t{1}) * job->width, sizeof(double)));

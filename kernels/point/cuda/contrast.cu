@@ -1,16 +1,17 @@
-#include "kernels/cuda/cuda.cuh"
+#include "kernels/point/kernels.h"
+#include "kernels/runtime/cuda/cuda.cuh"
 
 namespace
 {
 
-constexpr int MOST_SHARED_BINS = 16384;
+constexpr int MAX_SHARED_BINS = 16384;
 constexpr int PIECE_WIDTH = 256, PIECE_HEIGHT = 64;
 
 /* A block takes a piece of a tile. */
 __global__ void count_pieces(SlCountTiles job, SlTiles pieces, int shared_bins)
 {
     extern __shared__ unsigned shared[];
-    for (int i = threadIdx.x; i < shared_bins; i += SL_BLOCK)
+    for (int i = threadIdx.x; i < shared_bins; i += SL_BLOCK_THREADS)
         shared[i] = 0;
     __syncthreads();
     SlTiles::Place place = pieces.place();
@@ -19,7 +20,8 @@ __global__ void count_pieces(SlCountTiles job, SlTiles pieces, int shared_bins)
     int right = min(left + min(place.left + PIECE_WIDTH, job.tile_width), job.width);
     int bottom = min(top + min(place.top + PIECE_HEIGHT, job.tile_height), job.height);
     uint64_t *counts = job.counts + place.plane * job.bins.count;
-    for (int y = top + place.top + threadIdx.x / SL_WARP; y < bottom; y += SL_BLOCK / SL_WARP) {
+    for (int y = top + place.top + threadIdx.x / SL_WARP; y < bottom;
+         y += SL_BLOCK_THREADS / SL_WARP) {
         float values[PIECE_WIDTH / SL_WARP];
 #pragma unroll
         for (int i = 0; i < PIECE_WIDTH / SL_WARP; i++) {
@@ -37,7 +39,7 @@ __global__ void count_pieces(SlCountTiles job, SlTiles pieces, int shared_bins)
         }
     }
     __syncthreads();
-    for (int i = threadIdx.x; i < shared_bins; i += SL_BLOCK)
+    for (int i = threadIdx.x; i < shared_bins; i += SL_BLOCK_THREADS)
         if (shared[i] > 0)
             sl_atomic_add(&counts[i], shared[i]);
 }
@@ -64,8 +66,9 @@ __global__ void blend(SlBlendTiles job, SlPatches patches, const float *levels)
 SlStatus sl_cuda_count_tiles(SlDevice *device, const SlCountTiles *job)
 {
     SlTiles pieces = SlTiles::cover(job->tile_width, job->tile_height, PIECE_WIDTH, PIECE_HEIGHT);
-    int shared_bins = job->bins.count <= MOST_SHARED_BINS ? job->bins.count : 0;
-    SlGrid grid = {pieces.count(sl_tile_count(job)), SL_BLOCK, shared_bins * sizeof(unsigned)};
+    int shared_bins = job->bins.count <= MAX_SHARED_BINS ? job->bins.count : 0;
+    SlGrid grid = {pieces.count(sl_tile_count(job)), SL_BLOCK_THREADS,
+                   shared_bins * sizeof(unsigned)};
     return sl_cuda_launch(device, count_pieces, grid, *job, pieces, shared_bins);
 }
 

@@ -1,7 +1,8 @@
 /* Writes CUDA from a formula's tree, in which nothing of the user's text is left but the bits of
  * its numbers, and compiles it with NVRTC, which is loaded at run time. */
-#include "kernels/cuda/cuda.cuh"
-#include "kernels/plan.h"
+#include "kernels/point/kernels.h"
+#include "kernels/runtime/cuda/cuda.cuh"
+#include "kernels/runtime/plan-cache.h"
 
 #include <dlfcn.h>
 #include <nvrtc.h>
@@ -187,11 +188,12 @@ SlStatus sl_cuda_expression(SlDevice *device, const SlExpression *job)
         SL_TRY(compile(device, job, compiled));
 
     SlExpressionData data = job->data;
-    SlTiles tiles = SlTiles::cover(data.width, data.height, SL_BLOCK, ROWS);
+    SlTiles tiles = SlTiles::cover(data.width, data.height, SL_BLOCK_THREADS, ROWS);
     int64_t blocks = tiles.count((int64_t)data.slices * data.channels);
     if (blocks > INT32_MAX)
         return SL_OUT_OF_MEMORY;
     void *arguments[] = {&data, &tiles.across, &tiles.down};
-    return sl_cuda_check(device, cudaLaunchKernel(compiled->kernel, (unsigned)blocks, SL_BLOCK,
-                                                  arguments, 0, sl_cuda(device)->stream));
+    return sl_cuda_check(device,
+                         cudaLaunchKernel(compiled->kernel, (unsigned)blocks, SL_BLOCK_THREADS,
+                                          arguments, 0, sl_cuda(device)->stream));
 }

@@ -1,4 +1,5 @@
-#include "kernels/cuda/cuda.cuh"
+#include "kernels/point/kernels.h"
+#include "kernels/runtime/cuda/cuda.cuh"
 
 namespace
 {
@@ -20,7 +21,7 @@ __global__ void mix(SlMixPlanes job)
 }
 
 constexpr int RANGE_BLOCKS = 1024;
-constexpr int LOADS = 8, PIECE = LOADS * SL_BLOCK;
+constexpr int LOADS = 8, PIECE = LOADS * SL_BLOCK_THREADS;
 
 /* A block takes pieces of rows in turn. */
 __global__ void measure_range(SlFindRange job, int64_t pieces_per_row, SlRange *partial)
@@ -35,14 +36,14 @@ __global__ void measure_range(SlFindRange job, int64_t pieces_per_row, SlRange *
         float values[LOADS];
 #pragma unroll
         for (int i = 0; i < LOADS; i++)
-            values[i] = i * SL_BLOCK < left ? source[i * SL_BLOCK] : NAN;
+            values[i] = i * SL_BLOCK_THREADS < left ? source[i * SL_BLOCK_THREADS] : NAN;
 #pragma unroll
         for (int i = 0; i < LOADS; i++) {
             if (sl_is_finite(values[i])) {
                 low = fminf(low, values[i]);
                 high = fmaxf(high, values[i]);
             } else {
-                bad += i * SL_BLOCK < left;
+                bad += i * SL_BLOCK_THREADS < left;
             }
         }
         not_finite += bad;

@@ -1,4 +1,5 @@
-#include "kernels/cpu/cpu.h"
+#include "kernels/render/kernels.h"
+#include "kernels/runtime/cpu/cpu.h"
 
 #define BAND_ROWS 16
 

@@ -1,11 +1,12 @@
-#include "kernels/cuda/cuda.cuh"
+#include "kernels/render/kernels.h"
+#include "kernels/runtime/cuda/cuda.cuh"
 
 /* The job's result is on the device. */
 static __global__ void render(const __grid_constant__ SlRender job, SlTiles tiles)
 {
     /* Lanes that read different entries of a parameter would take turns. */
     __shared__ uint32_t palette[SL_PALETTE_SIZE];
-    static_assert(SL_PALETTE_SIZE == SL_BLOCK);
+    static_assert(SL_PALETTE_SIZE == SL_BLOCK_THREADS);
     palette[threadIdx.x] = job.palette[threadIdx.x];
     __syncthreads();
 
@@ -15,7 +16,7 @@ static __global__ void render(const __grid_constant__ SlRender job, SlTiles tile
         return;
     SlFootprint columns = sl_render_columns(&job, x);
     int end = min(place.top + tiles.height, job.result_height);
-    for (int y = place.top + threadIdx.x / SL_WARP; y < end; y += SL_BLOCK / SL_WARP)
+    for (int y = place.top + threadIdx.x / SL_WARP; y < end; y += SL_BLOCK_THREADS / SL_WARP)
         job.result[(int64_t)y * job.result_width + x] =
             sl_render_pixel(&job, palette, columns, sl_render_rows(&job, y));
 }

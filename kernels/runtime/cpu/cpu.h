@@ -2,8 +2,7 @@
  * and sums are added in a fixed order, so that the thread count never changes a result. */
 #pragma once
 
-#include "kernels/kernels.h"
-#include "kernels/window.h"
+#include "kernels/runtime/device.h"
 
 #include <omp.h>
 #include <string.h>
@@ -44,14 +43,3 @@ static inline SlStatus sl_cpu_outcome(const SlDevice *device)
 {
     return sl_device_is_cancelled(device) ? SL_CANCELLED : SL_OK;
 }
-
-/* padded[i] = row[first + i] for i < count, by the border rule. A NULL row is the constant. */
-void sl_cpu_pad_row(float *padded, int count, const float *row, int length, int first,
-                    SlBorder border);
-
-/* The first sample of a line that lies in the disc; the last is as far from the other end. */
-int sl_cpu_disc_start(int line, int lines, int length, int radius);
-
-/* sl_window_sample() for all the samples of a row. */
-void sl_cpu_cut_window(const SlSinogram *sinogram, int row, SlDetectorWindow window,
-                       float *samples);

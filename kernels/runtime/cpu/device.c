@@ -1,5 +1,5 @@
-#include "kernels/cpu/cpu.h"
-#include "kernels/cpu/memory.h"
+#include "kernels/runtime/cpu/cpu.h"
+#include "kernels/runtime/cpu/memory.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -115,8 +115,6 @@ static void read_processor_name(char *name, size_t size)
 
 SlDevice *sl_cpu_open(int threads)
 {
-#define ENTRY(name, Arguments) .name = sl_cpu_##name,
-    static const SlKernels kernels = {SL_KERNELS(ENTRY)};
     static const SlDeviceClass methods = {allocate, release,      trim, copy_rows,
                                           finish,   close_device, NULL};
 
@@ -125,7 +123,7 @@ SlDevice *sl_cpu_open(int threads)
         return NULL;
     SlDevice *device = &cpu->device;
     device->methods = &methods;
-    device->kernels = &kernels;
+    device->kernels = SL_KERNELS_CPU;
     device->threads = threads > 0 ? threads : omp_get_max_threads();
     device->memory_total = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
     device->memory_budget = sl_cpu_free_memory(device->memory_total) / 4 * 3;

@@ -1,7 +1,7 @@
 /* Elementary functions in forms that vectorise, to a few units in the last place. */
 #pragma once
 
-#include "kernels/common.h"
+#include "kernels/runtime/common.h"
 
 /* ln x for positive normal x: with x = m 2^e and m near 1,
  * ln m = 2 atanh((m - 1) / (m + 1)). */

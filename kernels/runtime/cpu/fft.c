@@ -1,5 +1,5 @@
-#include "kernels/cpu/fft.h"
-#include "kernels/cpu/cpu.h"
+#include "kernels/runtime/cpu/fft.h"
+#include "kernels/runtime/cpu/cpu.h"
 
 #include <pthread.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* FFTW's plans, made once per shape. Any thread may run a plan on its own aligned arrays. */
 #pragma once
 
-#include "kernels/device.h"
+#include "kernels/runtime/device.h"
 
 #include <fftw3.h>
 

@@ -1,4 +1,4 @@
-#include "kernels/cpu/memory.h"
+#include "kernels/runtime/cpu/memory.h"
 
 #include <limits.h>
 #include <stdint.h>

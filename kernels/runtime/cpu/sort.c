@@ -1,6 +1,7 @@
 /* A radix sort of each column, a byte at a time. */
-#include "kernels/cpu/sort.h"
-#include "kernels/cpu/cpu.h"
+#include "kernels/runtime/cpu/sort.h"
+#include "kernels/runtime/cpu/cpu.h"
+#include "kernels/tomography/kernels.h"
 
 /* Columns that are copied together: a cache line of each row. */
 #define GROUP 16

@@ -2,7 +2,7 @@
  * vectors, but a loop over the lanes compiles to one instruction. */
 #pragma once
 
-#include "kernels/common.h"
+#include "kernels/runtime/common.h"
 
 #define SL_LANES 8
 

@@ -1,5 +1,5 @@
 /* A second stream of a GPU, on which another thread copies while the kernels run. */
-#include "kernels/cuda/cuda.cuh"
+#include "kernels/runtime/cuda/cuda.cuh"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 /* Host arrays travel in pieces through pinned memory, so that the host's copying overlaps the bus
  * and an upload does not wait for the kernels before it. */
-#include "kernels/cuda/cuda.cuh"
+#include "kernels/runtime/cuda/cuda.cuh"
 
 #include <string.h>
 
@@ -70,8 +70,8 @@ __global__ void copy_words(uint32_t *to, const uint32_t *from, int64_t count)
  * queue behind the slabs that they may be carrying. */
 SlStatus copy_across_bus(SlCudaDevice *cuda, const SlCopy &copy)
 {
-    constexpr size_t MOST_KERNEL_BYTES = 128 << 10;
-    if (copy.rows > 1 || copy.bytes > MOST_KERNEL_BYTES ||
+    constexpr size_t MAX_KERNEL_BYTES = 128 << 10;
+    if (copy.rows > 1 || copy.bytes > MAX_KERNEL_BYTES ||
         ((uintptr_t)copy.to | (uintptr_t)copy.from | copy.bytes) % sizeof(uint32_t) != 0)
         return sl_cuda_copy_on_stream(cuda, copy);
     auto count = (int64_t)(copy.bytes / sizeof(uint32_t));

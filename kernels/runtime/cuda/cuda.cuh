@@ -3,7 +3,7 @@
  * so that a result is the same in every run. */
 #pragma once
 
-#include "kernels/kernels.h"
+#include "kernels/runtime/device.h"
 
 #include <algorithm>
 #include <cuda_runtime.h>
@@ -11,7 +11,7 @@
 constexpr int SL_WARP = 32;
 constexpr unsigned SL_ALL_LANES = 0xffffffffU;
 /* Threads in a block, where a kernel has no reason for another number. */
-constexpr int SL_BLOCK = 256;
+constexpr int SL_BLOCK_THREADS = 256;
 
 /* Pinned memory through which host arrays travel, used round robin. */
 struct SlStaging {
@@ -65,7 +65,7 @@ SlStatus sl_cuda_sum_rows(SlDevice *device, const double *partial, int rows, int
 /* Grids are one-dimensional, since the other dimensions end at 65535. */
 struct SlGrid {
     int64_t blocks;
-    dim3 threads = SL_BLOCK;
+    dim3 threads = SL_BLOCK_THREADS;
     size_t shared_bytes = 0;
 };
 
@@ -92,14 +92,14 @@ constexpr int SL_ITEMS_PER_THREAD = 4;
 
 static inline SlGrid sl_grid_for_each(int64_t count)
 {
-    return {sl_divide_up(count, SL_BLOCK * SL_ITEMS_PER_THREAD)};
+    return {sl_divide_up(count, SL_BLOCK_THREADS * SL_ITEMS_PER_THREAD)};
 }
 
 #define SL_FOR_EACH(index, count)                                                                  \
     _Pragma("unroll") for (int turn = 0; turn < SL_ITEMS_PER_THREAD;                               \
                            turn++) if (int64_t index =                                             \
                                            ((int64_t)blockIdx.x * SL_ITEMS_PER_THREAD + turn) *    \
-                                               SL_BLOCK +                                          \
+                                               SL_BLOCK_THREADS +                                  \
                                            threadIdx.x;                                            \
                                        index < (count))
 
@@ -146,7 +146,7 @@ struct SlTiles {
 /* For a kernel that computes each item of a two-dimensional array from its position. A block takes
  * a square, so that neighbours in both directions share what they load. */
 struct SlPatches {
-    static constexpr int SIDE = SL_WARP, ROWS = SIDE * SIDE / SL_BLOCK;
+    static constexpr int SIDE = SL_WARP, ROWS = SIDE * SIDE / SL_BLOCK_THREADS;
     int width, height;
     SlTiles tiles;
 

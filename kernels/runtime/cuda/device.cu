@@ -1,5 +1,5 @@
-#include "kernels/cuda/cuda.cuh"
-#include "kernels/cuda/fft.cuh"
+#include "kernels/runtime/cuda/cuda.cuh"
+#include "kernels/runtime/cuda/fft.cuh"
 
 #include <omp.h>
 #include <stdio.h>
@@ -170,8 +170,6 @@ SlCudaProbe probe_driver(int index, char *detail, size_t detail_size)
 
 SlCudaProbe sl_cuda_open(int index, SlDevice **device, char *detail, size_t detail_size)
 {
-#define ENTRY(name, Arguments) .name = sl_cuda_##name,
-    static const SlKernels kernels = {SL_KERNELS(ENTRY)};
     static const SlDeviceClass methods = {.allocate = allocate,
                                           .release = release,
                                           .trim = trim,
@@ -191,7 +189,7 @@ SlCudaProbe sl_cuda_open(int index, SlDevice **device, char *detail, size_t deta
     if (!cuda)
         return SL_CUDA_FAILED;
     cuda->methods = &methods;
-    cuda->kernels = &kernels;
+    cuda->kernels = SL_KERNELS_CUDA;
     cuda->is_cuda = true;
     cuda->threads = omp_get_max_threads();
     cuda->index = index;

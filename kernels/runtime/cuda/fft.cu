@@ -1,5 +1,5 @@
-#include "kernels/cuda/fft.cuh"
-#include "kernels/plan.h"
+#include "kernels/runtime/cuda/fft.cuh"
+#include "kernels/runtime/plan-cache.h"
 
 #include <cufft.h>
 #include <dlfcn.h>

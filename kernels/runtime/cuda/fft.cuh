@@ -1,7 +1,7 @@
 /* cuFFT, loaded at run time so that the program starts without it. Plans are cached by shape. */
 #pragma once
 
-#include "kernels/cuda/cuda.cuh"
+#include "kernels/runtime/cuda/cuda.cuh"
 
 /* `count` arrays of (height, width) samples, one after the other. A height of 1 gives transforms
  * along one axis. The spectrum of a real array has width / 2 + 1 columns. */

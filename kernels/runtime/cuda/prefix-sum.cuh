@@ -1,12 +1,12 @@
 /* Running sums of small counts. */
 #pragma once
 
-#include "kernels/cuda/cuda.cuh"
+#include "kernels/runtime/cuda/cuda.cuh"
 
 /* The sum over the earlier threads of the block. `total` gets that over all. */
 template <typename Value> __device__ Value sl_block_prefix(Value value, Value *total)
 {
-    __shared__ Value of_warp[SL_BLOCK / SL_WARP];
+    __shared__ Value of_warp[SL_BLOCK_THREADS / SL_WARP];
     int lane = threadIdx.x % SL_WARP, warp = threadIdx.x / SL_WARP;
     Value sum = value;
     for (int step = 1; step < SL_WARP; step *= 2)
@@ -17,7 +17,7 @@ template <typename Value> __device__ Value sl_block_prefix(Value value, Value *t
         of_warp[warp] = sum;
     __syncthreads();
     *total = 0;
-    for (int i = 0; i < SL_BLOCK / SL_WARP; i++) {
+    for (int i = 0; i < SL_BLOCK_THREADS / SL_WARP; i++) {
         sum += i < warp ? of_warp[i] : 0;
         *total += of_warp[i];
     }
@@ -38,7 +38,7 @@ template <typename Items> __global__ void sl_sum_blocks(Items items, int64_t cou
 static __global__ void sl_run_through_blocks(uint64_t *sums, int64_t blocks)
 {
     unsigned long long so_far = 0, total;
-    for (int64_t i = threadIdx.x; i - threadIdx.x < blocks; i += SL_BLOCK) {
+    for (int64_t i = threadIdx.x; i - threadIdx.x < blocks; i += SL_BLOCK_THREADS) {
         unsigned long long before =
             sl_block_prefix<unsigned long long>(i < blocks ? sums[i] : 0, &total);
         if (i < blocks)
@@ -52,7 +52,7 @@ static __global__ void sl_run_through_blocks(uint64_t *sums, int64_t blocks)
 template <typename Items>
 __global__ void sl_run_within_blocks(Items items, int64_t count, const uint64_t *sums)
 {
-    int64_t first = ((int64_t)blockIdx.x * SL_BLOCK + threadIdx.x) * SL_ITEMS_PER_THREAD;
+    int64_t first = ((int64_t)blockIdx.x * SL_BLOCK_THREADS + threadIdx.x) * SL_ITEMS_PER_THREAD;
     unsigned counts[SL_ITEMS_PER_THREAD], own = 0, total;
 #pragma unroll
     for (int i = 0; i < SL_ITEMS_PER_THREAD; i++)

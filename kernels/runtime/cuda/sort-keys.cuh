@@ -1,7 +1,7 @@
 /* CUB's radix sort, on the device's stream and in its pooled memory. */
 #pragma once
 
-#include "kernels/cuda/cuda.cuh"
+#include "kernels/runtime/cuda/cuda.cuh"
 
 #include <cub/device/device_radix_sort.cuh>
 

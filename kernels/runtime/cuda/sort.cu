@@ -1,7 +1,8 @@
 /* A bitonic sort of each column. Every exchange puts the lesser entry first, so any length works:
  * the places past the end act as if they held the greatest entries. Merging two sorted runs into
  * one of length L compares places that mirror each other, then those L / 4, L / 8, ... 1 apart. */
-#include "kernels/cuda/cuda.cuh"
+#include "kernels/runtime/cuda/cuda.cuh"
+#include "kernels/tomography/kernels.h"
 
 namespace
 {
@@ -19,14 +20,14 @@ __device__ __forceinline__ void transpose(SlTiles tiles, int width, int height, 
     SlTiles::Place place = tiles.place();
     int lane = threadIdx.x % SIDE;
 #pragma unroll
-    for (int turn = 0; turn < SIDE * SIDE / SL_BLOCK; turn++)
-        if (int line = threadIdx.x / SIDE + turn * (SL_BLOCK / SIDE);
+    for (int turn = 0; turn < SIDE * SIDE / SL_BLOCK_THREADS; turn++)
+        if (int line = threadIdx.x / SIDE + turn * (SL_BLOCK_THREADS / SIDE);
             place.left + lane < width && place.top + line < height)
             square[line][lane] = load(place.left + lane, place.top + line);
     __syncthreads();
 #pragma unroll
-    for (int turn = 0; turn < SIDE * SIDE / SL_BLOCK; turn++)
-        if (int line = threadIdx.x / SIDE + turn * (SL_BLOCK / SIDE);
+    for (int turn = 0; turn < SIDE * SIDE / SL_BLOCK_THREADS; turn++)
+        if (int line = threadIdx.x / SIDE + turn * (SL_BLOCK_THREADS / SIDE);
             place.left + line < width && place.top + lane < height)
             store(place.left + line, place.top + lane, square[lane][line]);
 }
@@ -63,19 +64,19 @@ __device__ int2 pair_places(int pair, int distance, int run)
 }
 
 /* All the steps within chunks of the merges into runs from `first_run` to `last_run`. */
-__global__ void __launch_bounds__(SL_BLOCK)
+__global__ void __launch_bounds__(SL_BLOCK_THREADS)
     merge_in_chunks(SlSortColumns job, SlTiles chunks, int first_run, int last_run)
 {
     extern __shared__ uint64_t entries[];
     SlTiles::Place place = chunks.place();
     int64_t start = (int64_t)place.top * job.shape.angles + place.left;
     int count = min(chunks.width, job.shape.angles - place.left);
-    for (int i = threadIdx.x; i < count; i += SL_BLOCK)
+    for (int i = threadIdx.x; i < count; i += SL_BLOCK_THREADS)
         entries[i] = load_entry(job, start + i);
     for (int run = first_run; run <= last_run; run *= 2) {
         for (int distance = min(run, CHUNK) / 2; distance > 0; distance /= 2) {
             __syncthreads();
-            for (int pair = threadIdx.x;; pair += SL_BLOCK) {
+            for (int pair = threadIdx.x;; pair += SL_BLOCK_THREADS) {
                 auto [first, second] = pair_places(pair, distance, run);
                 if (first >= count)
                     break;
@@ -90,7 +91,7 @@ __global__ void __launch_bounds__(SL_BLOCK)
         }
     }
     __syncthreads();
-    for (int i = threadIdx.x; i < count; i += SL_BLOCK)
+    for (int i = threadIdx.x; i < count; i += SL_BLOCK_THREADS)
         store_entry(job, start + i, entries[i]);
 }
 
@@ -114,7 +115,7 @@ __global__ void restore_order(SlUnsortColumns job, float *__restrict__ columns)
 {
     int64_t start = (int64_t)blockIdx.x * job.shape.angles;
 #pragma unroll 4
-    for (int64_t i = start + threadIdx.x; i < start + job.shape.angles; i += SL_BLOCK)
+    for (int64_t i = start + threadIdx.x; i < start + job.shape.angles; i += SL_BLOCK_THREADS)
         columns[start + job.origins[i]] = job.sorted[i] < INFINITY ? job.sorted[i] : NAN;
 }
 
@@ -138,8 +139,8 @@ SlStatus sl_cuda_sort_columns(SlDevice *device, const SlSortColumns *job)
         whole *= 2;
     SlTiles squares = SlTiles::cover(columns, angles, SIDE, SIDE);
     SlTiles chunks = SlTiles::cover(angles, columns, CHUNK, 1);
-    SlTiles pairs = SlTiles::cover(whole / 2, columns, SL_BLOCK, 1);
-    SlGrid grid = {chunks.count(), SL_BLOCK, sl_min(angles, CHUNK) * sizeof(uint64_t)};
+    SlTiles pairs = SlTiles::cover(whole / 2, columns, SL_BLOCK_THREADS, 1);
+    SlGrid grid = {chunks.count(), SL_BLOCK_THREADS, sl_min(angles, CHUNK) * sizeof(uint64_t)};
     SL_TRY(sl_cuda_launch(device, gather_columns, {squares.count()}, *job, squares));
     SL_TRY(sl_cuda_launch(device, merge_in_chunks, grid, *job, chunks, 2, sl_min(whole, CHUNK)));
     for (int run = 2 * CHUNK; run <= whole; run *= 2) {

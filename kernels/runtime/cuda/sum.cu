@@ -1,10 +1,10 @@
-#include "kernels/cuda/cuda.cuh"
+#include "kernels/runtime/cuda/cuda.cuh"
 
 static __global__ void sum_rows(const double *partial, int64_t count, double *sums)
 {
     double sum = 0;
 #pragma unroll 4
-    for (int64_t i = threadIdx.x; i < count; i += SL_BLOCK)
+    for (int64_t i = threadIdx.x; i < count; i += SL_BLOCK_THREADS)
         sum += partial[blockIdx.x * count + i];
     sum = sl_block_sum(sum);
     if (threadIdx.x == 0)

@@ -1,7 +1,7 @@
 /* Grids over volumes, whose rows may be short or very many. */
 #pragma once
 
-#include "kernels/cuda/cuda.cuh"
+#include "kernels/runtime/cuda/cuda.cuh"
 
 /* Each warp takes a piece of a row. */
 struct SlRowPieces {
@@ -21,13 +21,13 @@ struct SlRowPieces {
 
     SlGrid grid() const
     {
-        return {sl_divide_up(extent.depth * extent.height * per_row, SL_BLOCK / SL_WARP)};
+        return {sl_divide_up(extent.depth * extent.height * per_row, SL_BLOCK_THREADS / SL_WARP)};
     }
 
     /* False for all lanes of a warp beyond the end. */
     __device__ bool find(Piece *piece) const
     {
-        int64_t warp = (int64_t)blockIdx.x * (SL_BLOCK / SL_WARP) + threadIdx.x / SL_WARP;
+        int64_t warp = (int64_t)blockIdx.x * (SL_BLOCK_THREADS / SL_WARP) + threadIdx.x / SL_WARP;
         int64_t row = warp / per_row, z = row / extent.height;
         *piece = {(int)(warp - row * per_row) * LENGTH, (int)(row - z * extent.height), z, row};
         return z < extent.depth;
@@ -64,10 +64,10 @@ struct SlRowPieces {
 /* One thread for each item. */
 static inline SlGrid sl_grid_of_threads(int64_t count)
 {
-    return {sl_divide_up(count, SL_BLOCK)};
+    return {sl_divide_up(count, SL_BLOCK_THREADS)};
 }
 
 __device__ inline int64_t sl_thread_index()
 {
-    return (int64_t)blockIdx.x * SL_BLOCK + threadIdx.x;
+    return (int64_t)blockIdx.x * SL_BLOCK_THREADS + threadIdx.x;
 }

@@ -1,5 +1,6 @@
 /* The lower envelope of parabolas, in time linear in the length of a line. */
-#include "kernels/cpu/cpu.h"
+#include "kernels/runtime/cpu/cpu.h"
+#include "kernels/segment/kernels.h"
 
 /* Neighbouring lines that share cache lines. */
 #define BUNDLE 16

@@ -1,4 +1,5 @@
-#include "kernels/cpu/cpu.h"
+#include "kernels/runtime/cpu/cpu.h"
+#include "kernels/segment/kernels.h"
 
 /* Threads that work far apart seldom meet in the forest. */
 #define BAND_ROWS 64

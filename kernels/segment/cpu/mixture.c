@@ -1,6 +1,7 @@
 /* Works on blocks of samples, class by class, so that every inner loop runs along the samples. */
-#include "kernels/cpu/cpu.h"
-#include "kernels/cpu/vector.h"
+#include "kernels/runtime/cpu/cpu.h"
+#include "kernels/runtime/cpu/vector.h"
+#include "kernels/segment/kernels.h"
 
 /* The product of a block's normalisers, each at most 32, must fit a double. */
 #define BLOCK 128
@@ -215,12 +216,12 @@ SL_VECTORIZED static void add_moments(const SlMixtureMoments *job, int64_t start
 SlStatus sl_cpu_mixture_moments(SlDevice *device, const SlMixtureMoments *job)
 {
     enum {
-        MOST_PIECES = 256
+        MAX_PIECES = 256
     };
     int64_t length =
         job->mixture.classes * sl_mixture_terms(job->mixture.channels, job->mixture.is_full) + 1;
     int64_t stride = sl_divide_up(length, 8) * 8; /* whole cache lines */
-    int64_t piece_size = sl_divide_up(job->count, (int64_t)MOST_PIECES * 32 * BLOCK) * 32 * BLOCK;
+    int64_t piece_size = sl_divide_up(job->count, (int64_t)MAX_PIECES * 32 * BLOCK) * 32 * BLOCK;
     int64_t pieces = sl_divide_up(job->count, piece_size);
     SL_SCRATCH partial = {0};
     SL_TRY(sl_buffer_allocate(&partial, device, pieces * stride, sizeof(double)));

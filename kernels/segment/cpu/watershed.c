@@ -1,4 +1,5 @@
-#include "kernels/cpu/cpu.h"
+#include "kernels/runtime/cpu/cpu.h"
+#include "kernels/segment/kernels.h"
 
 #define BAND_ROWS 32
 

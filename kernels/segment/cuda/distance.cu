@@ -1,6 +1,7 @@
 /* The sample that gives the least square moves one way along a line. It is found for a few samples
  * first, and those of ever closer ones are then sought only between their neighbours'. */
-#include "kernels/cuda/voxels.cuh"
+#include "kernels/runtime/cuda/voxels.cuh"
+#include "kernels/segment/kernels.h"
 
 namespace
 {

@@ -1,5 +1,6 @@
-#include "kernels/cuda/prefix-sum.cuh"
-#include "kernels/cuda/voxels.cuh"
+#include "kernels/runtime/cuda/prefix-sum.cuh"
+#include "kernels/runtime/cuda/voxels.cuh"
+#include "kernels/segment/kernels.h"
 
 namespace
 {

@@ -1,12 +1,12 @@
 /* The moments of a full covariance over more channels than fit in registers. A block whitens a
  * batch of samples for one class at a time. Then each sum is a product of three rows in shared
  * memory, and takes a few lanes. */
-#include "kernels/cuda/mixture.cuh"
+#include "kernels/segment/cuda/mixture.cuh"
 
 namespace
 {
 
-constexpr int BATCH = SL_BLOCK, LANES_PER_SUM = 8;
+constexpr int BATCH = SL_BLOCK_THREADS, LANES_PER_SUM = 8;
 
 /* The rows whose product is the sum `index` of a class. Row 0 holds ones, row 1 + i holds z[i]. */
 __device__ int2 factors_of(int index, int channels, bool is_full)
@@ -69,12 +69,12 @@ __global__ void __launch_bounds__(BATCH)
 
 SlStatus sl_cuda_mixture_moments_in_batches(SlDevice *device, const SlMixtureMoments *job)
 {
-    constexpr int MOST_BLOCKS = 512;
-    constexpr int64_t SAMPLES_PER_LAUNCH = 8 * MOST_BLOCKS * BATCH;
+    constexpr int MAX_BLOCKS = 512;
+    constexpr int64_t SAMPLES_PER_LAUNCH = 8 * MAX_BLOCKS * BATCH;
     SlMixtureMoments on_device = *job;
     const SlMixture &mixture = job->mixture;
     int length = mixture.classes * sl_mixture_terms(mixture.channels, mixture.is_full) + 1;
-    int64_t blocks = std::min<int64_t>(sl_divide_up(job->count, BATCH), MOST_BLOCKS);
+    int64_t blocks = std::min<int64_t>(sl_divide_up(job->count, BATCH), MAX_BLOCKS);
     SL_SCRATCH terms = {};
     SL_SCRATCH partial = {};
     SL_TRY(sl_upload_terms(&terms, device, &on_device.mixture));

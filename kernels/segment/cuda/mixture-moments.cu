@@ -1,11 +1,12 @@
 /* The E step and the sums of the M step in one pass; responsibilities never reach memory. Short
  * sums are float32, and are added up in double. Each block leaves a column of partial sums. */
-#include "kernels/cuda/mixture.cuh"
+#include "kernels/segment/cuda/mixture.cuh"
+#include "kernels/segment/kernels.h"
 
 namespace
 {
 
-constexpr int WARPS = SL_BLOCK / SL_WARP;
+constexpr int WARPS = SL_BLOCK_THREADS / SL_WARP;
 
 /* With few channels, a team of 1 to 32 lanes shares each sample. Each lane keeps the terms and the
  * sums of OWN classes in registers. A mixture is padded with channels that are 0 and classes that
@@ -110,7 +111,7 @@ __device__ __forceinline__ void store_sums(const Job &job, Tally<Job> &tally)
     for (int k = 0; k < Job::OWN; k++)
         across_lanes(tally.sums[k], job.team, SL_WARP, Add{});
     across_lanes(tally.likelihood, job.team, SL_WARP, Add{});
-    for (int i = threadIdx.x; i < length; i += SL_BLOCK)
+    for (int i = threadIdx.x; i < length; i += SL_BLOCK_THREADS)
         totals[i] = 0;
 #pragma unroll 1
     for (int warp = 0; warp < WARPS; warp++) {
@@ -127,12 +128,12 @@ __device__ __forceinline__ void store_sums(const Job &job, Tally<Job> &tally)
             totals[length - 1] += tally.likelihood[0];
     }
     __syncthreads();
-    for (int i = threadIdx.x; i < length; i += SL_BLOCK)
+    for (int i = threadIdx.x; i < length; i += SL_BLOCK_THREADS)
         job.partial[(int64_t)i * gridDim.x + blockIdx.x] = totals[i];
 }
 
 template <typename Job>
-__global__ void __launch_bounds__(SL_BLOCK) sum_in_teams(const __grid_constant__ Job job)
+__global__ void __launch_bounds__(SL_BLOCK_THREADS) sum_in_teams(const __grid_constant__ Job job)
 {
     constexpr int NEVER_PADDED = 4;
     Tally<Job> tally = {};
@@ -142,7 +143,7 @@ __global__ void __launch_bounds__(SL_BLOCK) sum_in_teams(const __grid_constant__
         for (int i = 0; i < Job::TERMS; i++)
             tally.terms[k][i] = job.terms[threadIdx.x % job.team * Job::OWN + k][i];
 
-    unsigned teams = SL_BLOCK / job.team, index = threadIdx.x / job.team;
+    unsigned teams = SL_BLOCK_THREADS / job.team, index = threadIdx.x / job.team;
     int64_t start = (int64_t)blockIdx.x * teams * job.turns;
     unsigned last = min(job.count - start, (int64_t)teams * job.turns) - 1;
     float next[Job::DEPTH][Job::CHANNELS] = {};
@@ -189,7 +190,7 @@ template <int CHANNELS, bool IS_FULL, int OWN>
 SlStatus run_teams(SlDevice *device, const SlMixtureMoments *request)
 {
     using Job = TeamJob<CHANNELS, IS_FULL, OWN>;
-    constexpr int WANTED_BLOCKS = 1024, LEAST_TURNS = 8, MOST_TURNS = 256;
+    constexpr int WANTED_BLOCKS = 1024, MIN_TURNS = 8, MAX_TURNS = 256;
     const SlMixture &mixture = request->mixture;
     int terms = sl_mixture_terms(mixture.channels, mixture.is_full);
     auto padded = [&](int i) { return i > mixture.channels ? i + CHANNELS - mixture.channels : i; };
@@ -200,9 +201,9 @@ SlStatus run_teams(SlDevice *device, const SlMixtureMoments *request)
     for (int k = mixture.classes; k < SL_MIXTURE_MAX_CLASSES; k++)
         job.terms[k][0] = -INFINITY;
 
-    int64_t teams = SL_BLOCK / job.team;
-    job.turns = (int)std::clamp<int64_t>(sl_divide_up(job.count, teams * WANTED_BLOCKS),
-                                         LEAST_TURNS, MOST_TURNS);
+    int64_t teams = SL_BLOCK_THREADS / job.team;
+    job.turns = (int)std::clamp<int64_t>(sl_divide_up(job.count, teams * WANTED_BLOCKS), MIN_TURNS,
+                                         MAX_TURNS);
     int64_t blocks = sl_divide_up(job.count, teams * job.turns);
     int length = mixture.classes * Job::TERMS + 1;
     double sums[SL_MIXTURE_MAX_CLASSES * Job::TERMS + 1];

@@ -1,4 +1,5 @@
-#include "kernels/cuda/mixture.cuh"
+#include "kernels/segment/cuda/mixture.cuh"
+#include "kernels/segment/kernels.h"
 
 #include <iterator>
 
@@ -6,11 +7,12 @@ namespace
 {
 
 /* CHANNELS is 0 for any number. */
-template <int CHANNELS> __global__ void __launch_bounds__(SL_BLOCK) apply(SlMixtureApply job)
+template <int CHANNELS>
+__global__ void __launch_bounds__(SL_BLOCK_THREADS) apply(SlMixtureApply job)
 {
     constexpr int ROOM = CHANNELS > 0 ? CHANNELS : SL_MIXTURE_MAX_CHANNELS;
     const SlMixture &mixture = job.mixture;
-    int64_t index = (int64_t)blockIdx.x * SL_BLOCK + threadIdx.x;
+    int64_t index = (int64_t)blockIdx.x * SL_BLOCK_THREADS + threadIdx.x;
     if (index >= job.count)
         return;
     int channels = CHANNELS > 0 ? CHANNELS : mixture.channels;
@@ -57,7 +59,7 @@ template <int CHANNELS> __global__ void __launch_bounds__(SL_BLOCK) apply(SlMixt
 
 __global__ void gather(SlGatherSamples job)
 {
-    int64_t index = (int64_t)blockIdx.x * SL_BLOCK + threadIdx.x;
+    int64_t index = (int64_t)blockIdx.x * SL_BLOCK_THREADS + threadIdx.x;
     if (index < job.count)
         sl_gather_sample(&job, index);
 }
@@ -73,10 +75,10 @@ SlStatus sl_cuda_mixture_apply(SlDevice *device, const SlMixtureApply *job)
     SL_TRY(sl_upload_terms(&terms, device, &on_device.mixture));
     size_t channels = job->mixture.channels;
     return sl_cuda_launch(device, KERNELS[channels < std::size(KERNELS) ? channels : 0],
-                          {sl_divide_up(job->count, SL_BLOCK)}, on_device);
+                          {sl_divide_up(job->count, SL_BLOCK_THREADS)}, on_device);
 }
 
 SlStatus sl_cuda_gather_samples(SlDevice *device, const SlGatherSamples *job)
 {
-    return sl_cuda_launch(device, gather, {sl_divide_up(job->count, SL_BLOCK)}, *job);
+    return sl_cuda_launch(device, gather, {sl_divide_up(job->count, SL_BLOCK_THREADS)}, *job);
 }

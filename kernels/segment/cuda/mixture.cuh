@@ -2,7 +2,8 @@
  * stay in registers. */
 #pragma once
 
-#include "kernels/cuda/cuda.cuh"
+#include "kernels/runtime/cuda/cuda.cuh"
+#include "kernels/segment/mixture.h"
 
 /* Returns whether all channels are finite. If not, the sample becomes 0. */
 __device__ __forceinline__ bool sl_load_sample(float *x, int channels, const float *samples,

@@ -1,4 +1,5 @@
-#include "kernels/cuda/voxels.cuh"
+#include "kernels/runtime/cuda/voxels.cuh"
+#include "kernels/segment/kernels.h"
 
 namespace
 {

@@ -1,5 +1,6 @@
-#include "kernels/cpu/cpu.h"
-#include "kernels/cpu/elementary.h"
+#include "kernels/runtime/cpu/cpu.h"
+#include "kernels/runtime/cpu/elementary.h"
+#include "kernels/tomography/kernels.h"
 
 /* Returns the number of bad samples at live pixels. */
 SL_VECTORIZED static int correct_row(const float *row, const float *flat, const float *dark,
@@ -42,7 +43,7 @@ SL_VECTORIZED static void minus_log_chunk(const float *source, float *result, in
 {
 #pragma omp simd
     for (int i = 0; i < count; i++) {
-        float value = sl_maxf(SL_LEAST_TRANSMISSION, source[i]);
+        float value = sl_maxf(SL_MIN_TRANSMISSION, source[i]);
         result[i] = 0 - (value <= FLT_MAX ? sl_log(value) : value);
     }
 }

@@ -1,8 +1,10 @@
 /* The grid is stored with v = 0 in the middle and a border all round, so that taps never wrap. The
  * border is filled, or folded back, by the transforms. */
-#include "kernels/gridding.h"
-#include "kernels/cpu/cpu.h"
-#include "kernels/cpu/fft.h"
+#include "kernels/tomography/gridding.h"
+#include "kernels/runtime/cpu/cpu.h"
+#include "kernels/runtime/cpu/fft.h"
+#include "kernels/tomography/cpu/detector-window.h"
+#include "kernels/tomography/kernels.h"
 
 #define TAPS SL_GRIDDING_TAPS
 #define BORDER 4

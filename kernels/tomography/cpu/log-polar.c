@@ -1,6 +1,8 @@
-#include "kernels/log-polar.h"
-#include "kernels/cpu/cpu.h"
-#include "kernels/cpu/fft.h"
+#include "kernels/tomography/log-polar.h"
+#include "kernels/runtime/cpu/cpu.h"
+#include "kernels/runtime/cpu/fft.h"
+#include "kernels/tomography/cpu/detector-window.h"
+#include "kernels/tomography/kernels.h"
 
 /* Frequencies whose integrands follow from one another by a multiplication. */
 #define RUN 32

@@ -1,5 +1,7 @@
-#include "kernels/cpu/cpu.h"
-#include "kernels/cpu/vector.h"
+#include "kernels/filter/cpu/border.h"
+#include "kernels/runtime/cpu/cpu.h"
+#include "kernels/runtime/cpu/vector.h"
+#include "kernels/tomography/kernels.h"
 
 #include <float.h>
 

@@ -1,5 +1,8 @@
 /* The direct projectors. Both directions add one linearly resampled line to another. */
-#include "kernels/cpu/cpu.h"
+#include "kernels/filter/cpu/border.h"
+#include "kernels/runtime/cpu/cpu.h"
+#include "kernels/tomography/cpu/detector-window.h"
+#include "kernels/tomography/kernels.h"
 
 #define BAND_ROWS 8
 #define ANGLE_GROUP 4

@@ -1,5 +1,6 @@
-#include "kernels/cpu/cpu.h"
-#include "kernels/cpu/fft.h"
+#include "kernels/runtime/cpu/cpu.h"
+#include "kernels/runtime/cpu/fft.h"
+#include "kernels/tomography/kernels.h"
 
 SL_VECTORIZED static void filter_row(const SlSinogramFilter *job, const SlCpuFft *fft, int row,
                                      float *padded, fftwf_complex *spectrum)

@@ -1,5 +1,6 @@
-#include "kernels/cpu/cpu.h"
-#include "kernels/cpu/vector.h"
+#include "kernels/runtime/cpu/cpu.h"
+#include "kernels/runtime/cpu/vector.h"
+#include "kernels/tomography/kernels.h"
 
 SL_VECTORIZED static bool has_gaps(const float *row, const uint8_t *is_dead, int bins)
 {

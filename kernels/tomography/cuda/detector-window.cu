@@ -1,4 +1,4 @@
-#include "kernels/cuda/window.cuh"
+#include "kernels/tomography/cuda/detector-window.cuh"
 
 namespace
 {

@@ -1,4 +1,5 @@
-#include "kernels/cuda/cuda.cuh"
+#include "kernels/runtime/cuda/cuda.cuh"
+#include "kernels/tomography/kernels.h"
 
 namespace
 {
@@ -12,7 +13,7 @@ __global__ void count_dead_pixels(SlFlatField job, Count *dead)
             atomicAdd(dead, 1);
 }
 
-constexpr int PIECE = SL_BLOCK * SL_ITEMS_PER_THREAD;
+constexpr int PIECE = SL_BLOCK_THREADS * SL_ITEMS_PER_THREAD;
 
 /* A block takes a piece of one row. */
 __global__ void correct_rows(SlFlatField job, unsigned pieces_per_row, Count *bad)
@@ -24,12 +25,12 @@ __global__ void correct_rows(SlFlatField job, unsigned pieces_per_row, Count *ba
     float3 samples[SL_ITEMS_PER_THREAD];
 #pragma unroll
     for (int i = 0; i < SL_ITEMS_PER_THREAD; i++) {
-        int x = min(first + i * SL_BLOCK, job.width - 1);
+        int x = min(first + i * SL_BLOCK_THREADS, job.width - 1);
         samples[i] = {row[x], flat[x], dark[x]};
     }
 #pragma unroll
     for (int i = 0; i < SL_ITEMS_PER_THREAD; i++) {
-        int x = first + i * SL_BLOCK;
+        int x = first + i * SL_BLOCK_THREADS;
         if (x >= job.width)
             break;
         auto [value, bright, black] = samples[i];
@@ -46,7 +47,7 @@ __global__ void correct_rows(SlFlatField job, unsigned pieces_per_row, Count *ba
 __global__ void take_minus_log(SlMinusLog job)
 {
     sl_map(job.count, job.result,
-           [&](int64_t i) { return 0 - logf(sl_maxf(SL_LEAST_TRANSMISSION, job.source[i])); });
+           [&](int64_t i) { return 0 - logf(sl_maxf(SL_MIN_TRANSMISSION, job.source[i])); });
 }
 
 } // namespace

@@ -1,12 +1,12 @@
 /* cuFFT's real transform of a plane takes four passes. Here two rows are transformed as one complex
  * row, and one pass both separates them and transposes, so that columns are contiguous too. */
-#include "kernels/cuda/grid-fft.cuh"
+#include "kernels/tomography/cuda/grid-fft.cuh"
 
 namespace
 {
 
 /* A block transposes SIDE frequencies of SIDE pairs of rows. */
-constexpr int SIDE = SL_WARP, WARPS = SL_BLOCK / SL_WARP;
+constexpr int SIDE = SL_WARP, WARPS = SL_BLOCK_THREADS / SL_WARP;
 
 __host__ __device__ int count_pairs(const SlProjection &job)
 {
@@ -47,7 +47,7 @@ __global__ void crop_pairs(SlPatches patches, SlProjection job, SlGridding gridd
 
 /* Z = A + i B has A(u) = (Z(u) + Z*(-u)) / 2 and B(u) = (Z(u) - Z*(-u)) / 2i. The tiles go on past
  * the image, to clear the padding. */
-__global__ void __launch_bounds__(SL_BLOCK)
+__global__ void __launch_bounds__(SL_BLOCK_THREADS)
     split_pairs(SlTiles tiles, SlProjection job, SlGridding gridding, const float2 *pairs,
                 float2 *grid)
 {
@@ -77,7 +77,7 @@ __global__ void __launch_bounds__(SL_BLOCK)
     }
 }
 
-__global__ void __launch_bounds__(SL_BLOCK)
+__global__ void __launch_bounds__(SL_BLOCK_THREADS)
     join_pairs(SlTiles tiles, SlProjection job, SlGridding gridding, const float2 *grid,
                float2 *pairs)
 {

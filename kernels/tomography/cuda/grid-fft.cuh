@@ -2,8 +2,8 @@
  * + v, for u from 0 to grid_width / 2. `spare` is as large as the grid. */
 #pragma once
 
-#include "kernels/cuda/fft.cuh"
-#include "kernels/gridding.h"
+#include "kernels/runtime/cuda/fft.cuh"
+#include "kernels/tomography/gridding.h"
 
 SlStatus sl_cuda_image_to_grid(SlDevice *device, const SlProjection &slice,
                                const SlGridding &gridding, float2 *grid, float2 *spare);

@@ -1,7 +1,8 @@
 /* Both directions gather: forwards a sample reads its cells, and back a cell looks up the rays that
  * pass it. That needs no atomics and no list of samples. */
-#include "kernels/cuda/grid-fft.cuh"
-#include "kernels/cuda/window.cuh"
+#include "kernels/tomography/cuda/detector-window.cuh"
+#include "kernels/tomography/cuda/grid-fft.cuh"
+#include "kernels/tomography/kernels.h"
 
 namespace
 {
@@ -81,7 +82,7 @@ __device__ float2 interpolate(const SlGridding &gridding, const float2 *grid, co
 }
 
 /* A warp takes 4 frequencies of 8 neighbouring rays, which lie close together on the grid. */
-__global__ void __launch_bounds__(SL_BLOCK)
+__global__ void __launch_bounds__(SL_BLOCK_THREADS)
     gather_rays(SlTiles tiles, SlGridding gridding, SlDetectorWindow window, float scale,
                 const float2 *grid, float2 *spectra)
 {
@@ -198,13 +199,14 @@ struct Spreading {
     int core, core_blocks;
 };
 
-__global__ void __launch_bounds__(SL_BLOCK)
+__global__ void __launch_bounds__(SL_BLOCK_THREADS)
     spread_rays(Spreading spreading, SlGridding gridding, const float2 *samples, float2 *grid)
 {
     int core = spreading.core, height = gridding.grid_height, u, v;
     bool is_core = blockIdx.x < spreading.core_blocks;
     if (is_core) {
-        int cell = blockIdx.x * (SL_BLOCK / SL_WARP) + threadIdx.x / SL_WARP, row = cell / core;
+        int cell = blockIdx.x * (SL_BLOCK_THREADS / SL_WARP) + threadIdx.x / SL_WARP,
+            row = cell / core;
         u = cell % core;
         v = row % 2 ? -(row + 1) / 2 : row / 2;
     } else {
@@ -229,7 +231,7 @@ Spreading plan_spreading(const SlGridding &gridding)
     int core = sl_min(gridding.ray_count / RAYS_PER_CORE_CELL,
                       sl_min(gridding.grid_width, gridding.grid_height) / 2);
     return {SlTiles::cover(gridding.grid_width / 2 + 1, gridding.grid_height, SIDE, SIDE), core,
-            (int)sl_divide_up((int64_t)core * sl_max(2 * core - 1, 0), SL_BLOCK / SL_WARP)};
+            (int)sl_divide_up((int64_t)core * sl_max(2 * core - 1, 0), SL_BLOCK_THREADS / SL_WARP)};
 }
 
 /* Every step reads one of the two arrays and writes the other, which keeps both in the cache. */

@@ -1,6 +1,7 @@
-#include "kernels/cuda/fft.cuh"
-#include "kernels/cuda/window.cuh"
-#include "kernels/log-polar.h"
+#include "kernels/runtime/cuda/fft.cuh"
+#include "kernels/tomography/cuda/detector-window.cuh"
+#include "kernels/tomography/kernels.h"
+#include "kernels/tomography/log-polar.h"
 
 namespace
 {
@@ -55,7 +56,8 @@ const SlPlanType RESPONSE = {0, build_response, nullptr};
 /* The response is even along t, so one of its numbers serves two rows. */
 __global__ void apply_response(SlLogPolarGrid shape, const float2 *response, float2 *spectrum)
 {
-    int64_t columns = shape.columns / 2 + 1, i = (int64_t)blockIdx.x * SL_BLOCK + threadIdx.x;
+    int64_t columns = shape.columns / 2 + 1,
+            i = (int64_t)blockIdx.x * SL_BLOCK_THREADS + threadIdx.x;
     int64_t m = i / columns;
     if (m > shape.rows / 2)
         return;
@@ -81,7 +83,7 @@ SlStatus convolve(SlDevice *device, const SlLogPolarSpan *span)
                          (shape.rows - shape.used_rows) * columns * sizeof(float2)));
     SL_TRY(sl_cuda_fft_columns(device, (int)columns, shape.rows, false, spectrum));
     SL_TRY(sl_cuda_launch(device, apply_response,
-                          {sl_divide_up((shape.rows / 2 + 1) * columns, SL_BLOCK)}, shape,
+                          {sl_divide_up((shape.rows / 2 + 1) * columns, SL_BLOCK_THREADS)}, shape,
                           (const float2 *)plan->tables[0].data, spectrum));
     SL_TRY(sl_cuda_fft_columns(device, (int)columns, shape.rows, true, spectrum));
     return sl_cuda_inverse_real_fft(device, used, spectrum, span->grid);
@@ -128,9 +130,10 @@ SlStatus run_span(SlDevice *device, const SlLogPolarSpan *span)
     SL_TRY(sl_cuda_launch(device, is_forward ? sample_image : sample_sinogram, nodes.grid(), nodes,
                           *span));
     SL_TRY(convolve(device, span));
-    SlTiles tiles = is_forward ? SlTiles::cover(span->job.sinogram.bins,
-                                                span->end_view - span->first_view, SL_BLOCK, 1)
-                               : SlTiles::cover(span->job.width, span->job.height, SIDE, SIDE);
+    SlTiles tiles = is_forward
+                        ? SlTiles::cover(span->job.sinogram.bins, span->end_view - span->first_view,
+                                         SL_BLOCK_THREADS, 1)
+                        : SlTiles::cover(span->job.width, span->job.height, SIDE, SIDE);
     return sl_cuda_launch(device, is_forward ? store_views : store_pixels, {tiles.count()}, tiles,
                           *span);
 }

@@ -1,4 +1,5 @@
-#include "kernels/cuda/cuda.cuh"
+#include "kernels/runtime/cuda/cuda.cuh"
+#include "kernels/tomography/kernels.h"
 
 namespace
 {
@@ -6,7 +7,7 @@ namespace
 using Count = unsigned long long;
 
 constexpr int RUN = 8; /* rows for each thread */
-constexpr int TILE_WIDTH = 64, STRIPS = SL_BLOCK / TILE_WIDTH, TILE_HEIGHT = STRIPS * RUN;
+constexpr int TILE_WIDTH = 64, STRIPS = SL_BLOCK_THREADS / TILE_WIDTH, TILE_HEIGHT = STRIPS * RUN;
 constexpr int PITCH = TILE_WIDTH + SL_OUTLIERS_MAX_SIZE - 1;
 
 /* Rare, so it stays out of the way of the loops' registers. */
@@ -20,7 +21,7 @@ __device__ __noinline__ void store_suspect(const SlRemoveOutliers &job, const fl
 
 /* A SIZE of 0 stands for the job's. */
 template <int SIZE>
-__global__ void __launch_bounds__(SL_BLOCK)
+__global__ void __launch_bounds__(SL_BLOCK_THREADS)
     remove_outliers(const __grid_constant__ SlRemoveOutliers job, SlTiles tiles,
                     unsigned first_tile, Count *total)
 {
@@ -32,7 +33,7 @@ __global__ void __launch_bounds__(SL_BLOCK)
     int columns = TILE_WIDTH + 2 * reach;
     int rows = min(TILE_HEIGHT, job.rows - place.top) + 2 * reach;
 #pragma unroll 4
-    for (int i = threadIdx.x; i < rows * columns; i += SL_BLOCK) {
+    for (int i = threadIdx.x; i < rows * columns; i += SL_BLOCK_THREADS) {
         int x = sl_border_index(place.left + i % columns - reach, job.width, SL_BORDER_REFLECT);
         int y = sl_border_index(top + i / columns - reach, job.height, SL_BORDER_REFLECT);
         tile[i / columns][i % columns] = plane[y * job.width + x];

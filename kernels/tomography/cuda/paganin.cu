@@ -1,4 +1,5 @@
-#include "kernels/cuda/fft.cuh"
+#include "kernels/runtime/cuda/fft.cuh"
+#include "kernels/tomography/kernels.h"
 
 namespace
 {
@@ -78,7 +79,7 @@ __global__ void crop_planes(SlPatches patches, SlPaganinPadding padding, const f
 __global__ void apply_taps(SlTiles tiles, SlPaganinPadding padding, const float2 *taps,
                            const float2 *spectra, float2 *sums)
 {
-    constexpr int WARPS = SL_BLOCK / SL_WARP;
+    constexpr int WARPS = SL_BLOCK_THREADS / SL_WARP;
     __shared__ float2 parts[WARPS][SL_WARP];
     SlTiles::Place place = tiles.place();
     int lane = threadIdx.x % SL_WARP, warp = threadIdx.x / SL_WARP, x = place.left + lane;

@@ -1,6 +1,7 @@
 /* The direct projectors. Both store each interval of a line as an intercept and a slope, so that an
  * interpolation is one load and one multiplication. */
-#include "kernels/cuda/cuda.cuh"
+#include "kernels/runtime/cuda/cuda.cuh"
+#include "kernels/tomography/kernels.h"
 
 namespace
 {
@@ -106,7 +107,7 @@ __global__ void pack_lines(const float *image, Lines rows, Lines columns, SlTile
 {
     __shared__ float tile[SIDE + 1][SIDE + 1]; /* from one pixel left of and above the place */
     SlTiles::Place place = tiles.place();
-    for (int i = threadIdx.x; i < (SIDE + 1) * (SIDE + 1); i += SL_BLOCK) {
+    for (int i = threadIdx.x; i < (SIDE + 1) * (SIDE + 1); i += SL_BLOCK_THREADS) {
         unsigned x = place.left + i % (SIDE + 1) - 1, y = place.top + i / (SIDE + 1) - 1;
         tile[i / (SIDE + 1)][i % (SIDE + 1)] =
             x < rows.length && y < rows.count ? image[y * rows.length + x] : 0;
@@ -118,7 +119,7 @@ __global__ void pack_lines(const float *image, Lines rows, Lines columns, SlTile
                                                                     after - before};
     };
     int along = threadIdx.x % SIDE;
-    for (int line = threadIdx.x / SIDE; line < SIDE; line += SL_BLOCK / SIDE) {
+    for (int line = threadIdx.x / SIDE; line < SIDE; line += SL_BLOCK_THREADS / SIDE) {
         store(rows, place.top + line, place.left + along, tile[line + 1][along],
               tile[line + 1][along + 1]);
         store(columns, place.left + line, place.top + along, tile[along][line + 1],
@@ -140,7 +141,7 @@ __device__ int2 crossed_lines(Lines lines, double start, double step)
 
 /* A warp takes neighbouring rays through the same lines, and a block neighbouring angles, which
  * share them in the cache. Positions are fixed-point numbers with 32 bits of fraction. */
-__global__ void __launch_bounds__(SL_BLOCK, 4)
+__global__ void __launch_bounds__(SL_BLOCK_THREADS, 4)
     project(SlProjection job, Lines rows, Lines columns, SlTiles tiles, unsigned first_tile)
 {
     SlTiles::Place place = tiles.place(first_tile + blockIdx.x);
@@ -221,7 +222,7 @@ SlStatus sl_cuda_project_direct(SlDevice *device, const SlProjection *job)
     columns.entries = rows.entries + row_entries;
     SlTiles squares = SlTiles::cover(rows.pitch(), columns.pitch(), SIDE, SIDE);
     SlTiles rays =
-        SlTiles::cover(job->sinogram.bins, job->sinogram.rows, SL_WARP, SL_BLOCK / SL_WARP);
+        SlTiles::cover(job->sinogram.bins, job->sinogram.rows, SL_WARP, SL_BLOCK_THREADS / SL_WARP);
     for (int index = 0; index < sl_slice_count(job); index++) {
         SlProjection slice = sl_projection_slice(job, index);
         if (index > 0)
@@ -229,7 +230,7 @@ SlStatus sl_cuda_project_direct(SlDevice *device, const SlProjection *job)
         SL_TRY(sl_cuda_launch(device, pack_lines, {squares.count()}, slice.image, rows, columns,
                               squares));
         SL_TRY(launch_in_runs(
-            device, rays.count(), (int64_t)SL_BLOCK * sl_max(job->width, job->height),
+            device, rays.count(), (int64_t)SL_BLOCK_THREADS * sl_max(job->width, job->height),
             [&](unsigned first, int64_t count) {
                 return sl_cuda_launch(device, project, {count}, slice, rows, columns, rays, first);
             }));

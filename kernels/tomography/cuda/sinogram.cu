@@ -1,11 +1,12 @@
-#include "kernels/cuda/fft.cuh"
+#include "kernels/runtime/cuda/fft.cuh"
+#include "kernels/tomography/kernels.h"
 
 namespace
 {
 
 /* The filter is real and even, so two rows go through each complex transform, as its real and
  * imaginary parts. A tile is a piece of one pair of rows. */
-constexpr int PIECE = SL_BLOCK * SL_ITEMS_PER_THREAD;
+constexpr int PIECE = SL_BLOCK_THREADS * SL_ITEMS_PER_THREAD;
 
 __global__ void pad_rows(SlSinogramFilter job, SlTiles tiles, int first_row, float2 *padded)
 {
@@ -19,12 +20,13 @@ __global__ void pad_rows(SlSinogramFilter job, SlTiles tiles, int first_row, flo
         const float *source = job.source.data + row * job.source.stride;
 #pragma unroll
         for (int i = 0; i < SL_ITEMS_PER_THREAD; i++)
-            values[i][half] = job.row_weights[row] *
-                              sl_padded_bin(&job, source, place.left + i * SL_BLOCK + threadIdx.x);
+            values[i][half] =
+                job.row_weights[row] *
+                sl_padded_bin(&job, source, place.left + i * SL_BLOCK_THREADS + threadIdx.x);
     }
 #pragma unroll
     for (int i = 0; i < SL_ITEMS_PER_THREAD; i++)
-        if (int x = place.left + i * SL_BLOCK + threadIdx.x; x < job.length)
+        if (int x = place.left + i * SL_BLOCK_THREADS + threadIdx.x; x < job.length)
             padded[(int64_t)place.top * job.length + x] = {values[i][0], values[i][1]};
 }
 
@@ -57,7 +59,7 @@ __global__ void take_residual(SlEmResidual job)
     const float *measured = job.measured.data + blockIdx.x * job.measured.stride;
     float *estimate = job.estimate.data + blockIdx.x * job.estimate.stride;
     double likelihood = 0;
-    for (int bin = threadIdx.x; bin < job.measured.bins; bin += SL_BLOCK)
+    for (int bin = threadIdx.x; bin < job.measured.bins; bin += SL_BLOCK_THREADS)
         estimate[bin] = sl_em_residual(measured[bin], estimate[bin], job.background, &likelihood);
     likelihood = sl_block_sum(likelihood);
     if (threadIdx.x == 0)

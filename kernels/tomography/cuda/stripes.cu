@@ -1,4 +1,5 @@
-#include "kernels/cuda/cuda.cuh"
+#include "kernels/runtime/cuda/cuda.cuh"
+#include "kernels/tomography/kernels.h"
 
 namespace
 {
@@ -13,7 +14,7 @@ __global__ void fill_gaps(SlFillGaps job, SlGapCounts *counts)
     int64_t start = blockIdx.x / shape.sinograms * shape.stride + column;
     const float *__restrict__ row = job.source + start;
     const uint8_t *is_dead = job.is_dead ? job.is_dead + column : nullptr;
-    for (int bin = threadIdx.x; bin < shape.bins; bin += SL_BLOCK) {
+    for (int bin = threadIdx.x; bin < shape.bins; bin += SL_BLOCK_THREADS) {
         if (!sl_is_gap(row, is_dead, bin)) {
             job.result[start + bin] = row[bin];
         } else if (bin == 0 || !sl_is_gap(row, is_dead, bin - 1)) {
@@ -103,7 +104,8 @@ __global__ void sum_trimmed(SlTrimmedSums job)
     const float *sorted = job.sorted + (int64_t)blockIdx.x * job.shape.angles;
     double sum = 0;
 #pragma unroll 4
-    for (int i = job.trimmed + threadIdx.x; i < job.shape.angles - job.trimmed; i += SL_BLOCK)
+    for (int i = job.trimmed + threadIdx.x; i < job.shape.angles - job.trimmed;
+         i += SL_BLOCK_THREADS)
         sum += sl_is_finite(sorted[i]) ? sorted[i] : 0;
     sum = sl_block_sum(sum);
     if (threadIdx.x == 0)
@@ -114,7 +116,7 @@ __global__ void level_columns(SlLevelColumns job)
 {
     int64_t start = (int64_t)blockIdx.x * job.shape.angles;
     float gain = job.gains[blockIdx.x];
-    for (int64_t i = start + threadIdx.x; i < start + job.shape.angles; i += SL_BLOCK)
+    for (int64_t i = start + threadIdx.x; i < start + job.shape.angles; i += SL_BLOCK_THREADS)
         job.sorted[i] = gain == 0 ? job.substitutes[i] : gain * job.sorted[i];
 }
 
@@ -151,9 +153,9 @@ SlStatus sl_cuda_column_roughness(SlDevice *device, const SlColumnRoughness *job
 
 SlStatus sl_cuda_median_of_columns(SlDevice *device, const SlMedianOfColumns *job)
 {
-    constexpr int LEAST_COLUMNS = 32;
+    constexpr int MIN_COLUMNS = 32;
     SlTiles tiles = SlTiles::cover(job->shape.angles, job->shape.bins, SL_WARP,
-                                   sl_max(job->window / 2, LEAST_COLUMNS));
+                                   sl_max(job->window / 2, MIN_COLUMNS));
     size_t bytes = (size_t)job->window * SL_WARP * sizeof(float);
     return sl_cuda_launch(device, slide_medians,
                           {tiles.count(job->shape.sinograms), SL_WARP, bytes}, *job, tiles);

@@ -257,7 +257,7 @@ def test_bench_takes_names_and_their_stems(cli):
 
 
 def test_the_reference_page_is_current(cli):
-    page = (ROOT / "docs/operations.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/reference/operations.md").read_text(encoding="utf-8")
     assert cli.succeed("ops --markdown").stdout == page, "run ./dev docs"
 
 

@@ -191,7 +191,7 @@ def test_the_slurm_example_under_mpirun(cli):
     cli.place("bin/slicelens-cli").chmod(0o755)
     mpirun = ["mpirun", "-n", "2", "--oversubscribe", "--allow-run-as-root"]
     done = subprocess.run(
-        [*mpirun, ROOT / "docs/slurm-array.sh", "input.npy", "steps.recipe", "out/v.h5"],
+        [*mpirun, ROOT / "docs/reference/slurm-array.sh", "input.npy", "steps.recipe", "out/v.h5"],
         cwd=cli.folder,
         env={**os.environ, "PATH": f"{cli.place('bin')}:{os.environ['PATH']}", "LC_ALL": "C"},
         capture_output=True,

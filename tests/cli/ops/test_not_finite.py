@@ -1,4 +1,4 @@
-"""Every operation follows the rule for NaN and infinity that docs/not-finite.md gives it."""
+"""Every operation follows the rule for NaN and infinity that docs/reference/not-finite.md gives it."""
 
 import re
 
@@ -8,7 +8,7 @@ from scipy import ndimage
 
 from harness import ROOT, noise
 
-PAGE = (ROOT / "docs/not-finite.md").read_text(encoding="utf-8")
+PAGE = (ROOT / "docs/reference/not-finite.md").read_text(encoding="utf-8")
 RULES = {
     operation: rule
     for rule, operations in re.findall(r"^\| \*\*(.+?)\*\* \|.*\|(.*)\|$", PAGE, re.MULTILINE)

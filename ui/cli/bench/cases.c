@@ -1,6 +1,6 @@
-#include "core/bench/bench.h"
+#include "ui/cli/bench/bench.h"
 
-#include "core/ops/op.h"
+#include "core/engine/op.h"
 
 #define CONVOLVE(side, flops)                                                                      \
     {                                                                                              \

@@ -1,4 +1,4 @@
-#include "core/bench/check.h"
+#include "ui/cli/bench/check.h"
 
 #include "core/data/number.h"
 

@@ -1,7 +1,7 @@
 /* Compares what a case computed with what a fresh engine on the CPU computes. */
 #pragma once
 
-#include "core/bench/trial.h"
+#include "ui/cli/bench/trial.h"
 
 /* `samples` are on the host. `findings` may be NULL. */
 bool sl_trial_check_samples(const SlBenchTrial *trial, SlBox box, const void *samples,

@@ -1,9 +1,9 @@
-#include "core/bench/bench.h"
-#include "core/io/decode.h"
-#include "core/io/file.h"
-#include "core/io/parallel.h"
-#include "core/io/samples.h"
-#include "kernels/common.h"
+#include "core/io/common/decode.h"
+#include "core/io/common/file.h"
+#include "core/io/common/parallel.h"
+#include "core/io/samples/samples.h"
+#include "kernels/runtime/common.h"
+#include "ui/cli/bench/bench.h"
 
 #define SCAN_ROWS 8
 #define VOLUME_SLICES 16

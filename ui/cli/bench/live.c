@@ -1,6 +1,6 @@
 /* A chain as the window runs it: through a worker, from a change to a surface. */
-#include "core/bench/check.h"
-#include "core/engine/worker.h"
+#include "core/session/worker.h"
+#include "ui/cli/bench/check.h"
 
 typedef struct {
     SlWorker *worker;

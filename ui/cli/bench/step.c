@@ -1,6 +1,6 @@
 /* The last step of a case, as the evaluator runs it. */
-#include "core/bench/check.h"
 #include "core/engine/block.h"
+#include "ui/cli/bench/check.h"
 
 typedef bool (*ResultFunc)(SlBenchTrial *trial, const SlNode *node, const SlBlock *result,
                            GError **error);

@@ -1,8 +1,8 @@
 /* A whole volume through the slabs of an export, with host memory in place of the files. */
-#include "core/bench/check.h"
-#include "core/engine/slabs.h"
-#include "core/io/file.h"
-#include "core/io/parallel.h"
+#include "core/io/common/file.h"
+#include "core/io/common/parallel.h"
+#include "core/stream/slabs.h"
+#include "ui/cli/bench/check.h"
 
 #ifdef __SSE2__
 #include <emmintrin.h>

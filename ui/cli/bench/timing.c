@@ -1,4 +1,5 @@
-#include "core/bench/trial.h"
+#include "kernels/point/kernels.h"
+#include "ui/cli/bench/trial.h"
 
 /* Of warming up and of timing; they cut the runs short on a slow machine. */
 #define WARM_UP_MS 500
@@ -53,14 +54,13 @@ static double measure_bandwidth(SlDevice *device)
     if (sl_buffer_allocate(&memory, device, 2, bytes) != SL_OK)
         return NAN;
     float *from = memory.data, *to = from + count;
-    SlStatus status =
-        device->kernels->mix_planes(device, &(SlMixPlanes){from, from, 2 * count, 0, NULL});
+    SlStatus status = sl_kernel_mix_planes(device, &(SlMixPlanes){from, from, 2 * count, 0, NULL});
     SlMixPlanes copy = {from, to, count, 1, (const float[]){1}};
     double best = INFINITY;
     for (int i = 0; i < COPIES && status == SL_OK; i++) {
         double start = now_ms();
-        status = i % 2 ? sl_device_copy(device, to, from, bytes)
-                       : device->kernels->mix_planes(device, &copy);
+        status =
+            i % 2 ? sl_device_copy(device, to, from, bytes) : sl_kernel_mix_planes(device, &copy);
         status = status == SL_OK ? device->methods->finish(device) : status;
         best = fmin(best, now_ms() - start);
     }

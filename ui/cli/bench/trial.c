@@ -1,4 +1,4 @@
-#include "core/bench/trial.h"
+#include "ui/cli/bench/trial.h"
 
 #include "core/data/number.h"
 #include "core/io/write.h"

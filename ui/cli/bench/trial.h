@@ -1,9 +1,9 @@
 /* One case while it is timed: its recipe, the files that it names, and how it is run. */
 #pragma once
 
-#include "core/bench/bench.h"
 #include "core/engine/evaluate.h"
-#include "core/engine/frame.h"
+#include "core/view/frame.h"
+#include "ui/cli/bench/bench.h"
 
 typedef struct SlBenchTrial SlBenchTrial;
 

@@ -1,5 +1,5 @@
 /* What the keys do on the canvas. Shift and the arrows move a pointer that stands for the mouse. */
-#include "ui/gtk/canvas-private.h"
+#include "ui/gtk/canvas/canvas-private.h"
 
 #include <math.h>
 

@@ -1,5 +1,5 @@
 /* What is drawn over the picture: findings, handles, the wipe, the profile and linked points. */
-#include "ui/gtk/canvas-private.h"
+#include "ui/gtk/canvas/canvas-private.h"
 
 #include <math.h>
 

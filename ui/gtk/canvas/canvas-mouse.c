@@ -1,5 +1,5 @@
 /* What the mouse, the touchpad and fingers do on the canvas. */
-#include "ui/gtk/canvas-private.h"
+#include "ui/gtk/canvas/canvas-private.h"
 
 #include <math.h>
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "ui/gtk/canvas.h"
-#include "ui/gtk/outline-tool.h"
-#include "ui/gtk/picture.h"
+#include "ui/gtk/canvas/canvas.h"
+#include "ui/gtk/canvas/outline-tool.h"
+#include "ui/gtk/widgets/picture.h"
 
 typedef enum {
     SL_DRAG_NONE,

@@ -1,4 +1,4 @@
-#include "ui/gtk/canvas-private.h"
+#include "ui/gtk/canvas/canvas-private.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 /* The picture: pan, zoom, overlays, and the point, mask and objects of the step in view. */
 #pragma once
 
-#include "ui/gtk/widgets.h"
+#include "ui/gtk/widgets/widgets.h"
 
 #define SL_TYPE_CANVAS (sl_canvas_get_type())
 G_DECLARE_FINAL_TYPE(SlCanvas, sl_canvas, SL, CANVAS, GtkWidget)

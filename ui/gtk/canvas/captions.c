@@ -1,4 +1,4 @@
-#include "ui/gtk/captions.h"
+#include "ui/gtk/canvas/captions.h"
 
 struct _SlCaptions {
     GtkBox parent_instance;

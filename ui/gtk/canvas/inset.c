@@ -1,6 +1,6 @@
-#include "ui/gtk/inset.h"
+#include "ui/gtk/canvas/inset.h"
 
-#include "ui/gtk/picture.h"
+#include "ui/gtk/widgets/picture.h"
 
 #include <math.h>
 

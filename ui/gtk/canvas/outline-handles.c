@@ -1,6 +1,6 @@
-#include "ui/gtk/outline-handles.h"
+#include "ui/gtk/canvas/outline-handles.h"
 
-#include "ui/gtk/track.h"
+#include "ui/gtk/widgets/track.h"
 
 #include <math.h>
 

@@ -1,8 +1,8 @@
 /* The points by which an outline is dragged, in the image's pixels. */
 #pragma once
 
-#include "core/ops/outline.h"
-#include "core/ops/param.h"
+#include "core/data/outline.h"
+#include "core/engine/param.h"
 
 /* An array of SlPoint. First the middle, which moves the whole; then the corners, of the box
  * about an ellipse or of the shape itself; then the middles of a polygon's sides. */

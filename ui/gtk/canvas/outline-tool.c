@@ -1,12 +1,12 @@
-#include "ui/gtk/outline-tool.h"
+#include "ui/gtk/canvas/outline-tool.h"
 
-#include "ui/gtk/outline-handles.h"
-#include "ui/gtk/picture.h"
+#include "ui/gtk/canvas/outline-handles.h"
+#include "ui/gtk/widgets/picture.h"
 
 #include <math.h>
 
 /* A polygon with more corners than these can only be moved as a whole. */
-#define MOST_CORNERS_WITH_HANDLES 200
+#define MAX_CORNERS_WITH_HANDLES 200
 #define ELLIPSE_SIDES 180
 #define HANDLE_RADIUS 4.0
 
@@ -59,7 +59,7 @@ static SlOutline *outline_in_view(SlOutlineTool *tool)
 static GArray *offered_handles(const SlOutline *outline)
 {
     GArray *handles = sl_outline_handles(outline);
-    if (sl_outline_count_corners(outline) > MOST_CORNERS_WITH_HANDLES)
+    if (sl_outline_count_corners(outline) > MAX_CORNERS_WITH_HANDLES)
         g_array_set_size(handles, 1);
     return handles;
 }

@@ -2,7 +2,7 @@
  * pixels, and `reach` is how far from a handle the pointer still takes it. */
 #pragma once
 
-#include "ui/gtk/widgets.h"
+#include "ui/gtk/widgets/widgets.h"
 
 typedef struct SlOutlineTool SlOutlineTool;
 

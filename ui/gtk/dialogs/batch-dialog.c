@@ -1,10 +1,10 @@
-#include "ui/gtk/batch-dialog.h"
+#include "ui/gtk/dialogs/batch-dialog.h"
 
 #include "core/data/number.h"
-#include "core/engine/pace.h"
-#include "ui/gtk/batch-job.h"
-#include "ui/gtk/dialogs.h"
-#include "ui/gtk/document-workspace.h"
+#include "core/jobs/time-estimate.h"
+#include "ui/gtk/dialogs/batch-job.h"
+#include "ui/gtk/dialogs/dialogs.h"
+#include "ui/gtk/document/document-workspace.h"
 
 #define POLL_MS 100
 

@@ -1,7 +1,7 @@
 /* Applies the document's steps to many files. */
 #pragma once
 
-#include "ui/gtk/widgets.h"
+#include "ui/gtk/widgets/widgets.h"
 
 #define SL_TYPE_BATCH_DIALOG (sl_batch_dialog_get_type())
 G_DECLARE_FINAL_TYPE(SlBatchDialog, sl_batch_dialog, SL, BATCH_DIALOG, AdwWindow)

@@ -1,6 +1,6 @@
-#include "ui/gtk/batch-job.h"
+#include "ui/gtk/dialogs/batch-job.h"
 
-#include "core/engine/workspace.h"
+#include "core/session/workspace.h"
 
 #include <stdatomic.h>
 

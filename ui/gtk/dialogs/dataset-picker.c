@@ -1,6 +1,6 @@
-#include "ui/gtk/dataset-picker.h"
+#include "ui/gtk/dialogs/dataset-picker.h"
 
-#include "ui/gtk/table-rows.h"
+#include "ui/gtk/widgets/table-rows.h"
 
 struct _SlDatasetPicker {
     AdwWindow parent_instance;

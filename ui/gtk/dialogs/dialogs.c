@@ -2,7 +2,7 @@
 #undef GDK_VERSION_MAX_ALLOWED
 #undef ADW_VERSION_MAX_ALLOWED
 
-#include "ui/gtk/dialogs.h"
+#include "ui/gtk/dialogs/dialogs.h"
 
 #include "core/data/base.h"
 

@@ -1,15 +1,15 @@
-#include "ui/gtk/figure-dialog.h"
+#include "ui/gtk/dialogs/figure-dialog.h"
 
 #include "core/data/number.h"
-#include "ui/gtk/dialogs.h"
-#include "ui/gtk/field.h"
-#include "ui/gtk/figure-texture.h"
-#include "ui/gtk/view-actions.h"
+#include "ui/gtk/dialogs/dialogs.h"
+#include "ui/gtk/dialogs/figure-texture.h"
+#include "ui/gtk/display/view-actions.h"
+#include "ui/gtk/widgets/field.h"
 
 #include <math.h>
 
 #define USUAL_WIDTH 1200
-#define LEAST_WIDTH 16
+#define MIN_WIDTH 16
 #define WIDEST_PREVIEW 1200
 
 struct _SlFigureDialog {
@@ -110,7 +110,7 @@ static void on_typed(SlFigureDialog *self, const char *text, SlField *field)
     if (!self->cancellable || (*text && !sl_read_number(self->document, text, &value)))
         return;
     if (field == self->width)
-        self->wanted_width = (int)CLAMP(value, LEAST_WIDTH, SL_FIGURE_MAX_SIDE);
+        self->wanted_width = (int)CLAMP(value, MIN_WIDTH, SL_FIGURE_MAX_SIDE);
     else
         self->bar_length = fmax(value, 0);
     update(self);

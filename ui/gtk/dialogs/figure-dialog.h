@@ -1,7 +1,7 @@
 /* Composes a figure of the step in view, and exports or copies it. */
 #pragma once
 
-#include "ui/gtk/widgets.h"
+#include "ui/gtk/widgets/widgets.h"
 
 #define SL_TYPE_FIGURE_DIALOG (sl_figure_dialog_get_type())
 G_DECLARE_FINAL_TYPE(SlFigureDialog, sl_figure_dialog, SL, FIGURE_DIALOG, AdwWindow)

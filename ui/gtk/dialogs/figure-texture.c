@@ -1,6 +1,6 @@
-#include "ui/gtk/figure-texture.h"
+#include "ui/gtk/dialogs/figure-texture.h"
 
-#include "ui/gtk/picture.h"
+#include "ui/gtk/widgets/picture.h"
 
 static void free_job(void *data)
 {

@@ -1,7 +1,7 @@
 /* The step in view as a figure in memory, for a preview or the clipboard. */
 #pragma once
 
-#include "ui/gtk/widgets.h"
+#include "ui/gtk/widgets/widgets.h"
 
 /* The task returns a GdkTexture. */
 void sl_figure_render(SlDocument *document, SlFigure figure, GTask *task);

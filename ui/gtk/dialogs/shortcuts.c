@@ -1,4 +1,4 @@
-#include "ui/gtk/shortcuts.h"
+#include "ui/gtk/dialogs/shortcuts.h"
 
 /* A row without keys is a heading. One without an action tells of keys that are bound elsewhere. */
 static const struct {

@@ -1,8 +1,8 @@
-#include "ui/gtk/axis-bar.h"
+#include "ui/gtk/display/axis-bar.h"
 
-#include "core/engine/colormap.h"
-#include "ui/gtk/play-button.h"
-#include "ui/gtk/slider.h"
+#include "core/view/colormap.h"
+#include "ui/gtk/widgets/play-button.h"
+#include "ui/gtk/widgets/slider.h"
 
 #include <math.h>
 

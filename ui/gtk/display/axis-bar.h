@@ -1,7 +1,7 @@
 /* Under the canvas: which slice, plane, time and channels to show. */
 #pragma once
 
-#include "ui/gtk/widgets.h"
+#include "ui/gtk/widgets/widgets.h"
 
 #define SL_TYPE_AXIS_BAR (sl_axis_bar_get_type())
 G_DECLARE_FINAL_TYPE(SlAxisBar, sl_axis_bar, SL, AXIS_BAR, GtkBox)

@@ -1,4 +1,4 @@
-#include "ui/gtk/device-chooser.h"
+#include "ui/gtk/display/device-chooser.h"
 
 struct _SlDeviceChooser {
     GtkPopover parent_instance;

@@ -1,9 +1,9 @@
-#include "ui/gtk/display-bar.h"
+#include "ui/gtk/display/display-bar.h"
 
-#include "core/engine/colormap.h"
-#include "ui/gtk/field.h"
-#include "ui/gtk/histogram-view.h"
-#include "ui/gtk/slider.h"
+#include "core/view/colormap.h"
+#include "ui/gtk/display/histogram-view.h"
+#include "ui/gtk/widgets/field.h"
+#include "ui/gtk/widgets/slider.h"
 
 #include <math.h>
 

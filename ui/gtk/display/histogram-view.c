@@ -1,8 +1,8 @@
-#include "ui/gtk/histogram-view.h"
+#include "ui/gtk/display/histogram-view.h"
 
-#include "core/engine/colormap.h"
-#include "ui/gtk/chart.h"
-#include "ui/gtk/track.h"
+#include "core/view/colormap.h"
+#include "ui/gtk/widgets/chart.h"
+#include "ui/gtk/widgets/track.h"
 
 #include <math.h>
 

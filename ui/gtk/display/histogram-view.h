@@ -2,7 +2,7 @@
  * (double, and a gboolean that is true for the upper end). */
 #pragma once
 
-#include "ui/gtk/widgets.h"
+#include "ui/gtk/widgets/widgets.h"
 
 #define SL_TYPE_HISTOGRAM_VIEW (sl_histogram_view_get_type())
 G_DECLARE_FINAL_TYPE(SlHistogramView, sl_histogram_view, SL, HISTOGRAM_VIEW, GtkWidget)

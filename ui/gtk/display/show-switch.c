@@ -1,4 +1,4 @@
-#include "ui/gtk/show-switch.h"
+#include "ui/gtk/display/show-switch.h"
 
 struct _SlShowSwitch {
     GtkBox parent_instance;

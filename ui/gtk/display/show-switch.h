@@ -1,7 +1,7 @@
 /* Chooses which image of the step in view is shown: projection, sinogram, picture or result. */
 #pragma once
 
-#include "ui/gtk/widgets.h"
+#include "ui/gtk/widgets/widgets.h"
 
 #define SL_TYPE_SHOW_SWITCH (sl_show_switch_get_type())
 G_DECLARE_FINAL_TYPE(SlShowSwitch, sl_show_switch, SL, SHOW_SWITCH, GtkBox)

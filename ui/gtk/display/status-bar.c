@@ -1,8 +1,8 @@
-#include "ui/gtk/status-bar.h"
+#include "ui/gtk/display/status-bar.h"
 
-#include "core/engine/pace.h"
-#include "ui/gtk/device-chooser.h"
-#include "ui/gtk/track.h"
+#include "core/jobs/time-estimate.h"
+#include "ui/gtk/display/device-chooser.h"
+#include "ui/gtk/widgets/track.h"
 
 struct _SlStatusBar {
     GtkBox parent_instance;

@@ -1,7 +1,7 @@
 /* The values under the pointer, the progress of long work, and the back end. */
 #pragma once
 
-#include "ui/gtk/widgets.h"
+#include "ui/gtk/widgets/widgets.h"
 
 #define SL_TYPE_STATUS_BAR (sl_status_bar_get_type())
 G_DECLARE_FINAL_TYPE(SlStatusBar, sl_status_bar, SL, STATUS_BAR, GtkBox)

@@ -1,6 +1,6 @@
-#include "ui/gtk/view-actions.h"
+#include "ui/gtk/display/view-actions.h"
 
-#include "core/engine/view-text.h"
+#include "core/view/view-text.h"
 
 static const struct {
     const char *key;

@@ -1,7 +1,7 @@
 /* The actions view.KEY, whose states are the settings of a document's view. */
 #pragma once
 
-#include "ui/gtk/widgets.h"
+#include "ui/gtk/widgets/widgets.h"
 
 /* For the widget and all inside it. */
 void sl_view_actions_install(GtkWidget *widget, SlDocument *document);

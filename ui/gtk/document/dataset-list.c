@@ -1,4 +1,4 @@
-#include "ui/gtk/dataset-list.h"
+#include "ui/gtk/document/dataset-list.h"
 
 #include <string.h>
 

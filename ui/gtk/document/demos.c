@@ -1,6 +1,6 @@
-#include "ui/gtk/demos.h"
+#include "ui/gtk/document/demos.h"
 
-#include "ui/gtk/document-workspace.h"
+#include "ui/gtk/document/document-workspace.h"
 
 static const SlDemo demos[] = {
     {"kernel", N_("Edit a Kernel"),

@@ -1,7 +1,7 @@
 /* Ready demonstrations. Each is a workspace and a thumbnail in resources/demos/. */
 #pragma once
 
-#include "ui/gtk/widgets.h"
+#include "ui/gtk/widgets/widgets.h"
 
 typedef struct {
     const char *name;

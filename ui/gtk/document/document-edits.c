@@ -1,4 +1,4 @@
-#include "ui/gtk/document-edits.h"
+#include "ui/gtk/document/document-edits.h"
 
 int sl_document_count_steps(SlDocument *self)
 {

@@ -1,7 +1,7 @@
 /* Edits of a document's steps. Each changes a copy and hands it to sl_document_set_recipe(). */
 #pragma once
 
-#include "ui/gtk/document.h"
+#include "ui/gtk/document/document.h"
 
 int sl_document_count_steps(SlDocument *self);
 

@@ -1,9 +1,9 @@
 /* The document's way out to files. */
-#include "core/engine/recipe-file.h"
-#include "core/io/file.h"
-#include "core/io/output.h"
-#include "core/io/text.h"
-#include "ui/gtk/document-private.h"
+#include "core/io/common/file.h"
+#include "core/io/common/output.h"
+#include "core/io/text/text.h"
+#include "core/recipe/recipe-file.h"
+#include "ui/gtk/document/document-private.h"
 
 void sl_document_tell_saved(SlDocument *self, const char *path)
 {

@@ -1,8 +1,8 @@
 /* The document's way in from files. */
-#include "core/engine/recipe-file.h"
-#include "core/engine/recipe-stamp.h"
-#include "ui/gtk/document-private.h"
-#include "ui/gtk/document-workspace.h"
+#include "core/recipe/embedded-recipe.h"
+#include "core/recipe/recipe-file.h"
+#include "ui/gtk/document/document-private.h"
+#include "ui/gtk/document/document-workspace.h"
 
 #include <gio/gio.h>
 #include <stdio.h>

@@ -1,10 +1,10 @@
-#include "ui/gtk/document-history.h"
+#include "ui/gtk/document/document-history.h"
 
-#include "ui/gtk/document-private.h"
+#include "ui/gtk/document/document-private.h"
 
-#define MOST_ENTRIES 500
+#define MAX_ENTRIES 500
 /* An input holds its file open, and may hold all its pixels. */
-#define MOST_EARLIER_INPUTS 3
+#define MAX_EARLIER_INPUTS 3
 
 SlState *sl_state_new(SlDocument *self)
 {
@@ -53,11 +53,11 @@ static void forget_distant_past(SlDocument *self)
     const SlSource *input = self->input;
     guint kept = 0;
     int inputs = 0;
-    for (GList *link = past->head; link && kept < MOST_ENTRIES; link = link->next, kept++) {
+    for (GList *link = past->head; link && kept < MAX_ENTRIES; link = link->next, kept++) {
         const SlState *state = link->data;
         inputs += state->input != input;
         input = state->input;
-        if (inputs > MOST_EARLIER_INPUTS)
+        if (inputs > MAX_EARLIER_INPUTS)
             break;
     }
     while (past->length > kept)

@@ -2,7 +2,7 @@
  * edit, but each edit comes back as it was seen. */
 #pragma once
 
-#include "ui/gtk/document.h"
+#include "ui/gtk/document/document.h"
 
 bool sl_document_can_undo(SlDocument *self);
 bool sl_document_can_redo(SlDocument *self);

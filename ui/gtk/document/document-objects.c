@@ -1,6 +1,6 @@
-#include "ui/gtk/document-objects.h"
+#include "ui/gtk/document/document-objects.h"
 
-#include "ui/gtk/document-private.h"
+#include "ui/gtk/document/document-private.h"
 
 #include <math.h>
 #include <string.h>

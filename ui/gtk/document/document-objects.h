@@ -2,7 +2,7 @@
  * object if it has the columns x and y, or angle and rho; z and t say on which slice and when. */
 #pragma once
 
-#include "ui/gtk/document.h"
+#include "ui/gtk/document/document.h"
 
 /* Brings the row's slice into view and emits row-chosen. A row below 0 chooses none. */
 void sl_document_choose_row(SlDocument *self, const SlTable *table, int64_t row);

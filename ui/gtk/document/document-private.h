@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ui/gtk/document.h"
+#include "ui/gtk/document/document.h"
 
 /* All that undo brings back. */
 typedef struct {

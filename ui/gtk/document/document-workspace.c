@@ -1,6 +1,6 @@
-#include "ui/gtk/document-workspace.h"
+#include "ui/gtk/document/document-workspace.h"
 
-#include "ui/gtk/document-private.h"
+#include "ui/gtk/document/document-private.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* The document as a workspace file, and whether it has work that is in no file. */
 #pragma once
 
-#include "ui/gtk/document.h"
+#include "ui/gtk/document/document.h"
 
 /* True if the steps, or anything in a workspace that has a file, would be lost by closing. */
 bool sl_document_is_modified(SlDocument *self);

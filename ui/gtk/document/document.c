@@ -1,6 +1,6 @@
-#include "ui/gtk/document-edits.h"
-#include "ui/gtk/document-private.h"
-#include "ui/gtk/file-watch.h"
+#include "ui/gtk/document/document-edits.h"
+#include "ui/gtk/document/document-private.h"
+#include "ui/gtk/document/file-watch.h"
 
 G_DEFINE_FINAL_TYPE(SlDocument, sl_document, G_TYPE_OBJECT)
 

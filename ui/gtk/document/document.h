@@ -8,11 +8,11 @@
  * datasets-found carries an SlDatasetList, and steps-found an SlFoundSteps. */
 #pragma once
 
-#include "core/engine/details.h"
-#include "core/engine/worker.h"
-#include "core/engine/workspace.h"
-#include "core/ops/outline.h"
-#include "ui/gtk/dataset-list.h"
+#include "core/data/outline.h"
+#include "core/session/worker.h"
+#include "core/session/workspace.h"
+#include "core/view/panel-data.h"
+#include "ui/gtk/document/dataset-list.h"
 
 #include <glib-object.h>
 

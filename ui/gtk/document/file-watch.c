@@ -1,4 +1,4 @@
-#include "ui/gtk/file-watch.h"
+#include "ui/gtk/document/file-watch.h"
 
 #include "core/io/open.h"
 

@@ -1,6 +1,6 @@
-#include "ui/gtk/paste.h"
+#include "ui/gtk/document/paste.h"
 
-#include "ui/gtk/document-workspace.h"
+#include "ui/gtk/document/document-workspace.h"
 
 #include <glib/gstdio.h>
 

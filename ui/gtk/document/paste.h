@@ -1,7 +1,7 @@
 /* Opens what is pasted or dropped. */
 #pragma once
 
-#include "ui/gtk/widgets.h"
+#include "ui/gtk/widgets/widgets.h"
 
 /* A file, or a picture, which is first written into sl_pictures_folder(). */
 void sl_paste(GdkClipboard *clipboard, SlDocument *document);

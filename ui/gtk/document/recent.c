@@ -1,10 +1,10 @@
-#include "ui/gtk/recent.h"
+#include "ui/gtk/document/recent.h"
 
-#include "ui/gtk/document-workspace.h"
-#include "ui/gtk/widgets.h"
+#include "ui/gtk/document/document-workspace.h"
+#include "ui/gtk/widgets/widgets.h"
 
 #define APPLICATION "slicelens"
-#define MOST_ITEMS 8
+#define MAX_ITEMS 8
 
 void sl_recent_add(const char *path)
 {
@@ -32,7 +32,7 @@ void sl_recent_fill_menu(GMenu *menu)
     g_menu_remove_all(menu);
     GList *items = g_list_sort(gtk_recent_manager_get_items(gtk_recent_manager_get_default()),
                                compare_newest_first);
-    for (GList *link = items; link && g_menu_model_get_n_items(G_MENU_MODEL(menu)) < MOST_ITEMS;
+    for (GList *link = items; link && g_menu_model_get_n_items(G_MENU_MODEL(menu)) < MAX_ITEMS;
          link = link->next) {
         if (!gtk_recent_info_has_application(link->data, APPLICATION) ||
             !gtk_recent_info_exists(link->data))

@@ -1,7 +1,7 @@
 /* Copies of unsaved work that outlive a crash. Each is locked for as long as its program runs. */
 #pragma once
 
-#include "ui/gtk/document.h"
+#include "ui/gtk/document/document.h"
 
 typedef struct SlRecovery SlRecovery;
 

@@ -1,9 +1,9 @@
-#include "ui/gtk/explain-panel.h"
+#include "ui/gtk/explain/explain-panel.h"
 
-#include "core/engine/kernel-view.h"
-#include "ui/gtk/kernel-editor.h"
-#include "ui/gtk/mixture-plot.h"
-#include "ui/gtk/neighbourhood-view.h"
+#include "core/view/kernel-view.h"
+#include "ui/gtk/explain/kernel-editor.h"
+#include "ui/gtk/explain/mixture-plot.h"
+#include "ui/gtk/explain/neighbourhood-view.h"
 
 struct _SlExplainPanel {
     GtkBox parent_instance;

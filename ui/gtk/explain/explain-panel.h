@@ -1,7 +1,7 @@
 /* Beside the picture, while the view explains: a filter's kernel, or a mixture's classes. */
 #pragma once
 
-#include "ui/gtk/widgets.h"
+#include "ui/gtk/widgets/widgets.h"
 
 #define SL_TYPE_EXPLAIN_PANEL (sl_explain_panel_get_type())
 G_DECLARE_FINAL_TYPE(SlExplainPanel, sl_explain_panel, SL, EXPLAIN_PANEL, GtkBox)

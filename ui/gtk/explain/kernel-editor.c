@@ -1,9 +1,9 @@
-#include "ui/gtk/kernel-editor.h"
+#include "ui/gtk/explain/kernel-editor.h"
 
-#include "core/engine/kernel-view.h"
-#include "ui/gtk/field.h"
-#include "ui/gtk/heat-map.h"
-#include "ui/gtk/track.h"
+#include "core/view/kernel-view.h"
+#include "ui/gtk/widgets/field.h"
+#include "ui/gtk/widgets/heat-map.h"
+#include "ui/gtk/widgets/track.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
-#include "ui/gtk/mixture-plot.h"
+#include "ui/gtk/explain/mixture-plot.h"
 
-#include "core/engine/colormap.h"
-#include "ui/gtk/chart.h"
+#include "core/view/colormap.h"
+#include "ui/gtk/widgets/chart.h"
 
 #include <math.h>
 

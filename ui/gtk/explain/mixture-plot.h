@@ -1,7 +1,7 @@
 /* The classes of the mixture in view: as curves on a histogram, or as ellipses on a scatter. */
 #pragma once
 
-#include "ui/gtk/widgets.h"
+#include "ui/gtk/widgets/widgets.h"
 
 #define SL_TYPE_MIXTURE_PLOT (sl_mixture_plot_get_type())
 G_DECLARE_FINAL_TYPE(SlMixturePlot, sl_mixture_plot, SL, MIXTURE_PLOT, GtkWidget)

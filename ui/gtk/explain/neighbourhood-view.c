@@ -1,12 +1,12 @@
-#include "ui/gtk/neighbourhood-view.h"
+#include "ui/gtk/explain/neighbourhood-view.h"
 
-#include "core/engine/kernel-view.h"
-#include "ui/gtk/heat-map.h"
-#include "ui/gtk/track.h"
+#include "core/view/kernel-view.h"
+#include "ui/gtk/widgets/heat-map.h"
+#include "ui/gtk/widgets/track.h"
 
-#define MOST_LABELLED_SIDE 7
+#define MAX_LABELLED_SIDE 7
 #define LABELLED_CELL 38
-#define LEAST_LABELLED_HEIGHT 134
+#define MIN_LABELLED_HEIGHT 134
 #define SUM_DIGITS 6
 
 struct _SlNeighbourhoodView {
@@ -45,12 +45,12 @@ static void read_in_worker(SlEngine *engine, const SlMonitor *monitor, GTask *ta
 static void show_neighbourhood(SlNeighbourhoodView *self, const SlNeighbourhood *around)
 {
     const SlStencil *values = around->values, *weights = around->weights;
-    bool is_small = MAX(values->width, values->height) <= MOST_LABELLED_SIDE;
+    bool is_small = MAX(values->width, values->height) <= MAX_LABELLED_SIDE;
     gtk_widget_set_visible(GTK_WIDGET(self->labelled), is_small);
     gtk_widget_set_visible(self->maps, !is_small);
     if (is_small) {
         gtk_widget_set_size_request(GTK_WIDGET(self->labelled), -1,
-                                    MAX(values->height * LABELLED_CELL + 2, LEAST_LABELLED_HEIGHT));
+                                    MAX(values->height * LABELLED_CELL + 2, MIN_LABELLED_HEIGHT));
         sl_heat_map_show(self->labelled, values, SL_HEAT_GRAY, weights);
     } else {
         g_autofree SlStencil *products = sl_stencil_new(values->width, values->height);

@@ -1,15 +1,15 @@
-#include "ui/gtk/sweep-sheet.h"
+#include "ui/gtk/results/sweep-sheet.h"
 
-#include "ui/gtk/dialogs.h"
-#include "ui/gtk/field.h"
-#include "ui/gtk/plot.h"
-#include "ui/gtk/sweep-tile.h"
-#include "ui/gtk/track.h"
+#include "ui/gtk/dialogs/dialogs.h"
+#include "ui/gtk/results/sweep-tile.h"
+#include "ui/gtk/widgets/field.h"
+#include "ui/gtk/widgets/plot.h"
+#include "ui/gtk/widgets/track.h"
 
 #include <math.h>
 
 #define USUAL_COUNT 11 /* in tenths of the range */
-#define MOST_TILES 64
+#define MAX_TILES 64
 
 struct _SlSweepSheet {
     GtkBox parent_instance;
@@ -239,7 +239,7 @@ static void on_typed(SlSweepSheet *self, const char *text, SlField *field)
     if (!self->op || !sl_read_number(self->document, text, &value))
         return;
     if (field == self->count)
-        sweep->count = (int)CLAMP(value, 2, MOST_TILES);
+        sweep->count = (int)CLAMP(value, 2, MAX_TILES);
     else
         *(field == self->from ? &sweep->from : &sweep->to) =
             CLAMP(value, sweep->param->min, sweep->param->max);

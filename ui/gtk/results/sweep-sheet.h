@@ -2,7 +2,7 @@
  * It emits `closed` once a value is adopted, it is dismissed, or its step has gone. */
 #pragma once
 
-#include "ui/gtk/widgets.h"
+#include "ui/gtk/widgets/widgets.h"
 
 #define SL_TYPE_SWEEP_SHEET (sl_sweep_sheet_get_type())
 G_DECLARE_FINAL_TYPE(SlSweepSheet, sl_sweep_sheet, SL, SWEEP_SHEET, GtkBox)

@@ -1,6 +1,6 @@
-#include "ui/gtk/sweep-tile.h"
+#include "ui/gtk/results/sweep-tile.h"
 
-#include "ui/gtk/picture.h"
+#include "ui/gtk/widgets/picture.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 /* One picture of a contact sheet: a button with a caption, and the work that fills it. */
 #pragma once
 
-#include "ui/gtk/widgets.h"
+#include "ui/gtk/widgets/widgets.h"
 
 GtkWidget *sl_sweep_tile_new(const char *caption);
 

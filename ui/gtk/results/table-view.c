@@ -1,7 +1,7 @@
-#include "ui/gtk/table-view.h"
+#include "ui/gtk/results/table-view.h"
 
-#include "ui/gtk/table-rows.h"
-#include "ui/gtk/track.h"
+#include "ui/gtk/widgets/table-rows.h"
+#include "ui/gtk/widgets/track.h"
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
  * widgets. */
 #pragma once
 
-#include "ui/gtk/widgets.h"
+#include "ui/gtk/widgets/widgets.h"
 
 #define SL_TYPE_TABLE_VIEW (sl_table_view_get_type())
 G_DECLARE_FINAL_TYPE(SlTableView, sl_table_view, SL, TABLE_VIEW, GtkBox)

@@ -1,4 +1,4 @@
-#include "ui/gtk/op-chooser.h"
+#include "ui/gtk/steps/op-chooser.h"
 
 struct _SlOpChooser {
     GtkPopover parent_instance;

@@ -1,9 +1,9 @@
-#include "ui/gtk/param-editor.h"
+#include "ui/gtk/steps/param-editor.h"
 
-#include "ui/gtk/dialogs.h"
-#include "ui/gtk/field.h"
-#include "ui/gtk/param-menu.h"
-#include "ui/gtk/slider.h"
+#include "ui/gtk/dialogs/dialogs.h"
+#include "ui/gtk/steps/param-menu.h"
+#include "ui/gtk/widgets/field.h"
+#include "ui/gtk/widgets/slider.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 /* The controls for one parameter of one step, made from its declaration alone. */
 #pragma once
 
-#include "ui/gtk/widgets.h"
+#include "ui/gtk/widgets/widgets.h"
 
 #define SL_TYPE_PARAM_EDITOR (sl_param_editor_get_type())
 G_DECLARE_FINAL_TYPE(SlParamEditor, sl_param_editor, SL, PARAM_EDITOR, GtkBox)

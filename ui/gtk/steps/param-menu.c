@@ -1,6 +1,6 @@
-#include "ui/gtk/param-menu.h"
+#include "ui/gtk/steps/param-menu.h"
 
-#include "ui/gtk/param-editor.h"
+#include "ui/gtk/steps/param-editor.h"
 
 static bool takes_result(const SlParam *param)
 {

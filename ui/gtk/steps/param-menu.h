@@ -1,7 +1,7 @@
 /* What a text parameter offers beside typing: presets, shapes to draw and earlier results. */
 #pragma once
 
-#include "ui/gtk/widgets.h"
+#include "ui/gtk/widgets/widgets.h"
 
 bool sl_param_has_menu(const SlParam *param);
 

@@ -1,9 +1,9 @@
-#include "ui/gtk/step-card.h"
+#include "ui/gtk/steps/step-card.h"
 
-#include "ui/gtk/dialogs.h"
-#include "ui/gtk/param-editor.h"
-#include "ui/gtk/plot.h"
-#include "ui/gtk/track.h"
+#include "ui/gtk/dialogs/dialogs.h"
+#include "ui/gtk/steps/param-editor.h"
+#include "ui/gtk/widgets/plot.h"
+#include "ui/gtk/widgets/track.h"
 
 #include <math.h>
 

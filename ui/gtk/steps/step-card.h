@@ -1,7 +1,7 @@
 /* One step in the list: its title, switch, parameters and findings. */
 #pragma once
 
-#include "ui/gtk/widgets.h"
+#include "ui/gtk/widgets/widgets.h"
 
 #define SL_TYPE_STEP_CARD (sl_step_card_get_type())
 G_DECLARE_FINAL_TYPE(SlStepCard, sl_step_card, SL, STEP_CARD, GtkBox)

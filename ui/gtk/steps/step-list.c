@@ -1,7 +1,7 @@
-#include "ui/gtk/step-list.h"
+#include "ui/gtk/steps/step-list.h"
 
-#include "ui/gtk/op-chooser.h"
-#include "ui/gtk/step-card.h"
+#include "ui/gtk/steps/op-chooser.h"
+#include "ui/gtk/steps/step-card.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* The side bar: the input, a card for each step, and the button that adds one. */
 #pragma once
 
-#include "ui/gtk/widgets.h"
+#include "ui/gtk/widgets/widgets.h"
 
 #define SL_TYPE_STEP_LIST (sl_step_list_get_type())
 G_DECLARE_FINAL_TYPE(SlStepList, sl_step_list, SL, STEP_LIST, GtkBox)

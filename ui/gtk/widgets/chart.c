@@ -1,13 +1,13 @@
-#include "ui/gtk/chart.h"
+#include "ui/gtk/widgets/chart.h"
 
 #include "core/data/number.h"
-#include "core/engine/colormap.h"
+#include "core/view/colormap.h"
 
 #include <math.h>
 
 #define PIXELS_PER_X_TICK 70
 #define PIXELS_PER_Y_TICK 32
-#define MOST_TICKS 16
+#define MAX_TICKS 16
 #define TICK_DIGITS 7
 #define GAP 5
 
@@ -65,27 +65,27 @@ static void give_length(SlAxis *axis)
     axis->max += half;
 }
 
-static int find_powers_of_ten(const SlAxis *axis, double wanted, double ticks[MOST_TICKS])
+static int find_powers_of_ten(const SlAxis *axis, double wanted, double ticks[MAX_TICKS])
 {
     double first = ceil(log10(axis->min));
-    double stride = ceil(log10(axis->max / axis->min) / CLAMP(wanted, 2, MOST_TICKS - 1));
+    double stride = ceil(log10(axis->max / axis->min) / CLAMP(wanted, 2, MAX_TICKS - 1));
     int count = 0;
-    while (count < MOST_TICKS && (ticks[count] = pow(10, first + count * stride)) <= axis->max)
+    while (count < MAX_TICKS && (ticks[count] = pow(10, first + count * stride)) <= axis->max)
         count++;
     return count;
 }
 
 /* Multiples of 1, 2 or 5 times a power of ten. Returns their number. */
-static int find_ticks(const SlAxis *axis, double wanted, double ticks[MOST_TICKS])
+static int find_ticks(const SlAxis *axis, double wanted, double ticks[MAX_TICKS])
 {
     int powers = axis->is_logarithmic ? find_powers_of_ten(axis, wanted, ticks) : 0;
     if (powers > 1)
         return powers;
-    double least = (axis->max - axis->min) / CLAMP(wanted, 2, MOST_TICKS - 1);
+    double least = (axis->max - axis->min) / CLAMP(wanted, 2, MAX_TICKS - 1);
     double power = pow(10, floor(log10(least))), ratio = least / power;
     double step = power * (ratio <= 1 ? 1 : ratio <= 2 ? 2 : ratio <= 5 ? 5 : 10);
     int count = 0;
-    while (!axis->has_no_ticks && count < MOST_TICKS &&
+    while (!axis->has_no_ticks && count < MAX_TICKS &&
            (ticks[count] = (ceil(axis->min / step) + count) * step + 0.0) <= axis->max)
         count++;
     return count;
@@ -137,7 +137,7 @@ cairo_t *sl_chart_snapshot(SlChart *chart, GtkWidget *widget, GtkSnapshot *snaps
     graphene_rect_t *area = &chart->area;
     *area =
         GRAPHENE_RECT_INIT(GAP, 1.5F * (float)line, 0, fmaxf(height - 3.5F * (float)line - 2, 1));
-    double ticks[MOST_TICKS];
+    double ticks[MAX_TICKS];
     int count = find_ticks(&chart->y, area->size.height / PIXELS_PER_Y_TICK, ticks);
     for (int i = 0; i < count; i++)
         area->origin.x = fmaxf(area->origin.x, (float)set_number(layout, ticks[i]) + GAP);

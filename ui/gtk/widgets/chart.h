@@ -1,7 +1,7 @@
 /* The axes that plots share: round ticks, a faint grid and a line of titles. */
 #pragma once
 
-#include "ui/gtk/widgets.h"
+#include "ui/gtk/widgets/widgets.h"
 
 typedef struct {
     double min, max;

@@ -1,4 +1,4 @@
-#include "ui/gtk/field.h"
+#include "ui/gtk/widgets/field.h"
 
 #include <stdbool.h>
 

@@ -1,8 +1,8 @@
-#include "ui/gtk/heat-map.h"
+#include "ui/gtk/widgets/heat-map.h"
 
 #include "core/data/number.h"
-#include "core/engine/colormap.h"
-#include "ui/gtk/chart.h"
+#include "core/view/colormap.h"
+#include "ui/gtk/widgets/chart.h"
 
 #include <math.h>
 

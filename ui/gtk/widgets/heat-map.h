@@ -1,7 +1,7 @@
 /* A small grid of numbers as coloured squares. */
 #pragma once
 
-#include "ui/gtk/widgets.h"
+#include "ui/gtk/widgets/widgets.h"
 
 #define SL_TYPE_HEAT_MAP (sl_heat_map_get_type())
 G_DECLARE_FINAL_TYPE(SlHeatMap, sl_heat_map, SL, HEAT_MAP, GtkWidget)

@@ -1,6 +1,6 @@
-#include "ui/gtk/picture.h"
+#include "ui/gtk/widgets/picture.h"
 
-#include "ui/gtk/track.h"
+#include "ui/gtk/widgets/track.h"
 
 #include <math.h>
 

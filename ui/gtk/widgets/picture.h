@@ -1,7 +1,7 @@
 /* Drawing and point dragging, shared by the canvas and its inset. */
 #pragma once
 
-#include "ui/gtk/widgets.h"
+#include "ui/gtk/widgets/widgets.h"
 
 /* Shares the surface's pixels. */
 GdkTexture *sl_texture_from_surface(cairo_surface_t *surface);

@@ -1,4 +1,4 @@
-#include "ui/gtk/play-button.h"
+#include "ui/gtk/widgets/play-button.h"
 
 struct _SlPlayButton {
     GtkToggleButton parent_instance;

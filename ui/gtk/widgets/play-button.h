@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "ui/gtk/widgets.h"
+#include "ui/gtk/widgets/widgets.h"
 
 #define SL_TYPE_PLAY_BUTTON (sl_play_button_get_type())
 G_DECLARE_FINAL_TYPE(SlPlayButton, sl_play_button, SL, PLAY_BUTTON, GtkToggleButton)

@@ -1,12 +1,12 @@
-#include "ui/gtk/plot.h"
+#include "ui/gtk/widgets/plot.h"
 
-#include "ui/gtk/chart.h"
-#include "ui/gtk/track.h"
+#include "ui/gtk/widgets/chart.h"
+#include "ui/gtk/widgets/track.h"
 
 #include <math.h>
 
 #define PLOT_HEIGHT 124
-#define MOST_DOTS 40
+#define MAX_DOTS 40
 #define DOT_RADIUS 3
 
 struct _SlPlot {
@@ -54,7 +54,7 @@ static void draw_curve(SlPlot *self, cairo_t *cr, int curve)
     }
     cairo_set_line_width(cr, 1.5);
     cairo_stroke(cr);
-    for (int64_t row = 0; self->table->rows <= MOST_DOTS && row < self->table->rows; row++) {
+    for (int64_t row = 0; self->table->rows <= MAX_DOTS && row < self->table->rows; row++) {
         SlPoint point = place_row(self, row, curve);
         if (isfinite(point.x + point.y))
             cairo_arc(cr, point.x, point.y, DOT_RADIUS, 0, 2 * G_PI);

@@ -2,7 +2,7 @@
  * (int). */
 #pragma once
 
-#include "ui/gtk/widgets.h"
+#include "ui/gtk/widgets/widgets.h"
 
 #define SL_TYPE_PLOT (sl_plot_get_type())
 G_DECLARE_FINAL_TYPE(SlPlot, sl_plot, SL, PLOT, GtkWidget)

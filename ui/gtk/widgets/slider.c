@@ -1,7 +1,7 @@
-#include "ui/gtk/slider.h"
+#include "ui/gtk/widgets/slider.h"
 
-#include "ui/gtk/field.h"
-#include "ui/gtk/widgets.h"
+#include "ui/gtk/widgets/field.h"
+#include "ui/gtk/widgets/widgets.h"
 
 #include <math.h>
 

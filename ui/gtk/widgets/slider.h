@@ -2,7 +2,7 @@
  * it emits `edited` (a number as text, "auto", or whatever was typed) and is told what to show. */
 #pragma once
 
-#include "ui/gtk/track.h"
+#include "ui/gtk/widgets/track.h"
 
 #include <gtk/gtk.h>
 

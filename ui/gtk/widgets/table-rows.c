@@ -1,4 +1,4 @@
-#include "ui/gtk/table-rows.h"
+#include "ui/gtk/widgets/table-rows.h"
 
 struct _SlTableRows {
     GObject parent_instance;

@@ -1,4 +1,4 @@
-#include "ui/gtk/track.h"
+#include "ui/gtk/widgets/track.h"
 
 #include <float.h>
 #include <math.h>

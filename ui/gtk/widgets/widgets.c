@@ -1,4 +1,4 @@
-#include "ui/gtk/widgets.h"
+#include "ui/gtk/widgets/widgets.h"
 
 #include "core/data/number.h"
 #include "resources/resources.h"

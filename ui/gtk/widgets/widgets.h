@@ -1,9 +1,9 @@
 /* What the widgets share. */
 #pragma once
 
-#include "core/io/samples.h"
-#include "ui/gtk/document-edits.h"
-#include "ui/gtk/document-objects.h"
+#include "core/io/samples/samples.h"
+#include "ui/gtk/document/document-edits.h"
+#include "ui/gtk/document/document-objects.h"
 
 #include <adwaita.h>
 

@@ -1,12 +1,12 @@
-#include "ui/gtk/viewer.h"
+#include "ui/gtk/window/viewer.h"
 
-#include "ui/gtk/captions.h"
-#include "ui/gtk/explain-bar.h"
-#include "ui/gtk/explain-panel.h"
-#include "ui/gtk/inset.h"
-#include "ui/gtk/plot.h"
-#include "ui/gtk/show-switch.h"
-#include "ui/gtk/table-view.h"
+#include "ui/gtk/canvas/captions.h"
+#include "ui/gtk/canvas/inset.h"
+#include "ui/gtk/display/show-switch.h"
+#include "ui/gtk/explain/explain-bar.h"
+#include "ui/gtk/explain/explain-panel.h"
+#include "ui/gtk/results/table-view.h"
+#include "ui/gtk/widgets/plot.h"
 
 struct _SlViewer {
     GtkBox parent_instance;

@@ -1,7 +1,7 @@
 /* The canvas with its tool bar, and the panes that open beside it and under it. */
 #pragma once
 
-#include "ui/gtk/canvas.h"
+#include "ui/gtk/canvas/canvas.h"
 
 #define SL_TYPE_VIEWER (sl_viewer_get_type())
 G_DECLARE_FINAL_TYPE(SlViewer, sl_viewer, SL, VIEWER, GtkBox)

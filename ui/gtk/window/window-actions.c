@@ -1,8 +1,8 @@
 /* What the window's menus, buttons and shortcuts do. */
-#include "ui/gtk/dialogs.h"
-#include "ui/gtk/document-history.h"
-#include "ui/gtk/shortcuts.h"
-#include "ui/gtk/window-private.h"
+#include "ui/gtk/dialogs/dialogs.h"
+#include "ui/gtk/dialogs/shortcuts.h"
+#include "ui/gtk/document/document-history.h"
+#include "ui/gtk/window/window-private.h"
 
 #define ZOOM_STEP G_SQRT2
 

@@ -1,12 +1,12 @@
 /* The window's actions that open, save and export. */
-#include "ui/gtk/batch-dialog.h"
-#include "ui/gtk/dataset-picker.h"
-#include "ui/gtk/dialogs.h"
-#include "ui/gtk/document-workspace.h"
-#include "ui/gtk/figure-dialog.h"
-#include "ui/gtk/figure-texture.h"
-#include "ui/gtk/paste.h"
-#include "ui/gtk/window-private.h"
+#include "ui/gtk/dialogs/batch-dialog.h"
+#include "ui/gtk/dialogs/dataset-picker.h"
+#include "ui/gtk/dialogs/dialogs.h"
+#include "ui/gtk/dialogs/figure-dialog.h"
+#include "ui/gtk/dialogs/figure-texture.h"
+#include "ui/gtk/document/document-workspace.h"
+#include "ui/gtk/document/paste.h"
+#include "ui/gtk/window/window-private.h"
 
 static SlDocument *document_of(GtkWidget *window)
 {

@@ -1,14 +1,14 @@
 #pragma once
 
-#include "ui/gtk/axis-bar.h"
-#include "ui/gtk/demos.h"
-#include "ui/gtk/display-bar.h"
-#include "ui/gtk/recovery.h"
-#include "ui/gtk/status-bar.h"
-#include "ui/gtk/step-list.h"
-#include "ui/gtk/sweep-sheet.h"
-#include "ui/gtk/viewer.h"
-#include "ui/gtk/window.h"
+#include "ui/gtk/display/axis-bar.h"
+#include "ui/gtk/display/display-bar.h"
+#include "ui/gtk/display/status-bar.h"
+#include "ui/gtk/document/demos.h"
+#include "ui/gtk/document/recovery.h"
+#include "ui/gtk/results/sweep-sheet.h"
+#include "ui/gtk/steps/step-list.h"
+#include "ui/gtk/window/viewer.h"
+#include "ui/gtk/window/window.h"
 
 struct _SlWindow {
     AdwApplicationWindow parent_instance;

@@ -1,11 +1,11 @@
-#include "ui/gtk/dataset-picker.h"
-#include "ui/gtk/dialogs.h"
-#include "ui/gtk/document-workspace.h"
-#include "ui/gtk/gallery.h"
-#include "ui/gtk/paste.h"
-#include "ui/gtk/recent.h"
-#include "ui/gtk/view-actions.h"
-#include "ui/gtk/window-private.h"
+#include "ui/gtk/dialogs/dataset-picker.h"
+#include "ui/gtk/dialogs/dialogs.h"
+#include "ui/gtk/dialogs/gallery.h"
+#include "ui/gtk/display/view-actions.h"
+#include "ui/gtk/document/document-workspace.h"
+#include "ui/gtk/document/paste.h"
+#include "ui/gtk/document/recent.h"
+#include "ui/gtk/window/window-private.h"
 
 #include <string.h>
 

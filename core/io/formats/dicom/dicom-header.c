@@ -1,8 +1,8 @@
 /* Walks the data elements of a DICOM file up to its pixels. */
 #include "core/data/number.h"
-#include "core/io/decode.h"
-#include "core/io/dicom.h"
-#include "core/io/format.h"
+#include "core/io/common/decode.h"
+#include "core/io/common/format.h"
+#include "core/io/formats/dicom/dicom.h"
 
 #include <string.h>
 

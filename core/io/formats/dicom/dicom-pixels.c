@@ -1,5 +1,5 @@
 /* How a DICOM file stores its samples (PS3.5, 8.1) and its colours (PS3.3, C.7.6.3). */
-#include "core/io/dicom-pixels.h"
+#include "core/io/formats/dicom/dicom-pixels.h"
 
 #include <math.h>
 

@@ -1,8 +1,8 @@
 /* The frames of one DICOM file as grey or RGB samples, not yet rescaled. */
 #pragma once
 
-#include "core/io/dicom.h"
-#include "core/io/raw.h"
+#include "core/io/common/raw.h"
+#include "core/io/formats/dicom/dicom.h"
 
 typedef enum {
     SL_DICOM_GRAY,

@@ -1,8 +1,8 @@
 /* The pixels of one DICOM file, rescaled to the modality's units. */
-#include "core/io/dicom.h"
+#include "core/io/formats/dicom/dicom.h"
 
-#include "core/io/dicom-pixels.h"
-#include "core/io/format.h"
+#include "core/io/common/format.h"
+#include "core/io/formats/dicom/dicom-pixels.h"
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/data/source.h"
-#include "core/io/file.h"
+#include "core/io/common/file.h"
 
 #define SL_DICOM_TEXT_SIZE 128
 

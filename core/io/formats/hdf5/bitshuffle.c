@@ -1,9 +1,9 @@
 /* A chunk is cut into blocks of a multiple of 8 elements, and each block holds its bit planes in
  * turn. Up to 7 last elements follow as they are. A compressed chunk starts with its size (8 bytes)
  * and that of a block (4), and each block with its compressed size (4), all big-endian. */
-#include "core/io/bitshuffle.h"
+#include "core/io/formats/hdf5/bitshuffle.h"
 
-#include "core/io/decode.h"
+#include "core/io/common/decode.h"
 
 #include <lz4.h>
 #include <string.h>

@@ -1,7 +1,7 @@
-#include "core/io/hdf5-check.h"
+#include "core/io/formats/hdf5/hdf5-check.h"
 
-#include "core/io/file.h"
-#include "core/io/pattern.h"
+#include "core/io/common/file.h"
+#include "core/io/common/pattern.h"
 
 #include <math.h>
 #include <string.h>

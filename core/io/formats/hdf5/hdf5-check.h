@@ -1,7 +1,7 @@
 /* Finds the faults that the HDF5 library would read as zeros. Callers hold the lock. */
 #pragma once
 
-#include "core/io/hdf5-library.h"
+#include "core/io/formats/hdf5/hdf5-library.h"
 
 typedef struct {
     GHashTable *files; /* each path that the data lies in, to a pointer to its fingerprint */

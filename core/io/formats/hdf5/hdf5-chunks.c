@@ -1,7 +1,7 @@
-#include "core/io/hdf5-chunks.h"
+#include "core/io/formats/hdf5/hdf5-chunks.h"
 
-#include "core/io/hdf5-filters.h"
-#include "core/io/parallel.h"
+#include "core/io/common/parallel.h"
+#include "core/io/formats/hdf5/hdf5-filters.h"
 
 #include <libdeflate.h>
 #include <lzf.h>

@@ -2,9 +2,9 @@
  * library decodes on one thread, and all of each frame even for one row. */
 #pragma once
 
-#include "core/io/bitshuffle.h"
-#include "core/io/decode.h"
-#include "core/io/hdf5-library.h"
+#include "core/io/common/decode.h"
+#include "core/io/formats/hdf5/bitshuffle.h"
+#include "core/io/formats/hdf5/hdf5-library.h"
 
 typedef struct {
     SlHid dataset;

@@ -1,9 +1,9 @@
-#include "core/io/hdf5-dataset.h"
+#include "core/io/formats/hdf5/hdf5-dataset.h"
 
-#include "core/io/decode.h"
-#include "core/io/format.h"
-#include "core/io/hdf5-check.h"
-#include "core/io/hdf5-chunks.h"
+#include "core/io/common/decode.h"
+#include "core/io/common/format.h"
+#include "core/io/formats/hdf5/hdf5-check.h"
+#include "core/io/formats/hdf5/hdf5-chunks.h"
 
 #include <string.h>
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "core/data/source.h"
-#include "core/io/axes.h"
-#include "core/io/hdf5-library.h"
+#include "core/io/common/axes.h"
+#include "core/io/formats/hdf5/hdf5-library.h"
 
 #define SL_HDF5_MAX_NUMBERS (1 << 24) /* in a list of angles or keys */
 

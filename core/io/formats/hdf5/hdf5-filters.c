@@ -1,6 +1,6 @@
-#include "core/io/hdf5-filters.h"
+#include "core/io/formats/hdf5/hdf5-filters.h"
 
-#include "core/io/bitshuffle.h"
+#include "core/io/formats/hdf5/bitshuffle.h"
 
 #include <hdf5.h>
 #include <lzf.h>

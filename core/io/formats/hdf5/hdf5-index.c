@@ -1,6 +1,6 @@
-#include "core/io/hdf5-index.h"
+#include "core/io/formats/hdf5/hdf5-index.h"
 
-#include "core/io/hdf5-dataset.h"
+#include "core/io/formats/hdf5/hdf5-dataset.h"
 
 #include <string.h>
 

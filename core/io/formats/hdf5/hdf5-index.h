@@ -1,8 +1,8 @@
 /* Every numeric data set of an HDF5 file, under each path that leads to it. */
 #pragma once
 
-#include "core/io/axes.h"
-#include "core/io/hdf5-library.h"
+#include "core/io/common/axes.h"
+#include "core/io/formats/hdf5/hdf5-library.h"
 
 typedef struct {
     char *path;

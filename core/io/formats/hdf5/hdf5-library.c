@@ -1,6 +1,6 @@
-#include "core/io/hdf5-library.h"
+#include "core/io/formats/hdf5/hdf5-library.h"
 
-#include "core/io/hdf5-filters.h"
+#include "core/io/formats/hdf5/hdf5-filters.h"
 
 #include <string.h>
 

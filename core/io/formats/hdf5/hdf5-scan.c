@@ -1,9 +1,9 @@
-#include "core/io/hdf5-scan.h"
+#include "core/io/formats/hdf5/hdf5-scan.h"
 
-#include "core/io/format.h"
-#include "core/io/hdf5-dataset.h"
-#include "core/io/hdf5-setup.h"
-#include "core/io/pattern.h"
+#include "core/io/common/format.h"
+#include "core/io/common/pattern.h"
+#include "core/io/formats/hdf5/hdf5-dataset.h"
+#include "core/io/formats/hdf5/hdf5-setup.h"
 
 /* NXtomo's image keys. Frames with any other key are not part of the scan. */
 enum {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/data/source.h"
-#include "core/io/hdf5-index.h"
+#include "core/io/formats/hdf5/hdf5-index.h"
 
 typedef struct {
     SlHid file;

@@ -1,7 +1,7 @@
-#include "core/io/hdf5-setup.h"
+#include "core/io/formats/hdf5/hdf5-setup.h"
 
-#include "core/io/format.h"
-#include "core/io/hdf5-dataset.h"
+#include "core/io/common/format.h"
+#include "core/io/formats/hdf5/hdf5-dataset.h"
 
 #include <math.h>
 

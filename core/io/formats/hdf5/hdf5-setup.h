@@ -1,7 +1,7 @@
 /* What a scan file says about its experiment: pixel size, beam energy and detector distance. */
 #pragma once
 
-#include "core/io/hdf5-scan.h"
+#include "core/io/formats/hdf5/hdf5-scan.h"
 
 /* A value counts only if it has a unit that we know. */
 void sl_hdf5_read_setup(const SlHdf5File *file, const SlHdf5Entry *data, SlImageInfo *info);

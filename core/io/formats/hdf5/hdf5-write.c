@@ -1,9 +1,9 @@
 /* HDF5 output: /data, or Data Exchange for projections and sinograms. */
 #include "core/data/source.h"
-#include "core/io/axes.h"
-#include "core/io/file.h"
-#include "core/io/hdf5-library.h"
-#include "core/io/sink.h"
+#include "core/io/common/axes.h"
+#include "core/io/common/file.h"
+#include "core/io/common/sink.h"
+#include "core/io/formats/hdf5/hdf5-library.h"
 #include "core/io/write.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 /* HDF5: finds the data set to open. */
-#include "core/io/format.h"
-#include "core/io/hdf5-dataset.h"
-#include "core/io/hdf5-scan.h"
+#include "core/io/common/format.h"
+#include "core/io/formats/hdf5/hdf5-dataset.h"
+#include "core/io/formats/hdf5/hdf5-scan.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
-#include "core/io/tiff-description.h"
+#include "core/io/formats/tiff/tiff-description.h"
 
-#include "core/io/axes.h"
-#include "core/io/format.h"
-#include "core/io/pattern.h"
+#include "core/io/common/axes.h"
+#include "core/io/common/format.h"
+#include "core/io/common/pattern.h"
 
 #include <math.h>
 #include <string.h>

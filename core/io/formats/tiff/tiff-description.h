@@ -1,7 +1,7 @@
 /* What ImageJ, OME, tifffile and microscope makers say about a TIFF's pages. */
 #pragma once
 
-#include "core/io/tiff-file.h"
+#include "core/io/formats/tiff/tiff-file.h"
 
 /* Consecutive planes that lie in consecutive directories of one file. */
 typedef struct {

@@ -1,6 +1,6 @@
-#include "core/io/tiff-file.h"
+#include "core/io/formats/tiff/tiff-file.h"
 
-#include "core/io/decode.h"
+#include "core/io/common/decode.h"
 
 #include <string.h>
 

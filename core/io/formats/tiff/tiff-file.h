@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/data/info.h"
-#include "core/io/file.h"
+#include "core/io/common/file.h"
 
 #include <tiffio.h>
 

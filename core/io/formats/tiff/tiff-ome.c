@@ -1,7 +1,7 @@
 /* OME-XML: the axes of an image, and the files and directories that hold its planes. */
-#include "core/io/format.h"
-#include "core/io/text.h"
-#include "core/io/tiff-description.h"
+#include "core/io/common/format.h"
+#include "core/io/formats/tiff/tiff-description.h"
+#include "core/io/text/text.h"
 
 #include <string.h>
 

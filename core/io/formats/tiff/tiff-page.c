@@ -1,6 +1,6 @@
-#include "core/io/tiff-page.h"
+#include "core/io/formats/tiff/tiff-page.h"
 
-#include "core/io/decode.h"
+#include "core/io/common/decode.h"
 
 /* A tile may overhang its page, but no real one is both this large and larger than the page. */
 #define LARGE_TILE_BYTES ((int64_t)1 << 28)

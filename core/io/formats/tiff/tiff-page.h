@@ -1,7 +1,7 @@
 /* The pixels of the current page of a TIFF file. */
 #pragma once
 
-#include "core/io/tiff-file.h"
+#include "core/io/formats/tiff/tiff-file.h"
 
 /* The type that holds the page's samples; SL_DTYPE_AUTO if there is none. */
 SlDtype sl_tiff_page_dtype(const SlTiffPage *page);

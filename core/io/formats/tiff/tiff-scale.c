@@ -1,8 +1,8 @@
 /* The pixel size of a TIFF, from its maker's own tags or else from its resolution. */
-#include "core/io/decode.h"
-#include "core/io/format.h"
-#include "core/io/pattern.h"
-#include "core/io/tiff-description.h"
+#include "core/io/common/decode.h"
+#include "core/io/common/format.h"
+#include "core/io/common/pattern.h"
+#include "core/io/formats/tiff/tiff-description.h"
 
 #include <math.h>
 #include <string.h>

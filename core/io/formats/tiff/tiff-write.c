@@ -4,8 +4,8 @@
  * The file is: header, resolutions, bit depths, description, stamp, first directory, planes, and
  * the other directories. */
 #include "core/data/number.h"
-#include "core/io/sink.h"
-#include "core/io/stamp.h"
+#include "core/io/common/embedded-text.h"
+#include "core/io/common/sink.h"
 
 #include <math.h>
 #include <string.h>

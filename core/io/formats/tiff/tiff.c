@@ -1,7 +1,7 @@
 /* TIFF: arranges the pages of one or more files as an image. */
-#include "core/io/format.h"
-#include "core/io/tiff-description.h"
-#include "core/io/tiff-page.h"
+#include "core/io/common/format.h"
+#include "core/io/formats/tiff/tiff-description.h"
+#include "core/io/formats/tiff/tiff-page.h"
 
 #include <string.h>
 

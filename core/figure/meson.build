@@ -1,0 +1,6 @@
+core_sources += files(
+  'figure.c',
+  'legend.c',
+  'page.c',
+  'sheet.c',
+)

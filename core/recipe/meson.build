@@ -1,0 +1,5 @@
+core_sources += files(
+  'embedded-recipe.c',
+  'recipe-file.c',
+  'sweep.c',
+)

@@ -1,0 +1,5 @@
+core_sources += files(
+  'outbox.c',
+  'worker.c',
+  'workspace.c',
+)

@@ -1,0 +1,3 @@
+#include "kernels/detect/kernels.h"
+
+SL_DETECT_KERNELS(SL_DEFINE_KERNEL)

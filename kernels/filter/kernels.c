@@ -1,0 +1,3 @@
+#include "kernels/filter/kernels.h"
+
+SL_FILTER_KERNELS(SL_DEFINE_KERNEL)

@@ -1,0 +1,3 @@
+#include "kernels/geometry/kernels.h"
+
+SL_GEOMETRY_KERNELS(SL_DEFINE_KERNEL)

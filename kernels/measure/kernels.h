@@ -1,0 +1,22 @@
+/* The table of kernels that measure and score. */
+#pragma once
+
+#include "kernels/measure/measure.h"
+#include "kernels/measure/scores.h"
+#include "kernels/measure/summary.h"
+#include "kernels/measure/vectors.h"
+#include "kernels/runtime/kernel-table.h"
+
+#define SL_MEASURE_KERNELS(K)                                                                      \
+    K(summarize_slices, SlSummarize)                                                               \
+    K(count_bins, SlCountBins)                                                                     \
+    K(apply_threshold, SlApplyThreshold)                                                           \
+    K(measure_objects, SlMeasureObjects)                                                           \
+    K(count_overlaps, SlCountOverlaps)                                                             \
+    K(split_scores, SlSplitScores)                                                                 \
+    K(trace_roc, SlTraceRoc)                                                                       \
+    K(compare_vectors, SlCompareVectors)
+
+SL_BEGIN_C
+SL_MEASURE_KERNELS(SL_DECLARE_KERNEL)
+SL_END_C

@@ -1,0 +1,3 @@
+#include "kernels/point/kernels.h"
+
+SL_POINT_KERNELS(SL_DEFINE_KERNEL)

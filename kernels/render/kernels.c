@@ -1,0 +1,3 @@
+#include "kernels/render/kernels.h"
+
+SL_RENDER_KERNELS(SL_DEFINE_KERNEL)

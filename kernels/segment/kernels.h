@@ -1,0 +1,21 @@
+/* The table of kernels of segmentation. */
+#pragma once
+
+#include "kernels/runtime/kernel-table.h"
+#include "kernels/segment/distance.h"
+#include "kernels/segment/labels.h"
+#include "kernels/segment/mixture.h"
+#include "kernels/segment/watershed.h"
+
+#define SL_SEGMENT_KERNELS(K)                                                                      \
+    K(gather_samples, SlGatherSamples)                                                             \
+    K(mixture_moments, SlMixtureMoments)                                                           \
+    K(mixture_apply, SlMixtureApply)                                                               \
+    K(label_objects, SlLabelObjects)                                                               \
+    K(fill_holes, SlFillHoles)                                                                     \
+    K(distance, SlDistance)                                                                        \
+    K(flood_basins, SlFloodBasins)
+
+SL_BEGIN_C
+SL_SEGMENT_KERNELS(SL_DECLARE_KERNEL)
+SL_END_C

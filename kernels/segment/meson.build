@@ -1,0 +1,15 @@
+table_sources += files('kernels.c')
+cpu_sources += files(
+  'cpu/distance.c',
+  'cpu/labels.c',
+  'cpu/mixture.c',
+  'cpu/watershed.c',
+)
+cuda_sources += files(
+  'cuda/distance.cu',
+  'cuda/labels.cu',
+  'cuda/mixture-batches.cu',
+  'cuda/mixture-moments.cu',
+  'cuda/mixture.cu',
+  'cuda/watershed.cu',
+)

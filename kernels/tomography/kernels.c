@@ -1,0 +1,3 @@
+#include "kernels/tomography/kernels.h"
+
+SL_TOMOGRAPHY_KERNELS(SL_DEFINE_KERNEL)

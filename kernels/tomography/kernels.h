@@ -1,0 +1,35 @@
+/* The table of kernels of tomography. */
+#pragma once
+
+#include "kernels/runtime/kernel-table.h"
+#include "kernels/tomography/flat-field.h"
+#include "kernels/tomography/outliers.h"
+#include "kernels/tomography/paganin.h"
+#include "kernels/tomography/projection.h"
+#include "kernels/tomography/stripes.h"
+
+#define SL_TOMOGRAPHY_KERNELS(K)                                                                   \
+    K(flat_field, SlFlatField)                                                                     \
+    K(minus_log, SlMinusLog)                                                                       \
+    K(remove_outliers, SlRemoveOutliers)                                                           \
+    K(fill_gaps, SlFillGaps)                                                                       \
+    K(column_roughness, SlColumnRoughness)                                                         \
+    K(sort_columns, SlSortColumns)                                                                 \
+    K(unsort_columns, SlUnsortColumns)                                                             \
+    K(median_of_columns, SlMedianOfColumns)                                                        \
+    K(trimmed_sums, SlTrimmedSums)                                                                 \
+    K(level_columns, SlLevelColumns)                                                               \
+    K(paganin, SlPaganin)                                                                          \
+    K(filter_sinogram, SlSinogramFilter)                                                           \
+    K(project_direct, SlProjection)                                                                \
+    K(backproject_direct, SlProjection)                                                            \
+    K(project_gridding, SlProjection)                                                              \
+    K(backproject_gridding, SlProjection)                                                          \
+    K(project_log_polar, SlProjection)                                                             \
+    K(backproject_log_polar, SlProjection)                                                         \
+    K(em_residual, SlEmResidual)                                                                   \
+    K(em_update, SlEmUpdate)
+
+SL_BEGIN_C
+SL_TOMOGRAPHY_KERNELS(SL_DECLARE_KERNEL)
+SL_END_C
