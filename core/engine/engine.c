@@ -1,4 +1,5 @@
 #include "core/engine/evaluate.h"
+#include "kernels/runtime/plan-cache.h"
 
 static bool is_cancelled(void *owner)
 {
@@ -69,7 +70,6 @@ SlEngine *sl_engine_new(const SlEngineOptions *options, GError **error)
 
 void sl_engine_free(SlEngine *engine)
 {
-    sl_block_release(&engine->shown.block);
     sl_cache_finish(&engine->cache);
     sl_open_files_free(engine->files);
     g_clear_pointer(&engine->cuda, sl_device_close);
@@ -84,9 +84,24 @@ bool sl_engine_abandon_gpu(SlEngine *engine)
     g_snprintf(engine->reason, sizeof engine->reason, _("the GPU failed (%s)"),
                engine->cuda->failure);
     engine->device = engine->cpu;
-    sl_block_release(&engine->shown.block);
     sl_cache_clear(&engine->cache);
     return true;
+}
+
+static void give_back_idle_memory(SlDevice *device)
+{
+    while (sl_plan_drop_oldest(device))
+        continue;
+    device->methods->trim(device);
+}
+
+void sl_engine_forget(SlEngine *engine)
+{
+    sl_cache_clear(&engine->cache);
+    give_back_idle_memory(engine->device);
+    /* Beside a GPU, the CPU holds what was read and what came back. */
+    if (engine->cpu != engine->device)
+        give_back_idle_memory(engine->cpu);
 }
 
 static SlDeviceStatus describe(const SlDevice *device, int index)

@@ -33,6 +33,9 @@ SlEngine *sl_engine_new(const SlEngineOptions *options, GError **error);
 void sl_engine_free(SlEngine *engine);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SlEngine, sl_engine_free)
 
+/* Frees every result and table that the engine keeps, for when their input has been closed. */
+void sl_engine_forget(SlEngine *engine);
+
 SlDeviceStatus sl_engine_status(const SlEngine *engine);
 
 /* An array of SlDeviceStatus: the CPU, with the reason if no GPU is usable, then each GPU. */

@@ -3,7 +3,7 @@
 
 #include "core/engine/cache.h"
 #include "core/engine/engine.h"
-#include "core/view/scene.h"
+#include "core/engine/run.h"
 
 struct SlEngine {
     SlEngineOptions options;
@@ -15,7 +15,6 @@ struct SlEngine {
     SlEvaluation *evaluation; /* the one at work, or NULL */
     struct SlCrew *crew;      /* the other workers while they are idle, or NULL */
     const int *reductions;    /* for the plans of a preview; else NULL */
-    SlScene shown;            /* by the last frame */
 };
 
 typedef struct {

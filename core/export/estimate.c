@@ -9,7 +9,7 @@ static char *format_bytes(uint64_t bytes)
 
 static const char *find_whole_step(const SlExportRun *run)
 {
-    for (int step = 0; step <= run->job->view.step; step++) {
+    for (int step = 0; step <= run->job->view.content.step; step++) {
         const SlNode *node = sl_plan_node(run->evaluation.plan, step);
         if (node->step == step && node->info.shape.z > 1 && !node->could_stream &&
             node->op->region(node, sl_box_slice(node->info.shape, 0, 0)).valid.z.count ==

@@ -17,9 +17,9 @@ static bool holds_values(const SlExportRun *run)
 static SlView view_in_slices(const SlExportRun *run)
 {
     SlView view = run->job->view;
-    if (view.z == SL_MIDDLE_SLICE && view.plane == SL_PLANE_XY &&
+    if (view.content.z == SL_MIDDLE_SLICE && view.content.plane == SL_PLANE_XY &&
         run->slices.count < run->node->info.shape.z)
-        view.z = run->slices.start + run->slices.count / 2;
+        view.content.z = run->slices.start + run->slices.count / 2;
     return view;
 }
 
@@ -32,11 +32,11 @@ static SlStatus load(SlExportRun *run, SlView view, SlPanel *panel)
 
 static void note_slice(SlExportRun *run, const SlScene *scene)
 {
-    if (run->job->view.z != SL_MIDDLE_SLICE || run->slices.count == 1)
+    if (run->job->view.content.z != SL_MIDDLE_SLICE || run->slices.count == 1)
         return;
     g_autofree char *note =
         g_strdup_printf(_("a picture holds one slice: this is slice %lld of 0:%lld"),
-                        (long long)scene->view.z, (long long)scene->info.shape.z);
+                        (long long)scene->view.content.z, (long long)scene->info.shape.z);
     sl_notes_add_once(run->notes, note);
 }
 
@@ -94,7 +94,7 @@ static Series choose_series(const SlExportRun *run)
                      .is_time = run->job->numbering == SL_NUMBER_TIMES};
     g_auto(SlScene) scene = sl_scene_choose(run->node, series.view);
     series.length = series.is_time ? scene.info.shape.t : scene.info.shape.z;
-    bool is_limited = !series.is_time && scene.view.plane == SL_PLANE_XY &&
+    bool is_limited = !series.is_time && scene.view.content.plane == SL_PLANE_XY &&
                       series.length == run->node->info.shape.z;
     series.numbers = is_limited ? run->slices : (SlSpan){0, series.length};
     return series;
@@ -104,9 +104,9 @@ static SlView view_at(const Series *series, int64_t index)
 {
     SlView view = series->view;
     if (series->is_time)
-        view.t = series->numbers.start + index;
+        view.content.t = series->numbers.start + index;
     else
-        sl_view_choose_slice(&view, series->numbers.start + index, 0);
+        sl_content_choose_slice(&view.content, series->numbers.start + index, 0);
     return view;
 }
 
@@ -114,9 +114,9 @@ static SlStatus widen_range(SlScene scene, int64_t channel, SlChannelRange *rang
 {
     sl_view_choose_channel(&scene.view, channel);
     SL_TRY(sl_scene_resolve_range(&scene));
-    *range =
-        (SlChannelRange){true, range->is_set ? fmin(range->low, scene.view.low) : scene.view.low,
-                         range->is_set ? fmax(range->high, scene.view.high) : scene.view.high};
+    *range = (SlChannelRange){
+        true, range->is_set ? fmin(range->low, scene.view.style.low) : scene.view.style.low,
+        range->is_set ? fmax(range->high, scene.view.style.high) : scene.view.style.high};
     return SL_OK;
 }
 
@@ -128,17 +128,17 @@ static SlStatus find_common_range(SlExportRun *run, Series *series)
     for (int64_t i = 0; i < series->numbers.count; i++) {
         g_auto(SlPanel) panel = {0};
         SL_TRY(sl_panel_load(&panel, &run->evaluation, run->node, view_at(series, i)));
-        SL_TRY(widen_range(panel.scene, view->channel, &own));
-        int64_t channels = panel.scene.view.is_composite ? panel.scene.info.shape.c : 0;
+        SL_TRY(widen_range(panel.scene, view->content.channel, &own));
+        int64_t channels = panel.scene.view.content.is_composite ? panel.scene.info.shape.c : 0;
         for (int64_t c = 0; c < MIN(channels, SL_COMPOSITE_CHANNELS); c++)
             SL_TRY(widen_range(panel.scene, c, &others[c]));
         sl_export_report(run->monitor, run->node->step,
                          0.5 * (double)(i + 1) / (double)series->numbers.count);
     }
-    view->has_range = true;
-    view->low = own.low;
-    view->high = own.high;
-    memcpy(view->channel_ranges, others, sizeof others);
+    view->style.has_range = true;
+    view->style.low = own.low;
+    view->style.high = own.high;
+    memcpy(view->style.channel_ranges, others, sizeof others);
     return SL_OK;
 }
 
@@ -149,7 +149,7 @@ SlStatus sl_export_numbered_pictures(SlExportRun *run)
     g_auto(SlScene) scene = sl_scene_choose(run->node, series.view);
     evaluation->monitor.progress = NULL;
     double start = 0;
-    if ((!series.view.has_range || scene.view.is_composite) && !holds_values(run) &&
+    if ((!series.view.style.has_range || scene.view.content.is_composite) && !holds_values(run) &&
         scene.info.kind != SL_KIND_LABELS) {
         SL_TRY(find_common_range(run, &series));
         start = 0.5;

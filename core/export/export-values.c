@@ -19,8 +19,8 @@ SlImageInfo sl_export_describe(const SlExportRun *run, SlSpan slices)
 SlEncoding sl_export_encoding(const SlExport *job, const char *stamp)
 {
     const SlView *view = &job->view;
-    return (SlEncoding){job->dtype, view->has_range ? view->low : 0,
-                        view->has_range ? view->high : 0, stamp};
+    return (SlEncoding){job->dtype, view->style.has_range ? view->style.low : 0,
+                        view->style.has_range ? view->style.high : 0, stamp};
 }
 
 SlWriter *sl_export_open_writer(SlExportRun *run, const SlExport *job, SlOutput *output,
@@ -33,7 +33,7 @@ SlWriter *sl_export_open_writer(SlExportRun *run, const SlExport *job, SlOutput 
 
 SlStatus sl_export_append(SlExportRun *run, SlWriter *writer)
 {
-    return sl_export_walk(run, run->job->view.step, run->slices,
+    return sl_export_walk(run, run->job->view.content.step, run->slices,
                           (SlSliceSink){writer ? append_slices : NULL, writer});
 }
 
@@ -75,6 +75,6 @@ SlStatus sl_export_numbered_values(SlExportRun *run)
 {
     g_autofree char *stamp = sl_stamp_format(run->job);
     Series series = {run, sl_export_encoding(run->job, stamp)};
-    return sl_export_walk(run, run->job->view.step, run->slices,
+    return sl_export_walk(run, run->job->view.content.step, run->slices,
                           (SlSliceSink){write_each_slice, &series});
 }

@@ -15,15 +15,15 @@ bool sl_export_run_begin(SlExportRun *run, SlEngine *engine, GError **error)
     const SlExport *job = run->job;
     sl_evaluation_begin(&run->evaluation, engine, job->input, job->recipe, run->monitor);
     const SlPlan *plan = run->evaluation.plan;
-    run->tally = sl_tally_new(plan, job->view.step + 1);
-    for (int step = 0; step <= job->view.step; step++) {
+    run->tally = sl_tally_new(plan, job->view.content.step + 1);
+    for (int step = 0; step <= job->view.content.step; step++) {
         const GError *fault = sl_plan_error(plan, step, NULL);
         if (fault) {
             g_propagate_error(error, g_error_copy(fault));
             return false;
         }
     }
-    run->node = sl_plan_node(plan, job->view.step);
+    run->node = sl_plan_node(plan, job->view.content.step);
     SlShape shape = run->node->info.shape;
     run->slices = job->slices;
     if (run->slices.count == 0)
@@ -78,7 +78,7 @@ static SlStatus complete_findings(SlExportRun *run)
     const SlExport *job = run->job;
     bool wants_all = job->table_path || job->report_path || !(job->image_path || job->surface);
     bool lacks_slices = job->table_path && sl_export_is_picture(run);
-    for (int step = job->view.step; step >= 0; step--) {
+    for (int step = job->view.content.step; step >= 0; step--) {
         const SlNode *node = sl_plan_node(run->evaluation.plan, step);
         if (node->step != step)
             continue;
@@ -119,7 +119,7 @@ static void free_findings(void *findings)
 GPtrArray *sl_export_sum_findings(const SlExportRun *run)
 {
     GPtrArray *all = g_ptr_array_new_with_free_func(free_findings);
-    for (int step = 0; step <= run->job->view.step; step++) {
+    for (int step = 0; step <= run->job->view.content.step; step++) {
         SlFindings *sum = sl_tally_sum(run->tally, step, run->evaluation.costs[step]);
         g_ptr_array_add(all, sum);
         for (guint i = 0; sum && i < sum->notes->len; i++) {

@@ -18,8 +18,9 @@ typedef enum {
 typedef struct {
     SlSource *input;
     SlRecipe *recipe;
-    /* view.step is the last step to run. The rest styles a figure, which shows slice view.z
-     * (SL_MIDDLE_SLICE: the middle of `slices`). Its range also scales integer output. */
+    /* view.content.step is the last step to run. The rest styles a figure, which shows slice
+     * view.content.z (SL_MIDDLE_SLICE: the middle of `slices`). Its range also scales integer
+     * output. */
     SlView view;
     SlSpan slices; /* of the result; a count of 0 means to the end */
     SlDtype dtype; /* uint16 makes a PNG hold the values instead of a figure */
@@ -34,8 +35,8 @@ typedef struct {
     bool table_is_optional; /* it is left out if no step makes one */
 } SlExport;
 
-/* Returns the SlFindings of each step up to view.step, over all that was exported (NULL for a
- * step that was bypassed, or that no output needed). `notes`, if given, collects lines for the
+/* Returns the SlFindings of each step up to view.content.step, over all that was exported (NULL for
+ * a step that was bypassed, or that no output needed). `notes`, if given, collects lines for the
  * user. A sweep returns one SlFindings, which has its table unless only an image was asked for. */
 GPtrArray *sl_engine_export(SlEngine *engine, const SlExport *job, const SlMonitor *monitor,
                             GPtrArray *notes, GError **error);

@@ -2,6 +2,7 @@
 
 #include "core/io/common/file.h"
 #include "core/io/write.h"
+#include "core/view/viewport.h"
 
 #include <cairo-pdf.h>
 #include <cairo-svg.h>
@@ -67,18 +68,6 @@ void sl_page_free(SlPage *page)
 bool sl_page_is_vector(const SlPage *page)
 {
     return page->document != NULL;
-}
-
-cairo_surface_t *sl_surface_take_pixels(uint32_t *pixels, int width, int height)
-{
-    static const cairo_user_data_key_t owner;
-    cairo_surface_t *surface = cairo_image_surface_create_for_data(
-        (unsigned char *)pixels, CAIRO_FORMAT_ARGB32, width, height, 4 * width);
-    if (cairo_surface_set_user_data(surface, &owner, pixels, g_free) == CAIRO_STATUS_SUCCESS)
-        return surface;
-    cairo_surface_destroy(surface);
-    g_free(pixels);
-    return cairo_image_surface_create(CAIRO_FORMAT_ARGB32, -1, -1); /* one that tells of failure */
 }
 
 void sl_page_take_picture(SlPage *page, uint32_t *pixels, int width, int height,

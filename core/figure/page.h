@@ -23,6 +23,3 @@ void sl_page_draw(SlPage *page, void (*draw)(cairo_t *cr, const void *data), con
 
 /* Writes the output, a PNG with `stamp` in it. Without an output, `surface` gets the pixels. */
 bool sl_page_finish(SlPage *page, const char *stamp, cairo_surface_t **surface, GError **error);
-
-/* An image surface that owns the pixels (g_free), also when cairo refuses them. */
-cairo_surface_t *sl_surface_take_pixels(uint32_t *pixels, int width, int height);

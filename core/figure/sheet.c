@@ -38,13 +38,14 @@ void sl_notes_add_once(GPtrArray *notes, const char *line)
 
 static bool check_scene(const SlScene *scene, SlView asked, GError **error)
 {
-    if (asked.channel != scene->view.channel)
+    if (asked.content.channel != scene->view.content.channel)
         return sl_fail(error, SL_ERROR_DATA, _("channel: the last one is %lld"),
                        (long long)scene->info.shape.c - 1);
-    if (asked.depth == 0 && asked.z > scene->view.z && scene->info.shape.z > 1)
+    if (asked.content.depth == 0 && asked.content.z > scene->view.content.z &&
+        scene->info.shape.z > 1)
         return sl_fail(error, SL_ERROR_DATA, _("slice: the last one is %lld"),
                        (long long)scene->info.shape.z - 1);
-    return asked.t == scene->view.t ||
+    return asked.content.t == scene->view.content.t ||
            sl_fail(error, SL_ERROR_DATA, _("time: the last time point is %lld"),
                    (long long)scene->info.shape.t - 1);
 }
@@ -56,12 +57,13 @@ SlStatus sl_panel_load(SlPanel *panel, SlEvaluation *evaluation, const SlNode *v
     if (!check_scene(scene, view, &evaluation->error))
         return SL_FAILED;
     SL_BLOCK result = {0};
-    if (scene->view.show == SL_SHOW_PICTURE)
+    if (scene->view.content.show == SL_SHOW_PICTURE)
         SL_TRY(sl_evaluate(evaluation, viewed, sl_scene_viewed_box(scene, viewed), &result));
     SL_TRY(sl_scene_load(scene, evaluation));
     GArray *trail = panel->trail = g_array_ref((result.entry ? result : scene->block).entry->trail);
     const SlRecord *last = trail->len > 0 ? &g_array_index(trail, SlRecord, trail->len - 1) : NULL;
-    bool is_drawn = view.overlays && viewed->op && last && sl_key_equal(last->key, viewed->key);
+    bool is_drawn =
+        view.content.overlays && viewed->op && last && sl_key_equal(last->key, viewed->key);
     panel->overlays = sl_scene_overlays(scene, viewed, is_drawn ? last->all : NULL);
     return SL_OK;
 }
@@ -106,16 +108,16 @@ static SlViewport frame_for_document(const SlFigure *figure, SlShape shape)
 /* The ramp goes the picture's own way to the screen, so that the two cannot differ. */
 static SlStatus paint_color_bar(const SlScene *scene, SlDevice *host, SlColorBar *bar)
 {
-    *bar = (SlColorBar){.low = scene->view.low, .high = scene->view.high};
+    *bar = (SlColorBar){.low = scene->view.style.low, .high = scene->view.style.high};
     float values[SL_RAMP_SIZE];
     for (int i = 0; i < SL_RAMP_SIZE; i++)
         values[i] = (float)(bar->low + (bar->high - bar->low) * i / (SL_RAMP_SIZE - 1));
     SlScene ramp = {.info = {.shape = {1, 1, 1, 1, SL_RAMP_SIZE}},
                     .view = scene->view,
                     .block = {values, host, NULL}};
-    ramp.view.channel = 0;
-    ramp.view.is_composite = false;
-    ramp.view.has_range = true;
+    ramp.view.content.channel = 0;
+    ramp.view.content.is_composite = false;
+    ramp.view.style.has_range = true;
     SlViewport viewport =
         sl_viewport_resolve((SlViewport){.width = SL_RAMP_SIZE, .height = 1}, SL_RAMP_SIZE, 1);
     return sl_scene_paint(&ramp, &viewport, bar->colors);
@@ -158,8 +160,8 @@ static bool start_page(SlSheet *sheet, const SlFigure *figure, GError **error)
 static bool has_one_scale(const SlScene *scene)
 {
     return scene->info.kind != SL_KIND_LABELS && sl_scene_plane_count(scene) == 1 &&
-           !scene->view.is_composite &&
-           (scene->view.label_style == SL_LABELS_FILL || scene->info.kind != SL_KIND_MASK);
+           !scene->view.content.is_composite &&
+           (scene->view.style.label_style == SL_LABELS_FILL || scene->info.kind != SL_KIND_MASK);
 }
 
 static bool suit_figure(SlSheet *sheet, const SlScene *scene, SlFigure *figure, SlScaleBar *bar,
@@ -174,7 +176,7 @@ static bool suit_figure(SlSheet *sheet, const SlScene *scene, SlFigure *figure, 
     double pixel_size = scene->info.pixel_size.x;
     if (figure->has_scale_bar && figure->bar_length == 0 && pixel_size == 0)
         sl_notes_add_once(sheet->notes, _("the pixel size is unknown: the scale bar is in pixels"));
-    double stretch = scene->view.plane != SL_PLANE_XY && pixel_size > 0
+    double stretch = scene->view.content.plane != SL_PLANE_XY && pixel_size > 0
                          ? scene->info.pixel_size.y / pixel_size
                          : 0;
     return sl_figure_resolve(figure, scene->info.shape, stretch > 0 ? stretch : 1, error) &&

@@ -4,6 +4,7 @@
 #include "core/engine/evaluate.h"
 #include "core/figure/figure.h"
 #include "core/io/common/output.h"
+#include "core/view/scene.h"
 
 typedef struct SlSheet SlSheet;
 

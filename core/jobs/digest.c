@@ -82,9 +82,9 @@ SlDigest sl_digest_settings(const SlExport *job, const SlOpenOptions *open)
     /* clang-format off */
     const double numbers[] = {
         job->slices.start, job->slices.count, job->dtype,
-        view->step, view->show, view->t, view->z, view->channel, view->has_range, view->low,
-        view->high, view->colormap, view->overlays, view->plane, view->gamma, view->is_log,
-        view->trims, view->is_composite, view->label_style,
+        view->content.step, view->content.show, view->content.t, view->content.z, view->content.channel, view->style.has_range, view->style.low,
+        view->style.high, view->style.colormap, view->content.overlays, view->content.plane, view->style.gamma, view->style.is_log,
+        view->style.trims, view->content.is_composite, view->style.label_style,
         figure->width, figure->height, figure->scale, figure->x.start, figure->x.count,
         figure->y.start, figure->y.count, figure->has_scale_bar, figure->has_color_bar,
         figure->bar_length, figure->bar_is_in_pixels,

@@ -58,7 +58,7 @@ static char *shorten_path(const char *path, const void *data)
 char *sl_stamp_format(const SlExport *job)
 {
     g_autoptr(SlRecipe) recipe = sl_recipe_copy(job->recipe);
-    while (sl_recipe_length(recipe) > job->view.step + 1)
+    while (sl_recipe_length(recipe) > job->view.content.step + 1)
         sl_recipe_remove(recipe, sl_recipe_length(recipe) - 1);
     Places places = {job->image_path ? job->image_path : job->input->name, job->input->name};
     g_autofree char *steps = sl_recipe_format_with(recipe, shorten_path, &places);
@@ -71,9 +71,9 @@ char *sl_stamp_format(const SlExport *job)
         g_string_append_printf(text, "# sweep: %d.%s=%s:%s:%d%s\n", sweep->step + 1, key,
                                sl_number_format(sweep->from).text, sl_number_format(sweep->to).text,
                                sweep->count, sweep->is_logarithmic ? ":log" : "");
-    if (job->view.has_range && job->dtype != SL_DTYPE_AUTO && job->dtype != SL_DTYPE_FLOAT32)
-        g_string_append_printf(text, "# range: %s,%s\n", sl_number_format(job->view.low).text,
-                               sl_number_format(job->view.high).text);
+    if (job->view.style.has_range && job->dtype != SL_DTYPE_AUTO && job->dtype != SL_DTYPE_FLOAT32)
+        g_string_append_printf(text, "# range: %s,%s\n", sl_number_format(job->view.style.low).text,
+                               sl_number_format(job->view.style.high).text);
     return g_utf8_make_valid(text->str, -1);
 }
 

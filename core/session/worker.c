@@ -1,7 +1,6 @@
 #include "core/session/worker.h"
 
 #include "core/session/outbox.h"
-#include "core/view/panel-data.h"
 #include "core/view/preview.h"
 
 #include <stdatomic.h>
@@ -44,6 +43,7 @@ struct SlWorker {
 
     /* The worker thread's own. */
     SlEngine *engine;
+    SlRenderer renderer;
     SlPreviews previews;
     int64_t patience_us, progress_at;
     uint64_t input_serial; /* of the input whose results the engine keeps */
@@ -85,11 +85,13 @@ static void drop_job(SlWorker *worker, Job *job)
 
 static int first_outdated_step(const SlRequest *running, const SlRequest *next)
 {
-    if (running->input != next->input || running->view.t != next->view.t ||
-        running->view.z != next->view.z || running->view.depth != next->view.depth ||
-        running->view.show != next->view.show || running->view.plane != next->view.plane)
+    if (running->input != next->input || running->view.content.t != next->view.content.t ||
+        running->view.content.z != next->view.content.z ||
+        running->view.content.depth != next->view.content.depth ||
+        running->view.content.show != next->view.content.show ||
+        running->view.content.plane != next->view.content.plane)
         return SL_STEP_INPUT;
-    return MIN(sl_recipe_common_steps(running->recipe, next->recipe), next->view.step + 1);
+    return MIN(sl_recipe_common_steps(running->recipe, next->recipe), next->view.content.step + 1);
 }
 
 static bool frame_is_cancelled(void *data, int step)
@@ -122,13 +124,13 @@ static void on_frame_progress(void *data, int step, double fraction)
     SlRequest *running = &worker->running.request;
     const SlRequest *next = &worker->waiting.request;
     if (next->input && !worker->frame_is_stopped && next->input == running->input &&
-        next->recipe == running->recipe && next->view.step == running->view.step &&
-        next->view.channel == running->view.channel &&
-        next->view.overlays == running->view.overlays &&
-        next->view.is_composite == running->view.is_composite &&
-        next->view.compare == running->view.compare &&
-        next->view.reference == running->view.reference &&
-        worker->first_outdated_step > running->view.step) {
+        next->recipe == running->recipe && next->view.content.step == running->view.content.step &&
+        next->view.content.channel == running->view.content.channel &&
+        next->view.content.overlays == running->view.content.overlays &&
+        next->view.content.is_composite == running->view.content.is_composite &&
+        next->view.content.compare == running->view.content.compare &&
+        next->view.content.reference == running->view.content.reference &&
+        worker->first_outdated_step > running->view.content.step) {
         running->viewport = next->viewport;
         running->view = next->view;
         running->wants_reference = next->wants_reference;
@@ -173,18 +175,19 @@ static void serve_request(SlWorker *worker)
 
     if (worker->input_serial != worker->running.request.input->serial && !worker->is_exporting) {
         worker->input_serial = worker->running.request.input->serial;
+        sl_renderer_clear(&worker->renderer);
         sl_engine_forget(worker->engine);
         worker->previews = (SlPreviews){0};
     }
     worker->progress_at = start;
     const SlMonitor monitor = {frame_is_cancelled, on_frame_progress, NULL, worker};
-    SlFrame *frame = sl_engine_render_with_preview(worker->engine, &worker->previews,
-                                                   &worker->running.request, &monitor, post_frame);
-    if (frame && worker->running.request.wants_details) {
-        frame->details = sl_engine_gather_details(
-            worker->engine, &worker->running.request, frame,
+    SlFrame *frame = sl_renderer_render_with_preview(
+        &worker->renderer, &worker->previews, &worker->running.request, &monitor, post_frame);
+    if (frame && worker->running.request.wants_panel_data) {
+        frame->panel_data = sl_renderer_gather_panel_data(
+            &worker->renderer, &worker->running.request, frame,
             &(SlMonitor){.is_cancelled = frame_is_cancelled, .data = worker});
-        if (!frame->details)
+        if (!frame->panel_data)
             g_clear_pointer(&frame, sl_frame_free);
     }
     int64_t patience = (g_get_monotonic_time() - start) * 3 / 2;
@@ -206,7 +209,7 @@ static void serve_probe(SlWorker *worker)
     worker->has_probe = false;
     g_mutex_unlock(&worker->lock);
     if (has_probe)
-        sl_outbox_post_probe(worker->outbox, sl_engine_probe(worker->engine, x, y));
+        sl_outbox_post_probe(worker->outbox, sl_renderer_probe(&worker->renderer, x, y));
 }
 
 static void serve_window(void *data)
@@ -263,6 +266,7 @@ static void *serve(void *data)
     SlWorker *worker = data;
     GError *error = NULL;
     worker->engine = sl_engine_new(&worker->options, &error);
+    worker->renderer.engine = worker->engine;
     sl_outbox_post_ready(worker->outbox,
                          worker->engine ? sl_engine_status(worker->engine) : (SlDeviceStatus){0},
                          error);
@@ -270,6 +274,7 @@ static void *serve(void *data)
         serve_window(worker);
         serve_job(worker);
     }
+    sl_renderer_clear(&worker->renderer);
     g_clear_pointer(&worker->engine, sl_engine_free);
     return NULL;
 }

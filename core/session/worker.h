@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/export/export.h"
-#include "core/view/frame.h"
+#include "core/view/renderer.h"
 
 #include <gio/gio.h>
 

@@ -169,10 +169,10 @@ SlWorkspace *sl_workspace_parse(const char *text, const char *path, GError **err
     if (!workspace->recipe)
         return NULL;
     SlView *view = &workspace->view;
-    view->step = MIN(view->step, sl_recipe_length(workspace->recipe) - 1);
-    if (view->reference >= sl_recipe_length(workspace->recipe))
-        view->reference = SL_STEP_BEFORE;
-    view->has_range &= view->low < view->high;
+    view->content.step = MIN(view->content.step, sl_recipe_length(workspace->recipe) - 1);
+    if (view->content.reference >= sl_recipe_length(workspace->recipe))
+        view->content.reference = SL_STEP_BEFORE;
+    view->style.has_range &= view->style.low < view->style.high;
     return g_steal_pointer(&workspace);
 }
 

@@ -4,25 +4,23 @@
 #include "core/data/source.h"
 #include "core/engine/engine.h"
 #include "core/engine/recipe.h"
-#include "core/view/view.h"
+#include "core/view/panel-data.h"
 
 typedef struct {
     SlSource *input;
     SlRecipe *recipe;
     SlView view;
     SlViewport viewport;
-    /* Above 0: also render the picture under view.step, fitted into a surface of this size, on
-     * which a point parameter can be dragged while the result is in view. */
+    /* Above 0: also render the picture under view.content.step, fitted into a surface of this size,
+     * on which a point parameter can be dragged while the result is in view. */
     int inset_width, inset_height;
-    bool wants_details;   /* from the worker; see details.h */
-    bool wants_reference; /* among them, even if the view compares nothing */
+    bool wants_panel_data; /* from the worker; see panel-data.h */
+    bool wants_reference;  /* as part of that, even if the view compares nothing */
 } SlRequest;
 
 /* For a request that is kept: these count references to its input and its recipe. */
 void sl_request_ref(SlRequest *request);
 void sl_request_unref(SlRequest *request);
-
-typedef struct SlDetails SlDetails;
 
 typedef struct {
     SlShape shape; /* of the step's result; all 0 if it cannot be planned */
@@ -53,12 +51,12 @@ typedef struct {
     bool has_scan;             /* the step has sinograms to show */
     bool has_projections;      /* and projections, as its scan is not a single sinogram */
     bool is_scan;              /* the step is that scan, not reconstructed from it */
-    bool is_partial;           /* an iteration on the way: view.step is the step at work */
+    bool is_partial;           /* an iteration on the way: view.content.step is the step at work */
     int reduction; /* above 1: a preview from pixels this many times as wide, and also partial */
 
     cairo_surface_t *inset; /* NULL unless asked for */
     SlViewport inset_viewport;
-    SlDetails *details; /* NULL unless asked for, and in partial frames */
+    SlPanelData *panel_data; /* NULL unless asked for, and in partial frames */
 
     SlStepReport *steps; /* one per step of the recipe */
     char *error;         /* the first failure on the way to the step asked for, or NULL */
@@ -69,23 +67,5 @@ typedef struct {
 /* Receives the partial frames of iterative steps, and owns them. */
 typedef void (*SlFrameFunc)(SlFrame *frame, void *data);
 
-/* Returns NULL only when cancelled. `monitor` and `on_partial` may be NULL; they share its data. */
-SlFrame *sl_engine_render(SlEngine *engine, const SlRequest *request, const SlMonitor *monitor,
-                          SlFrameFunc on_partial);
 void sl_frame_free(SlFrame *frame);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SlFrame, sl_frame_free)
-
-/* Frees every result and table that the engine keeps, for when their input has been closed. */
-void sl_engine_forget(SlEngine *engine);
-
-#define SL_PROBE_CHANNELS 4
-
-/* The values under the pointer: those of a colour image, or of the channel in view. */
-typedef struct {
-    int64_t x, y;
-    int count; /* 0 outside the image */
-    double values[SL_PROBE_CHANNELS];
-} SlProbe;
-
-/* Reads a pixel of the image that the last frame showed. */
-SlProbe sl_engine_probe(SlEngine *engine, int64_t x, int64_t y);

@@ -84,7 +84,7 @@ SlStatus sl_histogram_trim(const SlScene *scene, double *low, double *high)
 SlStatus sl_histogram_survey(SlHistogram *histogram, const SlScene *scene)
 {
     double low = scene->extremes.min, high = scene->extremes.max;
-    if (scene->view.trims) {
+    if (scene->view.style.trims) {
         SL_TRY(sl_histogram_trim(scene, &low, &high));
         double margin = TRIM_MARGIN * (high - low);
         low = fmax(low - margin, scene->extremes.min);

@@ -4,6 +4,7 @@
 #include "core/engine/block.h"
 #include "core/engine/evaluate.h"
 #include "core/ops/common/filtering.h"
+#include "core/view/scene.h"
 
 #include <complex.h>
 
@@ -129,7 +130,8 @@ static SlStatus read_values(SlNeighbourhood *around, const SlStep *step, const S
     SlBorder border = is_full ? SL_BORDER_CONSTANT : (SlBorder)sl_step_number(step, "border");
     int left = (int)around->x - (values->width - 1) / (is_full ? 1 : 2);
     int top = (int)around->y - (values->height - 1) / (is_full ? 1 : 2);
-    const float *plane = (const float *)input->block.data + input->view.channel * shape.x * shape.y;
+    const float *plane =
+        (const float *)input->block.data + input->view.content.channel * shape.x * shape.y;
     g_autofree float *row = g_new(float, shape.x);
     for (int j = 0; j < values->height; j++) {
         int y = sl_border_index(top + j, (int)shape.y, border);
@@ -150,21 +152,23 @@ static bool reads_other_slices(const SlStep *step, const SlImageInfo *input)
            !(is_set_to(step, "axes", "auto") && input->kind == SL_KIND_PROJECTIONS);
 }
 
-SlNeighbourhood *sl_engine_read_neighbourhood(SlEngine *engine, const SlRequest *request,
-                                              const SlMonitor *monitor, int64_t x, int64_t y)
+SlNeighbourhood *sl_neighbourhood_read(SlEngine *engine, const SlRequest *request,
+                                       const SlMonitor *monitor, int64_t x, int64_t y)
 {
-    const SlStep *step = sl_recipe_step(request->recipe, request->view.step);
+    const SlStep *step = sl_recipe_step(request->recipe, request->view.content.step);
     g_auto(SlEvaluation) evaluation;
     sl_evaluation_begin(&evaluation, engine, request->input, request->recipe, monitor);
-    const SlNode *node = sl_plan_node(evaluation.plan, request->view.step);
+    const SlNode *node = sl_plan_node(evaluation.plan, request->view.content.step);
     g_autofree SlStencil *stencil = sl_step_stencil(step, true);
     if (!node || !stencil || x < 0 || x >= node->info.shape.x || y < 0 || y >= node->info.shape.y ||
         reads_other_slices(step, &node->input->info))
         return NULL;
     SlView view = request->view;
-    g_auto(SlScene) input = sl_scene_choose(
-        node->input,
-        (SlView){.show = SL_SHOW_RESULT, .t = view.t, .z = view.z, .channel = view.channel});
+    g_auto(SlScene) input =
+        sl_scene_choose(node->input, (SlView){.content.show = SL_SHOW_RESULT,
+                                              .content.t = view.content.t,
+                                              .content.z = view.content.z,
+                                              .content.channel = view.content.channel});
     if (sl_scene_load(&input, &evaluation) != SL_OK ||
         (input.info.kind == SL_KIND_LABELS &&
          sl_block_convert_labels(&input.block, sl_box_samples(input.box, input.info.shape)) !=

@@ -31,6 +31,6 @@ typedef struct {
 
 /* For the step, slice and channel in view. NULL outside the result, and where the filter also reads
  * other slices. */
-SlNeighbourhood *sl_engine_read_neighbourhood(SlEngine *engine, const SlRequest *request,
-                                              const SlMonitor *monitor, int64_t x, int64_t y);
+SlNeighbourhood *sl_neighbourhood_read(SlEngine *engine, const SlRequest *request,
+                                       const SlMonitor *monitor, int64_t x, int64_t y);
 void sl_neighbourhood_free(SlNeighbourhood *neighbourhood);

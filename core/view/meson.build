@@ -6,9 +6,13 @@ core_sources += files(
   'kernel-view.c',
   'panel-data.c',
   'preview.c',
+  'renderer-panels.c',
+  'renderer.c',
   'scene-load.c',
   'scene-paint.c',
   'scene.c',
+  'style.c',
   'view-text.c',
   'view.c',
+  'viewport.c',
 )

@@ -3,7 +3,6 @@
 
 #include "core/ops/common/stencil.h"
 #include "core/view/coordinate-mapping.h"
-#include "core/view/frame.h"
 #include "core/view/histogram.h"
 
 #define SL_SCATTER_SAMPLES 4096
@@ -14,7 +13,7 @@ typedef struct {
     SlView view;
     int step; /* whose result it is */
     GArray *overlays;
-} SlPicture;
+} SlSidePicture;
 
 /* What a mixture was fitted to, in the slice in view. */
 typedef struct {
@@ -25,24 +24,21 @@ typedef struct {
     float *samples; /* of several channels: `count` values of each in turn */
 } SlMixtureData;
 
-struct SlDetails {
+typedef struct {
     SlHistogram histogram;
     SlTable *profile; /* the distance along the view's line, then the values; or NULL */
-    SlPicture reference;
+    SlSidePicture reference;
 
     /* While the view explains. */
     SlLink *link;
-    SlPicture counterpart; /* the other end of the link */
-    bool shows_transform;  /* the frame does, and so the counterpart is the picture */
+    SlSidePicture counterpart; /* the other end of the link */
+    bool shows_transform;      /* the frame does, and so the counterpart is the picture */
     SlMixtureData mixture;
     SlStencil *response; /* of the step's kernel */
-};
+} SlPanelData;
 
-/* Straight after sl_engine_render() has made the frame. NULL if cancelled. */
-SlDetails *sl_engine_gather_details(SlEngine *engine, const SlRequest *request,
-                                    const SlFrame *frame, const SlMonitor *monitor);
-void sl_details_free(SlDetails *details);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(SlDetails, sl_details_free)
+void sl_panel_data_free(SlPanelData *panel_data);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(SlPanelData, sl_panel_data_free)
 
 /* The line of a view's profile, within an image: its own, or else one across the middle. */
 void sl_view_profile_line(const SlView *view, SlShape shape, SlPoint ends[2]);

@@ -97,15 +97,16 @@ static void pass_partial(SlFrame *frame, void *data)
         sl_frame_free(frame);
 }
 
-static SlFrame *render(SlEngine *engine, const SlRequest *request, Attempt *attempt, bool is_exact)
+static SlFrame *render(SlRenderer *renderer, const SlRequest *request, Attempt *attempt,
+                       bool is_exact)
 {
     attempt->step = attempt->slow_step = NO_STEP;
     attempt->is_exact = is_exact;
-    engine->reductions = is_exact ? NULL : attempt->reductions;
-    SlFrame *frame =
-        sl_engine_render(engine, request, &(SlMonitor){is_cancelled, pass_progress, NULL, attempt},
-                         is_exact ? pass_partial : NULL);
-    engine->reductions = NULL;
+    renderer->engine->reductions = is_exact ? NULL : attempt->reductions;
+    SlFrame *frame = sl_renderer_render(renderer, request,
+                                        &(SlMonitor){is_cancelled, pass_progress, NULL, attempt},
+                                        is_exact ? pass_partial : NULL);
+    renderer->engine->reductions = NULL;
     return frame;
 }
 
@@ -181,28 +182,29 @@ static void forget_other_steps(SlPreviews *previews, const SlRecipe *recipe)
     }
 }
 
-SlFrame *sl_engine_render_with_preview(SlEngine *engine, SlPreviews *previews,
-                                       const SlRequest *request, const SlMonitor *monitor,
-                                       SlFrameFunc on_partial)
+SlFrame *sl_renderer_render_with_preview(SlRenderer *renderer, SlPreviews *previews,
+                                         const SlRequest *request, const SlMonitor *monitor,
+                                         SlFrameFunc on_partial)
 {
     forget_other_steps(previews, request->recipe);
-    Attempt attempt = {previews,   request->recipe,         monitor,
-                       on_partial, engine->device->is_cuda, .is_watched = true};
-    SlFrame *frame = render(engine, request, &attempt, true);
+    Attempt attempt = {
+        previews,          request->recipe, monitor, on_partial, renderer->engine->device->is_cuda,
+        .is_watched = true};
+    SlFrame *frame = render(renderer, request, &attempt, true);
     if (!frame && attempt.slow_step != NO_STEP) {
         while (!frame && attempt.slow_step != NO_STEP && reduce_slow_step(&attempt))
-            frame = render(engine, request, &attempt, false);
-        sl_scene_clear(&engine->shown); /* so that no value is read from a preview */
+            frame = render(renderer, request, &attempt, false);
+        sl_renderer_clear(renderer); /* so that no value is read from a preview */
         if (frame && frame->error) {
             refuse_previews(&attempt);
             sl_frame_free(frame);
         } else if (frame) {
             show_preview(frame, &attempt);
             if (attempt.is_cuda)
-                rest(monitor, request->view.step);
+                rest(monitor, request->view.content.step);
         }
         attempt.is_watched = false;
-        frame = render(engine, request, &attempt, true);
+        frame = render(renderer, request, &attempt, true);
     }
     if (frame)
         learn_times(previews, frame, attempt.is_cuda);

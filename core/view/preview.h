@@ -1,7 +1,7 @@
 /* Puts a quick, reduced picture before the exact one where a step is slow. */
 #pragma once
 
-#include "core/view/frame.h"
+#include "core/view/renderer.h"
 
 /* What has been learnt of each step's speed. It starts as all zero. */
 typedef struct {
@@ -13,7 +13,7 @@ typedef struct {
     } steps[SL_RECIPE_MAX_STEPS];
 } SlPreviews;
 
-/* As sl_engine_render(). A preview goes to `on_partial`, with frame->reduction above 1. */
-SlFrame *sl_engine_render_with_preview(SlEngine *engine, SlPreviews *previews,
-                                       const SlRequest *request, const SlMonitor *monitor,
-                                       SlFrameFunc on_partial);
+/* As sl_renderer_render(). A preview goes to `on_partial`, with frame->reduction above 1. */
+SlFrame *sl_renderer_render_with_preview(SlRenderer *renderer, SlPreviews *previews,
+                                         const SlRequest *request, const SlMonitor *monitor,
+                                         SlFrameFunc on_partial);

@@ -1,6 +1,7 @@
 /* A scene's pixels: a slice as it is, a cut across the slices, or a difference. */
 #include "core/engine/block.h"
 #include "core/engine/evaluate.h"
+#include "core/view/scene.h"
 #include "kernels/point/kernels.h"
 
 #define SLAB_SAMPLES ((int64_t)1 << 26)
@@ -25,14 +26,14 @@ static SlStatus copy_slab(const SlScene *scene, const SlBlock *slab, SlSpan slic
     SlShape shape = scene->info.shape;
     int64_t width = scene->node->info.shape.x, plane = scene->box.y.count * width;
     SlDevice *copier = cut->device->is_cuda ? cut->device : slab->device;
-    bool is_xz = scene->view.plane == SL_PLANE_XZ;
+    bool is_xz = scene->view.content.plane == SL_PLANE_XZ;
     for (int64_t z = 0; z < slices.count; z++) {
         for (int64_t c = 0; c < shape.c; c++) {
             float *row = (float *)cut->data + (c * shape.y + slices.start + z) * shape.x;
             const float *from = (const float *)slab->data + (z * shape.c + c) * plane;
             size_t bytes = (size_t)width * sizeof *row;
             SlCopy copy = is_xz ? (SlCopy){row, from, bytes, 1, bytes, bytes}
-                                : (SlCopy){row,         from + scene->view.z,
+                                : (SlCopy){row,         from + scene->view.content.z,
                                            sizeof *row, (size_t)shape.x,
                                            sizeof *row, bytes};
             SL_TRY(copier->methods->copy(copier, &copy));
@@ -68,7 +69,7 @@ static SlStatus load_cut(const SlScene *scene, const SlNode *node, SlBlock *cut)
 
 static SlStatus load_node(const SlScene *scene, const SlNode *node, SlBlock *block)
 {
-    if (scene->view.plane == SL_PLANE_XY)
+    if (scene->view.content.plane == SL_PLANE_XY)
         SL_TRY(sl_evaluate(scene->evaluation, node, scene->box, block));
     else
         SL_TRY(load_cut(scene, node, block));

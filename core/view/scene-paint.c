@@ -1,6 +1,5 @@
 /* From a scene's values to colours. Each layer is rendered where its pixels lie, and the layers are
  * joined on the host, at the size of the viewport. */
-#include "core/figure/page.h"
 #include "core/view/colormap.h"
 #include "core/view/histogram.h"
 #include "kernels/point/kernels.h"
@@ -22,19 +21,19 @@ SlStatus sl_scene_resolve_range(SlScene *scene)
     if (scene->extremes.min > scene->extremes.max)
         scene->extremes.min = scene->extremes.max = 0;
     scene->has_extremes = true;
-    if (scene->subtracted && view->colormap == 0) /* grey would hide the sign */
-        view->colormap = sl_colormap_find("blue-red", NULL);
-    if (view->has_range)
+    if (scene->subtracted && view->style.colormap == 0) /* grey would hide the sign */
+        view->style.colormap = sl_colormap_find("blue-red", NULL);
+    if (view->style.has_range)
         return SL_OK;
     bool is_natural = scene->info.black < scene->info.white;
-    view->low = is_natural ? scene->info.black : scene->extremes.min;
-    view->high = is_natural ? scene->info.white : scene->extremes.max;
-    if (view->trims)
-        SL_TRY(sl_histogram_trim(scene, &view->low, &view->high));
+    view->style.low = is_natural ? scene->info.black : scene->extremes.min;
+    view->style.high = is_natural ? scene->info.white : scene->extremes.max;
+    if (view->style.trims)
+        SL_TRY(sl_histogram_trim(scene, &view->style.low, &view->style.high));
     if (scene->subtracted) {
-        double reach = fmax(-view->low, view->high);
-        view->high = reach > 0 ? reach : 1;
-        view->low = -view->high;
+        double reach = fmax(-view->style.low, view->style.high);
+        view->style.high = reach > 0 ? reach : 1;
+        view->style.low = -view->style.high;
     }
     return SL_OK;
 }
@@ -42,14 +41,14 @@ SlStatus sl_scene_resolve_range(SlScene *scene)
 /* All but the palette. */
 static SlRender describe_job(const SlScene *scene, const SlViewport *viewport, uint32_t *pixels)
 {
-    double left = 0, top = 0, span = scene->view.high - scene->view.low;
+    double left = 0, top = 0, span = scene->view.style.high - scene->view.style.low;
     sl_viewport_to_image(viewport, &left, &top);
     SlRender job = {
         .source = sl_scene_planes(scene),
         .width = (int)scene->info.shape.x,
         .height = (int)scene->info.shape.y,
         .mode = sl_scene_plane_count(scene) > 1 ? SL_RENDER_COLOR : SL_RENDER_SCALAR,
-        .low = (float)scene->view.low,
+        .low = (float)scene->view.style.low,
         .gain = span != 0 ? (float)CLAMP(255 / span, -FLT_MAX, FLT_MAX) : 1,
         .result_width = viewport->width,
         .result_height = viewport->height,
@@ -57,8 +56,8 @@ static SlRender describe_job(const SlScene *scene, const SlViewport *viewport, u
         .top = top + 0.5,
         .step = 1 / viewport->zoom,
         .stretch = viewport->stretch,
-        .gamma = scene->view.gamma == 1 ? 0 : (float)scene->view.gamma,
-        .log_ratio = (float)sl_view_log_ratio(&scene->view),
+        .gamma = scene->view.style.gamma == 1 ? 0 : (float)scene->view.style.gamma,
+        .log_ratio = (float)sl_style_log_ratio(&scene->view.style),
     };
     job.result = pixels;
     if (scene->info.kind == SL_KIND_LABELS) {
@@ -93,12 +92,12 @@ static SlStatus paint_composite(const SlScene *scene, const SlViewport *viewport
     memset(pixels, 0, count_pixels(viewport) * sizeof *pixels);
     for (int channel = 0; channel < MIN(scene->info.shape.c, SL_COMPOSITE_CHANNELS); channel++) {
         SlScene one = *scene;
-        one.has_extremes = channel == scene->view.channel;
+        one.has_extremes = channel == scene->view.content.channel;
         sl_view_choose_channel(&one.view, channel);
         SL_TRY(sl_scene_resolve_range(&one));
         SlRender job = describe_job(&one, viewport, layer);
         sl_colormap_fill_channel(channel, job.palette);
-        if (scene->view.hidden_channels >> channel & 1)
+        if (scene->view.style.hidden_channels >> channel & 1)
             job.gain = 0;
         SL_TRY(render(scene, &job));
         add_light((uint8_t *)pixels, (const uint8_t *)layer,
@@ -140,14 +139,14 @@ static SlStatus paint_objects(const SlScene *scene, const SlViewport *viewport, 
     if (!objects)
         return SL_OUT_OF_MEMORY;
     SlScene plain = *scene;
-    plain.view = (SlView){.channel = scene->view.channel, .high = 1};
+    plain.view = (SlView){.content.channel = scene->view.content.channel, .style.high = 1};
     SlRender job = describe_job(&plain, viewport, objects);
     job.palette[0] = 0;
     for (int level = SL_PALETTE_SIZE / 2; job.mode != SL_RENDER_LABELS && level < SL_PALETTE_SIZE;
          level++)
         job.palette[level] = MASK_COLOR;
     SL_TRY(render(scene, &job));
-    if (scene->view.label_style == SL_LABELS_TINT)
+    if (scene->view.style.label_style == SL_LABELS_TINT)
         add_tint(pixels, objects, count_pixels(viewport));
     else
         add_outlines(pixels, objects, viewport->width, viewport->height);
@@ -157,7 +156,7 @@ static SlStatus paint_objects(const SlScene *scene, const SlViewport *viewport, 
 SlStatus sl_scene_paint(SlScene *scene, const SlViewport *viewport, uint32_t *pixels)
 {
     SL_TRY(sl_scene_resolve_range(scene));
-    if (scene->view.label_style != SL_LABELS_FILL && scene->evaluation) {
+    if (scene->view.style.label_style != SL_LABELS_FILL && scene->evaluation) {
         g_auto(SlScene) backdrop = sl_scene_choose_backdrop(scene);
         if (backdrop.node) {
             SL_TRY(sl_scene_load(&backdrop, scene->evaluation));
@@ -165,11 +164,11 @@ SlStatus sl_scene_paint(SlScene *scene, const SlViewport *viewport, uint32_t *pi
             return paint_objects(scene, viewport, pixels);
         }
     }
-    if (scene->view.is_composite)
+    if (scene->view.content.is_composite)
         return paint_composite(scene, viewport, pixels);
     SlRender job = describe_job(scene, viewport, pixels);
     if (job.mode != SL_RENDER_LABELS)
-        sl_colormap_fill(scene->view.colormap, job.palette);
+        sl_colormap_fill(scene->view.style.colormap, job.palette);
     return render(scene, &job);
 }
 

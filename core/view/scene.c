@@ -19,14 +19,15 @@ const SlNode *sl_find_scan(const SlNode *node)
 static SlShow resolve_show(const SlNode *viewed, SlView view)
 {
     const SlNode *scan = sl_find_scan(viewed);
-    bool is_possible = view.show == SL_SHOW_PICTURE      ? viewed->input != NULL
-                       : view.show == SL_SHOW_PROJECTION ? scan && scan->info.shape.z > 1
-                       : view.show == SL_SHOW_SINOGRAM   ? scan != NULL
-                                                         : view.show == SL_SHOW_RESULT;
+    bool is_possible = view.content.show == SL_SHOW_PICTURE      ? viewed->input != NULL
+                       : view.content.show == SL_SHOW_PROJECTION ? scan && scan->info.shape.z > 1
+                       : view.content.show == SL_SHOW_SINOGRAM
+                           ? scan != NULL
+                           : view.content.show == SL_SHOW_RESULT;
     if (is_possible)
-        return view.show;
-    if (viewed->op && viewed->op->draws_on_input && view.overlays &&
-        view.compare != SL_COMPARE_DIFFERENCE)
+        return view.content.show;
+    if (viewed->op && viewed->op->draws_on_input && view.content.overlays &&
+        view.content.compare != SL_COMPARE_DIFFERENCE)
         return SL_SHOW_PICTURE;
     return viewed->needs_whole_sinograms && scan == viewed ? SL_SHOW_SINOGRAM : SL_SHOW_RESULT;
 }
@@ -57,34 +58,37 @@ static void turn_to_plane(SlImageInfo *info, SlPlane plane)
 
 static SlScene choose_alone(const SlNode *viewed, SlView view)
 {
-    view.show = resolve_show(viewed, view);
-    const SlNode *node = node_shown(viewed, view.show);
+    view.content.show = resolve_show(viewed, view);
+    const SlNode *node = node_shown(viewed, view.content.show);
     SlScene scene = {.node = node, .key = node->key, .info = node->info};
     scene.info.angles = NULL;
     scene.info.flats = scene.info.darks = NULL;
     SlShape *shape = &scene.info.shape;
-    bool is_turned = view.show == SL_SHOW_SINOGRAM && shape->z > 1;
+    bool is_turned = view.content.show == SL_SHOW_SINOGRAM && shape->z > 1;
     if (is_turned) {
         *shape = (SlShape){shape->t, shape->y, 1, shape->z, shape->x};
         scene.info.kind = SL_KIND_SINOGRAM;
     }
-    if (view.show != SL_SHOW_RESULT || shape->z == 1 || node->info.kind == SL_KIND_PROJECTIONS)
-        view.plane = SL_PLANE_XY;
-    if (view.plane != SL_PLANE_XY)
-        turn_to_plane(&scene.info, view.plane);
-    view.is_composite &= shape->c > 1 && !scene.info.is_color && scene.info.kind != SL_KIND_LABELS;
-    view.t = CLAMP(view.t, 0, shape->t - 1);
-    view.z = sl_view_slice(&view, shape->z);
-    view.depth = 0;
-    view.channel = CLAMP(view.channel, 0, shape->c - 1);
+    if (view.content.show != SL_SHOW_RESULT || shape->z == 1 ||
+        node->info.kind == SL_KIND_PROJECTIONS)
+        view.content.plane = SL_PLANE_XY;
+    if (view.content.plane != SL_PLANE_XY)
+        turn_to_plane(&scene.info, view.content.plane);
+    view.content.is_composite &=
+        shape->c > 1 && !scene.info.is_color && scene.info.kind != SL_KIND_LABELS;
+    view.content.t = CLAMP(view.content.t, 0, shape->t - 1);
+    view.content.z = sl_content_slice(&view.content, shape->z);
+    view.content.depth = 0;
+    view.content.channel = CLAMP(view.content.channel, 0, shape->c - 1);
     scene.view = view;
-    scene.box = is_turned ? (SlBox){view.t, {0, shape->y}, {view.z, 1}}
-                          : sl_box_slice(*shape, view.t, view.z);
-    if (view.plane != SL_PLANE_XY) {
-        scene.box = sl_box_whole(node->info.shape, view.t);
-        if (view.plane == SL_PLANE_XZ)
-            scene.box.y = (SlSpan){view.z, 1};
-        scene.key = sl_key_mix(scene.key, (const int64_t[]){view.plane, view.z}, 2 * sizeof view.z);
+    scene.box = is_turned ? (SlBox){view.content.t, {0, shape->y}, {view.content.z, 1}}
+                          : sl_box_slice(*shape, view.content.t, view.content.z);
+    if (view.content.plane != SL_PLANE_XY) {
+        scene.box = sl_box_whole(node->info.shape, view.content.t);
+        if (view.content.plane == SL_PLANE_XZ)
+            scene.box.y = (SlSpan){view.content.z, 1};
+        scene.key = sl_key_mix(scene.key, (const int64_t[]){view.content.plane, view.content.z},
+                               2 * sizeof view.content.z);
     }
     return scene;
 }
@@ -92,18 +96,20 @@ static SlScene choose_alone(const SlNode *viewed, SlView view)
 SlScene sl_scene_choose_reference(const SlScene *scene, const SlNode *viewed)
 {
     SlView view = scene->view;
-    const SlNode *node = viewed->input && viewed->step == view.step ? viewed->input : viewed;
-    if (view.reference >= SL_STEP_INPUT && sl_plan_node(viewed->plan, view.reference))
-        node = sl_plan_node(viewed->plan, view.reference);
-    if (view.show == SL_SHOW_PICTURE)
-        view.show = SL_SHOW_RESULT;
-    view.depth = scene->info.shape.z;
-    view.compare = SL_COMPARE_OFF;
+    const SlNode *node =
+        viewed->input && viewed->step == view.content.step ? viewed->input : viewed;
+    if (view.content.reference >= SL_STEP_INPUT &&
+        sl_plan_node(viewed->plan, view.content.reference))
+        node = sl_plan_node(viewed->plan, view.content.reference);
+    if (view.content.show == SL_SHOW_PICTURE)
+        view.content.show = SL_SHOW_RESULT;
+    view.content.depth = scene->info.shape.z;
+    view.content.compare = SL_COMPARE_OFF;
     SlScene reference = choose_alone(node, view);
     /* What goes with a slice of a reconstruction is its sinogram, and not some projection. */
-    if (view.show == SL_SHOW_RESULT && node->info.kind == SL_KIND_PROJECTIONS &&
+    if (view.content.show == SL_SHOW_RESULT && node->info.kind == SL_KIND_PROJECTIONS &&
         (scene->info.kind != SL_KIND_PROJECTIONS || node->needs_whole_sinograms)) {
-        view.show = SL_SHOW_SINOGRAM;
+        view.content.show = SL_SHOW_SINOGRAM;
         reference = choose_alone(node, view);
     }
     return reference;
@@ -112,24 +118,25 @@ SlScene sl_scene_choose_reference(const SlScene *scene, const SlNode *viewed)
 static bool can_subtract(const SlScene *scene, const SlScene *reference)
 {
     return sl_shape_equal(scene->info.shape, reference->info.shape) &&
-           sl_box_equal(scene->box, reference->box) && scene->view.plane == reference->view.plane;
+           sl_box_equal(scene->box, reference->box) &&
+           scene->view.content.plane == reference->view.content.plane;
 }
 
 SlScene sl_scene_choose(const SlNode *viewed, SlView view)
 {
     SlScene scene = choose_alone(viewed, view);
-    if (view.compare != SL_COMPARE_DIFFERENCE)
+    if (view.content.compare != SL_COMPARE_DIFFERENCE)
         return scene;
     SlScene reference = sl_scene_choose_reference(&scene, viewed);
     if (!can_subtract(&scene, &reference)) {
-        scene.view.compare = SL_COMPARE_OFF;
+        scene.view.content.compare = SL_COMPARE_OFF;
         return scene;
     }
     scene.subtracted = reference.node;
     scene.key = sl_key_mix(scene.key, &reference.key, sizeof reference.key);
     scene.info.kind = SL_KIND_INTENSITY;
     scene.info.black = scene.info.white = 0;
-    scene.view.is_composite = false;
+    scene.view.content.is_composite = false;
     return scene;
 }
 
@@ -148,8 +155,8 @@ SlScene sl_scene_choose_backdrop(const SlScene *scene)
     if (!found || !has_objects)
         return (SlScene){0};
     SlView view = scene->view;
-    view.show = SL_SHOW_RESULT;
-    sl_view_forget_ranges(&view);
+    view.content.show = SL_SHOW_RESULT;
+    sl_style_forget_ranges(&view.style);
     return choose_alone(found, view);
 }
 
@@ -162,7 +169,8 @@ SlBox sl_scene_viewed_box(const SlScene *scene, const SlNode *viewed)
 {
     SlShape shape = viewed->info.shape;
     bool shares_slices = shape.z == scene->info.shape.z;
-    return sl_box_slice(shape, scene->view.t, shares_slices ? scene->view.z : shape.z / 2);
+    return sl_box_slice(shape, scene->view.content.t,
+                        shares_slices ? scene->view.content.z : shape.z / 2);
 }
 
 int sl_scene_plane_count(const SlScene *scene)
@@ -172,25 +180,27 @@ int sl_scene_plane_count(const SlScene *scene)
 
 const void *sl_scene_planes(const SlScene *scene)
 {
-    int64_t first = sl_scene_plane_count(scene) > 1 ? 0 : scene->view.channel;
+    int64_t first = sl_scene_plane_count(scene) > 1 ? 0 : scene->view.content.channel;
     return (const float *)scene->block.data + first * scene->info.shape.y * scene->info.shape.x;
 }
 
 double sl_scene_stretch(const SlScene *scene)
 {
     SlPixelSize size = scene->info.pixel_size;
-    return scene->view.plane != SL_PLANE_XY && size.x > 0 && size.y > 0 ? size.y / size.x : 0;
+    return scene->view.content.plane != SL_PLANE_XY && size.x > 0 && size.y > 0 ? size.y / size.x
+                                                                                : 0;
 }
 
 GArray *sl_scene_overlays(const SlScene *scene, const SlNode *viewed, const SlFindings *findings)
 {
     GArray *overlays = g_array_new(FALSE, FALSE, sizeof(SlOverlay));
-    if (!findings || scene->view.show == SL_SHOW_SINOGRAM || scene->view.plane != SL_PLANE_XY)
+    if (!findings || scene->view.content.show == SL_SHOW_SINOGRAM ||
+        scene->view.content.plane != SL_PLANE_XY)
         return overlays;
     for (guint i = 0; i < findings->overlays->len; i++) {
         SlOverlay overlay = g_array_index(findings->overlays, SlOverlay, i);
         const SlNode *space = overlay.is_on_input ? viewed->input->space : viewed->space;
-        if (space == scene->node->space && (overlay.z < 0 || overlay.z == scene->view.z))
+        if (space == scene->node->space && (overlay.z < 0 || overlay.z == scene->view.content.z))
             g_array_append_val(overlays, overlay);
     }
     return overlays;

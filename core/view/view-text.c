@@ -29,50 +29,51 @@ typedef struct {
 
 #define AT(member) offsetof(Look, member)
 #define MAX_INDEX 1e15
-#define CHANNEL(number)                                                                            \
-    {"has-range-" #number, FLAG, AT(view.channel_ranges[number].is_set), 0, 1, NULL},              \
-        {"low-" #number, REAL, AT(view.channel_ranges[number].low), -DBL_MAX, DBL_MAX, NULL},      \
-    {                                                                                              \
-        "high-" #number, REAL, AT(view.channel_ranges[number].high), -DBL_MAX, DBL_MAX, NULL       \
+#define CHANNEL(number)                                                                             \
+    {"has-range-" #number, FLAG, AT(view.style.channel_ranges[number].is_set), 0, 1, NULL},         \
+        {"low-" #number, REAL, AT(view.style.channel_ranges[number].low), -DBL_MAX, DBL_MAX, NULL}, \
+    {                                                                                               \
+        "high-" #number, REAL, AT(view.style.channel_ranges[number].high), -DBL_MAX, DBL_MAX, NULL  \
     }
 
 static const char *const flag_names[] = {"false", "true", NULL};
 
 /* What is 0 is not written. */
 static const Field fields[] = {
-    {"step", INT, AT(view.step), SL_STEP_INPUT, SL_RECIPE_MAX_STEPS, NULL},
-    {"show", INT, AT(view.show), 0, 0, sl_show_names},
-    {"plane", INT, AT(view.plane), 0, 0, sl_plane_names},
-    {"time", INDEX, AT(view.t), 0, MAX_INDEX, NULL},
-    {"slice", INDEX, AT(view.z), SL_MIDDLE_SLICE, MAX_INDEX, NULL},
-    {"depth", INDEX, AT(view.depth), 0, MAX_INDEX, NULL},
-    {"other-slice", INDEX, AT(view.other.z), SL_MIDDLE_SLICE, MAX_INDEX, NULL},
-    {"other-depth", INDEX, AT(view.other.depth), 0, MAX_INDEX, NULL},
-    {"channel", INDEX, AT(view.channel), 0, MAX_INDEX, NULL},
-    {"has-range", FLAG, AT(view.has_range), 0, 1, NULL},
-    {"low", REAL, AT(view.low), -DBL_MAX, DBL_MAX, NULL},
-    {"high", REAL, AT(view.high), -DBL_MAX, DBL_MAX, NULL},
-    {"auto-contrast", FLAG, AT(view.trims), 0, 1, NULL},
-    {"gamma", REAL, AT(view.gamma), 0, SL_MAX_GAMMA, NULL},
-    {"log", FLAG, AT(view.is_log), 0, 1, NULL},
-    {"overlays", FLAG, AT(view.overlays), 0, 1, NULL},
-    {"composite", FLAG, AT(view.is_composite), 0, 1, NULL},
-    {"hidden-channels", INT, AT(view.hidden_channels), 0, (1 << SL_COMPOSITE_CHANNELS) - 1, NULL},
+    {"step", INT, AT(view.content.step), SL_STEP_INPUT, SL_RECIPE_MAX_STEPS, NULL},
+    {"show", INT, AT(view.content.show), 0, 0, sl_show_names},
+    {"plane", INT, AT(view.content.plane), 0, 0, sl_plane_names},
+    {"time", INDEX, AT(view.content.t), 0, MAX_INDEX, NULL},
+    {"slice", INDEX, AT(view.content.z), SL_MIDDLE_SLICE, MAX_INDEX, NULL},
+    {"depth", INDEX, AT(view.content.depth), 0, MAX_INDEX, NULL},
+    {"other-slice", INDEX, AT(view.content.other.z), SL_MIDDLE_SLICE, MAX_INDEX, NULL},
+    {"other-depth", INDEX, AT(view.content.other.depth), 0, MAX_INDEX, NULL},
+    {"channel", INDEX, AT(view.content.channel), 0, MAX_INDEX, NULL},
+    {"has-range", FLAG, AT(view.style.has_range), 0, 1, NULL},
+    {"low", REAL, AT(view.style.low), -DBL_MAX, DBL_MAX, NULL},
+    {"high", REAL, AT(view.style.high), -DBL_MAX, DBL_MAX, NULL},
+    {"auto-contrast", FLAG, AT(view.style.trims), 0, 1, NULL},
+    {"gamma", REAL, AT(view.style.gamma), 0, SL_MAX_GAMMA, NULL},
+    {"log", FLAG, AT(view.style.is_log), 0, 1, NULL},
+    {"overlays", FLAG, AT(view.content.overlays), 0, 1, NULL},
+    {"composite", FLAG, AT(view.content.is_composite), 0, 1, NULL},
+    {"hidden-channels", INT, AT(view.style.hidden_channels), 0, (1 << SL_COMPOSITE_CHANNELS) - 1,
+     NULL},
     CHANNEL(0),
     CHANNEL(1),
     CHANNEL(2),
     CHANNEL(3),
     CHANNEL(4),
     CHANNEL(5),
-    {"labels", INT, AT(view.label_style), 0, 0, sl_label_style_names},
-    {"compare", INT, AT(view.compare), 0, 0, sl_compare_names},
-    {"reference", INT, AT(view.reference), SL_STEP_BEFORE, SL_RECIPE_MAX_STEPS, NULL},
-    {"explain", FLAG, AT(view.explains), 0, 1, NULL},
-    {"profile", FLAG, AT(view.has_profile), 0, 1, NULL},
-    {"from-x", REAL, AT(view.profile[0]), 0, SL_MAX_SIDE, NULL},
-    {"from-y", REAL, AT(view.profile[1]), 0, SL_MAX_SIDE, NULL},
-    {"to-x", REAL, AT(view.profile[2]), 0, SL_MAX_SIDE, NULL},
-    {"to-y", REAL, AT(view.profile[3]), 0, SL_MAX_SIDE, NULL},
+    {"labels", INT, AT(view.style.label_style), 0, 0, sl_label_style_names},
+    {"compare", INT, AT(view.content.compare), 0, 0, sl_compare_names},
+    {"reference", INT, AT(view.content.reference), SL_STEP_BEFORE, SL_RECIPE_MAX_STEPS, NULL},
+    {"explain", FLAG, AT(view.panes.explains), 0, 1, NULL},
+    {"profile", FLAG, AT(view.panes.has_profile), 0, 1, NULL},
+    {"from-x", REAL, AT(view.panes.profile[0]), 0, SL_MAX_SIDE, NULL},
+    {"from-y", REAL, AT(view.panes.profile[1]), 0, SL_MAX_SIDE, NULL},
+    {"to-x", REAL, AT(view.panes.profile[2]), 0, SL_MAX_SIDE, NULL},
+    {"to-y", REAL, AT(view.panes.profile[3]), 0, SL_MAX_SIDE, NULL},
     {"zoom", REAL, AT(viewport.zoom), 1e-6, 1e4, NULL},
     {"center-x", REAL, AT(viewport.center_x), -1, SL_MAX_SIDE, NULL},
     {"center-y", REAL, AT(viewport.center_y), -1, SL_MAX_SIDE, NULL},
@@ -130,9 +131,9 @@ char *sl_view_get(const SlView *view, const char *key)
 void sl_view_append_words(GString *text, const SlView *view, const SlViewport *viewport)
 {
     Look look = {*view, viewport->zoom > 0 ? *viewport : (SlViewport){0}};
-    if (look.view.show == SL_SHOW_INPUT)
-        look.view.show = SL_SHOW_AUTO;
-    g_string_append_printf(text, " colormap=%s", sl_colormap_name(view->colormap));
+    if (look.view.content.show == SL_SHOW_INPUT)
+        look.view.content.show = SL_SHOW_AUTO;
+    g_string_append_printf(text, " colormap=%s", sl_colormap_name(view->style.colormap));
     for (const Field *field = fields; field < fields + G_N_ELEMENTS(fields); field++) {
         g_autofree char *value = format_field(&look, field);
         if (get_number(&look, field) != 0)
@@ -157,7 +158,7 @@ bool sl_view_set(SlView *view, SlViewport *viewport, const char *key, const char
 {
     if (g_str_equal(key, "colormap")) {
         int colormap = sl_colormap_find(value, error);
-        view->colormap = MAX(colormap, 0);
+        view->style.colormap = MAX(colormap, 0);
         return colormap >= 0;
     }
     const Field *field = find_field(key);

@@ -115,7 +115,7 @@ void clear_result(Result *result)
 
 GBytes *export_bytes(SlEngine *engine, SlExport job, GPtrArray *notes, GError **error)
 {
-    job.view.step = sl_recipe_length(job.recipe) - 1;
+    job.view.content.step = sl_recipe_length(job.recipe) - 1;
     g_autoptr(GPtrArray) findings = sl_engine_export(engine, &job, NULL, notes, error);
     char *bytes = NULL;
     gsize size = 0;

@@ -1,6 +1,6 @@
 /* What the cache spares, and what it must not change. */
 #include "core/data/number.h"
-#include "core/view/frame.h"
+#include "core/view/renderer.h"
 #include "tests/core/fixtures.h"
 
 #define MEBIBYTE ((size_t)1 << 20)
@@ -106,12 +106,12 @@ static void test_cancelling_anywhere_leaves_no_trace(SlBackend backend)
     g_auto(Result) expected = compute_words(engine, input, words);
     sl_cache_clear(&engine->cache);
     size_t at_rest = sl_engine_status(engine).memory_used;
-    SlRequest request = {.input = input, .recipe = recipe, .view.step = 2, .viewport = {64, 64}};
+    SlRequest request = {
+        .input = input, .recipe = recipe, .view.content.step = 2, .viewport = {64, 64}};
     for (int polls = 0;; polls++) {
         int patience = polls;
-        g_autoptr(SlFrame) frame = sl_engine_render(
-            engine, &request, &(SlMonitor){.is_cancelled = cancel_when_spent, .data = &patience},
-            NULL);
+        g_autoptr(SlFrame) frame = sl_render_frame(
+            engine, &request, &(SlMonitor){.is_cancelled = cancel_when_spent, .data = &patience});
         if (frame) {
             g_assert_cmpstr(frame->error, ==, NULL);
             g_assert_cmpint(polls, >, 5);

@@ -1,7 +1,7 @@
 /* A GPU that runs out of memory or is lost. The CPU's kernels play its part, so no GPU is needed
  * and every result must come out bit for bit. */
 #include "core/engine/evaluate.h"
-#include "core/view/frame.h"
+#include "core/view/renderer.h"
 #include "tests/core/fixtures.h"
 #include "tests/support/support.h"
 
@@ -179,12 +179,12 @@ static void test_an_export_outlives_the_gpu(const void *name)
 
 static GBytes *render(SlEngine *engine, SlSource *input, SlRecipe *recipe)
 {
-    SlRequest request = {
-        .input = input,
-        .recipe = recipe,
-        .viewport = {40, 40},
-        .view = {.step = sl_recipe_length(recipe) - 1, .label_style = SL_LABELS_TINT}};
-    g_autoptr(SlFrame) frame = sl_engine_render(engine, &request, NULL, NULL);
+    SlRequest request = {.input = input,
+                         .recipe = recipe,
+                         .viewport = {40, 40},
+                         .view = {.content.step = sl_recipe_length(recipe) - 1,
+                                  .style.label_style = SL_LABELS_TINT}};
+    g_autoptr(SlFrame) frame = sl_render_frame(engine, &request, NULL);
     g_assert_cmpstr(frame->error, ==, NULL);
     return g_bytes_new(cairo_image_surface_get_data(frame->surface), sizeof(uint32_t[40][40]));
 }

@@ -97,7 +97,8 @@ static char *write_input(const char *name)
         new_blobs((SlShape){1, g_str_has_prefix(name, "stack") ? 6 : 1, 1, 32, 36});
     g_autoptr(SlRecipe) none = sl_recipe_new();
     char *path = sl_test_scratch_path(name);
-    SlExport job = {.input = blobs, .recipe = none, .view.step = SL_STEP_INPUT, .image_path = path};
+    SlExport job = {
+        .input = blobs, .recipe = none, .view.content.step = SL_STEP_INPUT, .image_path = path};
     g_autoptr(GPtrArray) findings = sl_engine_export(engine, &job, NULL, NULL, NULL);
     g_assert_nonnull(findings);
     return path;
@@ -128,7 +129,7 @@ static void test_sample(const void *data)
     SlExport job = {.recipe = recipe,
                     .image_path = output,
                     .report_path = report,
-                    .view = {.overlays = true, .label_style = SL_LABELS_TINT},
+                    .view = {.content.overlays = true, .style.label_style = SL_LABELS_TINT},
                     .figure = {.has_color_bar = true}};
     g_autoptr(GError) error = NULL;
     g_autoptr(SlEngine) first = open_engine(SL_BACKEND_CPU, 0);

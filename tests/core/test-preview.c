@@ -1,5 +1,6 @@
 /* Reduced previews resemble the exact result, and never take its place. */
 #include "core/view/preview.h"
+#include "core/view/renderer.h"
 #include "tests/core/fixtures.h"
 
 typedef struct {
@@ -106,12 +107,13 @@ static void test_the_exact_frame_follows(SlBackend backend)
     g_autoptr(SlSource) input = new_blobs((SlShape){1, 1, 1, 400, 400});
     g_autoptr(SlRecipe) recipe = recipe_of("transform angle=3 gaussian sigma=3 statistics");
     g_autoptr(GPtrArray) shown = g_ptr_array_new_with_free_func((GDestroyNotify)sl_frame_free);
-    const SlRequest request = {input, recipe, .view.step = 2, .viewport = {64, 64}};
+    const SlRequest request = {input, recipe, .view.content.step = 2, .viewport = {64, 64}};
     const SlMonitor monitor = {.data = shown};
+    g_auto(SlRenderer) renderer = {engine};
     SlPreviews previews = {.steps[1] = {sl_recipe_step(recipe, 1)->op, 4}};
 
     g_autoptr(SlFrame) exact =
-        sl_engine_render_with_preview(engine, &previews, &request, &monitor, keep_preview);
+        sl_renderer_render_with_preview(&renderer, &previews, &request, &monitor, keep_preview);
     g_assert_cmpuint(shown->len, ==, 1);
     const SlFrame *preview = shown->pdata[0];
     g_assert_true(preview->is_partial && !exact->is_partial);
@@ -119,14 +121,14 @@ static void test_the_exact_frame_follows(SlBackend backend)
     g_assert_nonnull(preview->steps[0].findings);
     g_assert_null(preview->steps[2].findings);
 
-    g_autoptr(SlFrame) plain = sl_engine_render(fresh, &request, NULL, NULL);
+    g_autoptr(SlFrame) plain = sl_render_frame(fresh, &request, NULL);
     g_assert_cmpfloat(sl_findings_value(exact->steps[2].findings, "std"), ==,
                       sl_findings_value(plain->steps[2].findings, "std"));
     g_assert_cmpfloat(exact->data_max, ==, plain->data_max);
 
     previews.steps[1].factor = 4;
     g_autoptr(SlFrame) cached =
-        sl_engine_render_with_preview(engine, &previews, &request, &monitor, keep_preview);
+        sl_renderer_render_with_preview(&renderer, &previews, &request, &monitor, keep_preview);
     g_assert_nonnull(cached);
     g_assert_cmpuint(shown->len, ==, 1);
 }
@@ -220,8 +222,9 @@ static bool move_shows_preview(Slider *slider, int delay_ms)
     sl_recipe_step(recipe, 0)->op = &slider->op;
     delay_us = (int64_t)1000 * delay_ms;
     slider->previewed = 0;
-    g_autoptr(SlFrame) exact = sl_engine_render_with_preview(
-        slider->engine, &slider->previews, &(SlRequest){input, recipe, .viewport = {64, 64}},
+    g_auto(SlRenderer) renderer = {slider->engine};
+    g_autoptr(SlFrame) exact = sl_renderer_render_with_preview(
+        &renderer, &slider->previews, &(SlRequest){input, recipe, .viewport = {64, 64}},
         &(SlMonitor){.progress = count_progress, .data = slider}, count_preview);
     g_assert_true(!exact->error && exact->reduction <= 1);
     return slider->previewed > 0;

@@ -49,7 +49,7 @@ static uint64_t request(Client *client, const char *words)
     g_autoptr(SlRecipe) recipe = recipe_of(words);
     SlRequest wanted = {.input = client->input,
                         .recipe = recipe,
-                        .view.step = sl_recipe_length(recipe) - 1,
+                        .view.content.step = sl_recipe_length(recipe) - 1,
                         .viewport = {200, 100}};
     return sl_worker_request(client->worker, &wanted);
 }
@@ -90,7 +90,7 @@ static void test_a_failing_step_shows_the_one_before(SlBackend backend)
     wait_for(&client, request(&client, "gaussian reconstruct center=500 gmm"), 0);
     const SlFrame *frame = client.finished;
     g_assert_nonnull(strstr(frame->steps[1].error, "center"));
-    g_assert_cmpint(frame->view.step, ==, 0);
+    g_assert_cmpint(frame->view.content.step, ==, 0);
     g_assert_nonnull(frame->surface);
 }
 

@@ -5,7 +5,7 @@
 #include "core/recipe/recipe-file.h"
 #include "core/recipe/sweep.h"
 #include "core/session/workspace.h"
-#include "core/view/frame.h"
+#include "core/view/renderer.h"
 #include "tests/io/fuzz.h"
 
 #include <glib/gstdio.h>
@@ -150,7 +150,7 @@ static void try_view(const SlWorkspace *workspace)
                          .view = workspace->view,
                          .viewport = workspace->viewport};
     request.viewport.width = request.viewport.height = 8;
-    sl_frame_free(sl_engine_render(small_engine(), &request, NULL, NULL));
+    sl_frame_free(sl_render_frame(small_engine(), &request, NULL));
 }
 
 static void try_workspace(const char *path)

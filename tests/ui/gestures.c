@@ -22,7 +22,7 @@ void sl_driver_drag(SlDriver *driver, SlPoint from, SlPoint to)
 static SlPoint on_canvas(SlDriver *driver, const char *canvas, SlPoint point)
 {
     const SlFrame *frame = sl_driver_settle(driver);
-    const SlPicture *side = sl_document_get_side_picture(driver->document);
+    const SlSidePicture *side = sl_document_get_side_picture(driver->document);
     sl_viewport_to_surface(g_str_equal(canvas, "canvas") ? &frame->viewport : &side->viewport,
                            &point.x, &point.y);
     return point;

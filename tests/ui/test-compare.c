@@ -59,7 +59,7 @@ SL_DRIVER_TEST(test_difference)
     g_assert_cmpfloat(sl_driver_probe(driver, 5, 50), ==, 20);
     sl_driver_choose(driver, "compare", "Input");
     g_assert_cmpfloat(sl_driver_probe(driver, 5, 5), ==, 50);
-    g_assert_cmpfloat(sl_driver_settle(driver)->view.low, ==, -50);
+    g_assert_cmpfloat(sl_driver_settle(driver)->view.style.low, ==, -50);
 
     /* A later step serves too, until it is removed. */
     sl_driver_click(driver, "input");

@@ -47,18 +47,18 @@ SL_DRIVER_TEST(test_histogram_follows_and_sets_the_range)
 {
     g_autofree char *path = sl_test_write_image("columns.npy", 256, 40, 1, columns);
     sl_driver_start(driver, path, "expression formula=v*a a=1");
-    const SlHistogram *histogram = &sl_document_get_details(driver->document)->histogram;
+    const SlHistogram *histogram = &sl_document_get_panel_data(driver->document)->histogram;
     for (int bin = 0; bin < SL_HISTOGRAM_BINS; bin++)
         g_assert_cmpint(histogram->counts[0][bin], ==, 40);
     sl_driver_type(driver, "step-0 a", "4");
     sl_driver_settle(driver);
-    g_assert_cmpfloat(sl_document_get_details(driver->document)->histogram.high, ==, 1020);
+    g_assert_cmpfloat(sl_document_get_panel_data(driver->document)->histogram.high, ==, 1020);
 
     double width = gtk_widget_get_width(sl_driver_find(driver, "histogram"));
     GObject *drag = sl_driver_find_controller(driver, "histogram", GTK_TYPE_GESTURE_DRAG);
     g_signal_emit_by_name(drag, "drag-begin", width - 8, 20.0);
     g_signal_emit_by_name(drag, "drag-update", 8 - width / 2, 0.0);
-    g_assert_cmpfloat_with_epsilon(sl_driver_settle(driver)->view.high, 510, 3);
+    g_assert_cmpfloat_with_epsilon(sl_driver_settle(driver)->view.style.high, 510, 3);
     g_assert_cmpint(abs(grey_at(driver, 64, 20) - 128), <=, 1);
     sl_driver_click(driver, "full-range");
     g_assert_cmpint(grey_at(driver, 64, 20), ==, 64);
@@ -71,7 +71,7 @@ SL_DRIVER_TEST(test_auto_contrast_ignores_a_hot_pixel)
     g_assert_cmpint(grey_at(driver, 128, 50), ==, 0);
     sl_driver_click(driver, "auto-contrast");
     g_assert_cmpint(abs(grey_at(driver, 128, 50) - 128), <=, 2);
-    g_assert_cmpfloat(sl_document_get_details(driver->document)->histogram.high, <, 400);
+    g_assert_cmpfloat(sl_document_get_panel_data(driver->document)->histogram.high, <, 400);
     sl_driver_compare_with_cli(driver, "png", "--auto-contrast", NULL);
 }
 
@@ -173,8 +173,9 @@ SL_DRIVER_TEST(test_playing_goes_round)
     open_with_axes(driver, path, data, (SlPixelSize){0});
     sl_driver_click(driver, button);
     for (int64_t index = 3; index < 7; index++)
-        SL_WAIT_UNTIL((in_time ? sl_document_get_frame(driver->document)->view.t
-                               : sl_document_get_frame(driver->document)->view.z) == index % 5);
+        SL_WAIT_UNTIL((in_time
+                           ? sl_document_get_frame(driver->document)->view.content.t
+                           : sl_document_get_frame(driver->document)->view.content.z) == index % 5);
     sl_driver_click(driver, button);
     sl_driver_settle(driver);
     int frames = driver->frames;

@@ -150,7 +150,7 @@ static void test_drag(SlDriver *driver, const void *data)
     int count = sl_document_count_steps(driver->document);
     const SlFrame *frame = sl_driver_settle(driver);
     g_assert_null(frame->error);
-    g_assert_cmpint(frame->view.step, ==, count - 1);
+    g_assert_cmpint(frame->view.content.step, ==, count - 1);
     g_assert_cmpint(sl_recipe_common_steps(frame->recipe, sl_document_get_recipe(driver->document)),
                     ==, count);
     save_screenshot(driver, test->name);

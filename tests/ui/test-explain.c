@@ -24,7 +24,7 @@ static void explain(SlDriver *driver, SlPixelFunc pixel, const char *steps)
 {
     g_autofree char *path = sl_test_write_image("input.npy", 64, 64, 1, pixel);
     sl_driver_start(driver, path, steps);
-    if (!sl_document_get_view(driver->document).explains)
+    if (!sl_document_get_view(driver->document).panes.explains)
         sl_driver_click(driver, "explain");
     sl_driver_settle(driver);
 }
@@ -34,7 +34,7 @@ SL_DRIVER_TEST(test_editing_weights)
     explain(driver, one_spot, "convolve kernel=0,0,0;0,1,0;0,0,0");
     sl_driver_type(driver, "weight-2-1", "0,5");
     g_assert_cmpfloat(sl_driver_probe(driver, 46, 12), ==, 50);
-    const SlStencil *response = sl_document_get_details(driver->document)->response;
+    const SlStencil *response = sl_document_get_panel_data(driver->document)->response;
     for (int u = 0; u < SL_RESPONSE_SIDE; u++) /* |1 + 0.5 exp(-i w)| */
         g_assert_cmpfloat_with_epsilon(response->weights[u], sqrt(1.25 + cos(G_PI * (u - 32) / 32)),
                                        1e-12);
@@ -90,7 +90,7 @@ static double distance_to_line(const GArray *ends, SlPoint point)
 SL_DRIVER_TEST(test_a_spot_and_its_trace)
 {
     explain(driver, one_spot, data);
-    if (!sl_document_get_details(driver->document)->shows_transform)
+    if (!sl_document_get_panel_data(driver->document)->shows_transform)
         sl_driver_click(driver, "result");
     sl_driver_hover(driver, "side-canvas", spot);
     g_autoptr(GArray) trace = sl_link_trace(sl_document_get_link(driver->document), spot, false);
@@ -179,8 +179,9 @@ SL_DRIVER_TEST(test_every_demonstration_runs)
         sl_driver_click(driver, card);
         const SlFrame *frame = sl_driver_settle(driver);
         g_assert_null(frame->error);
-        g_assert_cmpint(frame->view.step, ==, sl_document_count_steps(driver->document) - 1);
-        g_assert_cmpint(demo->step, <=, frame->view.step);
+        g_assert_cmpint(frame->view.content.step, ==,
+                        sl_document_count_steps(driver->document) - 1);
+        g_assert_cmpint(demo->step, <=, frame->view.content.step);
         g_assert_cmpstr(sl_driver_read(driver, "advice"), ==, demo->advice);
         g_assert_false(sl_document_is_modified(driver->document));
         sl_driver_act(driver, "win.gallery", NULL);

@@ -23,7 +23,7 @@ static double value_on_card(SlDriver *driver, const char *name)
 {
     const SlFrame *frame = sl_driver_settle(driver);
     g_assert_cmpstr(frame->error, ==, NULL);
-    g_autofree char *path = g_strdup_printf("step-%d values", frame->view.step);
+    g_autofree char *path = g_strdup_printf("step-%d values", frame->view.content.step);
     g_autofree char *start = g_strconcat(name, ": ", NULL);
     const char *found = strstr(sl_driver_read(driver, path), start);
     g_assert_nonnull(found);
@@ -32,7 +32,7 @@ static double value_on_card(SlDriver *driver, const char *name)
 
 static double chosen_cell(SlDriver *driver, const char *column)
 {
-    int step = sl_driver_settle(driver)->view.step;
+    int step = sl_driver_settle(driver)->view.content.step;
     const SlTable *table = sl_document_get_findings(driver->document, step)->table;
     int64_t row = sl_document_find_chosen_row(driver->document, table);
     g_assert_cmpint(row, >=, 0);
@@ -93,12 +93,12 @@ SL_DRIVER_TEST(test_porosity)
     click_object(driver, (SlPoint){44, 20});
     g_assert_cmpfloat(chosen_cell(driver, "size"), ==, 925);
     g_assert_cmpfloat(chosen_cell(driver, "z"), ==, 48);
-    g_assert_cmpint(sl_driver_settle(driver)->view.z, ==, 45);
+    g_assert_cmpint(sl_driver_settle(driver)->view.content.z, ==, 45);
 
     GtkSelectionModel *rows = gtk_column_view_get_model(sl_driver_find(driver, "table-columns"));
     gtk_selection_model_select_item(rows, 0, TRUE);
     g_assert_cmpfloat(chosen_cell(driver, "label"), ==, 1);
-    g_assert_cmpint(sl_driver_settle(driver)->view.z, ==, 16);
+    g_assert_cmpint(sl_driver_settle(driver)->view.content.z, ==, 16);
     sl_driver_compare_with_cli(driver, "csv", NULL);
 }
 

@@ -45,11 +45,11 @@ SL_DRIVER_TEST(test_steps_and_sweeps)
     SL_WAIT_UNTIL(gtk_widget_get_mapped(sl_driver_find(driver, "canvas")));
     g_assert_cmpfloat(sl_driver_param(driver, 0, "size"), ==, 1);
     sl_press_keys(driver, "ctrl+d alt+Right");
-    g_assert_cmpint(sl_driver_settle(driver)->view.compare, ==, SL_COMPARE_WIPE);
-    g_assert_cmpint(sl_driver_settle(driver)->view.z, ==, 3);
+    g_assert_cmpint(sl_driver_settle(driver)->view.content.compare, ==, SL_COMPARE_WIPE);
+    g_assert_cmpint(sl_driver_settle(driver)->view.content.z, ==, 3);
     tab_to(driver, "histogram");
     sl_press_keys(driver, "shift+Left");
-    g_assert_cmpfloat(sl_driver_settle(driver)->view.high, <, ramp(60, 60, 3));
+    g_assert_cmpfloat(sl_driver_settle(driver)->view.style.high, <, ramp(60, 60, 3));
 }
 
 SL_DRIVER_TEST(test_undo_from_within_a_field)
@@ -74,7 +74,7 @@ SL_DRIVER_TEST(test_the_pointer)
     start(driver);
     sl_press_keys(driver, "ctrl+k shift+Right ctrl+shift+Up Home");
     SL_WAIT_UNTIL(g_str_has_suffix(sl_driver_read(driver, "readout"), " 21431"));
-    const SlTable *profile = sl_document_get_details(driver->document)->profile;
+    const SlTable *profile = sl_document_get_panel_data(driver->document)->profile;
     g_assert_cmpfloat(sl_table_row(profile, 0)[1], ==, ramp(31, 14, 2));
 
     sl_driver_add_step(driver, "statistics");

@@ -28,7 +28,7 @@ static void assert_mask(SlDriver *driver, const char *text, double middle_x, dou
 static void draw(SlDriver *driver, const char *shape)
 {
     sl_driver_choose(driver, "step-0 mask", shape);
-    g_assert_cmpint(sl_driver_settle(driver)->view.step, ==, SL_STEP_INPUT);
+    g_assert_cmpint(sl_driver_settle(driver)->view.content.step, ==, SL_STEP_INPUT);
     g_assert_nonnull(strstr(sl_driver_read(driver, "badge"), "corner"));
 }
 

@@ -20,7 +20,7 @@ SL_DRIVER_TEST(test_scan_brings_its_steps)
     sl_driver_assert_steps(driver, USUAL_STEPS);
     const SlFrame *frame = sl_driver_settle(driver);
     g_assert_null(frame->error);
-    g_assert_cmpint(frame->view.step, ==, 3);
+    g_assert_cmpint(frame->view.content.step, ==, 3);
     g_assert_cmpint(frame->info.shape.y, ==, frame->info.shape.x);
     sl_driver_compare_with_cli(driver, "png", NULL);
 
@@ -66,7 +66,7 @@ static void assert_shown(SlDriver *driver, const char *button, const char *title
     g_assert_true(gtk_toggle_button_get_active(sl_driver_find(driver, button)));
     g_assert_cmpstr(sl_driver_read(driver, "view-title"), ==, sl_op_find(title, NULL)->title);
     g_assert_true(sl_shape_equal(frame->info.shape, shape));
-    g_assert_cmpint(frame->view.z, ==, z);
+    g_assert_cmpint(frame->view.content.z, ==, z);
     g_assert_cmpstr(field_text(driver, "slice"), ==, sl_number_format((double)z).text);
 }
 

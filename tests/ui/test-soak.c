@@ -112,16 +112,16 @@ static void change_view(Soak *soak)
 {
     SlView view = sl_document_get_view(soak->document);
     int steps = sl_document_count_steps(soak->document);
-    view.step = draw(soak, steps + 1) + SL_STEP_INPUT;
-    view.show = draw(soak, SL_SHOW_SINOGRAM + 1);
-    view.plane = draw(soak, SL_PLANE_YZ + 1);
-    view.label_style = draw(soak, SL_LABELS_OUTLINE + 1);
-    view.compare = draw(soak, SL_COMPARE_DIFFERENCE + 1);
-    view.reference = draw(soak, steps + 2) + SL_STEP_BEFORE;
-    view.is_log = draw(soak, 2);
-    view.trims = draw(soak, 2);
-    view.explains = draw(soak, 2);
-    sl_view_choose_slice(&view, draw(soak, 30), 0);
+    view.content.step = draw(soak, steps + 1) + SL_STEP_INPUT;
+    view.content.show = draw(soak, SL_SHOW_SINOGRAM + 1);
+    view.content.plane = draw(soak, SL_PLANE_YZ + 1);
+    view.style.label_style = draw(soak, SL_LABELS_OUTLINE + 1);
+    view.content.compare = draw(soak, SL_COMPARE_DIFFERENCE + 1);
+    view.content.reference = draw(soak, steps + 2) + SL_STEP_BEFORE;
+    view.style.is_log = draw(soak, 2);
+    view.style.trims = draw(soak, 2);
+    view.panes.explains = draw(soak, 2);
+    sl_content_choose_slice(&view.content, draw(soak, 30), 0);
     sl_document_set_view(soak->document, view);
     sl_document_probe(soak->document, draw(soak, 60), 3);
 }
@@ -198,7 +198,7 @@ static Memory come_to_rest(Soak *soak, GBytes **picture)
     SL_WAIT_UNTIL(sl_document_get_activity(soak->document).opens == 0);
     cancel(soak);
     sl_document_remove_all_steps(soak->document);
-    sl_document_set_view(soak->document, (SlView){.step = SL_STEP_INPUT});
+    sl_document_set_view(soak->document, (SlView){.content.step = SL_STEP_INPUT});
     sl_driver_open(soak->driver, soak->inputs->pdata[0]);
     close_dialogs(soak);
     const SlFrame *frame = sl_driver_settle(soak->driver);

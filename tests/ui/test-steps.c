@@ -107,7 +107,7 @@ SL_DRIVER_TEST(test_hough_lines_brings_its_edges)
     sl_driver_add_step(driver, "hough-lines");
     sl_driver_assert_steps(driver, "canny hough-lines");
     const SlFrame *frame = sl_driver_settle(driver);
-    g_assert_cmpint(frame->view.show, ==, SL_SHOW_PICTURE);
+    g_assert_cmpint(frame->view.content.show, ==, SL_SHOW_PICTURE);
     g_assert_cmpuint(frame->overlays->len, ==, 2);
 
     double x = 20;

@@ -45,7 +45,7 @@ SL_DRIVER_TEST(test_reopens_after_its_folder_has_moved)
     g_assert_true(sl_document_is_modified(driver->document));
     sl_driver_act(driver, "win.save", NULL);
     g_autoptr(SlWorkspace) saved = sl_workspace_load(moved, NULL);
-    g_assert_cmpfloat(saved->view.gamma, ==, 2);
+    g_assert_cmpfloat(saved->view.style.gamma, ==, 2);
 
     adw_split_button_popup(sl_driver_find(driver, "open"));
     SL_WAIT_UNTIL(sl_driver_find_text("Recent"));
@@ -58,11 +58,12 @@ SL_DRIVER_TEST(test_version_1)
         driver, g_test_get_filename(G_TEST_DIST, "ui", "workspaces", "version-1.slicelens", NULL));
     sl_driver_assert_steps(driver, "gaussian threshold");
     const SlFrame *frame = sl_driver_settle(driver);
-    g_assert_true(frame->view.step == 0 && frame->view.plane == SL_PLANE_XZ && frame->view.z == 40);
-    g_assert_true(frame->view.low == 10 && frame->view.gamma == 0.8 &&
+    g_assert_true(frame->view.content.step == 0 && frame->view.content.plane == SL_PLANE_XZ &&
+                  frame->view.content.z == 40);
+    g_assert_true(frame->view.style.low == 10 && frame->view.style.gamma == 0.8 &&
                   frame->viewport.stretch == 2);
     g_assert_cmpstr(sl_driver_read(driver, "left-caption"), ==, "Input");
-    g_assert_cmpint(sl_document_get_details(driver->document)->profile->rows, ==, 67);
+    g_assert_cmpint(sl_document_get_panel_data(driver->document)->profile->rows, ==, 67);
 }
 
 SL_DRIVER_TEST(test_faults_are_named)

@@ -119,7 +119,7 @@ static bool run_batch(int argc, char **argv, SlBatchCounts *counts, GError **err
     batch.data = &progress;
     batch.shard = workers.shard;
     batch.job.recipe = recipe;
-    batch.job.view.step = sl_recipe_length(recipe) - 1;
+    batch.job.view.content.step = sl_recipe_length(recipe) - 1;
     sl_interrupt_catch();
     bool is_complete = sl_batch_run(crew, &batch, counts, error);
     sl_cli_progress_erase(&progress);

@@ -10,9 +10,10 @@
 static bool parse_range(const char *text, SlView *view, GError **error)
 {
     g_auto(GStrv) ends = g_strsplit(text, ",", 0);
-    view->has_range = g_strv_length(ends) == 2 && sl_number_parse(ends[0], &view->low) &&
-                      sl_number_parse(ends[1], &view->high) && view->low < view->high;
-    return view->has_range ||
+    view->style.has_range =
+        g_strv_length(ends) == 2 && sl_number_parse(ends[0], &view->style.low) &&
+        sl_number_parse(ends[1], &view->style.high) && view->style.low < view->style.high;
+    return view->style.has_range ||
            sl_fail(error, SL_ERROR_USAGE, _("--range: '%s' is not LO,HI with LO below HI"), text);
 }
 
@@ -39,23 +40,23 @@ static bool parse_view(const SlCliPictureFlags *given, SlView *view, GError **er
         !parse_named("--plane", given->plane, sl_plane_names, 0, &plane, error) ||
         !parse_named("--labels", given->labels, sl_label_style_names, 0, &labels, error))
         return false;
-    *view = (SlView){.z = SL_MIDDLE_SLICE,
-                     .show = (SlShow)show,
-                     .plane = (SlPlane)plane,
-                     .label_style = (SlLabelStyle)labels,
-                     .overlays = given->overlays != NULL,
-                     .is_log = given->log != NULL,
-                     .trims = given->auto_contrast != NULL,
-                     .is_composite = given->composite != NULL};
+    *view = (SlView){.content.z = SL_MIDDLE_SLICE,
+                     .content.show = (SlShow)show,
+                     .content.plane = (SlPlane)plane,
+                     .style.label_style = (SlLabelStyle)labels,
+                     .content.overlays = given->overlays != NULL,
+                     .style.is_log = given->log != NULL,
+                     .style.trims = given->auto_contrast != NULL,
+                     .content.is_composite = given->composite != NULL};
     if (given->colormap) {
-        view->colormap = sl_colormap_find(given->colormap, error);
-        if (view->colormap < 0)
+        view->style.colormap = sl_colormap_find(given->colormap, error);
+        if (view->style.colormap < 0)
             return sl_cli_blame("--colormap", error);
     }
-    return sl_cli_parse_index("--channel", given->channel, &view->channel, error) &&
-           sl_cli_parse_index("--time", given->time, &view->t, error) &&
-           sl_cli_parse_index("--at", given->at, &view->z, error) &&
-           parse_positive("--gamma", given->gamma, &view->gamma, error) &&
+    return sl_cli_parse_index("--channel", given->channel, &view->content.channel, error) &&
+           sl_cli_parse_index("--time", given->time, &view->content.t, error) &&
+           sl_cli_parse_index("--at", given->at, &view->content.z, error) &&
+           parse_positive("--gamma", given->gamma, &view->style.gamma, error) &&
            (!given->range || parse_range(given->range, view, error));
 }
 

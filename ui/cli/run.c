@@ -229,7 +229,7 @@ static bool run(int argc, char **argv, GError **error)
 
     job.input = input;
     job.recipe = recipe;
-    job.view.step = sl_recipe_length(recipe) - 1;
+    job.view.content.step = sl_recipe_length(recipe) - 1;
     SlShardOutcome outcome = {0};
     if (!carry_out(&given, &job, workers.shard, sl_crew_engine(crew), notes, &outcome, error))
         return false;

@@ -1,6 +1,7 @@
 #include "ui/cli/bench/check.h"
 
 #include "core/data/number.h"
+#include "core/view/renderer.h"
 
 /* Of a step's named values, which add up the samples' own errors. */
 #define VALUE_ERROR 1e-3
@@ -100,7 +101,7 @@ bool sl_trial_check_samples(const SlBenchTrial *trial, SlBox box, const void *sa
 bool sl_trial_check_frame(const SlBenchTrial *trial, const SlRequest *request, const SlFrame *frame,
                           GError **error)
 {
-    g_autoptr(SlFrame) expected = sl_engine_render(trial->setup->reference, request, NULL, NULL);
+    g_autoptr(SlFrame) expected = sl_render_frame(trial->setup->reference, request, NULL);
     if (expected->error)
         return sl_fail(error, SL_ERROR_DATA, "%s", expected->error);
     const uint8_t *found = cairo_image_surface_get_data(frame->surface);
@@ -108,7 +109,7 @@ bool sl_trial_check_frame(const SlBenchTrial *trial, const SlRequest *request, c
     int64_t count = (int64_t)4 * frame->viewport.width * frame->viewport.height, wrong = 0;
     for (int64_t i = 0; i < count; i++)
         wrong += abs(found[i] - wanted[i]) > LEVELS;
-    int last = request->view.step;
+    int last = request->view.content.step;
     return check_share(wrong, count, PICTURE_SHARE, error) &&
            check_values(frame->steps[last].findings, expected->steps[last].findings, error);
 }

@@ -46,9 +46,9 @@ static SlRequest request_of(const SlBenchTrial *trial)
     return (SlRequest){
         .input = trial->input,
         .recipe = trial->recipe,
-        .view = {.step = sl_recipe_length(trial->recipe) - 1,
-                 .z = SL_MIDDLE_SLICE,
-                 .overlays = true},
+        .view = {.content.step = sl_recipe_length(trial->recipe) - 1,
+                 .content.z = SL_MIDDLE_SLICE,
+                 .content.overlays = true},
         .viewport = {.width = 1920, .height = 1080},
     };
 }

@@ -10,12 +10,13 @@
 
 bool sl_canvas_find_handle(SlCanvas *self, graphene_point_t *position)
 {
-    const SlDetails *details = sl_document_get_details(self->document);
+    const SlPanelData *panel_data = sl_document_get_panel_data(self->document);
     bool shows_input =
-        self->is_side ? details->link &&
-                            sl_document_get_side_picture(self->document) == &details->counterpart &&
-                            details->counterpart.view.show == SL_SHOW_PICTURE
-                      : sl_document_shows_input_pixels(self->document);
+        self->is_side
+            ? panel_data->link &&
+                  sl_document_get_side_picture(self->document) == &panel_data->counterpart &&
+                  panel_data->counterpart.view.content.show == SL_SHOW_PICTURE
+            : sl_document_shows_input_pixels(self->document);
     if (!shows_input || sl_document_is_drawing(self->document, NULL))
         return false;
     SlViewport viewport = sl_canvas_viewport(self);
@@ -25,7 +26,8 @@ bool sl_canvas_find_handle(SlCanvas *self, graphene_point_t *position)
 bool sl_canvas_find_profile(SlCanvas *self, SlPoint ends[2])
 {
     SlView view = sl_document_get_view(self->document);
-    if (self->is_side || !view.has_profile || !sl_document_get_details(self->document)->profile)
+    if (self->is_side || !view.panes.has_profile ||
+        !sl_document_get_panel_data(self->document)->profile)
         return false;
     sl_view_profile_line(&view, sl_document_get_frame(self->document)->info.shape, ends);
     return true;
@@ -41,7 +43,7 @@ static void snapshot_choice(SlCanvas *self, GtkSnapshot *snapshot, const SlViewp
     if (object.shape == SL_OVERLAY_CIRCLE)
         object.size += CHOICE_MARGIN * scale / viewport->zoom;
     cairo_t *cr = sl_snapshot_surface(snapshot, viewport, scale);
-    if (object.z >= 0 && object.z != sl_document_get_frame(self->document)->view.z)
+    if (object.z >= 0 && object.z != sl_document_get_frame(self->document)->view.content.z)
         cairo_set_dash(cr, (const double[]){6.0 * scale}, 1, 0);
     sl_overlay_trace(cr, object, viewport, scale);
     sl_stroke_highlight(cr, scale);
@@ -50,10 +52,10 @@ static void snapshot_choice(SlCanvas *self, GtkSnapshot *snapshot, const SlViewp
 
 static void snapshot_overlays(SlCanvas *self, GtkSnapshot *snapshot, const SlViewport *viewport)
 {
-    const SlPicture *side = sl_document_get_side_picture(self->document);
+    const SlSidePicture *side = sl_document_get_side_picture(self->document);
     const SlFrame *frame = sl_document_get_frame(self->document);
     const GArray *overlays = self->is_side ? (side ? side->overlays : NULL) : frame->overlays;
-    if (!frame->view.overlays || !overlays || overlays->len == 0)
+    if (!frame->view.content.overlays || !overlays || overlays->len == 0)
         return;
     cairo_t *cr = sl_snapshot_surface(snapshot, viewport, sl_canvas_scale(self));
     double divide;
@@ -154,10 +156,10 @@ static GArray *trace_pointer(SlCanvas *self, const SlLink *link, bool is_transfo
     bool is_here = pointer.is_on_side == self->is_side;
     if (pointer.is_set && link && !is_here)
         return sl_link_trace(link, pointer.at, !is_transform);
-    bool is_wanted = is_here
-                         ? link || pointer.is_from_keys ||
-                               (view.explains && sl_document_get_details(self->document)->response)
-                         : view.compare == SL_COMPARE_SIDE_BY_SIDE;
+    bool is_wanted =
+        is_here ? link || pointer.is_from_keys ||
+                      (view.panes.explains && sl_document_get_panel_data(self->document)->response)
+                : view.content.compare == SL_COMPARE_SIDE_BY_SIDE;
     GArray *curve = g_array_new(FALSE, FALSE, sizeof(SlPoint));
     if (pointer.is_set && is_wanted && sl_canvas_holds(self, pointer.at))
         g_array_append_val(curve, pointer.at);
@@ -167,7 +169,8 @@ static GArray *trace_pointer(SlCanvas *self, const SlLink *link, bool is_transfo
 static void snapshot_pointer(SlCanvas *self, GtkSnapshot *snapshot, const SlViewport *viewport)
 {
     const SlLink *link = sl_document_get_link(self->document);
-    bool is_transform = sl_document_get_details(self->document)->shows_transform != self->is_side;
+    bool is_transform =
+        sl_document_get_panel_data(self->document)->shows_transform != self->is_side;
     g_autoptr(GArray) curve = trace_pointer(self, link, is_transform);
     self->shows_pointer = curve->len > 0;
     if (!self->shows_pointer)

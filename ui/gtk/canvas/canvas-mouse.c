@@ -146,10 +146,12 @@ void sl_canvas_set_profile(SlCanvas *self, SlPoint start, SlPoint end)
     const SlViewport *image = &self->picture.rendered;
     const double ends[] = {start.x, start.y, end.x, end.y};
     for (int i = 0; i < 4; i++)
-        view.profile[i] = CLAMP(round(ends[i]) + 0.0, 0,
-                                (double)(i % 2 ? image->image_height : image->image_width) - 1);
-    view.has_profile = true;
-    if (view.profile[0] != view.profile[2] || view.profile[1] != view.profile[3])
+        view.panes.profile[i] =
+            CLAMP(round(ends[i]) + 0.0, 0,
+                  (double)(i % 2 ? image->image_height : image->image_width) - 1);
+    view.panes.has_profile = true;
+    if (view.panes.profile[0] != view.panes.profile[2] ||
+        view.panes.profile[1] != view.panes.profile[3])
         sl_document_set_view(self->document, view);
 }
 

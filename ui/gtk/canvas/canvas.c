@@ -17,8 +17,9 @@ static bool is_fixed(SlCanvas *self)
 {
     const SlViewport *own = &self->picture.rendered;
     SlShape shape = sl_document_get_frame(self->document)->info.shape;
-    return self->is_side && (sl_document_get_view(self->document).compare == SL_COMPARE_OFF ||
-                             own->image_width != shape.x || own->image_height != shape.y);
+    return self->is_side &&
+           (sl_document_get_view(self->document).content.compare == SL_COMPARE_OFF ||
+            own->image_width != shape.x || own->image_height != shape.y);
 }
 
 static SlViewport viewport_of(SlCanvas *self, const SlLayer *layer)
@@ -110,8 +111,8 @@ void sl_canvas_set_zoom(SlCanvas *self, double zoom)
 static void update_layers(SlCanvas *self)
 {
     const SlFrame *frame = sl_document_get_frame(self->document);
-    const SlPicture *reference = &sl_document_get_details(self->document)->reference;
-    const SlPicture *side = sl_document_get_side_picture(self->document);
+    const SlSidePicture *reference = &sl_document_get_panel_data(self->document)->reference;
+    const SlSidePicture *side = sl_document_get_side_picture(self->document);
     if (self->is_side) {
         sl_layer_set(&self->picture, side ? side->surface : NULL, side ? &side->viewport : NULL);
     } else if (frame) {
@@ -139,8 +140,8 @@ static void on_view_changed(SlCanvas *self)
 static void on_pointed(SlCanvas *self)
 {
     SlView view = sl_document_get_view(self->document);
-    if (view.explains || view.compare == SL_COMPARE_SIDE_BY_SIDE || self->shows_pointer ||
-        sl_document_get_pointer(self->document).is_from_keys)
+    if (view.panes.explains || view.content.compare == SL_COMPARE_SIDE_BY_SIDE ||
+        self->shows_pointer || sl_document_get_pointer(self->document).is_from_keys)
         gtk_widget_queue_draw(GTK_WIDGET(self));
 }
 
@@ -163,7 +164,7 @@ bool sl_canvas_find_wipe(SlCanvas *self, double *x)
 {
     *x = round(self->wipe * gtk_widget_get_width(GTK_WIDGET(self)));
     return self->reference.texture &&
-           sl_document_get_view(self->document).compare == SL_COMPARE_WIPE;
+           sl_document_get_view(self->document).content.compare == SL_COMPARE_WIPE;
 }
 
 /* Between two positions across the widget. */

@@ -41,9 +41,9 @@ static char *describe_state(SlCaptions *self)
         return g_strdup(frame ? _("Out of date: updating…") : _("Computing…"));
     if (is_partial)
         return g_strdup(_("Partial result: still iterating…"));
-    bool lacks_difference = frame && !activity.is_pending &&
-                            frame->view.compare == SL_COMPARE_OFF &&
-                            sl_document_get_view(self->document).compare == SL_COMPARE_DIFFERENCE;
+    bool lacks_difference =
+        frame && !activity.is_pending && frame->view.content.compare == SL_COMPARE_OFF &&
+        sl_document_get_view(self->document).content.compare == SL_COMPARE_DIFFERENCE;
     return lacks_difference ? g_strdup(_("No difference is shown: the sizes or channels differ"))
                             : NULL;
 }
@@ -70,24 +70,25 @@ static const char *link_title(const SlLink *link, bool is_transform)
 static void update_sides(SlCaptions *self)
 {
     const SlFrame *frame = sl_document_get_frame(self->document);
-    const SlDetails *details = sl_document_get_details(self->document);
+    const SlPanelData *panel_data = sl_document_get_panel_data(self->document);
     const SlLink *link = sl_document_get_link(self->document);
-    SlCompare compare = sl_document_get_view(self->document).compare;
-    bool has_reference = details->reference.surface != NULL;
+    SlCompare compare = sl_document_get_view(self->document).content.compare;
+    bool has_reference = panel_data->reference.surface != NULL;
     g_autofree char *left = NULL, *right = NULL;
     if (has_reference && sl_document_is_peeking(self->document)) {
-        right = sl_step_caption(self->document, details->reference.step);
+        right = sl_step_caption(self->document, panel_data->reference.step);
     } else if (has_reference &&
                (compare == SL_COMPARE_WIPE || compare == SL_COMPARE_SIDE_BY_SIDE)) {
-        left = sl_step_caption(self->document, details->reference.step);
-        right = sl_step_caption(self->document, frame->view.step);
-    } else if (frame && frame->view.compare == SL_COMPARE_DIFFERENCE && !frame->is_partial) {
+        left = sl_step_caption(self->document, panel_data->reference.step);
+        right = sl_step_caption(self->document, frame->view.content.step);
+    } else if (frame && frame->view.content.compare == SL_COMPARE_DIFFERENCE &&
+               !frame->is_partial) {
         g_autofree char *first = sl_step_caption(self->document, frame->shown_step);
         g_autofree char *second = sl_step_caption(self->document, frame->subtracted_step);
         right = g_strdup_printf("%s  −  %s", first, second);
     } else if (link) {
-        left = g_strdup(link_title(link, !details->shows_transform));
-        right = g_strdup(link_title(link, details->shows_transform));
+        left = g_strdup(link_title(link, !panel_data->shows_transform));
+        right = g_strdup(link_title(link, panel_data->shows_transform));
     }
     sl_label_show(self->left, left);
     sl_label_show(self->right, right);

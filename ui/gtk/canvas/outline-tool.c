@@ -52,7 +52,7 @@ static SlOutline *outline_in_view(SlOutlineTool *tool)
 {
     bool is_shown = sl_document_shows_input_pixels(tool->document) &&
                     !sl_document_is_drawing(tool->document, NULL) &&
-                    sl_document_get_view(tool->document).overlays;
+                    sl_document_get_view(tool->document).content.overlays;
     return is_shown ? sl_document_get_outline(tool->document) : NULL;
 }
 

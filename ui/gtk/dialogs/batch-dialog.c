@@ -203,13 +203,14 @@ static void on_start(SlBatchDialog *self)
     SlBatch batch = {
         .inputs = (const char *const *)inputs,
         .job = {.recipe = recipe,
-                .view = {.step = sl_recipe_length(recipe) - 1, .z = SL_MIDDLE_SLICE}},
+                .view = {.content.step = sl_recipe_length(recipe) - 1,
+                         .content.z = SL_MIDDLE_SLICE}},
         .folder = self->folder,
         .extension = extensions[adw_combo_row_get_selected(self->format)],
     };
     if (g_strcmp0(batch.extension, "png") == 0) {
-        batch.job.view.colormap = sl_document_get_view(self->document).colormap;
-        batch.job.view.overlays = sl_document_get_view(self->document).overlays;
+        batch.job.view.style.colormap = sl_document_get_view(self->document).style.colormap;
+        batch.job.view.content.overlays = sl_document_get_view(self->document).content.overlays;
     }
     if (gtk_switch_get_active(self->opens_alike))
         batch.open = open_options(self);

@@ -158,7 +158,7 @@ void sl_figure_dialog_present(GtkWindow *parent, SlDocument *document)
     bool is_zoomed = zoomed.x.count < shape.x || zoomed.y.count < shape.y;
     bool is_calibrated = frame->info.pixel_size.x > 0;
     bool has_levels = frame->info.kind != SL_KIND_LABELS && frame->info.kind != SL_KIND_MASK &&
-                      !frame->info.is_color && !frame->view.is_composite;
+                      !frame->info.is_color && !frame->view.content.is_composite;
     self->wanted_width =
         (int)CLAMP(is_zoomed ? zoomed.x.count : shape.x, USUAL_WIDTH, SL_FIGURE_MAX_SIDE);
     gtk_widget_set_visible(self->zoomed_row, is_zoomed);

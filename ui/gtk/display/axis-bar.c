@@ -36,9 +36,9 @@ static void on_edited(SlAxisBar *self, const char *text, SlSlider *slider)
     SlShape shape = shape_in_view(self);
     value = fmax(round(value), 0);
     if (slider == self->slice)
-        sl_view_choose_slice(&view, (int64_t)fmin(value, (double)shape.z - 1), shape.z);
+        sl_content_choose_slice(&view.content, (int64_t)fmin(value, (double)shape.z - 1), shape.z);
     else if (slider == self->time)
-        view.t = (int64_t)fmin(value, (double)shape.t - 1);
+        view.content.t = (int64_t)fmin(value, (double)shape.t - 1);
     else
         sl_view_choose_channel(&view, (int64_t)fmin(value, (double)shape.c - 1));
     sl_document_set_view(self->document, view);
@@ -50,10 +50,11 @@ static void advance(SlAxisBar *self, bool in_time, int steps)
     SlView view = sl_document_get_view(self->document);
     SlShape shape = shape_in_view(self);
     if (in_time)
-        view.t = (MIN(view.t, shape.t - 1) + steps + shape.t) % shape.t;
+        view.content.t = (MIN(view.content.t, shape.t - 1) + steps + shape.t) % shape.t;
     else
-        sl_view_choose_slice(&view, (sl_view_slice(&view, shape.z) + steps + shape.z) % shape.z,
-                             shape.z);
+        sl_content_choose_slice(
+            &view.content, (sl_content_slice(&view.content, shape.z) + steps + shape.z) % shape.z,
+            shape.z);
     sl_document_set_view(self->document, view);
 }
 
@@ -77,9 +78,9 @@ static void on_channel_toggled(SlAxisBar *self)
     if (self->is_updating)
         return;
     SlView view = sl_document_get_view(self->document);
-    view.hidden_channels = 0;
+    view.style.hidden_channels = 0;
     for (int channel = 0; channel < SL_COMPOSITE_CHANNELS; channel++)
-        view.hidden_channels |=
+        view.style.hidden_channels |=
             (unsigned)!gtk_check_button_get_active(self->channel_checks[channel]) << channel;
     sl_document_set_view(self->document, view);
 }
@@ -99,12 +100,12 @@ static bool update_axis(GtkWidget *box, SlSlider *slider, const char *label, int
 
 static const char *slice_label(const SlFrame *frame)
 {
-    if (frame->view.plane != SL_PLANE_XY)
-        return frame->view.plane == SL_PLANE_XZ ? _("Row") : _("Column");
-    if (frame->view.show == SL_SHOW_SINOGRAM)
+    if (frame->view.content.plane != SL_PLANE_XY)
+        return frame->view.content.plane == SL_PLANE_XZ ? _("Row") : _("Column");
+    if (frame->view.content.show == SL_SHOW_SINOGRAM)
         return _("Detector row");
     bool is_projection =
-        frame->view.show == SL_SHOW_PROJECTION || frame->info.kind == SL_KIND_PROJECTIONS;
+        frame->view.content.show == SL_SHOW_PROJECTION || frame->info.kind == SL_KIND_PROJECTIONS;
     return is_projection ? _("Projection") : _("Slice");
 }
 
@@ -113,24 +114,25 @@ static void update(SlAxisBar *self)
     const SlFrame *frame = sl_document_get_frame(self->document);
     /* An iteration on the way is a slice, whatever plane is to come. */
     SlView view = sl_document_get_view(self->document);
-    if (!frame || !frame->surface || (frame->is_partial && view.plane != frame->view.plane))
+    if (!frame || !frame->surface ||
+        (frame->is_partial && view.content.plane != frame->view.content.plane))
         return;
     SlShape shape = frame->info.shape;
     bool has_stack = update_axis(self->slice_box, self->slice, slice_label(frame),
-                                 sl_view_slice(&view, shape.z), shape.z);
-    has_stack |= update_axis(self->time_box, self->time, _("Time"), view.t, shape.t);
-    bool has_channels = update_axis(self->channel_row, self->channel, _("Channel"), view.channel,
-                                    frame->info.is_color ? 1 : shape.c);
+                                 sl_content_slice(&view.content, shape.z), shape.z);
+    has_stack |= update_axis(self->time_box, self->time, _("Time"), view.content.t, shape.t);
+    bool has_channels = update_axis(self->channel_row, self->channel, _("Channel"),
+                                    view.content.channel, frame->info.is_color ? 1 : shape.c);
     gtk_widget_set_visible(self->stack_row, has_stack);
     gtk_widget_set_visible(GTK_WIDGET(self), has_stack || has_channels);
-    gtk_widget_set_visible(self->planes, frame->view.show == SL_SHOW_RESULT &&
+    gtk_widget_set_visible(self->planes, frame->view.content.show == SL_SHOW_RESULT &&
                                              frame->info.kind != SL_KIND_PROJECTIONS);
-    gtk_widget_set_visible(self->shown_channels, frame->view.is_composite);
+    gtk_widget_set_visible(self->shown_channels, frame->view.content.is_composite);
     self->is_updating = true;
     for (int channel = 0; channel < SL_COMPOSITE_CHANNELS; channel++) {
         gtk_widget_set_visible(GTK_WIDGET(self->channel_checks[channel]), channel < shape.c);
         gtk_check_button_set_active(self->channel_checks[channel],
-                                    !(view.hidden_channels >> channel & 1));
+                                    !(view.style.hidden_channels >> channel & 1));
     }
     self->is_updating = false;
 }

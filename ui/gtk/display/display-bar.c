@@ -29,9 +29,9 @@ static SlView view_with_range(SlDisplayBar *self)
 {
     SlView view = sl_document_get_view(self->document);
     const SlFrame *frame = sl_document_get_frame(self->document);
-    if (!view.has_range && frame) {
-        view.low = frame->view.low;
-        view.high = frame->view.high;
+    if (!view.style.has_range && frame) {
+        view.style.low = frame->view.style.low;
+        view.style.high = frame->view.style.high;
     }
     return view;
 }
@@ -39,14 +39,14 @@ static SlView view_with_range(SlDisplayBar *self)
 static void on_range_edited(SlDisplayBar *self, double value, gboolean is_high)
 {
     SlView view = view_with_range(self);
-    *(is_high ? &view.high : &view.low) = value;
+    *(is_high ? &view.style.high : &view.style.low) = value;
     /* One end pushes the other along, so that the range never turns over. */
     double gap = fmax(fabs(value) * 1e-3, 1e-12);
-    if (view.low >= view.high && is_high)
-        view.low = sl_round_to_resolution(view.high - gap, gap);
-    else if (view.low >= view.high)
-        view.high = sl_round_to_resolution(view.low + gap, gap);
-    view.has_range = true;
+    if (view.style.low >= view.style.high && is_high)
+        view.style.low = sl_round_to_resolution(view.style.high - gap, gap);
+    else if (view.style.low >= view.style.high)
+        view.style.high = sl_round_to_resolution(view.style.low + gap, gap);
+    view.style.has_range = true;
     sl_document_set_view(self->document, view);
 }
 
@@ -60,17 +60,17 @@ static void on_limit_typed(SlDisplayBar *self, const char *text, SlField *field)
 static void on_automatic_clicked(SlDisplayBar *self, GtkToggleButton *button)
 {
     SlView view = sl_document_get_view(self->document);
-    sl_view_forget_ranges(&view);
-    view.trims = button == self->auto_contrast;
+    sl_style_forget_ranges(&view.style);
+    view.style.trims = button == self->auto_contrast;
     sl_document_set_view(self->document, view);
 }
 
 static void on_gamma_edited(SlDisplayBar *self, const char *text)
 {
     SlView view = sl_document_get_view(self->document);
-    if (!sl_read_number(self->document, text, &view.gamma))
+    if (!sl_read_number(self->document, text, &view.style.gamma))
         return;
-    view.gamma = CLAMP(view.gamma, 1.0 / SL_MAX_GAMMA, SL_MAX_GAMMA);
+    view.style.gamma = CLAMP(view.style.gamma, 1.0 / SL_MAX_GAMMA, SL_MAX_GAMMA);
     sl_document_set_view(self->document, view);
 }
 
@@ -79,7 +79,7 @@ static void on_colormap_chosen(SlDisplayBar *self)
     if (self->is_updating || !self->document)
         return;
     SlView view = sl_document_get_view(self->document);
-    view.colormap = (int)gtk_drop_down_get_selected(self->colormap);
+    view.style.colormap = (int)gtk_drop_down_get_selected(self->colormap);
     sl_document_set_view(self->document, view);
 }
 
@@ -98,18 +98,19 @@ static void update(SlDisplayBar *self)
         return;
 
     self->is_updating = true;
-    sl_field_show(self->low, sl_number_format_short(view.low).text);
-    sl_field_show(self->high, sl_number_format_short(view.high).text);
-    sl_widget_set_css_class(self->limits, "automatic", !view.has_range);
-    gtk_toggle_button_set_active(self->full_range, !view.has_range && !view.trims);
-    gtk_toggle_button_set_active(self->auto_contrast, !view.has_range && view.trims);
-    sl_slider_show(self->gamma, gamma_track, view.gamma > 0 ? view.gamma : 1, false);
-    view.colormap = view.colormap == 0 ? frame->view.colormap : view.colormap;
-    view.is_composite = frame->view.is_composite;
-    gtk_drop_down_set_selected(self->colormap, (guint)view.colormap);
+    sl_field_show(self->low, sl_number_format_short(view.style.low).text);
+    sl_field_show(self->high, sl_number_format_short(view.style.high).text);
+    sl_widget_set_css_class(self->limits, "automatic", !view.style.has_range);
+    gtk_toggle_button_set_active(self->full_range, !view.style.has_range && !view.style.trims);
+    gtk_toggle_button_set_active(self->auto_contrast, !view.style.has_range && view.style.trims);
+    sl_slider_show(self->gamma, gamma_track, view.style.gamma > 0 ? view.style.gamma : 1, false);
+    view.style.colormap =
+        view.style.colormap == 0 ? frame->view.style.colormap : view.style.colormap;
+    view.content.is_composite = frame->view.content.is_composite;
+    gtk_drop_down_set_selected(self->colormap, (guint)view.style.colormap);
     gtk_widget_set_sensitive(GTK_WIDGET(self->colormap),
-                             !frame->info.is_color && !view.is_composite);
-    sl_histogram_view_show(self->histogram, &sl_document_get_details(self->document)->histogram,
+                             !frame->info.is_color && !view.content.is_composite);
+    sl_histogram_view_show(self->histogram, &sl_document_get_panel_data(self->document)->histogram,
                            &view);
     self->is_updating = false;
 }

@@ -65,16 +65,16 @@ static void draw_counts(SlHistogramView *self, cairo_t *cr, int plane, double he
 static void draw_mapping(SlHistogramView *self, cairo_t *cr, double height)
 {
     uint32_t colors[SL_COLORMAP_SIZE];
-    if (self->view.is_composite)
-        sl_colormap_fill_channel((int)self->view.channel, colors);
+    if (self->view.content.is_composite)
+        sl_colormap_fill_channel((int)self->view.content.channel, colors);
     else
-        sl_colormap_fill(self->histogram.planes > 1 ? 0 : self->view.colormap, colors);
-    double start = fmax(self->view.low, self->histogram.low),
-           end = fmin(self->view.high, self->histogram.high);
+        sl_colormap_fill(self->histogram.planes > 1 ? 0 : self->view.style.colormap, colors);
+    double start = fmax(self->view.style.low, self->histogram.low),
+           end = fmin(self->view.style.high, self->histogram.high);
     cairo_pattern_t *strip = cairo_pattern_create_linear(MARGIN, 0, MARGIN + track_width(self), 0);
     for (int i = 0; i <= CURVE_POINTS; i++) {
         double value = start + (end - start) * pow((double)i / CURVE_POINTS, 2);
-        double level = sl_view_level(&self->view, value);
+        double level = sl_style_level(&self->view.style, value);
         uint32_t color = colors[lround(level * (SL_COLORMAP_SIZE - 1))];
         cairo_pattern_add_color_stop_rgb(strip, sl_track_position(track_of(self), value),
                                          (color >> 16 & 0xff) / 255.0, (color >> 8 & 0xff) / 255.0,
@@ -101,7 +101,8 @@ static void sl_histogram_view_snapshot(GtkWidget *widget, GtkSnapshot *snapshot)
     graphene_rect_t bounds = GRAPHENE_RECT_INIT(0, 0, (float)gtk_widget_get_width(widget),
                                                 (float)gtk_widget_get_height(widget));
     double height = bounds.size.height - STRIP_HEIGHT - 5;
-    double ends[] = {round(x_of(self, self->view.low)), round(x_of(self, self->view.high))};
+    double ends[] = {round(x_of(self, self->view.style.low)),
+                     round(x_of(self, self->view.style.high))};
     cairo_t *cr = gtk_snapshot_append_cairo(snapshot, &bounds);
     sl_set_source_accent(cr, widget, 0.1);
     cairo_rectangle(cr, ends[0], 0, ends[1] - ends[0], height);
@@ -131,7 +132,7 @@ static void move_handle(SlHistogramView *self, bool is_high, double x)
 
 static void on_drag_begin(SlHistogramView *self, double x)
 {
-    double low = x_of(self, self->view.low), high = x_of(self, self->view.high);
+    double low = x_of(self, self->view.style.low), high = x_of(self, self->view.style.high);
     gtk_widget_grab_focus(GTK_WIDGET(self));
     self->drags_high = x > (low + high) / 2;
     self->grip = self->drags_high ? high : low;
@@ -152,7 +153,7 @@ static gboolean on_key(GtkWidget *widget, GVariant *arguments, G_GNUC_UNUSED voi
     gboolean is_high;
     int direction;
     g_variant_get(arguments, "(bi)", &is_high, &direction);
-    double x = x_of(self, is_high ? self->view.high : self->view.low);
+    double x = x_of(self, is_high ? self->view.style.high : self->view.style.low);
     move_handle(self, is_high, x + direction * KEY_STEP * track_width(self));
     return TRUE;
 }

@@ -36,13 +36,14 @@ static void on_toggled(SlShowSwitch *self, GtkToggleButton *button)
 static bool offers_picture(SlShowSwitch *self, const SlFrame *frame)
 {
     const SlStep *step =
-        sl_document_get_step(self->document, sl_document_get_view(self->document).step);
+        sl_document_get_step(self->document, sl_document_get_view(self->document).content.step);
     g_autofree SlOutline *outline = sl_document_get_outline(self->document);
     const SlFindings *findings = sl_document_get_findings(self->document, frame->asked_step);
     bool has_objects =
         findings && findings->table && frame->is_on_input && frame->info.kind == SL_KIND_LABELS;
     return (step && !step->is_bypassed && step->op->draws_on_input) || outline || has_objects ||
-           frame->view.show == SL_SHOW_PICTURE || sl_document_get_point_param(self->document);
+           frame->view.content.show == SL_SHOW_PICTURE ||
+           sl_document_get_point_param(self->document);
 }
 
 static void update(SlShowSwitch *self)
@@ -63,9 +64,9 @@ static void update(SlShowSwitch *self)
         gtk_button_set_label(GTK_BUTTON(self->result), label);
 
     /* A button goes down when it is pressed, but only the frame knows what was possible. */
-    SlShow show = sl_document_get_view(self->document).show;
+    SlShow show = sl_document_get_view(self->document).content.show;
     if (show == SL_SHOW_AUTO || !sl_document_get_activity(self->document).is_pending)
-        show = frame->view.show;
+        show = frame->view.content.show;
     if (show == SL_SHOW_RESULT && frame->is_scan)
         show = frame->has_projections ? SL_SHOW_PROJECTION : SL_SHOW_SINOGRAM;
     self->is_updating = true;

@@ -14,15 +14,19 @@ static const struct {
 /* What else has to change for a new setting to show, and to make sense. */
 static void follow_up(SlView *view, const SlView *before, const SlFrame *frame)
 {
-    if (view->reference != before->reference && view->compare == SL_COMPARE_OFF)
-        view->compare = SL_COMPARE_WIPE;
-    if ((view->compare == SL_COMPARE_DIFFERENCE) != (before->compare == SL_COMPARE_DIFFERENCE))
-        sl_view_forget_ranges(view);
-    if (view->explains && !before->explains && view->compare == SL_COMPARE_SIDE_BY_SIDE)
-        view->compare = SL_COMPARE_OFF;
+    if (view->content.reference != before->content.reference &&
+        view->content.compare == SL_COMPARE_OFF)
+        view->content.compare = SL_COMPARE_WIPE;
+    if ((view->content.compare == SL_COMPARE_DIFFERENCE) !=
+        (before->content.compare == SL_COMPARE_DIFFERENCE))
+        sl_style_forget_ranges(&view->style);
+    if (view->panes.explains && !before->panes.explains &&
+        view->content.compare == SL_COMPARE_SIDE_BY_SIDE)
+        view->content.compare = SL_COMPARE_OFF;
     /* Hiding the lines must not swap the photograph under them for the accumulator. */
-    if (view->overlays != before->overlays && view->show == SL_SHOW_AUTO && frame)
-        view->show = frame->view.show;
+    if (view->content.overlays != before->content.overlays && view->content.show == SL_SHOW_AUTO &&
+        frame)
+        view->content.show = frame->view.content.show;
 }
 
 static void on_change(GSimpleAction *action, GVariant *state, SlDocument *document)
@@ -34,7 +38,7 @@ static void on_change(GSimpleAction *action, GVariant *state, SlDocument *docume
                        : g_variant_get_boolean(state) ? "true"
                                                       : "false";
     if (!sl_view_set(&view, &unused, g_action_get_name(G_ACTION(action)), text, NULL) ||
-        view.reference >= sl_document_count_steps(document))
+        view.content.reference >= sl_document_count_steps(document))
         return;
     follow_up(&view, &before, sl_document_get_frame(document));
     sl_document_set_view(document, view);

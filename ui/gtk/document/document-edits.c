@@ -48,7 +48,7 @@ void sl_document_remove_step(SlDocument *self, int index)
         return;
     g_autoptr(SlRecipe) recipe = sl_recipe_copy(sl_document_get_recipe(self));
     sl_recipe_remove(recipe, index);
-    int in_view = sl_document_get_view(self).step;
+    int in_view = sl_document_get_view(self).content.step;
     sl_document_set_recipe(self, recipe, in_view >= index ? in_view - 1 : in_view);
 }
 
@@ -75,8 +75,8 @@ void sl_document_use_scan_steps(SlDocument *self)
 
 int sl_document_find_slices(SlDocument *self)
 {
-    for (int index = sl_document_get_view(self).step + 1; index < sl_document_count_steps(self);
-         index++) {
+    for (int index = sl_document_get_view(self).content.step + 1;
+         index < sl_document_count_steps(self); index++) {
         const SlStepReport *report = sl_document_get_report(self, index);
         if (report && report->shape.x > 0 && report->kind != SL_KIND_PROJECTIONS)
             return index;
@@ -87,7 +87,7 @@ int sl_document_find_slices(SlDocument *self)
 /* The end of the chain stays in view if it was; otherwise the view follows its step. */
 static int in_view_after_move(SlDocument *self, int from, int to)
 {
-    int in_view = sl_document_get_view(self).step;
+    int in_view = sl_document_get_view(self).content.step;
     if (in_view == sl_document_count_steps(self) - 1)
         return in_view;
     if (in_view == from)
@@ -108,7 +108,7 @@ void sl_document_move_step(SlDocument *self, int from, int to)
 /* True while projections or sinograms from before the step are shown in place of its result. */
 static bool is_hidden_by_scan(SlDocument *self, int index)
 {
-    SlShow show = sl_document_get_view(self).show;
+    SlShow show = sl_document_get_view(self).content.show;
     const SlFrame *frame = sl_document_get_frame(self);
     if ((show != SL_SHOW_PROJECTION && show != SL_SHOW_SINOGRAM) || !frame ||
         index <= frame->shown_step)
@@ -128,7 +128,7 @@ static bool set_param_in(SlDocument *self, SlRecipe *recipe, int index, const ch
         return true;
     if (is_hidden_by_scan(self, index) || sl_document_is_drawing(self, NULL))
         sl_document_show(self, SL_SHOW_AUTO);
-    sl_document_set_recipe(self, recipe, MAX(index, sl_document_get_view(self).step));
+    sl_document_set_recipe(self, recipe, MAX(index, sl_document_get_view(self).content.step));
     return true;
 }
 
@@ -146,7 +146,7 @@ void sl_document_reset_step(SlDocument *self, int index)
     for (const SlParam *param = step->op->params; param < step->op->params + step->op->param_count;
          param++)
         sl_step_set(step, param->key, param->initial, NULL);
-    sl_document_set_recipe(self, recipe, MAX(index, sl_document_get_view(self).step));
+    sl_document_set_recipe(self, recipe, MAX(index, sl_document_get_view(self).content.step));
 }
 
 /* The operation's own name, with a number if another step has that. */

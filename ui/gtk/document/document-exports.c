@@ -71,10 +71,10 @@ void sl_document_export_table(SlDocument *self, const char *path)
 
 void sl_document_export_profile(SlDocument *self, const char *path)
 {
-    if (!self->details->profile)
+    if (!self->panel_data->profile)
         return;
     g_autoptr(GError) error = NULL;
-    g_autofree char *text = sl_table_to_csv(self->details->profile);
+    g_autofree char *text = sl_table_to_csv(self->panel_data->profile);
     g_autoptr(SlOutput) output =
         sl_document_may_write(self, path, &error) ? sl_output_new(path, &error) : NULL;
     if (output && sl_output_write_text(output, text, &error) && sl_output_commit(output, &error))

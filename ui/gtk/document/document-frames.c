@@ -32,10 +32,10 @@ void sl_document_refresh(SlDocument *self)
     if (!self->worker || !self->input || self->viewport.width < 1 || self->viewport.height < 1)
         return;
     SlRequest request = sl_document_get_request(self);
-    request.wants_details = true;
+    request.wants_panel_data = true;
     request.wants_reference = self->is_peeking;
     /* A linked view has the picture at its side. */
-    if (sl_document_get_point_param(self) && self->view.show != SL_SHOW_PICTURE &&
+    if (sl_document_get_point_param(self) && self->view.content.show != SL_SHOW_PICTURE &&
         !sl_document_get_link(self))
         request.inset_width = request.inset_height = self->inset_side;
     self->generation = sl_worker_request(self->worker, &request);
@@ -72,12 +72,13 @@ static void note_arrival(SlDocument *self, const SlFrame *frame)
 }
 
 /* Unfinished frames come without details, and the panes that show them must not come and go. */
-static void take_details(SlDocument *self, SlFrame *frame)
+static void take_panel_data(SlDocument *self, SlFrame *frame)
 {
-    if (!frame->details && self->frame && self->frame->asked_step == frame->asked_step)
+    if (!frame->panel_data && self->frame && self->frame->asked_step == frame->asked_step)
         return;
-    sl_details_free(self->details);
-    self->details = frame->details ? g_steal_pointer(&frame->details) : g_new0(SlDetails, 1);
+    sl_panel_data_free(self->panel_data);
+    self->panel_data =
+        frame->panel_data ? g_steal_pointer(&frame->panel_data) : g_new0(SlPanelData, 1);
 }
 
 static void on_frame(SlFrame *arrived, void *data)
@@ -92,7 +93,7 @@ static void on_frame(SlFrame *arrived, void *data)
         return;
     }
     g_clear_pointer(&self->earlier, sl_state_free);
-    take_details(self, frame);
+    take_panel_data(self, frame);
     g_clear_pointer(&self->frame, sl_frame_free);
     self->frame = g_steal_pointer(&frame);
     self->device = self->frame->device;
@@ -156,19 +157,22 @@ void sl_document_run(SlDocument *self, GTask *task, SlWorkFunc work)
     sl_worker_run(self->worker, task, work);
 }
 
-const SlDetails *sl_document_get_details(SlDocument *self)
+const SlPanelData *sl_document_get_panel_data(SlDocument *self)
 {
-    return self->details;
+    return self->panel_data;
 }
 
 const SlLink *sl_document_get_link(SlDocument *self)
 {
-    return self->view.explains && self->view.compare == SL_COMPARE_OFF ? self->details->link : NULL;
+    return self->view.panes.explains && self->view.content.compare == SL_COMPARE_OFF
+               ? self->panel_data->link
+               : NULL;
 }
 
-const SlPicture *sl_document_get_side_picture(SlDocument *self)
+const SlSidePicture *sl_document_get_side_picture(SlDocument *self)
 {
-    if (self->view.compare == SL_COMPARE_SIDE_BY_SIDE && self->details->reference.surface)
-        return &self->details->reference;
-    return sl_document_get_link(self) ? &self->details->counterpart : NULL;
+    if (self->view.content.compare == SL_COMPARE_SIDE_BY_SIDE &&
+        self->panel_data->reference.surface)
+        return &self->panel_data->reference;
+    return sl_document_get_link(self) ? &self->panel_data->counterpart : NULL;
 }

@@ -11,8 +11,8 @@ SlState *sl_state_new(SlDocument *self)
     SlState *state = g_new(SlState, 1);
     *state = (SlState){sl_source_ref(self->input), sl_location_ref(self->location),
                        sl_recipe_ref(self->recipe), self->view, self->viewport};
-    if (state->view.show == SL_SHOW_INPUT)
-        state->view.show = SL_SHOW_AUTO;
+    if (state->view.content.show == SL_SHOW_INPUT)
+        state->view.content.show = SL_SHOW_AUTO;
     return state;
 }
 
@@ -41,9 +41,10 @@ static bool is_edited(SlDocument *self, const SlState *before)
     if (self->input != before->input || !sl_recipe_equal(self->recipe, before->recipe))
         return true;
     SlView view = self->view;
-    bool shows_the_same =
-        view.step == before->view.step && view.channel == before->view.channel &&
-        (view.show == before->view.show || view.overlays != before->view.overlays);
+    bool shows_the_same = view.content.step == before->view.content.step &&
+                          view.content.channel == before->view.content.channel &&
+                          (view.content.show == before->view.content.show ||
+                           view.content.overlays != before->view.content.overlays);
     return shows_the_same && !sl_view_looks_alike(&view, &before->view);
 }
 

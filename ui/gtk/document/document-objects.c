@@ -23,7 +23,7 @@ static Columns find_columns(const SlTable *table)
 /* Each time point has objects and labels of its own. */
 static bool is_of_time_in_view(SlDocument *self, const double *cells, Columns columns)
 {
-    return columns.t < 0 || cells[columns.t] == (double)self->frame->view.t;
+    return columns.t < 0 || cells[columns.t] == (double)self->frame->view.content.t;
 }
 
 /* A diameter is in the file's unit, and all else in pixels. */
@@ -55,22 +55,22 @@ static bool read_object(SlDocument *self, const double *cells, Columns columns, 
 
 static const SlTable *table_in_view(SlDocument *self)
 {
-    const SlFindings *findings = sl_document_get_findings(self, self->view.step);
+    const SlFindings *findings = sl_document_get_findings(self, self->view.content.step);
     return findings ? findings->table : NULL;
 }
 
 static void show_slice_of(SlDocument *self, const double *cells, Columns columns)
 {
-    const SlStepReport *report = sl_document_get_report(self, self->view.step);
+    const SlStepReport *report = sl_document_get_report(self, self->view.content.step);
     SlView view = self->view;
     if (report && columns.z >= 0 && cells[columns.z] >= 0) {
-        sl_view_choose_slice(&view, llround(cells[columns.z]), report->shape.z);
-        view.plane = SL_PLANE_XY;
+        sl_content_choose_slice(&view.content, llround(cells[columns.z]), report->shape.z);
+        view.content.plane = SL_PLANE_XY;
     }
     if (columns.t >= 0)
-        view.t = (int64_t)cells[columns.t];
-    if (view.z != self->view.z || view.depth != self->view.depth || view.t != self->view.t ||
-        view.plane != self->view.plane)
+        view.content.t = (int64_t)cells[columns.t];
+    if (view.content.z != self->view.content.z || view.content.depth != self->view.content.depth ||
+        view.content.t != self->view.content.t || view.content.plane != self->view.content.plane)
         sl_document_set_view(self, view);
 }
 
@@ -132,7 +132,7 @@ static int64_t find_nearest(SlDocument *self, const SlTable *table, SlPoint poin
     for (int64_t row = 0; row < table->rows; row++) {
         SlOverlay object;
         if (!read_object(self, sl_table_row(table, row), columns, &object) ||
-            (object.z >= 0 && object.z != self->frame->view.z))
+            (object.z >= 0 && object.z != self->frame->view.content.z))
             continue;
         double distance = distance_to_edge(object, point);
         bool is_inside = object.shape == SL_OVERLAY_CIRCLE &&

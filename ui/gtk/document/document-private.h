@@ -36,7 +36,7 @@ struct _SlDocument {
     SlView view;
     SlViewport viewport;
     int inset_side;
-    SlOutlineShape drawn_shape; /* while view.show is SL_SHOW_INPUT */
+    SlOutlineShape drawn_shape; /* while view.content.show is SL_SHOW_INPUT */
     SlPointer pointer;
     bool is_peeking;
 
@@ -50,7 +50,7 @@ struct _SlDocument {
     int64_t clicked_x, clicked_y;
 
     SlFrame *frame;
-    SlDetails *details;
+    SlPanelData *panel_data;
     SlProbe probe;
     uint64_t generation;       /* of the latest request */
     uint64_t input_generation; /* frames up to this one show an earlier input */

@@ -54,7 +54,7 @@ static void set_crop(SlDocument *self, int index, const char *text)
 
 SlOutline *sl_document_get_outline(SlDocument *self)
 {
-    const SlStep *step = sl_document_get_step(self, sl_document_get_view(self).step);
+    const SlStep *step = sl_document_get_step(self, sl_document_get_view(self).content.step);
     if (is_crop(step))
         return crop_outline(self, step);
     const SlParam *param = find_outline_param(step);
@@ -64,7 +64,7 @@ SlOutline *sl_document_get_outline(SlDocument *self)
 
 void sl_document_set_outline(SlDocument *self, const char *text)
 {
-    int index = sl_document_get_view(self).step;
+    int index = sl_document_get_view(self).content.step;
     const SlParam *param = find_outline_param(sl_document_get_step(self, index));
     /* An outline that is dragged past all bounds simply stays where it is. */
     if (param)
@@ -77,7 +77,7 @@ void sl_document_set_outline(SlDocument *self, const char *text)
 
 const SlParam *sl_document_get_point_param(SlDocument *self)
 {
-    const SlStep *step = sl_document_get_step(self, sl_document_get_view(self).step);
+    const SlStep *step = sl_document_get_step(self, sl_document_get_view(self).content.step);
     for (int i = 0; step && !step->is_bypassed && i < step->op->param_count; i++) {
         const SlParam *param = &step->op->params[i];
         if (param->type == SL_PARAM_POINT && sl_param_applies(param, step->params))
@@ -91,7 +91,7 @@ bool sl_document_get_point(SlDocument *self, SlPoint *point)
     const SlParam *param = sl_document_get_point_param(self);
     if (!param)
         return false;
-    int index = sl_document_get_view(self).step;
+    int index = sl_document_get_view(self).content.step;
     *point = sl_param_point(param, sl_document_get_step(self, index)->params);
     const SlFindings *findings = sl_document_get_findings(self, index);
     const SlHint *hint = findings ? sl_findings_hint(findings, param->key) : NULL;
@@ -108,5 +108,5 @@ void sl_document_set_point(SlDocument *self, SlPoint point)
     g_autofree char *text =
         g_strdup_printf("%s,%s", sl_number_format(point.x).text, sl_number_format(point.y).text);
     /* Past the hard range the point simply stays where it is. */
-    sl_document_set_param(self, sl_document_get_view(self).step, param->key, text, NULL);
+    sl_document_set_param(self, sl_document_get_view(self).content.step, param->key, text, NULL);
 }

@@ -14,10 +14,11 @@ bool sl_document_is_modified(SlDocument *self)
                self->recipe != self->proposal;
     SlView view = self->view;
     /* Looking at another step drops the range, but is no change to be asked about. */
-    if (view.step != self->saved_view.step || view.channel != self->saved_view.channel) {
+    if (view.content.step != self->saved_view.content.step ||
+        view.content.channel != self->saved_view.content.channel) {
         SlView saved = self->saved_view;
-        sl_view_forget_ranges(&saved);
-        sl_view_forget_ranges(&view);
+        sl_style_forget_ranges(&saved.style);
+        sl_style_forget_ranges(&view.style);
         return !has_saved_steps || !sl_view_looks_alike(&view, &saved);
     }
     return !has_saved_steps || !sl_view_looks_alike(&view, &self->saved_view);

@@ -57,10 +57,10 @@ void sl_document_set_input(SlDocument *self, SlSource *input, SlLocation *locati
         return;
     }
     SlView view = self->view;
-    view.t = view.channel = view.depth = view.hidden_channels = 0;
-    view.z = SL_MIDDLE_SLICE;
-    view.plane = SL_PLANE_XY;
-    sl_view_forget_ranges(&view);
+    view.content.t = view.content.channel = view.content.depth = view.style.hidden_channels = 0;
+    view.content.z = SL_MIDDLE_SLICE;
+    view.content.plane = SL_PLANE_XY;
+    sl_style_forget_ranges(&view.style);
     sl_document_show_state(self, &(SlState){input, location, self->recipe, view, {0}});
     propose_steps(self);
 }
@@ -68,9 +68,9 @@ void sl_document_set_input(SlDocument *self, SlSource *input, SlLocation *locati
 /* A range or a mode chosen for one step's values means nothing for another's. */
 static SlView view_of_step(SlView view, int step)
 {
-    view.step = step;
-    view.show = SL_SHOW_AUTO;
-    sl_view_forget_ranges(&view);
+    view.content.step = step;
+    view.content.show = SL_SHOW_AUTO;
+    sl_style_forget_ranges(&view.style);
     return view;
 }
 
@@ -86,13 +86,13 @@ void sl_document_set_recipe(SlDocument *self, SlRecipe *recipe, int step_in_view
     g_autoptr(SlRecipe) earlier = self->recipe;
     self->recipe = sl_recipe_ref(recipe);
     int step = CLAMP(step_in_view, SL_STEP_INPUT, sl_recipe_length(recipe) - 1);
-    bool view_changes = step != self->view.step ||
+    bool view_changes = step != self->view.content.step ||
                         (step != SL_STEP_INPUT &&
                          sl_recipe_step(recipe, step)->op != sl_recipe_step(earlier, step)->op);
     if (view_changes)
         self->view = view_of_step(self->view, step);
-    if (has_moved(self->view.reference, earlier, recipe)) {
-        self->view.reference = SL_STEP_BEFORE;
+    if (has_moved(self->view.content.reference, earlier, recipe)) {
+        self->view.content.reference = SL_STEP_BEFORE;
         view_changes = true;
     }
     sl_document_refresh(self);
@@ -112,29 +112,31 @@ void sl_document_set_view(SlDocument *self, SlView view)
 
 void sl_document_select(SlDocument *self, int step)
 {
-    if (step == self->view.step || step < SL_STEP_INPUT || step >= sl_recipe_length(self->recipe))
+    if (step == self->view.content.step || step < SL_STEP_INPUT ||
+        step >= sl_recipe_length(self->recipe))
         return;
     SlView view = view_of_step(self->view, step);
     /* Sinograms stay in view, so that they can be compared before and after a step. */
     const SlStepReport *report = sl_document_get_report(self, step);
     bool is_scan = report ? report->kind == SL_KIND_PROJECTIONS : step == SL_STEP_INPUT;
-    if (is_scan && self->frame && self->frame->view.show == SL_SHOW_SINOGRAM)
-        view.show = SL_SHOW_SINOGRAM;
+    if (is_scan && self->frame && self->frame->view.content.show == SL_SHOW_SINOGRAM)
+        view.content.show = SL_SHOW_SINOGRAM;
     sl_document_set_view(self, view);
 }
 
 void sl_document_show(SlDocument *self, SlShow show)
 {
     SlView view = self->view;
-    view.show = show;
-    sl_view_forget_ranges(&view);
+    view.content.show = show;
+    sl_style_forget_ranges(&view.style);
     sl_document_set_view(self, view);
 }
 
 bool sl_document_shows_input_pixels(SlDocument *self)
 {
     const SlFrame *frame = self->frame;
-    return frame && frame->surface && frame->is_on_input && frame->asked_step == self->view.step;
+    return frame && frame->surface && frame->is_on_input &&
+           frame->asked_step == self->view.content.step;
 }
 
 void sl_document_start_drawing(SlDocument *self, int step, SlOutlineShape shape)
@@ -142,10 +144,10 @@ void sl_document_start_drawing(SlDocument *self, int step, SlOutlineShape shape)
     SlView view = view_of_step(self->view, step);
     if (sl_document_is_drawing(self, NULL))
         sl_document_set_view(self, view); /* ends the shape that was begun */
-    view.show = SL_SHOW_INPUT;
-    view.overlays = true;
-    view.plane = SL_PLANE_XY;
-    view.compare = SL_COMPARE_OFF;
+    view.content.show = SL_SHOW_INPUT;
+    view.content.overlays = true;
+    view.content.plane = SL_PLANE_XY;
+    view.content.compare = SL_COMPARE_OFF;
     self->drawn_shape = shape;
     sl_document_set_view(self, view);
 }
@@ -154,7 +156,7 @@ bool sl_document_is_drawing(SlDocument *self, SlOutlineShape *shape)
 {
     if (shape)
         *shape = self->drawn_shape;
-    return self->view.show == SL_SHOW_INPUT;
+    return self->view.content.show == SL_SHOW_INPUT;
 }
 
 void sl_document_set_viewport(SlDocument *self, SlViewport viewport)
@@ -189,7 +191,7 @@ void sl_document_peek(SlDocument *self, bool is_peeking)
     if (is_peeking == self->is_peeking)
         return;
     self->is_peeking = is_peeking;
-    if (is_peeking && !self->details->reference.surface)
+    if (is_peeking && !self->panel_data->reference.surface)
         sl_document_refresh(self);
     g_signal_emit_by_name(self, "view-changed");
 }
@@ -277,7 +279,7 @@ static void sl_document_finalize(GObject *object)
     g_clear_pointer(&self->location, sl_location_unref);
     g_clear_pointer(&self->earlier, sl_state_free);
     g_clear_pointer(&self->saved_recipe, sl_recipe_unref);
-    sl_details_free(self->details);
+    sl_panel_data_free(self->panel_data);
     sl_history_clear(&self->history);
     g_free(self->workspace_path);
     G_OBJECT_CLASS(sl_document_parent_class)->finalize(object);
@@ -309,9 +311,11 @@ static void sl_document_class_init(SlDocumentClass *class)
 static void sl_document_init(SlDocument *self)
 {
     self->recipe = sl_recipe_new();
-    self->view = (SlView){
-        .step = SL_STEP_INPUT, .z = SL_MIDDLE_SLICE, .overlays = true, .reference = SL_STEP_BEFORE};
-    self->details = g_new0(SlDetails, 1);
+    self->view = (SlView){.content.step = SL_STEP_INPUT,
+                          .content.z = SL_MIDDLE_SLICE,
+                          .content.overlays = true,
+                          .content.reference = SL_STEP_BEFORE};
+    self->panel_data = g_new0(SlPanelData, 1);
 }
 
 SlDocument *sl_document_new(const SlEngineOptions *options)

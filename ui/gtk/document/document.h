@@ -61,12 +61,12 @@ SlProbe sl_document_get_probe(SlDocument *self);
 SlPointer sl_document_get_pointer(SlDocument *self);
 
 /* Those of the latest complete frame of the step in view; all empty until there is one. */
-const SlDetails *sl_document_get_details(SlDocument *self);
+const SlPanelData *sl_document_get_panel_data(SlDocument *self);
 
 /* Each is NULL unless the view calls for it. The side picture is the reference or the counterpart.
  */
 const SlLink *sl_document_get_link(SlDocument *self);
-const SlPicture *sl_document_get_side_picture(SlDocument *self);
+const SlSidePicture *sl_document_get_side_picture(SlDocument *self);
 
 /* What a frame of the document as it is would be asked with. It borrows the input and the recipe.
  */

@@ -28,7 +28,7 @@ typedef struct {
 
 static Iterations find_iterations(SlExplainBar *self)
 {
-    Iterations found = {.step = sl_document_get_view(self->document).step};
+    Iterations found = {.step = sl_document_get_view(self->document).content.step};
     const SlStep *step = sl_document_get_step(self->document, found.step);
     found.param =
         step && !step->is_bypassed ? sl_op_find_param(step->op, "iterations", NULL) : NULL;
@@ -98,7 +98,7 @@ static void update_meaning(SlExplainBar *self)
     const SlLink *link = sl_document_get_link(self->document);
     SlPointer pointer = sl_document_get_pointer(self->document);
     bool is_in_transform =
-        sl_document_get_details(self->document)->shows_transform != pointer.is_on_side;
+        sl_document_get_panel_data(self->document)->shows_transform != pointer.is_on_side;
     g_autofree char *text =
         !link ? g_strdup(_("Step through the iterations, or play them."))
         : pointer.is_set
@@ -110,7 +110,7 @@ static void update_meaning(SlExplainBar *self)
 static void update(SlExplainBar *self)
 {
     Iterations iterations = find_iterations(self);
-    bool is_shown = sl_document_get_view(self->document).explains &&
+    bool is_shown = sl_document_get_view(self->document).panes.explains &&
                     (iterations.param || sl_document_get_link(self->document));
     gtk_widget_set_visible(GTK_WIDGET(self), is_shown);
     if (!is_shown)

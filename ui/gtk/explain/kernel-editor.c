@@ -28,8 +28,8 @@ static void set_kernel(SlKernelEditor *self, const SlStencil *stencil)
 {
     g_autofree char *text = sl_stencil_format(stencil);
     g_autoptr(GError) error = NULL;
-    if (!sl_document_set_param(self->document, sl_document_get_view(self->document).step, "kernel",
-                               text, &error))
+    if (!sl_document_set_param(self->document, sl_document_get_view(self->document).content.step,
+                               "kernel", text, &error))
         g_signal_emit_by_name(self->document, "notice", error->message);
 }
 
@@ -143,8 +143,8 @@ static void update_grid(SlKernelEditor *self)
 static const SlStep *filter_in_view(SlKernelEditor *self)
 {
     SlView view = sl_document_get_view(self->document);
-    const SlStep *step = sl_document_get_step(self->document, view.step);
-    return view.explains && sl_step_has_kernel(step) ? step : NULL;
+    const SlStep *step = sl_document_get_step(self->document, view.content.step);
+    return view.panes.explains && sl_step_has_kernel(step) ? step : NULL;
 }
 
 static void update_weights(SlKernelEditor *self)
@@ -177,7 +177,7 @@ static void update_response(SlKernelEditor *self)
 {
     if (!filter_in_view(self))
         return;
-    const SlStencil *response = sl_document_get_details(self->document)->response;
+    const SlStencil *response = sl_document_get_panel_data(self->document)->response;
     sl_heat_map_show(self->response, response, SL_HEAT_GAIN, NULL);
     int count = SL_RESPONSE_SIDE * SL_RESPONSE_SIDE;
     double most = 0;

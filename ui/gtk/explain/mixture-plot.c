@@ -51,9 +51,10 @@ static uint32_t color_of_class(SlMixturePlot *self, int64_t row)
         return sl_label_color((uint32_t)row);
     uint32_t color = 0;
     for (int channel = 0; channel < 3; channel++)
-        color = color << 8 |
-                (uint32_t)lround(255 * sl_view_level(&frame->view, cell_of(self->classes, row,
-                                                                           "mean_%d", channel)));
+        color =
+            color << 8 |
+            (uint32_t)lround(255 * sl_style_level(&frame->view.style,
+                                                  cell_of(self->classes, row, "mean_%d", channel)));
     return color;
 }
 
@@ -135,13 +136,13 @@ static SlAxis axis_of(const SlMixtureData *data, int channel, const char *title)
 
 static uint32_t color_of_sample(const SlMixtureData *data, int index)
 {
-    SlView range = {.low = data->histogram.low, .high = data->histogram.high};
+    SlStyle range = {.low = data->histogram.low, .high = data->histogram.high};
     uint32_t color = 0xff;
     for (int channel = 0; channel < 3; channel++)
         color =
             color << 8 |
             (data->is_color
-                 ? (uint32_t)lround(255 * sl_view_level(&range, samples_of(data, channel)[index]))
+                 ? (uint32_t)lround(255 * sl_style_level(&range, samples_of(data, channel)[index]))
                  : 0x88);
     return color;
 }
@@ -204,7 +205,7 @@ static void snapshot_scatter(SlMixturePlot *self, GtkSnapshot *snapshot, const S
 static void sl_mixture_plot_snapshot(GtkWidget *widget, GtkSnapshot *snapshot)
 {
     SlMixturePlot *self = SL_MIXTURE_PLOT(widget);
-    const SlMixtureData *data = &sl_document_get_details(self->document)->mixture;
+    const SlMixtureData *data = &sl_document_get_panel_data(self->document)->mixture;
     if (self->classes && data->channels == 1)
         snapshot_histogram(self, snapshot, &data->histogram);
     else if (self->classes && data->channels > 1)
@@ -216,8 +217,9 @@ static void update(SlMixturePlot *self)
     const SlFrame *frame = sl_document_get_frame(self->document);
     if (frame->is_partial)
         return;
-    bool is_mixture = sl_document_get_details(self->document)->mixture.channels > 0;
-    const SlFindings *findings = is_mixture ? frame->steps[frame->view.step].findings : NULL;
+    bool is_mixture = sl_document_get_panel_data(self->document)->mixture.channels > 0;
+    const SlFindings *findings =
+        is_mixture ? frame->steps[frame->view.content.step].findings : NULL;
     g_clear_pointer(&self->classes, sl_table_unref);
     self->classes = findings && findings->table ? sl_table_ref(findings->table) : NULL;
     gtk_widget_queue_draw(GTK_WIDGET(self));

@@ -37,8 +37,8 @@ static void read_in_worker(SlEngine *engine, const SlMonitor *monitor, GTask *ta
 {
     const Question *question = g_task_get_task_data(task);
     SlNeighbourhood *around =
-        sl_engine_read_neighbourhood(engine, &question->request, monitor,
-                                     (int64_t)question->pixel.x, (int64_t)question->pixel.y);
+        sl_neighbourhood_read(engine, &question->request, monitor, (int64_t)question->pixel.x,
+                              (int64_t)question->pixel.y);
     g_task_return_pointer(task, around, around ? (GDestroyNotify)sl_neighbourhood_free : NULL);
 }
 
@@ -102,11 +102,12 @@ static void update(SlNeighbourhoodView *self)
     SlPointer pointer = sl_document_get_pointer(self->document);
     const SlFrame *frame = sl_document_get_frame(self->document);
     self->is_outdated = self->is_reading;
-    if (!view.explains || !sl_step_has_kernel(sl_document_get_step(self->document, view.step)) ||
+    if (!view.panes.explains ||
+        !sl_step_has_kernel(sl_document_get_step(self->document, view.content.step)) ||
         self->is_reading || activity.is_pending || activity.is_stopped || !frame)
         return;
-    if (!pointer.is_set || frame->error || frame->view.plane != SL_PLANE_XY ||
-        frame->view.show == SL_SHOW_SINOGRAM) {
+    if (!pointer.is_set || frame->error || frame->view.content.plane != SL_PLANE_XY ||
+        frame->view.content.show == SL_SHOW_SINOGRAM) {
         show_hint(self, _("Point at the picture to see how that pixel is made."));
         return;
     }

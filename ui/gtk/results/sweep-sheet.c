@@ -67,7 +67,8 @@ static void adopt(SlSweepSheet *self, int index)
     if (!recipe)
         return;
     sl_sweep_sheet_close(self);
-    sl_document_set_recipe(self->document, recipe, sl_document_get_view(self->document).step);
+    sl_document_set_recipe(self->document, recipe,
+                           sl_document_get_view(self->document).content.step);
 }
 
 static void on_tile_clicked(SlSweepSheet *self, GtkWidget *tile)
@@ -214,7 +215,7 @@ static void restart(SlSweepSheet *self)
 {
     const SlStep *step = sl_document_get_step(self->document, self->sweep.step);
     if (!self->op || !step || step->op != self->op ||
-        sl_document_get_view(self->document).step < self->sweep.step) {
+        sl_document_get_view(self->document).content.step < self->sweep.step) {
         sl_sweep_sheet_close(self);
         return;
     }
@@ -249,7 +250,7 @@ static void on_typed(SlSweepSheet *self, const char *text, SlField *field)
 
 static bool expects_a_curve(SlSweepSheet *self)
 {
-    for (int step = 0; step <= sl_document_get_view(self->document).step; step++)
+    for (int step = 0; step <= sl_document_get_view(self->document).content.step; step++)
         if (gives_a_curve(self, step, sl_document_get_findings(self->document, step)))
             return true;
     return false;
@@ -258,7 +259,8 @@ static bool expects_a_curve(SlSweepSheet *self)
 void sl_sweep_sheet_open(SlSweepSheet *self, SlSweep sweep)
 {
     self->op = NULL;
-    sl_document_select(self->document, MAX(sweep.step, sl_document_get_view(self->document).step));
+    sl_document_select(self->document,
+                       MAX(sweep.step, sl_document_get_view(self->document).content.step));
     self->op = sl_document_get_step(self->document, sweep.step)->op;
     self->sweep = sweep;
     self->sweep.count = USUAL_COUNT;

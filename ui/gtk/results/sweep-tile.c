@@ -37,12 +37,12 @@ void sl_sweep_tile_show(GtkWidget *tile, const SlFrame *frame, const char *error
 
 static void render(SlEngine *engine, const SlMonitor *monitor, GTask *task)
 {
-    SlFrame *frame = sl_engine_render(engine, g_task_get_task_data(task), monitor, NULL);
+    SlFrame *frame = sl_render_frame(engine, g_task_get_task_data(task), monitor);
     if (!frame) {
         g_task_return_new_error(task, SL_ERROR, SL_ERROR_CANCELLED, "%s", _("stopped"));
         return;
     }
-    if (frame->surface && frame->view.overlays) {
+    if (frame->surface && frame->view.content.overlays) {
         cairo_t *cr = cairo_create(frame->surface);
         sl_overlays_draw(cr, frame->overlays, &frame->viewport,
                          fmax(frame->viewport.width / 300.0, 0.75));

@@ -175,7 +175,7 @@ void sl_step_card_update(SlStepCard *self)
     GtkWidget *widget = GTK_WIDGET(self);
 
     sl_widget_set_css_class(self, "in-view",
-                            sl_document_get_view(self->document).step == self->index);
+                            sl_document_get_view(self->document).content.step == self->index);
     sl_widget_set_css_class(self, "bypassed", step->is_bypassed);
     gtk_switch_set_active(self->enabled, !step->is_bypassed);
     update_fold(self, step->is_bypassed);

@@ -83,7 +83,7 @@ static void update_cards(SlStepList *self)
 static void update(SlStepList *self)
 {
     update_cards(self);
-    int step = sl_document_get_view(self->document).step;
+    int step = sl_document_get_view(self->document).content.step;
     sl_widget_set_css_class(self->input_card, "in-view", step == SL_STEP_INPUT);
     bool has_findings = sl_document_get_findings(self->document, step) != NULL;
     if (step == self->step_in_view && !(self->awaits_findings && has_findings))

@@ -23,7 +23,7 @@ static cairo_surface_t *paint_values(const SlStencil *values, SlHeatScale scale)
     static const char *const maps[] = {
         [SL_HEAT_GRAY] = "gray", [SL_HEAT_SIGNED] = "blue-red", [SL_HEAT_GAIN] = "viridis"};
     int count = values->width * values->height;
-    SlView range = {.low = INFINITY, .high = -INFINITY};
+    SlStyle range = {.low = INFINITY, .high = -INFINITY};
     for (int i = 0; i < count; i++) {
         range.low = fmin(range.low, values->weights[i]);
         range.high = fmax(range.high, values->weights[i]);
@@ -39,7 +39,7 @@ static cairo_surface_t *paint_values(const SlStencil *values, SlHeatScale scale)
     uint32_t *pixels = (uint32_t *)cairo_image_surface_get_data(surface);
     for (int i = 0; i < count; i++)
         pixels[i] =
-            colors[lround(sl_view_level(&range, values->weights[i]) * (SL_COLORMAP_SIZE - 1))];
+            colors[lround(sl_style_level(&range, values->weights[i]) * (SL_COLORMAP_SIZE - 1))];
     cairo_surface_mark_dirty(surface);
     return surface;
 }

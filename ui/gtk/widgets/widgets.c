@@ -150,7 +150,8 @@ char *sl_step_caption(SlDocument *document, int step)
 char *sl_suggest_file_name(SlDocument *document, const char *extension)
 {
     SlSource *input = sl_document_get_input(document);
-    const SlStep *step = sl_document_get_step(document, sl_document_get_view(document).step);
+    const SlStep *step =
+        sl_document_get_step(document, sl_document_get_view(document).content.step);
     g_autofree char *stem = g_filename_display_basename(input ? input->name : "steps");
     char *dot = strrchr(stem, '.');
     if (dot && dot != stem)

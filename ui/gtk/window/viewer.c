@@ -44,8 +44,8 @@ static void list_references(G_GNUC_UNUSED GtkMenuButton *button, void *data)
 
 static void update_profile(SlViewer *self)
 {
-    SlTable *profile = sl_document_get_view(self->document).has_profile
-                           ? sl_document_get_details(self->document)->profile
+    SlTable *profile = sl_document_get_view(self->document).panes.has_profile
+                           ? sl_document_get_panel_data(self->document)->profile
                            : NULL;
     sl_plot_show_columns(self->profile, profile, 0, 1, profile ? profile->columns - 1 : 0);
     gtk_widget_set_visible(self->lower_panes, profile || gtk_widget_get_visible(self->table_pane));
@@ -53,7 +53,7 @@ static void update_profile(SlViewer *self)
 
 static void update_table(SlViewer *self)
 {
-    int step = sl_document_get_view(self->document).step;
+    int step = sl_document_get_view(self->document).content.step;
     const SlFindings *findings = sl_document_get_findings(self->document, step);
     /* Coming and going during a run would resize the canvas again and again. */
     if (!findings && sl_document_get_activity(self->document).is_pending)
@@ -85,14 +85,15 @@ static void update_zoom(SlViewer *self)
 static void update_buttons(SlViewer *self, const SlFrame *frame)
 {
     SlView view = sl_document_get_view(self->document);
-    const SlStep *step = sl_document_get_step(self->document, view.step);
+    const SlStep *step = sl_document_get_step(self->document, view.content.step);
     bool draws = step && !step->is_bypassed && step->op->draws_on_input;
     g_autofree SlOutline *outline = sl_document_get_outline(self->document);
     gtk_widget_set_visible(GTK_WIDGET(self->overlays_button),
                            draws || outline || frame->overlays->len > 0);
     gtk_widget_set_visible(self->explain_button, sl_step_can_be_explained(step));
     gtk_widget_set_visible(self->profile_button, frame->info.kind != SL_KIND_LABELS);
-    sl_widget_set_css_class(self->compare_button, "engaged", view.compare != SL_COMPARE_OFF);
+    sl_widget_set_css_class(self->compare_button, "engaged",
+                            view.content.compare != SL_COMPARE_OFF);
 }
 
 /* The title names what the frame shows, which is an earlier step when the one asked for fails, or
@@ -102,9 +103,9 @@ static void update(SlViewer *self)
     const SlFrame *frame = sl_document_get_frame(self->document);
     if (!frame)
         return;
-    bool shows_scan =
-        frame->view.show == SL_SHOW_PROJECTION || frame->view.show == SL_SHOW_SINOGRAM;
-    int step = shows_scan && frame->surface ? frame->shown_step : frame->view.step;
+    bool shows_scan = frame->view.content.show == SL_SHOW_PROJECTION ||
+                      frame->view.content.show == SL_SHOW_SINOGRAM;
+    int step = shows_scan && frame->surface ? frame->shown_step : frame->view.content.step;
     sl_label_show(self->title,
                   step < 0 ? _("Input") : _(sl_recipe_step(frame->recipe, step)->op->title));
     sl_label_show(self->error, frame->error);

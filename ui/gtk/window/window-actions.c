@@ -8,7 +8,7 @@
 
 static int step_in_view(SlWindow *self)
 {
-    return sl_document_get_view(self->document).step;
+    return sl_document_get_view(self->document).content.step;
 }
 
 static void choose_step(SlWindow *self, G_GNUC_UNUSED const char *argument)
@@ -88,7 +88,7 @@ static void toggle(SlWindow *self, const char *what)
     else if (g_str_equal(what, "compare"))
         gtk_widget_activate_action(
             GTK_WIDGET(self), "view.compare", "s",
-            sl_compare_names[(sl_document_get_view(self->document).compare + 1) %
+            sl_compare_names[(sl_document_get_view(self->document).content.compare + 1) %
                              (SL_COMPARE_DIFFERENCE + 1)]);
     else
         sl_viewer_show_next(self->viewer);
@@ -218,7 +218,7 @@ void sl_window_update_actions(SlWindow *self)
         {"win.export", has_input},
         {"win.export-values-png", has_input},
         {"win.export-table", findings && findings->table},
-        {"win.export-profile", sl_document_get_details(document)->profile != NULL},
+        {"win.export-profile", sl_document_get_panel_data(document)->profile != NULL},
         {"win.figure", has_picture},
         {"win.copy", has_picture},
         {"win.sweep", has_picture},

@@ -1,0 +1,222 @@
+/* Gathers the data of the panels beside a frame, from what that frame left in the cache. */
+#include "core/engine/block.h"
+#include "core/engine/evaluate.h"
+#include "core/view/colormap.h"
+#include "core/view/kernel-view.h"
+#include "core/view/renderer.h"
+#include "kernels/geometry/kernels.h"
+
+/* Two pictures share a range if theirs have this much in common, as a share of the wider. */
+#define SHARED_RANGE 0.25
+
+static SlTable *new_profile_table(const SlScene *scene, int planes, bool is_calibrated)
+{
+    static const char *const colors[] = {"red", "green", "blue"};
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_add(names, g_strdup(is_calibrated ? "distance_um" : "distance_px"));
+    for (int plane = 0; plane < planes; plane++)
+        g_ptr_array_add(names, planes == 1 ? g_strdup("value")
+                               : scene->view.content.is_composite
+                                   ? g_strdup_printf("channel_%d", plane)
+                                   : g_strdup(colors[MIN(plane, 2)]));
+    g_ptr_array_add(names, NULL);
+    return sl_table_new((const char *const *)names->pdata);
+}
+
+/* Bilinear, at equal steps of at most a pixel from end to end. */
+static SlStatus sample_profile(SlPanelData *panel_data, const SlScene *scene)
+{
+    SlShape shape = scene->info.shape;
+    SlDevice *device = scene->block.device;
+    SlPoint ends[2];
+    sl_view_profile_line(&scene->view, shape, ends);
+    double dx = ends[1].x - ends[0].x, dy = ends[1].y - ends[0].y;
+    int steps = MAX((int)ceil(hypot(dx, dy)), 1), count = steps + 1;
+    int planes = scene->view.content.is_composite ? (int)MIN(shape.c, SL_COMPOSITE_CHANNELS)
+                                                  : sl_scene_plane_count(scene);
+    SL_SCRATCH line = {0};
+    SL_TRY(sl_buffer_allocate(&line, device, (int64_t)planes * count, sizeof(float)));
+    SlWarpAffine job = {
+        .source = planes > 1 ? scene->block.data : sl_scene_planes(scene),
+        .result = line.data,
+        .planes = planes,
+        .width = (int)shape.x,
+        .height = (int)shape.y,
+        .result_width = count,
+        .result_height = 1,
+        .map = {.xx = dx / steps, .x0 = ends[0].x, .yx = dy / steps, .y0 = ends[0].y},
+    };
+    SL_TRY(sl_kernel_warp_affine(device, &job));
+    g_autofree float *values = g_malloc(line.bytes);
+    SL_TRY(sl_device_copy(device, values, line.data, line.bytes));
+
+    SlPixelSize size = scene->info.pixel_size;
+    bool is_calibrated = size.x > 0 && size.y > 0 && scene->info.kind != SL_KIND_SINOGRAM;
+    double length = is_calibrated ? hypot(dx * size.x, dy * size.y) : hypot(dx, dy);
+    panel_data->profile = new_profile_table(scene, planes, is_calibrated);
+    for (int i = 0; i < count; i++) {
+        double cells[1 + SL_COMPOSITE_CHANNELS] = {length * i / steps};
+        for (int plane = 0; plane < planes; plane++)
+            cells[1 + plane] = values[plane * count + i];
+        sl_table_add_row(panel_data->profile, cells);
+    }
+    return SL_OK;
+}
+
+static SlStatus paint_picture(SlSidePicture *picture, SlScene *scene, SlViewport viewport)
+{
+    picture->viewport = viewport;
+    picture->step = MAX(scene->node->step, SL_STEP_INPUT);
+    SL_TRY(sl_scene_paint_surface(scene, &picture->viewport, &picture->surface));
+    picture->view = scene->view;
+    return SL_OK;
+}
+
+/* Like values must look alike, but edges beside a photograph need a range of their own. */
+static SlStatus share_range(SlScene *reference, const SlScene *shown)
+{
+    SlScene automatic = *shown;
+    sl_style_forget_ranges(&automatic.view.style);
+    SL_TRY(sl_scene_resolve_range(&automatic));
+    SL_TRY(sl_scene_resolve_range(reference));
+    SlStyle own = reference->view.style, other = automatic.view.style;
+    double common = fmin(own.high, other.high) - fmax(own.low, other.low);
+    if (reference->info.kind != shown->info.kind || shown->subtracted ||
+        common < SHARED_RANGE * fmax(own.high - own.low, other.high - other.low))
+        return SL_OK;
+    reference->view.style.has_range = true;
+    reference->view.style.low = shown->view.style.low;
+    reference->view.style.high = shown->view.style.high;
+    memcpy(reference->view.style.channel_ranges, shown->view.style.channel_ranges,
+           sizeof own.channel_ranges);
+    return SL_OK;
+}
+
+static SlStatus paint_reference(SlPanelData *panel_data, SlEvaluation *evaluation,
+                                const SlFrame *frame, const SlNode *viewed, const SlScene *shown)
+{
+    g_auto(SlScene) scene = sl_scene_choose_reference(shown, viewed);
+    sl_style_forget_ranges(&scene.view.style);
+    SL_TRY(sl_scene_load(&scene, evaluation));
+    SL_TRY(share_range(&scene, shown));
+    SlViewport viewport = frame->viewport;
+    viewport.stretch = sl_scene_stretch(&scene);
+    return paint_picture(&panel_data->reference, &scene, viewport);
+}
+
+static SlStatus paint_counterpart(SlPanelData *panel_data, SlEvaluation *evaluation,
+                                  const SlFrame *frame, const SlNode *viewed)
+{
+    const SlFindings *findings = frame->steps[frame->view.content.step].findings;
+    g_autofree SlLink *link =
+        sl_link_new(viewed, findings ? sl_findings_value(findings, "center") : NAN);
+    if (!link)
+        return SL_OK;
+    SlShow read =
+        link->kind == SL_LINK_SINOGRAM && link->makes_picture ? SL_SHOW_SINOGRAM : SL_SHOW_PICTURE;
+    if (frame->view.content.show != read && frame->view.content.show != SL_SHOW_RESULT)
+        return SL_OK;
+    panel_data->shows_transform = (frame->view.content.show == read) == link->makes_picture;
+    SlView view = {.content.show = frame->view.content.show == read ? SL_SHOW_RESULT : read,
+                   .content.t = frame->view.content.t,
+                   .content.z = frame->view.content.z,
+                   .content.channel = frame->view.content.channel};
+    SlViewport viewport = {.width = frame->viewport.width, .height = frame->viewport.height};
+    /* The axes of a transform have different units, so it may as well fill the room. */
+    if (!panel_data->shows_transform)
+        viewport.stretch =
+            (double)viewport.height / (double)link->rows * (double)link->columns / viewport.width;
+    if (!panel_data->shows_transform && link->kind == SL_LINK_HOUGH) {
+        view.style.colormap = sl_colormap_find("inferno", NULL);
+        view.style.trims = true;
+    }
+    g_auto(SlScene) scene = sl_scene_choose(viewed, view);
+    SL_TRY(sl_scene_load(&scene, evaluation));
+    SL_TRY(paint_picture(&panel_data->counterpart, &scene, viewport));
+    panel_data->counterpart.overlays = sl_scene_overlays(&scene, viewed, findings);
+    panel_data->link = g_steal_pointer(&link);
+    return SL_OK;
+}
+
+static SlStatus sample_mixture(SlMixtureData *data, SlEvaluation *evaluation, const SlFrame *frame,
+                               const SlNode *viewed)
+{
+    SlView view = {.content.show = SL_SHOW_RESULT,
+                   .content.t = frame->view.content.t,
+                   .content.z = frame->view.content.z,
+                   .content.plane = frame->view.content.plane};
+    g_auto(SlScene) scene = sl_scene_choose(viewed->input, view);
+    SlShape shape = scene.info.shape;
+    if (scene.info.kind == SL_KIND_LABELS)
+        return SL_OK;
+    SL_TRY(sl_scene_load(&scene, evaluation));
+    SL_TRY(sl_scene_resolve_range(&scene));
+    SL_TRY(sl_histogram_survey(&data->histogram, &scene));
+    int64_t pixels = shape.x * shape.y, stride = sl_divide_up(pixels, SL_SCATTER_SAMPLES) | 1;
+    data->count = (int)sl_divide_up(pixels, stride);
+    data->samples = g_new(float, data->count *shape.c);
+    for (int64_t c = 0; c < shape.c; c++) {
+        SlCopy copy = {data->samples + c * data->count,
+                       (const float *)scene.block.data + c * pixels,
+                       sizeof(float),
+                       (size_t)data->count,
+                       sizeof(float),
+                       (size_t)stride * sizeof(float)};
+        SL_TRY(scene.block.device->methods->copy(scene.block.device, &copy));
+    }
+    data->channels = (int)shape.c;
+    data->is_color = scene.info.is_color;
+    return SL_OK;
+}
+
+static SlStatus explain(SlPanelData *panel_data, SlEvaluation *evaluation, const SlFrame *frame,
+                        const SlNode *viewed)
+{
+    const SlStep *step = sl_recipe_step(frame->recipe, frame->view.content.step);
+    if (sl_step_has_kernel(step)) {
+        g_autofree SlStencil *stencil = sl_step_stencil(step, true);
+        panel_data->response = stencil ? sl_stencil_response(stencil) : NULL;
+        return SL_OK;
+    }
+    if (g_str_equal(step->op->id, "gmm"))
+        return sample_mixture(&panel_data->mixture, evaluation, frame, viewed);
+    if (frame->view.content.compare == SL_COMPARE_OFF && frame->view.content.plane == SL_PLANE_XY)
+        return paint_counterpart(panel_data, evaluation, frame, viewed);
+    return SL_OK;
+}
+
+static SlStatus gather_from_plan(SlPanelData *panel_data, const SlRenderer *renderer,
+                                 const SlRequest *request, const SlFrame *frame,
+                                 const SlMonitor *monitor)
+{
+    SlView view = frame->view;
+    bool wants_reference = request->wants_reference || view.content.compare == SL_COMPARE_WIPE ||
+                           view.content.compare == SL_COMPARE_SIDE_BY_SIDE;
+    if (!wants_reference && !view.panes.explains)
+        return SL_OK;
+    g_auto(SlEvaluation) evaluation;
+    sl_evaluation_begin(&evaluation, renderer->engine, request->input, request->recipe, monitor);
+    const SlNode *viewed = sl_plan_node(evaluation.plan, view.content.step);
+    if (viewed && wants_reference)
+        SL_TRY(paint_reference(panel_data, &evaluation, frame, viewed, &renderer->shown));
+    if (viewed && view.panes.explains && view.content.step >= 0 &&
+        viewed->step == view.content.step)
+        SL_TRY(explain(panel_data, &evaluation, frame, viewed));
+    return SL_OK;
+}
+
+SlPanelData *sl_renderer_gather_panel_data(const SlRenderer *renderer, const SlRequest *request,
+                                           const SlFrame *frame, const SlMonitor *monitor)
+{
+    g_autoptr(SlPanelData) panel_data = g_new0(SlPanelData, 1);
+    const SlScene *shown = &renderer->shown;
+    if (!frame->surface || !shown->block.data)
+        return g_steal_pointer(&panel_data);
+    SlStatus status = sl_histogram_survey(&panel_data->histogram, shown);
+    if (status == SL_OK && frame->view.panes.has_profile && shown->info.kind != SL_KIND_LABELS)
+        status = sample_profile(panel_data, shown);
+    if (status == SL_OK)
+        status = gather_from_plan(panel_data, renderer, request, frame, monitor);
+    /* The frame stands without them, so any other failure only leaves some out. */
+    return status == SL_CANCELLED ? NULL : g_steal_pointer(&panel_data);
+}

@@ -1,0 +1,271 @@
+#include "core/view/renderer.h"
+
+#include "core/engine/evaluate.h"
+
+#include <math.h>
+
+typedef struct {
+    SlRenderer *renderer;
+    const SlRequest *request;
+    SlFrameFunc on_partial;
+    int64_t start_us;
+    int wanted_step; /* whose result is to be shown */
+} Job;
+
+/* The step whose result this one reads. */
+static int step_read_by(const SlRecipe *recipe, int step)
+{
+    int read = MAX(step - 1, SL_STEP_INPUT);
+    if (step >= 0 && step < sl_recipe_length(recipe) && sl_recipe_step(recipe, step)->from)
+        sl_recipe_find_name(recipe, sl_recipe_step(recipe, step)->from, step, &read);
+    return read;
+}
+
+static SlFrame *frame_new(const SlEvaluation *evaluation, const SlRequest *request)
+{
+    SlFrame *frame = g_new0(SlFrame, 1);
+    frame->recipe = sl_recipe_ref(request->recipe);
+    frame->view = request->view;
+    frame->asked_step = MIN(request->view.content.step, sl_recipe_length(frame->recipe) - 1);
+    frame->viewport = request->viewport;
+    frame->overlays = g_array_new(FALSE, FALSE, sizeof(SlOverlay));
+    frame->steps = g_new0(SlStepReport, sl_recipe_length(frame->recipe));
+    for (int step = 0; step < sl_recipe_length(frame->recipe); step++) {
+        const SlNode *node = sl_plan_node(evaluation->plan, step);
+        int culprit;
+        const GError *error = sl_plan_error(evaluation->plan, step, &culprit);
+        if (node)
+            frame->steps[step] = (SlStepReport){.shape = node->info.shape, .kind = node->info.kind};
+        else if (culprit == step)
+            frame->steps[step].error = g_strdup(error->message);
+    }
+    return frame;
+}
+
+static void report_trail(SlFrame *frame, const SlPlan *plan, const GArray *trail)
+{
+    for (int step = 0; step < sl_recipe_length(frame->recipe); step++) {
+        const SlNode *node = sl_plan_node(plan, step);
+        for (guint i = 0; node && node->step == step && i < trail->len; i++) {
+            const SlRecord *record = &g_array_index(trail, SlRecord, i);
+            if (!frame->steps[step].findings && sl_key_equal(record->key, node->key))
+                frame->steps[step].findings = sl_findings_ref(record->all);
+        }
+    }
+}
+
+static SlStatus paint_frame(SlFrame *frame, SlScene *scene, const SlNode *viewed)
+{
+    frame->viewport.stretch = sl_scene_stretch(scene);
+    SL_TRY(sl_scene_paint_surface(scene, &frame->viewport, &frame->surface));
+    frame->view = scene->view;
+    frame->info = scene->info;
+    frame->data_min = scene->extremes.min;
+    frame->data_max = scene->extremes.max;
+    frame->shown_step = MAX(scene->node->step, SL_STEP_INPUT);
+    frame->subtracted_step =
+        scene->subtracted ? MAX(scene->subtracted->step, SL_STEP_INPUT) : SL_STEP_INPUT;
+    frame->has_backdrop = sl_scene_choose_backdrop(scene).node != NULL;
+    const SlNode *read = sl_plan_node(viewed->plan, step_read_by(frame->recipe, frame->asked_step));
+    frame->is_on_input = read && read->space == scene->node->space &&
+                         scene->view.content.show != SL_SHOW_SINOGRAM &&
+                         scene->view.content.plane == SL_PLANE_XY;
+    g_array_unref(frame->overlays);
+    frame->overlays = sl_scene_overlays(
+        scene, viewed, viewed->step < 0 ? NULL : frame->steps[viewed->step].findings);
+    const SlNode *scan = sl_find_scan(viewed);
+    frame->has_scan = scan != NULL;
+    frame->has_projections = scan && scan->info.shape.z > 1;
+    frame->is_scan = scan == viewed;
+    return SL_OK;
+}
+
+static void finish_frame(SlFrame *frame, const SlEvaluation *evaluation)
+{
+    for (int step = 0; step < sl_recipe_length(frame->recipe); step++)
+        frame->steps[step].was_computed =
+            evaluation->costs[step].ran_on_cpu || evaluation->costs[step].ran_on_cuda;
+    frame->device = sl_engine_status(evaluation->engine);
+    frame->ms = (double)(g_get_monotonic_time() - ((const Job *)evaluation->owner)->start_us) / 1e3;
+}
+
+static SlStatus publish_partial(SlEvaluation *evaluation, const SlRun *run)
+{
+    const Job *job = evaluation->owner;
+    const SlNode *node = run->node;
+    SlView view = job->request->view;
+    view.style.has_range &= view.content.step == node->step;
+    view.content.step = node->step;
+    view.content.show = SL_SHOW_RESULT;
+    view.content.plane = SL_PLANE_XY;
+    view.style.has_range &= view.content.compare != SL_COMPARE_DIFFERENCE;
+    view.content.compare = SL_COMPARE_OFF;
+    SlScene scene = sl_scene_choose(node, view);
+    SlBox output = run->region.output;
+    if (!sl_box_contains(output, scene.box))
+        return SL_OK;
+    int64_t skipped =
+        (scene.box.z.start - output.z.start) * sl_box_samples(scene.box, node->info.shape);
+    scene.block = (SlBlock){(const float *)run->output + skipped, run->device, NULL};
+
+    g_autoptr(SlFrame) frame = frame_new(evaluation, job->request);
+    report_trail(frame, evaluation->plan, run->entry->trail);
+    SlFindings *so_far = frame->steps[node->step].findings = sl_findings_new();
+    if (run->fitted)
+        sl_findings_merge(so_far, run->fitted, false);
+    sl_findings_merge(so_far, run->findings, false);
+    so_far->ms = NAN; /* not known yet */
+    so_far->ran_on_cuda = run->device->is_cuda;
+    frame->is_partial = true;
+    SL_TRY(paint_frame(frame, &scene, node));
+    finish_frame(frame, evaluation);
+    job->on_partial(g_steal_pointer(&frame), evaluation->monitor.data);
+    return SL_OK;
+}
+
+static SlStatus paint_inset(SlFrame *frame, SlEvaluation *evaluation, const SlNode *viewed)
+{
+    const SlRequest *request = ((const Job *)evaluation->owner)->request;
+    if (request->inset_width < 1 || request->inset_height < 1 || !viewed->input ||
+        frame->is_on_input)
+        return SL_OK;
+    g_auto(SlScene) scene = sl_scene_choose(viewed, (SlView){.content.show = SL_SHOW_PICTURE,
+                                                             .content.t = frame->view.content.t,
+                                                             .content.z = frame->view.content.z});
+    SL_TRY(sl_evaluate(evaluation, scene.node, scene.box, &scene.block));
+    frame->inset_viewport =
+        (SlViewport){.width = request->inset_width, .height = request->inset_height};
+    return sl_scene_paint_surface(&scene, &frame->inset_viewport, &frame->inset);
+}
+
+/* Panning and zooming need not look at every pixel again. */
+static void reuse_extremes(SlScene *scene, const SlScene *earlier)
+{
+    if (earlier->block.data && sl_key_equal(earlier->key, scene->key) &&
+        sl_box_equal(earlier->box, scene->box) &&
+        earlier->view.content.channel == scene->view.content.channel) {
+        scene->has_extremes = earlier->has_extremes;
+        scene->extremes = earlier->extremes;
+    }
+}
+
+static SlStatus show_step(SlFrame *frame, SlEvaluation *evaluation, int step)
+{
+    const Job *job = evaluation->owner;
+    SlRenderer *renderer = job->renderer;
+    const SlRequest *request = job->request;
+    const SlNode *viewed = sl_plan_node(evaluation->plan, step);
+    SlView view = request->view;
+    view.content.step = step;
+    if (step != job->wanted_step) { /* it stands in for a step that failed */
+        view.content.compare = SL_COMPARE_OFF;
+        view.content.show = view.content.show == SL_SHOW_PICTURE ? SL_SHOW_AUTO : view.content.show;
+    }
+    g_auto(SlScene) scene = sl_scene_choose(viewed, view);
+    reuse_extremes(&scene, &renderer->shown);
+    sl_scene_clear(&renderer->shown);
+    if (scene.view.content.show == SL_SHOW_PICTURE) {
+        SL_BLOCK result = {0};
+        SL_TRY(sl_evaluate(evaluation, viewed, sl_scene_viewed_box(&scene, viewed), &result));
+        report_trail(frame, evaluation->plan, result.entry->trail);
+    }
+    SL_TRY(sl_scene_load(&scene, evaluation));
+    report_trail(frame, evaluation->plan, scene.block.entry->trail);
+
+    /* These may have changed while a long step ran. */
+    frame->viewport = request->viewport;
+    scene.view.style = request->view.style;
+    scene.view.panes = request->view.panes;
+    scene.view.style.has_range &= step == job->wanted_step;
+    SlStatus status = paint_frame(frame, &scene, viewed);
+    if (status == SL_OK)
+        status = paint_inset(frame, evaluation, viewed);
+    SL_TRY(sl_evaluation_explain(evaluation, viewed, status));
+    renderer->shown = scene;
+    scene.block.entry = NULL;
+    return SL_OK;
+}
+
+/* Returns the step to try instead. */
+static int note_failure(SlFrame *frame, int step, int culprit, const GError *error)
+{
+    if (!frame->error)
+        frame->error = g_strdup(error->message);
+    if (culprit >= 0 && !frame->steps[culprit].error)
+        frame->steps[culprit].error = g_strdup(error->message);
+    g_clear_pointer(&frame->surface, cairo_surface_destroy);
+    return culprit >= 0 ? MIN(step, culprit) - 1 : (step >= 0 ? SL_STEP_INPUT : step - 1);
+}
+
+SlFrame *sl_renderer_render(SlRenderer *renderer, const SlRequest *request,
+                            const SlMonitor *monitor, SlFrameFunc on_partial)
+{
+    SlEngine *engine = renderer->engine;
+    int step =
+        CLAMP(request->view.content.step, SL_STEP_INPUT, sl_recipe_length(request->recipe) - 1);
+    if (request->view.content.show == SL_SHOW_INPUT)
+        step = step_read_by(request->recipe, step);
+    Job job = {renderer, request, on_partial, g_get_monotonic_time(), step};
+    g_auto(SlEvaluation) evaluation;
+    sl_evaluation_begin(&evaluation, engine, request->input, request->recipe, monitor);
+    const SlPlan *plan = evaluation.plan;
+    evaluation.owner = &job;
+    evaluation.publish = on_partial ? publish_partial : NULL;
+
+    g_autoptr(SlFrame) frame = frame_new(&evaluation, request);
+    while (step >= SL_STEP_INPUT) {
+        if (!sl_plan_node(plan, step)) {
+            int culprit;
+            const GError *error = sl_plan_error(plan, step, &culprit);
+            if (error->code == SL_ERROR_CANCELLED)
+                return NULL;
+            step = note_failure(frame, step, culprit, error);
+            continue;
+        }
+        SlStatus status = show_step(frame, &evaluation, step);
+        if (status == SL_CANCELLED)
+            return NULL;
+        if (status == SL_OK)
+            break;
+        if (status != SL_DEVICE_LOST || !sl_engine_abandon_gpu(engine))
+            step = note_failure(frame, step, evaluation.failed_step, evaluation.error);
+        g_clear_error(&evaluation.error);
+    }
+    finish_frame(frame, &evaluation);
+    return g_steal_pointer(&frame);
+}
+
+SlFrame *sl_render_frame(SlEngine *engine, const SlRequest *request, const SlMonitor *monitor)
+{
+    g_auto(SlRenderer) renderer = {engine};
+    return sl_renderer_render(&renderer, request, monitor, NULL);
+}
+
+void sl_renderer_clear(SlRenderer *renderer)
+{
+    sl_scene_clear(&renderer->shown);
+}
+
+SlProbe sl_renderer_probe(const SlRenderer *renderer, int64_t x, int64_t y)
+{
+    const SlScene *scene = &renderer->shown;
+    SlShape shape = scene->info.shape;
+    SlProbe probe = {.x = x, .y = y};
+    if (!scene->block.data || x < 0 || x >= shape.x || y < 0 || y >= shape.y)
+        return probe;
+    union {
+        float value;
+        uint32_t label;
+    } samples[SL_PROBE_CHANNELS];
+    int count = sl_scene_plane_count(scene) > 1 ? (int)MIN(shape.c, SL_PROBE_CHANNELS) : 1;
+    SlCopy copy = {samples,         (const float *)sl_scene_planes(scene) + y * shape.x + x,
+                   sizeof *samples, (size_t)count,
+                   sizeof *samples, (size_t)(shape.x * shape.y) * sizeof *samples};
+    if (scene->block.device->methods->copy(scene->block.device, &copy) != SL_OK)
+        return probe;
+    probe.count = count;
+    for (int i = 0; i < count; i++)
+        probe.values[i] =
+            scene->info.kind == SL_KIND_LABELS ? (double)samples[i].label : samples[i].value;
+    return probe;
+}
