@@ -237,7 +237,7 @@ SlFrame *sl_renderer_render(SlRenderer *renderer, const SlRequest *request,
 
 SlFrame *sl_render_frame(SlEngine *engine, const SlRequest *request, const SlMonitor *monitor)
 {
-    g_auto(SlRenderer) renderer = {engine};
+    g_auto(SlRenderer) renderer = {.engine = engine};
     return sl_renderer_render(&renderer, request, monitor, NULL);
 }
 

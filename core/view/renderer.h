@@ -4,7 +4,7 @@
 #include "core/view/frame.h"
 #include "core/view/scene.h"
 
-/* Start it as {engine}, and clear it before the engine is freed. */
+/* Start it as {.engine = engine}, and clear it before the engine is freed. */
 typedef struct {
     SlEngine *engine;
     SlScene shown; /* by the last frame, for probes and panel data */

@@ -109,7 +109,7 @@ static void test_the_exact_frame_follows(SlBackend backend)
     g_autoptr(GPtrArray) shown = g_ptr_array_new_with_free_func((GDestroyNotify)sl_frame_free);
     const SlRequest request = {input, recipe, .view.content.step = 2, .viewport = {64, 64}};
     const SlMonitor monitor = {.data = shown};
-    g_auto(SlRenderer) renderer = {engine};
+    g_auto(SlRenderer) renderer = {.engine = engine};
     SlPreviews previews = {.steps[1] = {sl_recipe_step(recipe, 1)->op, 4}};
 
     g_autoptr(SlFrame) exact =
@@ -222,7 +222,7 @@ static bool move_shows_preview(Slider *slider, int delay_ms)
     sl_recipe_step(recipe, 0)->op = &slider->op;
     delay_us = (int64_t)1000 * delay_ms;
     slider->previewed = 0;
-    g_auto(SlRenderer) renderer = {slider->engine};
+    g_auto(SlRenderer) renderer = {.engine = slider->engine};
     g_autoptr(SlFrame) exact = sl_renderer_render_with_preview(
         &renderer, &slider->previews, &(SlRequest){input, recipe, .viewport = {64, 64}},
         &(SlMonitor){.progress = count_progress, .data = slider}, count_preview);
