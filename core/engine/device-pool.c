@@ -4,19 +4,19 @@
 #include "core/engine/share.h"
 
 typedef struct {
-    SlCrew *crew;
+    SlDevicePool *pool;
     SlEngineOptions options;
     SlEngine *engine;
     GError *error;
     GThread *thread; /* NULL for the first */
 } Worker;
 
-struct SlCrew {
-    Worker workers[SL_CREW_MAX_WORKERS];
+struct SlDevicePool {
+    Worker workers[SL_MAX_WORKERS];
     int size;
     GMutex lock;
     GCond changed;
-    SlCrewTask task; /* NULL ends the threads */
+    SlWorkerTask task; /* NULL ends the threads */
     void *data;
     uint64_t round; /* counts the tasks */
     int busy;       /* threads that have not finished this round */
@@ -25,74 +25,74 @@ struct SlCrew {
 static void *serve(void *data)
 {
     Worker *worker = data;
-    SlCrew *crew = worker->crew;
+    SlDevicePool *pool = worker->pool;
     for (uint64_t round = 0;; round++) {
-        g_mutex_lock(&crew->lock);
-        while (crew->round == round)
-            g_cond_wait(&crew->changed, &crew->lock);
-        g_mutex_unlock(&crew->lock);
-        if (!crew->task)
+        g_mutex_lock(&pool->lock);
+        while (pool->round == round)
+            g_cond_wait(&pool->changed, &pool->lock);
+        g_mutex_unlock(&pool->lock);
+        if (!pool->task)
             break;
-        crew->task(worker->engine, (int)(worker - crew->workers), crew->data);
-        g_mutex_lock(&crew->lock);
-        crew->busy--;
-        g_cond_broadcast(&crew->changed);
-        g_mutex_unlock(&crew->lock);
+        pool->task(worker->engine, (int)(worker - pool->workers), pool->data);
+        g_mutex_lock(&pool->lock);
+        pool->busy--;
+        g_cond_broadcast(&pool->changed);
+        g_mutex_unlock(&pool->lock);
     }
     g_clear_pointer(&worker->engine, sl_engine_free);
     return NULL;
 }
 
-static void start_round(SlCrew *crew, SlCrewTask task, void *data)
+static void start_round(SlDevicePool *pool, SlWorkerTask task, void *data)
 {
-    g_mutex_lock(&crew->lock);
-    crew->task = task;
-    crew->data = data;
-    crew->busy = crew->size - 1;
-    crew->round++;
-    g_cond_broadcast(&crew->changed);
-    g_mutex_unlock(&crew->lock);
+    g_mutex_lock(&pool->lock);
+    pool->task = task;
+    pool->data = data;
+    pool->busy = pool->size - 1;
+    pool->round++;
+    g_cond_broadcast(&pool->changed);
+    g_mutex_unlock(&pool->lock);
 }
 
-void sl_crew_run(SlCrew *crew, SlCrewTask task, void *data)
+void sl_device_pool_run(SlDevicePool *pool, SlWorkerTask task, void *data)
 {
-    Worker *first = &crew->workers[0];
+    Worker *first = &pool->workers[0];
     if (first->engine)
-        first->engine->crew = NULL;
-    start_round(crew, task, data);
+        first->engine->pool = NULL;
+    start_round(pool, task, data);
     task(first->engine, 0, data);
-    g_mutex_lock(&crew->lock);
-    while (crew->busy > 0)
-        g_cond_wait(&crew->changed, &crew->lock);
-    g_mutex_unlock(&crew->lock);
-    if (first->engine && crew->size > 1)
-        first->engine->crew = crew;
+    g_mutex_lock(&pool->lock);
+    while (pool->busy > 0)
+        g_cond_wait(&pool->changed, &pool->lock);
+    g_mutex_unlock(&pool->lock);
+    if (first->engine && pool->size > 1)
+        first->engine->pool = pool;
 }
 
 static void start_engine(G_GNUC_UNUSED SlEngine *none, int index, void *data)
 {
-    SlCrew *crew = data;
-    Worker *worker = &crew->workers[index];
+    SlDevicePool *pool = data;
+    Worker *worker = &pool->workers[index];
     SlEngine *engine = worker->engine = sl_engine_new(&worker->options, &worker->error);
     if (!engine)
         return;
-    engine->cpu->threads = MAX(engine->cpu->threads / crew->size, 1);
-    engine->cpu->memory_budget /= (size_t)crew->size;
+    engine->cpu->threads = MAX(engine->cpu->threads / pool->size, 1);
+    engine->cpu->memory_budget /= (size_t)pool->size;
     size_t sharers = 1;
-    for (int i = 0; i < crew->size; i++)
-        sharers += i != index && crew->workers[i].options.device == worker->options.device;
+    for (int i = 0; i < pool->size; i++)
+        sharers += i != index && pool->workers[i].options.device == worker->options.device;
     if (engine->cuda)
         engine->cuda->memory_budget /= sharers;
 }
 
 /* With two back ends, a result would depend on which worker took it. */
-static bool check_workers(SlCrew *crew, GError **error)
+static bool check_workers(SlDevicePool *pool, GError **error)
 {
     const Worker *without_gpu = NULL;
     bool has_gpu = false;
-    for (Worker *worker = crew->workers; worker < crew->workers + crew->size; worker++) {
+    for (Worker *worker = pool->workers; worker < pool->workers + pool->size; worker++) {
         if (worker->error) {
-            if (crew->size > 1)
+            if (pool->size > 1)
                 g_prefix_error(&worker->error, _("GPU %d: "), worker->options.device);
             g_propagate_error(error, g_steal_pointer(&worker->error));
             return false;
@@ -106,64 +106,65 @@ static bool check_workers(SlCrew *crew, GError **error)
 }
 
 /* So that all workers make the same plan. */
-static void level_budgets(SlCrew *crew)
+static void level_budgets(SlDevicePool *pool)
 {
     size_t least = SIZE_MAX;
-    for (int i = 0; i < crew->size; i++)
-        least = MIN(least, crew->workers[i].engine->device->memory_budget);
-    for (int i = 0; i < crew->size; i++)
-        crew->workers[i].engine->device->memory_budget = least;
+    for (int i = 0; i < pool->size; i++)
+        least = MIN(least, pool->workers[i].engine->device->memory_budget);
+    for (int i = 0; i < pool->size; i++)
+        pool->workers[i].engine->device->memory_budget = least;
 }
 
-SlCrew *sl_crew_new(const SlEngineOptions *options, const int *devices, int count, GError **error)
+SlDevicePool *sl_device_pool_new(const SlEngineOptions *options, const int *devices, int count,
+                                 GError **error)
 {
-    g_assert(count >= 1 && count <= SL_CREW_MAX_WORKERS);
-    g_autoptr(SlCrew) crew = g_new0(SlCrew, 1);
-    g_mutex_init(&crew->lock);
-    g_cond_init(&crew->changed);
-    crew->size = count;
+    g_assert(count >= 1 && count <= SL_MAX_WORKERS);
+    g_autoptr(SlDevicePool) pool = g_new0(SlDevicePool, 1);
+    g_mutex_init(&pool->lock);
+    g_cond_init(&pool->changed);
+    pool->size = count;
     for (int i = 0; i < count; i++) {
-        Worker *worker = &crew->workers[i];
-        *worker = (Worker){.crew = crew, .options = *options};
+        Worker *worker = &pool->workers[i];
+        *worker = (Worker){.pool = pool, .options = *options};
         worker->options.device = devices[i];
         if (i > 0)
-            worker->thread = g_thread_new("slicelens-crew", serve, worker);
+            worker->thread = g_thread_new("slicelens-device", serve, worker);
     }
-    sl_crew_run(crew, start_engine, crew);
-    if (!check_workers(crew, error))
+    sl_device_pool_run(pool, start_engine, pool);
+    if (!check_workers(pool, error))
         return NULL;
-    level_budgets(crew);
-    return g_steal_pointer(&crew);
+    level_budgets(pool);
+    return g_steal_pointer(&pool);
 }
 
-void sl_crew_free(SlCrew *crew)
+void sl_device_pool_free(SlDevicePool *pool)
 {
-    start_round(crew, NULL, NULL);
-    g_clear_pointer(&crew->workers[0].engine, sl_engine_free);
-    for (int i = 0; i < crew->size; i++) {
-        g_clear_pointer(&crew->workers[i].thread, g_thread_join);
-        g_clear_error(&crew->workers[i].error);
+    start_round(pool, NULL, NULL);
+    g_clear_pointer(&pool->workers[0].engine, sl_engine_free);
+    for (int i = 0; i < pool->size; i++) {
+        g_clear_pointer(&pool->workers[i].thread, g_thread_join);
+        g_clear_error(&pool->workers[i].error);
     }
-    g_mutex_clear(&crew->lock);
-    g_cond_clear(&crew->changed);
-    g_free(crew);
+    g_mutex_clear(&pool->lock);
+    g_cond_clear(&pool->changed);
+    g_free(pool);
 }
 
-SlEngine *sl_crew_engine(const SlCrew *crew)
+SlEngine *sl_device_pool_engine(const SlDevicePool *pool)
 {
-    return crew->workers[0].engine;
+    return pool->workers[0].engine;
 }
 
-int sl_crew_size(const SlCrew *crew)
+int sl_device_pool_size(const SlDevicePool *pool)
 {
-    return crew->size;
+    return pool->size;
 }
 
 int sl_run_count_workers(const SlRun *run)
 {
     const SlEngine *engine = run->evaluation->engine;
-    return engine->crew && run->device == (engine->cuda ? engine->cuda : engine->cpu)
-               ? engine->crew->size
+    return engine->pool && run->device == (engine->cuda ? engine->cuda : engine->cpu)
+               ? engine->pool->size
                : 1;
 }
 
@@ -171,7 +172,7 @@ typedef struct {
     const SlRun *run;
     SlShareTask task;
     void *data;
-    SlStatus statuses[SL_CREW_MAX_WORKERS];
+    SlStatus statuses[SL_MAX_WORKERS];
 } Share;
 
 static void do_share(SlEngine *engine, int worker, void *data)
@@ -188,11 +189,11 @@ static void do_share(SlEngine *engine, int worker, void *data)
 
 SlStatus sl_run_share(SlRun *run, SlShareTask task, void *data)
 {
-    SlCrew *crew = run->evaluation->engine->crew;
+    SlDevicePool *pool = run->evaluation->engine->pool;
     Share share = {run, task, data, {SL_OK}};
-    sl_crew_run(crew, do_share, &share);
-    for (int i = 0; i < crew->size; i++) {
-        const Worker *worker = &crew->workers[i];
+    sl_device_pool_run(pool, do_share, &share);
+    for (int i = 0; i < pool->size; i++) {
+        const Worker *worker = &pool->workers[i];
         if (i > 0 && share.statuses[i] == SL_DEVICE_LOST)
             return sl_run_fail(run, _("GPU %d: %s"), worker->options.device,
                                worker->engine->cuda->failure);

@@ -12,9 +12,9 @@ struct SlEngine {
     char reason[256];
     SlCache cache;
     SlOpenFiles *files;
-    SlEvaluation *evaluation; /* the one at work, or NULL */
-    struct SlCrew *crew;      /* the other workers while they are idle, or NULL */
-    const int *reductions;    /* for the plans of a preview; else NULL */
+    SlEvaluation *evaluation;  /* the one at work, or NULL */
+    struct SlDevicePool *pool; /* the other workers while they are idle, or NULL */
+    const int *reductions;     /* for the plans of a preview; else NULL */
 };
 
 typedef struct {

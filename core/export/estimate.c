@@ -1,4 +1,4 @@
-#include "core/export/export-run.h"
+#include "core/export/estimate.h"
 
 #include <sys/statvfs.h>
 
@@ -45,10 +45,9 @@ bool sl_export_check_memory(const SlExportRun *run, GError **error)
     if (engine->options.backend == SL_BACKEND_AUTO)
         budget = MAX(budget, engine->cpu->memory_budget);
     SlSlabSize slab = sl_slab_size(run->node, run->slices, engine->device);
-    if (sl_export_is_picture(run) || slab.least_bytes <= (double)budget)
+    if (sl_export_is_picture(run) || slab.min_bytes <= (double)budget)
         return true;
-    g_autofree char *needed = format_bytes((uint64_t)slab.least_bytes),
-                    *most = format_bytes(budget);
+    g_autofree char *needed = format_bytes((uint64_t)slab.min_bytes), *most = format_bytes(budget);
     return sl_fail(error, SL_ERROR_MEMORY,
                    _("%s: not enough memory: it needs at least %s, and at most %s may be used"),
                    slab.largest->op ? slab.largest->op->id : slab.largest->source->name, needed,

@@ -1,7 +1,7 @@
 /* What an export will take, known before it starts. */
 #pragma once
 
-#include "core/export/export.h"
+#include "core/export/export-run.h"
 
 typedef struct {
     SlShape shape;           /* of the whole result */
@@ -11,6 +11,9 @@ typedef struct {
     uint64_t output_bytes;   /* of the values; 0 with a figure or no image */
     const char *whole_step;  /* the first operation that needs the whole volume at once, or NULL */
 } SlEstimate;
+
+SlEstimate sl_export_estimate(const SlExportRun *run);
+bool sl_export_check_memory(const SlExportRun *run, GError **error);
 
 /* Fails as the export would for a faulty step, or too little memory. */
 bool sl_engine_estimate(SlEngine *engine, const SlExport *job, const SlMonitor *monitor,

@@ -1,13 +1,8 @@
-/* Exports that show one slice at a time: figures, and PNGs of the values. */
-#include "core/export/export-run.h"
-#include "core/recipe/embedded-recipe.h"
+#include "core/export/export-pictures.h"
+
+#include "core/export/export-values.h"
 
 #include <math.h>
-
-bool sl_export_is_picture(const SlExportRun *run)
-{
-    return run->type == SL_FILE_PNG || run->type == SL_FILE_PDF || run->type == SL_FILE_SVG;
-}
 
 static bool holds_values(const SlExportRun *run)
 {
@@ -70,8 +65,9 @@ static SlStatus write_panel(SlExportRun *run, SlPanel *panel, SlOutput *output)
     const SlExport *job = run->job;
     g_autoptr(SlSheet) sheet = sl_sheet_new(&job->figure, 1, output, run->notes);
     SL_TRY(sl_sheet_add(sheet, &run->evaluation, panel, NULL));
-    g_autofree char *stamp = sl_stamp_format(job);
-    return sl_sheet_finish(sheet, stamp, job->surface, &run->evaluation.error) ? SL_OK : SL_FAILED;
+    g_autofree char *embedded_text = sl_export_embedded_recipe(job);
+    return sl_sheet_finish(sheet, embedded_text, job->surface, &run->evaluation.error) ? SL_OK
+                                                                                       : SL_FAILED;
 }
 
 SlStatus sl_export_picture(SlExportRun *run, SlOutput *output)

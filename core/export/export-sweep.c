@@ -1,7 +1,9 @@
-/* An export for each value of a sweep, gathered into one sheet, stack or table. */
-#include "core/export/export-run.h"
+#include "core/export/export-sweep.h"
+
+#include "core/export/export-files.h"
+#include "core/export/export-pictures.h"
+#include "core/export/export-values.h"
 #include "core/io/text/text.h"
-#include "core/recipe/embedded-recipe.h"
 #include "core/recipe/recipe-file.h"
 #include "core/stream/slabs.h"
 
@@ -92,7 +94,7 @@ static bool take_numbers(Sweep *self, const SlExport *job, GError **error)
 {
     SlExport bare = {
         .input = job->input, .recipe = job->recipe, .view = job->view, .slices = job->slices};
-    GPtrArray *findings = sl_engine_export(self->engine, &bare, &self->monitor, self->notes, error);
+    GPtrArray *findings = sl_export_files(self->engine, &bare, &self->monitor, self->notes, error);
     if (findings)
         g_ptr_array_add(self->findings, findings);
     return findings != NULL;
@@ -135,13 +137,13 @@ static bool finish_files(Sweep *self, const SlTable *table, GError **error)
     const SlExport *job = self->job;
     if (table && table->columns == 1)
         return sl_fail(error, SL_ERROR_DATA, _("none of the steps gives a number to tabulate"));
-    g_autofree char *stamp = sl_stamp_format(job);
+    g_autofree char *embedded_text = sl_export_embedded_recipe(job);
     g_autofree char *csv = self->table ? sl_table_to_csv(table) : NULL;
     g_autofree char *recipe = self->recipe ? sl_recipe_format(job->recipe, job->recipe_path) : NULL;
     return (!csv || sl_output_write_text(self->table, csv, error)) &&
            (!recipe || sl_output_write_text(self->recipe, recipe, error)) &&
            (!self->writer || sl_writer_finish(self->writer, error)) &&
-           (!self->sheet || sl_sheet_finish(self->sheet, stamp, job->surface, error)) &&
+           (!self->sheet || sl_sheet_finish(self->sheet, embedded_text, job->surface, error)) &&
            sl_outputs_commit(self->outputs, error);
 }
 

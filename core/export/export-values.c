@@ -1,6 +1,6 @@
-/* The values of a result, as one file or as a TIFF for each slice. */
-#include "core/export/export-run.h"
-#include "core/recipe/embedded-recipe.h"
+#include "core/export/export-values.h"
+
+#include "core/export/export-walk.h"
 
 static bool append_slices(void *writer, SlBox box, const void *samples, GError **error)
 {
@@ -16,18 +16,18 @@ SlImageInfo sl_export_describe(const SlExportRun *run, SlSpan slices)
     return info;
 }
 
-SlEncoding sl_export_encoding(const SlExport *job, const char *stamp)
+SlEncoding sl_export_encoding(const SlExport *job, const char *embedded_text)
 {
     const SlView *view = &job->view;
     return (SlEncoding){job->dtype, view->style.has_range ? view->style.low : 0,
-                        view->style.has_range ? view->style.high : 0, stamp};
+                        view->style.has_range ? view->style.high : 0, embedded_text};
 }
 
 SlWriter *sl_export_open_writer(SlExportRun *run, const SlExport *job, SlOutput *output,
                                 const SlImageInfo *info)
 {
-    g_autofree char *stamp = sl_stamp_format(job);
-    return sl_writer_new(output, run->type, info, sl_export_encoding(job, stamp),
+    g_autofree char *embedded_text = sl_export_embedded_recipe(job);
+    return sl_writer_new(output, run->type, info, sl_export_encoding(job, embedded_text),
                          &run->evaluation.error);
 }
 
@@ -73,8 +73,8 @@ static bool write_each_slice(void *data, SlBox box, const void *samples, GError 
 
 SlStatus sl_export_numbered_values(SlExportRun *run)
 {
-    g_autofree char *stamp = sl_stamp_format(run->job);
-    Series series = {run, sl_export_encoding(run->job, stamp)};
+    g_autofree char *embedded_text = sl_export_embedded_recipe(run->job);
+    Series series = {run, sl_export_encoding(run->job, embedded_text)};
     return sl_export_walk(run, run->job->view.content.step, run->slices,
                           (SlSliceSink){write_each_slice, &series});
 }

@@ -21,5 +21,7 @@ void sl_page_take_picture(SlPage *page, uint32_t *pixels, int width, int height,
 /* `draw` works in the page's coordinates. On a very large page it is called once for each tile. */
 void sl_page_draw(SlPage *page, void (*draw)(cairo_t *cr, const void *data), const void *data);
 
-/* Writes the output, a PNG with `stamp` in it. Without an output, `surface` gets the pixels. */
-bool sl_page_finish(SlPage *page, const char *stamp, cairo_surface_t **surface, GError **error);
+/* Writes the output, a PNG with `embedded_text` in it. Without an output, `surface` gets the
+ * pixels. */
+bool sl_page_finish(SlPage *page, const char *embedded_text, cairo_surface_t **surface,
+                    GError **error);

@@ -213,7 +213,8 @@ SlStatus sl_sheet_add(SlSheet *sheet, SlEvaluation *evaluation, SlPanel *panel, 
     return SL_OK;
 }
 
-bool sl_sheet_finish(SlSheet *sheet, const char *stamp, cairo_surface_t **surface, GError **error)
+bool sl_sheet_finish(SlSheet *sheet, const char *embedded_text, cairo_surface_t **surface,
+                     GError **error)
 {
-    return sl_page_finish(sheet->page, stamp, surface, error);
+    return sl_page_finish(sheet->page, embedded_text, surface, error);
 }

@@ -29,8 +29,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SlPanel, sl_panel_clear)
 SlStatus sl_sheet_add(SlSheet *sheet, SlEvaluation *evaluation, SlPanel *panel,
                       const char *caption);
 
-/* Writes the output, a PNG with `stamp` in it. Without an output, `surface` gets the pixels. */
-bool sl_sheet_finish(SlSheet *sheet, const char *stamp, cairo_surface_t **surface, GError **error);
+/* Writes the output, a PNG with `embedded_text` in it. Without an output, `surface` gets the
+ * pixels. */
+bool sl_sheet_finish(SlSheet *sheet, const char *embedded_text, cairo_surface_t **surface,
+                     GError **error);
 
 /* Adds a copy of the line unless `notes` has it. */
 void sl_notes_add_once(GPtrArray *notes, const char *line);

@@ -2,7 +2,6 @@
 
 #include "core/data/number.h"
 #include "core/io/common/file.h"
-#include "core/io/common/sink.h"
 
 #include <math.h>
 #include <string.h>
@@ -68,7 +67,7 @@ SlWriter *sl_writer_new(SlOutput *output, SlFileType type, const SlImageInfo *in
     writer->sink = (SlSink){.output = output,
                             .info = *info,
                             .dtype = dtype,
-                            .stamp = g_strdup(encoding.stamp),
+                            .embedded_text = g_strdup(encoding.embedded_text),
                             .is_rescaled = is_narrow && encoding.low != encoding.high};
     if (!sl_shape_check(info->shape, path, error) || !writer->class->begin(&writer->sink, error))
         return NULL;
@@ -173,7 +172,7 @@ void sl_writer_free(SlWriter *writer)
         return;
     if (writer->sink.state)
         writer->class->free_state(writer->sink.state);
-    g_free(writer->sink.stamp);
+    g_free(writer->sink.embedded_text);
     g_free(writer->stored);
     g_free(writer);
 }

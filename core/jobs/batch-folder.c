@@ -19,7 +19,7 @@ static void clear_input(void *data)
     SlBatchInput *input = data;
     g_free(input->identity);
     g_free(input->name);
-    g_free(input->receipt_path);
+    g_free(input->checkpoint_path);
 }
 
 /* As "scan", or with two folders and the extension "monday-left-scan-h5". */
@@ -91,7 +91,7 @@ SlBatchFolder *sl_batch_folder_open(const char *path, const char *const *inputs,
     g_autoptr(SlBatchFolder) folder = g_new(SlBatchFolder, 1);
     *folder = (SlBatchFolder){
         .path = path,
-        .receipts = g_build_filename(path, ".slicelens", "receipts", NULL),
+        .checkpoints = g_build_filename(path, ".slicelens", "receipts", NULL),
         .claims = g_build_filename(path, ".slicelens", "names", NULL),
         .inputs = g_array_new(FALSE, FALSE, sizeof(SlBatchInput)),
         .identities = g_hash_table_new(g_str_hash, g_str_equal),
@@ -101,13 +101,14 @@ SlBatchFolder *sl_batch_folder_open(const char *path, const char *const *inputs,
         g_autofree char *identity = sl_input_identity(*inputs);
         if (g_hash_table_contains(folder->identities, identity))
             continue;
-        char *receipt = g_build_filename(folder->receipts, sl_digest_text(identity).text, NULL);
-        SlBatchInput input = {*inputs, g_steal_pointer(&identity), NULL, receipt};
+        char *checkpoint =
+            g_build_filename(folder->checkpoints, sl_digest_text(identity).text, NULL);
+        SlBatchInput input = {*inputs, g_steal_pointer(&identity), NULL, checkpoint};
         g_hash_table_add(folder->identities, input.identity);
         g_array_append_val(folder->inputs, input);
     }
     choose_names(folder);
-    return sl_make_folder(path, error) && sl_make_folder(folder->receipts, error) &&
+    return sl_make_folder(path, error) && sl_make_folder(folder->checkpoints, error) &&
                    sl_make_folder(folder->claims, error)
                ? g_steal_pointer(&folder)
                : NULL;
@@ -117,7 +118,7 @@ void sl_batch_folder_free(SlBatchFolder *folder)
 {
     g_hash_table_unref(folder->identities);
     g_array_unref(folder->inputs);
-    g_free(folder->receipts);
+    g_free(folder->checkpoints);
     g_free(folder->claims);
     g_free(folder);
 }

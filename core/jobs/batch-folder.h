@@ -1,4 +1,4 @@
-/* The output folder of a batch: which input owns which name, the receipts, and summary.csv. */
+/* The output folder of a batch: which input owns which name, the checkpoints, and summary.csv. */
 #pragma once
 
 #include "core/jobs/checkpoint.h"
@@ -9,14 +9,14 @@ typedef struct {
     const char *given;
     char *identity; /* see sl_input_identity() */
     char *name;     /* preferred for its outputs */
-    char *receipt_path;
+    char *checkpoint_path;
 } SlBatchInput;
 
 typedef struct {
     const char *path;
-    char *receipts, *claims; /* hidden folders inside it */
-    GArray *inputs;          /* SlBatchInput; one that was named twice is there once */
-    GHashTable *identities;  /* of the inputs */
+    char *checkpoints, *claims; /* hidden folders inside it */
+    GArray *inputs;             /* SlBatchInput; one that was named twice is there once */
+    GHashTable *identities;     /* of the inputs */
 } SlBatchFolder;
 
 /* It borrows `path` and the NULL-terminated `inputs`. */
@@ -31,5 +31,5 @@ char *sl_batch_folder_claim(const SlBatchFolder *folder, const SlBatchInput *inp
 
 char *sl_batch_folder_file(const SlBatchFolder *folder, const char *name, const char *extension);
 
-/* Writes summary.csv from the receipts that were made with these settings, by any process. */
+/* Writes summary.csv from the checkpoints that were made with these settings, by any process. */
 bool sl_batch_folder_summarize(const SlBatchFolder *folder, SlDigest settings, GError **error);

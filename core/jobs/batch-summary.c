@@ -6,35 +6,35 @@
 
 static int compare_inputs(const void *a, const void *b)
 {
-    return strcmp((*(SlReceipt *const *)a)->input, (*(SlReceipt *const *)b)->input);
+    return strcmp((*(SlCheckpoint *const *)a)->input, (*(SlCheckpoint *const *)b)->input);
 }
 
-static void take_receipt(GPtrArray *rows, const char *path, SlDigest settings)
+static void take_checkpoint(GPtrArray *rows, const char *path, SlDigest settings)
 {
-    g_autoptr(SlReceipt) receipt = sl_receipt_load(path);
-    if (receipt && g_str_equal(receipt->settings.text, settings.text))
-        g_ptr_array_add(rows, g_steal_pointer(&receipt));
+    g_autoptr(SlCheckpoint) checkpoint = sl_checkpoint_load(path);
+    if (checkpoint && g_str_equal(checkpoint->settings.text, settings.text))
+        g_ptr_array_add(rows, g_steal_pointer(&checkpoint));
 }
 
 /* The inputs in their order, then what other runs have finished. */
 static GPtrArray *gather_rows(const SlBatchFolder *folder, SlDigest settings)
 {
-    GPtrArray *rows = g_ptr_array_new_with_free_func((GDestroyNotify)sl_receipt_free);
+    GPtrArray *rows = g_ptr_array_new_with_free_func((GDestroyNotify)sl_checkpoint_free);
     g_autoptr(GHashTable) own = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < folder->inputs->len; i++) {
-        char *path = g_array_index(folder->inputs, SlBatchInput, i).receipt_path;
+        char *path = g_array_index(folder->inputs, SlBatchInput, i).checkpoint_path;
         g_hash_table_add(own, path);
-        take_receipt(rows, path, settings);
+        take_checkpoint(rows, path, settings);
     }
     guint own_rows = rows->len;
-    g_autoptr(GPtrArray) names = sl_folder_list(folder->receipts, NULL);
+    g_autoptr(GPtrArray) names = sl_folder_list(folder->checkpoints, NULL);
     for (guint i = 0; names && i < names->len; i++) {
-        g_autofree char *path = g_build_filename(folder->receipts, names->pdata[i], NULL);
+        g_autofree char *path = g_build_filename(folder->checkpoints, names->pdata[i], NULL);
         if (!g_hash_table_contains(own, path))
-            take_receipt(rows, path, settings);
+            take_checkpoint(rows, path, settings);
     }
     for (guint i = rows->len; i-- > own_rows;)
-        if (((SlReceipt *)rows->pdata[i])->error)
+        if (((SlCheckpoint *)rows->pdata[i])->error)
             g_ptr_array_remove_index_fast(rows, i);
     if (rows->len > own_rows)
         qsort(rows->pdata + own_rows, rows->len - own_rows, sizeof(void *), compare_inputs);
@@ -48,7 +48,7 @@ static void append_text(GString *csv, const char *text, const char *end)
     g_string_append(csv, end);
 }
 
-static void append_row(GString *csv, const SlReceipt *row, const GPtrArray *columns)
+static void append_row(GString *csv, const SlCheckpoint *row, const GPtrArray *columns)
 {
     append_text(csv, row->input, ",");
     append_text(csv, row->error ? "failed" : "done", ",");
@@ -71,7 +71,7 @@ static char *format_summary(const SlBatchFolder *folder, SlDigest settings)
     g_autoptr(GPtrArray) columns = g_ptr_array_new();
     GString *csv = g_string_new("input,status,output,");
     for (guint i = 0; i < rows->len; i++) {
-        const GPtrArray *names = ((const SlReceipt *)rows->pdata[i])->columns;
+        const GPtrArray *names = ((const SlCheckpoint *)rows->pdata[i])->columns;
         for (guint j = 0; j < names->len; j++) {
             if (g_ptr_array_find_with_equal_func(columns, names->pdata[j], g_str_equal, NULL))
                 continue;
@@ -85,8 +85,8 @@ static char *format_summary(const SlBatchFolder *folder, SlDigest settings)
     return g_string_free(csv, FALSE);
 }
 
-/* Each process looks again after it has written. So the last to write has seen every receipt: one
- * that came later would bring a later summary. */
+/* Each process looks again after it has written. So the last to write has seen every checkpoint:
+ * one that came later would bring a later summary. */
 bool sl_batch_folder_summarize(const SlBatchFolder *folder, SlDigest settings, GError **error)
 {
     g_autofree char *path = sl_batch_folder_file(folder, SL_SUMMARY_NAME, "csv"), *written = NULL;

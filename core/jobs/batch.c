@@ -14,29 +14,29 @@ typedef struct {
     GMutex lock; /* guards the rest */
     guint taken;
     SlBatchCounts counts;
-    double fractions[SL_CREW_MAX_WORKERS]; /* of the inputs at work */
-    GError *error;                         /* ends the batch */
+    double fractions[SL_MAX_WORKERS]; /* of the inputs at work */
+    GError *error;                    /* ends the batch */
 } Run;
 
 typedef struct {
     Run *run;
     int worker;
-} Seat;
+} Slot;
 
 static bool is_cancelled(void *data, int step)
 {
-    const SlBatch *batch = ((const Seat *)data)->run->batch;
+    const SlBatch *batch = ((const Slot *)data)->run->batch;
     return batch->is_cancelled && batch->is_cancelled(batch->data, step);
 }
 
 static void report_progress(void *data, G_GNUC_UNUSED int step, double fraction)
 {
-    const Seat *seat = data;
-    Run *run = seat->run;
+    const Slot *slot = data;
+    Run *run = slot->run;
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&run->lock);
-    run->fractions[seat->worker] = fraction;
+    run->fractions[slot->worker] = fraction;
     double worked = run->counts.done + run->counts.failed;
-    for (int i = 0; i < SL_CREW_MAX_WORKERS; i++)
+    for (int i = 0; i < SL_MAX_WORKERS; i++)
         worked += run->fractions[i];
     /* What is skipped takes no time, and would spoil the estimate of the time left. */
     if (run->batch->progress)
@@ -56,7 +56,7 @@ static char *column_prefix(const SlRecipe *recipe, int index)
     return number > 1 ? g_strdup_printf("%s#%d", label, number) : g_strdup(label);
 }
 
-static void add_values(SlReceipt *receipt, const SlRecipe *recipe, const GPtrArray *findings)
+static void add_values(SlCheckpoint *checkpoint, const SlRecipe *recipe, const GPtrArray *findings)
 {
     for (guint step = 0; step < findings->len; step++) {
         const SlFindings *found = findings->pdata[step];
@@ -65,26 +65,26 @@ static void add_values(SlReceipt *receipt, const SlRecipe *recipe, const GPtrArr
             SlNamedValue named = g_array_index(found->values, SlNamedValue, i);
             if (!isfinite(named.value))
                 continue;
-            g_ptr_array_add(receipt->columns, g_strconcat(prefix, ".", named.name, NULL));
-            g_ptr_array_add(receipt->values, g_strdup(sl_number_format(named.value).text));
+            g_ptr_array_add(checkpoint->columns, g_strconcat(prefix, ".", named.name, NULL));
+            g_ptr_array_add(checkpoint->values, g_strdup(sl_number_format(named.value).text));
         }
     }
 }
 
-static bool apply(Seat *seat, SlEngine *engine, const SlBatchInput *input, SlReceipt *receipt,
+static bool apply(Slot *slot, SlEngine *engine, const SlBatchInput *input, SlCheckpoint *checkpoint,
                   GError **error)
 {
-    const SlBatch *batch = seat->run->batch;
-    const SlBatchFolder *folder = seat->run->folder;
+    const SlBatch *batch = slot->run->batch;
+    const SlBatchFolder *folder = slot->run->folder;
     g_autoptr(SlSource) source = sl_source_open(input->given, &batch->open, error);
     if (!source)
         return false;
     const char *extensions[] = {"json", "csv", batch->extension, NULL};
-    char *name = sl_batch_folder_claim(folder, input, receipt->name, extensions, error);
+    char *name = sl_batch_folder_claim(folder, input, checkpoint->name, extensions, error);
     if (!name)
         return false;
-    g_free(receipt->name);
-    receipt->name = name;
+    g_free(checkpoint->name);
+    checkpoint->name = name;
 
     g_autofree char *report = sl_batch_folder_file(folder, name, "json");
     g_autofree char *table = sl_batch_folder_file(folder, name, "csv");
@@ -96,62 +96,64 @@ static bool apply(Seat *seat, SlEngine *engine, const SlBatchInput *input, SlRec
     job.report_path = report;
     job.table_path = table;
     job.table_is_optional = true;
-    const SlMonitor monitor = {is_cancelled, report_progress, NULL, seat};
+    const SlMonitor monitor = {is_cancelled, report_progress, NULL, slot};
     g_autoptr(GPtrArray) findings =
-        sl_engine_export(engine, &job, &monitor, receipt->warnings, error);
+        sl_engine_export(engine, &job, &monitor, checkpoint->warnings, error);
     if (!findings)
         return false;
     g_autoptr(GPtrArray) warnings = sl_source_list_warnings(source);
     for (guint i = 0; i < warnings->len; i++)
-        g_ptr_array_insert(receipt->warnings, (int)i, g_strdup(warnings->pdata[i]));
-    add_values(receipt, job.recipe, findings);
+        g_ptr_array_insert(checkpoint->warnings, (int)i, g_strdup(warnings->pdata[i]));
+    add_values(checkpoint, job.recipe, findings);
     if (image)
-        sl_receipt_add_file(receipt, image);
+        sl_checkpoint_add_file(checkpoint, image);
     if (sl_export_last_table(findings))
-        sl_receipt_add_file(receipt, table);
-    sl_receipt_add_file(receipt, report);
+        sl_checkpoint_add_file(checkpoint, table);
+    sl_checkpoint_add_file(checkpoint, report);
     return true;
 }
 
-static bool is_finished(const Run *run, const SlReceipt *receipt, SlDigest content)
+static bool is_finished(const Run *run, const SlCheckpoint *checkpoint, SlDigest content)
 {
-    bool holds = !run->batch->is_forced && sl_receipt_vouches(receipt, run->settings, content);
-    for (guint i = 0; holds && i < receipt->files->len; i++)
-        holds = sl_receipt_finds_file(receipt, i, run->folder->path);
+    bool holds =
+        !run->batch->is_forced && sl_checkpoint_vouches(checkpoint, run->settings, content);
+    for (guint i = 0; holds && i < checkpoint->files->len; i++)
+        holds = sl_checkpoint_finds_file(checkpoint, i, run->folder->path);
     return holds;
 }
 
-static void count(Seat *seat, const SlReceipt *receipt, bool was_skipped)
+static void count(Slot *slot, const SlCheckpoint *checkpoint, bool was_skipped)
 {
-    Run *run = seat->run;
+    Run *run = slot->run;
     g_mutex_lock(&run->lock);
     SlBatchCounts *counts = &run->counts;
-    ++*(was_skipped ? &counts->skipped : receipt->error ? &counts->failed : &counts->done);
-    run->fractions[seat->worker] = 0;
+    ++*(was_skipped ? &counts->skipped : checkpoint->error ? &counts->failed : &counts->done);
+    run->fractions[slot->worker] = 0;
     if (run->batch->finished)
-        run->batch->finished(run->batch->data, receipt, was_skipped);
+        run->batch->finished(run->batch->data, checkpoint, was_skipped);
     g_mutex_unlock(&run->lock);
-    report_progress(seat, 0, 0);
+    report_progress(slot, 0, 0);
 }
 
-static bool process(Seat *seat, SlEngine *engine, const SlBatchInput *input, GError **error)
+static bool process(Slot *slot, SlEngine *engine, const SlBatchInput *input, GError **error)
 {
     SlDigest content = sl_digest_input(input->given);
-    g_autoptr(SlReceipt) earlier = sl_receipt_load(input->receipt_path);
-    if (is_finished(seat->run, earlier, content)) {
-        count(seat, earlier, true);
+    g_autoptr(SlCheckpoint) earlier = sl_checkpoint_load(input->checkpoint_path);
+    if (is_finished(slot->run, earlier, content)) {
+        count(slot, earlier, true);
         return true;
     }
-    g_autoptr(SlReceipt) receipt = sl_receipt_new(input->given, seat->run->settings, content);
-    receipt->name = earlier ? g_strdup(earlier->name) : NULL;
+    g_autoptr(SlCheckpoint) checkpoint =
+        sl_checkpoint_new(input->given, slot->run->settings, content);
+    checkpoint->name = earlier ? g_strdup(earlier->name) : NULL;
     g_autoptr(GError) fault = NULL;
-    if (!apply(seat, engine, input, receipt, &fault))
-        receipt->error = g_strdup(fault->message);
-    if (fault && is_cancelled(seat, 0))
+    if (!apply(slot, engine, input, checkpoint, &fault))
+        checkpoint->error = g_strdup(fault->message);
+    if (fault && is_cancelled(slot, 0))
         return true;
-    if (!sl_receipt_save(receipt, input->receipt_path, error))
+    if (!sl_checkpoint_save(checkpoint, input->checkpoint_path, error))
         return false;
-    count(seat, receipt, false);
+    count(slot, checkpoint, false);
     return true;
 }
 
@@ -168,10 +170,10 @@ static const SlBatchInput *take_input(Run *run)
 static void work(SlEngine *engine, int worker, void *data)
 {
     Run *run = data;
-    Seat seat = {run, worker};
-    for (const SlBatchInput *input; !is_cancelled(&seat, 0) && (input = take_input(run));) {
+    Slot slot = {run, worker};
+    for (const SlBatchInput *input; !is_cancelled(&slot, 0) && (input = take_input(run));) {
         g_autoptr(GError) error = NULL;
-        if (process(&seat, engine, input, &error))
+        if (process(&slot, engine, input, &error))
             continue;
         g_mutex_lock(&run->lock);
         run->error = run->error ? run->error : g_steal_pointer(&error);
@@ -179,7 +181,7 @@ static void work(SlEngine *engine, int worker, void *data)
     }
 }
 
-bool sl_batch_run(SlCrew *crew, const SlBatch *batch, SlBatchCounts *counts, GError **error)
+bool sl_batch_run(SlDevicePool *pool, const SlBatch *batch, SlBatchCounts *counts, GError **error)
 {
     *counts = (SlBatchCounts){0};
     g_autoptr(SlBatchFolder) folder = sl_batch_folder_open(batch->folder, batch->inputs, error);
@@ -195,7 +197,7 @@ bool sl_batch_run(SlCrew *crew, const SlBatch *batch, SlBatchCounts *counts, GEr
         .total = (guint)sl_shard_span(batch->shard, (SlSpan){0, folder->inputs->len}).count,
     };
     g_mutex_init(&run.lock);
-    sl_crew_run(crew, work, &run);
+    sl_device_pool_run(pool, work, &run);
     g_mutex_clear(&run.lock);
     *counts = run.counts;
     if (run.error) {

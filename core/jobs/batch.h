@@ -17,7 +17,7 @@ typedef struct {
     /* Each may be NULL, and is called from any worker; the last two from one at a time. */
     bool (*is_cancelled)(void *data, int step);
     void (*progress)(void *data, double fraction);
-    void (*finished)(void *data, const SlReceipt *receipt, bool was_skipped);
+    void (*finished)(void *data, const SlCheckpoint *checkpoint, bool was_skipped);
     void *data;
 } SlBatch;
 
@@ -26,7 +26,7 @@ typedef struct {
 } SlBatchCounts;
 
 /* A bad input is only counted. It fails when it is cancelled or the folder cannot be written. */
-bool sl_batch_run(SlCrew *crew, const SlBatch *batch, SlBatchCounts *counts, GError **error);
+bool sl_batch_run(SlDevicePool *pool, const SlBatch *batch, SlBatchCounts *counts, GError **error);
 
 /* As "3 done, 1 skipped as finished, 1 failed". */
 char *sl_batch_counts_describe(SlBatchCounts counts);

@@ -9,37 +9,37 @@
 #define FORMAT_VERSION 1
 
 static const char *const list_keys[] = {"files", "fingerprints", "columns", "values", "warnings"};
-#define LISTS_OF(receipt)                                                                          \
+#define LISTS_OF(checkpoint)                                                                       \
     {                                                                                              \
-        (receipt)->files, (receipt)->fingerprints, (receipt)->columns, (receipt)->values,          \
-            (receipt)->warnings                                                                    \
+        (checkpoint)->files, (checkpoint)->fingerprints, (checkpoint)->columns,                    \
+            (checkpoint)->values, (checkpoint)->warnings                                           \
     }
 
-SlReceipt *sl_receipt_new(const char *input, SlDigest settings, SlDigest content)
+SlCheckpoint *sl_checkpoint_new(const char *input, SlDigest settings, SlDigest content)
 {
-    SlReceipt *receipt = g_new(SlReceipt, 1);
-    *receipt = (SlReceipt){.settings = settings,
-                           .content = content,
-                           .input = g_strdup(input),
-                           .files = g_ptr_array_new_with_free_func(g_free),
-                           .fingerprints = g_ptr_array_new_with_free_func(g_free),
-                           .columns = g_ptr_array_new_with_free_func(g_free),
-                           .values = g_ptr_array_new_with_free_func(g_free),
-                           .warnings = g_ptr_array_new_with_free_func(g_free)};
-    return receipt;
+    SlCheckpoint *checkpoint = g_new(SlCheckpoint, 1);
+    *checkpoint = (SlCheckpoint){.settings = settings,
+                                 .content = content,
+                                 .input = g_strdup(input),
+                                 .files = g_ptr_array_new_with_free_func(g_free),
+                                 .fingerprints = g_ptr_array_new_with_free_func(g_free),
+                                 .columns = g_ptr_array_new_with_free_func(g_free),
+                                 .values = g_ptr_array_new_with_free_func(g_free),
+                                 .warnings = g_ptr_array_new_with_free_func(g_free)};
+    return checkpoint;
 }
 
-void sl_receipt_free(SlReceipt *receipt)
+void sl_checkpoint_free(SlCheckpoint *checkpoint)
 {
-    if (!receipt)
+    if (!checkpoint)
         return;
-    GPtrArray *lists[] = LISTS_OF(receipt);
+    GPtrArray *lists[] = LISTS_OF(checkpoint);
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         g_ptr_array_unref(lists[i]);
-    g_free(receipt->input);
-    g_free(receipt->name);
-    g_free(receipt->error);
-    g_free(receipt);
+    g_free(checkpoint->input);
+    g_free(checkpoint->name);
+    g_free(checkpoint->error);
+    g_free(checkpoint);
 }
 
 /* Texts are escaped as in a URI, since a file's name need not be UTF-8. */
@@ -74,27 +74,27 @@ static bool get_list(GKeyFile *file, const char *key, GPtrArray *list)
     return items != NULL;
 }
 
-SlReceipt *sl_receipt_load(const char *path)
+SlCheckpoint *sl_checkpoint_load(const char *path)
 {
     g_autoptr(GKeyFile) file = g_key_file_new();
     if (!g_key_file_load_from_file(file, path, G_KEY_FILE_NONE, NULL) ||
         g_key_file_get_integer(file, GROUP, "version", NULL) != FORMAT_VERSION)
         return NULL;
-    g_autoptr(SlReceipt) receipt =
-        sl_receipt_new(NULL, get_digest(file, "settings"), get_digest(file, "content"));
-    receipt->input = get_text(file, "input");
-    receipt->name = get_text(file, "name");
-    receipt->error = get_text(file, "error");
-    GPtrArray *lists[] = LISTS_OF(receipt);
+    g_autoptr(SlCheckpoint) checkpoint =
+        sl_checkpoint_new(NULL, get_digest(file, "settings"), get_digest(file, "content"));
+    checkpoint->input = get_text(file, "input");
+    checkpoint->name = get_text(file, "name");
+    checkpoint->error = get_text(file, "error");
+    GPtrArray *lists[] = LISTS_OF(checkpoint);
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         if (!get_list(file, list_keys[i], lists[i]))
             return NULL;
-    bool is_whole = receipt->input && receipt->files->len == receipt->fingerprints->len &&
-                    receipt->columns->len == receipt->values->len &&
-                    !(receipt->name && strchr(receipt->name, G_DIR_SEPARATOR));
-    for (guint i = 0; i < receipt->files->len; i++)
-        is_whole &= !strchr(receipt->files->pdata[i], G_DIR_SEPARATOR);
-    return is_whole ? g_steal_pointer(&receipt) : NULL;
+    bool is_whole = checkpoint->input && checkpoint->files->len == checkpoint->fingerprints->len &&
+                    checkpoint->columns->len == checkpoint->values->len &&
+                    !(checkpoint->name && strchr(checkpoint->name, G_DIR_SEPARATOR));
+    for (guint i = 0; i < checkpoint->files->len; i++)
+        is_whole &= !strchr(checkpoint->files->pdata[i], G_DIR_SEPARATOR);
+    return is_whole ? g_steal_pointer(&checkpoint) : NULL;
 }
 
 static void put_text(GString *file, const char *key, const char *text)
@@ -104,16 +104,16 @@ static void put_text(GString *file, const char *key, const char *text)
         g_string_append_printf(file, "%s=%s\n", key, escaped);
 }
 
-bool sl_receipt_save(const SlReceipt *receipt, const char *path, GError **error)
+bool sl_checkpoint_save(const SlCheckpoint *checkpoint, const char *path, GError **error)
 {
     g_autoptr(GString) file = g_string_new("[" GROUP "]\n");
     put_text(file, "version", G_STRINGIFY(FORMAT_VERSION));
-    put_text(file, "settings", receipt->settings.text);
-    put_text(file, "content", receipt->content.text);
-    put_text(file, "input", receipt->input);
-    put_text(file, "name", receipt->name);
-    put_text(file, "error", receipt->error);
-    GPtrArray *lists[] = LISTS_OF(receipt);
+    put_text(file, "settings", checkpoint->settings.text);
+    put_text(file, "content", checkpoint->content.text);
+    put_text(file, "input", checkpoint->input);
+    put_text(file, "name", checkpoint->name);
+    put_text(file, "error", checkpoint->error);
+    GPtrArray *lists[] = LISTS_OF(checkpoint);
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
         g_string_append_printf(file, "%s=", list_keys[i]);
         for (guint item = 0; item < lists[i]->len; item++) {
@@ -132,28 +132,29 @@ static char *fingerprint_of(const char *path)
     return g_strdup_printf("%llx", (unsigned long long)sl_path_fingerprint(path));
 }
 
-void sl_receipt_add_file(SlReceipt *receipt, const char *path)
+void sl_checkpoint_add_file(SlCheckpoint *checkpoint, const char *path)
 {
-    g_ptr_array_add(receipt->files, g_path_get_basename(path));
-    g_ptr_array_add(receipt->fingerprints, fingerprint_of(path));
+    g_ptr_array_add(checkpoint->files, g_path_get_basename(path));
+    g_ptr_array_add(checkpoint->fingerprints, fingerprint_of(path));
 }
 
-bool sl_receipt_finds_file(const SlReceipt *receipt, guint index, const char *folder)
+bool sl_checkpoint_finds_file(const SlCheckpoint *checkpoint, guint index, const char *folder)
 {
-    g_autofree char *path = g_build_filename(folder, receipt->files->pdata[index], NULL);
+    g_autofree char *path = g_build_filename(folder, checkpoint->files->pdata[index], NULL);
     g_autofree char *fingerprint = fingerprint_of(path);
-    return g_str_equal(fingerprint, receipt->fingerprints->pdata[index]);
+    return g_str_equal(fingerprint, checkpoint->fingerprints->pdata[index]);
 }
 
-bool sl_receipt_vouches(const SlReceipt *receipt, SlDigest settings, SlDigest content)
+bool sl_checkpoint_vouches(const SlCheckpoint *checkpoint, SlDigest settings, SlDigest content)
 {
-    return receipt && !receipt->error && g_str_equal(receipt->settings.text, settings.text) &&
-           g_str_equal(receipt->content.text, content.text);
+    return checkpoint && !checkpoint->error &&
+           g_str_equal(checkpoint->settings.text, settings.text) &&
+           g_str_equal(checkpoint->content.text, content.text);
 }
 
-const char *sl_receipt_cause(const SlReceipt *receipt, const char *message)
+const char *sl_checkpoint_cause(const SlCheckpoint *checkpoint, const char *message)
 {
-    g_autofree char *subject = g_strconcat(receipt->input, ": ", NULL);
+    g_autofree char *subject = g_strconcat(checkpoint->input, ": ", NULL);
     return message + (g_str_has_prefix(message, subject) ? strlen(subject) : 0);
 }
 

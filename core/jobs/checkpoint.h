@@ -13,26 +13,26 @@ typedef struct {
     GPtrArray *files, *fingerprints; /* the outputs, by their names in their folder */
     GPtrArray *columns, *values;     /* as "label.count" and "12" */
     GPtrArray *warnings;
-} SlReceipt;
+} SlCheckpoint;
 
-SlReceipt *sl_receipt_new(const char *input, SlDigest settings, SlDigest content);
-void sl_receipt_free(SlReceipt *receipt);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(SlReceipt, sl_receipt_free)
+SlCheckpoint *sl_checkpoint_new(const char *input, SlDigest settings, SlDigest content);
+void sl_checkpoint_free(SlCheckpoint *checkpoint);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(SlCheckpoint, sl_checkpoint_free)
 
 /* NULL if it is absent, damaged or of a later version: the work is then done again. */
-SlReceipt *sl_receipt_load(const char *path);
-bool sl_receipt_save(const SlReceipt *receipt, const char *path, GError **error);
+SlCheckpoint *sl_checkpoint_load(const char *path);
+bool sl_checkpoint_save(const SlCheckpoint *checkpoint, const char *path, GError **error);
 
-void sl_receipt_add_file(SlReceipt *receipt, const char *path);
+void sl_checkpoint_add_file(SlCheckpoint *checkpoint, const char *path);
 
 /* True if output number `index` lies in the folder as it was written. */
-bool sl_receipt_finds_file(const SlReceipt *receipt, guint index, const char *folder);
+bool sl_checkpoint_finds_file(const SlCheckpoint *checkpoint, guint index, const char *folder);
 
-/* True if the work was done with these settings on this content. `receipt` may be NULL. */
-bool sl_receipt_vouches(const SlReceipt *receipt, SlDigest settings, SlDigest content);
+/* True if the work was done with these settings on this content. `checkpoint` may be NULL. */
+bool sl_checkpoint_vouches(const SlCheckpoint *checkpoint, SlDigest settings, SlDigest content);
 
 /* The message without the name of the input before it. */
-const char *sl_receipt_cause(const SlReceipt *receipt, const char *message);
+const char *sl_checkpoint_cause(const SlCheckpoint *checkpoint, const char *message);
 
 /* Makes the folder and its parents. */
 bool sl_make_folder(const char *path, GError **error);

@@ -1,6 +1,6 @@
 #include "core/jobs/volume-parts.h"
 
-#include "core/export/export-run.h"
+#include "core/export/export-values.h"
 #include "core/io/series/series.h"
 #include "core/jobs/table-join.h"
 
@@ -43,20 +43,20 @@ char *sl_parts_file(const SlParts *parts, int64_t index, const char *extension)
     return g_strdup_printf("%s/%lld.%s", parts->folder, (long long)index, extension);
 }
 
-static SlReceipt *load_receipt(const SlParts *parts, int64_t index)
+static SlCheckpoint *load_checkpoint(const SlParts *parts, int64_t index)
 {
     g_autofree char *path = sl_parts_file(parts, index, "receipt");
-    return sl_receipt_load(path);
+    return sl_checkpoint_load(path);
 }
 
 bool sl_parts_is_finished(const SlParts *parts, int64_t index)
 {
-    g_autoptr(SlReceipt) receipt = load_receipt(parts, index);
-    bool holds = sl_receipt_vouches(receipt, parts->settings, parts->content);
+    g_autoptr(SlCheckpoint) checkpoint = load_checkpoint(parts, index);
+    bool holds = sl_checkpoint_vouches(checkpoint, parts->settings, parts->content);
     /* In this order, since another process may be moving the TIFFs home. */
-    for (guint i = 0; holds && i < receipt->files->len; i++)
-        holds = sl_receipt_finds_file(receipt, i, parts->folder) ||
-                (parts->is_tiff && sl_receipt_finds_file(receipt, i, parts->home));
+    for (guint i = 0; holds && i < checkpoint->files->len; i++)
+        holds = sl_checkpoint_finds_file(checkpoint, i, parts->folder) ||
+                (parts->is_tiff && sl_checkpoint_finds_file(checkpoint, i, parts->home));
     return holds;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/export/estimate.h"
+#include "core/export/export.h"
 #include "core/io/write.h"
 #include "core/jobs/checkpoint.h"
 #include "core/jobs/shard.h"

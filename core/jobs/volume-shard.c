@@ -97,17 +97,18 @@ static GPtrArray *compute_part(const SlParts *parts, SlEngine *engine, int64_t i
     if (!findings)
         return NULL;
 
-    g_autoptr(SlReceipt) receipt = sl_receipt_new(job.input->name, parts->settings, parts->content);
+    g_autoptr(SlCheckpoint) checkpoint =
+        sl_checkpoint_new(job.input->name, parts->settings, parts->content);
     for (int64_t z = job.slices.start; parts->is_tiff && z < sl_span_end(job.slices); z++) {
         g_autofree char *slice = sl_numbered_path(image, z, parts->estimate.shape.z - 1);
-        sl_receipt_add_file(receipt, slice);
+        sl_checkpoint_add_file(checkpoint, slice);
     }
     if (parts->is_hdf5)
-        sl_receipt_add_file(receipt, image);
+        sl_checkpoint_add_file(checkpoint, image);
     if (job.table_path)
-        sl_receipt_add_file(receipt, table);
+        sl_checkpoint_add_file(checkpoint, table);
     g_autofree char *path = sl_parts_file(parts, index, "receipt");
-    return sl_receipt_save(receipt, path, error) ? g_steal_pointer(&findings) : NULL;
+    return sl_checkpoint_save(checkpoint, path, error) ? g_steal_pointer(&findings) : NULL;
 }
 
 static bool is_missing(const char *path)

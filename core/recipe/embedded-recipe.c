@@ -1,8 +1,7 @@
 #include "core/recipe/embedded-recipe.h"
 
 #include "core/data/number.h"
-#include "core/io/common/embedded-text.h"
-#include "core/io/common/file.h"
+#include "core/io/formats/formats.h"
 #include "core/recipe/recipe-file.h"
 
 #include <string.h>
@@ -55,25 +54,25 @@ static char *shorten_path(const char *path, const void *data)
     return harmless ? g_strdup(harmless) : name_of(path);
 }
 
-char *sl_stamp_format(const SlExport *job)
+char *sl_embedded_recipe_format(const SlImageOrigin *origin)
 {
-    g_autoptr(SlRecipe) recipe = sl_recipe_copy(job->recipe);
-    while (sl_recipe_length(recipe) > job->view.content.step + 1)
+    g_autoptr(SlRecipe) recipe = sl_recipe_copy(origin->recipe);
+    while (sl_recipe_length(recipe) > origin->last_step + 1)
         sl_recipe_remove(recipe, sl_recipe_length(recipe) - 1);
-    Places places = {job->image_path ? job->image_path : job->input->name, job->input->name};
+    Places places = {origin->image ? origin->image : origin->input, origin->input};
     g_autofree char *steps = sl_recipe_format_with(recipe, shorten_path, &places);
-    g_autofree char *name = g_strdelimit(name_of(job->input->name), "\r\n", ' ');
+    g_autofree char *name = g_strdelimit(name_of(origin->input), "\r\n", ' ');
     g_autoptr(GString) text = g_string_new(g_strchomp(steps));
     g_string_append_printf(text, INPUT_COMMENT "%s\n", name);
-    const SlSweep *sweep = &job->sweep;
+    const SlSweep *sweep = origin->sweep;
     g_autofree char *key = sweep->count > 0 ? sl_sweep_key(sweep) : NULL;
     if (key)
         g_string_append_printf(text, "# sweep: %d.%s=%s:%s:%d%s\n", sweep->step + 1, key,
                                sl_number_format(sweep->from).text, sl_number_format(sweep->to).text,
                                sweep->count, sweep->is_logarithmic ? ":log" : "");
-    if (job->view.style.has_range && job->dtype != SL_DTYPE_AUTO && job->dtype != SL_DTYPE_FLOAT32)
-        g_string_append_printf(text, "# range: %s,%s\n", sl_number_format(job->view.style.low).text,
-                               sl_number_format(job->view.style.high).text);
+    if (origin->low != origin->high)
+        g_string_append_printf(text, "# range: %s,%s\n", sl_number_format(origin->low).text,
+                               sl_number_format(origin->high).text);
     return g_utf8_make_valid(text->str, -1);
 }
 
@@ -83,9 +82,10 @@ static char *locate(const char *name, const void *data)
     return find_file(name, places->image, places->input);
 }
 
-SlRecipe *sl_stamp_load(const char *path, const char *input, char **input_name, GError **error)
+SlRecipe *sl_embedded_recipe_load(const char *path, const char *input, char **input_name,
+                                  GError **error)
 {
-    g_autofree char *text = sl_stamp_read(path, error);
+    g_autofree char *text = sl_embedded_text_read(path, error);
     SlRecipe *recipe =
         text ? sl_recipe_parse_with(text, path, locate, &(Places){path, input}, error) : NULL;
     const char *comment = recipe ? strstr(text, INPUT_COMMENT) : NULL;
@@ -93,4 +93,10 @@ SlRecipe *sl_stamp_load(const char *path, const char *input, char **input_name, 
     if (input_name)
         *input_name = name ? g_strndup(name, strcspn(name, "\n")) : NULL;
     return recipe;
+}
+
+SlRecipe *sl_recipe_open(const char *path, const char *input, GError **error)
+{
+    return sl_can_embed_text(path) ? sl_embedded_recipe_load(path, input, NULL, error)
+                                   : sl_recipe_load(path, error);
 }

@@ -1,10 +1,8 @@
 #include "core/recipe/recipe-file.h"
 
-#include "core/io/common/embedded-text.h"
 #include "core/io/common/output.h"
 #include "core/io/samples/samples.h"
 #include "core/io/text/text.h"
-#include "core/recipe/embedded-recipe.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -120,8 +118,6 @@ SlRecipe *sl_recipe_parse(const char *text, const char *path, GError **error)
 
 SlRecipe *sl_recipe_load(const char *path, GError **error)
 {
-    if (sl_stamp_can_be_in(path))
-        return sl_stamp_load(path, NULL, NULL, error);
     g_autofree char *text = sl_text_read(path, error);
     return text ? sl_recipe_parse(text, path, error) : NULL;
 }

@@ -5,8 +5,6 @@
 
 /* `path` names the recipe in messages, and paths inside it are relative to its folder. */
 SlRecipe *sl_recipe_parse(const char *text, const char *path, GError **error);
-
-/* Reads a recipe file, or the recipe that an exported PNG or TIFF carries. */
 SlRecipe *sl_recipe_load(const char *path, GError **error);
 
 /* The text of the recipe as it would be saved at `path`. */

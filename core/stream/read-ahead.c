@@ -3,7 +3,7 @@
 #include "core/stream/transfer-thread.h"
 
 typedef struct {
-    SlErrand *errand;
+    SlTransferThread *transfer;
     SlSource *source;
     SlBox slab;
     SlEntry *entry; /* NULL while idle */
@@ -29,7 +29,7 @@ SlReadAhead *sl_read_ahead_new(SlEvaluation *evaluation, const SlNode *node)
 static void forget(Read *read)
 {
     if (read->entry)
-        sl_errand_wait(read->errand);
+        sl_transfer_thread_wait(read->transfer);
     g_clear_pointer(&read->entry, sl_entry_unref);
 }
 
@@ -43,7 +43,7 @@ void sl_read_ahead_free(SlReadAhead *reader)
 {
     sl_read_ahead_drop(reader);
     for (int i = 0; i < SL_MAX_READ_AHEAD; i++)
-        g_clear_pointer(&reader->reads[i].errand, sl_errand_free);
+        g_clear_pointer(&reader->reads[i].transfer, sl_transfer_thread_free);
     g_free(reader);
 }
 
@@ -55,24 +55,24 @@ static SlBox box_of_file(const SlNode *node, SlBox box)
     return box;
 }
 
-static void read_box(SlDevice *lane, void *data)
+static void read_box(SlDevice *stream, void *data)
 {
     Read *read = data;
     SlBuffer pixels = read->entry->pixels;
-    float *samples = lane ? sl_errand_memory(read->errand, pixels.bytes) : pixels.data;
+    float *samples = stream ? sl_transfer_thread_memory(read->transfer, pixels.bytes) : pixels.data;
     read->is_complete =
         samples && sl_source_read(read->source, read->entry->box, samples, NULL) &&
-        (!lane || (sl_device_copy(lane, pixels.data, samples, pixels.bytes) == SL_OK &&
-                   lane->methods->finish(lane) == SL_OK));
+        (!stream || (sl_device_copy(stream, pixels.data, samples, pixels.bytes) == SL_OK &&
+                     stream->methods->finish(stream) == SL_OK));
 }
 
 static Read *find_idle(SlReadAhead *reader)
 {
     for (int i = 0; i < (reader->device->is_cuda ? SL_MAX_READ_AHEAD : 1); i++) {
         Read *read = &reader->reads[i];
-        if (!read->errand)
-            read->errand = sl_errand_new(reader->device);
-        if (read->errand && !read->entry)
+        if (!read->transfer)
+            read->transfer = sl_transfer_thread_new(reader->device);
+        if (read->transfer && !read->entry)
             return read;
     }
     return NULL;
@@ -95,7 +95,7 @@ void sl_read_ahead_start(SlReadAhead *reader, SlBox slab, SlBox before)
         return;
     Read *read = find_idle(reader);
     g_autoptr(SlEntry) entry = sl_entry_new();
-    /* The lane may write to the memory only once the kernels that last used it have ended. */
+    /* The stream may write to the memory only once the kernels that last used it have ended. */
     if (!read ||
         sl_buffer_allocate(&entry->pixels, device, sl_box_samples(box, reader->file->info.shape),
                            sizeof(float)) != SL_OK ||
@@ -105,8 +105,8 @@ void sl_read_ahead_start(SlReadAhead *reader, SlBox slab, SlBox before)
     entry->lineage = reader->file->lineage;
     entry->box = box;
     entry->is_transient = true;
-    *read = (Read){read->errand, reader->file->source, slab, g_steal_pointer(&entry), false};
-    sl_errand_start(read->errand, read_box, read);
+    *read = (Read){read->transfer, reader->file->source, slab, g_steal_pointer(&entry), false};
+    sl_transfer_thread_start(read->transfer, read_box, read);
 }
 
 void sl_read_ahead_collect(SlReadAhead *reader, SlBox slab)
@@ -114,7 +114,7 @@ void sl_read_ahead_collect(SlReadAhead *reader, SlBox slab)
     Read *read = find_started(reader, slab);
     if (!read)
         return;
-    sl_errand_wait(read->errand);
+    sl_transfer_thread_wait(read->transfer);
     if (read->is_complete && reader->device == reader->engine->device)
         sl_cache_add(&reader->engine->cache, read->entry);
     forget(read);

@@ -67,7 +67,7 @@ static void report_progress(void *data, int step, double fraction)
 {
     Progress *progress = data;
     progress->reported = fmax(progress->reported, progress->done + fraction * progress->slab);
-    /* A long fit is a pass over the data of its own, and says nothing of the slabs' pace. */
+    /* A long fit is a pass over the data of its own, and says nothing of the time per slab. */
     bool is_own_pass = progress->evaluation->open_fits > 0 &&
                        g_get_monotonic_time() - progress->start_us > LONG_FIT_US;
     if (is_own_pass && step < progress->fitting_step)

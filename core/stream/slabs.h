@@ -8,7 +8,7 @@
 typedef struct {
     int64_t slices;
     double bytes;          /* about the most that the walk holds */
-    double least_bytes;    /* that a single slice is sure to need */
+    double min_bytes;      /* that a single slice is sure to need */
     const SlNode *largest; /* which needs those */
 } SlSlabSize;
 

@@ -1,10 +1,10 @@
 #include "core/stream/transfer-thread.h"
 
-struct SlErrand {
+struct SlTransferThread {
     GThreadPool *thread;
-    SlDevice *lane;
+    SlDevice *stream;
     SlBuffer memory;
-    SlErrandFunc work;
+    SlTransferFunc work;
 
     GMutex lock;
     GCond done;
@@ -13,60 +13,60 @@ struct SlErrand {
 
 static void run_work(void *data, void *owner)
 {
-    SlErrand *errand = owner;
-    errand->work(errand->lane, data);
-    g_mutex_lock(&errand->lock);
-    errand->is_busy = false;
-    g_cond_signal(&errand->done);
-    g_mutex_unlock(&errand->lock);
+    SlTransferThread *transfer = owner;
+    transfer->work(transfer->stream, data);
+    g_mutex_lock(&transfer->lock);
+    transfer->is_busy = false;
+    g_cond_signal(&transfer->done);
+    g_mutex_unlock(&transfer->lock);
 }
 
-SlErrand *sl_errand_new(SlDevice *device)
+SlTransferThread *sl_transfer_thread_new(SlDevice *device)
 {
-    SlErrand *errand = g_new0(SlErrand, 1);
-    g_mutex_init(&errand->lock);
-    g_cond_init(&errand->done);
+    SlTransferThread *transfer = g_new0(SlTransferThread, 1);
+    g_mutex_init(&transfer->lock);
+    g_cond_init(&transfer->done);
     g_autoptr(GError) error = NULL;
-    errand->thread = g_thread_pool_new(run_work, errand, 1, TRUE, &error);
+    transfer->thread = g_thread_pool_new(run_work, transfer, 1, TRUE, &error);
     if (device->methods->open_lane)
-        errand->lane = device->methods->open_lane(device);
-    if (error || (device->is_cuda && !errand->lane))
-        g_clear_pointer(&errand, sl_errand_free);
-    return errand;
+        transfer->stream = device->methods->open_lane(device);
+    if (error || (device->is_cuda && !transfer->stream))
+        g_clear_pointer(&transfer, sl_transfer_thread_free);
+    return transfer;
 }
 
-void sl_errand_free(SlErrand *errand)
+void sl_transfer_thread_free(SlTransferThread *transfer)
 {
-    if (errand->thread)
-        g_thread_pool_free(errand->thread, FALSE, TRUE);
-    sl_buffer_release(&errand->memory);
-    g_clear_pointer(&errand->lane, sl_device_close);
-    g_cond_clear(&errand->done);
-    g_mutex_clear(&errand->lock);
-    g_free(errand);
+    if (transfer->thread)
+        g_thread_pool_free(transfer->thread, FALSE, TRUE);
+    sl_buffer_release(&transfer->memory);
+    g_clear_pointer(&transfer->stream, sl_device_close);
+    g_cond_clear(&transfer->done);
+    g_mutex_clear(&transfer->lock);
+    g_free(transfer);
 }
 
-void sl_errand_start(SlErrand *errand, SlErrandFunc work, void *data)
+void sl_transfer_thread_start(SlTransferThread *transfer, SlTransferFunc work, void *data)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&errand->lock);
-    errand->work = work;
-    errand->is_busy = true;
-    g_thread_pool_push(errand->thread, data, NULL);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&transfer->lock);
+    transfer->work = work;
+    transfer->is_busy = true;
+    g_thread_pool_push(transfer->thread, data, NULL);
 }
 
-void sl_errand_wait(SlErrand *errand)
+void sl_transfer_thread_wait(SlTransferThread *transfer)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&errand->lock);
-    while (errand->is_busy)
-        g_cond_wait(&errand->done, &errand->lock);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&transfer->lock);
+    while (transfer->is_busy)
+        g_cond_wait(&transfer->done, &transfer->lock);
 }
 
-void *sl_errand_memory(SlErrand *errand, size_t bytes)
+void *sl_transfer_thread_memory(SlTransferThread *transfer, size_t bytes)
 {
-    if (errand->memory.data && errand->memory.bytes >= bytes)
-        return errand->memory.data;
-    sl_buffer_release(&errand->memory);
-    return sl_buffer_allocate(&errand->memory, errand->lane, 1, bytes) == SL_OK
-               ? errand->memory.data
+    if (transfer->memory.data && transfer->memory.bytes >= bytes)
+        return transfer->memory.data;
+    sl_buffer_release(&transfer->memory);
+    return sl_buffer_allocate(&transfer->memory, transfer->stream, 1, bytes) == SL_OK
+               ? transfer->memory.data
                : NULL;
 }

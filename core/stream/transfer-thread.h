@@ -4,18 +4,18 @@
 #include "core/data/base.h"
 #include "kernels/runtime/device.h"
 
-typedef struct SlErrand SlErrand;
+typedef struct SlTransferThread SlTransferThread;
 
-/* `lane` copies to and from the GPU on that thread; it is NULL when `device` is the CPU. */
-typedef void (*SlErrandFunc)(SlDevice *lane, void *data);
+/* `stream` copies to and from the GPU on that thread; it is NULL when `device` is the CPU. */
+typedef void (*SlTransferFunc)(SlDevice *stream, void *data);
 
-/* NULL if there is no room for a thread or a lane. */
-SlErrand *sl_errand_new(SlDevice *device);
-void sl_errand_free(SlErrand *errand);
+/* NULL if there is no room for a thread or a copy stream. */
+SlTransferThread *sl_transfer_thread_new(SlDevice *device);
+void sl_transfer_thread_free(SlTransferThread *transfer);
 
 /* Between a wait and the next start, the caller may use `data`. */
-void sl_errand_start(SlErrand *errand, SlErrandFunc work, void *data);
-void sl_errand_wait(SlErrand *errand);
+void sl_transfer_thread_start(SlTransferThread *transfer, SlTransferFunc work, void *data);
+void sl_transfer_thread_wait(SlTransferThread *transfer);
 
 /* At least `bytes` of pinned host memory, which last until the next call. For the work itself. */
-void *sl_errand_memory(SlErrand *errand, size_t bytes);
+void *sl_transfer_thread_memory(SlTransferThread *transfer, size_t bytes);

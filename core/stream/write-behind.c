@@ -10,10 +10,10 @@ struct SlWriteBehind {
     SlEvaluation *evaluation;
     SlShape shape;
     SlSliceSink sink;
-    SlDevice *device; /* that the errand was made for */
-    SlErrand *errand;
+    SlDevice *device; /* that the thread was made for */
+    SlTransferThread *transfer;
 
-    /* The errand's while it runs. */
+    /* The transfer thread's while it runs. */
     SlBlock block;
     SlBox box;
     SlStatus status;
@@ -30,7 +30,7 @@ SlWriteBehind *sl_write_behind_new(SlEvaluation *evaluation, SlShape shape, SlSl
 
 void sl_write_behind_free(SlWriteBehind *writer)
 {
-    g_clear_pointer(&writer->errand, sl_errand_free);
+    g_clear_pointer(&writer->transfer, sl_transfer_thread_free);
     sl_block_release(&writer->block);
     g_clear_error(&writer->error);
     g_free(writer);
@@ -41,19 +41,19 @@ static SlStatus store(SlWriteBehind *writer, SlBox box, const void *samples)
     return writer->sink.take(writer->sink.data, box, samples, &writer->error) ? SL_OK : SL_FAILED;
 }
 
-static SlStatus download_in_pieces(SlWriteBehind *writer, SlDevice *lane)
+static SlStatus download_in_pieces(SlWriteBehind *writer, SlDevice *stream)
 {
     SlBox piece = writer->box;
     int64_t slices = piece.z.count;
     int64_t slice = sl_box_samples(piece, writer->shape) / slices * (int64_t)sizeof(float);
     int64_t most = CLAMP(PIECE_BYTES / slice, 1, slices);
-    char *halves = sl_errand_memory(writer->errand, 2 * most * slice);
+    char *halves = sl_transfer_thread_memory(writer->transfer, 2 * most * slice);
     if (!halves)
         return SL_OUT_OF_MEMORY;
     for (int64_t next = 0; next < slices + most; next += most) {
-        SL_TRY(lane->methods->finish(lane));
+        SL_TRY(stream->methods->finish(stream));
         if (next < slices)
-            SL_TRY(sl_device_copy(lane, halves + next % (2 * most) * slice,
+            SL_TRY(sl_device_copy(stream, halves + next % (2 * most) * slice,
                                   (const char *)writer->block.data + next * slice,
                                   MIN(most, slices - next) * slice));
         int64_t first = next - most;
@@ -64,22 +64,22 @@ static SlStatus download_in_pieces(SlWriteBehind *writer, SlDevice *lane)
     return SL_OK;
 }
 
-static void write_block(SlDevice *lane, void *data)
+static void write_block(SlDevice *stream, void *data)
 {
     SlWriteBehind *writer = data;
-    if (!lane || !writer->block.device->is_cuda) {
+    if (!stream || !writer->block.device->is_cuda) {
         writer->status = store(writer, writer->box, writer->block.data);
         return;
     }
-    writer->status = download_in_pieces(writer, lane);
-    lane->methods->finish(lane); /* after a failure a piece may still be on its way */
-    g_strlcpy(writer->failure, lane->failure, sizeof writer->failure);
+    writer->status = download_in_pieces(writer, stream);
+    stream->methods->finish(stream); /* after a failure a piece may still be on its way */
+    g_strlcpy(writer->failure, stream->failure, sizeof writer->failure);
 }
 
 SlStatus sl_write_behind_finish(SlWriteBehind *writer)
 {
-    if (writer->errand)
-        sl_errand_wait(writer->errand);
+    if (writer->transfer)
+        sl_transfer_thread_wait(writer->transfer);
     sl_block_release(&writer->block);
     if (writer->error && !writer->evaluation->error)
         writer->evaluation->error = g_steal_pointer(&writer->error);
@@ -88,7 +88,7 @@ SlStatus sl_write_behind_finish(SlWriteBehind *writer)
     return writer->status;
 }
 
-/* For a single slab, or with no thread or lane to be had. */
+/* For a single slab, or with no thread or stream to be had. */
 static SlStatus write_now(SlWriteBehind *writer, const SlBlock *block, SlBox box)
 {
     SL_BLOCK on_host = {0};
@@ -101,14 +101,14 @@ static SlStatus write_now(SlWriteBehind *writer, const SlBlock *block, SlBox box
 SlStatus sl_write_behind_start(SlWriteBehind *writer, SlBlock *block, SlBox box, bool is_last)
 {
     SL_TRY(sl_write_behind_finish(writer));
-    if (!writer->errand && !is_last)
-        writer->errand = sl_errand_new(writer->device);
-    if (!writer->errand)
+    if (!writer->transfer && !is_last)
+        writer->transfer = sl_transfer_thread_new(writer->device);
+    if (!writer->transfer)
         return write_now(writer, block, box);
     SL_TRY(block->device->methods->finish(block->device));
     writer->block = *block;
     writer->box = box;
     *block = (SlBlock){0};
-    sl_errand_start(writer->errand, write_block, writer);
+    sl_transfer_thread_start(writer->transfer, write_block, writer);
     return SL_OK;
 }

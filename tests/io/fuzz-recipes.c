@@ -124,7 +124,7 @@ void fuzz_formula(const uint8_t *data, size_t size)
 }
 
 /* Most changes to a PNG only break its checksum, so any other input is put into one as its text. */
-static void try_stamp(const uint8_t *data, size_t size)
+static void try_embedded_recipe(const uint8_t *data, size_t size)
 {
     g_autofree char *path = save_bytes("input", data, (int64_t)size);
     if (size > 0 && g_ascii_islower(data[0])) {
@@ -136,7 +136,7 @@ static void try_stamp(const uint8_t *data, size_t size)
     }
     GError *error = NULL;
     g_autofree char *name = NULL;
-    g_autoptr(SlRecipe) recipe = sl_stamp_load(path, NULL, &name, &error);
+    g_autoptr(SlRecipe) recipe = sl_embedded_recipe_load(path, NULL, &name, &error);
     check_outcome(recipe != NULL, &error);
 }
 
@@ -166,11 +166,12 @@ static void try_workspace(const char *path)
     try_view(workspace);
 }
 
-/* What the program writes for itself: workspaces, a batch's receipts, and recipes inside images. */
+/* What the program writes for itself: workspaces, a batch's checkpoints, and recipes inside images.
+ */
 void fuzz_saved(const uint8_t *data, size_t size)
 {
     g_autofree char *path = save_bytes("input", data, (int64_t)size);
-    G_GNUC_UNUSED g_autoptr(SlReceipt) receipt = sl_receipt_load(path);
+    G_GNUC_UNUSED g_autoptr(SlCheckpoint) checkpoint = sl_checkpoint_load(path);
     try_workspace(path);
-    try_stamp(data, size);
+    try_embedded_recipe(data, size);
 }

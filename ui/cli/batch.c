@@ -80,20 +80,20 @@ static void show_progress(void *data, double fraction)
     sl_cli_progress_show(data, fraction);
 }
 
-static void tell_about(const SlReceipt *receipt, const char *heading, const char *message)
+static void tell_about(const SlCheckpoint *checkpoint, const char *heading, const char *message)
 {
     g_autofree char *line =
-        g_strconcat(receipt->input, ": ", sl_receipt_cause(receipt, message), NULL);
+        g_strconcat(checkpoint->input, ": ", sl_checkpoint_cause(checkpoint, message), NULL);
     sl_cli_tell(heading, line);
 }
 
-static void tell_outcome(void *data, const SlReceipt *receipt, bool was_skipped)
+static void tell_outcome(void *data, const SlCheckpoint *checkpoint, bool was_skipped)
 {
     sl_cli_progress_erase(data);
-    if (receipt->error)
-        tell_about(receipt, _("failed"), receipt->error);
-    for (guint i = 0; i < receipt->warnings->len && !was_skipped && !receipt->error; i++)
-        tell_about(receipt, _("warning"), receipt->warnings->pdata[i]);
+    if (checkpoint->error)
+        tell_about(checkpoint, _("failed"), checkpoint->error);
+    for (guint i = 0; i < checkpoint->warnings->len && !was_skipped && !checkpoint->error; i++)
+        tell_about(checkpoint, _("warning"), checkpoint->warnings->pdata[i]);
 }
 
 static bool run_batch(int argc, char **argv, SlBatchCounts *counts, GError **error)
@@ -110,9 +110,9 @@ static bool run_batch(int argc, char **argv, SlBatchCounts *counts, GError **err
         return false;
     g_autoptr(SlRecipe) recipe =
         sl_cli_build_recipe(given.recipe, inputs[0], SL_CHOICES(NULL), error);
-    g_autoptr(SlCrew) crew =
-        recipe ? sl_crew_new(&workers.options, workers.devices, workers.count, error) : NULL;
-    if (!crew)
+    g_autoptr(SlDevicePool) pool =
+        recipe ? sl_device_pool_new(&workers.options, workers.devices, workers.count, error) : NULL;
+    if (!pool)
         return false;
 
     SlCliProgress progress = sl_cli_progress_start();
@@ -121,11 +121,11 @@ static bool run_batch(int argc, char **argv, SlBatchCounts *counts, GError **err
     batch.job.recipe = recipe;
     batch.job.view.content.step = sl_recipe_length(recipe) - 1;
     sl_interrupt_catch();
-    bool is_complete = sl_batch_run(crew, &batch, counts, error);
+    bool is_complete = sl_batch_run(pool, &batch, counts, error);
     sl_cli_progress_erase(&progress);
     if (!is_complete)
         return false;
-    sl_cli_announce_backend(&workers.options, sl_crew_engine(crew));
+    sl_cli_announce_backend(&workers.options, sl_device_pool_engine(pool));
     g_autofree char *outcome = sl_batch_counts_describe(*counts);
     puts(outcome);
     return true;

@@ -1,9 +1,7 @@
 #include "ui/cli/options.h"
 
 #include "core/data/number.h"
-#include "core/io/common/embedded-text.h"
 #include "core/recipe/embedded-recipe.h"
-#include "core/recipe/recipe-file.h"
 #include "ui/cli/print.h"
 
 #include <math.h>
@@ -199,10 +197,7 @@ bool sl_cli_parse_dtype(const char *text, SlDtype *dtype, GError **error)
 SlRecipe *sl_cli_build_recipe(const char *path, const char *input, const char *const *steps,
                               GError **error)
 {
-    g_autoptr(SlRecipe) recipe = !path ? sl_recipe_new()
-                                 : sl_stamp_can_be_in(path)
-                                     ? sl_stamp_load(path, input, NULL, error)
-                                     : sl_recipe_load(path, error);
+    g_autoptr(SlRecipe) recipe = path ? sl_recipe_open(path, input, error) : sl_recipe_new();
     if (!recipe || !sl_recipe_append_words(recipe, steps, error) ||
         !sl_recipe_check_names(recipe, error))
         return NULL;

@@ -222,19 +222,20 @@ static bool run(int argc, char **argv, GError **error)
     if (given.sweep && !sl_sweep_parse(given.sweep, recipe, &job.sweep, error))
         return sl_cli_blame("--sweep", error);
     g_autoptr(SlSource) input = sl_cli_open_input(words[0], &given.input, error);
-    g_autoptr(SlCrew) crew =
-        input ? sl_crew_new(&workers.options, workers.devices, workers.count, error) : NULL;
-    if (!crew)
+    g_autoptr(SlDevicePool) pool =
+        input ? sl_device_pool_new(&workers.options, workers.devices, workers.count, error) : NULL;
+    if (!pool)
         return false;
 
     job.input = input;
     job.recipe = recipe;
     job.view.content.step = sl_recipe_length(recipe) - 1;
     SlShardOutcome outcome = {0};
-    if (!carry_out(&given, &job, workers.shard, sl_crew_engine(crew), notes, &outcome, error))
+    if (!carry_out(&given, &job, workers.shard, sl_device_pool_engine(pool), notes, &outcome,
+                   error))
         return false;
     g_autoptr(GPtrArray) findings = outcome.findings;
-    sl_cli_announce_backend(&workers.options, sl_crew_engine(crew));
+    sl_cli_announce_backend(&workers.options, sl_device_pool_engine(pool));
     g_autoptr(GPtrArray) warnings = sl_source_list_warnings(input);
     sl_cli_warn_all(warnings);
     sl_cli_warn_all(notes);

@@ -5,9 +5,9 @@ bool sl_cli_parse_workers(const SlCliEngineFlags *given, const char *shard, SlCl
 {
     *workers = (SlCliWorkers){0};
     g_auto(GStrv) numbers = g_strsplit(given->device ? given->device : "0", ",", 0);
-    if (g_strv_length(numbers) > SL_CREW_MAX_WORKERS)
+    if (g_strv_length(numbers) > SL_MAX_WORKERS)
         return sl_fail(error, SL_ERROR_USAGE, _("--device: at most %d may be named"),
-                       SL_CREW_MAX_WORKERS);
+                       SL_MAX_WORKERS);
     for (char **number = numbers; *number; number++) {
         SlCliEngineFlags one = *given;
         one.device = g_strstrip(*number);

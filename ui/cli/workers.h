@@ -7,7 +7,7 @@
 
 typedef struct {
     SlEngineOptions options;
-    int devices[SL_CREW_MAX_WORKERS], count;
+    int devices[SL_MAX_WORKERS], count;
     SlShard shard;
 } SlCliWorkers;
 

@@ -1,4 +1,4 @@
-/* A source over a picture that was decoded whole, held as it is stored. */
+/* A source over an image that was decoded whole, held as it is stored. */
 #pragma once
 
 #include "core/data/source.h"
@@ -8,12 +8,12 @@ typedef struct {
     SlShape shape; /* one slice */
     SlStorage storage;
     uint8_t *pixels; /* (y, x, c) */
-} SlPicture;
+} SlDecodedImage;
 
-/* Checks the picture's shape and allocates its pixels. */
-bool sl_picture_allocate(SlPicture *picture, const char *path, GError **error);
+/* Checks the image's shape and allocates its pixels. */
+bool sl_decoded_image_allocate(SlDecodedImage *image, const char *path, GError **error);
 
-int64_t sl_picture_row_bytes(const SlPicture *picture);
+int64_t sl_decoded_image_row_bytes(const SlDecodedImage *image);
 
 /* Takes the pixels. `format` is static. */
-SlSource *sl_picture_to_source(SlPicture *picture, const char *format, const char *path);
+SlSource *sl_decoded_image_to_source(SlDecodedImage *image, const char *format, const char *path);

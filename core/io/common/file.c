@@ -1,5 +1,6 @@
 #include "core/io/common/file.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -103,6 +104,27 @@ bool sl_is_same_file(const char *first, const char *second)
     struct stat a, b;
     return stat(first, &a) == 0 && stat(second, &b) == 0 && a.st_dev == b.st_dev &&
            a.st_ino == b.st_ino;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+GPtrArray *sl_folder_list(const char *folder, GError **error)
+{
+    DIR *listing = opendir(folder);
+    if (!listing) {
+        sl_fail(error, SL_ERROR_IO, _("%s: cannot be read: %s"), folder, g_strerror(errno));
+        return NULL;
+    }
+    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+    for (const struct dirent *entry; (entry = readdir(listing));)
+        if (entry->d_name[0] != '.')
+            g_ptr_array_add(names, g_strdup(entry->d_name));
+    closedir(listing);
+    g_ptr_array_sort(names, compare_names);
+    return names;
 }
 
 bool sl_fail_truncated(const char *path, GError **error)

@@ -29,6 +29,9 @@ bool sl_path_check_unchanged(const char *path, uint64_t fingerprint, GError **er
 /* True if both exist and are one file, by whatever names or links. */
 bool sl_is_same_file(const char *first, const char *second);
 
+/* The names that are not hidden, sorted. */
+GPtrArray *sl_folder_list(const char *folder, GError **error);
+
 bool sl_fail_truncated(const char *path, GError **error);
 
 /* For image-sized blocks: NULL with a message that starts with `subject` if memory is short. */

@@ -1,13 +1,16 @@
-/* What each reader offers to open.c, and what the readers share. */
+/* What each reader offers to formats.c, and what the readers share. */
 #pragma once
 
+#include "core/data/source.h"
 #include "core/io/common/file.h"
-#include "core/io/open.h"
+#include "core/io/common/open-options.h"
 
 typedef struct {
     /* By content alone, and cheaply. */
     bool (*recognizes)(const SlFile *file);
     SlSource *(*open)(const SlFile *file, const SlOpenOptions *options, GError **error);
+    /* Optional: see embedded-text.h. NULL without an error if the file has none. */
+    char *(*read_embedded_text)(const SlFile *file, GError **error);
     bool applies_axes; /* the reader follows options->axes itself */
     bool has_datasets; /* and options->dataset */
     bool needs_path;   /* so it cannot read an unpacked copy */
@@ -23,17 +26,6 @@ extern const SlFormat sl_mrc_format;
 extern const SlFormat sl_npy_format;
 extern const SlFormat sl_png_format;
 extern const SlFormat sl_tiff_format;
-
-/* Opens one file as it describes itself. */
-SlSource *sl_format_open(const char *path, GError **error);
-
-/* NULL if the file is no image. */
-const SlFormat *sl_format_find(const char *path);
-
-/* Opens a file, unpacked if it is gzipped. */
-SlFile *sl_format_open_content(const char *path, GError **error);
-
-SlSource *sl_folder_open(const char *path, GError **error);
 
 /* True if the source is a multi-file OME-TIFF. */
 bool sl_tiff_spans_files(const SlSource *source);

@@ -4,13 +4,22 @@
 #include "core/data/info.h"
 #include "core/io/common/output.h"
 
+/* How values become stored samples. */
+typedef struct {
+    SlDtype dtype; /* auto, uint8, uint16 or float32 */
+    /* For integers, low to high is spread over the whole type and the rest is clipped. If the two
+     * are equal, values are only rounded, and one that does not fit is an error. */
+    double low, high;
+    const char *embedded_text; /* text for a PNG or a TIFF to carry, or NULL; see embedded-text.h */
+} SlEncoding;
+
 typedef struct {
     SlOutput *output;
     SlImageInfo info;
     SlDtype dtype;
-    bool is_rescaled;   /* the stored numbers are not the image's values */
-    bool channels_last; /* set by `begin`: slices come as (y, x, c), not (c, y, x) */
-    char *stamp;        /* for the formats that carry one; may be NULL */
+    bool is_rescaled;    /* the stored numbers are not the image's values */
+    bool channels_last;  /* set by `begin`: slices come as (y, x, c), not (c, y, x) */
+    char *embedded_text; /* for the formats that carry one; may be NULL */
     void *state;
 } SlSink;
 
@@ -26,3 +35,17 @@ extern const SlSinkClass sl_hdf5_sink;
 extern const SlSinkClass sl_npy_sink;
 extern const SlSinkClass sl_png_sink;
 extern const SlSinkClass sl_tiff_sink;
+
+/* An HDF5 file of ours with a run of the slices. */
+typedef struct {
+    const char *path; /* from the folder of the file that refers to it */
+    int64_t slices;
+} SlHdf5Part;
+
+/* A file like the one that a writer makes, but whose values are a virtual data set of the parts. */
+bool sl_write_hdf5_joined(SlOutput *output, const SlImageInfo *info, SlEncoding encoding,
+                          const SlHdf5Part *parts, int64_t count, GError **error);
+
+/* Opaque pixels in cairo's ARGB32 layout, with no padding between rows. */
+bool sl_write_png(SlOutput *output, const uint32_t *pixels, int64_t width, int64_t height,
+                  const char *embedded_text, GError **error);

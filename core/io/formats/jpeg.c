@@ -22,7 +22,7 @@ typedef struct {
     jmp_buf escape;
     const SlFile *file;
     GError **error;
-    SlPicture picture;
+    SlDecodedImage picture;
 } Decoder;
 
 static void on_error(j_common_ptr jpeg)
@@ -83,7 +83,7 @@ static void inks_to_rgb(uint8_t *row, int64_t width, bool is_inverted)
 }
 
 /* Orientations 5 to 8 store the picture's columns as rows. Then some mirror x, some y. */
-static void place_row(SlPicture *picture, int orientation, const uint8_t *row, int64_t index)
+static void place_row(SlDecodedImage *picture, int orientation, const uint8_t *row, int64_t index)
 {
     SlShape shape = picture->shape;
     bool is_column = orientation >= 5;
@@ -109,12 +109,12 @@ static bool decode(Decoder *decoder, const uint8_t *bytes)
 
     int orientation = read_orientation(jpeg);
     bool has_inks = jpeg->out_color_space == JCS_CMYK;
-    SlPicture *picture = &decoder->picture;
+    SlDecodedImage *picture = &decoder->picture;
     picture->storage.dtype = SL_DTYPE_UINT8;
     picture->shape = (SlShape){1, 1, has_inks ? 3 : jpeg->num_components,
                                orientation >= 5 ? jpeg->image_width : jpeg->image_height,
                                orientation >= 5 ? jpeg->image_height : jpeg->image_width};
-    if (!sl_picture_allocate(picture, decoder->file->path, decoder->error))
+    if (!sl_decoded_image_allocate(picture, decoder->file->path, decoder->error))
         return false;
 
     jpeg_start_decompress(jpeg);
@@ -150,7 +150,7 @@ static SlSource *open_jpeg(const SlFile *file, G_GNUC_UNUSED const SlOpenOptions
     bool done = try_decode(&decoder, bytes);
     jpeg_destroy_decompress(&decoder.jpeg);
     if (done)
-        return sl_picture_to_source(&decoder.picture, "jpeg", file->path);
+        return sl_decoded_image_to_source(&decoder.picture, "jpeg", file->path);
     g_free(decoder.picture.pixels);
     return NULL;
 }

@@ -3,7 +3,6 @@
 #include "core/io/common/embedded-text.h"
 #include "core/io/common/format.h"
 #include "core/io/common/sink.h"
-#include "core/io/write.h"
 
 #include <png.h>
 
@@ -49,14 +48,14 @@ static bool has_gray_palette(png_structp png, png_infop info)
     return true;
 }
 
-static void keep_first_channel(SlPicture *picture)
+static void keep_first_channel(SlDecodedImage *picture)
 {
     for (int64_t i = 0; i < picture->shape.y * picture->shape.x; i++)
         picture->pixels[i] = picture->pixels[i * picture->shape.c];
     picture->shape.c = 1;
 }
 
-static bool decode(png_structp png, png_infop info, Stream *stream, SlPicture *picture)
+static bool decode(png_structp png, png_infop info, Stream *stream, SlDecodedImage *picture)
 {
     png_set_read_fn(png, stream, read_bytes);
     png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
@@ -79,19 +78,19 @@ static bool decode(png_structp png, png_infop info, Stream *stream, SlPicture *p
     int passes = png_set_interlace_handling(png);
     png_read_update_info(png, info);
     picture->shape.c = png_get_channels(png, info);
-    if (!sl_picture_allocate(picture, stream->path, &stream->error))
+    if (!sl_decoded_image_allocate(picture, stream->path, &stream->error))
         return false;
 
     for (int pass = 0; pass < passes; pass++)
         for (int64_t y = 0; y < picture->shape.y; y++)
-            png_read_row(png, picture->pixels + y * sl_picture_row_bytes(picture), NULL);
+            png_read_row(png, picture->pixels + y * sl_decoded_image_row_bytes(picture), NULL);
     png_read_end(png, NULL);
     if (is_gray_palette)
         keep_first_channel(picture);
     return true;
 }
 
-static bool try_decode(png_structp png, png_infop info, Stream *stream, SlPicture *picture)
+static bool try_decode(png_structp png, png_infop info, Stream *stream, SlDecodedImage *picture)
 {
     if (setjmp(png_jmpbuf(png)))
         return false;
@@ -111,13 +110,13 @@ static SlSource *open_png(const SlFile *file, G_GNUC_UNUSED const SlOpenOptions 
                           GError **error)
 {
     Stream stream = {.path = file->path, .file = file};
-    SlPicture picture = {0};
+    SlDecodedImage picture = {0};
     png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, &stream, on_error, on_warning);
     png_infop info = png_create_info_struct(png);
     bool done = info && try_decode(png, info, &stream, &picture);
     png_destroy_read_struct(&png, &info, NULL);
     if (done)
-        return sl_picture_to_source(&picture, "png", file->path);
+        return sl_decoded_image_to_source(&picture, "png", file->path);
     g_free(picture.pixels);
     fail_with(&stream, error);
     return NULL;
@@ -133,7 +132,7 @@ static bool try_read_head(png_structp png, png_infop info, Stream *stream)
     return true;
 }
 
-char *sl_png_read_stamp(const SlFile *file, GError **error)
+static char *read_embedded_text(const SlFile *file, GError **error)
 {
     Stream stream = {.path = file->path, .file = file};
     png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, &stream, on_error, on_warning);
@@ -144,20 +143,18 @@ char *sl_png_read_stamp(const SlFile *file, GError **error)
         png_get_text(png, info, &texts, &count);
     else
         fail_with(&stream, error);
-    char *stamp = NULL;
-    for (int i = 0; i < count && !stamp; i++)
-        if (g_str_equal(texts[i].key, SL_STAMP_PNG_KEYWORD))
-            stamp = g_strdup(texts[i].text);
+    char *embedded_text = NULL;
+    for (int i = 0; i < count && !embedded_text; i++)
+        if (g_str_equal(texts[i].key, SL_EMBEDDED_PNG_KEYWORD))
+            embedded_text = g_strdup(texts[i].text);
     png_destroy_read_struct(&png, &info, NULL);
-    return stamp;
+    return embedded_text;
 }
 
 static bool is_png(const SlFile *file)
 {
     return sl_file_has_bytes(file, 0, "\x89PNG", 4);
 }
-
-const SlFormat sl_png_format = {.recognizes = is_png, .open = open_png};
 
 static void write_bytes(png_structp png, png_bytep bytes, size_t size)
 {
@@ -183,7 +180,7 @@ typedef struct {
     SlShape shape;
     const uint32_t *pixels;
     const uint16_t *values;
-    const char *stamp;
+    const char *embedded_text;
 } Content;
 
 static const uint8_t *stored_row(const Content *content, int64_t y, uint8_t *row)
@@ -207,9 +204,9 @@ static void encode(png_structp png, png_infop info, const Content *content, uint
                  shape.c == 1 ? PNG_COLOR_TYPE_GRAY : PNG_COLOR_TYPE_RGB, PNG_INTERLACE_NONE,
                  PNG_COMPRESSION_TYPE_BASE, PNG_FILTER_TYPE_BASE);
     const png_text text = {.compression = PNG_ITXT_COMPRESSION_NONE,
-                           .key = (char *)SL_STAMP_PNG_KEYWORD,
-                           .text = (char *)content->stamp};
-    png_set_text(png, info, &text, content->stamp != NULL);
+                           .key = (char *)SL_EMBEDDED_PNG_KEYWORD,
+                           .text = (char *)content->embedded_text};
+    png_set_text(png, info, &text, content->embedded_text != NULL);
     png_write_info(png, info);
     if (G_BYTE_ORDER == G_LITTLE_ENDIAN)
         png_set_swap(png);
@@ -239,9 +236,10 @@ static bool write_content(SlOutput *output, const Content *content, GError **err
 }
 
 bool sl_write_png(SlOutput *output, const uint32_t *pixels, int64_t width, int64_t height,
-                  const char *stamp, GError **error)
+                  const char *embedded_text, GError **error)
 {
-    Content content = {.shape = {1, 1, 1, height, width}, .pixels = pixels, .stamp = stamp};
+    Content content = {
+        .shape = {1, 1, 1, height, width}, .pixels = pixels, .embedded_text = embedded_text};
     if (!sl_shape_check(content.shape, sl_output_path(output), error))
         return false;
     content.shape.c = is_all_gray(pixels, width * height) ? 1 : 3;
@@ -262,8 +260,12 @@ static bool begin_values(SlSink *sink, GError **error)
 static bool write_values(SlSink *sink, G_GNUC_UNUSED int64_t index, const void *stored,
                          GError **error)
 {
-    Content content = {.shape = sink->info.shape, .values = stored, .stamp = sink->stamp};
+    Content content = {
+        .shape = sink->info.shape, .values = stored, .embedded_text = sink->embedded_text};
     return write_content(sink->output, &content, error);
 }
 
 const SlSinkClass sl_png_sink = {.begin = begin_values, .write_slice = write_values};
+
+const SlFormat sl_png_format = {
+    .recognizes = is_png, .open = open_png, .read_embedded_text = read_embedded_text};

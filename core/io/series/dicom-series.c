@@ -1,75 +1,11 @@
-/* DICOM slices in the order of their positions, whatever their files are called. */
-#include "core/data/number.h"
-#include "core/io/common/format.h"
+#include "core/io/series/dicom-series.h"
+
 #include "core/io/formats/dicom/dicom.h"
+#include "core/io/formats/formats.h"
 #include "core/io/series/stack.h"
 
 #include <math.h>
 #include <string.h>
-
-/* Positions are rounded in the file, so steps count as equal within this share. */
-#define STEP_TOLERANCE 0.05
-
-SlDicomSlice sl_dicom_slice(const SlDicomHeader *header, int64_t frame, int64_t index)
-{
-    SlDicomFrame place = sl_dicom_frame(header, frame);
-    const double *row = header->orientation;
-    const double *column = row + 3;
-    double normal[3];
-    for (int i = 0; i < 3; i++)
-        normal[i] = row[(i + 1) % 3] * column[(i + 2) % 3] - row[(i + 2) % 3] * column[(i + 1) % 3];
-    if (normal[0] == 0 && normal[1] == 0 && normal[2] == 0)
-        normal[2] = 1;
-    double height = 0;
-    for (int i = 0; i < 3; i++)
-        height += normal[i] * place.position[i];
-    return (SlDicomSlice){index, place.has_position ? height : NAN};
-}
-
-static int compare_heights(const void *a, const void *b)
-{
-    double first = ((const SlDicomSlice *)a)->height;
-    double second = ((const SlDicomSlice *)b)->height;
-    return (first > second) - (first < second);
-}
-
-SlDicomSteps sl_dicom_sort_slices(GArray *slices)
-{
-    if (slices->len < 2)
-        return (SlDicomSteps){0};
-    g_autoptr(GArray) sorted = g_array_copy(slices);
-    g_array_sort(sorted, compare_heights);
-    const SlDicomSlice *slice = &g_array_index(sorted, SlDicomSlice, 0);
-    double mean = (slice[slices->len - 1].height - slice[0].height) / (slices->len - 1);
-    SlDicomSteps steps = {true, INFINITY, mean, 0};
-    for (guint i = 1; i < slices->len; i++) {
-        double gap = slice[i].height - slice[i - 1].height;
-        steps.least = gap > 1e-3 * mean ? MIN(steps.least, gap) : 0;
-        steps.most = MAX(steps.most, gap);
-    }
-    if (steps.least > 0)
-        memcpy(slices->data, slice, slices->len * sizeof *slice);
-    return steps;
-}
-
-void sl_dicom_set_depth(SlSource *source, SlDicomSteps steps)
-{
-    if (!steps.is_known)
-        return;
-    source->info.pixel_size.z = 0;
-    if (steps.least == 0)
-        sl_source_warn(source,
-                       _("%s: the slices have no positions, or share them; they are read in the "
-                         "order of their numbers"),
-                       source->name);
-    else if (steps.most - steps.least > STEP_TOLERANCE * steps.mean)
-        sl_source_warn(source, _("%s: the slices are %s to %s mm apart; one may be missing"),
-                       source->name, sl_number_format_digits(steps.least, 4).text,
-                       sl_number_format_digits(steps.most, 4).text);
-    else
-        source->info.pixel_size.z =
-            sl_length_micrometres(sl_round_digits(steps.mean, 9), sl_unit_micrometres("mm"));
-}
 
 typedef struct {
     const char *path;

@@ -1,7 +1,8 @@
-/* A folder of numbered images as one stack, with the flats, darks and angles that lie with them. */
+#include "core/io/series/folder.h"
+
 #include "core/io/common/format.h"
 #include "core/io/common/pattern.h"
-#include "core/io/formats/dicom/dicom.h"
+#include "core/io/series/dicom-series.h"
 #include "core/io/series/series.h"
 #include "core/io/series/stack.h"
 #include "core/io/text/text.h"

@@ -1,10 +1,9 @@
 #include "core/io/series/series.h"
 
 #include "core/io/common/pattern.h"
+#include "core/io/formats/formats.h"
 #include "core/io/series/names.h"
 
-#include <dirent.h>
-#include <errno.h>
 #include <math.h>
 #include <string.h>
 
@@ -36,27 +35,6 @@ static int compare_series(const void *a, const void *b)
     const SlSeries *second = *(SlSeries *const *)b;
     int longer = (int)second->paths->len - (int)first->paths->len;
     return longer ? longer : strcmp(first->pattern, second->pattern);
-}
-
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
-GPtrArray *sl_folder_list(const char *folder, GError **error)
-{
-    DIR *listing = opendir(folder);
-    if (!listing) {
-        sl_fail(error, SL_ERROR_IO, _("%s: cannot be read: %s"), folder, g_strerror(errno));
-        return NULL;
-    }
-    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
-    for (const struct dirent *entry; (entry = readdir(listing));)
-        if (entry->d_name[0] != '.')
-            g_ptr_array_add(names, g_strdup(entry->d_name));
-    closedir(listing);
-    g_ptr_array_sort(names, compare_names);
-    return names;
 }
 
 static SlRole role_of(const char *name, SlRole otherwise)

@@ -23,9 +23,6 @@ typedef struct {
     bool reads_reals; /* see names.h */
 } SlSeries;
 
-/* The names that are not hidden, sorted. */
-GPtrArray *sl_folder_list(const char *folder, GError **error);
-
 /* Returns SlSeries pointers, the longest first. Files other than images are skipped. Subfolders of
  * flats and darks are included, and so is the only subfolder of images if the folder has none. */
 GPtrArray *sl_series_find(const char *folder, GError **error);

@@ -1,7 +1,7 @@
 #include "core/io/series/stack.h"
 
-#include "core/io/common/format.h"
 #include "core/io/common/parallel.h"
+#include "core/io/formats/formats.h"
 
 typedef struct {
     SlSourceClass class;

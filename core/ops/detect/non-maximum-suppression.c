@@ -17,7 +17,8 @@ typedef struct {
 typedef struct {
     Bits taken;
     int reach_x, reach_y; /* a box takes no place farther away */
-    Bits stamp; /* the places that it takes, from -reach_x and -reach_y, between empty strips */
+    Bits embedded_text;   /* the places that it takes, from -reach_x and -reach_y, between empty
+                             strips */
 } Map;
 
 static Bits new_bits(int strips, int rows)
@@ -55,12 +56,12 @@ static void set_up(Map *map, SlShape shape, int box_width, int box_height, doubl
     map->taken = new_bits((int)shape.x / WORD_BITS + 1, (int)shape.y);
     map->reach_x = MAX(find_reach(box_width, box_height, area, limit), 0);
     map->reach_y = MAX(find_reach(box_height, box_width, area, limit), 0);
-    map->stamp = new_bits(2 * map->reach_x / WORD_BITS + 3, 2 * map->reach_y + 1);
-    for (int row = 0; row < map->stamp.rows; row++) {
+    map->embedded_text = new_bits(2 * map->reach_x / WORD_BITS + 3, 2 * map->reach_y + 1);
+    for (int row = 0; row < map->embedded_text.rows; row++) {
         int reach = find_reach(box_width, box_height - abs(row - map->reach_y), area, limit);
-        for (int strip = 1; strip < map->stamp.strips - 1; strip++) {
+        for (int strip = 1; strip < map->embedded_text.strips - 1; strip++) {
             int middle = map->reach_x - (strip - 1) * WORD_BITS;
-            strip_of(map->stamp, strip)[row] =
+            strip_of(map->embedded_text, strip)[row] =
                 bits_below(middle + reach + 1) & ~bits_below(middle - reach);
         }
     }
@@ -74,16 +75,17 @@ static void add_shifted(uint64_t *restrict words, const uint64_t *own, const uin
         words[i] |= own[i] << shift | before[i] >> 1 >> (WORD_BITS - 1 - shift);
 }
 
-static void stamp(const Map *map, int x, int y)
+static void embedded_text(const Map *map, int x, int y)
 {
     int shift = (x - map->reach_x) & (WORD_BITS - 1),
         first = (x - map->reach_x - shift) / WORD_BITS;
     int last = MIN((x + map->reach_x) / WORD_BITS, map->taken.strips - 1);
     int top = MAX(y - map->reach_y, 0), rows = MIN(y + map->reach_y + 1, map->taken.rows) - top;
     for (int strip = MAX(first, 0); strip <= last; strip++) {
-        const uint64_t *before = strip_of(map->stamp, strip - first) + top - (y - map->reach_y);
-        add_shifted(strip_of(map->taken, strip) + top, before + map->stamp.rows, before, rows,
-                    shift);
+        const uint64_t *before =
+            strip_of(map->embedded_text, strip - first) + top - (y - map->reach_y);
+        add_shifted(strip_of(map->taken, strip) + top, before + map->embedded_text.rows, before,
+                    rows, shift);
     }
 }
 
@@ -100,10 +102,10 @@ void sl_drop_overlaps(GArray *corners, SlShape shape, int box_width, int box_hei
                                CLAMP(later.y + line * LINE_WORDS, 0, map.taken.rows - 1));
         if (strip_of(map.taken, box.x / WORD_BITS)[box.y] >> box.x % WORD_BITS & 1)
             continue;
-        stamp(&map, box.x, box.y);
+        embedded_text(&map, box.x, box.y);
         all[kept++] = box;
     }
     g_array_set_size(corners, kept);
     g_free(map.taken.words);
-    g_free(map.stamp.words);
+    g_free(map.embedded_text.words);
 }

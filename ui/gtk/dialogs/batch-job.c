@@ -25,21 +25,21 @@ static void note_progress(void *data, double fraction)
     ((SlBatchJob *)data)->fraction = fraction;
 }
 
-static char *describe(const SlReceipt *receipt, bool was_skipped)
+static char *describe(const SlCheckpoint *checkpoint, bool was_skipped)
 {
-    if (receipt->error)
-        return g_strdup(sl_receipt_cause(receipt, receipt->error));
+    if (checkpoint->error)
+        return g_strdup(sl_checkpoint_cause(checkpoint, checkpoint->error));
     if (was_skipped)
         return g_strdup(_("Finished earlier"));
-    return receipt->warnings->len > 0
-               ? g_strdup_printf(_("Done, with a warning: %s"), (char *)receipt->warnings->pdata[0])
-               : g_strdup(_("Done"));
+    return checkpoint->warnings->len > 0 ? g_strdup_printf(_("Done, with a warning: %s"),
+                                                           (char *)checkpoint->warnings->pdata[0])
+                                         : g_strdup(_("Done"));
 }
 
-static void note_outcome(void *data, const SlReceipt *receipt, bool was_skipped)
+static void note_outcome(void *data, const SlCheckpoint *checkpoint, bool was_skipped)
 {
-    SlBatchOutcome outcome = {g_strdup(receipt->input), describe(receipt, was_skipped),
-                              receipt->error != NULL};
+    SlBatchOutcome outcome = {g_strdup(checkpoint->input), describe(checkpoint, was_skipped),
+                              checkpoint->error != NULL};
     g_async_queue_push(((SlBatchJob *)data)->outcomes, g_memdup2(&outcome, sizeof outcome));
 }
 
@@ -47,9 +47,10 @@ static void *work(void *data)
 {
     SlBatchJob *job = data;
     g_autoptr(GError) error = NULL;
-    g_autoptr(SlCrew) crew = sl_crew_new(&job->options, &job->options.device, 1, &error);
+    g_autoptr(SlDevicePool) pool =
+        sl_device_pool_new(&job->options, &job->options.device, 1, &error);
     SlBatchCounts counts;
-    job->verdict = crew && sl_batch_run(crew, &job->batch, &counts, &error)
+    job->verdict = pool && sl_batch_run(pool, &job->batch, &counts, &error)
                        ? sl_batch_counts_describe(counts)
                        : g_strdup(error->message);
     return NULL;

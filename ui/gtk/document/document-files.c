@@ -1,6 +1,5 @@
 /* The document's way in from files. */
 #include "core/recipe/embedded-recipe.h"
-#include "core/recipe/recipe-file.h"
 #include "ui/gtk/document/document-private.h"
 #include "ui/gtk/document/document-workspace.h"
 
@@ -69,9 +68,7 @@ static void open_data(Opening *opening, const SlLocation *location)
 /* Files that a picture's recipe names may lie beside the input. */
 static SlRecipe *load_steps(Opening *opening)
 {
-    const char *path = opening->location->name;
-    SlRecipe *recipe = sl_stamp_load(path, opening->open_input, NULL, NULL);
-    return recipe ? recipe : sl_recipe_load(path, &opening->error);
+    return sl_recipe_open(opening->location->name, opening->open_input, &opening->error);
 }
 
 static void open_in_thread(GTask *task, G_GNUC_UNUSED void *object, void *data,
@@ -85,8 +82,8 @@ static void open_in_thread(GTask *task, G_GNUC_UNUSED void *object, void *data,
     } else if (opening->content == CONTENT_DATA) {
         open_data(opening, opening->location);
         if (opening->source)
-            opening->recipe = sl_stamp_load(opening->location->name, opening->open_input,
-                                            &opening->made_from, NULL);
+            opening->recipe = sl_embedded_recipe_load(opening->location->name, opening->open_input,
+                                                      &opening->made_from, NULL);
     } else {
         if (!opening->workspace)
             opening->workspace = sl_workspace_load(opening->location->name, &opening->error);

@@ -62,6 +62,3 @@ SlDicomSteps sl_dicom_sort_slices(GArray *slices);
 
 /* Sets the source's z spacing if the steps are even, and else warns. */
 void sl_dicom_set_depth(SlSource *source, SlDicomSteps steps);
-
-/* The longest series among the files. */
-SlSource *sl_dicom_series_open(const char *name, const GPtrArray *paths, GError **error);

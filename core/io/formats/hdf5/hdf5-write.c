@@ -4,7 +4,6 @@
 #include "core/io/common/file.h"
 #include "core/io/common/sink.h"
 #include "core/io/formats/hdf5/hdf5-library.h"
-#include "core/io/write.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* Uncompressed TIFF as ImageJ lays it out. ImageJ reads a stack from its first directory alone and
  * needs the planes back to back, which libtiff cannot write: it puts a directory after each.
  *
- * The file is: header, resolutions, bit depths, description, stamp, first directory, planes, and
+ * The file is: header, resolutions, bit depths, description, recipe, first directory, planes, and
  * the other directories. */
 #include "core/data/number.h"
 #include "core/io/common/embedded-text.h"
@@ -22,7 +22,7 @@ typedef struct {
     int64_t pages, page_bytes;
     char *description;
     uint32_t resolutions[2][2]; /* pixels per micrometre along x and y, as fractions */
-    int64_t stamp, first_directory, first_plane, second_directory;
+    int64_t embedded_text, first_directory, first_plane, second_directory;
 } Layout;
 
 static void put(GByteArray *bytes, uint64_t value, int size)
@@ -92,9 +92,9 @@ static uint64_t value_or_offset(const Layout *layout, const void *value, size_t 
     return field;
 }
 
-static int64_t stamp_size(const SlSink *sink)
+static int64_t embedded_size(const SlSink *sink)
 {
-    return sink->stamp ? (int64_t)strlen(sink->stamp) + 1 : 0;
+    return sink->embedded_text ? (int64_t)strlen(sink->embedded_text) + 1 : 0;
 }
 
 static void put_directory(GByteArray *bytes, const SlSink *sink, const Layout *layout, int64_t page,
@@ -124,7 +124,8 @@ static void put_directory(GByteArray *bytes, const SlSink *sink, const Layout *l
          value_or_offset(layout, layout->resolutions[1], 8, RESOLUTION_OFFSET + 8)},
         {TIFFTAG_RESOLUTIONUNIT, TIFF_SHORT, 1, RESUNIT_NONE},
         {TIFFTAG_SAMPLEFORMAT, TIFF_SHORT, sink->dtype == SL_DTYPE_FLOAT32, SAMPLEFORMAT_IEEEFP},
-        {SL_STAMP_TIFF_TAG, TIFF_ASCII, page == 0 ? stamp_size(sink) : 0, layout->stamp},
+        {SL_EMBEDDED_TIFF_TAG, TIFF_ASCII, page == 0 ? embedded_size(sink) : 0,
+         layout->embedded_text},
     };
     int field_size = layout->is_big ? 8 : 4;
     int present = 0;
@@ -157,8 +158,8 @@ static int64_t round_up(int64_t offset)
 /* Sets the offsets and returns the size of the file. */
 static int64_t place_parts(const SlSink *sink, Layout *layout)
 {
-    layout->stamp = round_up(DESCRIPTION_OFFSET + (int64_t)strlen(layout->description) + 1);
-    layout->first_directory = round_up(layout->stamp + stamp_size(sink));
+    layout->embedded_text = round_up(DESCRIPTION_OFFSET + (int64_t)strlen(layout->description) + 1);
+    layout->first_directory = round_up(layout->embedded_text + embedded_size(sink));
     layout->first_plane = round_up(layout->first_directory + directory_size(sink, layout, 0));
     layout->second_directory = round_up(layout->first_plane + layout->pages * layout->page_bytes);
     return layout->second_directory + (layout->pages - 1) * directory_size(sink, layout, 1);
@@ -198,8 +199,8 @@ static bool write_head(SlSink *sink, GError **error)
         put(bytes, 8, 2);
     pad_to(bytes, DESCRIPTION_OFFSET);
     g_byte_array_append(bytes, (const guint8 *)layout->description, strlen(layout->description));
-    pad_to(bytes, layout->stamp);
-    g_byte_array_append(bytes, (const guint8 *)sink->stamp, stamp_size(sink));
+    pad_to(bytes, layout->embedded_text);
+    g_byte_array_append(bytes, (const guint8 *)sink->embedded_text, embedded_size(sink));
     pad_to(bytes, layout->first_directory);
     put_directory(bytes, sink, layout, 0, layout->second_directory);
     pad_to(bytes, layout->first_plane);

@@ -1,4 +1,5 @@
 /* TIFF: arranges the pages of one or more files as an image. */
+#include "core/io/common/embedded-text.h"
 #include "core/io/common/format.h"
 #include "core/io/formats/tiff/tiff-description.h"
 #include "core/io/formats/tiff/tiff-page.h"
@@ -251,4 +252,11 @@ static bool is_tiff(const SlFile *file)
            sl_file_has_bytes(file, 0, "II+\0", 4) || sl_file_has_bytes(file, 0, "MM\0+", 4);
 }
 
-const SlFormat sl_tiff_format = {.recognizes = is_tiff, .open = open_tiff};
+static char *read_embedded_text(const SlFile *file, GError **error)
+{
+    g_autoptr(SlTiff) tiff = sl_tiff_open(file, error);
+    return tiff ? sl_tiff_private_tag(tiff, SL_EMBEDDED_TIFF_TAG, &(uint32_t){0}) : NULL;
+}
+
+const SlFormat sl_tiff_format = {
+    .recognizes = is_tiff, .open = open_tiff, .read_embedded_text = read_embedded_text};

@@ -1,0 +1,124 @@
+#include "core/export/export-files.h"
+
+#include "core/export/estimate.h"
+#include "core/export/export-pictures.h"
+#include "core/export/export-values.h"
+#include "core/export/export-walk.h"
+#include "core/io/text/text.h"
+#include "core/recipe/recipe-file.h"
+
+enum {
+    IMAGE,
+    TABLE,
+    REPORT,
+    RECIPE,
+    OUTPUT_COUNT
+};
+
+SlStatus sl_export_image(SlExportRun *run, SlOutput *output)
+{
+    return (sl_export_is_picture(run) ? sl_export_picture : sl_export_values)(run, output);
+}
+
+/* Runs a step once more, or for the first time, for its findings alone. */
+static SlStatus recount(SlExportRun *run, int step, SlSpan slices)
+{
+    sl_tally_restart(run->tally, step);
+    return sl_export_walk(run, step, slices, (SlSliceSink){0});
+}
+
+static SlStatus complete_findings(SlExportRun *run)
+{
+    const SlExport *job = run->job;
+    bool wants_all = job->table_path || job->report_path || !(job->image_path || job->surface);
+    bool lacks_slices = job->table_path && sl_export_is_picture(run);
+    for (int step = job->view.content.step; step >= 0; step--) {
+        const SlNode *node = sl_plan_node(run->evaluation.plan, step);
+        if (node->step != step)
+            continue;
+        SlSpan all = {0, node->info.shape.z}, seen;
+        SlSpan wanted = all.count == run->node->info.shape.z ? run->slices : all;
+        if (!sl_tally_has(run->tally, step)) {
+            if (wants_all)
+                SL_TRY(recount(run, step, wanted));
+        } else if (lacks_slices && sl_tally_has_slice_table(run->tally, step)) {
+            SL_TRY(recount(run, step, wanted));
+        } else if (sl_tally_overlaps(run->tally, step, &seen)) {
+            SL_TRY(recount(run, step, seen));
+        }
+        g_autoptr(SlFindings) sum = sl_tally_sum(run->tally, step, (SlStepCost){0});
+        lacks_slices &= !(sum && sum->table); /* only the last table is written */
+    }
+    return SL_OK;
+}
+
+static SlStatus compute(SlExportRun *run, SlOutput *image)
+{
+    if (run->job->numbering != SL_NUMBER_NONE)
+        SL_TRY((sl_export_is_picture(run) ? sl_export_numbered_pictures
+                                          : sl_export_numbered_values)(run));
+    else if (image || run->job->surface)
+        SL_TRY(sl_export_image(run, image));
+    else
+        SL_TRY(sl_export_append(run, NULL));
+    return complete_findings(run);
+}
+
+static bool write_texts(const SlExport *job, SlOutput *const *files, const GPtrArray *findings,
+                        GError **error)
+{
+    const SlTable *table = sl_export_last_table(findings);
+    if (job->table_path && !job->table_is_optional && !table)
+        return sl_fail(error, SL_ERROR_DATA, _("%s: none of the steps makes a table"),
+                       job->table_path);
+    for (int i = TABLE; i < OUTPUT_COUNT; i++) {
+        if (!files[i])
+            continue;
+        g_autofree char *text = i == TABLE    ? sl_table_to_csv(table)
+                                : i == REPORT ? sl_report_format(job->recipe, findings)
+                                              : sl_recipe_format(job->recipe, job->recipe_path);
+        if (!sl_output_write_text(files[i], text, error))
+            return false;
+    }
+    return true;
+}
+
+static bool open_outputs(SlExportRun *run, SlOutput **files, GError **error)
+{
+    const SlExport *job = run->job;
+    bool is_numbered = job->numbering != SL_NUMBER_NONE;
+    if (job->numbering == SL_NUMBER_SWEEP)
+        return sl_fail(error, SL_ERROR_USAGE, _("%s: there is no sweep to number the files by"),
+                       job->image_path);
+    if (is_numbered && !sl_export_is_picture(run) &&
+        (run->type != SL_FILE_TIFF || job->numbering != SL_NUMBER_SLICES ||
+         run->node->info.shape.t > 1))
+        return sl_fail(error, SL_ERROR_USAGE,
+                       _("%s: only a PNG, PDF or SVG is numbered by slice or time, or a TIFF of "
+                         "one time point by slice"),
+                       job->image_path);
+    const char *paths[OUTPUT_COUNT] = {is_numbered ? NULL : job->image_path, job->table_path,
+                                       job->report_path, job->recipe_path};
+    for (int i = 0; i < OUTPUT_COUNT; i++)
+        if (!sl_outputs_add(run->outputs, paths[i], &files[i], error))
+            return false;
+    return sl_export_check_memory(run, error) &&
+           sl_check_disk(job->image_path, sl_export_estimate(run).output_bytes, error);
+}
+
+GPtrArray *sl_export_files(SlEngine *engine, const SlExport *job, const SlMonitor *monitor,
+                           GPtrArray *notes, GError **error)
+{
+    g_autoptr(SlOutputs) outputs = sl_outputs_new(job->input, job->recipe);
+    g_auto(SlExportRun) run = {.job = job, .monitor = monitor, .notes = notes, .outputs = outputs};
+    SlOutput *files[OUTPUT_COUNT] = {NULL};
+    if (!sl_export_run_begin(&run, engine, error) || !open_outputs(&run, files, error) ||
+        !sl_export_run_check(&run, compute(&run, files[IMAGE]), error))
+        return NULL;
+    g_autoptr(GPtrArray) findings = sl_export_sum_findings(&run);
+    if (files[TABLE] && !sl_export_last_table(findings))
+        sl_outputs_drop(outputs, g_steal_pointer(&files[TABLE]));
+    return write_texts(job, files, findings, error) && sl_outputs_commit(outputs, error)
+               ? g_steal_pointer(&findings)
+               : NULL;
+}

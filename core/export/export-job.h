@@ -1,0 +1,39 @@
+/* What an export computes, and where it goes. */
+#pragma once
+
+#include "core/data/source.h"
+#include "core/engine/engine.h"
+#include "core/figure/figure.h"
+#include "core/recipe/sweep.h"
+#include "core/view/view.h"
+
+/* One image file for each of these, as "a-007.png" for the path "a.png". */
+typedef enum {
+    SL_NUMBER_NONE,
+    SL_NUMBER_SLICES, /* pictures, which then share one range, or TIFFs */
+    SL_NUMBER_TIMES,  /* pictures */
+    SL_NUMBER_SWEEP,
+} SlNumbering;
+
+typedef struct {
+    SlSource *input;
+    SlRecipe *recipe;
+    /* view.content.step is the last step to run. The rest styles a figure, which shows slice
+     * view.content.z (SL_MIDDLE_SLICE: the middle of `slices`). Its range also scales integer
+     * output. */
+    SlView view;
+    SlSpan slices; /* of the result; a count of 0 means to the end */
+    SlDtype dtype; /* uint16 makes a PNG hold the values instead of a figure */
+    SlFigure figure;
+    SlNumbering numbering;
+    /* With a sweep the image is a contact sheet, or a stack of the results, and the table has the
+     * steps' numbers against the parameter. */
+    SlSweep sweep;
+    cairo_surface_t **surface; /* in place of image_path: receives the figure's pixels */
+    /* Each may be NULL. Either all of them appear, or none. */
+    const char *image_path, *table_path, *report_path, *recipe_path;
+    bool table_is_optional; /* it is left out if no step makes one */
+} SlExport;
+
+/* The table that an export with these findings writes, or NULL. */
+const SlTable *sl_export_last_table(const GPtrArray *findings);

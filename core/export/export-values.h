@@ -1,0 +1,14 @@
+/* The values of a result, as one file or as a TIFF for each slice. */
+#pragma once
+
+#include "core/export/export-run.h"
+
+SlImageInfo sl_export_describe(const SlExportRun *run, SlSpan slices);
+SlEncoding sl_export_encoding(const SlExport *job, const char *embedded_text);
+/* A writer of values in that shape, with the encoding and the embedded recipe of `job`. */
+SlWriter *sl_export_open_writer(SlExportRun *run, const SlExport *job, SlOutput *output,
+                                const SlImageInfo *info);
+/* Computes the run's slices. `writer` may be NULL. */
+SlStatus sl_export_append(SlExportRun *run, SlWriter *writer);
+SlStatus sl_export_values(SlExportRun *run, SlOutput *output);
+SlStatus sl_export_numbered_values(SlExportRun *run);

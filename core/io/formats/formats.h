@@ -1,0 +1,22 @@
+/* Recognises a single file, and hands it to its reader. */
+#pragma once
+
+#include "core/io/common/format.h"
+
+/* Opens one file as it describes itself. */
+SlSource *sl_format_open(const char *path, GError **error);
+
+/* Clears the options that the reader has applied. */
+SlSource *sl_format_open_with(const char *path, SlOpenOptions *options, GError **error);
+
+/* NULL if the file is no image. */
+const SlFormat *sl_format_find(const char *path);
+
+/* Opens a file, unpacked if it is gzipped. */
+SlFile *sl_format_open_content(const char *path, GError **error);
+
+/* True for a PNG or a TIFF, whether or not it carries a text. */
+bool sl_can_embed_text(const char *path);
+
+/* As UTF-8. Fails if there is none. No pixels are read. */
+char *sl_embedded_text_read(const char *path, GError **error);

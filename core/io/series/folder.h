@@ -1,0 +1,6 @@
+/* A folder of numbered images as one stack, with the flats, darks and angles that lie with them. */
+#pragma once
+
+#include "core/data/source.h"
+
+SlSource *sl_folder_open(const char *path, GError **error);
