@@ -5,10 +5,9 @@
 SlFindings *sl_findings_new(void)
 {
     SlFindings *findings = g_atomic_rc_box_new0(SlFindings);
-    findings->values = g_array_new(FALSE, FALSE, sizeof(SlNamedValue));
-    findings->overlays = g_array_new(FALSE, FALSE, sizeof(SlOverlay));
-    findings->hints = g_array_new(FALSE, FALSE, sizeof(SlHint));
-    findings->notes = g_ptr_array_new_with_free_func(g_free);
+    findings->results.values = g_array_new(FALSE, FALSE, sizeof(SlNamedValue));
+    findings->diagnostics.hints = g_array_new(FALSE, FALSE, sizeof(SlHint));
+    findings->diagnostics.notes = g_ptr_array_new_with_free_func(g_free);
     return findings;
 }
 
@@ -20,12 +19,12 @@ SlFindings *sl_findings_ref(SlFindings *findings)
 static void clear_findings(void *data)
 {
     SlFindings *findings = data;
-    g_clear_pointer(&findings->table, sl_table_unref);
-    g_array_unref(findings->values);
-    g_array_unref(findings->overlays);
-    g_array_unref(findings->hints);
-    g_ptr_array_unref(findings->notes);
-    g_free(findings->reading);
+    g_clear_pointer(&findings->results.table, sl_table_unref);
+    g_array_unref(findings->results.values);
+    sl_list_free(&findings->results.overlays);
+    g_array_unref(findings->diagnostics.hints);
+    g_ptr_array_unref(findings->diagnostics.notes);
+    g_free(findings->diagnostics.reading);
 }
 
 void sl_findings_unref(SlFindings *findings)
@@ -35,8 +34,8 @@ void sl_findings_unref(SlFindings *findings)
 
 static SlNamedValue *find_value(const SlFindings *findings, const char *name)
 {
-    for (guint i = 0; i < findings->values->len; i++) {
-        SlNamedValue *named = &g_array_index(findings->values, SlNamedValue, i);
+    for (guint i = 0; i < findings->results.values->len; i++) {
+        SlNamedValue *named = &g_array_index(findings->results.values, SlNamedValue, i);
         if (g_str_equal(named->name, name))
             return named;
     }
@@ -47,7 +46,7 @@ void sl_findings_add_named(SlFindings *findings, SlNamedValue named)
 {
     SlNamedValue *known = find_value(findings, named.name);
     if (!known)
-        g_array_append_val(findings->values, named);
+        g_array_append_val(findings->results.values, named);
     else if (named.merge == SL_MERGE_SUM)
         known->value += named.value;
     else if (known->value != named.value)
@@ -67,8 +66,8 @@ double sl_findings_value(const SlFindings *findings, const char *name)
 
 const SlHint *sl_findings_hint(const SlFindings *findings, const char *key)
 {
-    for (guint i = 0; i < findings->hints->len; i++) {
-        const SlHint *hint = &g_array_index(findings->hints, SlHint, i);
+    for (guint i = 0; i < findings->diagnostics.hints->len; i++) {
+        const SlHint *hint = &g_array_index(findings->diagnostics.hints, SlHint, i);
         if (g_str_equal(hint->key, key))
             return hint;
     }
@@ -78,12 +77,12 @@ const SlHint *sl_findings_hint(const SlFindings *findings, const char *key)
 void sl_findings_add_hint(SlFindings *findings, SlHint hint)
 {
     if (!sl_findings_hint(findings, hint.key))
-        g_array_append_val(findings->hints, hint);
+        g_array_append_val(findings->diagnostics.hints, hint);
 }
 
-void sl_findings_add_overlay(SlFindings *findings, SlOverlay overlay)
+SlStatus sl_findings_add_overlay(SlFindings *findings, SlOverlay overlay)
 {
-    g_array_append_val(findings->overlays, overlay);
+    return SL_LIST_ADD(&findings->results.overlays, overlay);
 }
 
 void sl_findings_add_note(SlFindings *findings, const char *format, ...)
@@ -92,35 +91,62 @@ void sl_findings_add_note(SlFindings *findings, const char *format, ...)
     va_start(arguments, format);
     char *note = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    if (g_ptr_array_find_with_equal_func(findings->notes, note, g_str_equal, NULL))
+    if (g_ptr_array_find_with_equal_func(findings->diagnostics.notes, note, g_str_equal, NULL))
         g_free(note);
     else
-        g_ptr_array_add(findings->notes, note);
+        g_ptr_array_add(findings->diagnostics.notes, note);
 }
 
-bool sl_findings_is_empty(const SlFindings *findings)
+bool sl_findings_has_results(const SlFindings *findings)
 {
-    return !findings->table && findings->values->len == 0 && findings->overlays->len == 0;
+    const SlResults *results = &findings->results;
+    return results->table || results->values->len > 0 || results->overlays.count > 0;
 }
 
-void sl_findings_merge(SlFindings *findings, const SlFindings *other, bool repeats_rows)
+void sl_findings_merge_diagnostics(SlFindings *findings, const SlFindings *other)
 {
-    if (other->table) {
-        if (!findings->table)
-            findings->table = sl_table_new((const char *const *)other->table->names);
-        for (int64_t row = 0; row < other->table->rows; row++)
-            sl_table_add_row(findings->table, sl_table_row(other->table, row));
-    }
-    for (guint i = 0; i < other->values->len; i++) {
-        SlNamedValue named = g_array_index(other->values, SlNamedValue, i);
-        named.value -= repeats_rows ? named.of_rows : 0;
-        sl_findings_add_named(findings, named);
-    }
-    for (guint i = 0; i < other->hints->len; i++)
-        sl_findings_add_hint(findings, g_array_index(other->hints, SlHint, i));
-    for (guint i = 0; i < other->notes->len; i++)
-        sl_findings_add_note(findings, "%s", (const char *)other->notes->pdata[i]);
-    g_array_append_vals(findings->overlays, other->overlays->data, other->overlays->len);
-    if (!findings->reading)
-        findings->reading = g_strdup(other->reading);
+    const SlDiagnostics *added = &other->diagnostics;
+    for (guint i = 0; i < added->hints->len; i++)
+        sl_findings_add_hint(findings, g_array_index(added->hints, SlHint, i));
+    for (guint i = 0; i < added->notes->len; i++)
+        sl_findings_add_note(findings, "%s", (const char *)added->notes->pdata[i]);
+    if (!findings->diagnostics.reading)
+        findings->diagnostics.reading = g_strdup(added->reading);
+}
+
+void sl_findings_share(SlFindings *findings, const SlFindings *other)
+{
+    const SlResults *added = &other->results;
+    g_assert(!findings->results.table || !added->table);
+    if (added->table)
+        findings->results.table = sl_table_ref(added->table);
+    for (guint i = 0; i < added->values->len; i++)
+        sl_findings_add_named(findings, g_array_index(added->values, SlNamedValue, i));
+    sl_findings_merge_diagnostics(findings, other);
+}
+
+static SlStatus include(SlFindings *findings, const SlFindings *other)
+{
+    const SlResults *added = &other->results;
+    sl_findings_share(findings, other);
+    return SL_LIST_APPEND(&findings->results.overlays, added->overlays.items,
+                          added->overlays.count);
+}
+
+SlFindings *sl_findings_combine(const SlFindings *fitted, const SlFindings *found)
+{
+    g_autoptr(SlFindings) all = sl_findings_new();
+    if ((fitted && include(all, fitted) != SL_OK) || include(all, found) != SL_OK)
+        return NULL;
+    return g_steal_pointer(&all);
+}
+
+SlFindings *sl_findings_snapshot(const SlFindings *fitted, const SlFindings *found)
+{
+    g_autoptr(SlFindings) all = sl_findings_combine(fitted, found);
+    if (!all || !found->results.table)
+        return g_steal_pointer(&all);
+    g_autoptr(SlTable) growing = all->results.table;
+    all->results.table = sl_table_copy(growing, 0, growing->rows);
+    return all->results.table ? g_steal_pointer(&all) : NULL;
 }

@@ -37,15 +37,25 @@ typedef struct {
     double slider_min, slider_max; /* equal to keep the declared range */
 } SlHint;
 
+/* What the step measured or detected. Exports write these, and later steps may read them. */
 typedef struct {
-    SlTable *table;   /* NULL if the step has none */
-    GArray *values;   /* SlNamedValue */
-    GArray *overlays; /* SlOverlay */
+    SlTable *table; /* NULL if the step has none */
+    GArray *values; /* SlNamedValue */
+    SL_LIST(SlOverlay) overlays;
+} SlResults;
+
+/* How the step went. No result depends on these. */
+typedef struct {
     GArray *hints;    /* SlHint */
     GPtrArray *notes; /* warnings for the user, a line each */
     char *reading;    /* how the step understood its input, as "181 angles over 180°"; or NULL */
     bool ran_on_cuda;
     double ms; /* the step alone, without its inputs or file reading */
+} SlDiagnostics;
+
+typedef struct {
+    SlResults results;
+    SlDiagnostics diagnostics;
 } SlFindings;
 
 SlFindings *sl_findings_new(void);
@@ -56,7 +66,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(SlFindings, sl_findings_unref)
 void sl_findings_add_value(SlFindings *findings, const char *name, double value, SlMerge merge);
 void sl_findings_add_named(SlFindings *findings, SlNamedValue named);
 void sl_findings_add_hint(SlFindings *findings, SlHint hint);
-void sl_findings_add_overlay(SlFindings *findings, SlOverlay overlay);
+SL_MUST_CHECK SlStatus sl_findings_add_overlay(SlFindings *findings, SlOverlay overlay);
 G_GNUC_PRINTF(2, 3)
 void sl_findings_add_note(SlFindings *findings, const char *format, ...);
 
@@ -64,8 +74,17 @@ void sl_findings_add_note(SlFindings *findings, const char *format, ...);
 double sl_findings_value(const SlFindings *findings, const char *name);
 const SlHint *sl_findings_hint(const SlFindings *findings, const char *key);
 
-/* True if it holds nothing that depends on which region was computed. */
-bool sl_findings_is_empty(const SlFindings *findings);
+bool sl_findings_has_results(const SlFindings *findings);
 
-/* Adds the findings of another region of the same step, which may lie on rows already added. */
-void sl_findings_merge(SlFindings *findings, const SlFindings *other, bool repeats_rows);
+/* Adds the hints and notes that are new, and the reading if there is none. */
+void sl_findings_merge_diagnostics(SlFindings *findings, const SlFindings *other);
+
+/* Adds all but the overlays. At most one of the two has a table, which they then share. */
+void sl_findings_share(SlFindings *findings, const SlFindings *other);
+
+/* New findings with all those of a step's fit, which may be NULL, and of a box. NULL for lack of
+ * memory. */
+SlFindings *sl_findings_combine(const SlFindings *fitted, const SlFindings *found);
+
+/* The same while `found` is still being written: its table is copied. */
+SlFindings *sl_findings_snapshot(const SlFindings *fitted, const SlFindings *found);

@@ -1,12 +1,34 @@
 #include "core/data/table.h"
 
-SlTable *sl_table_new(const char *const *names)
+SlTable *sl_table_new_typed(SlTableScope scope, const SlColumn *columns, int count)
 {
     SlTable *table = g_atomic_rc_box_new0(SlTable);
-    table->names = g_strdupv((char **)names);
-    table->columns = (int)g_strv_length(table->names);
-    table->cells = g_array_new(FALSE, FALSE, sizeof(double));
+    table->scope = scope;
+    table->schema = g_new(SlColumn, count);
+    table->names = g_new0(char *, count + 1);
+    for (int i = 0; i < count; i++) {
+        if (!columns[i].name)
+            continue;
+        SlColumn *column = &table->schema[table->columns];
+        *column = columns[i];
+        column->name = table->names[table->columns++] = g_strdup(columns[i].name);
+    }
     return table;
+}
+
+SlTable *sl_table_new(const char *const *names)
+{
+    int count = (int)g_strv_length((char **)names);
+    g_autofree SlColumn *columns = g_new0(SlColumn, count);
+    for (int i = 0; i < count; i++)
+        columns[i].name = names[i];
+    return sl_table_new_typed(SL_SCOPE_DATA_SET, columns, count);
+}
+
+SlTable *sl_table_copy(const SlTable *table, int64_t first, int64_t rows)
+{
+    g_autoptr(SlTable) copy = sl_table_new_typed(table->scope, table->schema, table->columns);
+    return sl_table_append(copy, table, first, rows) == SL_OK ? g_steal_pointer(&copy) : NULL;
 }
 
 SlTable *sl_table_ref(SlTable *table)
@@ -17,8 +39,9 @@ SlTable *sl_table_ref(SlTable *table)
 static void clear_table(void *data)
 {
     SlTable *table = data;
+    g_free(table->schema);
     g_strfreev(table->names);
-    g_array_unref(table->cells);
+    sl_list_free(&table->cells);
 }
 
 void sl_table_unref(SlTable *table)
@@ -26,25 +49,55 @@ void sl_table_unref(SlTable *table)
     g_atomic_rc_box_release_full(table, clear_table);
 }
 
-void sl_table_add_row(SlTable *table, const double *cells)
+SlStatus sl_table_add_row(SlTable *table, const double *cells)
 {
-    g_array_append_vals(table->cells, cells, (guint)table->columns);
+    SL_TRY(SL_LIST_APPEND(&table->cells, cells, table->columns));
     table->rows++;
+    return SL_OK;
 }
 
-double *sl_table_add_rows(SlTable *table, int64_t rows)
+SlStatus sl_table_reserve(SlTable *table, int64_t rows)
 {
-    guint start = table->cells->len;
+    return SL_LIST_RESERVE(&table->cells, rows * table->columns);
+}
+
+SlStatus sl_table_add_rows(SlTable *table, int64_t rows, double **cells)
+{
+    SL_TRY(SL_LIST_RESIZE(&table->cells, (table->rows + rows) * table->columns));
+    *cells = rows > 0 ? &table->cells.items[table->rows * table->columns] : NULL;
     table->rows += rows;
-    g_assert(table->rows * table->columns <= G_MAXUINT); /* a GArray's own limit */
-    g_array_set_size(table->cells, (guint)(table->rows * table->columns));
-    return rows > 0 ? &g_array_index(table->cells, double, start) : NULL;
+    return SL_OK;
+}
+
+SlStatus sl_table_append(SlTable *table, const SlTable *other, int64_t first, int64_t rows)
+{
+    g_assert(table->columns == other->columns && first + rows <= other->rows);
+    if (rows > 0)
+        SL_TRY(SL_LIST_APPEND(&table->cells, sl_table_row(other, first), rows * table->columns));
+    table->rows += rows;
+    return SL_OK;
 }
 
 int sl_table_find(const SlTable *table, const char *name)
 {
     for (int column = 0; column < table->columns; column++)
         if (g_ascii_strcasecmp(table->names[column], name) == 0)
+            return column;
+    return -1;
+}
+
+int sl_table_find_role(const SlTable *table, SlColumnRole role)
+{
+    for (int column = 0; column < table->columns; column++)
+        if (table->schema[column].role == role)
+            return column;
+    return -1;
+}
+
+int sl_table_find_plot(const SlTable *table, SlPlotAxis axis)
+{
+    for (int column = 0; column < table->columns; column++)
+        if (table->schema[column].plot == axis)
             return column;
     return -1;
 }

@@ -32,7 +32,8 @@ static SlEntry *entry_like(const SlEntry *original, SlBox box)
     SlEntry *entry = sl_entry_new();
     entry->key = original->key;
     entry->box = box;
-    sl_trail_extend(entry->trail, original->trail);
+    sl_provenance_unref(entry->provenance);
+    entry->provenance = sl_provenance_ref(original->provenance);
     return entry;
 }
 
@@ -61,10 +62,18 @@ SlStatus sl_block_convert_labels(SlBlock *block, int64_t count)
     return SL_OK;
 }
 
+void sl_entry_share(SlEntry *entry, const SlBlock *block, SlShape shape)
+{
+    size_t bytes = (size_t)sl_box_samples(entry->box, shape) * sizeof(float);
+    entry->pixels = (SlBuffer){block->device, (void *)block->data, bytes};
+    entry->owner = sl_entry_ref(block->entry);
+}
+
 SlStatus sl_entry_crop(SlEntry *entry, SlShape shape, SlBox box)
 {
     if (sl_box_equal(entry->box, box))
         return SL_OK;
+    g_assert(!entry->owner);
     SL_SCRATCH cropped = {0};
     SL_TRY(copy_box(&cropped, entry, shape, box, entry->pixels.device));
     SlBuffer whole = entry->pixels;

@@ -8,46 +8,11 @@
 #define SPARE_HOST_BYTES ((size_t)448 << 20)
 #define SPARE_DEVICE_SHARE 4
 
-static void clear_record(void *data)
-{
-    SlRecord *record = data;
-    g_clear_pointer(&record->fitted, sl_findings_unref);
-    sl_findings_unref(record->found);
-    sl_findings_unref(record->all);
-}
-
-GArray *sl_trail_new(void)
-{
-    GArray *trail = g_array_new(FALSE, FALSE, sizeof(SlRecord));
-    g_array_set_clear_func(trail, clear_record);
-    return trail;
-}
-
-void sl_trail_add(GArray *trail, const SlRecord *record)
-{
-    for (guint i = 0; i < trail->len; i++) {
-        const SlRecord *known = &g_array_index(trail, SlRecord, i);
-        if (sl_key_equal(known->key, record->key) && sl_box_equal(known->box, record->box))
-            return;
-    }
-    if (record->fitted)
-        sl_findings_ref(record->fitted);
-    sl_findings_ref(record->found);
-    sl_findings_ref(record->all);
-    g_array_append_vals(trail, record, 1);
-}
-
-void sl_trail_extend(GArray *trail, const GArray *other)
-{
-    for (guint i = 0; i < other->len; i++)
-        sl_trail_add(trail, &g_array_index(other, SlRecord, i));
-}
-
 SlEntry *sl_entry_new(void)
 {
     SlEntry *entry = g_new0(SlEntry, 1);
     entry->findings = sl_findings_new();
-    entry->trail = sl_trail_new();
+    entry->provenance = sl_provenance_new();
     entry->references = 1;
     return entry;
 }
@@ -62,17 +27,20 @@ void sl_entry_unref(SlEntry *entry)
 {
     if (--entry->references > 0)
         return;
-    sl_buffer_release(&entry->pixels);
+    if (entry->owner)
+        sl_entry_unref(entry->owner);
+    else
+        sl_buffer_release(&entry->pixels);
     sl_findings_unref(entry->findings);
-    g_array_unref(entry->trail);
+    sl_provenance_unref(entry->provenance);
     g_free(entry->fit);
     g_free(entry);
 }
 
 const SlFindings *sl_entry_findings(const SlEntry *entry)
 {
-    const GArray *trail = entry->trail;
-    return trail->len > 0 ? g_array_index(trail, SlRecord, trail->len - 1).all : entry->findings;
+    const SlRecord *record = sl_provenance_last(entry->provenance);
+    return record && sl_key_equal(record->key, entry->key) ? record->all : entry->findings;
 }
 
 void sl_cache_init(SlCache *cache)
@@ -101,12 +69,8 @@ static SlEntry *use(SlCache *cache, SlEntry *entry)
 /* Tables and counts describe the whole box, so such an entry cannot serve a part of it. */
 static bool serves(const SlEntry *entry, SlBox box)
 {
-    if (!sl_box_contains(entry->box, box))
-        return false;
-    bool is_divisible = true;
-    for (guint i = 0; i < entry->trail->len; i++)
-        is_divisible &= sl_findings_is_empty(g_array_index(entry->trail, SlRecord, i).found);
-    return is_divisible || sl_box_equal(entry->box, box);
+    return sl_provenance_has_box_results(entry->provenance) ? sl_box_equal(entry->box, box)
+                                                            : sl_box_contains(entry->box, box);
 }
 
 SlEntry *sl_cache_find(SlCache *cache, SlKey key, SlBox box)
@@ -189,7 +153,8 @@ void sl_cache_make_room(SlCache *cache, const SlNode *node, SlBox box, SlDevice 
 {
     drop_oldest(cache, (Choice){device, node->plan, &node->lineage, box}, MAX_PER_LINEAGE - 1);
 
-    size_t wanted = (size_t)sl_box_samples(box, node->info.shape) * sizeof(float);
+    size_t wanted =
+        node->passes_image ? 0 : (size_t)sl_box_samples(box, node->info.shape) * sizeof(float);
     size_t spare = device->is_cuda ? device->memory_budget / SPARE_DEVICE_SHARE : SPARE_HOST_BYTES;
     while (device->memory_used + wanted > spare &&
            drop_oldest(cache, (Choice){.device = device, .spared = node->plan}, 0))

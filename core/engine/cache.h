@@ -2,16 +2,8 @@
 #pragma once
 
 #include "core/engine/plan.h"
+#include "core/engine/provenance.h"
 #include "core/engine/run.h"
-
-/* What one step found in one box. */
-typedef struct {
-    SlKey key;
-    SlBox box;
-    SlFindings *fitted; /* holds for every box; NULL if the step has no fit */
-    SlFindings *found;  /* in this box */
-    SlFindings *all;    /* both, with the time taken */
-} SlRecord;
 
 /* Never written once it is in the cache. It holds either pixels or a fit. */
 struct SlEntry {
@@ -19,10 +11,10 @@ struct SlEntry {
     int64_t iterations;
     SlBox box;
     SlBuffer pixels;
+    SlEntry *owner; /* of the pixels, where a step passes its input through; else NULL */
     void *fit;
     SlFindings *findings;
-    /* SlRecord of the steps that went into it, its own last, so that they outlive their pixels. */
-    GArray *trail;
+    SlProvenance *provenance;
     uint64_t last_use;
     bool is_transient; /* made for a slab of an export */
     bool is_reduced;   /* a preview's smaller copy, which is in use while its original is */
@@ -37,11 +29,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(SlEntry, sl_entry_unref)
 
 /* Of the step that made it, with those of its fit. */
 const SlFindings *sl_entry_findings(const SlEntry *entry);
-
-GArray *sl_trail_new(void);
-/* Adds a record unless its key and box are there. */
-void sl_trail_add(GArray *trail, const SlRecord *record);
-void sl_trail_extend(GArray *trail, const GArray *other);
 
 typedef struct {
     GPtrArray *entries;

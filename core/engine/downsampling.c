@@ -151,19 +151,20 @@ static SlRegion region_of_enlarge(G_GNUC_UNUSED const SlNode *node, SlBox wanted
     return (SlRegion){{0}, wanted, wanted};
 }
 
-static void enlarge_overlays(SlRun *run, const GArray *overlays)
+static SlStatus enlarge_overlays(SlRun *run, const SlResults *results)
 {
     const SlNode *node = run->node;
-    for (guint i = 0; i < overlays->len; i++) {
-        SlOverlay overlay = g_array_index(overlays, SlOverlay, i);
+    for (int64_t i = 0; i < results->overlays.count; i++) {
+        SlOverlay overlay = results->overlays.items[i];
         SlShape from = (overlay.is_on_input ? node->twin->input : node->twin)->info.shape;
         SlShape to = (overlay.is_on_input ? node->input : node)->info.shape;
         overlay.x = move(overlay.x, from.x, to.x);
         overlay.y = move(overlay.y, from.y, to.y);
         overlay.size *= overlay.shape == SL_OVERLAY_LINE ? 1 : (double)to.x / (double)from.x;
         overlay.height *= (double)to.y / (double)from.y;
-        sl_findings_add_overlay(run->findings, overlay);
+        SL_TRY(sl_findings_add_overlay(run->findings, overlay));
     }
+    return SL_OK;
 }
 
 /* Like add_shrinking_taps(), where `length` is the lesser. */
@@ -187,7 +188,7 @@ static SlStatus run_enlarge(SlRun *run)
     from.y = sl_span_grow(from.y, 1, 1, small.y);
     SL_BLOCK block = {0};
     SL_TRY(sl_run_fetch_labels(run, twin, from, &block));
-    enlarge_overlays(run, sl_run_findings_of(run, twin)->overlays);
+    SL_TRY(enlarge_overlays(run, &sl_block_findings(&block)->results));
 
     bool blends = twin->info.kind != SL_KIND_LABELS && twin->info.kind != SL_KIND_MASK;
     g_autofree SlResizeTap *taps = g_new(SlResizeTap, tap_count(run));

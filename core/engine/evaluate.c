@@ -32,7 +32,10 @@ void sl_evaluation_end(SlEvaluation *evaluation)
 
 SlStatus sl_evaluation_explain(SlEvaluation *evaluation, const SlNode *node, SlStatus status)
 {
-    if (status == SL_OK || status == SL_CANCELLED || evaluation->error)
+    if (status == SL_OK)
+        return status;
+    bool lacks_host_memory = sl_take_allocation_failure();
+    if (status == SL_CANCELLED || evaluation->error)
         return status;
     const SlEngine *engine = evaluation->engine;
     const char *subject = node->op ? node->op->id : node->source->name;
@@ -41,6 +44,9 @@ SlStatus sl_evaluation_explain(SlEvaluation *evaluation, const SlNode *node, SlS
     if (status == SL_DEVICE_LOST)
         sl_fail(&evaluation->error, SL_ERROR_DEVICE, _("%s: the GPU failed: %s"), subject,
                 engine->cuda->failure);
+    else if (lacks_host_memory)
+        sl_fail(&evaluation->error, SL_ERROR_MEMORY,
+                _("%s: not enough memory for its tables and lists"), subject);
     else if (engine->device->is_cuda && engine->device->was_refused)
         sl_fail(&evaluation->error, SL_ERROR_MEMORY,
                 _("%s: not enough GPU memory is free; other programs may be using it"), subject);
@@ -77,8 +83,8 @@ static double charge(SlEvaluation *evaluation, Stopwatch watch)
     return own;
 }
 
-static SlStatus allocate_result(SlEvaluation *evaluation, const SlNode *node, SlBox box,
-                                SlDevice *device, SlEntry *entry)
+static void begin_result(SlEvaluation *evaluation, const SlNode *node, SlBox box, SlDevice *device,
+                         SlEntry *entry)
 {
     entry->key = node->key;
     entry->lineage = node->lineage;
@@ -90,6 +96,12 @@ static SlStatus allocate_result(SlEvaluation *evaluation, const SlNode *node, Sl
     if (entry->is_reduced)
         entry->original = node->input->key;
     sl_cache_make_room(&evaluation->engine->cache, node, box, device);
+}
+
+static SlStatus allocate_result(SlEvaluation *evaluation, const SlNode *node, SlBox box,
+                                SlDevice *device, SlEntry *entry)
+{
+    begin_result(evaluation, node, box, device, entry);
     return sl_buffer_allocate(&entry->pixels, device, sl_box_samples(box, node->info.shape),
                               sizeof(float));
 }
@@ -169,17 +181,18 @@ static bool fit_for_plan(void *data, const SlNode *node, void *copy, size_t size
     return true;
 }
 
-static void add_own_record(SlEntry *entry, const SlEntry *fit, double ms)
+static SlStatus add_own_record(SlEntry *entry, const SlEntry *fit, double ms)
 {
-    g_autoptr(SlFindings) all = fit ? sl_findings_new() : sl_findings_ref(entry->findings);
-    if (fit) {
-        sl_findings_merge(all, fit->findings, false);
-        sl_findings_merge(all, entry->findings, false);
-    }
-    all->ms = ms;
-    all->ran_on_cuda = entry->pixels.device->is_cuda;
-    sl_trail_add(entry->trail, &(SlRecord){entry->key, entry->box, fit ? fit->findings : NULL,
-                                           entry->findings, all});
+    g_autoptr(SlFindings) all = fit ? sl_findings_combine(fit->findings, entry->findings)
+                                    : sl_findings_ref(entry->findings);
+    if (!all)
+        return SL_OUT_OF_MEMORY;
+    all->diagnostics.ms = ms;
+    all->diagnostics.ran_on_cuda = entry->pixels.device->is_cuda;
+    sl_provenance_set_record(
+        entry->provenance,
+        (SlRecord){entry->key, entry->box, fit ? fit->findings : NULL, entry->findings, all});
+    return SL_OK;
 }
 
 static void note_file_warnings(const SlNode *node, SlFindings *findings)
@@ -204,7 +217,10 @@ static SlStatus run_operation(SlEvaluation *evaluation, const SlNode *node, SlBo
     const SlOp *op = op_to_run(node);
     run.region = op->region(node, wanted);
     SL_BLOCK input = {0};
-    if (run.region.input.z.count > 0)
+    SL_BLOCK passed = {0};
+    if (node->passes_image)
+        SL_TRY(sl_run_fetch_labels(&run, node->input, run.region.output, &passed));
+    if (op->run && run.region.input.z.count > 0)
         SL_TRY((node->reads_labels ? sl_run_fetch_labels : sl_run_fetch)(&run, node->input,
                                                                          run.region.input, &input));
     g_autoptr(SlEntry) fit = NULL;
@@ -215,15 +231,21 @@ static SlStatus run_operation(SlEvaluation *evaluation, const SlNode *node, SlBo
             ? sl_cache_find_earlier(&evaluation->engine->cache, node, run.region.output, device)
             : NULL;
     if (earlier)
-        run.earlier =
-            (SlEarlierResult){earlier->pixels.data, earlier->findings->table, earlier->iterations};
+        run.earlier = (SlEarlierResult){earlier->pixels.data, earlier->findings->results.table,
+                                        earlier->iterations};
 
-    SL_TRY(allocate_result(evaluation, node, run.region.output, device, entry));
+    if (node->passes_image) {
+        begin_result(evaluation, node, run.region.output, device, entry);
+        sl_entry_share(entry, &passed, node->info.shape);
+    } else {
+        SL_TRY(allocate_result(evaluation, node, run.region.output, device, entry));
+    }
     run.input = input.data;
-    run.output = entry->pixels.data;
+    run.output = node->passes_image ? NULL : entry->pixels.data;
     run.fit = fit ? fit->fit : NULL;
     run.fitted = fit ? fit->findings : NULL;
-    SL_TRY(op->run(&run));
+    if (op->run)
+        SL_TRY(op->run(&run));
     sl_block_release(&input);
     SL_TRY(sl_entry_crop(entry, node->info.shape, run.region.valid));
     SL_TRY(device->methods->finish(device));
@@ -235,8 +257,7 @@ static SlStatus run_operation(SlEvaluation *evaluation, const SlNode *node, SlBo
     cost->ms += ms;
     *(device->is_cuda ? &cost->ran_on_cuda : &cost->ran_on_cpu) = true;
     note_file_warnings(node, entry->findings);
-    add_own_record(entry, fit, ms);
-    return SL_OK;
+    return add_own_record(entry, fit, ms);
 }
 
 static const char *why_not_on_cuda(const SlEngine *engine, const SlNode *node)
@@ -327,6 +348,13 @@ static SlStatus obtain_on_host(SlEvaluation *evaluation, const SlNode *node, SlB
     return *entry ? SL_OK : compute_on(evaluation, node, box, evaluation->engine->cpu, entry);
 }
 
+/* What a fit reads is no part of any box's result. */
+static SlStatus note_provenance(SlRun *run, const SlEntry *input)
+{
+    return run->is_fitting ? SL_OK
+                           : sl_provenance_add_input(run->entry->provenance, input->provenance);
+}
+
 static SlStatus fetch(SlRun *run, const SlNode *node, SlBox box, SlDevice *device, SlBlock *block)
 {
     SlCache *cache = &run->evaluation->engine->cache;
@@ -335,7 +363,7 @@ static SlStatus fetch(SlRun *run, const SlNode *node, SlBox box, SlDevice *devic
         SL_TRY(is_for_host_alone(run, node, device)
                    ? obtain_on_host(run->evaluation, node, box, &entry)
                    : obtain(run->evaluation, node, box, &entry));
-    sl_trail_extend(run->entry->trail, entry->trail);
+    SL_TRY(note_provenance(run, entry));
     return sl_block_cut(block, entry, node->info.shape, box, device);
 }
 
@@ -367,19 +395,15 @@ SlStatus sl_run_fetch_table(SlRun *run, const SlNode *node, SlBox box, SlTable *
 {
     g_autoptr(SlEntry) entry = NULL;
     SL_TRY(obtain(run->evaluation, node, box, &entry));
-    sl_trail_extend(run->entry->trail, entry->trail);
-    const SlFindings *findings = sl_run_findings_of(run, node);
-    *table = findings && findings->table ? sl_table_ref(findings->table) : NULL;
+    SL_TRY(note_provenance(run, entry));
+    const SlFindings *findings = sl_entry_findings(entry);
+    *table = findings->results.table ? sl_table_ref(findings->results.table) : NULL;
     return SL_OK;
 }
 
-const SlFindings *sl_run_findings_of(const SlRun *run, const SlNode *node)
+const SlFindings *sl_block_findings(const SlBlock *block)
 {
-    const GArray *trail = run->entry->trail;
-    for (guint i = trail->len; i-- > 0;)
-        if (sl_key_equal(g_array_index(trail, SlRecord, i).key, node->key))
-            return g_array_index(trail, SlRecord, i).all;
-    return NULL;
+    return sl_entry_findings(block->entry);
 }
 
 SlDevice *sl_run_host(const SlRun *run)
@@ -401,6 +425,7 @@ SlStatus sl_run_fail(SlRun *run, const char *format, ...)
 void sl_run_forget_failure(SlRun *run)
 {
     g_clear_error(&run->evaluation->error);
+    sl_take_allocation_failure();
 }
 
 SlStatus sl_run_progress(SlRun *run, double fraction)

@@ -8,6 +8,7 @@ core_sources += files(
   'open-files.c',
   'param.c',
   'plan.c',
+  'provenance.c',
   'recipe.c',
   'run.c',
 )

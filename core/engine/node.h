@@ -20,6 +20,7 @@ struct SlNode {
     SlImageInfo info;
     const void *prepared;       /* whatever it worked out for run() */
     bool moves_pixels;          /* implied when the width, height or depth changes */
+    bool passes_image;          /* the result shares the pixels of the input */
     bool reads_labels;          /* run->input of labels stays uint32 */
     bool needs_whole_sinograms; /* passed on to later steps on the same pixels */
     bool could_stream;          /* it takes a whole volume only because that fits */

@@ -53,6 +53,7 @@ typedef struct {
     SlKind expects;      /* the input that it is made for; others are accepted where they can be */
     bool draws_on_input; /* its overlays on the picture it read say more than its own image */
     const char *plot_x, *plot_y; /* columns of its table that make a curve; or NULL */
+    bool passes_image;           /* it only measures: its result is its input, in the same buffer */
     SlTolerance tolerance;
     SlPreview preview;
 
@@ -65,6 +66,7 @@ typedef struct {
     SlRegion (*region)(const SlNode *node, SlBox wanted);
     /* Learns from the whole data set, once for all regions. Optional. */
     SlStatus (*fit)(SlRun *run);
+    /* Optional where the image passes through. */
     SlStatus (*run)(SlRun *run);
 } SlOp;
 

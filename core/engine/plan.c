@@ -115,8 +115,9 @@ static bool prepare_node(SlNode *node, GError **error)
     const SlOp *op = node->op;
     const SlNode *input = node->input;
     node->info = input->info;
+    node->passes_image = op->passes_image;
     /* Unless prepare() says otherwise, what comes of labels or a mask is plain values. */
-    if (node->info.kind == SL_KIND_LABELS || node->info.kind == SL_KIND_MASK)
+    if (!op->passes_image && (node->info.kind == SL_KIND_LABELS || node->info.kind == SL_KIND_MASK))
         node->info.kind = SL_KIND_INTENSITY;
     set_keys(node);
     if (op->prepare && !op->prepare(node, error)) {

@@ -21,33 +21,37 @@ SlRegion sl_region_halo(const SlNode *node, SlBox wanted, int64_t reach_z, int64
     return (SlRegion){grown, grown, wanted};
 }
 
-void sl_run_begin_table(SlRun *run, const char *const *names)
+SlTable *sl_run_begin_table(SlRun *run, const SlColumn *columns, int count)
 {
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_strv_builder_addv(builder, (const char **)names);
-    if (run->node->info.shape.z > 1)
-        g_strv_builder_add(builder, "z");
-    if (run->node->info.shape.t > 1)
-        g_strv_builder_add(builder, "t");
-    g_auto(GStrv) all = g_strv_builder_end(builder);
-    run->findings->table = sl_table_new((const char *const *)all);
+    SlShape shape = run->node->info.shape;
+    g_autofree SlColumn *all = g_new(SlColumn, count + 2);
+    memcpy(all, columns, (size_t)count * sizeof *all);
+    if (!run->is_fitting && shape.z > 1)
+        all[count++] = (SlColumn){"z", SL_CELL_INTEGER, SL_UNIT_PIXELS, .role = SL_COLUMN_Z};
+    if (!run->is_fitting && shape.t > 1)
+        all[count++] = (SlColumn){"t", SL_CELL_INTEGER, .role = SL_COLUMN_T};
+    SlTableScope scope = run->is_fitting ? SL_SCOPE_DATA_SET : SL_SCOPE_SLICE;
+    return run->findings->results.table = sl_table_new_typed(scope, all, count);
 }
 
-double *sl_run_add_rows(SlRun *run, int64_t z, int64_t rows, int count)
+SlStatus sl_run_add_rows(SlRun *run, int64_t z, int64_t rows, int count, double **cells)
 {
-    int columns = run->findings->table->columns;
-    double *cells = sl_table_add_rows(run->findings->table, rows);
-    for (int column = count; column < columns; column++) {
-        bool is_z = column == count && run->node->info.shape.z > 1;
+    SlTable *table = run->findings->results.table;
+    SL_TRY(sl_table_add_rows(table, rows, cells));
+    for (int column = count; column < table->columns; column++) {
+        int64_t place = table->schema[column].role == SL_COLUMN_Z ? z : run->region.output.t;
         for (int64_t row = 0; row < rows; row++)
-            cells[row * columns + column] = (double)(is_z ? z : run->region.output.t);
+            (*cells)[row * table->columns + column] = (double)place;
     }
-    return cells;
+    return SL_OK;
 }
 
-void sl_run_add_row(SlRun *run, int64_t z, const double *cells, int count)
+SlStatus sl_run_add_row(SlRun *run, int64_t z, const double *cells, int count)
 {
-    memcpy(sl_run_add_rows(run, z, 1, count), cells, (size_t)count * sizeof *cells);
+    double *row;
+    SL_TRY(sl_run_add_rows(run, z, 1, count, &row));
+    memcpy(row, cells, (size_t)count * sizeof *cells);
+    return SL_OK;
 }
 
 void sl_run_hint(SlRun *run, const char *key, double value, double slider_min, double slider_max)

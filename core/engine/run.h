@@ -20,18 +20,18 @@ struct SlRun {
     const void *params, *prepared;
     SlDevice *device;
     SlFindings *findings;
-    void *fit; /* fit() sets it to host memory from g_malloc(), and run() reads it */
+    void *fit; /* fit() sets it to host memory for g_free(), and run() reads it */
 
     /* For run() alone. Pixels are on the device. */
     SlRegion region;
     const float *input; /* NULL if region.input has no slices */
-    void *output;
+    void *output;       /* NULL if the image passes through */
     SlEarlierResult earlier;
+    const SlFindings *fitted; /* what fit() has found, or NULL */
 
     /* The engine's own. */
     SlEvaluation *evaluation;
     SlEntry *entry;
-    const SlFindings *fitted;
     bool is_fitting;
 };
 
@@ -58,8 +58,8 @@ SlStatus sl_run_fetch_labels(SlRun *run, const SlNode *node, SlBox box, SlBlock 
 /* The table that another step finds in a box, or NULL. */
 SlStatus sl_run_fetch_table(SlRun *run, const SlNode *node, SlBox box, SlTable **table);
 
-/* What another step has found, after a fetch from it. */
-const SlFindings *sl_run_findings_of(const SlRun *run, const SlNode *node);
+/* What the step that made a block has found there. */
+const SlFindings *sl_block_findings(const SlBlock *block);
 
 /* The CPU, for small work that must not depend on the back end. */
 SlDevice *sl_run_host(const SlRun *run);
@@ -78,11 +78,14 @@ SlStatus sl_run_progress(SlRun *run, double fraction);
 bool sl_run_should_publish(const SlRun *run);
 SlStatus sl_run_publish(SlRun *run);
 
-/* A table with a row or more for each slice. Stacks get the further columns `z` and `t`. */
-void sl_run_begin_table(SlRun *run, const char *const *names);
-void sl_run_add_row(SlRun *run, int64_t z, const double *cells, int count);
-/* For a long list. The caller fills in the first `count` cells of each row. */
-double *sl_run_add_rows(SlRun *run, int64_t z, int64_t rows, int count);
+/* Starts the step's table, without the columns whose name is NULL. In fit() it is of the data
+ * set. In run() it is of the slices, and a stack's gets the further columns z and t. */
+SlTable *sl_run_begin_table(SlRun *run, const SlColumn *columns, int count);
+
+/* For run(). They fill in z and t, after the first `count` cells of each row. */
+SL_MUST_CHECK SlStatus sl_run_add_row(SlRun *run, int64_t z, const double *cells, int count);
+SL_MUST_CHECK SlStatus sl_run_add_rows(SlRun *run, int64_t z, int64_t rows, int count,
+                                       double **cells);
 
 /* Tells the window the value that a parameter came to, and its slider's range on this data. */
 void sl_run_hint(SlRun *run, const char *key, double value, double slider_min, double slider_max);

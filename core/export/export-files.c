@@ -4,8 +4,9 @@
 #include "core/export/export-pictures.h"
 #include "core/export/export-values.h"
 #include "core/export/export-walk.h"
-#include "core/io/text/text.h"
+#include "core/io/text/csv.h"
 #include "core/recipe/recipe-file.h"
+#include "core/stream/report.h"
 
 enum {
     IMAGE,
@@ -23,7 +24,7 @@ SlStatus sl_export_image(SlExportRun *run, SlOutput *output)
 /* Runs a step once more, or for the first time, for its findings alone. */
 static SlStatus recount(SlExportRun *run, int step, SlSpan slices)
 {
-    sl_tally_restart(run->tally, step);
+    sl_accumulator_restart(run->accumulator, step);
     return sl_export_walk(run, step, slices, (SlSliceSink){0});
 }
 
@@ -38,16 +39,17 @@ static SlStatus complete_findings(SlExportRun *run)
             continue;
         SlSpan all = {0, node->info.shape.z}, seen;
         SlSpan wanted = all.count == run->node->info.shape.z ? run->slices : all;
-        if (!sl_tally_has(run->tally, step)) {
+        const SlTable *table = sl_accumulator_table(run->accumulator, step);
+        if (!sl_accumulator_has(run->accumulator, step)) {
             if (wants_all)
                 SL_TRY(recount(run, step, wanted));
-        } else if (lacks_slices && sl_tally_has_slice_table(run->tally, step)) {
+        } else if (lacks_slices && table && table->scope == SL_SCOPE_SLICE) {
             SL_TRY(recount(run, step, wanted));
-        } else if (sl_tally_overlaps(run->tally, step, &seen)) {
+        } else if (sl_accumulator_overlaps(run->accumulator, step, &seen)) {
             SL_TRY(recount(run, step, seen));
         }
-        g_autoptr(SlFindings) sum = sl_tally_sum(run->tally, step, (SlStepCost){0});
-        lacks_slices &= !(sum && sum->table); /* only the last table is written */
+        /* Only the last table is written. */
+        lacks_slices &= !sl_accumulator_table(run->accumulator, step);
     }
     return SL_OK;
 }
@@ -71,12 +73,13 @@ static bool write_texts(const SlExport *job, SlOutput *const *files, const GPtrA
     if (job->table_path && !job->table_is_optional && !table)
         return sl_fail(error, SL_ERROR_DATA, _("%s: none of the steps makes a table"),
                        job->table_path);
-    for (int i = TABLE; i < OUTPUT_COUNT; i++) {
+    if (files[TABLE] && !sl_csv_write_table(files[TABLE], table, error))
+        return false;
+    for (int i = REPORT; i < OUTPUT_COUNT; i++) {
         if (!files[i])
             continue;
-        g_autofree char *text = i == TABLE    ? sl_table_to_csv(table)
-                                : i == REPORT ? sl_report_format(job->recipe, findings)
-                                              : sl_recipe_format(job->recipe, job->recipe_path);
+        g_autofree char *text = i == REPORT ? sl_report_format(job->recipe, findings)
+                                            : sl_recipe_format(job->recipe, job->recipe_path);
         if (!sl_output_write_text(files[i], text, error))
             return false;
     }

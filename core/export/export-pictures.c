@@ -21,8 +21,7 @@ static SlView view_in_slices(const SlExportRun *run)
 static SlStatus load(SlExportRun *run, SlView view, SlPanel *panel)
 {
     SL_TRY(sl_panel_load(panel, &run->evaluation, run->node, view));
-    sl_tally_add(run->tally, panel->trail);
-    return SL_OK;
+    return sl_accumulator_add(run->accumulator, panel->provenance);
 }
 
 static void note_slice(SlExportRun *run, const SlScene *scene)

@@ -8,7 +8,7 @@ bool sl_export_run_begin(SlExportRun *run, SlEngine *engine, GError **error)
     const SlExport *job = run->job;
     sl_evaluation_begin(&run->evaluation, engine, job->input, job->recipe, run->monitor);
     const SlPlan *plan = run->evaluation.plan;
-    run->tally = sl_tally_new(plan, job->view.content.step + 1);
+    run->accumulator = sl_accumulator_new(plan, job->view.content.step + 1);
     for (int step = 0; step <= job->view.content.step; step++) {
         const GError *fault = sl_plan_error(plan, step, NULL);
         if (fault) {
@@ -30,9 +30,9 @@ bool sl_export_run_begin(SlExportRun *run, SlEngine *engine, GError **error)
 
 void sl_export_run_clear(SlExportRun *run)
 {
-    if (!run->tally)
+    if (!run->accumulator)
         return;
-    sl_tally_free(run->tally);
+    sl_accumulator_free(run->accumulator);
     sl_evaluation_end(&run->evaluation);
 }
 
@@ -64,12 +64,12 @@ GPtrArray *sl_export_sum_findings(const SlExportRun *run)
 {
     GPtrArray *all = g_ptr_array_new_with_free_func(free_findings);
     for (int step = 0; step <= run->job->view.content.step; step++) {
-        SlFindings *sum = sl_tally_sum(run->tally, step, run->evaluation.costs[step]);
+        SlFindings *sum = sl_accumulator_sum(run->accumulator, step, run->evaluation.costs[step]);
         g_ptr_array_add(all, sum);
-        for (guint i = 0; sum && i < sum->notes->len; i++) {
+        for (guint i = 0; sum && i < sum->diagnostics.notes->len; i++) {
             g_autofree char *note =
                 g_strdup_printf("%s: %s", sl_recipe_step(run->job->recipe, step)->op->id,
-                                (const char *)sum->notes->pdata[i]);
+                                (const char *)sum->diagnostics.notes->pdata[i]);
             sl_notes_add_once(run->notes, note);
         }
     }

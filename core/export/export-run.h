@@ -14,7 +14,7 @@ typedef struct {
     SlOutputs *outputs;
 
     SlEvaluation evaluation;
-    SlTally *tally;
+    SlAccumulator *accumulator;
     const SlNode *node; /* of the last step */
     SlSpan slices;      /* resolved */
     SlFileType type;    /* of the image */

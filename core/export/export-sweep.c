@@ -3,7 +3,7 @@
 #include "core/export/export-files.h"
 #include "core/export/export-pictures.h"
 #include "core/export/export-values.h"
-#include "core/io/text/text.h"
+#include "core/io/text/csv.h"
 #include "core/recipe/recipe-file.h"
 #include "core/stream/slabs.h"
 
@@ -138,9 +138,8 @@ static bool finish_files(Sweep *self, const SlTable *table, GError **error)
     if (table && table->columns == 1)
         return sl_fail(error, SL_ERROR_DATA, _("none of the steps gives a number to tabulate"));
     g_autofree char *embedded_text = sl_export_embedded_recipe(job);
-    g_autofree char *csv = self->table ? sl_table_to_csv(table) : NULL;
     g_autofree char *recipe = self->recipe ? sl_recipe_format(job->recipe, job->recipe_path) : NULL;
-    return (!csv || sl_output_write_text(self->table, csv, error)) &&
+    return (!self->table || sl_csv_write_table(self->table, table, error)) &&
            (!recipe || sl_output_write_text(self->recipe, recipe, error)) &&
            (!self->writer || sl_writer_finish(self->writer, error)) &&
            (!self->sheet || sl_sheet_finish(self->sheet, embedded_text, job->surface, error)) &&
@@ -173,7 +172,13 @@ GPtrArray *sl_export_sweep(SlEngine *engine, const SlExport *job, const SlMonito
     g_autoptr(GPtrArray) result = g_ptr_array_new_with_free_func((GDestroyNotify)sl_findings_unref);
     SlFindings *all = sl_findings_new();
     g_ptr_array_add(result, all);
-    if (self.findings->len > 0)
-        all->table = sl_sweep_tabulate(&job->sweep, job->recipe, self.values, self.findings);
-    return finish_files(&self, all->table, error) ? g_steal_pointer(&result) : NULL;
+    if (self.findings->len > 0) {
+        all->results.table =
+            sl_sweep_tabulate(&job->sweep, job->recipe, self.values, self.findings);
+        if (!all->results.table) {
+            sl_fail(error, SL_ERROR_MEMORY, _("not enough memory"));
+            return NULL;
+        }
+    }
+    return finish_files(&self, all->results.table, error) ? g_steal_pointer(&result) : NULL;
 }

@@ -21,7 +21,7 @@ struct Scheduler {
     Slot slots[SL_MAX_WORKERS];
     atomic_bool has_failed;
 
-    GMutex lock; /* guards the rest, the slots, and the tally and costs of the run */
+    GMutex lock; /* guards the rest, the slots, and the accumulator and costs of the run */
     GCond changed;
     int64_t written; /* slices, through the time points */
     SlStatus status; /* of the first failure */
@@ -100,12 +100,11 @@ static void walk_share(SlEngine *engine, int worker, void *data)
     }
     SlStatus status = sl_walk_turns(
         &own.evaluation, sl_plan_node(own.evaluation.plan, scheduler->step), scheduler->slices,
-        (SlTurns){scheduler->turn, worker, scheduler->workers}, own.tally,
+        (SlTurns){scheduler->turn, worker, scheduler->workers}, own.accumulator,
         (SlSliceSink){scheduler->sink.take ? take_in_order : NULL, scheduler}, &monitor);
-    if (status != SL_OK)
-        fail(scheduler, status, &own.evaluation.error);
     g_mutex_lock(&scheduler->lock);
-    sl_tally_absorb(scheduler->run->tally, own.tally);
+    if (status == SL_OK)
+        status = sl_accumulator_absorb(scheduler->run->accumulator, own.accumulator);
     for (int step = 0; step <= scheduler->step; step++) {
         SlStepCost *sum = &scheduler->run->evaluation.costs[step],
                    cost = own.evaluation.costs[step];
@@ -113,6 +112,8 @@ static void walk_share(SlEngine *engine, int worker, void *data)
                             sum->ran_on_cuda || cost.ran_on_cuda};
     }
     g_mutex_unlock(&scheduler->lock);
+    if (status != SL_OK)
+        fail(scheduler, status, &own.evaluation.error);
 }
 
 SlStatus sl_export_walk(SlExportRun *run, int step, SlSpan slices, SlSliceSink sink)
@@ -121,7 +122,8 @@ SlStatus sl_export_walk(SlExportRun *run, int step, SlSpan slices, SlSliceSink s
     const SlNode *node = sl_plan_node(run->evaluation.plan, step);
     if (!engine->pool || node->info.shape.t * slices.count == 1 ||
         sl_export_estimate(run).whole_step)
-        return sl_walk_slabs_into(&run->evaluation, node, slices, run->tally, sink, run->monitor);
+        return sl_walk_slabs_into(&run->evaluation, node, slices, run->accumulator, sink,
+                                  run->monitor);
 
     int workers = sl_device_pool_size(engine->pool);
     int64_t turn = MIN(sl_slab_size(node, slices, engine->device).slices,

@@ -60,8 +60,8 @@ SlStatus sl_panel_load(SlPanel *panel, SlEvaluation *evaluation, const SlNode *v
     if (scene->view.content.show == SL_SHOW_PICTURE)
         SL_TRY(sl_evaluate(evaluation, viewed, sl_scene_viewed_box(scene, viewed), &result));
     SL_TRY(sl_scene_load(scene, evaluation));
-    GArray *trail = panel->trail = g_array_ref((result.entry ? result : scene->block).entry->trail);
-    const SlRecord *last = trail->len > 0 ? &g_array_index(trail, SlRecord, trail->len - 1) : NULL;
+    panel->provenance = sl_provenance_ref((result.entry ? result : scene->block).entry->provenance);
+    const SlRecord *last = sl_provenance_last(panel->provenance);
     bool is_drawn =
         view.content.overlays && viewed->op && last && sl_key_equal(last->key, viewed->key);
     panel->overlays = sl_scene_overlays(scene, viewed, is_drawn ? last->all : NULL);
@@ -71,7 +71,7 @@ SlStatus sl_panel_load(SlPanel *panel, SlEvaluation *evaluation, const SlNode *v
 void sl_panel_clear(SlPanel *panel)
 {
     sl_scene_clear(&panel->scene);
-    g_clear_pointer(&panel->trail, g_array_unref);
+    g_clear_pointer(&panel->provenance, sl_provenance_unref);
     g_clear_pointer(&panel->overlays, g_array_unref);
 }
 

@@ -16,7 +16,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(SlSheet, sl_sheet_free)
 /* What a figure shows of a step: the scene with its pixels, and what the steps found there. */
 typedef struct {
     SlScene scene;
-    GArray *trail, *overlays;
+    SlProvenance *provenance;
+    GArray *overlays;
 } SlPanel;
 
 /* Unlike a frame, it fails on a channel or a time point that the image lacks. */

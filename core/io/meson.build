@@ -66,6 +66,7 @@ io_sources = files(
   'series/stack.c',
   'text/angles.c',
   'text/cells.c',
+  'text/csv.c',
   'text/grid.c',
   'text/lines.c',
   'text/text.c',

@@ -1,7 +1,7 @@
 /* summary.csv, which any number of processes may write at once. */
 #include "core/io/common/output.h"
 #include "core/io/series/series.h"
-#include "core/io/text/text.h"
+#include "core/io/text/csv.h"
 #include "core/jobs/batch-folder.h"
 
 static int compare_inputs(const void *a, const void *b)

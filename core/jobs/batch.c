@@ -61,8 +61,8 @@ static void add_values(SlCheckpoint *checkpoint, const SlRecipe *recipe, const G
     for (guint step = 0; step < findings->len; step++) {
         const SlFindings *found = findings->pdata[step];
         g_autofree char *prefix = column_prefix(recipe, (int)step);
-        for (guint i = 0; found && i < found->values->len; i++) {
-            SlNamedValue named = g_array_index(found->values, SlNamedValue, i);
+        for (guint i = 0; found && i < found->results.values->len; i++) {
+            SlNamedValue named = g_array_index(found->results.values, SlNamedValue, i);
             if (!isfinite(named.value))
                 continue;
             g_ptr_array_add(checkpoint->columns, g_strconcat(prefix, ".", named.name, NULL));

@@ -37,6 +37,7 @@ core_sources += files(
   'measure/distance.c',
   'measure/fraction.c',
   'measure/measure.c',
+  'measure/object-accumulator.c',
   'measure/radial-profile.c',
   'measure/roc.c',
   'measure/roi-pool.c',

@@ -188,9 +188,10 @@ static GArray *list_columns(const SlRecipe *recipe, const GPtrArray *findings)
     for (int step = 0; step < sl_recipe_length(recipe); step++)
         for (guint row = 0; row < findings->len; row++) {
             const SlFindings *found = findings_at(findings, row, step);
-            for (guint i = 0; found && i < found->values->len; i++)
-                add_column(columns, step, g_array_index(found->values, SlNamedValue, i).name);
-            if (found && found->table && found->values->len == 0)
+            for (guint i = 0; found && i < found->results.values->len; i++)
+                add_column(columns, step,
+                           g_array_index(found->results.values, SlNamedValue, i).name);
+            if (found && found->results.table && found->results.values->len == 0)
                 add_column(columns, step, ROWS);
         }
     return columns;
@@ -207,8 +208,8 @@ static char *qualify(const SlRecipe *recipe, int index, const char *key)
 
 static double cell_of(const SlFindings *found, const char *name)
 {
-    if (found && found->table && g_str_equal(name, ROWS))
-        return (double)found->table->rows;
+    if (found && found->results.table && g_str_equal(name, ROWS))
+        return (double)found->results.table->rows;
     return found ? sl_findings_value(found, name) : NAN;
 }
 
@@ -225,7 +226,7 @@ SlTable *sl_sweep_tabulate(const SlSweep *sweep, const SlRecipe *recipe, const G
                            ? qualify(recipe, column.step, column.name)
                            : g_strdup(column.name);
     }
-    SlTable *table = sl_table_new((const char *const *)names);
+    g_autoptr(SlTable) table = sl_table_new((const char *const *)names);
     g_autofree double *cells = g_new(double, table->columns);
     for (guint row = 0; row < findings->len; row++) {
         cells[0] = g_array_index(values, double, row);
@@ -233,7 +234,8 @@ SlTable *sl_sweep_tabulate(const SlSweep *sweep, const SlRecipe *recipe, const G
             Column column = g_array_index(columns, Column, i);
             cells[i + 1] = cell_of(findings_at(findings, row, column.step), column.name);
         }
-        sl_table_add_row(table, cells);
+        if (sl_table_add_row(table, cells) != SL_OK)
+            return NULL;
     }
-    return table;
+    return g_steal_pointer(&table);
 }

@@ -33,6 +33,7 @@ char *sl_sweep_key(const SlSweep *sweep);
 char *sl_sweep_caption(const SlSweep *sweep, double value);
 
 /* The steps' numbers against the parameter. `findings` holds, for each value, an array with each
- * step's SlFindings or NULL. A step that has only a table gives the number of its `rows`. */
+ * step's SlFindings or NULL. A step that has only a table gives the number of its `rows`. NULL for
+ * lack of memory. */
 SlTable *sl_sweep_tabulate(const SlSweep *sweep, const SlRecipe *recipe, const GArray *values,
                            const GPtrArray *findings);

@@ -84,7 +84,7 @@ typedef struct {
     SlSpan slices;
     SlTurns turns;
     int64_t most, total; /* slices in a slab, and at all time points */
-    SlTally *tally;
+    SlAccumulator *accumulator;
     SlReadAhead *reader;   /* NULL once memory has run short */
     SlWriteBehind *writer; /* NULL with no sink */
 } Walk;
@@ -129,11 +129,10 @@ static SlStatus take_slab(Walk *walk, SlBox box, int64_t done)
         read_ahead(walk, box, done);
     SL_BLOCK result = {0};
     SL_TRY(sl_evaluate(walk->evaluation, walk->node, box, &result));
-    g_autoptr(GArray) trail = g_array_ref(result.entry->trail);
+    SL_TRY(sl_accumulator_add(walk->accumulator, result.entry->provenance));
     if (walk->writer)
         SL_TRY(sl_write_behind_start(walk->writer, &result, box,
                                      advance(walk, done, box) == walk->total));
-    sl_tally_add(walk->tally, trail);
     return SL_OK;
 }
 
@@ -177,7 +176,7 @@ static SlStatus take_slabs(Walk *walk, Progress *progress)
 }
 
 SlStatus sl_walk_turns(SlEvaluation *evaluation, const SlNode *node, SlSpan slices, SlTurns turns,
-                       SlTally *tally, SlSliceSink sink, const SlMonitor *monitor)
+                       SlAccumulator *accumulator, SlSliceSink sink, const SlMonitor *monitor)
 {
     SlEngine *engine = evaluation->engine;
     SlShape shape = node->info.shape;
@@ -187,7 +186,7 @@ SlStatus sl_walk_turns(SlEvaluation *evaluation, const SlNode *node, SlSpan slic
                  turns,
                  MIN(sl_slab_size(node, slices, engine->device).slices, turns.slices),
                  shape.t * slices.count,
-                 tally,
+                 accumulator,
                  sl_read_ahead_new(evaluation, node),
                  sink.take ? sl_write_behind_new(evaluation, shape, sink) : NULL};
     Progress progress = {
@@ -206,8 +205,8 @@ SlStatus sl_walk_turns(SlEvaluation *evaluation, const SlNode *node, SlSpan slic
 }
 
 SlStatus sl_walk_slabs_into(SlEvaluation *evaluation, const SlNode *node, SlSpan slices,
-                            SlTally *tally, SlSliceSink sink, const SlMonitor *monitor)
+                            SlAccumulator *accumulator, SlSliceSink sink, const SlMonitor *monitor)
 {
-    return sl_walk_turns(evaluation, node, slices, (SlTurns){slices.count, 0, 1}, tally, sink,
+    return sl_walk_turns(evaluation, node, slices, (SlTurns){slices.count, 0, 1}, accumulator, sink,
                          monitor);
 }

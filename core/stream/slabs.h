@@ -14,10 +14,11 @@ typedef struct {
 
 SlSlabSize sl_slab_size(const SlNode *node, SlSpan slices, const SlDevice *device);
 
-/* Computes the slices at every time point, and adds their findings to the tally. `sink.take` may be
- * NULL. Progress goes to `monitor`, as a share of the whole walk, or of a long fit within it. */
+/* Computes the slices at every time point, and adds their findings to the accumulator. `sink.take`
+ * may be NULL. Progress goes to `monitor`, as a share of the whole walk, or of a long fit within
+ * it. */
 SlStatus sl_walk_slabs_into(SlEvaluation *evaluation, const SlNode *node, SlSpan slices,
-                            SlTally *tally, SlSliceSink sink, const SlMonitor *monitor);
+                            SlAccumulator *accumulator, SlSliceSink sink, const SlMonitor *monitor);
 
 /* Workers take so many slices in turn, or what is left of a time point. */
 typedef struct {
@@ -27,4 +28,4 @@ typedef struct {
 
 /* The same for one worker's turns. */
 SlStatus sl_walk_turns(SlEvaluation *evaluation, const SlNode *node, SlSpan slices, SlTurns turns,
-                       SlTally *tally, SlSliceSink sink, const SlMonitor *monitor);
+                       SlAccumulator *accumulator, SlSliceSink sink, const SlMonitor *monitor);

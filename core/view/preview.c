@@ -160,10 +160,10 @@ static void learn_times(SlPreviews *previews, const SlFrame *exact, bool is_cuda
         if (!report->was_computed || !report->findings)
             continue;
         int factor = 2;
-        while (factor < MAX_FACTOR && report->findings->ms > AIM_MS * factor * factor)
+        while (factor < MAX_FACTOR && report->findings->diagnostics.ms > AIM_MS * factor * factor)
             factor *= 2;
         int *known = &previews->steps[step].factor;
-        bool is_slow = report->findings->ms > (is_cuda ? SLOW_ON_GPU_MS : SLOW_MS);
+        bool is_slow = report->findings->diagnostics.ms > (is_cuda ? SLOW_ON_GPU_MS : SLOW_MS);
         bool is_credible = !is_cuda || previews->steps[step].was_slow;
         /* It comes down by halves, since an attempt may have shown that the estimate is too low. */
         *known = is_slow && is_credible ? MAX(factor, *known / 2) : 0;

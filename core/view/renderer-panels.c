@@ -58,7 +58,7 @@ static SlStatus sample_profile(SlPanelData *panel_data, const SlScene *scene)
         double cells[1 + SL_COMPOSITE_CHANNELS] = {length * i / steps};
         for (int plane = 0; plane < planes; plane++)
             cells[1 + plane] = values[plane * count + i];
-        sl_table_add_row(panel_data->profile, cells);
+        SL_TRY(sl_table_add_row(panel_data->profile, cells));
     }
     return SL_OK;
 }

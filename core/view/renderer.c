@@ -42,15 +42,14 @@ static SlFrame *frame_new(const SlEvaluation *evaluation, const SlRequest *reque
     return frame;
 }
 
-static void report_trail(SlFrame *frame, const SlPlan *plan, const GArray *trail)
+static void report_findings(SlFrame *frame, const SlPlan *plan, SlProvenance *provenance)
 {
     for (int step = 0; step < sl_recipe_length(frame->recipe); step++) {
         const SlNode *node = sl_plan_node(plan, step);
-        for (guint i = 0; node && node->step == step && i < trail->len; i++) {
-            const SlRecord *record = &g_array_index(trail, SlRecord, i);
-            if (!frame->steps[step].findings && sl_key_equal(record->key, node->key))
-                frame->steps[step].findings = sl_findings_ref(record->all);
-        }
+        if (!node || node->step != step || frame->steps[step].findings)
+            continue;
+        const SlRecord *record = sl_provenance_find(provenance, node->key);
+        frame->steps[step].findings = record ? sl_findings_ref(record->all) : NULL;
     }
 }
 
@@ -109,13 +108,13 @@ static SlStatus publish_partial(SlEvaluation *evaluation, const SlRun *run)
     scene.block = (SlBlock){(const float *)run->output + skipped, run->device, NULL};
 
     g_autoptr(SlFrame) frame = frame_new(evaluation, job->request);
-    report_trail(frame, evaluation->plan, run->entry->trail);
-    SlFindings *so_far = frame->steps[node->step].findings = sl_findings_new();
-    if (run->fitted)
-        sl_findings_merge(so_far, run->fitted, false);
-    sl_findings_merge(so_far, run->findings, false);
-    so_far->ms = NAN; /* not known yet */
-    so_far->ran_on_cuda = run->device->is_cuda;
+    report_findings(frame, evaluation->plan, run->entry->provenance);
+    SlFindings *so_far = frame->steps[node->step].findings =
+        sl_findings_snapshot(run->fitted, run->findings);
+    if (!so_far)
+        return SL_OUT_OF_MEMORY;
+    so_far->diagnostics.ms = NAN; /* not known yet */
+    so_far->diagnostics.ran_on_cuda = run->device->is_cuda;
     frame->is_partial = true;
     SL_TRY(paint_frame(frame, &scene, node));
     finish_frame(frame, evaluation);
@@ -167,10 +166,10 @@ static SlStatus show_step(SlFrame *frame, SlEvaluation *evaluation, int step)
     if (scene.view.content.show == SL_SHOW_PICTURE) {
         SL_BLOCK result = {0};
         SL_TRY(sl_evaluate(evaluation, viewed, sl_scene_viewed_box(&scene, viewed), &result));
-        report_trail(frame, evaluation->plan, result.entry->trail);
+        report_findings(frame, evaluation->plan, result.entry->provenance);
     }
     SL_TRY(sl_scene_load(&scene, evaluation));
-    report_trail(frame, evaluation->plan, scene.block.entry->trail);
+    report_findings(frame, evaluation->plan, scene.block.entry->provenance);
 
     /* These may have changed while a long step ran. */
     frame->viewport = request->viewport;

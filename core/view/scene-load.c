@@ -59,7 +59,7 @@ static SlStatus load_cut(const SlScene *scene, const SlNode *node, SlBlock *cut)
         SL_TRY(copy_slab(scene, &slab, box.z, cut));
         /* What was found in one of several slabs would pass for that of the volume. */
         if (thickness >= shape.z)
-            sl_trail_extend(cut->entry->trail, whole.entry->trail);
+            SL_TRY(sl_provenance_add_input(cut->entry->provenance, whole.entry->provenance));
         else if (evaluation->monitor.progress)
             evaluation->monitor.progress(evaluation->monitor.data, node->step,
                                          (double)z / (double)shape.z);
@@ -92,8 +92,8 @@ static SlStatus load_difference(SlScene *scene)
     SL_TRY(sl_device_copy(device, both.data, first.data, bytes));
     SL_TRY(sl_device_copy(device, (float *)both.data + count, second.data, bytes));
     SL_TRY(allocate_block(&scene->block, scene, device));
-    sl_trail_extend(scene->block.entry->trail, second.entry->trail);
-    sl_trail_extend(scene->block.entry->trail, first.entry->trail);
+    SL_TRY(sl_provenance_add_input(scene->block.entry->provenance, second.entry->provenance));
+    SL_TRY(sl_provenance_add_input(scene->block.entry->provenance, first.entry->provenance));
     return sl_kernel_mix_planes(device, &(SlMixPlanes){both.data, (float *)scene->block.data, count,
                                                        2, (const float[]){1, -1}});
 }

@@ -197,8 +197,8 @@ GArray *sl_scene_overlays(const SlScene *scene, const SlNode *viewed, const SlFi
     if (!findings || scene->view.content.show == SL_SHOW_SINOGRAM ||
         scene->view.content.plane != SL_PLANE_XY)
         return overlays;
-    for (guint i = 0; i < findings->overlays->len; i++) {
-        SlOverlay overlay = g_array_index(findings->overlays, SlOverlay, i);
+    for (int64_t i = 0; i < findings->results.overlays.count; i++) {
+        SlOverlay overlay = findings->results.overlays.items[i];
         const SlNode *space = overlay.is_on_input ? viewed->input->space : viewed->space;
         if (space == scene->node->space && (overlay.z < 0 || overlay.z == scene->view.content.z))
             g_array_append_val(overlays, overlay);

@@ -11,15 +11,19 @@ typedef struct {
     uint64_t total;      /* of the finite ones, signed, times sl_total_scale() */
     uint64_t last_z, first_z_complement;
     uint64_t max_rank, min_rank_complement;
+    uint32_t label; /* in a hash table */
 } SlObjectSums;
 
-/* The values are whole numbers from 0 to `labels`. */
+/* The values are whole numbers. Label k has slot k - 1, unless the slots are a hash table of 2^n
+ * and one more. If that last one has a count, the table was too small and its sums are incomplete.
+ */
 typedef struct {
     SlVoxels voxels;
     const float *intensity;
     int64_t intensity_stride;
-    int64_t labels;
-    SlObjectSums *sums; /* label 1 comes first */
+    int64_t slots;
+    bool is_hashed;
+    SlObjectSums *sums;
 } SlMeasureObjects;
 
 /* These are NaN for an object with no finite intensity. */
@@ -54,6 +58,28 @@ SL_INLINE uint32_t sl_label_at(const SlVoxels *voxels, int64_t z, int pixel)
     return label != 0 && sl_voxel_is_inside(voxels, z, pixel) ? label : 0;
 }
 
+#define SL_MAX_LABEL_PROBES 128
+
+SL_INLINE SlObjectSums *sl_sums_of_label(const SlMeasureObjects *job, uint32_t label)
+{
+    if (!job->is_hashed)
+        return &job->sums[label - 1];
+    int64_t slot = (int64_t)(label * 0x9E3779B97F4A7C15ULL >> 32), last = job->slots - 1;
+    for (int probe = 0; probe < SL_MAX_LABEL_PROBES; slot += ++probe) {
+        SlObjectSums *sums = &job->sums[slot & (last - 1)];
+        if (SL_ATOMIC_LOAD(&sums->label) == 0)
+            sl_atomic_replace(&sums->label, 0, label);
+        if (SL_ATOMIC_LOAD(&sums->label) == label)
+            return sums;
+    }
+    return &job->sums[last];
+}
+
+SL_INLINE bool sl_has_overflowed(const SlMeasureObjects *job)
+{
+    return job->is_hashed && SL_ATOMIC_LOAD(&job->sums[job->slots - 1].count) > 0;
+}
+
 SL_INLINE void sl_add_object_part(SlObjectSums *sums, const SlObjectSums *part, int64_t z)
 {
     sl_atomic_add(&sums->count, part->count);
@@ -72,7 +98,9 @@ SL_INLINE void sl_add_object_part(SlObjectSums *sums, const SlObjectSums *part, 
 /* The first pass: everything but the totals. */
 SL_INLINE void sl_survey_line(const SlMeasureObjects *job, SlVoxelLine line)
 {
-    const SlObjectSums nothing = {0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
+    if (sl_has_overflowed(job))
+        return;
+    const SlObjectSums nothing = {0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
     SlObjectSums part = nothing;
     uint32_t current = 0;
     for (int i = 0; i < line.length; i++) {
@@ -82,7 +110,7 @@ SL_INLINE void sl_survey_line(const SlMeasureObjects *job, SlVoxelLine line)
         if (label == 0)
             continue;
         if (label != current && current != 0) {
-            sl_add_object_part(&job->sums[current - 1], &part, line.z);
+            sl_add_object_part(sl_sums_of_label(job, current), &part, line.z);
             part = nothing;
         }
         current = label;
@@ -101,14 +129,17 @@ SL_INLINE void sl_survey_line(const SlMeasureObjects *job, SlVoxelLine line)
             part.min_rank_complement = ~rank;
     }
     if (current != 0)
-        sl_add_object_part(&job->sums[current - 1], &part, line.z);
+        sl_add_object_part(sl_sums_of_label(job, current), &part, line.z);
 }
 
 /* The second pass, once each object's scale is known. */
 SL_INLINE void sl_total_line(const SlMeasureObjects *job, SlVoxelLine line)
 {
+    if (sl_has_overflowed(job))
+        return;
     uint64_t total = 0;
     uint32_t current = 0;
+    SlObjectSums *sums = NULL;
     double scale = 0;
     for (int i = 0; i < line.length; i++) {
         int pixel =
@@ -118,15 +149,16 @@ SL_INLINE void sl_total_line(const SlMeasureObjects *job, SlVoxelLine line)
             continue;
         if (label != current) {
             if (current != 0)
-                sl_atomic_add(&job->sums[current - 1].total, total);
+                sl_atomic_add(&sums->total, total);
             current = label;
             total = 0;
-            scale = sl_total_scale(&job->sums[label - 1]);
+            sums = sl_sums_of_label(job, label);
+            scale = sl_total_scale(sums);
         }
         float value = job->intensity[line.z * job->intensity_stride + pixel];
         if (sl_is_finite(value))
             total += (uint64_t)llrint(value * scale);
     }
     if (current != 0)
-        sl_atomic_add(&job->sums[current - 1].total, total);
+        sl_atomic_add(&sums->total, total);
 }

@@ -98,8 +98,7 @@ Result compute(SlEngine *engine, SlSource *input, SlRecipe *recipe, const SlBox 
     }
     g_assert_true(block.device == engine->device);
     keep_samples(&result, &block, node->info.kind == SL_KIND_LABELS);
-    const GArray *trail = block.entry->trail;
-    result.findings = sl_findings_ref(g_array_index(trail, SlRecord, trail->len - 1).all);
+    result.findings = sl_findings_ref(sl_provenance_last(block.entry->provenance)->all);
     for (int step = 0; step <= last; step++)
         result.computed_steps +=
             evaluation.costs[step].ran_on_cpu || evaluation.costs[step].ran_on_cuda;

@@ -72,9 +72,10 @@ static void test_em_resumes_exactly(SlBackend backend)
     g_auto(Result) resumed = compute_words(engine, scan, longer);
     g_auto(Result) direct = compute_words(fresh, scan, longer);
     g_assert_true(results_agree(&resumed, &direct, (SlTolerance){0}));
-    const GArray *cells = resumed.findings->table->cells, *expected = direct.findings->table->cells;
-    g_assert_cmpmem(cells->data, cells->len * sizeof(double), expected->data,
-                    expected->len * sizeof(double));
+    const SlTable *table = resumed.findings->results.table,
+                  *expected = direct.findings->results.table;
+    g_assert_cmpmem(table->cells.items, table->cells.count * sizeof(double), expected->cells.items,
+                    expected->cells.count * sizeof(double));
 }
 
 static void test_dragging_stays_within_the_budget(SlBackend backend)

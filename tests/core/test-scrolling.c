@@ -53,10 +53,8 @@ static void test_volume_is_measured_once(SlBackend backend)
             SL_BLOCK block = {0};
             g_assert_cmpint(sl_evaluate(&evaluation, last, box, &block), ==, SL_OK);
             g_assert_cmpint(calls > 0, ==, z == 0);
-            const GArray *trail = block.entry->trail;
-            g_assert_cmpfloat(
-                sl_findings_value(g_array_index(trail, SlRecord, trail->len - 1).all, names[i]), ==,
-                sl_findings_value(whole.findings, names[i]));
+            g_assert_cmpfloat(sl_findings_value(sl_block_findings(&block), names[i]), ==,
+                              sl_findings_value(whole.findings, names[i]));
         }
     }
 }

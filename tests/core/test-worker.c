@@ -79,7 +79,8 @@ static void test_the_latest_request_wins(SlBackend backend)
     g_assert_cmpstr(frame->error, ==, NULL);
     g_assert_cmpstr(sl_recipe_step(frame->recipe, 0)->op->id, ==, "gaussian");
     g_assert_cmpint(cairo_image_surface_get_width(frame->surface), ==, 200);
-    g_assert_cmpint(frame->steps[0].findings->ran_on_cuda, ==, backend == SL_BACKEND_CUDA);
+    g_assert_cmpint(frame->steps[0].findings->diagnostics.ran_on_cuda, ==,
+                    backend == SL_BACKEND_CUDA);
 }
 
 static void test_a_failing_step_shows_the_one_before(SlBackend backend)

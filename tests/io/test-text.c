@@ -1,4 +1,5 @@
 /* Text gives the same numbers however it was typed or saved, or a message. */
+#include "core/io/text/csv.h"
 #include "core/io/text/text.h"
 #include "tests/io/files.h"
 
@@ -107,7 +108,9 @@ static SlTable *check_table(const char *text)
     SlTable *table = sl_table_parse(text, "table", &error);
     g_assert_no_error(error);
     g_assert_cmpint(table->columns, ==, 3);
-    assert_numbers(text, table->cells, (const double[]){1, -2.5, 3, 0.125, 5, 6}, 6);
+    g_autoptr(GArray) cells = g_array_new(FALSE, FALSE, sizeof(double));
+    assert_numbers(text, g_array_append_vals(cells, table->cells.items, table->cells.count),
+                   (const double[]){1, -2.5, 3, 0.125, 5, 6}, 6);
     return table;
 }
 
@@ -175,9 +178,11 @@ static void test_binary_is_no_text(void)
 static void test_csv(void)
 {
     g_autoptr(SlTable) table = sl_table_new((const char *const[]){"x", "=1+1", "a,\"b\"", NULL});
-    sl_table_add_row(table, (const double[]){-0.1, 16777217, NAN});
-    g_autofree char *csv = sl_table_to_csv(table);
-    g_assert_cmpstr(csv, ==, "x,'=1+1,\"a,\"\"b\"\"\"\r\n-0.1,16777217,nan\r\n");
+    g_assert_cmpint(sl_table_add_row(table, (const double[]){-0.1, 16777217, NAN}), ==, SL_OK);
+    g_autoptr(GString) csv = g_string_new(NULL);
+    sl_csv_append_row(csv, table, SL_CSV_HEADER);
+    sl_csv_append_row(csv, table, 0);
+    g_assert_cmpstr(csv->str, ==, "x,'=1+1,\"a,\"\"b\"\"\"\r\n-0.1,16777217,nan\r\n");
 }
 
 static void test_pixel_sizes(void)

@@ -229,13 +229,30 @@ static void test_measure(Trial *trial)
     for (int i = 0; i < volume.count; i++)
         intensity[i] *= (float)pow(100, volume.values[i] - 15);
     intensity[pick(trial, 0, volume.count - 1)] = NAN;
-    SlMeasureObjects job = {volume.on_device, UPLOAD(trial, intensity, volume.count),
-                            sl_extent_pixels(extent), labels,
-                            new_output(trial, labels, sizeof(SlObjectSums))};
+    bool is_hashed = trial->round % 2;
+    int slots = is_hashed ? (1 << pick(trial, 3, 5)) + 1 : labels;
+    SlMeasureObjects job = {volume.on_device,
+                            UPLOAD(trial, intensity, volume.count),
+                            sl_extent_pixels(extent),
+                            slots,
+                            is_hashed,
+                            new_output(trial, slots, sizeof(SlObjectSums))};
     RUN(trial, measure_objects, &job);
-    const SlObjectSums *sums = FETCH(trial, job.sums, labels);
-    for (int label = 1; label <= labels; label++)
-        check_object(trial, &volume, intensity, label, &sums[label - 1]);
+    /* Which slot a label takes depends on the threads, so only its sums must repeat. */
+    SlObjectSums *sums = host_array(trial, slots, sizeof *sums);
+    assert_ok(trial, sl_device_copy(trial->device, sums, job.sums, slots * sizeof *sums));
+    if (is_hashed && sums[slots - 1].count > 0) { /* it overflows only when it is full */
+        for (int slot = 0; slot < slots - 1; slot++)
+            g_assert_cmpuint(sums[slot].label, >, 0);
+        return;
+    }
+    for (int label = 1; label <= labels; label++) {
+        SlObjectSums own = is_hashed ? (SlObjectSums){0} : sums[label - 1];
+        for (int slot = 0; is_hashed && slot < slots; slot++)
+            own = sums[slot].label == (uint32_t)label ? sums[slot] : own;
+        check_object(trial, &volume, intensity, label, &own);
+        record(trial, &own, offsetof(SlObjectSums, label));
+    }
 }
 
 void add_objects_tests(void)
@@ -245,5 +262,5 @@ void add_objects_tests(void)
     add_trials("/objects/threshold", 12, test_threshold);
     add_trials("/objects/label", 120, test_label);
     add_trials("/objects/fill-holes", 8, test_fill_holes);
-    add_trials("/objects/measure", 18, test_measure);
+    add_trials("/objects/measure", 36, test_measure);
 }

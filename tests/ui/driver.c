@@ -35,7 +35,8 @@ static void on_frame(SlDriver *driver)
     g_assert_cmpint(frame->device.is_cuda, ==, driver->wants_cuda);
     for (int i = 0; i < sl_recipe_length(frame->recipe); i++)
         if (frame->steps[i].findings && !sl_recipe_step(frame->recipe, i)->is_bypassed)
-            g_assert_cmpint(frame->steps[i].findings->ran_on_cuda, ==, driver->wants_cuda);
+            g_assert_cmpint(frame->steps[i].findings->diagnostics.ran_on_cuda, ==,
+                            driver->wants_cuda);
     driver->frames++;
     driver->has_new_frame = true;
 }

@@ -33,7 +33,7 @@ static double value_on_card(SlDriver *driver, const char *name)
 static double chosen_cell(SlDriver *driver, const char *column)
 {
     int step = sl_driver_settle(driver)->view.content.step;
-    const SlTable *table = sl_document_get_findings(driver->document, step)->table;
+    const SlTable *table = sl_document_get_findings(driver->document, step)->results.table;
     int64_t row = sl_document_find_chosen_row(driver->document, table);
     g_assert_cmpint(row, >=, 0);
     return sl_table_row(table, row)[sl_table_find(table, column)];
@@ -163,8 +163,8 @@ SL_DRIVER_TEST(test_radial_profile)
     sl_driver_click(driver, "table");
     sl_driver_settle(driver);
     g_assert_true(gtk_widget_get_mapped(sl_driver_find(driver, "large-plot")));
-    g_assert_cmpfloat(sl_table_row(sl_document_get_findings(driver->document, 0)->table, 20)[1], >,
-                      0.8);
+    g_assert_cmpfloat(
+        sl_table_row(sl_document_get_findings(driver->document, 0)->results.table, 20)[1], >, 0.8);
     sl_driver_compare_with_cli(driver, "csv", NULL);
 }
 

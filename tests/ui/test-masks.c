@@ -20,7 +20,7 @@ static void assert_mask(SlDriver *driver, const char *text, double middle_x, dou
 {
     g_assert_null(sl_driver_settle(driver)->error);
     g_assert_cmpstr(gtk_editable_get_text(sl_driver_find(driver, "step-0 mask SlField")), ==, text);
-    const SlTable *table = sl_document_get_findings(driver->document, 0)->table;
+    const SlTable *table = sl_document_get_findings(driver->document, 0)->results.table;
     g_assert_cmpfloat_with_epsilon(sl_table_row(table, 0)[sl_table_find(table, "mean_0")],
                                    middle_x + 100 * middle_y, 0.01);
 }

@@ -154,8 +154,9 @@ static int curve_at(SlDriver *driver, double share)
 static int64_t iterations_shown(SlDriver *driver)
 {
     const SlFindings *findings = sl_document_get_findings(driver->document, 2);
-    return findings && sl_document_get_frame(driver->document)->is_partial ? findings->table->rows
-                                                                           : 0;
+    return findings && sl_document_get_frame(driver->document)->is_partial
+               ? findings->results.table->rows
+               : 0;
 }
 
 SL_DRIVER_TEST(test_em_is_plotted_as_it_runs)

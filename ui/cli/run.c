@@ -2,7 +2,7 @@
 #include "core/data/number.h"
 #include "core/export/estimate.h"
 #include "core/io/common/file.h"
-#include "core/io/text/text.h"
+#include "core/io/text/csv.h"
 #include "core/jobs/volume-shard.h"
 #include "ui/cli/commands.h"
 #include "ui/cli/interrupt.h"
@@ -104,28 +104,31 @@ static bool parse_job(const Flags *given, SlExport *job, GPtrArray *notes, GErro
 static void print_values(const SlStep *step, const SlFindings *findings)
 {
     g_autoptr(GString) words = g_string_new(NULL);
-    for (guint i = 0; i < findings->values->len; i++) {
-        SlNamedValue named = g_array_index(findings->values, SlNamedValue, i);
+    for (guint i = 0; i < findings->results.values->len; i++) {
+        SlNamedValue named = g_array_index(findings->results.values, SlNamedValue, i);
         if (isfinite(named.value))
             g_string_append_printf(words, " %s=%s", named.name, sl_number_format(named.value).text);
     }
     const char *name = step->name ? step->name : step->op->id;
-    if (findings->reading)
-        sl_cli_tell(name, findings->reading);
+    if (findings->diagnostics.reading)
+        sl_cli_tell(name, findings->diagnostics.reading);
     if (words->len > 0)
         printf("%s:%s\n", name, words->str);
 }
 
-static void print_table(const SlFindings *findings)
+static void print_table(const SlTable *table)
 {
-    g_autofree char *csv = findings->table ? sl_table_to_csv(findings->table) : NULL;
-    (void)fputs(csv ? csv : "", stdout);
+    g_autoptr(GString) line = g_string_new(NULL);
+    for (int64_t row = SL_CSV_HEADER; table && row < table->rows; row++) {
+        sl_csv_append_row(g_string_truncate(line, 0), table, row);
+        (void)fputs(line->str, stdout);
+    }
 }
 
 static void print_findings(const SlExport *job, const GPtrArray *findings)
 {
     if (job->sweep.count > 0 && !job->table_path)
-        print_table(findings->pdata[0]);
+        print_table(sl_export_last_table(findings));
     for (guint i = 0; i < findings->len && job->sweep.count == 0; i++)
         if (findings->pdata[i])
             print_values(sl_recipe_step(job->recipe, (int)i), findings->pdata[i]);

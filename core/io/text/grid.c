@@ -154,8 +154,8 @@ static bool parse_row(const SlLine *line, const Grid *grid, SlTable *table, GErr
     for (int column = 0; column < grid->columns; column++)
         if (!sl_cell_parse(line->cells[grid->margin + column], grid->notation, &row[column], error))
             return false;
-    sl_table_add_row(table, row);
-    return true;
+    return sl_table_add_row(table, row) == SL_OK ||
+           sl_fail(error, SL_ERROR_MEMORY, _("not enough memory"));
 }
 
 static SlTable *parse_rows(const SlLines *lines, guint first_row, const char *subject,
@@ -209,7 +209,8 @@ SlTable *sl_table_parse(const char *text, const char *subject, GError **error)
 GArray *sl_grid_as_list(const SlTable *table, const char *subject, GError **error)
 {
     if (table->rows == 1 || table->columns == 1)
-        return g_array_ref(table->cells);
+        return g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(double)), table->cells.items,
+                                   (guint)table->cells.count);
     sl_fail(error, SL_ERROR_DATA,
             _("%s: expected one column or one row of numbers, but found %d columns"), subject,
             table->columns);

@@ -1,10 +1,8 @@
-/* Text files in whatever encoding they were saved, and tables as CSV. */
+/* Text files in whatever encoding they were saved. */
 #include "core/io/text/text.h"
 
-#include "core/data/number.h"
 #include "core/io/common/file.h"
 
-#include <math.h>
 #include <string.h>
 
 #define MAX_TEXT_BYTES ((int64_t)64 << 20)
@@ -67,34 +65,4 @@ char *sl_text_read(const char *path, GError **error)
     }
     tidy(text);
     return g_steal_pointer(&text);
-}
-
-/* A leading apostrophe keeps a spreadsheet from running the name as a formula. */
-void sl_csv_append_text(GString *csv, const char *name)
-{
-    g_autoptr(GString) cell = g_string_new(name);
-    if (*name && strchr("=+-@\t\r", *name))
-        g_string_prepend_c(cell, '\'');
-    bool needs_quotes = strpbrk(name, ",\"\r\n") != NULL;
-    g_string_replace(cell, "\"", "\"\"", 0);
-    g_string_append_printf(csv, needs_quotes ? "\"%s\"" : "%s", cell->str);
-}
-
-char *sl_table_to_csv(const SlTable *table)
-{
-    GString *csv = g_string_new(NULL);
-    for (int64_t row = -1; row < table->rows; row++) {
-        for (int column = 0; column < table->columns; column++) {
-            if (column > 0)
-                g_string_append_c(csv, ',');
-            if (row < 0)
-                sl_csv_append_text(csv, table->names[column]);
-            else if (isnan(sl_table_row(table, row)[column]))
-                g_string_append(csv, "nan");
-            else
-                g_string_append(csv, sl_number_format(sl_table_row(table, row)[column]).text);
-        }
-        g_string_append(csv, "\r\n");
-    }
-    return g_string_free(csv, FALSE);
 }

@@ -15,9 +15,3 @@ GArray *sl_number_list_parse(const char *text, const char *subject, GError **err
 /* A file of angles, in degrees: a list, or a table with a column of angles. They are converted if
  * the text says "rad" or "radians". */
 GArray *sl_angles_read(const char *path, GError **error);
-
-/* One cell, quoted where it must be, and never a formula. */
-void sl_csv_append_text(GString *csv, const char *name);
-
-/* RFC 4180, with one header row. */
-char *sl_table_to_csv(const SlTable *table);

@@ -19,9 +19,9 @@ static uint32_t falling_value(const void *item, G_GNUC_UNUSED const void *data)
     return ~sl_float_rank(((const SlMaximum *)item)->value);
 }
 
-void sl_sort_by_falling_value(void *items, guint count, size_t item_size)
+SlStatus sl_sort_by_falling_value(void *items, int64_t count, size_t item_size)
 {
-    sl_sort_by_key(items, count, item_size, falling_value, NULL);
+    return sl_sort_by_key(items, count, item_size, falling_value, NULL);
 }
 
 static guint find_root(guint *parents, guint index)
@@ -39,11 +39,11 @@ static void join(guint *parents, guint a, guint b)
 }
 
 /* Links each maximum to the first one of its 8-connected group. */
-static guint *link_neighbours(const GArray *maxima)
+static void link_neighbours(const SlMaxima *maxima, guint *parents)
 {
-    const SlMaximum *points = (const SlMaximum *)(void *)maxima->data;
-    guint *parents = g_new0(guint, maxima->len + 1), above = 0;
-    for (guint i = 0; i < maxima->len; i++) {
+    const SlMaximum *points = maxima->items;
+    guint above = 0;
+    for (guint i = 0; i < maxima->count; i++) {
         SlMaximum point = points[i];
         parents[i] = i;
         if (i > 0 && points[i - 1].y == point.y && points[i - 1].x == point.x - 1)
@@ -53,36 +53,36 @@ static guint *link_neighbours(const GArray *maxima)
         for (guint j = above; points[j].y == point.y - 1 && points[j].x <= point.x + 1; j++)
             join(parents, i, j);
     }
-    return parents;
 }
 
-GArray *sl_group_plateaus(GArray *maxima, int width)
+SlStatus sl_group_plateaus(SlMaxima *maxima, int width, SlPlateaus *plateaus)
 {
-    sl_sort_by_key(maxima->data, maxima->len, sizeof(SlMaximum), raster_position, &width);
-    g_autofree guint *parents = link_neighbours(maxima);
-    g_autofree guint *numbers = g_new0(guint, maxima->len + 1);
-    GArray *plateaus = g_array_new(FALSE, FALSE, sizeof(SlPlateau));
-    for (guint i = 0; i < maxima->len; i++) {
-        SlMaximum point = g_array_index(maxima, SlMaximum, i);
+    SL_TRY(
+        sl_sort_by_key(maxima->items, maxima->count, sizeof(SlMaximum), raster_position, &width));
+    g_autofree guint *parents = NULL, *numbers = NULL;
+    SL_TRY(SL_ALLOCATE_ZEROED(parents, maxima->count));
+    SL_TRY(SL_ALLOCATE_ZEROED(numbers, maxima->count));
+    link_neighbours(maxima, parents);
+    for (guint i = 0; i < maxima->count; i++) {
+        SlMaximum point = maxima->items[i];
         guint root = find_root(parents, i);
         if (root == i) {
-            numbers[i] = plateaus->len;
-            g_array_append_vals(plateaus, &(SlPlateau){.first = point}, 1);
+            numbers[i] = (guint)plateaus->count;
+            SL_TRY(SL_LIST_ADD(plateaus, (SlPlateau){.first = point}));
         }
-        SlPlateau *plateau = &g_array_index(plateaus, SlPlateau, numbers[root]);
+        SlPlateau *plateau = &plateaus->items[numbers[root]];
         plateau->sum_x += point.x;
         plateau->sum_y += point.y;
         plateau->size++;
         plateau->first.value = MAX(plateau->first.value, point.value);
     }
-    SlPlateau *all = (SlPlateau *)(void *)plateaus->data;
-    for (guint i = 0; i < plateaus->len / 2; i++) {
+    SlPlateau *all = plateaus->items;
+    for (int64_t i = 0; i < plateaus->count / 2; i++) {
         SlPlateau early = all[i];
-        all[i] = all[plateaus->len - 1 - i];
-        all[plateaus->len - 1 - i] = early;
+        all[i] = all[plateaus->count - 1 - i];
+        all[plateaus->count - 1 - i] = early;
     }
-    sl_sort_by_falling_value(all, plateaus->len, sizeof *all);
-    return plateaus;
+    return sl_sort_by_falling_value(all, plateaus->count, sizeof *all);
 }
 
 SlMaximum sl_plateau_centroid(const SlPlateau *plateau)
@@ -94,9 +94,9 @@ SlMaximum sl_plateau_centroid(const SlPlateau *plateau)
                        plateau->first.value};
 }
 
-const SlMaximum *sl_find_maximum_at(const GArray *maxima, SlMaximum place)
+const SlMaximum *sl_find_maximum_at(const SlMaxima *maxima, SlMaximum place)
 {
-    return bsearch(&place, maxima->data, maxima->len, sizeof place, compare_positions);
+    return bsearch(&place, maxima->items, (size_t)maxima->count, sizeof place, compare_positions);
 }
 
 bool sl_ranks_ahead(SlMaximum a, SlMaximum b)

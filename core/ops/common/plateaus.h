@@ -1,25 +1,27 @@
 /* Touching maxima, which count as one peak at their centroid. */
 #pragma once
 
+#include "core/data/list.h"
 #include "kernels/detect/maxima.h"
-
-#include <glib.h>
 
 typedef struct {
     SlMaximum first; /* where it starts, and its greatest value */
     int64_t sum_x, sum_y, size;
 } SlPlateau;
 
+typedef SL_LIST(SlMaximum) SlMaxima;
+typedef SL_LIST(SlPlateau) SlPlateaus;
+
 /* The higher ranks ahead, and among equals the later in the plane. */
 bool sl_ranks_ahead(SlMaximum a, SlMaximum b);
 
-/* Puts `maxima` in raster order, and returns their SlPlateau, ranked by `first`. */
-GArray *sl_group_plateaus(GArray *maxima, int width);
+/* Puts `maxima` in raster order, and lists their plateaus, ranked by `first`. */
+SL_MUST_CHECK SlStatus sl_group_plateaus(SlMaxima *maxima, int width, SlPlateaus *plateaus);
 
 SlMaximum sl_plateau_centroid(const SlPlateau *plateau);
 
 /* Among maxima in raster order. NULL if none is there. */
-const SlMaximum *sl_find_maximum_at(const GArray *maxima, SlMaximum place);
+const SlMaximum *sl_find_maximum_at(const SlMaxima *maxima, SlMaximum place);
 
 /* A stable sort of items that start with an SlMaximum. */
-void sl_sort_by_falling_value(void *items, guint count, size_t item_size);
+SL_MUST_CHECK SlStatus sl_sort_by_falling_value(void *items, int64_t count, size_t item_size);

@@ -33,15 +33,16 @@ static int cell_of(Axis axis, int position)
     return MIN(MAX(position, 0) >> axis.shift, axis.cells - 1);
 }
 
-SlPointGrid *sl_point_grid_new(int width, int height, int reach_x, int reach_y, guint capacity)
+SlPointGrid *sl_point_grid_new(int width, int height, int reach_x, int reach_y, int64_t capacity)
 {
-    double spacing = sqrt((double)width * height / MAX(capacity, 1));
-    SlPointGrid *grid = g_new0(SlPointGrid, 1);
+    double spacing = sqrt((double)width * height / (double)MAX(capacity, 1));
+    g_autoptr(SlPointGrid) grid = g_new0(SlPointGrid, 1);
     grid->x = plan_axis(width, reach_x, spacing);
     grid->y = plan_axis(height, reach_y, spacing);
-    grid->latest = g_new0(guint, (gsize)grid->x.cells * (gsize)grid->y.cells);
-    grid->points = g_new(Point, capacity);
-    return grid;
+    if (SL_ALLOCATE_ZEROED(grid->latest, (int64_t)grid->x.cells * grid->y.cells) != SL_OK ||
+        SL_ALLOCATE(grid->points, capacity) != SL_OK)
+        return NULL;
+    return g_steal_pointer(&grid);
 }
 
 void sl_point_grid_free(SlPointGrid *grid)

@@ -1,13 +1,12 @@
 /* Points filed by place, so that a search for neighbours does not grow with their number. */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
+#include "core/data/list.h"
 
 typedef struct SlPointGrid SlPointGrid;
 
-/* For at most `capacity` points, most of them within width x height. */
-SlPointGrid *sl_point_grid_new(int width, int height, int reach_x, int reach_y, guint capacity);
+/* For at most `capacity` points, most of them within width x height. NULL for lack of memory. */
+SlPointGrid *sl_point_grid_new(int width, int height, int reach_x, int reach_y, int64_t capacity);
 void sl_point_grid_free(SlPointGrid *grid);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SlPointGrid, sl_point_grid_free)
 

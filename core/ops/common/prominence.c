@@ -2,74 +2,69 @@
  * as they stand, and only the rest are grouped and weighed against their neighbours. */
 #include "core/ops/common/prominence.h"
 
-#include "core/ops/common/plateaus.h"
 #include "core/ops/common/point-grid.h"
 #include "kernels/detect/kernels.h"
 
 /* With more maxima the search is repeated, which then costs little beside sorting them. */
 #define MAX_FIRST_CAPACITY (1 << 20)
 
-static SlStatus find_maxima(SlRun *run, const SlPeakSearch *search, float threshold, GArray *maxima)
+typedef SL_LIST(int64_t) Indices;
+
+static SlStatus find_maxima(SlRun *run, const SlPeakSearch *search, float threshold,
+                            SlMaxima *maxima)
 {
     /* Only equal maxima can lie closer than this. */
     int64_t count = MIN(sl_divide_up(search->width, search->reach_x + 1) *
                             sl_divide_up(search->height, search->reach_y + 1),
                         MAX_FIRST_CAPACITY);
-    while (count > maxima->len) {
-        g_array_set_size(maxima, (guint)count);
-        SlFindMaxima job = {search->plane,
-                            search->width,
-                            search->height,
-                            search->reach_x,
-                            search->reach_y,
-                            threshold,
-                            (SlMaximum *)(void *)maxima->data,
-                            count,
-                            &count};
+    while (count > maxima->count) {
+        SL_TRY(SL_LIST_RESIZE(maxima, count));
+        SlFindMaxima job = {search->plane,   search->width,   search->height,
+                            search->reach_x, search->reach_y, threshold,
+                            maxima->items,   count,           &count};
         SL_TRY(SL_KERNEL(run, find_maxima, &job));
     }
-    g_array_set_size(maxima, (guint)count);
+    maxima->count = count;
     return SL_OK;
 }
 
 /* Those that may touch or suppress another. Their places in the list are added to `indices`. */
-static GArray *find_rivals(const SlPeakSearch *search, const GArray *maxima, GArray *indices)
+static SlStatus find_rivals(const SlPeakSearch *search, const SlMaxima *maxima, SlMaxima *rivals,
+                            Indices *indices)
 {
     /* Then unequal maxima may touch, or meet across the seam. */
     bool takes_all = search->is_accumulator || search->reach_x == 0 || search->reach_y == 0;
-    const SlMaximum *all = (const SlMaximum *)(void *)maxima->data;
-    GArray *rivals = g_array_new(FALSE, FALSE, sizeof(SlMaximum));
+    const SlMaximum *all = maxima->items;
     bool meets_previous = false;
-    for (guint i = 0, count = maxima->len; i < count; i++) {
+    for (int64_t i = 0, count = maxima->count; i < count; i++) {
         /* With &, since a branch on equal values would often be guessed wrong. */
         bool meets_next = i + 1 < count && (all[i].value == all[i + 1].value) &
                                                (all[i].y - all[i + 1].y <= search->reach_y);
         if (takes_all || meets_previous || meets_next) {
-            g_array_append_val(rivals, all[i]);
-            g_array_append_vals(indices, &(guint){i}, 1);
+            SL_TRY(SL_LIST_ADD(rivals, all[i]));
+            SL_TRY(SL_LIST_ADD(indices, i));
         }
         meets_previous = meets_next;
     }
-    return rivals;
+    return SL_OK;
 }
 
 /* The centroid of a bent plateau may lie off it, and so within reach of any maximum. Marks the rows
- * where that can be, or returns NULL if there are none. */
-static bool *find_contested_rows(const SlPeakSearch *search, const GArray *rivals,
-                                 const GArray *plateaus)
+ * where that can be, or leaves NULL if there are none. */
+static SlStatus find_contested_rows(const SlPeakSearch *search, const SlMaxima *rivals,
+                                    const SlPlateaus *plateaus, bool **is_contested)
 {
-    bool *is_contested = NULL;
-    for (guint i = 0; i < plateaus->len; i++) {
-        const SlPlateau *plateau = &g_array_index(plateaus, SlPlateau, i);
+    for (int64_t i = 0; i < plateaus->count; i++) {
+        const SlPlateau *plateau = &plateaus->items[i];
         if (plateau->size == 1 || sl_find_maximum_at(rivals, sl_plateau_centroid(plateau)))
             continue;
         SlSpan rows = sl_span_grow((SlSpan){sl_plateau_centroid(plateau).y, 1}, search->reach_y,
                                    search->reach_y, search->height);
-        if (!is_contested)
-            is_contested = g_new0(bool, search->height);
-        memset(is_contested + rows.start, true, (size_t)rows.count);
+        if (!*is_contested)
+            SL_TRY(SL_ALLOCATE_ZEROED(*is_contested, search->height));
+        memset(*is_contested + rows.start, true, (size_t)rows.count);
     }
-    return is_contested;
+    return SL_OK;
 }
 
 static SlStatus raise_points(SlRun *run, const SlPeakSearch *search, SlMaximum *points, guint count)
@@ -99,11 +94,11 @@ typedef struct {
     SlRun *run;
     const SlPeakSearch *search;
     float threshold;
-    const GArray *rivals;
+    const SlMaxima *rivals;
     SlPointGrid *kept; /* those that may suppress a later one */
     SlMaximum *peaks;
-    guint count;
-    GArray *unmeasured; /* indices of peaks whose value may yet rise */
+    int64_t count;
+    Indices *unmeasured; /* peaks whose value may yet rise */
     bool is_out_of_order;
 } Choice;
 
@@ -113,23 +108,24 @@ static SlStatus measure(Choice *choice, const SlPlateau *plateau, SlMaximum *pea
 {
     const SlPeakSearch *search = choice->search;
     const SlMaximum *found = sl_find_maximum_at(choice->rivals, *peak);
-    if (found)
+    if (found) {
         peak->value = found->value;
-    else if (isfinite(peak->value) && abs(peak->x - plateau->first.x) <= search->reach_x &&
-             abs(peak->y - plateau->first.y) <= search->reach_y)
-        g_array_append_val(choice->unmeasured, choice->count);
-    else
-        return raise_points(choice->run, search, peak, 1);
-    return SL_OK;
+        return SL_OK;
+    }
+    if (isfinite(peak->value) && abs(peak->x - plateau->first.x) <= search->reach_x &&
+        abs(peak->y - plateau->first.y) <= search->reach_y)
+        return SL_LIST_ADD(choice->unmeasured, choice->count);
+    return raise_points(choice->run, search, peak, 1);
 }
 
 static SlStatus measure_the_rest(Choice *choice)
 {
-    guint count = choice->unmeasured->len;
+    guint count = (guint)choice->unmeasured->count;
     if (count == 0)
         return SL_OK;
-    const guint *indices = (const guint *)(void *)choice->unmeasured->data;
-    g_autofree SlMaximum *points = g_new(SlMaximum, count);
+    const int64_t *indices = choice->unmeasured->items;
+    g_autofree SlMaximum *points = NULL;
+    SL_TRY(SL_ALLOCATE(points, count));
     for (guint i = 0; i < count; i++)
         points[i] = choice->peaks[indices[i]];
     SL_TRY(raise_points(choice->run, choice->search, points, count));
@@ -156,7 +152,7 @@ static SlStatus consider(Choice *choice, const SlPlateau *plateau)
 }
 
 /* For maxima that have no rival between them, and so no plateau either. */
-static SlStatus consider_lone(Choice *choice, const SlMaximum *maxima, guint count,
+static SlStatus consider_lone(Choice *choice, const SlMaximum *maxima, int64_t count,
                               const bool *is_contested)
 {
     if (!is_contested) {
@@ -164,7 +160,7 @@ static SlStatus consider_lone(Choice *choice, const SlMaximum *maxima, guint cou
         choice->count += count;
         return SL_OK;
     }
-    for (guint i = 0; i < count; i++) {
+    for (int64_t i = 0; i < count; i++) {
         if (is_contested[maxima[i].y])
             SL_TRY(consider(choice, &(SlPlateau){maxima[i], .size = 1}));
         else
@@ -174,37 +170,40 @@ static SlStatus consider_lone(Choice *choice, const SlMaximum *maxima, guint cou
 }
 
 /* Turns the ranked maxima into peaks. */
-static SlStatus choose(SlRun *run, const SlPeakSearch *search, float threshold, GArray *maxima)
+static SlStatus choose(SlRun *run, const SlPeakSearch *search, float threshold, SlMaxima *maxima)
 {
-    g_autoptr(GArray) ends = g_array_new(FALSE, FALSE, sizeof(guint)); /* of runs of lone maxima */
-    g_autoptr(GArray) rivals = find_rivals(search, maxima, ends);
-    g_array_append_val(ends, maxima->len);
-    g_autoptr(GArray) plateaus = sl_group_plateaus(rivals, search->width);
-    g_autofree bool *is_contested = find_contested_rows(search, rivals, plateaus);
+    SL_LOCAL Indices ends = {0}; /* of runs of lone maxima */
+    SL_LOCAL SlMaxima rivals = {0};
+    SL_LOCAL SlPlateaus plateaus = {0};
+    g_autofree bool *is_contested = NULL;
+    SL_TRY(find_rivals(search, maxima, &rivals, &ends));
+    SL_TRY(SL_LIST_ADD(&ends, maxima->count));
+    SL_TRY(sl_group_plateaus(&rivals, search->width, &plateaus));
+    SL_TRY(find_contested_rows(search, &rivals, &plateaus, &is_contested));
     g_autoptr(SlPointGrid) kept =
         sl_point_grid_new(search->width, search->height, search->reach_x, search->reach_y,
-                          plateaus->len + (is_contested ? maxima->len - rivals->len : 0));
-    SlMaximum *all = (SlMaximum *)(void *)maxima->data;
-    g_autoptr(GArray) unmeasured = g_array_new(FALSE, FALSE, sizeof(guint));
-    Choice choice = {run, search, threshold, rivals, kept, all, .unmeasured = unmeasured};
-    guint next = 0;
-    for (guint i = 0, start = 0, end; i < ends->len; i++, start = end + 1) {
-        end = g_array_index(ends, guint, i);
+                          plateaus.count + (is_contested ? maxima->count - rivals.count : 0));
+    if (!kept)
+        return SL_OUT_OF_MEMORY;
+    SlMaximum *all = maxima->items;
+    SL_LOCAL Indices unmeasured = {0};
+    Choice choice = {run, search, threshold, &rivals, kept, all, .unmeasured = &unmeasured};
+    int64_t next = 0;
+    for (int64_t i = 0, start = 0, end; i < ends.count; i++, start = end + 1) {
+        end = ends.items[i];
         if (start == end)
             continue;
-        while (next < plateaus->len &&
-               sl_ranks_ahead(g_array_index(plateaus, SlPlateau, next).first, all[start]))
-            SL_TRY(consider(&choice, &g_array_index(plateaus, SlPlateau, next++)));
+        while (next < plateaus.count && sl_ranks_ahead(plateaus.items[next].first, all[start]))
+            SL_TRY(consider(&choice, &plateaus.items[next++]));
         SL_TRY(consider_lone(&choice, all + start, end - start, is_contested));
     }
-    for (; next < plateaus->len; next++)
-        SL_TRY(consider(&choice, &g_array_index(plateaus, SlPlateau, next)));
+    for (; next < plateaus.count; next++)
+        SL_TRY(consider(&choice, &plateaus.items[next]));
     SL_TRY(measure_the_rest(&choice));
-
     bool is_cut = search->most != SL_AUTO_INTEGER && search->most < choice.count;
     if (choice.is_out_of_order && (is_cut || !search->is_accumulator))
-        sl_sort_by_falling_value(all, choice.count, sizeof *all);
-    g_array_set_size(maxima, is_cut ? (guint)search->most : choice.count);
+        SL_TRY(sl_sort_by_falling_value(all, choice.count, sizeof *all));
+    maxima->count = is_cut ? search->most : choice.count;
     return SL_OK;
 }
 
@@ -215,9 +214,9 @@ static float share_of(double share, float maximum)
     return rounded > share * maximum ? nextafterf(rounded, -INFINITY) : rounded;
 }
 
-SlStatus sl_find_peaks(SlRun *run, const SlPeakSearch *search, GArray *peaks)
+SlStatus sl_find_peaks(SlRun *run, const SlPeakSearch *search, SlMaxima *peaks)
 {
-    g_array_set_size(peaks, 0);
+    peaks->count = 0;
     SlRange range = {.max = 1};
     if (!search->is_absolute)
         SL_TRY(
@@ -229,8 +228,8 @@ SlStatus sl_find_peaks(SlRun *run, const SlPeakSearch *search, GArray *peaks)
     return choose(run, search, threshold, peaks);
 }
 
-void sl_hint_peak_limit(SlRun *run, const SlPeakSearch *search, const GArray *peaks)
+void sl_hint_peak_limit(SlRun *run, const SlPeakSearch *search, const SlMaxima *peaks)
 {
     if (search->most == SL_AUTO_INTEGER)
-        sl_run_hint(run, "max-peaks", MAX(peaks->len, 1), 0, 0);
+        sl_run_hint(run, "max-peaks", (double)MAX(peaks->count, 1), 0, 0);
 }

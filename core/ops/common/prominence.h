@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/engine/run.h"
+#include "core/ops/common/plateaus.h"
 
 /* More would hide the picture. The table has them all. */
 #define SL_MAX_PEAK_OVERLAYS 2000
@@ -15,8 +16,8 @@ typedef struct {
     bool is_absolute;    /* the threshold is no share, but a value */
 } SlPeakSearch;
 
-/* Replaces the content of `peaks`, an array of SlMaximum. */
-SlStatus sl_find_peaks(SlRun *run, const SlPeakSearch *search, GArray *peaks);
+/* Replaces the content of `peaks`. */
+SlStatus sl_find_peaks(SlRun *run, const SlPeakSearch *search, SlMaxima *peaks);
 
 /* Shows a limit of `auto` as the number of peaks. */
-void sl_hint_peak_limit(SlRun *run, const SlPeakSearch *search, const GArray *peaks);
+void sl_hint_peak_limit(SlRun *run, const SlPeakSearch *search, const SlMaxima *peaks);

@@ -26,28 +26,6 @@ bool sl_node_require_one_channel(const SlNode *node, GError **error)
                    (long long)channels);
 }
 
-void sl_node_pass_through(SlNode *node)
-{
-    node->reads_labels = true;
-    node->info = node->input->info;
-}
-
-void sl_node_keep_kind(SlNode *node)
-{
-    node->info.kind = node->input->info.kind;
-}
-
-SlStatus sl_run_pass_through(SlRun *run)
-{
-    const SlNode *node = run->node;
-    SL_BLOCK labels = {0};
-    if (node->info.kind == SL_KIND_LABELS && !node->reads_labels)
-        SL_TRY(sl_run_fetch_labels(run, node->input, run->region.output, &labels));
-    int64_t samples = sl_box_samples(run->region.output, node->info.shape);
-    return sl_device_copy(run->device, run->output, labels.data ? labels.data : run->input,
-                          samples * sizeof(float));
-}
-
 void sl_selection_clear(SlSelection *selection)
 {
     sl_block_release(&selection->values);
@@ -86,24 +64,31 @@ static SlStatus visit_box(SlRun *run, const SlNode *mask, SlBox box, SlSlabVisit
     return visit(run, &slab, data);
 }
 
-SlStatus sl_visit_all(SlRun *run, const SlNode *mask, SlSlabVisitor visit, void *data)
+SlStatus sl_visit_time_point(SlRun *run, const SlNode *mask, int64_t t, SlSlabVisitor visit,
+                             void *data)
 {
     SlShape shape = run->node->input->info.shape;
     int64_t room = (int64_t)(run->device->memory_budget / BUDGET_SHARE / sizeof(float));
-    int64_t most = MAX(MIN(SLAB_SAMPLES, room) / (shape.c * sl_plane_pixels(shape)), 1);
-    for (int64_t done = 0, total = shape.t * shape.z; done < total;) {
-        int64_t first = done % shape.z, count = MIN(most, shape.z - first);
-        SlBox box = {done / shape.z, {first, count}, {0, shape.y}};
-        SlStatus status = visit_box(run, mask, box, visit, data);
+    int64_t thickness = MAX(MIN(SLAB_SAMPLES, room) / (shape.c * sl_plane_pixels(shape)), 1);
+    for (int64_t z = 0; z < shape.z;) {
+        int64_t count = MIN(thickness, shape.z - z);
+        SlStatus status = visit_box(run, mask, (SlBox){t, {z, count}, {0, shape.y}}, visit, data);
         if (status == SL_OUT_OF_MEMORY && count > 1) {
             sl_run_forget_failure(run);
-            most = count / 2;
+            thickness = count / 2;
             continue;
         }
         SL_TRY(status);
-        done += count;
-        SL_TRY(sl_run_progress(run, (double)done / (double)total));
+        z += count;
+        SL_TRY(sl_run_progress(run, (double)(t * shape.z + z) / (double)(shape.t * shape.z)));
     }
+    return SL_OK;
+}
+
+SlStatus sl_visit_all(SlRun *run, const SlNode *mask, SlSlabVisitor visit, void *data)
+{
+    for (int64_t t = 0; t < run->node->input->info.shape.t; t++)
+        SL_TRY(sl_visit_time_point(run, mask, t, visit, data));
     return SL_OK;
 }
 
@@ -124,7 +109,8 @@ SlStatus sl_visit_some(SlRun *run, const SlNode *mask, int64_t count, SlSlabVisi
 
 SlStatus sl_summarize(SlRun *run, const SlVoxels *voxels, SlSummary *summary)
 {
-    g_autofree SlSummary *of_slices = g_new(SlSummary, voxels->extent.depth);
+    g_autofree SlSummary *of_slices = NULL;
+    SL_TRY(SL_ALLOCATE(of_slices, voxels->extent.depth));
     SL_TRY(SL_KERNEL(run, summarize_slices, &(SlSummarize){*voxels, SL_ANY_CLASS, of_slices}));
     for (int64_t z = 0; z < voxels->extent.depth; z++)
         sl_summary_merge(summary, &of_slices[z]);
@@ -147,7 +133,7 @@ void sl_run_note_not_finite(SlRun *run, int64_t count)
 void sl_run_read_as_whole(SlRun *run)
 {
     SlShape shape = run->node->info.shape;
-    if (shape.t * shape.z > 1 && !run->findings->reading)
-        run->findings->reading =
+    if (shape.t * shape.z > 1 && !run->findings->diagnostics.reading)
+        run->findings->diagnostics.reading =
             g_strdup_printf(_("over all %lld slices"), (long long)shape.t * shape.z);
 }

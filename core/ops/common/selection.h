@@ -9,12 +9,6 @@
 bool sl_node_prepare_selection(SlNode *node, const char *mask, GError **error);
 bool sl_node_require_one_channel(const SlNode *node, GError **error);
 
-/* For prepare() and run(): the step gives its input back. */
-void sl_node_pass_through(SlNode *node);
-SlStatus sl_run_pass_through(SlRun *run);
-/* Stands for sl_node_pass_through() in a step that itself needs labels as floats. */
-void sl_node_keep_kind(SlNode *node);
-
 /* The first channel of whole planes of the step's input, with the mask. No disc is set. */
 typedef struct {
     SlBox box;
@@ -33,6 +27,8 @@ typedef SlStatus (*SlSlabVisitor)(SlRun *run, const SlSelection *slab, void *dat
 
 /* For fit(): visits every slice of every time point, in order. */
 SlStatus sl_visit_all(SlRun *run, const SlNode *mask, SlSlabVisitor visit, void *data);
+SlStatus sl_visit_time_point(SlRun *run, const SlNode *mask, int64_t t, SlSlabVisitor visit,
+                             void *data);
 
 /* The same for `count` slices, evenly spread. */
 SlStatus sl_visit_some(SlRun *run, const SlNode *mask, int64_t count, SlSlabVisitor visit,

@@ -45,6 +45,13 @@ static bool has_rank(const void *params);
     SL_MASK_PARAM(P, N_("Cells outside are neither tested nor trained on"), .is_advanced = true)
 SL_DECLARE_PARAMS(PARAMS);
 
+static const SlColumn columns[] = {
+    {"x", SL_CELL_INTEGER, SL_UNIT_PIXELS, .role = SL_COLUMN_X},
+    {"y", SL_CELL_INTEGER, SL_UNIT_PIXELS, .role = SL_COLUMN_Y},
+    {"value", .unit = SL_UNIT_VALUE},
+    {"threshold", .unit = SL_UNIT_VALUE},
+};
+
 typedef struct {
     const SlNode *mask;
     SlCfar job;
@@ -190,8 +197,8 @@ static SlStatus sum_boxes(SlRun *run, const SlCfar *job, const float *plane, SlB
     return SL_OK;
 }
 
-static SlStatus tally_boxes(SlRun *run, SlCfar *job, bool has_gaps, SlBuffer *sums,
-                            SlBuffer *counts)
+static SlStatus sum_training_cells(SlRun *run, SlCfar *job, bool has_gaps, SlBuffer *sums,
+                                   SlBuffer *counts)
 {
     int64_t pixels = (int64_t)job->width * job->height;
     SL_SCRATCH weights = {0};
@@ -226,13 +233,14 @@ static SlStatus detect(SlRun *run, int64_t z, SlCfar job)
         job.capacity = count;
         SL_TRY(SL_KERNEL(run, cfar, &job));
     } while (count > job.capacity);
-    sl_sort_by_key(list.data, (guint)count, sizeof(SlDetection), raster_position, &job);
+    SL_TRY(sl_sort_by_key(list.data, count, sizeof(SlDetection), raster_position, &job));
     for (int64_t i = 0; i < count; i++) {
         SlDetection found = job.detections[i];
-        sl_run_add_row(run, z, (double[]){found.x, found.y, found.value, found.threshold}, 4);
+        SL_TRY(
+            sl_run_add_row(run, z, (double[]){found.x, found.y, found.value, found.threshold}, 4));
         if (i < SL_MAX_PEAK_OVERLAYS)
-            sl_findings_add_overlay(
-                run->findings, (SlOverlay){SL_OVERLAY_POINT, true, z, .x = found.x, .y = found.y});
+            SL_TRY(sl_findings_add_overlay(
+                run->findings, (SlOverlay){SL_OVERLAY_POINT, true, z, .x = found.x, .y = found.y}));
     }
     if (count > SL_MAX_PEAK_OVERLAYS)
         sl_findings_add_note(
@@ -262,14 +270,14 @@ static SlStatus run_cfar(SlRun *run)
     sl_run_hint(run, "rank", setup->rank, 1, setup->job.all_cells);
     sl_run_hint(run, "guard-y", job.guard_y, 0, 0);
     sl_run_hint(run, "training-y", job.reach_y - job.guard_y, 0, 0);
-    sl_run_begin_table(run, SL_CHOICES("x", "y", "value", "threshold"));
+    sl_run_begin_table(run, columns, G_N_ELEMENTS(columns));
     for (int64_t i = 0; i < run->region.output.z.count; i++) {
         SL_TRY(sl_gray_plane(run, input, run->input + i * input->shape.c * pixels, &gray,
                              &job.source));
         job.mask = mask.data ? (const float *)mask.data + i * mask_stride : NULL;
         job.result = (float *)run->output + i * pixels;
         if (job.window == SL_CFAR_BOX && !job.is_ordered)
-            SL_TRY(tally_boxes(run, &job, has_gaps, &sums, &counts));
+            SL_TRY(sum_training_cells(run, &job, has_gaps, &sums, &counts));
         SL_TRY(detect(run, run->region.output.z.start + i, job));
     }
     return SL_OK;

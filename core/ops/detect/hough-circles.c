@@ -37,6 +37,16 @@
       .help = N_("Drops a broken circle within this share of the radius of a more complete one"))
 SL_DECLARE_PARAMS(PARAMS);
 
+static const SlColumn columns[] = {
+    {"x", SL_CELL_REAL, SL_UNIT_PIXELS, .role = SL_COLUMN_X},
+    {"y", SL_CELL_REAL, SL_UNIT_PIXELS, .role = SL_COLUMN_Y},
+    {"radius", SL_CELL_REAL, SL_UNIT_PIXELS, .role = SL_COLUMN_RADIUS},
+    {"score", .type = SL_CELL_REAL},
+};
+
+typedef SL_LIST(SlCircle) Circles;
+typedef SL_LIST(SlRingTap) RingTaps;
+
 static int max_radius(const SlNode *node)
 {
     const Params *params = node->params;
@@ -64,46 +74,47 @@ static int last_radius(const SlNode *node)
 }
 
 /* The offsets within a pixel of the radius. By symmetry their number is a multiple of 4. */
-static void append_ring(GArray *taps, SlEdgeBits edges, int radius)
+static SlStatus append_ring(RingTaps *taps, SlEdgeBits edges, int radius)
 {
-    guint count = taps->len;
-    g_array_set_size(taps, count + 32 * radius); /* more than the ring's area */
+    SL_TRY(SL_LIST_RESERVE(taps, 32 * (int64_t)radius)); /* more than the ring's area */
     for (int dy = -radius; dy <= radius; dy++) {
         int hole = (radius - 1) * (radius - 1) - dy * dy;
         for (int dx = hole < 0 ? 0 : (int)sqrt(hole) + 1;
              dx * dx + dy * dy < (radius + 1) * (radius + 1); dx++) {
-            g_array_index(taps, SlRingTap, count++) = sl_ring_tap(edges, dx, dy);
+            taps->items[taps->count++] = sl_ring_tap(edges, dx, dy);
             if (dx > 0)
-                g_array_index(taps, SlRingTap, count++) = sl_ring_tap(edges, -dx, dy);
+                taps->items[taps->count++] = sl_ring_tap(edges, -dx, dy);
         }
     }
-    g_array_set_size(taps, count);
+    return SL_OK;
 }
 
 static SlStatus count_votes(SlRun *run, SlVoteCircles job, int first_radius)
 {
-    g_autoptr(GArray) taps = g_array_new(FALSE, FALSE, sizeof(SlRingTap));
+    SL_LOCAL RingTaps taps = {0};
     for (int ring = 0; ring < job.votes.rings; ring++) {
-        append_ring(taps, job.edges, first_radius + ring);
-        job.starts[ring + 1] = (int)taps->len;
+        SL_TRY(append_ring(&taps, job.edges, first_radius + ring));
+        job.starts[ring + 1] = (int)taps.count;
         job.gains[ring] = (float)(1 / sl_thin_ring_pixels(first_radius + ring));
     }
     SL_SCRATCH uploaded = {0};
-    SL_TRY(sl_buffer_upload(&uploaded, run->device, taps->data, taps->len, sizeof(SlRingTap)));
+    SL_TRY(sl_buffer_upload(&uploaded, run->device, taps.items, taps.count, sizeof(SlRingTap)));
     job.taps = uploaded.data;
     return SL_KERNEL(run, vote_circles, &job);
 }
 
-static void append_proposals(GArray *proposals, const SlMaximum *centers, int count, int radius)
+static SlStatus append_proposals(Circles *proposals, const SlMaximum *centers, int count,
+                                 int radius)
 {
     for (int i = 0; i < count; i++) {
         SlCircle circle = {centers[i].x, centers[i].y, radius,
                            centers[i].value / sl_thin_ring_pixels(radius)};
-        g_array_append_val(proposals, circle);
+        SL_TRY(SL_LIST_ADD(proposals, circle));
     }
+    return SL_OK;
 }
 
-static SlStatus propose(SlRun *run, SlCircleVotes votes, int first_radius, GArray *proposals)
+static SlStatus propose(SlRun *run, SlCircleVotes votes, int first_radius, Circles *proposals)
 {
     SL_SCRATCH centers = {0};
     SL_TRY(sl_buffer_allocate(&centers, sl_run_host(run), (int64_t)votes.rings * MAX_PROPOSALS,
@@ -122,8 +133,8 @@ static SlStatus propose(SlRun *run, SlCircleVotes votes, int first_radius, GArra
             has_all &= counts[ring] <= MAX_PROPOSALS;
             if (counts[ring] > MAX_PROPOSALS)
                 continue;
-            append_proposals(proposals, search.centers + (int64_t)ring * MAX_PROPOSALS,
-                             counts[ring], first_radius + ring);
+            SL_TRY(append_proposals(proposals, search.centers + (int64_t)ring * MAX_PROPOSALS,
+                                    counts[ring], first_radius + ring));
             search.thresholds[ring] = UINT16_MAX;
         }
         if (has_all)
@@ -135,7 +146,7 @@ static SlStatus propose(SlRun *run, SlCircleVotes votes, int first_radius, GArra
 }
 
 /* Fills one plane of the result. */
-static SlStatus vote(SlRun *run, SlEdgeBits edges, int64_t slice, GArray *proposals)
+static SlStatus vote(SlRun *run, SlEdgeBits edges, int64_t slice, Circles *proposals)
 {
     int first = (int)((const Params *)run->params)->min_radius, last = last_radius(run->node);
     int64_t pixels = sl_plane_pixels(run->node->info.shape);
@@ -177,15 +188,16 @@ static uint32_t falling_score(const void *item, G_GNUC_UNUSED const void *data)
 }
 
 /* A rounded score leaves only short runs to be compared in full. */
-static void sort_circles(GArray *circles)
+static SlStatus sort_circles(Circles *circles)
 {
-    SlCircle *all = (SlCircle *)(void *)circles->data;
-    sl_sort_by_key(all, circles->len, sizeof *all, falling_score, NULL);
-    for (guint start = 0, end = 0; start < circles->len; start = end) {
-        while (end < circles->len && (float)all[end].score == (float)all[start].score)
+    SlCircle *all = circles->items;
+    SL_TRY(sl_sort_by_key(all, circles->count, sizeof *all, falling_score, NULL));
+    for (int64_t start = 0, end = 0; start < circles->count; start = end) {
+        while (end < circles->count && (float)all[end].score == (float)all[start].score)
             end++;
         qsort(all + start, end - start, sizeof *all, compare_circles);
     }
+    return SL_OK;
 }
 
 typedef struct {
@@ -205,17 +217,19 @@ static bool is_fragment_of(guint index, const void *data)
            room > hypot(circle.x - other.x, circle.y - other.y);
 }
 
-static void keep_best(const SlNode *node, GArray *circles)
+static SlStatus keep_best(const SlNode *node, Circles *circles)
 {
     const Params *params = node->params;
-    sort_circles(circles);
-    SlCircle *all = (SlCircle *)(void *)circles->data;
+    SL_TRY(sort_circles(circles));
+    SlCircle *all = circles->items;
     int reach = (int)(params->separation * (max_radius(node) + 1)) + 2;
     g_autoptr(SlPointGrid) grid = sl_point_grid_new(
-        (int)node->info.shape.x, (int)node->info.shape.y, reach, reach, circles->len);
-    guint kept = 0;
-    for (guint i = 0; i < circles->len && (params->most == SL_AUTO_INTEGER || kept < params->most);
-         i++) {
+        (int)node->info.shape.x, (int)node->info.shape.y, reach, reach, circles->count);
+    if (!grid)
+        return SL_OUT_OF_MEMORY;
+    int64_t kept = 0;
+    for (int64_t i = 0;
+         i < circles->count && (params->most == SL_AUTO_INTEGER || kept < params->most); i++) {
         int x = (int)all[i].x, y = (int)all[i].y;
         if (sl_point_grid_has_near(grid, x, y, is_fragment_of,
                                    &(Comparison){all, all[i], params->separation}))
@@ -223,40 +237,43 @@ static void keep_best(const SlNode *node, GArray *circles)
         sl_point_grid_add(grid, x, y);
         all[kept++] = all[i];
     }
-    g_array_set_size(circles, kept);
+    circles->count = kept;
+    return SL_OK;
 }
 
 /* Turns the proposals into circles. */
-static SlStatus choose(SlRun *run, SlEdgeBits on_host, GArray *circles)
+static SlStatus choose(SlRun *run, SlEdgeBits on_host, Circles *circles)
 {
     const Params *params = run->params;
-    sort_circles(circles);
-    int64_t count = circles->len;
+    SL_TRY(sort_circles(circles));
+    int64_t count = circles->count;
     SlChooseCircles job = {.edges = on_host,
-                           .circles = (SlCircle *)circles->data,
+                           .circles = circles->items,
                            .count = &count,
                            .least_radius = (double)params->min_radius - 1,
                            .most_radius = max_radius(run->node) + 1,
                            .threshold = params->threshold,
                            .proposal_share = PROPOSAL_SHARE * params->threshold};
     SL_TRY(sl_choose_circles(sl_run_host(run), &job));
-    g_array_set_size(circles, (guint)count);
-    keep_best(run->node, circles);
-    return SL_OK;
+    circles->count = count;
+    return keep_best(run->node, circles);
 }
 
-static void record_circles(SlRun *run, int64_t z, const GArray *circles)
+static SlStatus record_circles(SlRun *run, int64_t z, const Circles *circles)
 {
-    for (guint i = 0; i < circles->len; i++) {
-        SlCircle circle = g_array_index(circles, SlCircle, i);
-        sl_run_add_row(run, z, (double[]){circle.x, circle.y, circle.radius, circle.score}, 4);
+    for (int64_t i = 0; i < circles->count; i++) {
+        SlCircle circle = circles->items[i];
+        SL_TRY(
+            sl_run_add_row(run, z, (double[]){circle.x, circle.y, circle.radius, circle.score}, 4));
         if (i < SL_MAX_PEAK_OVERLAYS)
-            sl_findings_add_overlay(run->findings, (SlOverlay){SL_OVERLAY_CIRCLE, true, z, circle.x,
-                                                               circle.y, circle.radius, 0});
+            SL_TRY(sl_findings_add_overlay(
+                run->findings,
+                (SlOverlay){SL_OVERLAY_CIRCLE, true, z, circle.x, circle.y, circle.radius, 0}));
     }
-    sl_findings_add_value(run->findings, "count", circles->len, SL_MERGE_SUM);
+    sl_findings_add_value(run->findings, "count", (double)circles->count, SL_MERGE_SUM);
     if (((const Params *)run->params)->most == SL_AUTO_INTEGER)
-        sl_run_hint(run, "max-peaks", MAX(circles->len, 1), 0, 0);
+        sl_run_hint(run, "max-peaks", (double)MAX(circles->count, 1), 0, 0);
+    return SL_OK;
 }
 
 static SlStatus search_slice(SlRun *run, int64_t slice, SlEdgeBits edges, uint32_t *host_words)
@@ -272,17 +289,16 @@ static SlStatus search_slice(SlRun *run, int64_t slice, SlEdgeBits edges, uint32
     for (int64_t i = 0; i < words; i++)
         count += host_words[i] ? __builtin_popcount(host_words[i]) : 0;
 
-    g_autoptr(GArray) circles = g_array_new(FALSE, FALSE, sizeof(SlCircle));
-    SL_TRY(vote(run, edges, slice, circles));
+    SL_LOCAL Circles circles = {0};
+    SL_TRY(vote(run, edges, slice, &circles));
     if (2 * count > pixels) {
         sl_findings_add_note(run->findings, _("most pixels are not 0 and count as edges; put "
                                               "canny before this step"));
-        g_array_set_size(circles, 0);
+        circles.count = 0;
     }
     edges.words = host_words;
-    SL_TRY(choose(run, edges, circles));
-    record_circles(run, run->region.output.z.start + slice, circles);
-    return SL_OK;
+    SL_TRY(choose(run, edges, &circles));
+    return record_circles(run, run->region.output.z.start + slice, &circles);
 }
 
 static SlStatus run_hough_circles(SlRun *run)
@@ -295,7 +311,7 @@ static SlStatus run_hough_circles(SlRun *run)
     SL_TRY(sl_buffer_allocate(&on_host, sl_run_host(run), sl_edge_word_count(edges),
                               sizeof(uint32_t)));
     edges.words = words.data;
-    sl_run_begin_table(run, SL_CHOICES("x", "y", "radius", "score"));
+    sl_run_begin_table(run, columns, G_N_ELEMENTS(columns));
     sl_run_hint(run, "max-radius", max_radius(run->node), 0, 0);
     for (int64_t slice = 0; slice < run->region.output.z.count; slice++)
         SL_TRY(search_slice(run, slice, edges, on_host.data));

@@ -20,6 +20,12 @@
       .help = N_("The number of directions tried, from -90° up to 90°"))
 SL_DECLARE_PARAMS(PARAMS);
 
+static const SlColumn columns[] = {
+    {"angle", SL_CELL_REAL, SL_UNIT_DEGREES, .role = SL_COLUMN_ANGLE},
+    {"rho", SL_CELL_INTEGER, SL_UNIT_PIXELS, .role = SL_COLUMN_RHO},
+    {"votes", .type = SL_CELL_INTEGER},
+};
+
 static bool prepare(SlNode *node, G_GNUC_UNUSED GError **error)
 {
     const Params *params = node->params;
@@ -42,23 +48,24 @@ static SlDirection *list_directions(int count)
     return directions;
 }
 
-static void record_lines(SlRun *run, int64_t z, const SlVoteLines *vote, const GArray *peaks)
+static SlStatus record_lines(SlRun *run, int64_t z, const SlVoteLines *vote, const SlMaxima *peaks)
 {
-    for (guint i = 0; i < peaks->len; i++) {
-        SlMaximum peak = g_array_index(peaks, SlMaximum, i);
+    for (int64_t i = 0; i < peaks->count; i++) {
+        SlMaximum peak = peaks->items[i];
         double angle = (180.0 * peak.x - 90.0 * vote->angles) / vote->angles;
         double rho = peak.y - vote->offset;
-        sl_run_add_row(run, z, (double[]){angle, rho, peak.value}, 3);
+        SL_TRY(sl_run_add_row(run, z, (double[]){angle, rho, peak.value}, 3));
         if (i >= SL_MAX_PEAK_OVERLAYS)
             continue;
         SlDirection normal = vote->directions[peak.x];
-        sl_findings_add_overlay(run->findings,
-                                (SlOverlay){SL_OVERLAY_LINE, true, z, rho * normal.cosine,
-                                            rho * normal.sine, angle, 0});
-        sl_findings_add_overlay(run->findings,
-                                (SlOverlay){SL_OVERLAY_POINT, false, z, peak.x, peak.y, 0, 0});
+        SL_TRY(sl_findings_add_overlay(run->findings,
+                                       (SlOverlay){SL_OVERLAY_LINE, true, z, rho * normal.cosine,
+                                                   rho * normal.sine, angle, 0}));
+        SL_TRY(sl_findings_add_overlay(
+            run->findings, (SlOverlay){SL_OVERLAY_POINT, false, z, peak.x, peak.y, 0, 0}));
     }
-    sl_findings_add_value(run->findings, "count", peaks->len, SL_MERGE_SUM);
+    sl_findings_add_value(run->findings, "count", (double)peaks->count, SL_MERGE_SUM);
+    return SL_OK;
 }
 
 static SlStatus run_hough_lines(SlRun *run)
@@ -86,9 +93,9 @@ static SlStatus run_hough_lines(SlRun *run)
         .most = params->most,
         .is_accumulator = true,
     };
-    g_autoptr(GArray) peaks = g_array_new(FALSE, FALSE, sizeof(SlMaximum));
+    SL_LOCAL SlMaxima peaks = {0};
     SL_SCRATCH gray = {0};
-    sl_run_begin_table(run, SL_CHOICES("angle", "rho", "votes"));
+    sl_run_begin_table(run, columns, G_N_ELEMENTS(columns));
     for (int64_t i = 0; i < slices.count; i++) {
         const float *slice = run->input + i * input->shape.c * pixels;
         SL_TRY(sl_gray_plane(run, input, slice, &gray, &vote.edges));
@@ -97,10 +104,10 @@ static SlStatus run_hough_lines(SlRun *run)
         if (2 * voters > pixels)
             sl_findings_add_note(run->findings, _("most pixels are not 0 and count as edges; put "
                                                   "canny before this step"));
-        SL_TRY(sl_find_peaks(run, &search, peaks));
-        record_lines(run, slices.start + i, &vote, peaks);
+        SL_TRY(sl_find_peaks(run, &search, &peaks));
+        SL_TRY(record_lines(run, slices.start + i, &vote, &peaks));
     }
-    sl_hint_peak_limit(run, &search, peaks);
+    sl_hint_peak_limit(run, &search, &peaks);
     return SL_OK;
 }
 

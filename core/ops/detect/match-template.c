@@ -28,6 +28,14 @@ static bool check_template(const char *text, GError **error)
       .help = N_("A box is dropped when its intersection over union with a better one is higher"))
 SL_DECLARE_PARAMS(PARAMS);
 
+static const SlColumn columns[] = {
+    {"x", SL_CELL_INTEGER, SL_UNIT_PIXELS, .role = SL_COLUMN_X},
+    {"y", SL_CELL_INTEGER, SL_UNIT_PIXELS, .role = SL_COLUMN_Y},
+    {"width", SL_CELL_INTEGER, SL_UNIT_PIXELS, .role = SL_COLUMN_WIDTH},
+    {"height", SL_CELL_INTEGER, SL_UNIT_PIXELS, .role = SL_COLUMN_HEIGHT},
+    {"score", .type = SL_CELL_REAL},
+};
+
 typedef struct {
     const SlNode *image;
     SlSpan x, y;
@@ -140,16 +148,19 @@ static SlStatus correlate(SlRun *run, const SlStencil *stencil, const float *pla
                                            stencil->height, least});
 }
 
-static void record_matches(SlRun *run, int64_t z, const SlStencil *size, const GArray *peaks)
+static SlStatus record_matches(SlRun *run, int64_t z, const SlStencil *size, const SlMaxima *peaks)
 {
-    for (guint i = 0; i < peaks->len; i++) {
-        SlMaximum box = g_array_index(peaks, SlMaximum, i);
-        sl_run_add_row(run, z, (double[]){box.x, box.y, size->width, size->height, box.value}, 5);
+    for (int64_t i = 0; i < peaks->count; i++) {
+        SlMaximum box = peaks->items[i];
+        SL_TRY(sl_run_add_row(run, z,
+                              (double[]){box.x, box.y, size->width, size->height, box.value}, 5));
         if (i < SL_MAX_PEAK_OVERLAYS)
-            sl_findings_add_overlay(run->findings, (SlOverlay){SL_OVERLAY_BOX, true, z, box.x,
-                                                               box.y, size->width, size->height});
+            SL_TRY(sl_findings_add_overlay(
+                run->findings,
+                (SlOverlay){SL_OVERLAY_BOX, true, z, box.x, box.y, size->width, size->height}));
     }
-    sl_findings_add_value(run->findings, "count", peaks->len, SL_MERGE_SUM);
+    sl_findings_add_value(run->findings, "count", (double)peaks->count, SL_MERGE_SUM);
+    return SL_OK;
 }
 
 static SlStatus run_match_template(SlRun *run)
@@ -168,9 +179,9 @@ static SlStatus run_match_template(SlRun *run)
         .is_absolute = true,
         .most = SL_AUTO_INTEGER,
     };
-    g_autoptr(GArray) peaks = g_array_new(FALSE, FALSE, sizeof(SlMaximum));
+    SL_LOCAL SlMaxima peaks = {0};
     SL_SCRATCH gray = {0};
-    sl_run_begin_table(run, SL_CHOICES("x", "y", "width", "height", "score"));
+    sl_run_begin_table(run, columns, G_N_ELEMENTS(columns));
     for (int64_t i = 0; i < run->region.output.z.count; i++) {
         const float *plane,
             *slice = run->input + i * input->shape.c * sl_plane_pixels(input->shape);
@@ -178,10 +189,10 @@ static SlStatus run_match_template(SlRun *run)
         SL_TRY(sl_gray_plane(run, input, slice, &gray, &plane));
         SL_TRY(correlate(run, stencil, plane, scores));
         search.plane = scores;
-        SL_TRY(sl_find_peaks(run, &search, peaks));
-        sl_drop_overlaps(peaks, shape, stencil->width, stencil->height,
-                         ((const Params *)run->params)->overlap);
-        record_matches(run, run->region.output.z.start + i, stencil, peaks);
+        SL_TRY(sl_find_peaks(run, &search, &peaks));
+        SL_TRY(sl_drop_overlaps(&peaks, shape, stencil->width, stencil->height,
+                                ((const Params *)run->params)->overlap));
+        SL_TRY(record_matches(run, run->region.output.z.start + i, stencil, &peaks));
     }
     return SL_OK;
 }

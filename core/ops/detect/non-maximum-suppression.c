@@ -17,13 +17,20 @@ typedef struct {
 typedef struct {
     Bits taken;
     int reach_x, reach_y; /* a box takes no place farther away */
-    Bits embedded_text;   /* the places that it takes, from -reach_x and -reach_y, between empty
-                             strips */
+    Bits stamp; /* the places that it takes, from -reach_x and -reach_y, between empty strips */
 } Map;
 
-static Bits new_bits(int strips, int rows)
+static void clear_map(Map *map)
 {
-    return (Bits){strips, rows, g_new0(uint64_t, (gsize)strips * (gsize)rows)};
+    g_free(map->taken.words);
+    g_free(map->stamp.words);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Map, clear_map)
+
+static SlStatus allocate_bits(Bits *bits, int strips, int rows)
+{
+    *bits = (Bits){strips, rows, NULL};
+    return SL_ALLOCATE_ZEROED(bits->words, (int64_t)strips * rows);
 }
 
 static uint64_t *strip_of(Bits bits, int strip)
@@ -50,21 +57,22 @@ static int find_reach(int side, int common, double area, double limit)
     return reach;
 }
 
-static void set_up(Map *map, SlShape shape, int box_width, int box_height, double limit)
+static SlStatus set_up(Map *map, SlShape shape, int box_width, int box_height, double limit)
 {
     double area = (double)box_width * box_height;
-    map->taken = new_bits((int)shape.x / WORD_BITS + 1, (int)shape.y);
+    SL_TRY(allocate_bits(&map->taken, (int)shape.x / WORD_BITS + 1, (int)shape.y));
     map->reach_x = MAX(find_reach(box_width, box_height, area, limit), 0);
     map->reach_y = MAX(find_reach(box_height, box_width, area, limit), 0);
-    map->embedded_text = new_bits(2 * map->reach_x / WORD_BITS + 3, 2 * map->reach_y + 1);
-    for (int row = 0; row < map->embedded_text.rows; row++) {
+    SL_TRY(allocate_bits(&map->stamp, 2 * map->reach_x / WORD_BITS + 3, 2 * map->reach_y + 1));
+    for (int row = 0; row < map->stamp.rows; row++) {
         int reach = find_reach(box_width, box_height - abs(row - map->reach_y), area, limit);
-        for (int strip = 1; strip < map->embedded_text.strips - 1; strip++) {
+        for (int strip = 1; strip < map->stamp.strips - 1; strip++) {
             int middle = map->reach_x - (strip - 1) * WORD_BITS;
-            strip_of(map->embedded_text, strip)[row] =
+            strip_of(map->stamp, strip)[row] =
                 bits_below(middle + reach + 1) & ~bits_below(middle - reach);
         }
     }
+    return SL_OK;
 }
 
 static void add_shifted(uint64_t *restrict words, const uint64_t *own, const uint64_t *before,
@@ -75,37 +83,36 @@ static void add_shifted(uint64_t *restrict words, const uint64_t *own, const uin
         words[i] |= own[i] << shift | before[i] >> 1 >> (WORD_BITS - 1 - shift);
 }
 
-static void embedded_text(const Map *map, int x, int y)
+static void stamp(const Map *map, int x, int y)
 {
     int shift = (x - map->reach_x) & (WORD_BITS - 1),
         first = (x - map->reach_x - shift) / WORD_BITS;
     int last = MIN((x + map->reach_x) / WORD_BITS, map->taken.strips - 1);
     int top = MAX(y - map->reach_y, 0), rows = MIN(y + map->reach_y + 1, map->taken.rows) - top;
     for (int strip = MAX(first, 0); strip <= last; strip++) {
-        const uint64_t *before =
-            strip_of(map->embedded_text, strip - first) + top - (y - map->reach_y);
-        add_shifted(strip_of(map->taken, strip) + top, before + map->embedded_text.rows, before,
-                    rows, shift);
+        const uint64_t *before = strip_of(map->stamp, strip - first) + top - (y - map->reach_y);
+        add_shifted(strip_of(map->taken, strip) + top, before + map->stamp.rows, before, rows,
+                    shift);
     }
 }
 
-void sl_drop_overlaps(GArray *corners, SlShape shape, int box_width, int box_height, double limit)
+SlStatus sl_drop_overlaps(SlMaxima *corners, SlShape shape, int box_width, int box_height,
+                          double limit)
 {
-    Map map;
-    set_up(&map, shape, box_width, box_height, limit);
-    SlMaximum *all = (SlMaximum *)(void *)corners->data;
-    guint kept = 0;
-    for (guint i = 0; i < corners->len; i++) {
-        SlMaximum box = all[i], later = all[MIN(i + PREFETCHED_BOXES, corners->len - 1)];
+    g_auto(Map) map = {0};
+    SL_TRY(set_up(&map, shape, box_width, box_height, limit));
+    SlMaximum *all = corners->items;
+    int64_t kept = 0;
+    for (int64_t i = 0; i < corners->count; i++) {
+        SlMaximum box = all[i], later = all[MIN(i + PREFETCHED_BOXES, corners->count - 1)];
         for (int line = -2; line <= 2; line++)
             __builtin_prefetch(strip_of(map.taken, later.x / WORD_BITS) +
                                CLAMP(later.y + line * LINE_WORDS, 0, map.taken.rows - 1));
         if (strip_of(map.taken, box.x / WORD_BITS)[box.y] >> box.x % WORD_BITS & 1)
             continue;
-        embedded_text(&map, box.x, box.y);
+        stamp(&map, box.x, box.y);
         all[kept++] = box;
     }
-    g_array_set_size(corners, kept);
-    g_free(map.taken.words);
-    g_free(map.embedded_text.words);
+    corners->count = kept;
+    return SL_OK;
 }

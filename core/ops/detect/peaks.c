@@ -1,6 +1,5 @@
 #include "core/ops/common/planes.h"
 #include "core/ops/common/prominence.h"
-#include "core/ops/common/selection.h"
 #include "kernels/detect/maxima.h"
 
 #define PARAMS(P)                                                                                  \
@@ -18,21 +17,24 @@
       .is_logarithmic = true, .help = N_("Keeps the strongest of each plane; auto keeps all"))
 SL_DECLARE_PARAMS(PARAMS);
 
-static bool prepare(SlNode *node, G_GNUC_UNUSED GError **error)
-{
-    sl_node_keep_kind(node);
-    return true;
-}
+static const SlColumn columns[] = {
+    {"x", SL_CELL_INTEGER, SL_UNIT_PIXELS, .role = SL_COLUMN_X},
+    {"y", SL_CELL_INTEGER, SL_UNIT_PIXELS, .role = SL_COLUMN_Y},
+    {"value", .unit = SL_UNIT_VALUE},
+};
 
-static void record_peaks(SlRun *run, int64_t z, const GArray *peaks)
+static SlStatus record_peaks(SlRun *run, int64_t z, const SlMaxima *peaks)
 {
-    const SlMaximum *all = (const SlMaximum *)(void *)peaks->data;
-    double *cells = sl_run_add_rows(run, z, peaks->len, 3);
-    sl_tabulate_maxima(sl_run_host(run), all, peaks->len, cells, run->findings->table->columns);
-    for (guint i = 0; i < MIN(peaks->len, SL_MAX_PEAK_OVERLAYS); i++)
-        sl_findings_add_overlay(run->findings,
-                                (SlOverlay){SL_OVERLAY_POINT, false, z, all[i].x, all[i].y, 0, 0});
-    sl_findings_add_value(run->findings, "count", peaks->len, SL_MERGE_SUM);
+    const SlMaximum *all = peaks->items;
+    double *cells;
+    SL_TRY(sl_run_add_rows(run, z, peaks->count, 3, &cells));
+    sl_tabulate_maxima(sl_run_host(run), all, peaks->count, cells,
+                       run->findings->results.table->columns);
+    for (int64_t i = 0; i < MIN(peaks->count, SL_MAX_PEAK_OVERLAYS); i++)
+        SL_TRY(sl_findings_add_overlay(
+            run->findings, (SlOverlay){SL_OVERLAY_POINT, false, z, all[i].x, all[i].y, 0, 0}));
+    sl_findings_add_value(run->findings, "count", (double)peaks->count, SL_MERGE_SUM);
+    return SL_OK;
 }
 
 static SlStatus run_peaks(SlRun *run)
@@ -49,16 +51,16 @@ static SlStatus run_peaks(SlRun *run)
         .threshold = params->threshold,
         .most = params->most,
     };
-    g_autoptr(GArray) peaks = g_array_new(FALSE, FALSE, sizeof(SlMaximum));
+    SL_LOCAL SlMaxima peaks = {0};
     SL_SCRATCH gray = {0};
-    sl_run_begin_table(run, SL_CHOICES("x", "y", "value"));
+    sl_run_begin_table(run, columns, G_N_ELEMENTS(columns));
     for (int64_t i = 0; i < slices.count; i++) {
         SL_TRY(sl_gray_plane(run, info, run->input + i * samples, &gray, &search.plane));
-        SL_TRY(sl_find_peaks(run, &search, peaks));
-        record_peaks(run, slices.start + i, peaks);
+        SL_TRY(sl_find_peaks(run, &search, &peaks));
+        SL_TRY(record_peaks(run, slices.start + i, &peaks));
     }
-    sl_hint_peak_limit(run, &search, peaks);
-    return sl_run_pass_through(run);
+    sl_hint_peak_limit(run, &search, &peaks);
+    return SL_OK;
 }
 
 const SlOp sl_op_peaks = {
@@ -73,7 +75,7 @@ const SlOp sl_op_peaks = {
                "peaks. A colour image is searched by its luminance, and other channels by their "
                "mean."),
     SL_OP_PARAMS,
-    .prepare = prepare,
+    .passes_image = true,
     .region = sl_region_planes,
     .run = run_peaks,
 };

@@ -100,7 +100,7 @@ static SlStencil *read_stencil(SlNode *node, const char *path, GError **error)
         return NULL;
     }
     SlStencil *stencil = sl_stencil_new(table->columns, (int)table->rows);
-    memcpy(stencil->weights, sl_table_row(table, 0), table->cells->len * sizeof(double));
+    memcpy(stencil->weights, sl_table_row(table, 0), table->cells.count * sizeof(double));
     return stencil;
 }
 

@@ -62,7 +62,8 @@ static SlStatus remove_mean(const Pair *pair, const float *plane, SlBuffer *resu
     SL_TRY(SL_KERNEL(run, reduce_slices,
                      &(SlReduceSlices){plane, width, height, SL_REDUCE_SUM, totals.data, true,
                                        result->data, 1}));
-    g_autofree double *sums = g_new(double, width);
+    g_autofree double *sums = NULL;
+    SL_TRY(SL_ALLOCATE(sums, width));
     SL_TRY(sl_device_copy(run->device, sums, totals.data, totals.bytes));
     for (int x = 1; x < width; x++)
         sums[0] += sums[x];
@@ -114,15 +115,15 @@ static SlStatus correlate(SlRun *run, const SlCorrelate *job, int top, int rows,
                           int count)
 {
     SL_TRY(SL_KERNEL(run, correlate, job));
-    g_autoptr(GArray) maxima = g_array_new(FALSE, FALSE, sizeof(SlMaximum));
+    SL_LOCAL SlMaxima maxima = {0};
     const float *plane = job->result + (ptrdiff_t)top * job->width;
     SL_TRY(sl_find_peaks(run,
                          &(SlPeakSearch){plane, job->width, rows, PEAK_REACH, PEAK_REACH, MIN_RIVAL,
                                          count, false, false},
-                         maxima));
+                         &maxima));
     memset(peaks, 0, count * sizeof *peaks);
-    for (guint i = 0; i < maxima->len; i++) {
-        SlMaximum at = g_array_index(maxima, SlMaximum, i);
+    for (int64_t i = 0; i < maxima.count; i++) {
+        SlMaximum at = maxima.items[i];
         const float *middle = plane + (ptrdiff_t)at.y * job->width + at.x;
         at.y += top;
         peaks[i] = (Peak){at.x - job->width / 2.0, at.y - job->height / 2.0, at.value};

@@ -1,5 +1,4 @@
 #include "core/ops/common/planes.h"
-#include "core/ops/common/selection.h"
 #include "core/ops/common/volume.h"
 #include "kernels/geometry/kernels.h"
 
@@ -50,6 +49,7 @@ static bool prepare(SlNode *node, GError **error)
     job->divisor =
         params->method == METHOD_SUM ? 1 : 1.0 * job->factor_x * job->factor_y * job->depth;
 
+    node->passes_image = params->factor == 1;
     double disc_radius = info->disc_radius;
     if (params->factor > 1) {
         sl_node_leave_frame(node);
@@ -88,9 +88,7 @@ static SlStatus run_bin(SlRun *run)
     job.height = (int)run->region.input.y.count;
     job.channels = (int)shape.c;
     job.result_slices = run->region.output.z.count;
-    if (job.factor_x == 1)
-        return sl_run_pass_through(run);
-    return SL_KERNEL(run, bin_pixels, &job);
+    return run->node->passes_image ? SL_OK : SL_KERNEL(run, bin_pixels, &job);
 }
 
 const SlOp sl_op_bin = {

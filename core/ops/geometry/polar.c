@@ -110,25 +110,26 @@ static bool needs_clipping(const SlPolar *job)
     return true;
 }
 
-static void record_geometry(SlRun *run, const SlPolar *job)
+static SlStatus record_geometry(SlRun *run, const SlPolar *job)
 {
     sl_findings_add_hint(
         run->findings,
         (SlHint){"center", {job->center_x, job->center_y}, 0, MAX(job->width, job->height) - 1});
     if (!is_forward(run->params)) {
         sl_run_hint(run, "radius", job->radius, 0, 0);
-        return;
+        return SL_OK;
     }
     sl_run_hint(run, "radius", job->radius, 2, MAX(hypot(job->width, job->height), 4));
     sl_run_hint(run, "radii", job->radii, 0, 0);
-    sl_findings_add_overlay(run->findings, (SlOverlay){SL_OVERLAY_CIRCLE, true, -1, job->center_x,
-                                                       job->center_y, job->radius, 0});
+    return sl_findings_add_overlay(
+        run->findings,
+        (SlOverlay){SL_OVERLAY_CIRCLE, true, -1, job->center_x, job->center_y, job->radius, 0});
 }
 
 static SlStatus run_polar(SlRun *run)
 {
     SlPolar job = *(const SlPolar *)run->prepared;
-    record_geometry(run, &job);
+    SL_TRY(record_geometry(run, &job));
     int64_t slices = run->region.output.z.count;
     job.source = run->input;
     job.result = run->output;

@@ -14,7 +14,11 @@
       .help = N_("similarity also finds a turn and a scale"))
 SL_DECLARE_PARAMS(PARAMS);
 
-#define VALUE_NAMES "angle", "scale", "dx", "dy", "confidence"
+static const SlColumn columns[] = {
+    {"angle", .unit = SL_UNIT_DEGREES},   {"scale", .type = SL_CELL_REAL},
+    {"dx", .unit = SL_UNIT_PIXELS},       {"dy", .unit = SL_UNIT_PIXELS},
+    {"confidence", .type = SL_CELL_REAL},
+};
 
 /* node->prepared is the reference, or NULL. */
 static bool prepare(SlNode *node, GError **error)
@@ -68,19 +72,19 @@ static SlStatus align_slice(SlRun *run, int64_t z, const float *slice, SlAlignme
                     ((const Params *)run->params)->may_turn, alignment);
 }
 
-static void record(SlRun *run, int64_t z, SlAlignment alignment)
+static SlStatus record(SlRun *run, int64_t z, SlAlignment alignment)
 {
-    static const char *const names[] = {VALUE_NAMES};
     SlSimilarity move = alignment.move;
     /* The seam lies where neither a slight turn nor a half turn falls. */
     double angle = move.angle < -135 ? move.angle + 360 : move.angle;
     double values[] = {angle, move.scale, move.dx, move.dy, alignment.confidence};
-    sl_run_add_row(run, z, values, G_N_ELEMENTS(values));
+    SL_TRY(sl_run_add_row(run, z, values, G_N_ELEMENTS(values)));
     for (size_t i = 0; i < G_N_ELEMENTS(values); i++)
-        sl_findings_add_value(run->findings, names[i], values[i], SL_MERGE_SAME);
+        sl_findings_add_value(run->findings, columns[i].name, values[i], SL_MERGE_SAME);
     if (alignment.confidence < SURE_CONFIDENCE)
         sl_findings_add_note(run->findings,
                              _("another alignment fits almost as well; check the result"));
+    return SL_OK;
 }
 
 static SlStatus run_register(SlRun *run)
@@ -91,13 +95,13 @@ static SlStatus run_register(SlRun *run)
     SlWarpAffine job = {.planes = shape.c};
     job.width = job.result_width = (int)shape.x;
     job.height = job.result_height = (int)shape.y;
-    sl_run_begin_table(run, SL_CHOICES(VALUE_NAMES));
+    sl_run_begin_table(run, columns, G_N_ELEMENTS(columns));
     for (int64_t i = 0; i < slices.count; i++) {
         job.source = run->input + i * samples;
         job.result = (float *)run->output + i * samples;
         SlAlignment alignment;
         SL_TRY(align_slice(run, slices.start + i, job.source, &alignment));
-        record(run, slices.start + i, alignment);
+        SL_TRY(record(run, slices.start + i, alignment));
         sl_similarity_apply(sl_similarity_inverse(alignment.move), &job);
         SL_TRY(SL_KERNEL(run, warp_affine, &job));
         SL_TRY(sl_run_progress(run, (double)(i + 1) / (double)slices.count));

@@ -12,6 +12,15 @@
       .help = N_("The right mask or classes, on the same pixels"))
 SL_DECLARE_PARAMS(PARAMS);
 
+static const SlColumn columns[] = {
+    {"class", SL_CELL_INTEGER, .role = SL_COLUMN_LABEL},
+    {"dice", .type = SL_CELL_REAL},
+    {"jaccard", .type = SL_CELL_REAL},
+    {"size", SL_CELL_INTEGER, .unit = SL_UNIT_PIXEL_COUNT},
+    {"truth_size", SL_CELL_INTEGER, .unit = SL_UNIT_PIXEL_COUNT},
+    {"overlap", SL_CELL_INTEGER, .unit = SL_UNIT_PIXEL_COUNT},
+};
+
 static bool prepare(SlNode *node, GError **error)
 {
     return sl_node_prepare_truth(node, ((const Params *)node->params)->truth, error);
@@ -24,14 +33,16 @@ static SlStatus count_trial(SlRun *run, SlTrial trial, void *data)
     return SL_KERNEL(run, count_overlaps, job);
 }
 
-static SlStatus count_classes(SlRun *run, int classes, GArray *overlaps)
+typedef SL_LIST(SlOverlap) Overlaps;
+
+static SlStatus count_classes(SlRun *run, int classes, Overlaps *overlaps)
 {
     SL_SCRATCH counts = {0};
     SL_TRY(sl_allocate_counts(run, 3 * (int64_t)(classes + 2), &counts));
     SL_TRY(sl_visit_trials(run, count_trial,
                            &(SlCountOverlaps){.classes = classes, .overlaps = counts.data}));
-    g_array_set_size(overlaps, classes + 2);
-    return sl_device_copy(run->device, overlaps->data, counts.data, counts.bytes);
+    SL_TRY(SL_LIST_RESIZE(overlaps, classes + 2));
+    return sl_device_copy(run->device, overlaps->items, counts.data, counts.bytes);
 }
 
 static double size_of_union(SlOverlap overlap)
@@ -62,18 +73,18 @@ static bool are_masks(const SlOverlap *overlaps, int classes)
     return in_result <= 1 && in_truth <= 1;
 }
 
-static void score_classes(SlFindings *findings, const SlOverlap *overlaps, int classes)
+static SlStatus score_classes(SlRun *run, const SlOverlap *overlaps, int classes)
 {
-    findings->table =
-        sl_table_new(SL_CHOICES("class", "dice", "jaccard", "size", "truth_size", "overlap"));
+    SlFindings *findings = run->findings;
+    SlTable *table = sl_run_begin_table(run, columns, G_N_ELEMENTS(columns));
     double shared = 0, total = 0, sum = 0, present = 0;
     for (int k = 0; k < classes; k++) {
         SlOverlap each = overlaps[k];
         double size = (double)(each.both + each.only_result),
                truth = (double)(each.both + each.only_truth);
         if (size + truth > 0)
-            sl_table_add_row(findings->table, (double[]){k, dice_of(each), jaccard_of(each), size,
-                                                         truth, (double)each.both});
+            SL_TRY(sl_table_add_row(table, (double[]){k, dice_of(each), jaccard_of(each), size,
+                                                      truth, (double)each.both}));
         if (truth == 0)
             continue;
         shared += 2 * (double)each.both / (truth * truth);
@@ -83,18 +94,19 @@ static void score_classes(SlFindings *findings, const SlOverlap *overlaps, int c
     }
     sl_findings_add_value(findings, "generalized_dice", shared / total, SL_MERGE_SAME);
     sl_findings_add_value(findings, "mean_dice", sum / present, SL_MERGE_SAME);
+    return SL_OK;
 }
 
 static SlStatus fit_dice(SlRun *run)
 {
-    g_autoptr(GArray) counts = g_array_new(FALSE, FALSE, sizeof(SlOverlap));
+    SL_LOCAL Overlaps counts = {0};
     int classes = FEW_CLASSES;
-    SL_TRY(count_classes(run, classes, counts));
-    if (size_of_union(g_array_index(counts, SlOverlap, classes)) > 0) {
+    SL_TRY(count_classes(run, classes, &counts));
+    if (size_of_union(counts.items[classes]) > 0) {
         classes = MAX_CLASSES;
-        SL_TRY(count_classes(run, classes, counts));
+        SL_TRY(count_classes(run, classes, &counts));
     }
-    SlOverlap *overlaps = &g_array_index(counts, SlOverlap, 0), any = overlaps[classes + 1];
+    SlOverlap *overlaps = counts.items, any = overlaps[classes + 1];
     if (size_of_union(any) + size_of_union(overlaps[0]) == 0)
         return sl_run_fail_as_empty(run, NULL);
     sl_findings_add_value(run->findings, "dice", dice_of(any), SL_MERGE_SAME);
@@ -107,8 +119,7 @@ static SlStatus fit_dice(SlRun *run)
         overlaps[1] = any;
         classes = 2;
     }
-    score_classes(run->findings, overlaps, classes);
-    return SL_OK;
+    return score_classes(run, overlaps, classes);
 }
 
 const SlOp sl_op_dice = {
@@ -126,8 +137,8 @@ const SlOp sl_op_dice = {
            "the truth, mean_dice is the mean, and generalized_dice weights each by 1 / "
            "truth_size²."),
     SL_OP_PARAMS,
+    .passes_image = true,
     .prepare = prepare,
     .region = sl_region_pointwise,
     .fit = fit_dice,
-    .run = sl_run_pass_through,
 };

@@ -35,7 +35,7 @@ static SlStatus run_distance(SlRun *run)
                       {voxel.x, voxel.y, voxel.z},
                       sl_node_is_flat(run->node, params->axes),
                       run->output};
-    run->findings->reading =
+    run->findings->diagnostics.reading =
         g_strdup(run->node->info.pixel_size.x > 0 ? _("in µm") : _("in pixels"));
     if (!job.is_flat)
         sl_run_note_assumed_depth(run);

@@ -8,7 +8,6 @@ SL_DECLARE_PARAMS(PARAMS);
 
 static bool prepare(SlNode *node, GError **error)
 {
-    sl_node_pass_through(node);
     return sl_node_require_one_channel(node, error) &&
            sl_node_prepare_selection(node, ((const Params *)node->params)->mask, error);
 }
@@ -16,15 +15,18 @@ static bool prepare(SlNode *node, GError **error)
 static SlStatus add_slab(SlRun *run, const SlSelection *slab, void *all)
 {
     const Params *params = run->params;
-    g_autofree SlSummary *of_slices = g_new(SlSummary, slab->box.z.count);
+    SlTable *table = run->findings->results.table;
+    g_autofree SlSummary *of_slices = NULL;
+    SL_TRY(SL_ALLOCATE(of_slices, slab->box.z.count));
     SlSummarize job = {slab->voxels, sl_class_of_param(params->object_class), of_slices};
     job.voxels.disc_radius = (int)run->node->info.disc_radius;
     SL_TRY(SL_KERNEL(run, summarize_slices, &job));
+    SL_TRY(sl_table_reserve(table, slab->box.z.count));
     for (int64_t i = 0; i < slab->box.z.count; i++) {
         double count = (double)of_slices[i].of_class, total = (double)of_slices[i].count;
         double row[] = {(double)(slab->box.z.start + i), total > 0 ? count / total : NAN, count,
                         total, (double)slab->box.t};
-        sl_table_add_row(run->findings->table, row);
+        SL_TRY(sl_table_add_row(table, row));
         sl_summary_merge(all, &of_slices[i]);
     }
     return SL_OK;
@@ -32,8 +34,14 @@ static SlStatus add_slab(SlRun *run, const SlSelection *slab, void *all)
 
 static SlStatus fit_fraction(SlRun *run)
 {
-    const char *time = run->node->info.shape.t > 1 ? "t" : NULL;
-    run->findings->table = sl_table_new(SL_CHOICES("z", "fraction", "count", "total", time));
+    const SlColumn columns[] = {
+        {"z", SL_CELL_INTEGER, SL_UNIT_PIXELS, SL_COLUMN_Z, SL_PLOT_X},
+        {"fraction", .plot = SL_PLOT_Y},
+        {"count", SL_CELL_INTEGER, .unit = SL_UNIT_PIXEL_COUNT},
+        {"total", SL_CELL_INTEGER, .unit = SL_UNIT_PIXEL_COUNT},
+        {run->node->info.shape.t > 1 ? "t" : NULL, SL_CELL_INTEGER, .role = SL_COLUMN_T},
+    };
+    sl_run_begin_table(run, columns, G_N_ELEMENTS(columns));
     SlSummary all = sl_summary_empty();
     SL_TRY(sl_visit_all(run, run->prepared, add_slab, &all));
     if (all.count == 0)
@@ -64,8 +72,8 @@ const SlOp sl_op_fraction = {
     SL_OP_PARAMS,
     .plot_x = "z",
     .plot_y = "fraction",
+    .passes_image = true,
     .prepare = prepare,
     .region = sl_region_pointwise,
     .fit = fit_fraction,
-    .run = sl_run_pass_through,
 };

@@ -1,10 +1,9 @@
 #include "core/ops/common/planes.h"
 #include "core/ops/common/selection.h"
 #include "core/ops/common/volume.h"
+#include "core/ops/measure/object-accumulator.h"
 #include "kernels/measure/kernels.h"
 
-/* From here on, float32 may have rounded two labels to one. */
-#define FIRST_INEXACT_LABEL (1 << 24)
 /* In one slice. More would hide the picture, and slow its drawing. */
 #define MAX_OVERLAYS 5000
 
@@ -24,43 +23,27 @@ typedef struct {
     int64_t channel;
 } Setup;
 
-/* The sums over one label in the slabs so far. */
+/* Which objects are marked in each slice, counted through the time points: the table's rows
+ * rows[starts[slice]] up to rows[starts[slice + 1]]. The fit is `starts`, then `rows`. */
 typedef struct {
-    int64_t count, first_z, last_z;
-    double x, y, z, total;
-    float min, max;
-} Object;
+    SlObjectAccumulator objects; /* of the time point at work */
+    SL_LIST(int64_t) starts, rows;
+} Survey;
 
-/* Where an object is marked. */
-typedef struct {
-    int64_t t, first_z, last_z;
-    double x, y;
-} Marker;
-
-typedef struct {
-    int64_t count;
-    Marker markers[];
-} Fit;
-
-typedef struct {
-    SlBuffer objects; /* of the time point at work, on the host; label 1 comes first */
-    int64_t capacity;
-    GArray *markers;
-} Census;
-
-static void clear_census(Census *census)
+static void clear_survey(Survey *survey)
 {
-    sl_buffer_release(&census->objects);
-    g_array_unref(census->markers);
+    sl_object_accumulator_clear(&survey->objects);
+    sl_list_free(&survey->starts);
+    sl_list_free(&survey->rows);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Census, clear_census)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Survey, clear_survey)
 
 static bool prepare(SlNode *node, GError **error)
 {
     const Params *params = node->params;
     Setup *setup = sl_node_allocate(node, 1, sizeof *setup);
     node->prepared = setup;
-    sl_node_pass_through(node);
+    node->reads_labels = true;
     if (!sl_node_require_one_channel(node, error) ||
         !sl_node_open_mask(node, params->mask, &setup->mask, error))
         return false;
@@ -80,51 +63,29 @@ static bool prepare(SlNode *node, GError **error)
     return setup->intensity != NULL;
 }
 
-static SlStatus find_last_label(SlRun *run, const SlVoxels *voxels, int64_t *last)
+static void begin_table(SlRun *run)
 {
-    SlSummary labels = sl_summary_empty();
-    SL_TRY(sl_summarize(run, voxels, &labels));
-    if (labels.fractional > 0 || labels.not_finite > 0 || labels.min < 0)
-        return sl_run_fail(run, _("the values are not labels; put threshold and label first"));
-    if (!voxels->holds_labels && labels.max >= FIRST_INEXACT_LABEL)
-        return sl_run_fail(run, _("labels that are held as float32 must be below 2^24"));
-    *last = (int64_t)fmax(labels.max, 0);
-    return SL_OK;
+    const SlImageInfo *info = &run->node->info;
+    bool is_volume = info->shape.z > 1, is_calibrated = info->pixel_size.x > 0;
+    SlColumnUnit size = is_volume ? SL_UNIT_UM3 : SL_UNIT_UM2;
+    const SlColumn columns[] = {
+        {"label", SL_CELL_INTEGER, .role = SL_COLUMN_LABEL},
+        {"x", SL_CELL_REAL, SL_UNIT_PIXELS, .role = SL_COLUMN_X},
+        {"y", SL_CELL_REAL, SL_UNIT_PIXELS, .role = SL_COLUMN_Y},
+        {"size", .unit = is_calibrated ? size : SL_UNIT_PIXEL_COUNT},
+        {"diameter", .unit = is_calibrated ? SL_UNIT_UM : SL_UNIT_PIXELS, SL_COLUMN_DIAMETER},
+        {"mean", .unit = SL_UNIT_VALUE},
+        {"total", .unit = SL_UNIT_VALUE},
+        {"min", .unit = SL_UNIT_VALUE},
+        {"max", .unit = SL_UNIT_VALUE},
+        {"pixels", SL_CELL_INTEGER, .unit = SL_UNIT_PIXEL_COUNT},
+        {is_volume ? "z" : NULL, SL_CELL_REAL, SL_UNIT_PIXELS, .role = SL_COLUMN_Z},
+        {info->shape.t > 1 ? "t" : NULL, SL_CELL_INTEGER, .role = SL_COLUMN_T},
+    };
+    sl_run_begin_table(run, columns, G_N_ELEMENTS(columns));
 }
 
-static SlStatus make_room(SlRun *run, Census *census, int64_t labels)
-{
-    if (labels <= census->capacity)
-        return SL_OK;
-    SL_SCRATCH old = {0};
-    SlBuffer grown = {0};
-    SL_TRY(sl_buffer_allocate(&grown, sl_run_host(run), labels, sizeof(Object)));
-    old = census->objects;
-    memset(grown.data, 0, grown.bytes);
-    if (old.data)
-        memcpy(grown.data, old.data, old.bytes);
-    census->objects = grown;
-    census->capacity = labels;
-    return SL_OK;
-}
-
-static void add_sums(Object *object, const SlObjectSums *sums, int64_t first_slice)
-{
-    if (object->count == 0)
-        *object = (Object){
-            .first_z = first_slice + (int64_t)~sums->first_z_complement, .min = NAN, .max = NAN};
-    object->count += (int64_t)sums->count;
-    object->last_z = first_slice + (int64_t)sums->last_z;
-    object->x += (double)sums->x;
-    object->y += (double)sums->y;
-    object->z += (double)sums->z + (double)first_slice * (double)sums->count;
-    object->total +=
-        sums->not_finite > 0 ? NAN : (double)(int64_t)sums->total / sl_total_scale(sums);
-    object->min = fminf(object->min, sl_object_min(sums));
-    object->max = fmaxf(object->max, sl_object_max(sums));
-}
-
-static void add_row(SlRun *run, int64_t label, const Object *object, int64_t t)
+static SlStatus add_row(SlRun *run, const SlObject *object, int64_t t)
 {
     const SlImageInfo *info = &run->node->info;
     SlPixelSize voxel = sl_voxel_size(info);
@@ -132,7 +93,7 @@ static void add_row(SlRun *run, int64_t label, const Object *object, int64_t t)
     double count = (double)object->count;
     double size = count * voxel.x * voxel.y * (is_volume ? voxel.z : 1);
     double diameter = is_volume ? cbrt(6 * size / G_PI) : sqrt(4 * size / G_PI);
-    double row[] = {(double)label,
+    double row[] = {object->label,
                     object->x / count,
                     object->y / count,
                     size,
@@ -144,56 +105,59 @@ static void add_row(SlRun *run, int64_t label, const Object *object, int64_t t)
                     count,
                     is_volume ? object->z / count : (double)t,
                     (double)t};
-    sl_table_add_row(run->findings->table, row);
     if (isnan(object->total))
         sl_findings_add_note(run->findings,
                              _("some objects hold values that are not finite, and have no mean"));
+    return sl_table_add_row(run->findings->results.table, row);
 }
 
-static SlStatus close_time_point(SlRun *run, Census *census, int64_t t)
+/* The objects are about to become the table's next rows. */
+static SlStatus choose_marks(SlRun *run, Survey *survey, const SlObject *objects, int64_t count)
 {
-    SlTable *table = run->findings->table;
-    for (int64_t i = 0; i < census->capacity; i++) {
-        Object *object = (Object *)census->objects.data + i;
-        if (object->count == 0)
-            continue;
-        if ((table->rows + 1) * table->columns > G_MAXINT / (int)sizeof(double))
-            return sl_run_fail(run, _("too many objects for a table; raise label's min-size"));
-        add_row(run, i + 1, object, t);
-        Marker marker = {t, object->first_z, object->last_z, object->x / (double)object->count,
-                         object->y / (double)object->count};
-        g_array_append_val(census->markers, marker);
-        object->count = 0;
+    int64_t depth = run->node->info.shape.z, first_row = run->findings->results.table->rows;
+    g_autofree int *marks = NULL;
+    SL_TRY(SL_ALLOCATE_ZEROED(marks, depth));
+    for (int64_t i = 0; i < count; i++)
+        for (int64_t z = objects[i].first_z; z <= objects[i].last_z; z++)
+            marks[z] += marks[z] < MAX_OVERLAYS;
+    int64_t end = survey->rows.count;
+    for (int64_t z = 0; z < depth; z++) {
+        SL_TRY(SL_LIST_ADD(&survey->starts, end));
+        end += marks[z];
+        marks[z] = 0;
     }
+    SL_TRY(SL_LIST_RESIZE(&survey->rows, end));
+    const int64_t *starts = survey->starts.items + survey->starts.count - depth;
+    for (int64_t i = 0; i < count; i++)
+        for (int64_t z = objects[i].first_z; z <= objects[i].last_z; z++)
+            if (marks[z] < MAX_OVERLAYS)
+                survey->rows.items[starts[z] + marks[z]++] = first_row + i;
+    return SL_OK;
+}
+
+static SlStatus close_time_point(SlRun *run, Survey *survey, int64_t t)
+{
+    SL_TRY(sl_object_accumulator_merge(&survey->objects));
+    const SlObject *objects = survey->objects.list.items;
+    int64_t count = survey->objects.list.count;
+    SL_TRY(choose_marks(run, survey, objects, count));
+    SL_TRY(sl_table_reserve(run->findings->results.table, count));
+    for (int64_t i = 0; i < count; i++)
+        SL_TRY(add_row(run, &objects[i], t));
+    sl_object_accumulator_clear(&survey->objects);
     return SL_OK;
 }
 
 static SlStatus add_slab(SlRun *run, const SlSelection *slab, void *data)
 {
     const Setup *setup = run->prepared;
-    SlShape shape = run->node->info.shape;
-    Census *census = data;
-    SlMeasureObjects job = {.voxels = slab->voxels};
-    SL_TRY(find_last_label(run, &slab->voxels, &job.labels));
-    SL_TRY(make_room(run, census, job.labels));
+    Survey *survey = data;
     SL_BLOCK intensity = {0};
-    SL_SCRATCH sums = {0};
-    SL_SCRATCH on_host = {0};
-    SL_TRY(sl_fetch_companion(run, setup->intensity, slab->box, &intensity, &job.intensity_stride));
-    SL_TRY(sl_buffer_allocate(&sums, run->device, job.labels, sizeof(SlObjectSums)));
-    job.intensity = (const float *)intensity.data + setup->channel * sl_plane_pixels(shape);
-    job.sums = sums.data;
-    SL_TRY(SL_KERNEL(run, measure_objects, &job));
-    const SlObjectSums *found = sums.data;
-    if (run->device->is_cuda) {
-        SL_TRY(sl_buffer_allocate(&on_host, sl_run_host(run), job.labels, sizeof *found));
-        SL_TRY(sl_device_copy(run->device, on_host.data, found, job.labels * sizeof *found));
-        found = on_host.data;
-    }
-    for (int64_t i = 0; i < job.labels; i++)
-        if (found[i].count > 0)
-            add_sums((Object *)census->objects.data + i, &found[i], slab->box.z.start);
-    return sl_span_end(slab->box.z) == shape.z ? close_time_point(run, census, slab->box.t) : SL_OK;
+    int64_t stride;
+    SL_TRY(sl_fetch_companion(run, setup->intensity, slab->box, &intensity, &stride));
+    const float *channel =
+        (const float *)intensity.data + setup->channel * sl_plane_pixels(run->node->info.shape);
+    return sl_object_accumulator_add(&survey->objects, run, slab, channel, stride);
 }
 
 static const char *describe_units(const SlImageInfo *info)
@@ -207,17 +171,19 @@ static const char *describe_units(const SlImageInfo *info)
 static SlStatus fit_measure(SlRun *run)
 {
     const Setup *setup = run->prepared;
-    g_auto(Census) census = {.markers = g_array_new(FALSE, FALSE, sizeof(Marker))};
-    sl_run_begin_table(run, SL_CHOICES("label", "x", "y", "size", "diameter", "mean", "total",
-                                       "min", "max", "pixels"));
-    SL_TRY(sl_visit_all(run, setup->mask, add_slab, &census));
+    g_auto(Survey) survey = {0};
+    begin_table(run);
+    for (int64_t t = 0; t < run->node->info.shape.t; t++) {
+        SL_TRY(sl_visit_time_point(run, setup->mask, t, add_slab, &survey));
+        SL_TRY(close_time_point(run, &survey, t));
+    }
+    SL_TRY(SL_LIST_ADD(&survey.starts, survey.rows.count));
+    SL_TRY(SL_LIST_APPEND(&survey.starts, survey.rows.items, survey.rows.count));
+    run->fit = g_steal_pointer(&survey.starts.items);
 
-    Fit *fit = run->fit = g_malloc(sizeof *fit + census.markers->len * sizeof(Marker));
-    fit->count = census.markers->len;
-    for (int64_t i = 0; i < fit->count; i++)
-        fit->markers[i] = g_array_index(census.markers, Marker, i);
-    sl_findings_add_value(run->findings, "count", (double)fit->count, SL_MERGE_SAME);
-    run->findings->reading = g_strdup(describe_units(&run->node->info));
+    sl_findings_add_value(run->findings, "count", (double)run->findings->results.table->rows,
+                          SL_MERGE_SAME);
+    run->findings->diagnostics.reading = g_strdup(describe_units(&run->node->info));
     sl_run_note_assumed_depth(run);
     if (run->node->info.kind == SL_KIND_MASK)
         sl_findings_add_note(run->findings,
@@ -227,17 +193,21 @@ static SlStatus fit_measure(SlRun *run)
 
 static SlStatus run_measure(SlRun *run)
 {
-    const Fit *fit = run->fit;
+    SlShape shape = run->node->info.shape;
     SlBox box = run->region.output;
-    g_autofree int *marked = g_new0(int, box.z.count);
-    for (const Marker *marker = fit->markers; marker < fit->markers + fit->count; marker++) {
-        int64_t end = marker->t == box.t ? MIN(marker->last_z + 1, sl_span_end(box.z)) : 0;
-        for (int64_t z = MAX(marker->first_z, box.z.start); z < end; z++)
-            if (marked[z - box.z.start]++ < MAX_OVERLAYS)
+    const int64_t *fit = run->fit, *starts = fit + box.t * shape.z,
+                  *rows = fit + shape.t * shape.z + 1;
+    const SlTable *table = run->fitted->results.table;
+    int x = sl_table_find_role(table, SL_COLUMN_X), y = sl_table_find_role(table, SL_COLUMN_Y);
+    for (int64_t z = box.z.start; z < sl_span_end(box.z); z++) {
+        for (int64_t i = starts[z]; i < starts[z + 1]; i++) {
+            const double *cells = sl_table_row(table, rows[i]);
+            SL_TRY(
                 sl_findings_add_overlay(run->findings, (SlOverlay){SL_OVERLAY_POINT, .z = z,
-                                                                   .x = marker->x, .y = marker->y});
+                                                                   .x = cells[x], .y = cells[y]}));
+        }
     }
-    return sl_run_pass_through(run);
+    return SL_OK;
 }
 
 const SlOp sl_op_measure = {
@@ -256,6 +226,7 @@ const SlOp sl_op_measure = {
                "Each object is marked at its centroid on the slices that it spans, up to 5000 in "
                "one slice."),
     SL_OP_PARAMS,
+    .passes_image = true,
     .prepare = prepare,
     .region = sl_region_pointwise,
     .fit = fit_measure,

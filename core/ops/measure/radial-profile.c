@@ -1,6 +1,5 @@
 #include "core/ops/common/mask.h"
 #include "core/ops/common/planes.h"
-#include "core/ops/common/selection.h"
 #include "kernels/geometry/kernels.h"
 
 #define PARAMS(P)                                                                                  \
@@ -36,20 +35,20 @@ static bool prepare(SlNode *node, GError **error)
     job->rings = (int)farthest + 2 - job->first_ring;
     SlPixelSize size = node->info.pixel_size;
     setup->pixel_size = size.x == size.y ? size.x : 0;
-    sl_node_keep_kind(node);
     return sl_node_open_mask(node, params->mask, &setup->mask, error);
 }
 
-static void record_rings(SlRun *run, int64_t z, const SlRingSums *job)
+static SlStatus record_rings(SlRun *run, int64_t z, const SlRingSums *job)
 {
     double pixel_size = ((const Setup *)run->prepared)->pixel_size;
     for (ptrdiff_t i = 0; i < job->rings; i++) {
         double radius = (double)(job->first_ring + i), count = job->sums[2 * i + 1];
         if (count > 0)
-            sl_run_add_row(run, z,
-                           (double[]){radius, job->sums[2 * i] / count, count, radius * pixel_size},
-                           pixel_size > 0 ? 4 : 3);
+            SL_TRY(sl_run_add_row(
+                run, z, (double[]){radius, job->sums[2 * i] / count, count, radius * pixel_size},
+                pixel_size > 0 ? 4 : 3));
     }
+    return SL_OK;
 }
 
 static SlStatus run_radial_profile(SlRun *run)
@@ -64,21 +63,26 @@ static SlStatus run_radial_profile(SlRun *run)
     SL_BLOCK mask = {0};
     SL_SCRATCH gray = {0};
     SL_TRY(sl_fetch_companion(run, setup->mask, run->region.input, &mask, &mask_stride));
-    sl_run_begin_table(
-        run, SL_CHOICES("radius", "mean", "count", setup->pixel_size > 0 ? "radius_um" : NULL));
+    const SlColumn columns[] = {
+        {"radius", SL_CELL_INTEGER, SL_UNIT_PIXELS, .plot = SL_PLOT_X},
+        {"mean", .unit = SL_UNIT_VALUE, .plot = SL_PLOT_Y},
+        {"count", SL_CELL_INTEGER, .unit = SL_UNIT_PIXEL_COUNT},
+        {setup->pixel_size > 0 ? "radius_um" : NULL, .unit = SL_UNIT_UM},
+    };
+    sl_run_begin_table(run, columns, G_N_ELEMENTS(columns));
     for (int64_t i = 0; i < slices.count; i++) {
         SL_TRY(sl_gray_plane(run, info, run->input + i * samples, &gray, &job.source));
         job.mask = mask.data ? (const float *)mask.data + i * mask_stride : NULL;
         SL_TRY(SL_KERNEL(run, ring_sums, &job));
-        record_rings(run, slices.start + i, &job);
-        sl_findings_add_overlay(run->findings,
-                                (SlOverlay){SL_OVERLAY_POINT, false, slices.start + i, job.center_x,
-                                            job.center_y, 0, 0});
+        SL_TRY(record_rings(run, slices.start + i, &job));
+        SL_TRY(sl_findings_add_overlay(run->findings,
+                                       (SlOverlay){SL_OVERLAY_POINT, false, slices.start + i,
+                                                   job.center_x, job.center_y, 0, 0}));
     }
     sl_findings_add_hint(
         run->findings,
         (SlHint){"center", {job.center_x, job.center_y}, 0, MAX(job.width, job.height) - 1});
-    return sl_run_pass_through(run);
+    return SL_OK;
 }
 
 const SlOp sl_op_radial_profile = {
@@ -95,6 +99,7 @@ const SlOp sl_op_radial_profile = {
     .plot_x = "radius",
     .plot_y = "mean",
     .tolerance = {.error = 1e-6},
+    .passes_image = true,
     .prepare = prepare,
     .region = sl_region_planes,
     .run = run_radial_profile,

@@ -9,6 +9,12 @@
       .help = N_("Not 0 where the score should be high"))
 SL_DECLARE_PARAMS(PARAMS);
 
+static const SlColumn columns[] = {
+    {"threshold", .unit = SL_UNIT_VALUE},
+    {"fpr", .plot = SL_PLOT_X},
+    {"tpr", .plot = SL_PLOT_Y},
+};
+
 static int64_t count_samples(SlShape shape)
 {
     return shape.t * shape.z * sl_plane_pixels(shape);
@@ -32,8 +38,9 @@ static int compare_falling(const void *first, const void *second)
     return (a->threshold < b->threshold) - (a->threshold > b->threshold);
 }
 
-static void record_curve(SlFindings *findings, const SlTraceRoc *job)
+static SlStatus record_curve(SlRun *run, const SlTraceRoc *job)
 {
+    SlFindings *findings = run->findings;
     double positives = (double)job->positive_count, negatives = (double)job->negative_count;
     sl_findings_add_value(findings, "auc", (double)job->summary->wins / (2 * positives * negatives),
                           SL_MERGE_SAME);
@@ -43,13 +50,14 @@ static void record_curve(SlFindings *findings, const SlTraceRoc *job)
 
     const SlRocPoint *points = job->points;
     qsort(job->points, job->summary->point_count, sizeof *points, compare_falling);
-    findings->table = sl_table_new(SL_CHOICES("threshold", "fpr", "tpr"));
-    sl_table_add_row(findings->table, (double[]){nextafterf(points[0].threshold, INFINITY), 0, 0});
+    SlTable *table = sl_run_begin_table(run, columns, G_N_ELEMENTS(columns));
+    SL_TRY(sl_table_add_row(table, (double[]){nextafterf(points[0].threshold, INFINITY), 0, 0}));
     for (uint64_t i = 0; i < job->summary->point_count; i++)
         if (i == 0 || points[i].threshold != points[i - 1].threshold)
-            sl_table_add_row(findings->table,
-                             (double[]){points[i].threshold, points[i].false_count / negatives,
-                                        points[i].true_count / positives});
+            SL_TRY(sl_table_add_row(table, (double[]){points[i].threshold,
+                                                      points[i].false_count / negatives,
+                                                      points[i].true_count / positives}));
+    return SL_OK;
 }
 
 static SlStatus fit_roc(SlRun *run)
@@ -70,8 +78,7 @@ static SlStatus fit_roc(SlRun *run)
     SlTraceRoc job = {
         scores.ranks, scores.ranks + capacity - counts[1], counts[0], counts[1], &summary, points};
     SL_TRY(SL_KERNEL(run, trace_roc, &job));
-    record_curve(run->findings, &job);
-    return SL_OK;
+    return record_curve(run, &job);
 }
 
 const SlOp sl_op_roc = {
@@ -90,8 +97,8 @@ const SlOp sl_op_roc = {
     SL_OP_PARAMS,
     .plot_x = "fpr",
     .plot_y = "tpr",
+    .passes_image = true,
     .prepare = prepare,
     .region = sl_region_pointwise,
     .fit = fit_roc,
-    .run = sl_run_pass_through,
 };

@@ -1,11 +1,11 @@
 #include "core/io/text/text.h"
 #include "core/ops/common/planes.h"
 #include "core/ops/common/prominence.h"
-#include "core/ops/common/selection.h"
 #include "kernels/detect/kernels.h"
 
 #define MAX_CELLS (1 << 26)
-#define LEADING_COLUMNS "box", "channel"
+/* As a z or t: the box serves all. */
+#define ANY (-INFINITY)
 
 static SlTextRole boxes_role(const char *text)
 {
@@ -32,13 +32,23 @@ typedef struct {
 
 typedef struct {
     SlRoi roi;
-    double z, t; /* NaN for all */
+    double z, t;
+    int64_t number;
 } Box;
 
+/* In the order of compare_boxes(). */
 typedef struct {
     int64_t count;
     Box boxes[];
 } BoxList;
+
+typedef SL_LIST(Box) Boxes;
+
+static const SlColumn box_columns[] = {
+    {"x", .role = SL_COLUMN_X},         {"y", .role = SL_COLUMN_Y},
+    {"width", .role = SL_COLUMN_WIDTH}, {"height", .role = SL_COLUMN_HEIGHT},
+    {"z", .role = SL_COLUMN_Z},         {"t", .role = SL_COLUMN_T},
+};
 
 static bool prepare(SlNode *node, GError **error)
 {
@@ -50,7 +60,6 @@ static bool prepare(SlNode *node, GError **error)
             error, SL_ERROR_DATA,
             _("position-sensitive: it needs a multiple of %d channels, and there are %d"),
             (int)(params->grid * params->grid), (int)node->info.shape.c);
-    sl_node_keep_kind(node);
     Origin *origin = sl_node_allocate(node, 1, sizeof *origin);
     node->prepared = origin;
     if (*params->boxes == '@')
@@ -60,27 +69,55 @@ static bool prepare(SlNode *node, GError **error)
     return origin->step || origin->text;
 }
 
-/* A table with no header has its first four columns taken in this order. */
+static int compare_numbers(const void *first, const void *second)
+{
+    const Box *a = first, *b = second;
+    return (a->number > b->number) - (a->number < b->number);
+}
+
+static int compare_boxes(const void *first, const void *second)
+{
+    const Box *a = first, *b = second;
+    if (a->t != b->t)
+        return a->t < b->t ? -1 : 1;
+    return a->z != b->z ? (a->z < b->z ? -1 : 1) : compare_numbers(a, b);
+}
+
+static double place_in(const double *cells, int column)
+{
+    return column < 0 || isnan(cells[column]) ? ANY : cells[column];
+}
+
+/* A step's columns have roles, and a file's have names. With no header, four are taken in order. */
+static int find_column(const SlTable *table, int index)
+{
+    int column = sl_table_find_role(table, box_columns[index].role);
+    if (!*table->names[0] && table->columns == 4 && index < 4)
+        return index;
+    return column >= 0 ? column : sl_table_find(table, box_columns[index].name);
+}
+
 static SlStatus list_boxes(SlRun *run, const SlTable *table, void **result)
 {
-    static const char *const names[] = {"x", "y", "width", "height", "z", "t"};
-    int columns[G_N_ELEMENTS(names)];
-    for (int i = 0; i < (int)G_N_ELEMENTS(names); i++) {
-        columns[i] =
-            !*table->names[0] && table->columns == 4 && i < 4 ? i : sl_table_find(table, names[i]);
+    int columns[G_N_ELEMENTS(box_columns)];
+    for (int i = 0; i < (int)G_N_ELEMENTS(box_columns); i++) {
+        columns[i] = find_column(table, i);
         if (i < 4 && columns[i] < 0)
-            return sl_run_fail(run, _("boxes: there is no column %s"), names[i]);
+            return sl_run_fail(run, _("boxes: there is no column %s"), box_columns[i].name);
     }
-    BoxList *list = *result = g_malloc(sizeof *list + table->rows * sizeof(Box));
+    BoxList *list = NULL;
+    SL_TRY(SL_ALLOCATE_WITH_ARRAY(list, boxes, table->rows));
+    *result = list;
     list->count = table->rows;
     for (int64_t row = 0; row < table->rows; row++) {
         const double *cells = sl_table_row(table, row);
         SlRoi roi = {cells[columns[0]], cells[columns[1]], cells[columns[2]], cells[columns[3]]};
         if (!(roi.width > 0 && roi.height > 0 && isfinite(roi.x + roi.y + roi.width + roi.height)))
             return sl_run_fail(run, _("boxes: box %lld lacks a place or a size"), (long long)row);
-        list->boxes[row] = (Box){roi, columns[4] < 0 ? NAN : cells[columns[4]],
-                                 columns[5] < 0 ? NAN : cells[columns[5]]};
+        list->boxes[row] =
+            (Box){roi, place_in(cells, columns[4]), place_in(cells, columns[5]), row};
     }
+    qsort(list->boxes, (size_t)list->count, sizeof(Box), compare_boxes);
     return SL_OK;
 }
 
@@ -98,61 +135,83 @@ static SlStatus fit_roi_pool(SlRun *run)
 
 static void begin_table(SlRun *run, int grid)
 {
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_strv_builder_add_many(builder, LEADING_COLUMNS, NULL);
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    g_autofree SlColumn *columns = g_new(SlColumn, 2 + grid * grid);
+    columns[0] = (SlColumn){"box", .type = SL_CELL_INTEGER};
+    columns[1] = (SlColumn){"channel", SL_CELL_INTEGER, .role = SL_COLUMN_CHANNEL};
     for (int cell = 0; cell < grid * grid; cell++) {
-        g_autofree char *name = g_strdup_printf("mean_%d_%d", cell / grid, cell % grid);
-        g_strv_builder_add(builder, name);
+        g_ptr_array_add(names, g_strdup_printf("mean_%d_%d", cell / grid, cell % grid));
+        columns[2 + cell] = (SlColumn){names->pdata[cell], .unit = SL_UNIT_VALUE};
     }
-    g_auto(GStrv) names = g_strv_builder_end(builder);
-    sl_run_begin_table(run, (const char *const *)names);
+    sl_run_begin_table(run, columns, 2 + grid * grid);
 }
 
-static SlStatus pool_boxes(SlRun *run, int64_t z, SlPoolRois job, const GArray *rois,
-                           const GArray *numbers)
+static SlStatus pool_boxes(SlRun *run, int64_t z, SlPoolRois job, const Boxes *boxes)
 {
-    job.roi_count = (int)rois->len;
+    job.roi_count = (int)boxes->count;
     if (sl_cell_count(&job) > MAX_CELLS)
         return sl_run_fail(run, _("grid: the table would have more than 2^26 cells"));
+    g_autofree SlRoi *rois = NULL;
+    SL_TRY(SL_ALLOCATE(rois, boxes->count));
+    for (int64_t i = 0; i < boxes->count; i++)
+        rois[i] = boxes->items[i].roi;
     SL_SCRATCH on_device = {0};
     SL_SCRATCH means = {0};
-    SL_TRY(sl_buffer_upload(&on_device, run->device, rois->data, rois->len, sizeof(SlRoi)));
+    SL_TRY(sl_buffer_upload(&on_device, run->device, rois, boxes->count, sizeof *rois));
     SL_TRY(sl_buffer_allocate(&means, run->device, sl_cell_count(&job), sizeof(float)));
     job.rois = on_device.data;
     job.means = means.data;
     SL_TRY(SL_KERNEL(run, pool_rois, &job));
-    g_autofree float *values = g_malloc(means.bytes);
+    g_autofree float *values = NULL;
+    SL_TRY(SL_ALLOCATE(values, sl_cell_count(&job)));
     SL_TRY(sl_device_copy(run->device, values, means.data, means.bytes));
 
     int cells = job.grid * job.grid;
     g_autofree double *row = g_new(double, cells + 2);
     for (int64_t i = 0; i < (int64_t)job.roi_count * job.channels; i++) {
-        row[0] = g_array_index(numbers, double, i / job.channels);
+        int64_t box = i / job.channels;
+        row[0] = (double)boxes->items[box].number;
         row[1] = (double)(i % job.channels);
         for (int cell = 0; cell < cells; cell++)
             row[2 + cell] = values[i * cells + cell];
-        sl_run_add_row(run, z, row, cells + 2);
+        SL_TRY(sl_run_add_row(run, z, row, cells + 2));
     }
+    return SL_OK;
+}
+
+/* Adds the boxes that are given for exactly this z and t. */
+static SlStatus select_boxes(const BoxList *list, double z, double t, Boxes *boxes)
+{
+    Box start = {.z = z, .t = t, .number = -1};
+    int64_t low = 0, high = list->count;
+    while (low < high) {
+        int64_t middle = (low + high) / 2;
+        if (compare_boxes(&list->boxes[middle], &start) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    for (; low < list->count && list->boxes[low].z == z && list->boxes[low].t == t; low++)
+        SL_TRY(SL_LIST_ADD(boxes, list->boxes[low]));
     return SL_OK;
 }
 
 static SlStatus pool_slice(SlRun *run, int64_t z, SlPoolRois job, const BoxList *list)
 {
-    g_autoptr(GArray) rois = g_array_new(FALSE, FALSE, sizeof(SlRoi));
-    g_autoptr(GArray) numbers = g_array_new(FALSE, FALSE, sizeof(double));
     g_assert(list);
-    for (int64_t i = 0; i < list->count; i++) {
-        Box box = list->boxes[i];
-        if (fabs(box.z - (double)z) > 0 || fabs(box.t - (double)run->region.input.t) > 0)
-            continue;
-        if (rois->len < SL_MAX_PEAK_OVERLAYS)
-            sl_findings_add_overlay(run->findings,
-                                    (SlOverlay){SL_OVERLAY_BOX, false, z, box.roi.x, box.roi.y,
-                                                box.roi.width, box.roi.height});
-        g_array_append_val(rois, box.roi);
-        g_array_append_vals(numbers, &(double){(double)i}, 1);
+    SL_LOCAL Boxes boxes = {0};
+    for (int i = 0; i < 4; i++)
+        SL_TRY(select_boxes(list, i & 1 ? ANY : (double)z,
+                            i & 2 ? ANY : (double)run->region.input.t, &boxes));
+    if (boxes.count == 0)
+        return SL_OK;
+    qsort(boxes.items, (size_t)boxes.count, sizeof(Box), compare_numbers);
+    for (int64_t i = 0; i < MIN(boxes.count, SL_MAX_PEAK_OVERLAYS); i++) {
+        SlRoi roi = boxes.items[i].roi;
+        SL_TRY(sl_findings_add_overlay(run->findings, (SlOverlay){SL_OVERLAY_BOX, false, z, roi.x,
+                                                                  roi.y, roi.width, roi.height}));
     }
-    return rois->len > 0 ? pool_boxes(run, z, job, rois, numbers) : SL_OK;
+    return pool_boxes(run, z, job, &boxes);
 }
 
 static SlStatus pool_from_step(SlRun *run, int64_t z, SlPoolRois job)
@@ -189,7 +248,7 @@ static SlStatus run_roi_pool(SlRun *run)
         SL_TRY(run->fit ? pool_slice(run, slices.start + i, job, run->fit)
                         : pool_from_step(run, slices.start + i, job));
     }
-    return sl_run_pass_through(run);
+    return SL_OK;
 }
 
 const SlOp sl_op_roi_pool = {
@@ -204,6 +263,7 @@ const SlOp sl_op_roi_pool = {
                "a stack, a box serves every slice unless its table has a column z."),
     SL_OP_PARAMS,
     .tolerance = {.error = 1e-6},
+    .passes_image = true,
     .prepare = prepare,
     .region = sl_region_planes,
     .fit = fit_roi_pool,

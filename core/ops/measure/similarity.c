@@ -26,6 +26,14 @@ enum {
                  "than 4096 labelled vectors"))
 SL_DECLARE_PARAMS(PARAMS);
 
+static const SlColumn columns[] = {
+    {"threshold", .type = SL_CELL_REAL},
+    {"fpr", .plot = SL_PLOT_X},
+    {"tpr", .plot = SL_PLOT_Y},
+    {"same", .type = SL_CELL_INTEGER},
+    {"different", .type = SL_CELL_INTEGER},
+};
+
 typedef struct {
     int count;
     bool gives_matrix;
@@ -118,7 +126,7 @@ static SlStatus record_roc(SlRun *run, const uint64_t *different, const uint64_t
     }
     if (positives == 0 || negatives == 0)
         return sl_run_fail(run, _("labels: some must be equal, and some different"));
-    sl_run_begin_table(run, SL_CHOICES("threshold", "fpr", "tpr", "same", "different"));
+    sl_run_begin_table(run, columns, G_N_ELEMENTS(columns));
     double true_count = 0, false_count = 0, area = 0, rates[SL_ROC_RATES] = {0};
     for (int bin = SL_PAIR_BINS; bin >= 0; bin--) {
         double hits = bin < SL_PAIR_BINS ? (double)same[bin] : 0,
@@ -126,10 +134,10 @@ static SlStatus record_roc(SlRun *run, const uint64_t *different, const uint64_t
         area += misses * (true_count + hits / 2);
         true_count += hits;
         false_count += misses;
-        sl_run_add_row(run, 0,
-                       (double[]){(bin - 1000) / 1000.0, false_count / negatives,
-                                  true_count / positives, hits, misses},
-                       5);
+        SL_TRY(sl_run_add_row(run, 0,
+                              (double[]){(bin - 1000) / 1000.0, false_count / negatives,
+                                         true_count / positives, hits, misses},
+                              5));
         double scaled = 10 * false_count;
         for (int i = 0; i < SL_ROC_RATES && scaled <= negatives; i++) {
             rates[i] = true_count / positives;

@@ -6,7 +6,6 @@ SL_DECLARE_PARAMS(PARAMS);
 
 static bool prepare(SlNode *node, GError **error)
 {
-    sl_node_pass_through(node);
     return sl_node_prepare_selection(node, ((const Params *)node->params)->mask, error);
 }
 
@@ -52,8 +51,8 @@ const SlOp sl_op_statistics = {
                "first for a part. They are added up in double precision, and std divides by the "
                "count, as NumPy's does. Values that are not finite are left out, with a warning."),
     SL_OP_PARAMS,
+    .passes_image = true,
     .prepare = prepare,
     .region = sl_region_pointwise,
     .fit = fit_statistics,
-    .run = sl_run_pass_through,
 };

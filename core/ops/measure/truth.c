@@ -7,7 +7,6 @@ bool sl_node_prepare_truth(SlNode *node, const char *truth, GError **error)
 {
     if (!*truth)
         return sl_fail(error, SL_ERROR_DATA, _("truth: give an image to compare with"));
-    sl_node_pass_through(node);
     const SlNode *image = sl_node_open_companion(node, "truth", truth, error);
     image = sl_node_gray(node, image, error);
     node->prepared = image;

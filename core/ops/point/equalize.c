@@ -9,6 +9,11 @@
       .help = N_("Of the histogram; 16-bit data with a few bright pixels need more"))
 SL_DECLARE_PARAMS(PARAMS);
 
+static const SlColumn columns[] = {
+    {"value", .unit = SL_UNIT_VALUE, .plot = SL_PLOT_X},
+    {"cumulative", .plot = SL_PLOT_Y},
+};
+
 typedef struct {
     SlRange range;
     float levels[];
@@ -69,11 +74,11 @@ static SlStatus fit_equalize(SlRun *run)
     for (int i = 1; i < bins; i++)
         sums[i] += sums[i - 1];
 
-    run->findings->table = sl_table_new(SL_CHOICES("value", "cumulative"));
+    sl_run_begin_table(run, columns, G_N_ELEMENTS(columns));
     for (int i = 0; i < bins; i++) {
         double row[] = {job.bins.low + ((double)job.bins.high - job.bins.low) * (i + 0.5) / bins,
                         (double)sums[i] / (double)sums[bins - 1]};
-        sl_table_add_row(run->findings->table, row);
+        SL_TRY(sl_table_add_row(run->findings->results.table, row));
         curve->levels[i] = (float)row[1];
     }
     return SL_OK;

@@ -150,8 +150,8 @@ static SlStatus fit_gmm(SlRun *run)
         sl_mixture_start(model, &samples, params->seed);
     SL_TRY(maximize(run, &samples, model));
     sl_mixture_model_sort(model);
-    run->findings->table = sl_mixture_model_to_table(model);
-    return SL_OK;
+    run->findings->results.table = sl_mixture_model_to_table(model);
+    return run->findings->results.table ? SL_OK : SL_OUT_OF_MEMORY;
 }
 
 static SlStatus run_gmm(SlRun *run)

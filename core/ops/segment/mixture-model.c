@@ -159,11 +159,13 @@ typedef struct {
     char name[32];
     size_t index; /* into a class, seen as an array of doubles */
     bool is_optional;
+    SlColumnUnit unit;
 } Column;
 
-static void add_column(GArray *columns, const char *stem, int i, int j, size_t offset)
+static void add_column(GArray *columns, const char *stem, int i, int j, size_t offset,
+                       SlColumnUnit unit)
 {
-    Column column = {.index = offset / sizeof(double), .is_optional = j >= 0};
+    Column column = {.index = offset / sizeof(double), .is_optional = j >= 0, .unit = unit};
     g_autofree char *name = i < 0   ? g_strdup(stem)
                             : j < 0 ? g_strdup_printf("%s_%d", stem, i)
                                     : g_strdup_printf("%s_%d_%d", stem, i, j);
@@ -175,36 +177,40 @@ static GArray *list_columns(const SlMixtureModel *model)
 {
     GArray *columns = g_array_new(FALSE, FALSE, sizeof(Column));
     size_t covariances = offsetof(SlClass, covariance);
-    add_column(columns, "weight", -1, -1, offsetof(SlClass, weight));
+    add_column(columns, "weight", -1, -1, offsetof(SlClass, weight), SL_UNIT_NONE);
     for (int i = 0; i < model->channels; i++)
-        add_column(columns, "mean", i, -1, offsetof(SlClass, mean) + i * sizeof(double));
+        add_column(columns, "mean", i, -1, offsetof(SlClass, mean) + i * sizeof(double),
+                   SL_UNIT_VALUE);
     for (int i = 0; i < model->channels; i++)
         add_column(columns, "variance", i, -1,
-                   covariances + sl_triangle_index(i, i) * sizeof(double));
+                   covariances + sl_triangle_index(i, i) * sizeof(double), SL_UNIT_VALUE2);
     for (int i = 0; model->is_full && i < model->channels; i++)
         for (int j = i + 1; j < model->channels; j++)
             add_column(columns, "covariance", i, j,
-                       covariances + sl_triangle_index(j, i) * sizeof(double));
+                       covariances + sl_triangle_index(j, i) * sizeof(double), SL_UNIT_VALUE2);
     return columns;
 }
 
 SlTable *sl_mixture_model_to_table(const SlMixtureModel *model)
 {
     g_autoptr(GArray) columns = list_columns(model);
-    g_autofree const char **names = g_new0(const char *, columns->len + 2);
+    g_autofree SlColumn *schema = g_new0(SlColumn, columns->len + 1);
     g_autofree double *row = g_new(double, columns->len + 1);
-    names[0] = "class";
-    for (guint i = 0; i < columns->len; i++)
-        names[i + 1] = g_array_index(columns, Column, i).name;
-    SlTable *table = sl_table_new(names);
+    schema[0] = (SlColumn){"class", SL_CELL_INTEGER, .role = SL_COLUMN_LABEL};
+    for (guint i = 0; i < columns->len; i++) {
+        const Column *column = &g_array_index(columns, Column, i);
+        schema[i + 1] = (SlColumn){column->name, .unit = column->unit};
+    }
+    g_autoptr(SlTable) table = sl_table_new_typed(SL_SCOPE_DATA_SET, schema, (int)columns->len + 1);
     for (int k = 0; k < model->count; k++) {
         row[0] = k;
         for (guint i = 0; i < columns->len; i++)
             row[i + 1] =
                 ((const double *)&model->classes[k])[g_array_index(columns, Column, i).index];
-        sl_table_add_row(table, row);
+        if (sl_table_add_row(table, row) != SL_OK)
+            return NULL;
     }
-    return table;
+    return g_steal_pointer(&table);
 }
 
 static bool check_classes(SlMixtureModel *model, const char *subject, GError **error)

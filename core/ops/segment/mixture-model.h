@@ -40,7 +40,8 @@ double sl_mixture_log_likelihood(const SlMixtureModel *model, const double *sums
 /* By rising mean, summed over the channels. */
 void sl_mixture_model_sort(SlMixtureModel *model);
 
-/* Columns class, weight, mean_I, variance_I and, if full, covariance_I_J for I < J. */
+/* Columns class, weight, mean_I, variance_I and, if full, covariance_I_J for I < J. NULL for lack
+ * of memory. */
 SlTable *sl_mixture_model_to_table(const SlMixtureModel *model);
 SlMixtureModel *sl_mixture_model_from_table(const SlTable *table, int channels, bool is_full,
                                             const char *subject, GError **error);

@@ -235,8 +235,8 @@ void sl_angles_describe(const SlAngles *angles, SlRun *run)
     const char *coverage = angles->full_turn.is_closed   ? _("a full turn")
                            : angles->half_turn.is_closed ? _("a half turn")
                                                          : _("less than a half turn");
-    g_free(run->findings->reading);
-    run->findings->reading =
+    g_free(run->findings->diagnostics.reading);
+    run->findings->diagnostics.reading =
         g_strdup_printf(g_dngettext(GETTEXT_PACKAGE, "%d angle from %s° to %s° (%s): %s",
                                     "%d angles from %s° to %s° (%s): %s", angles->count),
                         angles->count, sl_number_format_digits(least, 5).text,

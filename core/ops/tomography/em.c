@@ -23,6 +23,11 @@
     SL_WIDTH_PARAM(P)
 SL_DECLARE_PARAMS(PARAMS);
 
+static const SlColumn columns[] = {
+    {"iteration", SL_CELL_INTEGER, .role = SL_COLUMN_ITERATION, SL_PLOT_X},
+    {"log_likelihood", .plot = SL_PLOT_Y},
+};
+
 typedef struct {
     SlRun *run;
     const SlScan *scan;
@@ -212,12 +217,13 @@ static SlStatus solve_slice(Solver *solver, int64_t slice)
     SlSpan slices = run->region.output.z;
     for (int64_t channel = 0; channel < solver->channels; channel++)
         SL_TRY(start_channel(solver, slice, channel));
-    for (int64_t i = 0; i < done; i++)
-        sl_table_add_row(run->findings->table, sl_table_row(run->earlier.table, slice * done + i));
+    if (done > 0)
+        SL_TRY(
+            sl_table_append(run->findings->results.table, run->earlier.table, slice * done, done));
     while (done < iterations) {
         double row[] = {(double)++done, 0};
         SL_TRY(iterate(solver, slice, &row[1]));
-        sl_run_add_row(run, slices.start + slice, row, 2);
+        SL_TRY(sl_run_add_row(run, slices.start + slice, row, 2));
         SL_TRY(sl_run_progress(run, (double)(slice * iterations + done) /
                                         (double)(slices.count * iterations)));
         if (slices.count == 1 && done < iterations && sl_run_should_publish(run))
@@ -241,7 +247,7 @@ static SlStatus run_em(SlRun *run)
     if (run->earlier.pixels)
         SL_TRY(sl_device_copy(run->device, run->output, run->earlier.pixels,
                               slices * solver.channels * solver.pixels * sizeof(float)));
-    sl_run_begin_table(run, SL_CHOICES("iteration", "log_likelihood"));
+    sl_run_begin_table(run, columns, G_N_ELEMENTS(columns));
     for (int64_t slice = 0; slice < slices; slice++)
         SL_TRY(solve_slice(&solver, slice));
     return SL_OK;

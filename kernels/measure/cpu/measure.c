@@ -11,7 +11,7 @@ static SlVoxelLine row_line(SlExtent extent, int64_t row)
 SlStatus sl_cpu_measure_objects(SlDevice *device, const SlMeasureObjects *job)
 {
     SlExtent extent = job->voxels.extent;
-    memset(job->sums, 0, (size_t)job->labels * sizeof *job->sums);
+    memset(job->sums, 0, (size_t)job->slots * sizeof *job->sums);
     SL_PARALLEL_FOR(device, BAND_ROWS)
     for (int64_t row = 0; row < extent.depth * extent.height; row++)
         sl_survey_line(job, row_line(extent, row));

@@ -34,7 +34,7 @@ SlStatus sl_cuda_measure_objects(SlDevice *device, const SlMeasureObjects *job)
     SlExtent extent = job->voxels.extent;
     int strips = (int)sl_divide_up(extent.height, STRIP_ROWS);
     SlGrid grid = sl_grid_of_threads(extent.depth * strips * extent.width);
-    SL_TRY(sl_cuda_clear(device, job->sums, job->labels * sizeof(SlObjectSums)));
+    SL_TRY(sl_cuda_clear(device, job->sums, job->slots * sizeof(SlObjectSums)));
     SL_TRY(sl_cuda_launch(device, measure_columns<false>, grid, *job, strips));
     return sl_cuda_launch(device, measure_columns<true>, grid, *job, strips);
 }

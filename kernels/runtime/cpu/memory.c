@@ -32,8 +32,7 @@ static size_t read_size(const char *path, const char *label)
     return size;
 }
 
-/* The tightest limit from the group up to the root. What it uses is mostly file cache, which gives
- * way, so that is not taken off. */
+/* The tightest limit from the group up to the root. */
 static size_t group_limit(const char *mount, char *group, const char *name)
 {
     size_t limit = UNLIMITED;
@@ -65,6 +64,14 @@ static size_t groups_limit(void)
     return limit;
 }
 
+/* What a group uses is mostly file cache, which gives way, so only our own data are taken off. */
+static size_t group_memory_left(void)
+{
+    size_t limit = groups_limit();
+    size_t used = limit == UNLIMITED ? UNLIMITED : read_size("/proc/self/status", "RssAnon:");
+    return used == UNLIMITED ? limit : limit - least(used, limit);
+}
+
 static size_t address_space_left(void)
 {
     struct rlimit limit;
@@ -77,5 +84,5 @@ static size_t address_space_left(void)
 size_t sl_cpu_free_memory(size_t total)
 {
     return least(least(total, read_size("/proc/meminfo", "MemAvailable:")),
-                 least(groups_limit(), address_space_left()));
+                 least(group_memory_left(), address_space_left()));
 }

@@ -65,8 +65,8 @@ static bool check_share(int64_t wrong, int64_t count, double share, GError **err
 
 static bool check_values(const SlFindings *found, const SlFindings *expected, GError **error)
 {
-    for (guint i = 0; i < expected->values->len; i++) {
-        SlNamedValue named = g_array_index(expected->values, SlNamedValue, i);
+    for (guint i = 0; i < expected->results.values->len; i++) {
+        SlNamedValue named = g_array_index(expected->results.values, SlNamedValue, i);
         double value = sl_findings_value(found, named.name);
         if (!isnan(named.value) && !(fabs(value - named.value) <= VALUE_ERROR * fabs(named.value)))
             return sl_fail(error, SL_ERROR_DATA, _("%s is %s, but %s on the CPU"), named.name,

@@ -90,9 +90,9 @@ static bool stream(SlBenchTrial *trial, GError **error)
     sl_cache_clear(&trial->setup->engine->cache);
     g_auto(SlEvaluation) evaluation;
     sl_evaluation_begin(&evaluation, trial->setup->engine, trial->input, trial->recipe, NULL);
-    g_autoptr(SlTally) tally = sl_tally_new(evaluation.plan, steps);
+    g_autoptr(SlAccumulator) accumulator = sl_accumulator_new(evaluation.plan, steps);
     return sl_walk_slabs_into(&evaluation, sl_plan_node(evaluation.plan, steps - 1),
-                              (SlSpan){0, volume->shape.z}, tally,
+                              (SlSpan){0, volume->shape.z}, accumulator,
                               (SlSliceSink){keep_slices, volume}, NULL) == SL_OK ||
            sl_fail(error, SL_ERROR_DATA, "%s", evaluation.error->message);
 }

@@ -39,8 +39,8 @@ static bool offers_picture(SlShowSwitch *self, const SlFrame *frame)
         sl_document_get_step(self->document, sl_document_get_view(self->document).content.step);
     g_autofree SlOutline *outline = sl_document_get_outline(self->document);
     const SlFindings *findings = sl_document_get_findings(self->document, frame->asked_step);
-    bool has_objects =
-        findings && findings->table && frame->is_on_input && frame->info.kind == SL_KIND_LABELS;
+    bool has_objects = findings && findings->results.table && frame->is_on_input &&
+                       frame->info.kind == SL_KIND_LABELS;
     return (step && !step->is_bypassed && step->op->draws_on_input) || outline || has_objects ||
            frame->view.content.show == SL_SHOW_PICTURE ||
            sl_document_get_point_param(self->document);

@@ -1,7 +1,7 @@
 /* The document's way out to files. */
 #include "core/io/common/file.h"
 #include "core/io/common/output.h"
-#include "core/io/text/text.h"
+#include "core/io/text/csv.h"
 #include "core/recipe/recipe-file.h"
 #include "ui/gtk/document/document-private.h"
 
@@ -74,10 +74,10 @@ void sl_document_export_profile(SlDocument *self, const char *path)
     if (!self->panel_data->profile)
         return;
     g_autoptr(GError) error = NULL;
-    g_autofree char *text = sl_table_to_csv(self->panel_data->profile);
     g_autoptr(SlOutput) output =
         sl_document_may_write(self, path, &error) ? sl_output_new(path, &error) : NULL;
-    if (output && sl_output_write_text(output, text, &error) && sl_output_commit(output, &error))
+    if (output && sl_csv_write_table(output, self->panel_data->profile, &error) &&
+        sl_output_commit(output, &error))
         sl_document_tell_saved(self, path);
     else
         g_signal_emit_by_name(self, "problem", _("Could Not Export"), error->message);

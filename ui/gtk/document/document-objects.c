@@ -56,7 +56,7 @@ static bool read_object(SlDocument *self, const double *cells, Columns columns, 
 static const SlTable *table_in_view(SlDocument *self)
 {
     const SlFindings *findings = sl_document_get_findings(self, self->view.content.step);
-    return findings ? findings->table : NULL;
+    return findings ? findings->results.table : NULL;
 }
 
 static void show_slice_of(SlDocument *self, const double *cells, Columns columns)
@@ -77,10 +77,8 @@ static void show_slice_of(SlDocument *self, const double *cells, Columns columns
 static void set_choice(SlDocument *self, const SlTable *table, int64_t row)
 {
     g_clear_pointer(&self->chosen, sl_table_unref);
-    if (row >= 0) {
-        self->chosen = sl_table_new((const char *const *)table->names);
-        sl_table_add_row(self->chosen, sl_table_row(table, row));
-    }
+    if (row >= 0)
+        self->chosen = sl_table_copy(table, row, 1);
     g_signal_emit_by_name(self, "row-chosen");
 }
 

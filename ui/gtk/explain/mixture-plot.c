@@ -221,7 +221,8 @@ static void update(SlMixturePlot *self)
     const SlFindings *findings =
         is_mixture ? frame->steps[frame->view.content.step].findings : NULL;
     g_clear_pointer(&self->classes, sl_table_unref);
-    self->classes = findings && findings->table ? sl_table_ref(findings->table) : NULL;
+    self->classes =
+        findings && findings->results.table ? sl_table_ref(findings->results.table) : NULL;
     gtk_widget_queue_draw(GTK_WIDGET(self));
 }
 

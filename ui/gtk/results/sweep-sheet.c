@@ -94,8 +94,8 @@ static void list_numbers(SlSweepSheet *self, const GPtrArray *last)
     int column = chosen ? sl_table_find(self->table, gtk_string_object_get_string(chosen)) : -1;
     for (guint step = last->len; column < 1 && step-- > 0;) {
         const SlFindings *findings = last->pdata[step];
-        if (findings && (findings->values->len > 0 || findings->table))
-            column = self->table->columns - (int)MAX(findings->values->len, 1);
+        if (findings && (findings->results.values->len > 0 || findings->results.table))
+            column = self->table->columns - (int)MAX(findings->results.values->len, 1);
     }
     g_autoptr(GtkStringList) names =
         gtk_string_list_new((const char *const *)self->table->names + 1);
@@ -116,7 +116,7 @@ static bool gives_a_curve(SlSweepSheet *self, int step, const SlFindings *findin
         return false;
     bool echoes =
         step == self->sweep.step && !isnan(sl_findings_value(findings, self->sweep.param->key));
-    return findings->values->len > (guint)echoes || findings->table;
+    return findings->results.values->len > (guint)echoes || findings->results.table;
 }
 
 /* `frame` may be NULL. */
@@ -132,7 +132,7 @@ static void add_result(SlSweepSheet *self, const SlFrame *frame, const char *err
     g_ptr_array_add(self->findings, found);
     g_autoptr(SlTable) earlier = self->table;
     self->table = sl_sweep_tabulate(&self->sweep, recipe, self->values, self->findings);
-    bool has_numbers = self->table->columns > 1;
+    bool has_numbers = self->table && self->table->columns > 1;
     if (has_numbers && (!earlier || earlier->columns != self->table->columns))
         list_numbers(self, found);
     for (guint step = 0; has_numbers && step < found->len; step++)

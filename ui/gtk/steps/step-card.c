@@ -110,12 +110,13 @@ static void update_time(SlStepCard *self, const SlFindings *findings)
 {
     const SlDeviceStatus *device = sl_document_get_device(self->document);
     g_autoptr(GString) text = g_string_new(NULL);
-    if (findings && device && findings->ran_on_cuda != device->is_cuda)
-        g_string_append(text, findings->ran_on_cuda ? "CUDA " : "CPU ");
-    if (findings && findings->ms >= 1000)
-        g_string_append_printf(text, _("%.1f s"), findings->ms / 1000);
-    else if (findings && !isnan(findings->ms))
-        g_string_append_printf(text, _("%.*f ms"), findings->ms < 10, findings->ms);
+    if (findings && device && findings->diagnostics.ran_on_cuda != device->is_cuda)
+        g_string_append(text, findings->diagnostics.ran_on_cuda ? "CUDA " : "CPU ");
+    if (findings && findings->diagnostics.ms >= 1000)
+        g_string_append_printf(text, _("%.1f s"), findings->diagnostics.ms / 1000);
+    else if (findings && !isnan(findings->diagnostics.ms))
+        g_string_append_printf(text, _("%.*f ms"), findings->diagnostics.ms < 10,
+                               findings->diagnostics.ms);
     gtk_inscription_set_text(self->time, text->str);
 }
 
@@ -129,8 +130,8 @@ static void update_findings(SlStepCard *self, const SlFindings *findings)
 {
     g_autoptr(GString) values = g_string_new(NULL);
     g_autoptr(GString) notes = g_string_new(NULL);
-    for (guint i = 0; findings && i < findings->values->len; i++) {
-        SlNamedValue named = g_array_index(findings->values, SlNamedValue, i);
+    for (guint i = 0; findings && i < findings->results.values->len; i++) {
+        SlNamedValue named = g_array_index(findings->results.values, SlNamedValue, i);
         const SlHint *in_field = sl_findings_hint(findings, named.name);
         if (isnan(named.value) || (in_field && in_field->value[0] == named.value))
             continue;
@@ -139,23 +140,23 @@ static void update_findings(SlStepCard *self, const SlFindings *findings)
                                sl_number_format_readout(named.value).text);
     }
     g_strdelimit(values->str, "_", ' ');
-    if (findings && findings->table && !self->op->plot_x) {
-        int64_t rows = findings->table->rows;
+    if (findings && findings->results.table && !self->op->plot_x) {
+        int64_t rows = findings->results.table->rows;
         start_line(values);
         g_string_append_printf(
             values, g_dngettext(GETTEXT_PACKAGE, "table: %lld row", "table: %lld rows", rows),
             (long long)rows);
     }
-    for (guint i = 0; findings && i < findings->notes->len; i++) {
+    for (guint i = 0; findings && i < findings->diagnostics.notes->len; i++) {
         start_line(notes);
-        g_string_append(notes, findings->notes->pdata[i]);
+        g_string_append(notes, findings->diagnostics.notes->pdata[i]);
     }
     /* A first iteration makes no curve yet; the plot must not vanish and move the steps below. */
-    bool is_starting =
-        findings && findings->table && findings->table->rows < 2 && isnan(findings->ms);
+    bool is_starting = findings && findings->results.table && findings->results.table->rows < 2 &&
+                       isnan(findings->diagnostics.ms);
     if (!is_starting)
-        sl_plot_show(self->plot, findings ? findings->table : NULL, self->op);
-    sl_label_show(self->reading, findings ? findings->reading : NULL);
+        sl_plot_show(self->plot, findings ? findings->results.table : NULL, self->op);
+    sl_label_show(self->reading, findings ? findings->diagnostics.reading : NULL);
     sl_label_show(self->values, values->str);
     sl_label_show(self->notes, notes->str);
 }

@@ -58,7 +58,7 @@ static void update_table(SlViewer *self)
     /* Coming and going during a run would resize the canvas again and again. */
     if (!findings && sl_document_get_activity(self->document).is_pending)
         return;
-    SlTable *table = findings ? findings->table : NULL;
+    SlTable *table = findings ? findings->results.table : NULL;
     bool is_shown = table && gtk_toggle_button_get_active(self->table_button);
     gtk_widget_set_visible(GTK_WIDGET(self->table_button), table != NULL);
     gtk_widget_set_visible(self->table_pane, is_shown);

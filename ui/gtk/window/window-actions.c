@@ -217,7 +217,7 @@ void sl_window_update_actions(SlWindow *self)
     } states[] = {
         {"win.export", has_input},
         {"win.export-values-png", has_input},
-        {"win.export-table", findings && findings->table},
+        {"win.export-table", findings && findings->results.table},
         {"win.export-profile", sl_document_get_panel_data(document)->profile != NULL},
         {"win.figure", has_picture},
         {"win.copy", has_picture},

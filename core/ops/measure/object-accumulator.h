@@ -1,0 +1,27 @@
+/* Sums over each labelled object, slab by slab. Time and memory follow the number of objects, and
+ * not their labels. */
+#pragma once
+
+#include "core/ops/common/selection.h"
+
+typedef struct {
+    uint32_t label;
+    float min, max;
+    int64_t count, first_z, last_z;
+    double x, y, z, total; /* `total` is NaN if an intensity is not finite */
+} SlObject;
+
+/* It starts as {0}. */
+typedef struct {
+    SL_LIST(SlObject) list; /* an object has an entry from each slab until they are merged */
+    int64_t merged;         /* the length after the last merge */
+} SlObjectAccumulator;
+
+void sl_object_accumulator_clear(SlObjectAccumulator *objects);
+
+/* `intensity` is on the device, with its slices `stride` apart. A failure adds nothing. */
+SlStatus sl_object_accumulator_add(SlObjectAccumulator *objects, SlRun *run,
+                                   const SlSelection *slab, const float *intensity, int64_t stride);
+
+/* Leaves one entry for each object, by rising label. */
+SL_MUST_CHECK SlStatus sl_object_accumulator_merge(SlObjectAccumulator *objects);
