@@ -11,6 +11,5 @@ cuda_sources += files(
   'cuda/copy.cu',
   'cuda/device.cu',
   'cuda/fft.cu',
-  'cuda/sort.cu',
   'cuda/sum.cu',
 )

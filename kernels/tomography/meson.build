@@ -7,6 +7,7 @@ cpu_sources += files(
   'cpu/paganin.c',
   'cpu/projection.c',
   'cpu/sinogram.c',
+  'cpu/sort-columns.c',
   'cpu/stripes.c',
   'gridding.c',
   'lattice.c',
@@ -22,5 +23,6 @@ cuda_sources += files(
   'cuda/paganin.cu',
   'cuda/projection.cu',
   'cuda/sinogram.cu',
+  'cuda/sort-columns.cu',
   'cuda/stripes.cu',
 )
