@@ -27,6 +27,7 @@ struct SlCudaDevice : SlDevice {
     int index, multiprocessors;
     int shared_limit; /* bytes for one block; at least 64 KiB */
     cudaStream_t stream;
+    bool has_pools;   /* a virtual GPU may have none */
     cudaMemPool_t pool;
     cudaEvent_t paced;
     SlStaging staging;
@@ -62,6 +63,10 @@ SlStatus sl_cuda_allocate_zeros(SlBuffer *buffer, SlDevice *device, int64_t coun
 SlStatus sl_cuda_sum_rows(SlDevice *device, const double *partial, int rows, int64_t count,
                           double *sums);
 
+/* Lets the kernel have all the shared memory that the GPU offers a block. The limit belongs to the
+ * kernel and not to a launch, so every engine on that GPU must set the same. */
+SlStatus sl_cuda_allow_shared_memory(SlDevice *device, const void *kernel);
+
 /* Grids are one-dimensional, since the other dimensions end at 65535. */
 struct SlGrid {
     int64_t blocks;
@@ -80,9 +85,7 @@ SlStatus sl_cuda_launch(SlDevice *device, void (*kernel)(Parameters...), SlGrid 
         return SL_OUT_OF_MEMORY;
     cudaStream_t stream = sl_cuda(device)->stream;
     if (grid.shared_bytes > SHARED_WITHOUT_ASKING)
-        SL_TRY(sl_cuda_check(
-            device, cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                         (int)grid.shared_bytes)));
+        SL_TRY(sl_cuda_allow_shared_memory(device, (const void *)kernel));
     kernel<<<(unsigned)grid.blocks, grid.threads, grid.shared_bytes, stream>>>(arguments...);
     return sl_cuda_check(device, cudaGetLastError());
 }

@@ -4,6 +4,7 @@
 #include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <utility>
 
 SlStatus sl_cuda_check(SlDevice *device, cudaError_t error)
@@ -38,6 +39,17 @@ SlStatus sl_cuda_allocate_zeros(SlBuffer *buffer, SlDevice *device, int64_t coun
     return sl_cuda_clear(device, buffer->data, buffer->bytes);
 }
 
+SlStatus sl_cuda_allow_shared_memory(SlDevice *device, const void *kernel)
+{
+    cudaFuncAttributes attributes;
+    SL_TRY(sl_cuda_check(device, cudaFuncGetAttributes(&attributes, kernel)));
+    int bytes = sl_cuda(device)->shared_limit - (int)attributes.sharedSizeBytes;
+    if (attributes.maxDynamicSharedSizeBytes == bytes)
+        return SL_OK;
+    return sl_cuda_check(
+        device, cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes));
+}
+
 namespace
 {
 
@@ -48,21 +60,31 @@ void *allocate(SlDevice *device, size_t bytes)
         if (spare.data && spare.bytes == bytes)
             return std::exchange(spare.data, nullptr);
     void *data = nullptr;
-    cudaError_t error = cudaMallocFromPoolAsync(&data, bytes, cuda->pool, cuda->stream);
+    if (device->memory_used + bytes > device->memory_total)
+        return nullptr;
+    cudaError_t error = cuda->pool ? cudaMallocFromPoolAsync(&data, bytes, cuda->pool, cuda->stream)
+                                   : cudaMalloc(&data, bytes);
     return sl_cuda_check(device, error) == SL_OK ? data : nullptr;
 }
 
 void free_spare(SlCudaDevice *cuda, SlBuffer *spare)
 {
-    if (spare->data)
-        sl_cuda_check(cuda, cudaFreeAsync(std::exchange(spare->data, nullptr), cuda->stream));
+    void *data = std::exchange(spare->data, nullptr);
+    if (data && cuda->pool) {
+        sl_cuda_check(cuda, cudaFreeAsync(data, cuda->stream));
+    } else if (data) {
+        sl_cuda_check(cuda, cudaStreamSynchronize(cuda->stream)); /* kernels may still use it */
+        sl_cuda_check(cuda, cudaFree(data));
+    }
 }
 
 void release(SlDevice *device, void *data, size_t bytes)
 {
     SlCudaDevice *cuda = sl_cuda(device);
     SlBuffer buffer = {device, data, bytes};
-    if (bytes <= cuda->memory_budget / 16 / SlCudaDevice::SPARES)
+    /* Without a pool each release waits for the GPU, so larger buffers are worth keeping. */
+    size_t room = cuda->memory_budget / (cuda->pool ? 16 : 4);
+    if (bytes <= room / SlCudaDevice::SPARES)
         std::swap(buffer, cuda->spares[cuda->released++ % SlCudaDevice::SPARES]);
     free_spare(cuda, &buffer);
 }
@@ -77,7 +99,7 @@ void trim(SlDevice *device)
 {
     for (SlBuffer &spare : sl_cuda(device)->spares)
         free_spare(sl_cuda(device), &spare);
-    if (finish(device) == SL_OK)
+    if (finish(device) == SL_OK && sl_cuda(device)->pool)
         sl_cuda_check(device, cudaMemPoolTrimTo(sl_cuda(device)->pool, 0));
 }
 
@@ -106,6 +128,29 @@ __global__ void do_nothing()
 {
 }
 
+/* For tests: makes the GPU pass for a smaller one. No limit is ever raised. */
+SlStatus lower_limits(SlCudaDevice *cuda)
+{
+    const char *text = getenv("SLICELENS_GPU_LIMITS");
+    if (!text || !*text)
+        return SL_OK;
+    int shared_kib, multiprocessors, memory_mib, pools, length = 0;
+    sscanf(text, "shared=%6dK,multiprocessors=%6d,memory=%9dM,pools=%1d%n", &shared_kib,
+           &multiprocessors, &memory_mib, &pools, &length);
+    if (length == 0 || text[length] || shared_kib < 64 || multiprocessors < 1 || memory_mib < 1) {
+        snprintf(cuda->failure, sizeof cuda->failure, "%s",
+                 "SLICELENS_GPU_LIMITS is not like shared=64K,multiprocessors=30,memory=6144M,pools=0");
+        return SL_DEVICE_LOST;
+    }
+    cuda->shared_limit = std::min(cuda->shared_limit, shared_kib << 10);
+    cuda->multiprocessors = std::min(cuda->multiprocessors, multiprocessors);
+    cuda->memory_total = std::min(cuda->memory_total, (size_t)memory_mib << 20);
+    cuda->has_pools = cuda->has_pools && pools;
+    size_t used = strlen(cuda->name);
+    snprintf(cuda->name + used, sizeof cuda->name - used, " (limited)");
+    return SL_OK;
+}
+
 SlStatus describe(SlCudaDevice *cuda)
 {
     cudaDeviceProp properties;
@@ -115,12 +160,17 @@ SlStatus describe(SlCudaDevice *cuda)
     snprintf(cuda->name, sizeof cuda->name, "%.*s", (int)sizeof cuda->name - 1, properties.name);
     cuda->multiprocessors = properties.multiProcessorCount;
     cuda->shared_limit = (int)properties.sharedMemPerBlockOptin;
+    int pools = 0;
+    SL_TRY(sl_cuda_check(
+        cuda, cudaDeviceGetAttribute(&pools, cudaDevAttrMemoryPoolsSupported, cuda->index)));
+    cuda->has_pools = pools;
+    SL_TRY(lower_limits(cuda));
     int kilohertz = 0, lanes = 10 * properties.major + properties.minor > 80 ? 128 : 64;
     SL_TRY(
         sl_cuda_check(cuda, cudaDeviceGetAttribute(&kilohertz, cudaDevAttrClockRate, cuda->index)));
     cuda->peak_flops = 2e3 * kilohertz * lanes * cuda->multiprocessors;
     /* The rest is for the desktop, loaded code and the pool's rounding. */
-    cuda->memory_budget = memory_free / 4 * 3;
+    cuda->memory_budget = std::min(memory_free, cuda->memory_total) / 4 * 3;
     return SL_OK;
 }
 
@@ -140,7 +190,8 @@ SlStatus start(SlCudaDevice *cuda)
 {
     SL_TRY(sl_cuda_check(cuda, cudaSetDevice(cuda->index)));
     SL_TRY(describe(cuda));
-    SL_TRY(create_pool(cuda));
+    if (cuda->has_pools)
+        SL_TRY(create_pool(cuda));
     SL_TRY(sl_cuda_check(cuda, cudaStreamCreateWithFlags(&cuda->stream, cudaStreamNonBlocking)));
     SL_TRY(sl_cuda_check(cuda, cudaEventCreateWithFlags(&cuda->paced, cudaEventDisableTiming)));
     for (cudaEvent_t &event : cuda->staging.slot_done)
