@@ -1,10 +1,10 @@
-/* Lays out a network of exchanges that finds the medians of a group of neighbouring boxes. Those of
- * small boxes become code during the build, and the CPU interprets larger ones. */
+/* Lays out a network of exchanges that finds the medians of a group of neighbouring boxes. The build
+ * writes them out as code. */
 #pragma once
 
 #include "kernels/runtime/common.h"
 
-#define SL_MAX_GROUPED 64
+#define SL_MAX_GROUPED 8
 #define SL_UNUSED_VALUE (-1)
 
 typedef struct {

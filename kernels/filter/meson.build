@@ -6,11 +6,9 @@ cpu_sources += files(
   'cpu/filter.c',
   'cpu/fourier.c',
   'cpu/median-compiled.c',
-  'cpu/median-interpreted.c',
   'cpu/median-ranks.c',
   'cpu/median.c',
   'cpu/morphology.c',
-  'median-network.c',
 )
 cuda_sources += files(
   'cuda/deconvolution.cu',

@@ -5,13 +5,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* Larger groups share more work. The least boxes are bound by memory and gain nothing from that,
- * and for the largest the group shrinks to keep the code to some 5000 operations. */
+/* Larger groups share more work. The smallest boxes are bound by memory and gain nothing from that. */
 static const SlMedianGroup groups[] = {
-    {1, 1, 1, 1, 4},   {2, 2, 1, 1, 4},   {3, 3, 1, 1, 4},   {4, 4, 1, 1, 8},   {5, 5, 1, 2, 4},
-    {6, 6, 1, 2, 4},   {7, 7, 1, 2, 4},   {8, 8, 1, 2, 4},   {9, 9, 1, 2, 4},   {10, 10, 1, 2, 4},
-    {11, 11, 1, 2, 4}, {12, 12, 1, 2, 4}, {13, 13, 1, 2, 3}, {14, 14, 1, 2, 3}, {2, 2, 2, 1, 4},
-    {3, 3, 3, 2, 4},   {4, 4, 4, 2, 4},   {5, 5, 5, 2, 2},   {6, 6, 6, 2, 2},
+    {1, 1, 1, 1, 4}, {2, 2, 1, 1, 4}, {3, 3, 1, 1, 4}, {4, 4, 1, 1, 8},
+    {5, 5, 1, 2, 4}, {6, 6, 1, 2, 4}, {7, 7, 1, 2, 4}, {3, 3, 3, 2, 4},
 };
 
 /* A key is loaded just before its first use, which keeps few values alive. */

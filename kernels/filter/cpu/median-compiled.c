@@ -11,7 +11,7 @@
 #define LAYOUT(side, across)                                                                       \
     ((SlKeyLayout){across, ROW_PITCH / (across), ROW_PITCH, (TILE_HEIGHT - 1 + (side)) * ROW_PITCH})
 
-/* A second copy, for processors without AVX2, would take minutes to compile. They interpret. */
+/* Processors without AVX2 go by ranks. */
 #ifdef __x86_64__
 #define NETWORK_TARGET __attribute__((target("avx2")))
 #define CAN_RUN_NETWORKS __builtin_cpu_supports("avx2")

@@ -1,5 +1,4 @@
-/* Small boxes go through compiled networks, larger ones through one that is built for them and
- * interpreted, and the rest by ranks. */
+/* Small boxes go through compiled networks, and all others by ranks. */
 #include "kernels/filter/cpu/median.h"
 #include "kernels/filter/kernels.h"
 
@@ -46,8 +45,6 @@ SL_VECTORIZED static void load_keys(const SlMedian *job, SlMedianTile tile, int 
                      tile.left - job->x.before, columns, layout.across == 1 ? line : whole);
             if (layout.across == 2)
                 split_phases(whole, columns, 2, layout.phase_pitch, line);
-            else if (layout.across == 4)
-                split_phases(whole, columns, 4, layout.phase_pitch, line);
         }
     }
 }
@@ -82,8 +79,6 @@ SlStatus sl_cpu_median_of_tiles(SlDevice *device, const SlMedian *job, SlMedianM
 SlStatus sl_cpu_median(SlDevice *device, const SlMedian *job)
 {
     SlMedianMethod compiled = sl_cpu_compiled_median(job);
-    SlStatus status = compiled.filter ? sl_cpu_median_of_tiles(device, job, compiled)
-                                      : sl_cpu_interpret_median(device, job);
-    /* Networks take up to a few megabytes, and ranks far less for such boxes. */
-    return status == SL_OUT_OF_MEMORY ? sl_cpu_median_by_ranks(device, job) : status;
+    return compiled.filter ? sl_cpu_median_of_tiles(device, job, compiled)
+                           : sl_cpu_median_by_ranks(device, job);
 }

@@ -21,14 +21,12 @@ typedef struct {
 
 SlStatus sl_cpu_median_of_tiles(SlDevice *device, const SlMedian *job, SlMedianMethod method);
 
-/* The keys that the tile's boxes reach, in 1, 2 or 4 phases. With several, `columns` is a multiple
- * of their number and at most SL_MAX_PHASED_KEYS. */
+/* The keys that the tile's boxes reach, in 1 or 2 phases. With two, `columns` is even
+ * and at most SL_MAX_PHASED_KEYS. */
 #define SL_MAX_PHASED_KEYS 1056
 void sl_cpu_load_keys(const SlMedian *job, SlMedianTile tile, int columns, int rows,
                       SlKeyLayout layout, int32_t *keys);
 
 /* Its filter is NULL if no network was compiled for the box. */
 SlMedianMethod sl_cpu_compiled_median(const SlMedian *job);
-/* SL_OUT_OF_MEMORY also for a box that is too large for a network. */
-SlStatus sl_cpu_interpret_median(SlDevice *device, const SlMedian *job);
 SlStatus sl_cpu_median_by_ranks(SlDevice *device, const SlMedian *job);

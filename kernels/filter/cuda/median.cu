@@ -1,5 +1,5 @@
-/* Small boxes go through sorting networks, most others by ranks, and the rest bisect the range of
- * their keys. */
+/* Small boxes go through sorting networks, and others by ranks. A box that no tile of ranks holds
+ * bisects the range of its keys. */
 #include "kernels/filter/cuda/filter.cuh"
 #include "kernels/filter/kernels.h"
 #include "kernels/filter/median-networks.h"
@@ -7,15 +7,8 @@
 namespace
 {
 
-constexpr int MAX_NETWORK_SIDE = 12; /* beyond it, ranks are faster */
 constexpr int WARPS = SL_BLOCK_THREADS / SL_WARP;
-constexpr int TILE_WIDTH = 64;
-
-/* All the slices of a tile must fit in 48 KiB of shared memory. */
-__host__ __device__ constexpr int tile_height(int depth)
-{
-    return depth <= 5 ? 32 : 16;
-}
+constexpr int TILE_WIDTH = 64, TILE_HEIGHT = 32;
 
 /* A warp loads whole rows. All loads come first, so that they overlap. */
 template <int ROWS, int COLUMNS>
@@ -55,8 +48,8 @@ template <int SIDE, int DEPTH, int ACROSS, int DOWN, auto FIND_MEDIANS>
 __global__ void __launch_bounds__(SL_BLOCK_THREADS)
     filter_by_network(const __grid_constant__ SlMedian job, SlTiles tiles)
 {
-    constexpr int RUN = TILE_WIDTH * tile_height(DEPTH) / SL_BLOCK_THREADS / ACROSS;
-    constexpr int ROWS = tile_height(DEPTH) + SIDE - 1;
+    constexpr int RUN = TILE_WIDTH * TILE_HEIGHT / SL_BLOCK_THREADS / ACROSS;
+    constexpr int ROWS = TILE_HEIGHT + SIDE - 1;
     /* Whole groups in a row let a thread load its keys in pairs. */
     constexpr int COLUMNS = (TILE_WIDTH + SIDE - 2 + ACROSS) / ACROSS * ACROSS;
     __shared__ __align__(16) int32_t tile[DEPTH][ROWS][COLUMNS];
@@ -83,16 +76,6 @@ __global__ void __launch_bounds__(SL_BLOCK_THREADS)
         for (int x = 0; x < ACROSS; x++)
             if (y < rows && x < columns)
                 result[y * width + x] = medians[y * ACROSS + x];
-}
-
-using Network = void (*)(SlMedian, SlTiles);
-
-template <int SIDE, int DEPTH, int ACROSS, int DOWN, auto FIND_MEDIANS> Network network_if_faster()
-{
-    if constexpr (SIDE <= MAX_NETWORK_SIDE)
-        return filter_by_network<SIDE, DEPTH, ACROSS, DOWN, FIND_MEDIANS>;
-    else
-        return nullptr;
 }
 
 /* Keys with their borders, as (slices, channel, rows, columns). */
@@ -186,16 +169,16 @@ SlStatus bisect(SlDevice *device, const SlMedian &job)
 
 SlStatus sl_cuda_median(SlDevice *device, const SlMedian *job)
 {
-    Network network = nullptr;
+    void (*network)(SlMedian, SlTiles) = nullptr;
 #define CHOOSE(side, depth, across, down)                                                          \
     if (sl_median_has_box(job, side, depth))                                                       \
-        network = network_if_faster<side, depth, across, down, sl_medians_##side##_##depth>();
+        network = filter_by_network<side, depth, across, down, sl_medians_##side##_##depth>;
     SL_MEDIAN_NETWORKS(CHOOSE)
     if (!network)
         return sl_cuda_prefers_ranks(device, *job) ? sl_cuda_median_by_ranks(device, *job)
                                                    : bisect(device, *job);
     SlTiles tiles = SlTiles::cover(job->x.result_length, job->y.result_length, TILE_WIDTH,
-                                   tile_height(job->z.taps));
+                                   TILE_HEIGHT);
     return sl_cuda_launch(
         device, network, {tiles.count((int64_t)job->z.result_length * job->channels)}, *job, tiles);
 }

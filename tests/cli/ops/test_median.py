@@ -66,7 +66,7 @@ def test_lone_missing_values_go(device, size):
 
 
 @pytest.mark.parametrize("size", [5, 9])
-def test_a_budget_too_small_for_the_networks(cli, size):
+def test_a_small_budget(cli, size):
     volume = noise(10, 20, 21)
     result = cli.compute(volume, f"median size={size} --threads 2 --memory 1M").image
     np.testing.assert_array_equal(result, ndimage.median_filter(volume, size))
