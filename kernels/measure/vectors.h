@@ -24,6 +24,11 @@ typedef struct {
     int share, shares;
 } SlCompareVectors;
 
+SL_BEGIN_C
+/* Whether OpenBLAS can be loaded. Without it the CPU's kernel fails. */
+bool sl_cpu_has_blas(void);
+SL_END_C
+
 /* Rows of tiles are dealt in turn, which evens out the triangle. */
 SL_INLINE bool sl_takes_tile_row(const SlCompareVectors *job, int tile_row)
 {

@@ -195,6 +195,8 @@ static SlStatus run_similarity(SlRun *run)
     const Params *params = run->params;
     const Setup *setup = run->prepared;
     int64_t samples = sl_box_samples(run->region.input, run->node->input->info.shape);
+    if (!run->device->is_cuda && !sl_cpu_has_blas())
+        return sl_run_fail(run, _("OpenBLAS (libopenblas.so.0) cannot be loaded; install it"));
     SlRange range;
     SL_TRY(sl_run_find_range(run, run->input, samples, &range));
     if (range.not_finite > 0)

@@ -4,13 +4,8 @@
 #include <dlfcn.h>
 #include <pthread.h>
 
-#define LANES 8
-/* Sums that are kept in registers, and vectors that are kept in the cache. */
-#define ROWS 4
-#define COLUMNS 3
+/* Vectors that are kept in the cache. */
 #define TILE 192
-
-typedef float Lanes __attribute__((vector_size(LANES * sizeof(float))));
 
 typedef struct {
     const SlCompareVectors *job;
@@ -24,7 +19,8 @@ enum {
     CBLAS_TRANSPOSED = 112
 };
 
-/* OpenBLAS's cblas_sgemm is faster than the loops here. They serve where it is not installed. */
+/* cblas_sgemm. OpenBLAS is loaded on first use, since loading starts a thread for each core and
+ * reserves memory for them all. */
 static void (*multiply_matrices)(int order, int a_form, int b_form, int rows, int columns,
                                  int depth, float gain, const float *a, int a_pitch, const float *b,
                                  int b_pitch, float kept, float *result, int result_pitch);
@@ -38,6 +34,13 @@ static void load_blas(void)
         return;
     set_threads(1);
     multiply_matrices = dlsym(library, "cblas_sgemm");
+}
+
+bool sl_cpu_has_blas(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load_blas);
+    return multiply_matrices != NULL;
 }
 
 static void prepare_vector(const Prepared *prepared, int64_t index)
@@ -54,35 +57,6 @@ static void prepare_vector(const Prepared *prepared, int64_t index)
             i < job->length ? sl_vector_component(job, source[i], inverse) : 0;
 }
 
-SL_INLINE const Lanes *lanes_of(const Prepared *prepared, int index, int64_t start)
-{
-    int64_t row = sl_min(index, prepared->job->count - 1);
-    return (const Lanes *)(const void *)(prepared->vectors + row * prepared->pitch + start);
-}
-
-SL_VECTORIZED static void add_products(const Prepared *prepared, int top, int left, int64_t start,
-                                       double *products)
-{
-    const Lanes *rows[ROWS], *columns[COLUMNS];
-    for (int i = 0; i < ROWS; i++)
-        rows[i] = lanes_of(prepared, top + i, start);
-    for (int j = 0; j < COLUMNS; j++)
-        columns[j] = lanes_of(prepared, left + j, start);
-    Lanes sums[ROWS * COLUMNS] = {0};
-    int64_t rest = prepared->pitch - start;
-    for (int64_t k = 0; k < (rest < SL_VECTOR_STRETCH ? rest : SL_VECTOR_STRETCH) / LANES; k++) {
-#pragma GCC unroll 12
-        for (int i = 0; i < ROWS * COLUMNS; i++)
-            sums[i] += rows[i / COLUMNS][k] * columns[i % COLUMNS][k];
-    }
-#pragma GCC unroll 12
-    for (int i = 0; i < ROWS * COLUMNS; i++) {
-        Lanes sum = sums[i];
-        products[i / COLUMNS * TILE + i % COLUMNS] +=
-            ((sum[0] + sum[4]) + (sum[1] + sum[5])) + ((sum[2] + sum[6]) + (sum[3] + sum[7]));
-    }
-}
-
 typedef struct {
     double products[TILE][TILE];
     float stretch[TILE][TILE];
@@ -93,13 +67,6 @@ static void add_stretch(const Prepared *prepared, int top, int left, int64_t sta
     int height = sl_min(TILE, prepared->job->count - top),
         width = sl_min(TILE, prepared->job->count - left);
     int64_t pitch = prepared->pitch;
-    if (!multiply_matrices || pitch > INT32_MAX) {
-        for (int i = 0; i < height; i += ROWS)
-            for (int j = 0; j < width; j += COLUMNS)
-                add_products(prepared, top + i, left + j, start,
-                             &tile->products[0][0] + (i * TILE + j));
-        return;
-    }
     const float *vectors = prepared->vectors + start;
     multiply_matrices(CBLAS_ROW_MAJOR, CBLAS_AS_IS, CBLAS_TRANSPOSED, height, width,
                       sl_min((int)(pitch - start), SL_VECTOR_STRETCH), 1, vectors + top * pitch,
@@ -133,8 +100,10 @@ static void compare_tile(const Prepared *prepared, int top, int left, Tile *tile
 
 SlStatus sl_cpu_compare_vectors(SlDevice *device, const SlCompareVectors *job)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, load_blas);
+    if (!sl_cpu_has_blas())
+        return SL_FAILED;
+    if (sl_vector_pitch(job) > INT32_MAX) /* BLAS counts in 32 bits */
+        return SL_OUT_OF_MEMORY;
     SL_SCRATCH vectors = {0};
     SL_SCRATCH sizes = {0};
     SL_SCRATCH tiles = {0};

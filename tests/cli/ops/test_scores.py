@@ -169,10 +169,12 @@ def test_a_hundred_thousand_vectors(gpu):
     assert result.values["auc"] == pytest.approx(stats.norm.cdf(16 / 17), abs=0.005)
 
 
-def test_similarity_without_openblas(cli):
-    cli.save("in.npy", noise(203, 4500) - 100)
-    cli.succeed(
-        "run in.npy similarity --backend cpu -o out.npy", **cli.without_library("libopenblas.so.0")
-    )
-    rows = cli.load("in.npy").astype(float)
-    assert_close(cli.load("out.npy"), 1 - distance.cdist(rows, rows, "cosine"), 3e-6)
+def test_similarity_of_long_vectors(device):
+    rows = noise(203, 4500) - 100
+    expected = 1 - distance.cdist(rows.astype(float), rows.astype(float), "cosine")
+    assert_close(device.compute(rows, "similarity").image, expected, 3e-6)
+
+
+def test_similarity_says_that_openblas_is_missing(cli):
+    line = f"run {cli.save('in.npy', noise(5, 9))} similarity --backend cpu -o out.npy"
+    cli.fail(1, line, "OpenBLAS", **cli.without_library("libopenblas.so.0"))
