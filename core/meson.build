@@ -23,6 +23,7 @@ subdir('session')
 core_dep = declare_dependency(
   link_with: static_library('core', core_sources,
     c_args: '-fopenmp-simd',
+    link_whole: formula_library,
     dependencies: [io_dep, kernels_dep]),
   dependencies: [io_dep, kernels_dep],
 )

@@ -65,7 +65,6 @@ core_sources += files(
   'tomography/em.c',
   'tomography/flat-field.c',
   'tomography/frame-mean.c',
-  'tomography/minus-log.c',
   'tomography/paganin.c',
   'tomography/projector.c',
   'tomography/radon.c',
@@ -74,4 +73,17 @@ core_sources += files(
   'tomography/remove-outliers.c',
   'tomography/remove-stripes.c',
   'tomography/scan.c',
+)
+
+# Files with an SL_FORMULA, which are compiled for both back ends.
+formula_sources = files(
+  'tomography/minus-log.c',
+)
+
+formula_library = static_library('formulas', formula_sources,
+  has_cuda ? compile_cuda.process(formula_sources,
+    extra_args: ['-x', 'cu', '-include', 'kernels/point/cuda/formula.cuh']) : [],
+  c_args: [vector_args, '-ffp-contract=fast', has_cuda ? '-DSL_HAS_CUDA' : []],
+  include_directories: root_include,
+  dependencies: [glib_deps, cpu_deps],
 )

@@ -5,8 +5,6 @@
 
 /* How far along its row a bad sample looks for good ones. */
 #define SL_REPAIR_REACH 8
-/* Bounds the attenuation at 13.8. */
-#define SL_MIN_TRANSMISSION 1e-6F
 
 /* (source - dark) / (flat - dark). Row r of the source uses row r mod field_rows of the fields. */
 typedef struct {
@@ -50,10 +48,3 @@ SL_INLINE float sl_repair_sample(const float *row, const float *flat, const floa
         return sum / count;
     return sl_is_live_pixel(flat[x], dark[x]) && row[x] < dark[x] ? 0.0F : 1.0F;
 }
-
-/* -ln max(source, SL_MIN_TRANSMISSION); NaN stays NaN. */
-typedef struct {
-    const float *source;
-    float *result;
-    int64_t count;
-} SlMinusLog;

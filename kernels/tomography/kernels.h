@@ -10,7 +10,6 @@
 
 #define SL_TOMOGRAPHY_KERNELS(K)                                                                   \
     K(flat_field, SlFlatField)                                                                     \
-    K(minus_log, SlMinusLog)                                                                       \
     K(remove_outliers, SlRemoveOutliers)                                                           \
     K(fill_gaps, SlFillGaps)                                                                       \
     K(column_roughness, SlColumnRoughness)                                                         \

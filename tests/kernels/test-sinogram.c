@@ -34,21 +34,6 @@ static void test_flat_field(Trial *trial)
     g_assert_cmpint(counts[1], ==, bad);
 }
 
-static void test_minus_log(Trial *trial)
-{
-    static const float special[] = {1, 0, -1, NAN, INFINITY, -INFINITY, FLT_MIN};
-    int count = pick_length(trial, 50000);
-    float *source = noise(trial, count, -15, 5);
-    double *expected = ZEROS(trial, double, count);
-    for (int i = 0; i < count; i++) {
-        source[i] = i < (int)G_N_ELEMENTS(special) ? special[i] : expf(source[i]);
-        expected[i] = isnan(source[i]) ? NAN : -log(fmax(source[i], 1e-6));
-    }
-    SlMinusLog job = {UPLOAD(trial, source, count), OUTPUT(trial, count), count};
-    RUN(trial, minus_log, &job);
-    assert_close(trial, FETCH(trial, job.result, count), expected, count, 2e-6);
-}
-
 /* The source at any bin: weighted, and fading outside the detector. */
 static double extended(const SlSinogramFilter *job, const float *row, const float *weights, int bin)
 {
@@ -142,7 +127,6 @@ static void test_em_update(Trial *trial)
 void add_sinogram_tests(void)
 {
     add_trials("/sinogram/flat-field", 20, test_flat_field);
-    add_trials("/sinogram/minus-log", 10, test_minus_log);
     add_trials("/sinogram/filter", 30, test_filter);
     add_trials("/sinogram/em-residual", 20, test_em_residual);
     add_trials("/sinogram/em-update", 10, test_em_update);

@@ -1,5 +1,13 @@
+#include "kernels/point/formula.h"
+
+/* The floor bounds the attenuation at 13.8, and NaN stays NaN. */
+SL_FORMULA(minus_log)
+{
+    return 0 - sl_formula_log(sl_maxf(1e-6F, value));
+}
+
+#ifndef __CUDACC__
 #include "core/ops/common/planes.h"
-#include "kernels/tomography/kernels.h"
 
 static bool prepare(SlNode *node, G_GNUC_UNUSED GError **error)
 {
@@ -17,7 +25,7 @@ static SlStatus run_minus_log(SlRun *run)
         sl_findings_add_note(run->findings, _("these are raw counts; put flat-field first"));
     if (range.min <= 0)
         sl_findings_add_note(run->findings, _("values of 0 or less were taken as 1e-6"));
-    return SL_KERNEL(run, minus_log, &(SlMinusLog){run->input, run->output, count});
+    return SL_KERNEL(run, minus_log, &(SlFormula){run->input, run->output, .count = count});
 }
 
 const SlOp sl_op_minus_log = {
@@ -35,3 +43,4 @@ const SlOp sl_op_minus_log = {
     .region = sl_region_pointwise,
     .run = run_minus_log,
 };
+#endif

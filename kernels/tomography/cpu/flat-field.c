@@ -1,5 +1,4 @@
 #include "kernels/runtime/cpu/cpu.h"
-#include "kernels/runtime/cpu/elementary.h"
 #include "kernels/tomography/kernels.h"
 
 /* Returns the number of bad samples at live pixels. */
@@ -36,23 +35,5 @@ SlStatus sl_cpu_flat_field(SlDevice *device, const SlFlatField *job)
     }
     job->counts[0] = dead;
     job->counts[1] = bad;
-    return SL_OK;
-}
-
-SL_VECTORIZED static void minus_log_chunk(const float *source, float *result, int count)
-{
-#pragma omp simd
-    for (int i = 0; i < count; i++) {
-        float value = sl_maxf(SL_MIN_TRANSMISSION, source[i]);
-        result[i] = 0 - (value <= FLT_MAX ? sl_log(value) : value);
-    }
-}
-
-SlStatus sl_cpu_minus_log(SlDevice *device, const SlMinusLog *job)
-{
-    SL_PARALLEL_FOR(device, 1)
-    for (int64_t start = 0; start < job->count; start += SL_CPU_CHUNK)
-        minus_log_chunk(job->source + start, job->result + start,
-                        sl_cpu_chunk_length(start, job->count));
     return SL_OK;
 }

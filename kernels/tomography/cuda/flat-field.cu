@@ -44,12 +44,6 @@ __global__ void correct_rows(SlFlatField job, unsigned pieces_per_row, Count *ba
     }
 }
 
-__global__ void take_minus_log(SlMinusLog job)
-{
-    sl_map(job.count, job.result,
-           [&](int64_t i) { return 0 - logf(sl_maxf(SL_MIN_TRANSMISSION, job.source[i])); });
-}
-
 } // namespace
 
 SlStatus sl_cuda_flat_field(SlDevice *device, const SlFlatField *job)
@@ -63,9 +57,4 @@ SlStatus sl_cuda_flat_field(SlDevice *device, const SlFlatField *job)
     SL_TRY(sl_cuda_launch(device, correct_rows, {job->rows * pieces_per_row}, *job,
                           (unsigned)pieces_per_row, counts + 1));
     return sl_device_copy(device, job->counts, counts, 2 * sizeof(Count));
-}
-
-SlStatus sl_cuda_minus_log(SlDevice *device, const SlMinusLog *job)
-{
-    return sl_cuda_launch(device, take_minus_log, sl_grid_for_each(job->count), *job);
 }

@@ -23,6 +23,15 @@ def test_flat_field_and_minus_log(device):
     assert result.values["bad_pixels"] == 0
 
 
+@pytest.mark.parametrize("shape", [(1, 7), (211, 237)])
+def test_minus_log_over_its_whole_range(device, shape):
+    image = np.exp(noise(*shape) * 20 / 255 - 15)
+    image[0, :7] = 1, 0, -1, np.nan, np.inf, -np.inf, np.finfo(np.float32).tiny
+    expected = -np.log(np.maximum(image.astype(float), 1e-6))
+    result = device.compute(image, "minus-log").image
+    np.testing.assert_allclose(result, expected, rtol=0, atol=2e-6)
+
+
 def test_bad_pixels_stay_local_and_are_counted(device):
     counts, flat, dark = (np.full((16, 20), level, np.float32) for level in (600, 1100, 100))
     counts[3, 4], flat[9, 12] = 50, 100
