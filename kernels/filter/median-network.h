@@ -1,5 +1,5 @@
-/* Lays out a network of exchanges that finds the medians of a group of neighbouring boxes. The build
- * writes them out as code. */
+/* Lays out a network of exchanges that finds the medians of a group of neighbouring boxes. The
+ * build writes them out as code. */
 #pragma once
 
 #include "kernels/runtime/common.h"

@@ -5,7 +5,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* Larger groups share more work. The smallest boxes are bound by memory and gain nothing from that. */
+/* Larger groups share more work. The smallest boxes are bound by memory and gain nothing from that.
+ */
 static const SlMedianGroup groups[] = {
     {1, 1, 1, 1, 4}, {2, 2, 1, 1, 4}, {3, 3, 1, 1, 4}, {4, 4, 1, 1, 8},
     {5, 5, 1, 2, 4}, {6, 6, 1, 2, 4}, {7, 7, 1, 2, 4}, {3, 3, 3, 2, 4},

@@ -2,8 +2,12 @@
  * on each kind of input. */
 #include "core/data/number.h"
 #include "core/recipe/recipe-file.h"
-#include "tests/core/fixtures.h"
+#include "tests/core/compare.h"
 #include "tests/support/support.h"
+
+/* For the reference. Settings that need more, as some ends of ranges do, are refused and left out.
+ */
+#define MEMORY ((size_t)48 << 20)
 
 typedef struct Trial Trial;
 /* `whole` is the result on `trial->cpu`. */
@@ -79,10 +83,14 @@ static GStrv list_values(Trial *trial, const SlParam *param, const SlFindings *f
         return g_strsplit("rect:2,3,17,9", " ", 0);
     if (param->role && param->role("@input") == SL_TEXT_IMAGE)
         return g_strsplit("@input", " ", 0);
-    GStrv values = g_new0(char *, 3);
-    for (int i = 0; i < 2 && param->type != SL_PARAM_TEXT; i++) {
-        SlNumberText x = sl_number_format(draw_number(trial, param, findings));
-        SlNumberText y = sl_number_format(draw_number(trial, param, findings));
+    GStrv values = g_new0(char *, 7);
+    /* The ends of the slider and of the hard range. Only patience bounds an iteration count. */
+    double ends[] = {param->slider_min, param->slider_max, param->min, param->max};
+    int count = param->type == SL_PARAM_TEXT ? 0 : param->is_resumed ? 5 : 6;
+    for (int i = 0; i < count; i++) {
+        SlNumberText x =
+            sl_number_format(i < 2 ? draw_number(trial, param, findings) : ends[i - 2]);
+        SlNumberText y = i < 2 ? sl_number_format(draw_number(trial, param, findings)) : x;
         values[i] = g_strconcat(x.text, param->type == SL_PARAM_POINT ? "," : NULL, y.text, NULL);
     }
     return values;
@@ -141,10 +149,10 @@ static void try_settings(Trial *trial)
 
 static void check_property(const SlOp *op, SlBackend backend, Property property)
 {
-    g_autoptr(SlEngine) tested = open_engine(backend, 0);
+    g_autoptr(SlEngine) tested = open_engine(backend, 16 * MEMORY);
     if (!tested)
         return;
-    g_autoptr(SlEngine) cpu = open_engine(SL_BACKEND_CPU, 0);
+    g_autoptr(SlEngine) cpu = open_engine(SL_BACKEND_CPU, MEMORY);
     g_autoptr(GRand) random = g_rand_new_with_seed(g_str_hash(op->id));
     g_autoptr(GPtrArray) inputs = new_inputs();
     Trial trial = {op, property, cpu, tested, NULL, random, 0};
@@ -171,24 +179,6 @@ static bool region_is_crop(Trial *trial, SlRecipe *recipe, const Result *whole)
     return !part.error && results_agree(&part, whole, trial->op->tolerance);
 }
 
-static bool tables_agree(const SlTable *a, const SlTable *b, SlTolerance tolerance)
-{
-    if (!a || !b || a->rows != b->rows)
-        return a == b || (a && b && tolerance.flipped > 0);
-    for (int column = 0; column < a->columns; column++) {
-        double largest = 0, worst = 0;
-        for (int64_t row = 0; row < a->rows; row++) {
-            largest = fmax(largest, fabs(sl_table_row(a, row)[column]));
-            worst = fmax(worst, fabs(sl_table_row(a, row)[column] - sl_table_row(b, row)[column]));
-        }
-        if (worst > fmax(tolerance.error, FLT_EPSILON) * largest) {
-            g_test_message("column %s differs by %g of %g", a->names[column], worst, largest);
-            return false;
-        }
-    }
-    return true;
-}
-
 static bool back_ends_agree(Trial *trial, SlRecipe *recipe, const Result *whole)
 {
     g_auto(Result) other = compute(trial->tested, trial->input, recipe, NULL);
@@ -196,9 +186,7 @@ static bool back_ends_agree(Trial *trial, SlRecipe *recipe, const Result *whole)
     if (other.error) /* assertions do not end this program, and there are no findings */
         return false;
     g_assert_true(other.findings->ran_on_cuda);
-    return sl_shape_equal(other.shape, whole->shape) &&
-           results_agree(&other, whole, trial->op->tolerance) &&
-           tables_agree(whole->findings->table, other.findings->table, trial->op->tolerance) &&
+    return whole_results_agree(&other, whole, trial->op->tolerance) &&
            region_is_crop(trial, recipe, whole);
 }
 

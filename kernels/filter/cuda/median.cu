@@ -177,8 +177,8 @@ SlStatus sl_cuda_median(SlDevice *device, const SlMedian *job)
     if (!network)
         return sl_cuda_prefers_ranks(device, *job) ? sl_cuda_median_by_ranks(device, *job)
                                                    : bisect(device, *job);
-    SlTiles tiles = SlTiles::cover(job->x.result_length, job->y.result_length, TILE_WIDTH,
-                                   TILE_HEIGHT);
+    SlTiles tiles =
+        SlTiles::cover(job->x.result_length, job->y.result_length, TILE_WIDTH, TILE_HEIGHT);
     return sl_cuda_launch(
         device, network, {tiles.count((int64_t)job->z.result_length * job->channels)}, *job, tiles);
 }

@@ -27,7 +27,7 @@ struct SlCudaDevice : SlDevice {
     int index, multiprocessors;
     int shared_limit; /* bytes for one block; at least 64 KiB */
     cudaStream_t stream;
-    bool has_pools;   /* a virtual GPU may have none */
+    bool has_pools; /* a virtual GPU may have none */
     cudaMemPool_t pool;
     cudaEvent_t paced;
     SlStaging staging;

@@ -138,8 +138,9 @@ SlStatus lower_limits(SlCudaDevice *cuda)
     sscanf(text, "shared=%6dK,multiprocessors=%6d,memory=%9dM,pools=%1d%n", &shared_kib,
            &multiprocessors, &memory_mib, &pools, &length);
     if (length == 0 || text[length] || shared_kib < 64 || multiprocessors < 1 || memory_mib < 1) {
-        snprintf(cuda->failure, sizeof cuda->failure, "%s",
-                 "SLICELENS_GPU_LIMITS is not like shared=64K,multiprocessors=30,memory=6144M,pools=0");
+        snprintf(
+            cuda->failure, sizeof cuda->failure, "%s",
+            "SLICELENS_GPU_LIMITS is not like shared=64K,multiprocessors=30,memory=6144M,pools=0");
         return SL_DEVICE_LOST;
     }
     cuda->shared_limit = std::min(cuda->shared_limit, shared_kib << 10);

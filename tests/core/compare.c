@@ -1,0 +1,104 @@
+#include "tests/core/compare.h"
+
+typedef struct {
+    double error;  /* as a share of a quantity's magnitude */
+    double extent; /* the image's longer side: the magnitude of a position */
+} Limits;
+
+static double magnitude(double value)
+{
+    return isfinite(value) ? fabs(value) : 0;
+}
+
+/* NaN equals only NaN, and an infinity only itself. */
+static bool numbers_agree(const char *name, double actual, double expected, double allowed)
+{
+    if (actual == expected || (isnan(actual) && isnan(expected)) ||
+        fabs(actual - expected) <= allowed)
+        return true;
+    g_test_message("%s is %.9g, not %.9g within %g", name, actual, expected, allowed);
+    return false;
+}
+
+static bool counts_agree(const char *name, int64_t actual, int64_t expected)
+{
+    return numbers_agree(name, (double)actual, (double)expected, 0);
+}
+
+static bool tables_agree(const SlTable *actual, const SlTable *expected, Limits limits)
+{
+    if (!actual || !expected)
+        return counts_agree("the number of tables", actual != NULL, expected != NULL);
+    if (!counts_agree("the number of rows", actual->rows, expected->rows) ||
+        !counts_agree("the number of columns", actual->columns, expected->columns))
+        return false;
+    for (int column = 0; column < expected->columns; column++) {
+        double largest = 0;
+        for (int64_t row = 0; row < expected->rows; row++)
+            largest = fmax(largest, magnitude(sl_table_row(expected, row)[column]));
+        for (int64_t row = 0; row < expected->rows; row++)
+            if (!numbers_agree(expected->names[column], sl_table_row(actual, row)[column],
+                               sl_table_row(expected, row)[column], limits.error * largest))
+                return false;
+    }
+    return true;
+}
+
+static bool values_agree(const SlFindings *actual, const SlFindings *expected, Limits limits)
+{
+    bool agrees = counts_agree("the number of values", actual->values->len, expected->values->len);
+    for (guint i = 0; agrees && i < expected->values->len; i++) {
+        SlNamedValue got = g_array_index(actual->values, SlNamedValue, i);
+        SlNamedValue wanted = g_array_index(expected->values, SlNamedValue, i);
+        agrees = g_str_equal(got.name, wanted.name) &&
+                 numbers_agree(wanted.name, got.value, wanted.value,
+                               limits.error * magnitude(wanted.value));
+    }
+    return agrees;
+}
+
+static bool hints_agree(const SlFindings *actual, const SlFindings *expected, Limits limits)
+{
+    bool agrees = counts_agree("the number of hints", actual->hints->len, expected->hints->len);
+    for (guint i = 0; agrees && i < expected->hints->len; i++) {
+        SlHint got = g_array_index(actual->hints, SlHint, i);
+        SlHint wanted = g_array_index(expected->hints, SlHint, i);
+        double allowed = limits.error * fmax(magnitude(wanted.value[0]),
+                                             magnitude(wanted.slider_max - wanted.slider_min));
+        agrees = g_str_equal(got.key, wanted.key) &&
+                 numbers_agree(wanted.key, got.value[0], wanted.value[0], allowed) &&
+                 numbers_agree(wanted.key, got.value[1], wanted.value[1], allowed);
+    }
+    return agrees;
+}
+
+static bool overlays_agree(const SlFindings *actual, const SlFindings *expected, Limits limits)
+{
+    bool agrees =
+        counts_agree("the number of overlays", actual->overlays->len, expected->overlays->len);
+    double allowed = limits.error * limits.extent;
+    for (guint i = 0; agrees && i < expected->overlays->len; i++) {
+        SlOverlay got = g_array_index(actual->overlays, SlOverlay, i);
+        SlOverlay wanted = g_array_index(expected->overlays, SlOverlay, i);
+        agrees = counts_agree("an overlay's shape", got.shape, wanted.shape) &&
+                 counts_agree("an overlay's picture", got.is_on_input, wanted.is_on_input) &&
+                 counts_agree("an overlay's slice", got.z, wanted.z) &&
+                 numbers_agree("an overlay's x", got.x, wanted.x, allowed) &&
+                 numbers_agree("an overlay's y", got.y, wanted.y, allowed) &&
+                 numbers_agree("an overlay's size", got.size, wanted.size, allowed) &&
+                 numbers_agree("an overlay's height", got.height, wanted.height, allowed);
+    }
+    return agrees;
+}
+
+bool whole_results_agree(const Result *actual, const Result *expected, SlTolerance tolerance)
+{
+    const SlFindings *got = actual->findings, *wanted = expected->findings;
+    Limits limits = {fmax(tolerance.error, FLT_EPSILON),
+                     (double)MAX(expected->shape.x, expected->shape.y)};
+    return sl_shape_equal(actual->shape, expected->shape) &&
+           results_agree(actual, expected, tolerance) &&
+           tables_agree(got->table, wanted->table, limits) && values_agree(got, wanted, limits) &&
+           hints_agree(got, wanted, limits) && overlays_agree(got, wanted, limits) &&
+           counts_agree("the number of warnings", got->notes->len, wanted->notes->len);
+}
