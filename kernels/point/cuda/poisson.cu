@@ -1,4 +1,5 @@
 #include "kernels/point/kernels.h"
+#include "kernels/runtime/atomics.h"
 #include "kernels/runtime/cuda/cuda.cuh"
 
 namespace

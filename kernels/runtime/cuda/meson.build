@@ -1,8 +1,7 @@
 # Meson's own CUDA language tracks no headers, so nvcc runs through a generator with a depfile.
 architectures = get_option('gpu_architectures')
 nvcc_args = [
-  '-std=c++20', '-O3', '-lineinfo', '-I' + meson.project_source_root(),
-  '-I' + meson.project_build_root(),
+  '-std=c++20', '-O3', '-lineinfo', '-I@SOURCE_ROOT@', '-I.',
   '-Xcompiler=-fPIC,-fopenmp,-fno-exceptions,-Wall,-Wextra,-Wshadow,-Wno-missing-field-initializers',
   '-gencode=arch=compute_@0@,code=compute_@0@'.format(architectures[-1]),
 ]
@@ -13,12 +12,16 @@ if get_option('werror')
   nvcc_args += ['-Werror=all-warnings', '-Xcompiler=-Werror']
 endif
 
+# Meson puts ccache before the C compiler by itself.
+ccache = find_program('ccache', required: false)
 compiling = {
   'output': '@PLAINNAME@.o',
   'depfile': '@PLAINNAME@.d',
-  'arguments': nvcc_args + ['@EXTRA_ARGS@', '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'],
+  'arguments': (ccache.found() ? [nvcc.full_path()] : []) + nvcc_args +
+    ['@EXTRA_ARGS@', '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'],
 }
-compile_cuda = generator(nvcc, depends: median_networks, kwargs: compiling)
+compile_cuda = generator(ccache.found() ? ccache : nvcc,
+  depends: median_networks, kwargs: compiling)
 
 cuda_objects = [
   compile_cuda.process(cuda_sources),

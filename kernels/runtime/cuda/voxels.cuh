@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/runtime/cuda/cuda.cuh"
+#include "kernels/runtime/voxels.h"
 
 /* Each warp takes a piece of a row. */
 struct SlRowPieces {
