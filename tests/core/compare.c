@@ -46,10 +46,10 @@ static bool tables_agree(const SlTable *actual, const SlTable *expected, Limits 
 
 static bool values_agree(const SlFindings *actual, const SlFindings *expected, Limits limits)
 {
-    bool agrees = counts_agree("the number of values", actual->values->len, expected->values->len);
-    for (guint i = 0; agrees && i < expected->values->len; i++) {
-        SlNamedValue got = g_array_index(actual->values, SlNamedValue, i);
-        SlNamedValue wanted = g_array_index(expected->values, SlNamedValue, i);
+    bool agrees = counts_agree("the number of values", actual->results.values->len, expected->results.values->len);
+    for (guint i = 0; agrees && i < expected->results.values->len; i++) {
+        SlNamedValue got = g_array_index(actual->results.values, SlNamedValue, i);
+        SlNamedValue wanted = g_array_index(expected->results.values, SlNamedValue, i);
         agrees = g_str_equal(got.name, wanted.name) &&
                  numbers_agree(wanted.name, got.value, wanted.value,
                                limits.error * magnitude(wanted.value));
@@ -59,10 +59,10 @@ static bool values_agree(const SlFindings *actual, const SlFindings *expected, L
 
 static bool hints_agree(const SlFindings *actual, const SlFindings *expected, Limits limits)
 {
-    bool agrees = counts_agree("the number of hints", actual->hints->len, expected->hints->len);
-    for (guint i = 0; agrees && i < expected->hints->len; i++) {
-        SlHint got = g_array_index(actual->hints, SlHint, i);
-        SlHint wanted = g_array_index(expected->hints, SlHint, i);
+    bool agrees = counts_agree("the number of hints", actual->diagnostics.hints->len, expected->diagnostics.hints->len);
+    for (guint i = 0; agrees && i < expected->diagnostics.hints->len; i++) {
+        SlHint got = g_array_index(actual->diagnostics.hints, SlHint, i);
+        SlHint wanted = g_array_index(expected->diagnostics.hints, SlHint, i);
         double allowed = limits.error * fmax(magnitude(wanted.value[0]),
                                              magnitude(wanted.slider_max - wanted.slider_min));
         agrees = g_str_equal(got.key, wanted.key) &&
@@ -75,11 +75,11 @@ static bool hints_agree(const SlFindings *actual, const SlFindings *expected, Li
 static bool overlays_agree(const SlFindings *actual, const SlFindings *expected, Limits limits)
 {
     bool agrees =
-        counts_agree("the number of overlays", actual->overlays->len, expected->overlays->len);
+        counts_agree("the number of overlays", actual->results.overlays.count, expected->results.overlays.count);
     double allowed = limits.error * limits.extent;
-    for (guint i = 0; agrees && i < expected->overlays->len; i++) {
-        SlOverlay got = g_array_index(actual->overlays, SlOverlay, i);
-        SlOverlay wanted = g_array_index(expected->overlays, SlOverlay, i);
+    for (int64_t i = 0; agrees && i < expected->results.overlays.count; i++) {
+        SlOverlay got = actual->results.overlays.items[i];
+        SlOverlay wanted = expected->results.overlays.items[i];
         agrees = counts_agree("an overlay's shape", got.shape, wanted.shape) &&
                  counts_agree("an overlay's picture", got.is_on_input, wanted.is_on_input) &&
                  counts_agree("an overlay's slice", got.z, wanted.z) &&
@@ -98,7 +98,7 @@ bool whole_results_agree(const Result *actual, const Result *expected, SlToleran
                      (double)MAX(expected->shape.x, expected->shape.y)};
     return sl_shape_equal(actual->shape, expected->shape) &&
            results_agree(actual, expected, tolerance) &&
-           tables_agree(got->table, wanted->table, limits) && values_agree(got, wanted, limits) &&
+           tables_agree(got->results.table, wanted->results.table, limits) && values_agree(got, wanted, limits) &&
            hints_agree(got, wanted, limits) && overlays_agree(got, wanted, limits) &&
-           counts_agree("the number of warnings", got->notes->len, wanted->notes->len);
+           counts_agree("the number of warnings", got->diagnostics.notes->len, wanted->diagnostics.notes->len);
 }

@@ -8,23 +8,23 @@ typedef struct {
 
 static double *last_cell(const Result *result)
 {
-    const SlTable *table = result->findings->table;
+    const SlTable *table = result->findings->results.table;
     return (double *)sl_table_row(table, table->rows - 1) + table->columns - 1;
 }
 
 static double *first_value(const Result *result)
 {
-    return &g_array_index(result->findings->values, SlNamedValue, 0).value;
+    return &g_array_index(result->findings->results.values, SlNamedValue, 0).value;
 }
 
 static void lose_row(Result *result)
 {
-    result->findings->table->rows--;
+    result->findings->results.table->rows--;
 }
 
 static void lose_table(Result *result)
 {
-    g_clear_pointer(&result->findings->table, sl_table_unref);
+    g_clear_pointer(&result->findings->results.table, sl_table_unref);
 }
 
 static void change_cell(Result *result)
@@ -54,17 +54,17 @@ static void make_value_nan(Result *result)
 
 static void lose_value(Result *result)
 {
-    g_array_remove_index(result->findings->values, 0);
+    g_array_remove_index(result->findings->results.values, 0);
 }
 
 static void move_overlay(Result *result)
 {
-    g_array_index(result->findings->overlays, SlOverlay, 0).y += 1;
+    result->findings->results.overlays.items[0].y += 1;
 }
 
 static void lose_overlay(Result *result)
 {
-    result->findings->overlays->len--;
+    result->findings->results.overlays.count--;
 }
 
 static void add_warning(Result *result)

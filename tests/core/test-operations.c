@@ -185,7 +185,7 @@ static bool back_ends_agree(Trial *trial, SlRecipe *recipe, const Result *whole)
     g_assert_cmpstr(other.error, ==, NULL);
     if (other.error) /* assertions do not end this program, and there are no findings */
         return false;
-    g_assert_true(other.findings->ran_on_cuda);
+    g_assert_true(other.findings->diagnostics.ran_on_cuda);
     return whole_results_agree(&other, whole, trial->op->tolerance) &&
            region_is_crop(trial, recipe, whole);
 }
@@ -203,7 +203,7 @@ static void test_cuda(const void *op)
 static void test_declaration(const void *data)
 {
     const SlOp *op = data;
-    g_assert_true(op->title && op->summary && op->help && op->region && op->run && op->version > 0);
+    g_assert_true(op->title && op->summary && op->help && op->region && (op->run || op->passes_image) && op->version > 0);
     for (int i = 0; i < op->param_count; i++) {
         const SlParam *param = &op->params[i];
         g_assert_true(param->label && param->help && param->initial);
