@@ -46,7 +46,8 @@ static bool tables_agree(const SlTable *actual, const SlTable *expected, Limits 
 
 static bool values_agree(const SlFindings *actual, const SlFindings *expected, Limits limits)
 {
-    bool agrees = counts_agree("the number of values", actual->results.values->len, expected->results.values->len);
+    bool agrees = counts_agree("the number of values", actual->results.values->len,
+                               expected->results.values->len);
     for (guint i = 0; agrees && i < expected->results.values->len; i++) {
         SlNamedValue got = g_array_index(actual->results.values, SlNamedValue, i);
         SlNamedValue wanted = g_array_index(expected->results.values, SlNamedValue, i);
@@ -59,7 +60,8 @@ static bool values_agree(const SlFindings *actual, const SlFindings *expected, L
 
 static bool hints_agree(const SlFindings *actual, const SlFindings *expected, Limits limits)
 {
-    bool agrees = counts_agree("the number of hints", actual->diagnostics.hints->len, expected->diagnostics.hints->len);
+    bool agrees = counts_agree("the number of hints", actual->diagnostics.hints->len,
+                               expected->diagnostics.hints->len);
     for (guint i = 0; agrees && i < expected->diagnostics.hints->len; i++) {
         SlHint got = g_array_index(actual->diagnostics.hints, SlHint, i);
         SlHint wanted = g_array_index(expected->diagnostics.hints, SlHint, i);
@@ -74,8 +76,8 @@ static bool hints_agree(const SlFindings *actual, const SlFindings *expected, Li
 
 static bool overlays_agree(const SlFindings *actual, const SlFindings *expected, Limits limits)
 {
-    bool agrees =
-        counts_agree("the number of overlays", actual->results.overlays.count, expected->results.overlays.count);
+    bool agrees = counts_agree("the number of overlays", actual->results.overlays.count,
+                               expected->results.overlays.count);
     double allowed = limits.error * limits.extent;
     for (int64_t i = 0; agrees && i < expected->results.overlays.count; i++) {
         SlOverlay got = actual->results.overlays.items[i];
@@ -98,7 +100,9 @@ bool whole_results_agree(const Result *actual, const Result *expected, SlToleran
                      (double)MAX(expected->shape.x, expected->shape.y)};
     return sl_shape_equal(actual->shape, expected->shape) &&
            results_agree(actual, expected, tolerance) &&
-           tables_agree(got->results.table, wanted->results.table, limits) && values_agree(got, wanted, limits) &&
-           hints_agree(got, wanted, limits) && overlays_agree(got, wanted, limits) &&
-           counts_agree("the number of warnings", got->diagnostics.notes->len, wanted->diagnostics.notes->len);
+           tables_agree(got->results.table, wanted->results.table, limits) &&
+           values_agree(got, wanted, limits) && hints_agree(got, wanted, limits) &&
+           overlays_agree(got, wanted, limits) &&
+           counts_agree("the number of warnings", got->diagnostics.notes->len,
+                        wanted->diagnostics.notes->len);
 }

@@ -203,7 +203,8 @@ static void test_cuda(const void *op)
 static void test_declaration(const void *data)
 {
     const SlOp *op = data;
-    g_assert_true(op->title && op->summary && op->help && op->region && (op->run || op->passes_image) && op->version > 0);
+    g_assert_true(op->title && op->summary && op->help && op->region &&
+                  (op->run || op->passes_image) && op->version > 0);
     for (int i = 0; i < op->param_count; i++) {
         const SlParam *param = &op->params[i];
         g_assert_true(param->label && param->help && param->initial);

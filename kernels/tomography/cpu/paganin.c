@@ -3,6 +3,8 @@
 #include "kernels/runtime/cpu/fft.h"
 #include "kernels/tomography/kernels.h"
 
+#define TAPS_IN_A_RUN 512
+
 typedef struct {
     SlPaganinPadding padding;
     int columns;   /* of the spectrum */
@@ -130,14 +132,26 @@ SL_VECTORIZED static void add_products(float *sums, const float *taps, const flo
         sums[i] += taps[i] * values[i];
 }
 
-/* `sums` has a spectrum for each row of the result, and one more. */
+/* Moves the partial sums into the totals. */
+SL_VECTORIZED static void carry(float *totals, float *partial, int64_t count)
+{
+#pragma omp simd
+    for (int64_t i = 0; i < count; i++) {
+        totals[i] += partial[i];
+        partial[i] = 0;
+    }
+}
+
+/* `sums` has two spectra for each row of the result, and one more. Thousands of taps are added in
+ * runs, since one float32 sum of them all would be off by several millionths. */
 static void filter_directly(const SlPaganin *job, const Work *work, int64_t plane,
                             fftwf_complex *sums)
 {
     SlPaganinPadding padding = work->padding;
     float *samples = sl_cpu_own_part(work->samples);
-    fftwf_complex *spectrum = sums + job->rows * work->pitch;
-    memset(sums, 0, (size_t)(job->rows * work->pitch) * sizeof *sums);
+    int64_t count = job->rows * work->pitch;
+    fftwf_complex *totals = sums + count, *spectrum = totals + count;
+    memset(sums, 0, (size_t)(2 * count) * sizeof *sums);
     for (int y = -padding.reach, known = -1; y < job->rows + padding.reach; y++) {
         int row = sl_clamp(job->first_row + y, 0, job->height - 1);
         if (row != known) {
@@ -151,16 +165,19 @@ static void filter_directly(const SlPaganin *job, const Work *work, int64_t plan
              i++)
             add_products(sums[i * work->pitch], work->response[sl_max(y - i, i - y) * work->pitch],
                          spectrum[0], 2 * work->columns);
+        if ((y + padding.reach + 1) % TAPS_IN_A_RUN == 0)
+            carry(totals[0], sums[0], 2 * count);
     }
+    carry(totals[0], sums[0], 2 * count);
     for (int y = 0; y < job->rows; y++)
-        write_row(job, work, sums + y * work->pitch, plane, y);
+        write_row(job, work, totals + y * work->pitch, plane, y);
 }
 
 static SlStatus filter_few_rows(SlDevice *device, const SlPaganin *job, Work *work)
 {
     SL_SCRATCH sums = {0};
     SL_SCRATCH response = {0};
-    SL_TRY(sl_cpu_allocate_per_thread(&sums, device, (job->rows + 1) * work->pitch,
+    SL_TRY(sl_cpu_allocate_per_thread(&sums, device, (2 * job->rows + 1) * work->pitch,
                                       sizeof(fftwf_complex)));
     SL_TRY(sl_buffer_allocate(&response, device, (work->padding.reach + 1) * work->pitch,
                               sizeof(fftwf_complex)));
