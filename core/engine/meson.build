@@ -5,6 +5,8 @@ core_sources += files(
   'downsampling.c',
   'engine.c',
   'evaluate.c',
+  'hooks.c',
+  'mapping.c',
   'open-files.c',
   'param.c',
   'plan.c',

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/data/info.h"
+#include "core/engine/hooks.h"
 #include "core/engine/param.h"
 #include "kernels/runtime/status.h"
 
@@ -46,6 +47,7 @@ typedef struct {
     SlFamily family;
     const char *title, *summary; /* untranslated: a name, and one line */
     const char *help;            /* untranslated paragraphs: method, outputs and limits */
+    const SlKeyword *keywords;   /* SL_KEYWORDS(): other words to find it by */
     const SlParam *params;
     int param_count;
     size_t params_size;
@@ -56,6 +58,7 @@ typedef struct {
     bool passes_image;           /* it only measures: its result is its input, in the same buffer */
     SlTolerance tolerance;
     SlPreview preview;
+    SlHooks hooks;
 
     /* Optional: what the GPU lacks to run it, translated; NULL if nothing. */
     const char *(*why_not_on_cuda)(void);

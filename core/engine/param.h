@@ -44,6 +44,7 @@ typedef struct {
     bool skips_fit;     /* a change keeps the operation's fit */
     bool is_resumed;    /* an iteration count: a higher one continues from a lower one */
     bool takes_outline; /* a text that may be a shape drawn on the picture; see outline.h */
+    bool is_mask;       /* such a text that limits the step to the pixels inside */
     /* NULL-terminated: all values of a choice, or the presets of a text. */
     const char *const *choices;
     /* Texts only. NULL means always literal; otherwise the window offers to choose a file. */

@@ -15,6 +15,7 @@ core_sources += files(
   'detect/cfar.c',
   'detect/hough-circles.c',
   'detect/hough-lines.c',
+  'detect/hough-mapping.c',
   'detect/match-template.c',
   'detect/non-maximum-suppression.c',
   'detect/peaks.c',
@@ -28,6 +29,7 @@ core_sources += files(
   'geometry/alignment.c',
   'geometry/bin.c',
   'geometry/crop.c',
+  'geometry/polar-mapping.c',
   'geometry/polar.c',
   'geometry/project.c',
   'geometry/register.c',
@@ -52,6 +54,7 @@ core_sources += files(
   'point/formula.c',
   'point/poisson.c',
   'registry.c',
+  'search.c',
   'segment/gmm.c',
   'segment/label-sections.c',
   'segment/label.c',
@@ -72,7 +75,9 @@ core_sources += files(
   'tomography/reconstruct.c',
   'tomography/remove-outliers.c',
   'tomography/remove-stripes.c',
+  'tomography/scan-recipe.c',
   'tomography/scan.c',
+  'tomography/sinogram-mapping.c',
 )
 
 # Files with an SL_FORMULA, which are compiled for both back ends.

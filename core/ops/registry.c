@@ -1,5 +1,6 @@
 /* Every operation, in the order in which lists show them. */
 #include "core/engine/op.h"
+#include "core/ops/search.h"
 
 #include <string.h>
 
@@ -92,6 +93,12 @@ const SlOp *sl_op_find(const char *id, GError **error)
         if (g_str_equal(operations[i]->id, id))
             return operations[i];
 
+    g_autoptr(GArray) matches = sl_op_search(id);
+    if (matches->len > 0 && g_array_index(matches, SlOpMatch, 0).is_exact) {
+        g_autofree char *meant = sl_op_match_format(&g_array_index(matches, SlOpMatch, 0));
+        sl_fail(error, SL_ERROR_USAGE, _("%s: no such operation; did you mean %s?"), id, meant);
+        return NULL;
+    }
     const char *nearest = operations[0]->id;
     for (int i = 1; i < sl_op_count(); i++)
         if (edit_distance(id, operations[i]->id) < edit_distance(id, nearest))

@@ -8,63 +8,18 @@
 
 #include <complex.h>
 
-static bool is_set_to(const SlStep *step, const char *key, const char *choice)
-{
-    const SlParam *param = sl_op_find_param(step->op, key, NULL);
-    return param && g_str_equal(param->choices[(int)sl_step_number(step, key)], choice);
-}
-
-static bool is_gaussian(const SlStep *step)
-{
-    return g_str_equal(step->op->id, "gaussian");
-}
-
 bool sl_step_has_kernel(const SlStep *step)
 {
-    return step && !step->is_bypassed &&
-           (is_gaussian(step) || g_str_equal(step->op->id, "convolve"));
-}
-
-static SlStencil *gaussian_stencil(double sigma)
-{
-    int side = 2 * sl_gaussian_radius(sigma) + 1;
-    if (side > SL_KERNEL_VIEW_SIDE)
-        return NULL;
-    float weights[SL_KERNEL_VIEW_SIDE];
-    sl_gaussian_weights(sigma, weights);
-    SlStencil *stencil = sl_stencil_new(side, side);
-    for (int i = 0; i < side * side; i++)
-        stencil->weights[i] = (double)weights[i / side] * weights[i % side];
-    return stencil;
-}
-
-static SlStencil *convolve_stencil(const SlStep *step)
-{
-    const SlParam *kernel = sl_op_find_param(step->op, "kernel", NULL);
-    const SlParam *size = sl_op_find_param(step->op, "size", NULL);
-    const char *text = sl_param_text(kernel, step->params);
-    SlPreset preset = sl_preset_find(text);
-    if (preset == SL_PRESET_NONE)
-        return sl_stencil_is_typed(text) ? sl_stencil_parse(text, NULL) : NULL;
-    if (sl_param_applies(size, step->params) && sl_step_number(step, "size") > SL_KERNEL_VIEW_SIDE)
-        return NULL;
-    return sl_stencil_from_preset(preset, (SlPresetShape){(int)sl_step_number(step, "size"),
-                                                          sl_step_number(step, "angle"),
-                                                          sl_step_number(step, "wavelength")});
+    return step && !step->is_bypassed && step->op->hooks.filter;
 }
 
 SlStencil *sl_step_stencil(const SlStep *step, bool is_as_applied)
 {
-    if (is_gaussian(step))
-        return gaussian_stencil(sl_step_number(step, "sigma"));
-    g_autofree SlStencil *stencil = convolve_stencil(step);
+    g_autofree SlStencil *stencil =
+        step->op->hooks.filter->stencil(step->params, is_as_applied, SL_KERNEL_VIEW_SIDE);
     if (!stencil || MAX(stencil->width, stencil->height) > SL_KERNEL_VIEW_SIDE)
         return NULL;
-    double sum =
-        is_as_applied && sl_step_number(step, "normalize") != 0 ? sl_stencil_sum(stencil) : 1;
-    for (int i = 0; i < stencil->width * stencil->height; i++)
-        stencil->weights[i] /= sum;
-    return sum != 0 ? g_steal_pointer(&stencil) : NULL;
+    return g_steal_pointer(&stencil);
 }
 
 char *sl_stencil_format(const SlStencil *stencil)
@@ -122,14 +77,13 @@ void sl_neighbourhood_free(SlNeighbourhood *neighbourhood)
     g_free(neighbourhood);
 }
 
-static SlStatus read_values(SlNeighbourhood *around, const SlStep *step, const SlScene *input)
+static SlStatus read_values(SlNeighbourhood *around, SlFilterLayout layout, const SlScene *input)
 {
     SlStencil *values = around->values;
     SlShape shape = input->info.shape;
-    bool is_full = is_set_to(step, "extent", "full");
-    SlBorder border = is_full ? SL_BORDER_CONSTANT : (SlBorder)sl_step_number(step, "border");
-    int left = (int)around->x - (values->width - 1) / (is_full ? 1 : 2);
-    int top = (int)around->y - (values->height - 1) / (is_full ? 1 : 2);
+    SlBorder border = (SlBorder)layout.border;
+    int left = (int)around->x - (values->width - 1) / (layout.is_full ? 1 : 2);
+    int top = (int)around->y - (values->height - 1) / (layout.is_full ? 1 : 2);
     const float *plane =
         (const float *)input->block.data + input->view.content.channel * shape.x * shape.y;
     g_autofree float *row = g_new(float, shape.x);
@@ -146,12 +100,6 @@ static SlStatus read_values(SlNeighbourhood *around, const SlStep *step, const S
     return SL_OK;
 }
 
-static bool reads_other_slices(const SlStep *step, const SlImageInfo *input)
-{
-    return is_gaussian(step) && input->shape.z > 1 && !is_set_to(step, "axes", "xy") &&
-           !(is_set_to(step, "axes", "auto") && input->kind == SL_KIND_PROJECTIONS);
-}
-
 SlNeighbourhood *sl_neighbourhood_read(SlEngine *engine, const SlRequest *request,
                                        const SlMonitor *monitor, int64_t x, int64_t y)
 {
@@ -160,8 +108,10 @@ SlNeighbourhood *sl_neighbourhood_read(SlEngine *engine, const SlRequest *reques
     sl_evaluation_begin(&evaluation, engine, request->input, request->recipe, monitor);
     const SlNode *node = sl_plan_node(evaluation.plan, request->view.content.step);
     g_autofree SlStencil *stencil = sl_step_stencil(step, true);
-    if (!node || !stencil || x < 0 || x >= node->info.shape.x || y < 0 || y >= node->info.shape.y ||
-        reads_other_slices(step, &node->input->info))
+    if (!node || !stencil || x < 0 || x >= node->info.shape.x || y < 0 || y >= node->info.shape.y)
+        return NULL;
+    SlFilterLayout layout = step->op->hooks.filter->layout(node);
+    if (layout.spans_slices)
         return NULL;
     SlView view = request->view;
     g_auto(SlScene) input =
@@ -178,7 +128,7 @@ SlNeighbourhood *sl_neighbourhood_read(SlEngine *engine, const SlRequest *reques
     SlNeighbourhood *around = g_new(SlNeighbourhood, 1);
     *around = (SlNeighbourhood){x, y, sl_stencil_new(stencil->width, stencil->height),
                                 sl_stencil_new(stencil->width, stencil->height), 0};
-    if (read_values(around, step, &input) != SL_OK) {
+    if (read_values(around, layout, &input) != SL_OK) {
         sl_neighbourhood_free(around);
         return NULL;
     }

@@ -9,11 +9,11 @@
 
 bool sl_step_has_kernel(const SlStep *step);
 
-/* The weights as they are written, or as they are applied after `normalize`. NULL for a kernel
- * that comes from a file or is wider than SL_KERNEL_VIEW_SIDE. Free with g_free(). */
+/* The weights as they are written, or as they are applied after any normalisation. NULL for a
+ * kernel that comes from a file or is wider than SL_KERNEL_VIEW_SIDE. Free with g_free(). */
 SlStencil *sl_step_stencil(const SlStep *step, bool is_as_applied);
 
-/* As `kernel` takes it: "1,2,1;2,4,2". */
+/* As it is typed: "1,2,1;2,4,2". */
 char *sl_stencil_format(const SlStencil *stencil);
 
 /* Cut or padded with zeros about the middle. */

@@ -1,6 +1,5 @@
 core_sources += files(
   'colormap.c',
-  'coordinate-mapping.c',
   'frame.c',
   'histogram.c',
   'kernel-view.c',

@@ -13,8 +13,9 @@ void sl_panel_data_free(SlPanelData *panel_data)
     g_clear_pointer(&panel_data->profile, sl_table_unref);
     clear_picture(&panel_data->reference);
     clear_picture(&panel_data->counterpart);
-    g_free(panel_data->link);
+    g_free(panel_data->mapping);
     g_free(panel_data->mixture.samples);
+    g_free(panel_data->mixture.gaussians);
     g_free(panel_data->response);
     g_free(panel_data);
 }

@@ -1,8 +1,8 @@
 /* What the window shows beside a frame's picture. It is made from what that frame left cached. */
 #pragma once
 
+#include "core/engine/hooks.h"
 #include "core/ops/common/stencil.h"
-#include "core/view/coordinate-mapping.h"
 #include "core/view/histogram.h"
 
 #define SL_SCATTER_SAMPLES 4096
@@ -21,7 +21,8 @@ typedef struct {
     bool is_color;
     SlHistogram histogram; /* of a single channel */
     int count;
-    float *samples; /* of several channels: `count` values of each in turn */
+    float *samples;         /* of several channels: `count` values of each in turn */
+    SlGaussians *gaussians; /* or NULL */
 } SlMixtureData;
 
 typedef struct {
@@ -30,8 +31,8 @@ typedef struct {
     SlSidePicture reference;
 
     /* While the view explains. */
-    SlLink *link;
-    SlSidePicture counterpart; /* the other end of the link */
+    SlMapping *mapping;
+    SlSidePicture counterpart; /* the other end of the mapping */
     bool shows_transform;      /* the frame does, and so the counterpart is the picture */
     SlMixtureData mixture;
     SlStencil *response; /* of the step's kernel */

@@ -108,15 +108,13 @@ static SlStatus paint_counterpart(SlPanelData *panel_data, SlEvaluation *evaluat
                                   const SlFrame *frame, const SlNode *viewed)
 {
     const SlFindings *findings = frame->steps[frame->view.content.step].findings;
-    g_autofree SlLink *link =
-        sl_link_new(viewed, findings ? sl_findings_value(findings, "center") : NAN);
-    if (!link)
+    g_autofree SlMapping *mapping = viewed->op->hooks.mapping(viewed, findings);
+    if (!mapping)
         return SL_OK;
-    SlShow read =
-        link->kind == SL_LINK_SINOGRAM && link->makes_picture ? SL_SHOW_SINOGRAM : SL_SHOW_PICTURE;
+    SlShow read = mapping->reads_sinogram ? SL_SHOW_SINOGRAM : SL_SHOW_PICTURE;
     if (frame->view.content.show != read && frame->view.content.show != SL_SHOW_RESULT)
         return SL_OK;
-    panel_data->shows_transform = (frame->view.content.show == read) == link->makes_picture;
+    panel_data->shows_transform = (frame->view.content.show == read) == mapping->makes_picture;
     SlView view = {.content.show = frame->view.content.show == read ? SL_SHOW_RESULT : read,
                    .content.t = frame->view.content.t,
                    .content.z = frame->view.content.z,
@@ -124,9 +122,9 @@ static SlStatus paint_counterpart(SlPanelData *panel_data, SlEvaluation *evaluat
     SlViewport viewport = {.width = frame->viewport.width, .height = frame->viewport.height};
     /* The axes of a transform have different units, so it may as well fill the room. */
     if (!panel_data->shows_transform)
-        viewport.stretch =
-            (double)viewport.height / (double)link->rows * (double)link->columns / viewport.width;
-    if (!panel_data->shows_transform && link->kind == SL_LINK_HOUGH) {
+        viewport.stretch = (double)viewport.height / (double)mapping->transform.y *
+                           (double)mapping->transform.x / viewport.width;
+    if (!panel_data->shows_transform && mapping->methods->has_peaks) {
         view.style.colormap = sl_colormap_find("inferno", NULL);
         view.style.trims = true;
     }
@@ -134,7 +132,7 @@ static SlStatus paint_counterpart(SlPanelData *panel_data, SlEvaluation *evaluat
     SL_TRY(sl_scene_load(&scene, evaluation));
     SL_TRY(paint_picture(&panel_data->counterpart, &scene, viewport));
     panel_data->counterpart.overlays = sl_scene_overlays(&scene, viewed, findings);
-    panel_data->link = g_steal_pointer(&link);
+    panel_data->mapping = g_steal_pointer(&mapping);
     return SL_OK;
 }
 
@@ -166,6 +164,8 @@ static SlStatus sample_mixture(SlMixtureData *data, SlEvaluation *evaluation, co
     }
     data->channels = (int)shape.c;
     data->is_color = scene.info.is_color;
+    const SlFindings *findings = frame->steps[viewed->step].findings;
+    data->gaussians = findings ? viewed->op->hooks.mixture(viewed, findings) : NULL;
     return SL_OK;
 }
 
@@ -178,9 +178,10 @@ static SlStatus explain(SlPanelData *panel_data, SlEvaluation *evaluation, const
         panel_data->response = stencil ? sl_stencil_response(stencil) : NULL;
         return SL_OK;
     }
-    if (g_str_equal(step->op->id, "gmm"))
+    if (viewed->op->hooks.mixture)
         return sample_mixture(&panel_data->mixture, evaluation, frame, viewed);
-    if (frame->view.content.compare == SL_COMPARE_OFF && frame->view.content.plane == SL_PLANE_XY)
+    if (viewed->op->hooks.mapping && frame->view.content.compare == SL_COMPARE_OFF &&
+        frame->view.content.plane == SL_PLANE_XY)
         return paint_counterpart(panel_data, evaluation, frame, viewed);
     return SL_OK;
 }

@@ -4,7 +4,7 @@ core_test_dep = declare_dependency(
   dependencies: test_support_dep,
 )
 
-foreach name : ['comparison', 'operations', 'engine', 'preview', 'scrolling', 'worker']
+foreach name : ['comparison', 'operations', 'engine', 'preview', 'scrolling', 'search', 'worker']
   test('core-' + name,
     executable('test-' + name, 'test-' + name + '.c', dependencies: core_test_dep),
     suite: 'core', env: test_env, protocol: 'tap', timeout: 900)

@@ -93,7 +93,8 @@ SL_DRIVER_TEST(test_a_spot_and_its_trace)
     if (!sl_document_get_panel_data(driver->document)->shows_transform)
         sl_driver_click(driver, "result");
     sl_driver_hover(driver, "side-canvas", spot);
-    g_autoptr(GArray) trace = sl_link_trace(sl_document_get_link(driver->document), spot, false);
+    g_autoptr(GArray) trace =
+        sl_mapping_trace(sl_document_get_mapping(driver->document), spot, false);
     g_assert_cmpuint(trace->len, >, 0);
     SlPoint pixel = {0, 0};
     for (guint i = trace->len / 7; i < trace->len; i += trace->len / 4 + 1) {
@@ -101,7 +102,8 @@ SL_DRIVER_TEST(test_a_spot_and_its_trace)
         pixel = (SlPoint){round(point.x), round(point.y)};
         g_assert_cmpfloat(sl_driver_probe(driver, (int)pixel.x, (int)pixel.y), >, 0);
         g_assert_true(trace->len == 1 || sl_driver_is_highlighted(driver, point));
-        g_autoptr(GArray) back = sl_link_trace(sl_document_get_link(driver->document), pixel, true);
+        g_autoptr(GArray) back =
+            sl_mapping_trace(sl_document_get_mapping(driver->document), pixel, true);
         SlPoint first = g_array_index(back, SlPoint, 0);
         g_assert_cmpfloat(back->len == 1 ? hypot(first.x - spot.x, first.y - spot.y)
                                          : distance_to_line(back, spot),
@@ -120,7 +122,7 @@ SL_DRIVER_TEST(test_a_slice_and_its_sinogram)
     explain(driver, one_spot, "radon count=90 crop x=3 reconstruct center=28.5 angles=0:180");
     SlPoint in_slice = {spot.x - 1.5, spot.y - 1.5};
     g_autoptr(GArray) trace =
-        sl_link_trace(sl_document_get_link(driver->document), in_slice, false);
+        sl_mapping_trace(sl_document_get_mapping(driver->document), in_slice, false);
     g_assert_cmpuint(trace->len, ==, 90);
     sl_driver_hover(driver, "canvas", (SlPoint){43, 10});
     g_assert_true(sl_driver_is_highlighted_on(driver, "side-canvas", (SlPoint){28.5 + 13, 0.1}));

@@ -48,7 +48,7 @@ static void add_gated_step(SlDriver *driver, SlStatus (*run)(SlRun *run))
     gated.run = run;
     g_atomic_int_set(&gate_is_open, true);
     sl_driver_open(driver, "sample:shapes");
-    sl_document_add_step(driver->document, &gated);
+    sl_document_add_step(driver->document, &gated, NULL);
     sl_driver_settle(driver);
     g_atomic_int_set(&gate_is_open, false);
     g_atomic_int_set(&values_tried, 0);

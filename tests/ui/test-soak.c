@@ -65,7 +65,7 @@ static void add_step(Soak *soak)
 {
     while (sl_document_count_steps(soak->document) >= MAX_STEPS)
         remove_step(soak);
-    sl_document_add_step(soak->document, sl_op_get(draw(soak, sl_op_count())));
+    sl_document_add_step(soak->document, sl_op_get(draw(soak, sl_op_count())), NULL);
 }
 
 static void move_step(Soak *soak)
@@ -219,7 +219,7 @@ static void use_every_operation(Soak *soak)
     sl_driver_open(soak->driver, soak->inputs->pdata[0]);
     for (int i = 0; i < sl_op_count(); i++) {
         sl_document_remove_all_steps(soak->document);
-        sl_document_add_step(soak->document, sl_op_get(i));
+        sl_document_add_step(soak->document, sl_op_get(i), NULL);
         sl_driver_settle(soak->driver);
     }
 }

@@ -158,6 +158,27 @@ SL_DRIVER_TEST(test_search_finds_every_operation)
     sl_driver_assert_steps(driver, "gaussian");
 }
 
+SL_DRIVER_TEST(test_search_sets_the_choice_meant)
+{
+    sl_driver_open(driver, "sample:shapes");
+    GtkEditable *search = sl_driver_find(driver, "SlOpChooser GtkSearchEntry");
+    GtkLabel *settings = sl_driver_find(driver, "SlOpChooser morphology settings");
+    gtk_editable_set_text(search, "Top hat");
+    g_assert_cmpstr(gtk_label_get_text(settings), ==, "Action: top-hat");
+    g_signal_emit_by_name(search, "activate");
+    gtk_editable_set_text(search, "morphology");
+    g_assert_false(gtk_widget_get_visible(GTK_WIDGET(settings)));
+    g_signal_emit_by_name(search, "activate");
+    sl_driver_settle(driver);
+    g_autoptr(SlRecipe) expected = sl_recipe_new();
+    sl_recipe_append_words(expected, SL_CHOICES("morphology", "action=top-hat", "morphology"),
+                           NULL);
+    g_assert_true(sl_recipe_equal(sl_document_get_recipe(driver->document), expected));
+    sl_driver_act(driver, "win.undo", NULL);
+    sl_driver_act(driver, "win.undo", NULL);
+    sl_driver_assert_steps(driver, "");
+}
+
 /* Showing a step's controls must never change its values. */
 SL_DRIVER_TEST(test_every_operation_has_its_controls)
 {
@@ -190,6 +211,7 @@ int main(int argc, char **argv)
     sl_driver_add("/steps/hough-lines", test_hough_lines_brings_its_edges, NULL);
     sl_driver_add("/steps/edges-once", test_edges_are_not_added_twice, NULL);
     sl_driver_add("/steps/search", test_search_finds_every_operation, NULL);
+    sl_driver_add("/steps/search-sets-choice", test_search_sets_the_choice_meant, NULL);
     sl_driver_add("/steps/every-operation", test_every_operation_has_its_controls, NULL);
     return g_test_run();
 }

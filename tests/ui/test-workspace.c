@@ -111,7 +111,7 @@ SL_DRIVER_TEST(test_closing_asks_about_unsaved_work)
     sl_document_open(document, "sample:shapes", NULL);
     SL_WAIT_UNTIL(sl_document_get_frame(document));
     g_assert_true(sl_document_save_workspace(document, path));
-    sl_document_add_step(document, sl_op_find("gaussian", NULL));
+    sl_document_add_step(document, sl_op_find("gaussian", NULL), NULL);
     SL_WAIT_UNTIL(has_unsaved_copy());
     g_assert_null(sl_recovery_find_orphan()); /* its program still runs */
 

@@ -6,7 +6,7 @@
 /* The row of a parameter table; the rest of the arguments are its help and further fields. */
 #define SL_MASK_PARAM(P, ...)                                                                      \
     P(TEXT, mask, "mask", .label = N_("Mask"), .initial = "", .role = sl_mask_role,                \
-      .check = sl_mask_check, .takes_outline = true, .help = __VA_ARGS__)
+      .check = sl_mask_check, .takes_outline = true, .is_mask = true, .help = __VA_ARGS__)
 
 SlTextRole sl_mask_role(const char *text);
 bool sl_mask_check(const char *text, GError **error);

@@ -4,7 +4,7 @@
 #include "core/data/base.h"
 
 /* Row after row, as it is written and before convolution flips it. Free with g_free(). */
-typedef struct {
+typedef struct SlStencil {
     int width, height;
     double weights[];
 } SlStencil;

@@ -111,6 +111,7 @@ const SlOp sl_op_canny = {
     .family = SL_FAMILY_DETECT,
     .title = N_("Canny edges"),
     .summary = N_("Traces edges as thin lines"),
+    .keywords = SL_KEYWORDS({N_("edge detection, edge detector, find edges, contours"), NULL}),
     .help = N_("Equals skimage.feature.canny on each plane: 1 on edges and 0 elsewhere. The "
                "thresholds apply to Sobel's gradient, which is eight times the slope in the data's "
                "units per pixel. A colour image is reduced to its luminance, and other channels "

@@ -289,6 +289,9 @@ const SlOp sl_op_cfar = {
     .family = SL_FAMILY_DETECT,
     .title = N_("CFAR detection"),
     .summary = N_("Finds cells that stand out from the noise around them"),
+    .keywords = SL_KEYWORDS({N_("constant false alarm rate, radar, target detection"), NULL},
+                            {N_("CA-CFAR, cell averaging"), "method=ca"},
+                            {N_("OS-CFAR, ordered statistic"), "method=os"}),
     .help = N_("A cell is detected when it exceeds a margin times the level of its training cells. "
                "The margin gives the rate pfa on exponential noise, which is what power has; local "
                "maxima alone pass a little less often. Borders mirror, so cells count twice there "

@@ -324,6 +324,7 @@ const SlOp sl_op_hough_circles = {
     .family = SL_FAMILY_DETECT,
     .title = N_("Hough circles"),
     .summary = N_("Finds circles and arcs among edges"),
+    .keywords = SL_KEYWORDS({N_("circular Hough transform, circle detection"), NULL}),
     .help = N_("Every pixel that is not 0 votes for the circles through it, so a photograph needs "
                "canny first. The result shows, for each centre in the image, the votes of its best "
                "radius over the pixels of a thin circle.\n\n"

@@ -1,5 +1,6 @@
 #include "core/ops/common/planes.h"
 #include "core/ops/common/prominence.h"
+#include "core/ops/detect/hough-mapping.h"
 #include "kernels/detect/kernels.h"
 
 #define PARAMS(P)                                                                                  \
@@ -117,6 +118,7 @@ const SlOp sl_op_hough_lines = {
     .family = SL_FAMILY_DETECT,
     .title = N_("Hough lines"),
     .summary = N_("Finds straight lines among edges"),
+    .keywords = SL_KEYWORDS({N_("Hough transform, line detection"), NULL}),
     .help = N_("Every pixel that is not 0 votes for the lines through it, so a photograph needs "
                "canny first. The result is the accumulator, equal to skimage.transform.hough_line: "
                "a column per angle and a row per distance.\n\n"
@@ -127,6 +129,7 @@ const SlOp sl_op_hough_lines = {
     .preview = SL_PREVIEW_EDGES,
     .expects = SL_KIND_MASK,
     .draws_on_input = true,
+    .hooks.mapping = sl_hough_mapping,
     .prepare = prepare,
     .region = sl_region_planes,
     .run = run_hough_lines,

@@ -203,6 +203,8 @@ const SlOp sl_op_match_template = {
     .family = SL_FAMILY_DETECT,
     .title = N_("Match template"),
     .summary = N_("Finds the places that look like a small image"),
+    .keywords = SL_KEYWORDS(
+        {N_("template matching, normalized cross-correlation, NCC, pattern matching"), NULL}),
     .help =
         N_("The result is the normalised correlation of skimage.feature.match_template, from -1 "
            "to 1, at each place of the template's top left pixel. A window whose spread is "

@@ -69,6 +69,8 @@ const SlOp sl_op_peaks = {
     .family = SL_FAMILY_DETECT,
     .title = N_("Peaks"),
     .summary = N_("Marks and lists the prominent maxima of an image"),
+    .keywords =
+        SL_KEYWORDS({N_("find maxima, local maxima, peak_local_max, spot detection"), NULL}),
     .help = N_("The image passes through unchanged. The table x,y,value lists each plane's peaks, "
                "strongest first, and the value count is their number. Touching pixels of equal "
                "height are one peak at their centroid. A plane with no value above 0 has no "

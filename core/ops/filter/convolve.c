@@ -129,21 +129,22 @@ static bool open_kernel_image(SlNode *node, const char *text, Kernel *kernel, GE
     return true;
 }
 
+static SlStencil *literal_stencil(const Params *params, GError **error)
+{
+    if (preset_of(params) == SL_PRESET_NONE)
+        return sl_stencil_parse(params->kernel, error);
+    return sl_stencil_from_preset(
+        preset_of(params), (SlPresetShape){(int)params->size, params->angle, params->wavelength});
+}
+
 static bool find_kernel(SlNode *node, Kernel *kernel, GError **error)
 {
     const Params *params = node->params;
     SlTextRole role = kernel_role(params->kernel);
     if (role == SL_TEXT_IMAGE)
         return open_kernel_image(node, params->kernel, kernel, error);
-    SlStencil *stencil = NULL;
-    if (role == SL_TEXT_FILE)
-        stencil = read_stencil(node, params->kernel, error);
-    else if (preset_of(params) == SL_PRESET_NONE)
-        stencil = sl_stencil_parse(params->kernel, error);
-    else
-        stencil = sl_stencil_from_preset(
-            preset_of(params),
-            (SlPresetShape){(int)params->size, params->angle, params->wavelength});
+    SlStencil *stencil = role == SL_TEXT_FILE ? read_stencil(node, params->kernel, error)
+                                              : literal_stencil(params, error);
     if (!stencil)
         return false;
     *kernel =
@@ -271,12 +272,51 @@ static SlStatus run_convolve(SlRun *run)
     return sl_convolve(run, stencil, job);
 }
 
+static SlStencil *new_stencil(const void *data, bool is_as_applied, int max_side)
+{
+    const Params *params = data;
+    if (kernel_role(params->kernel) != SL_TEXT_LITERAL ||
+        (has_size(params) && params->size > max_side))
+        return NULL;
+    g_autofree SlStencil *stencil = literal_stencil(params, NULL);
+    if (!stencil)
+        return NULL;
+    double sum = is_as_applied && params->normalize ? sl_stencil_sum(stencil) : 1;
+    if (sum == 0)
+        return NULL;
+    for (int i = 0; i < stencil->width * stencil->height; i++)
+        stencil->weights[i] /= sum;
+    return g_steal_pointer(&stencil);
+}
+
+static SlFilterLayout layout(const SlNode *node)
+{
+    const Params *params = node->params;
+    bool is_full = params->extent == EXTENT_FULL;
+    return (SlFilterLayout){.border = is_full ? SL_BORDER_CONSTANT : params->border,
+                            .is_full = is_full};
+}
+
+static const SlFilterHooks filter_hooks = {
+    .stencil = new_stencil,
+    .layout = layout,
+    .weights_key = "kernel",
+};
+
 const SlOp sl_op_convolve = {
     .id = "convolve",
     .version = 1,
     .family = SL_FAMILY_FILTER,
     .title = N_("Convolve"),
     .summary = N_("Applies a preset, a typed kernel or a point spread function"),
+    .keywords = SL_KEYWORDS(
+        {N_("convolution, linear filter, custom kernel"), NULL},
+        {N_("mean filter, box blur, uniform filter, moving average"), "kernel=box"},
+        {N_("disc blur, disk blur, defocus"), "kernel=disc"}, {N_("motion blur"), "kernel=motion"},
+        {N_("sharpen, sharpening"), "kernel=sharpen"},
+        {N_("Sobel, gradient, derivative"), "kernel=sobel"},
+        {N_("Laplacian, Laplace"), "kernel=laplacian"},
+        {N_("Gabor, texture filter"), "kernel=gabor"}, {N_("emboss, shadows"), "kernel=emboss"}),
     .help = N_("Equals scipy.ndimage.convolve on each plane, or scipy.signal.convolve with "
                "extent=full. The kernel is of any size; a stack convolves a volume in three "
                "dimensions. A product of a row and a column runs as two passes, a small kernel "
@@ -286,6 +326,7 @@ const SlOp sl_op_convolve = {
                "wavelength at full height."),
     SL_OP_PARAMS,
     .tolerance = {.error = 1e-5},
+    .hooks.filter = &filter_hooks,
     .prepare = prepare,
     .region = region,
     .run = run_convolve,

@@ -312,6 +312,9 @@ const SlOp sl_op_deconvolve = {
     .family = SL_FAMILY_FILTER,
     .title = N_("Deconvolve"),
     .summary = N_("Undoes a known blur"),
+    .keywords = SL_KEYWORDS(
+        {N_("Richardson-Lucy, Lucy-Richardson, RL, deconvolution, deblur, restoration, PSF"), NULL},
+        {N_("Airy"), "psf=airy"}),
     .help =
         N_("Richardson-Lucy iteration on each channel, from an even start. The image is taken to "
            "continue beyond its borders as its mirror image, so they stay free of artefacts. "
@@ -326,6 +329,7 @@ const SlOp sl_op_deconvolve = {
     SL_OP_PARAMS,
     .preview = SL_PREVIEW_IMAGE,
     .tolerance = {.error = 1e-4},
+    .hooks.iterations_key = "iterations",
     .prepare = prepare,
     .region = region,
     .fit = fit,

@@ -1,4 +1,5 @@
 #include "core/ops/common/filtering.h"
+#include "core/ops/common/stencil.h"
 #include "core/ops/common/volume.h"
 #include "kernels/filter/kernels.h"
 
@@ -91,18 +92,48 @@ static SlStatus run_gaussian(SlRun *run)
     return SL_KERNEL(run, filter_separable, &job);
 }
 
+static SlStencil *new_stencil(const void *params, G_GNUC_UNUSED bool is_as_applied, int max_side)
+{
+    double sigma = ((const Params *)params)->sigma;
+    int side = 2 * sl_gaussian_radius(sigma) + 1;
+    if (side > max_side)
+        return NULL;
+    g_autofree float *weights = g_new(float, side);
+    sl_gaussian_weights(sigma, weights);
+    SlStencil *stencil = sl_stencil_new(side, side);
+    for (int i = 0; i < side * side; i++)
+        stencil->weights[i] = (double)weights[i / side] * weights[i % side];
+    return stencil;
+}
+
+static SlFilterLayout layout(const SlNode *node)
+{
+    const Params *params = node->params;
+    return (SlFilterLayout){.border = params->border,
+                            .spans_slices = !sl_node_is_flat(node, params->axes)};
+}
+
+static const SlFilterHooks filter_hooks = {
+    .stencil = new_stencil,
+    .layout = layout,
+    .plane_advice = N_("In a volume, set Axes to xy."),
+};
+
 const SlOp sl_op_gaussian = {
     .id = "gaussian",
     .version = 1,
     .family = SL_FAMILY_FILTER,
     .title = N_("Gaussian blur"),
     .summary = N_("Smooths away noise and fine detail"),
+    .keywords =
+        SL_KEYWORDS({N_("smooth, smoothing, denoise, low-pass filter, Gaussian filter"), NULL}),
     .help = N_("Equals scipy.ndimage.gaussian_filter on each channel: the weights are cut at four "
                "sigma and sum to 1. Across the slices of a volume, sigma is scaled by the voxel "
                "size where that is known, so the blur is as wide in depth as along x."),
     SL_OP_PARAMS,
     .preview = SL_PREVIEW_IMAGE,
     .tolerance = {.error = 3e-6},
+    .hooks.filter = &filter_hooks,
     .prepare = prepare,
     .region = region,
     .run = run_gaussian,

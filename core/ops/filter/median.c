@@ -80,6 +80,8 @@ const SlOp sl_op_median = {
     .family = SL_FAMILY_FILTER,
     .title = N_("Median"),
     .summary = N_("Removes noise and specks, and keeps edges sharp"),
+    .keywords = SL_KEYWORDS({N_("median filter, denoise, salt and pepper noise"), NULL},
+                            {N_("despeckle"), "size=3"}),
     .help =
         N_("Equals scipy.ndimage.median_filter on each channel; a box with an even number of "
            "samples gives the upper middle one. NaN counts as greater than everything, so it "

@@ -51,6 +51,9 @@ const SlOp sl_op_spectrum = {
     .family = SL_FAMILY_FILTER,
     .title = N_("Spectrum"),
     .summary = N_("Shows the spatial frequencies of a plane"),
+    .keywords = SL_KEYWORDS({N_("FFT, FFT2, DFT, Fourier transform"), NULL},
+                            {N_("power spectrum, PSD"), "output=power"},
+                            {N_("amplitude spectrum, magnitude spectrum"), "output=magnitude"}),
     .help = N_("F is numpy.fft.fftshift(numpy.fft.fft2(plane)), unscaled. Frequency 0 lies at the "
                "pixel (width / 2, height / 2), rounded down, and a column k further on is k cycles "
                "across the image. A colour image is taken by its luminance, and other channels by "

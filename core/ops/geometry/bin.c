@@ -97,6 +97,8 @@ const SlOp sl_op_bin = {
     .family = SL_FAMILY_GEOMETRY,
     .title = N_("Bin"),
     .summary = N_("Merges blocks of pixels, for less noise and less work"),
+    .keywords = SL_KEYWORDS(
+        {N_("binning, downsample, downscale, block_reduce, downscale_local_mean"), NULL}),
     .help = N_("Rows, columns and slices that do not fill a block at the far ends are dropped. The "
                "pixel size grows by the factor. The angles of a scan are never merged; on a raw "
                "one, put flat-field first."),

@@ -97,9 +97,11 @@ const SlOp sl_op_crop = {
     .family = SL_FAMILY_GEOMETRY,
     .title = N_("Crop"),
     .summary = N_("Keeps a rectangle, or a range of slices"),
+    .keywords = SL_KEYWORDS({N_("ROI, region of interest, trim, substack, subvolume"), NULL}),
     .help = N_("Values, labels and the pixel size are kept, and positions count from the new "
                "corner. On a raw scan, put flat-field first."),
     SL_OP_PARAMS,
+    .hooks.rectangle_keys = SL_CHOICES("x", "y", "width", "height"),
     .prepare = prepare,
     .region = region,
     .run = run_crop,

@@ -1,5 +1,6 @@
 /* polar and log-polar, which differ only in how the columns are spaced. */
 #include "core/ops/common/planes.h"
+#include "core/ops/geometry/polar-mapping.h"
 #include "kernels/geometry/kernels.h"
 
 static bool is_forward(const void *params);
@@ -151,12 +152,19 @@ static SlStatus run_polar(SlRun *run)
     return SL_OK;
 }
 
+static SlMapping *new_mapping(const SlNode *node, G_GNUC_UNUSED const SlFindings *findings)
+{
+    return sl_polar_mapping_new(node->prepared, !is_forward(node->params));
+}
+
 const SlOp sl_op_polar = {
     .id = "polar",
     .version = 1,
     .family = SL_FAMILY_GEOMETRY,
     .title = N_("Polar"),
     .summary = N_("Unwraps about a centre, so that rings become columns"),
+    .keywords = SL_KEYWORDS({N_("polar transform, warp_polar, unwrap, polar coordinates"), NULL},
+                            {N_("inverse polar transform, polar to Cartesian"), "inverse=true"}),
     .help = N_("Equals skimage.transform.warp_polar. Row i lies at 360 i / angles degrees, "
                "clockwise on screen from x, and column j at the distance radius j / radii. "
                "Sampling is bilinear, with zeros outside the image.\n\n"
@@ -164,6 +172,7 @@ const SlOp sl_op_polar = {
                "radius. On any other image it makes a square that holds the disc."),
     SL_OP_PARAMS,
     .tolerance = {.error = 1e-4},
+    .hooks.mapping = new_mapping,
     .prepare = prepare,
     .region = sl_region_planes,
     .run = run_polar,
@@ -175,11 +184,13 @@ const SlOp sl_op_log_polar = {
     .family = SL_FAMILY_GEOMETRY,
     .title = N_("Log-polar"),
     .summary = N_("Unwraps so that turning and scaling become shifts"),
+    .keywords = SL_KEYWORDS({N_("log-polar transform, logarithmic polar coordinates"), NULL}),
     .help = N_("As polar, but column j lies at the distance radius^(j / radii). A shift of d "
                "columns is a scale of radius^(d / radii). Equals skimage.transform.warp_polar "
                "with scaling='log'."),
     SL_OP_PARAMS,
     .tolerance = {.error = 1e-4},
+    .hooks.mapping = new_mapping,
     .prepare = prepare,
     .region = sl_region_planes,
     .run = run_polar,

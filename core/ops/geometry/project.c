@@ -89,6 +89,12 @@ const SlOp sl_op_project = {
     .family = SL_FAMILY_GEOMETRY,
     .title = N_("Project"),
     .summary = N_("Flattens a stack into one plane"),
+    .keywords =
+        SL_KEYWORDS({N_("Z project, Z projection"), NULL},
+                    {N_("MIP, maximum intensity projection, max projection"), "method=max"},
+                    {N_("average intensity projection, mean projection, AIP"), "method=mean"},
+                    {N_("sum slices, sum projection"), "method=sum"},
+                    {N_("MinIP, minimum intensity projection"), "method=min"}),
     .help = N_("Each channel is flattened along the slices, or along time if there is a single "
                "slice. Sums are kept in double. A NaN in any slice gives NaN, as in NumPy."),
     SL_OP_PARAMS,

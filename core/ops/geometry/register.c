@@ -115,6 +115,11 @@ const SlOp sl_op_register = {
     .family = SL_FAMILY_GEOMETRY,
     .title = N_("Register"),
     .summary = N_("Aligns an image to a reference"),
+    .keywords = SL_KEYWORDS({N_("registration, align, alignment"), NULL},
+                            {N_("drift, drift correction, correct drift, motion correction, "
+                                "stabilize, phase correlation, phase_cross_correlation"),
+                             "model=shift"},
+                            {N_("Fourier-Mellin"), "model=similarity"}),
     .help =
         N_("Finds the turn and scale by phase correlation of the spectra in log-polar "
            "coordinates, tries both half turns, and then finds the shift. The result is the "

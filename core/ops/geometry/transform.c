@@ -102,6 +102,10 @@ const SlOp sl_op_transform = {
     .family = SL_FAMILY_GEOMETRY,
     .title = N_("Transform"),
     .summary = N_("Flips, turns, scales and shifts"),
+    .keywords = SL_KEYWORDS({N_("rotate, rotation, translate, shift"), NULL},
+                            {N_("scale, rescale, resize, zoom"), "extent=full"},
+                            {N_("flip, flip horizontally, mirror, fliplr"), "flip=x"},
+                            {N_("flip vertically, flipud"), "flip=y"}),
     .help =
         N_("Works on each plane, in that order, with zeros outside. The values of register turn "
            "its reference into its input. Whole shifts and quarter turns copy values exactly. "

@@ -128,6 +128,8 @@ const SlOp sl_op_dice = {
     .family = SL_FAMILY_MEASURE,
     .title = N_("Dice score"),
     .summary = N_("Scores a segmentation against the truth"),
+    .keywords = SL_KEYWORDS(
+        {N_("Jaccard index, IoU, intersection over union, F1 score, ground truth"), NULL}),
     .help =
         N_("The image passes through unchanged. The values dice and jaccard compare what is not "
            "0 in it with what is not 0 in the truth, over the whole stack. Two empty masks "

@@ -48,6 +48,7 @@ const SlOp sl_op_distance = {
     .family = SL_FAMILY_MEASURE,
     .title = N_("Distance"),
     .summary = N_("Gives each pixel of an object its distance from the background"),
+    .keywords = SL_KEYWORDS({N_("EDT, EDM, Euclidean distance transform, distance map"), NULL}),
     .help = N_("Equals scipy.ndimage.distance_transform_edt: the exact Euclidean distance to the "
                "nearest pixel that is 0 or NaN. It is in micrometres where the pixel size is "
                "known, with unequal voxels as they are, and else in pixels. The edge of the image "

@@ -64,6 +64,7 @@ const SlOp sl_op_fraction = {
     .family = SL_FAMILY_MEASURE,
     .title = N_("Fraction"),
     .summary = N_("Gives the share of the sample that one class takes, such as its porosity"),
+    .keywords = SL_KEYWORDS({N_("porosity, volume fraction, area fraction"), NULL}),
     .help = N_("The image passes through unchanged. The value fraction is counted / total, where "
                "total is the number of finite pixels inside the mask and inside a reconstruction's "
                "circle. The table z,fraction,count,total has a row for each slice, with a fraction "

@@ -216,6 +216,9 @@ const SlOp sl_op_measure = {
     .family = SL_FAMILY_MEASURE,
     .title = N_("Measure objects"),
     .summary = N_("Lists the position, size and intensity of each labelled object"),
+    .keywords = SL_KEYWORDS({N_("regionprops, region properties, analyze particles, analyse "
+                                "particles, area, volume, centroid"),
+                             NULL}),
     .help = N_("The labels pass through unchanged. The table has a row for each label but 0, from "
                "all slices and time points, whichever are shown or exported; the value count is "
                "the number of rows.\n\n"

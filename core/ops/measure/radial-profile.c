@@ -91,6 +91,7 @@ const SlOp sl_op_radial_profile = {
     .family = SL_FAMILY_MEASURE,
     .title = N_("Radial profile"),
     .summary = N_("Averages over rings about a centre"),
+    .keywords = SL_KEYWORDS({N_("azimuthal integration, azimuthal average, radial average"), NULL}),
     .help = N_("The image passes through unchanged. The table radius,mean,count has a row for each "
                "whole radius: the finite pixels whose distance rounds to it. Empty rings are left "
                "out. With square pixels of known size, the column radius_um follows. A colour "

@@ -87,6 +87,8 @@ const SlOp sl_op_roc = {
     .family = SL_FAMILY_MEASURE,
     .title = N_("ROC curve"),
     .summary = N_("Shows how well every threshold would find the truth"),
+    .keywords =
+        SL_KEYWORDS({N_("AUC, receiver operating characteristic, true positive rate"), NULL}),
     .help = N_("The image, whose values are the scores, passes through unchanged. The value auc is "
                "exact over the whole stack, with ties counting half, and equals scikit-learn's "
                "roc_auc_score. tpr_1e-1 to tpr_1e-6 are the best true-positive rates whose "

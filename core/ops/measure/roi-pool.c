@@ -257,6 +257,9 @@ const SlOp sl_op_roi_pool = {
     .family = SL_FAMILY_MEASURE,
     .title = N_("Pool boxes"),
     .summary = N_("Averages a grid of cells in each box of a table"),
+    .keywords =
+        SL_KEYWORDS({N_("ROI pooling, region of interest pooling"), NULL},
+                    {N_("position-sensitive ROI pooling, PSROI"), "position-sensitive=true"}),
     .help = N_("The image passes through unchanged. The table has a row for each box, counted from "
                "0, and channel: box, channel and mean_I_J for the cell in row I and column J. A "
                "cell takes every finite pixel that it touches, and is empty if there is none. In "

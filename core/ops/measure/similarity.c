@@ -231,6 +231,8 @@ const SlOp sl_op_similarity = {
     .family = SL_FAMILY_MEASURE,
     .title = N_("Similarity"),
     .summary = N_("Compares all slices of a stack, or all rows of a plane, in pairs"),
+    .keywords = SL_KEYWORDS({N_("similarity matrix, pairwise comparison"), NULL},
+                            {N_("cosine similarity"), "metric=cosine"}),
     .help = N_("The result is the matrix of all pairs. An empty vector has a cosine of 0 with any, "
                "and two have a Dice of 1. All vectors must fit in memory twice.\n\n"
                "With labels, each pair of different vectors is counted in bins of 0.001. The table "

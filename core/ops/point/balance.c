@@ -43,6 +43,7 @@ const SlOp sl_op_balance = {
     .family = SL_FAMILY_FILTER,
     .title = N_("Balance"),
     .summary = N_("Evens out the sums of rows and columns, as for a contact map"),
+    .keywords = SL_KEYWORDS({N_("Sinkhorn-Knopp, matrix balancing, Hi-C normalization"), NULL}),
     .help = N_("Divides each row by its sum, then each column, and so on in turn, so after an odd "
                "number of iterations the rows sum to 1 and after an even number the columns. Empty "
                "rows and columns stay 0. Values that are not finite are left out of the sums, and "
@@ -50,6 +51,7 @@ const SlOp sl_op_balance = {
     SL_OP_PARAMS,
     .preview = SL_PREVIEW_IMAGE,
     .tolerance = {.error = 1e-6},
+    .hooks.iterations_key = "iterations",
     .prepare = prepare,
     .region = sl_region_planes,
     .run = run_balance,

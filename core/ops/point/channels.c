@@ -53,6 +53,7 @@ const SlOp sl_op_gray = {
     .family = SL_FAMILY_GEOMETRY,
     .title = N_("Grey"),
     .summary = N_("Merges the channels into one"),
+    .keywords = SL_KEYWORDS({N_("greyscale, grayscale, rgb2gray, luminance, desaturate"), NULL}),
     .help = N_("A colour image becomes 0.2125 red + 0.7154 green + 0.0721 blue, as in "
                "skimage.color.rgb2gray but in the data's own units. Other channels are averaged."),
     .tolerance = {.error = 1e-6},
@@ -67,6 +68,7 @@ const SlOp sl_op_channel = {
     .family = SL_FAMILY_GEOMETRY,
     .title = N_("Channel"),
     .summary = N_("Picks one channel"),
+    .keywords = SL_KEYWORDS({N_("split channels, extract channel, select channel"), NULL}),
     .help = N_("Of a colour image, 0 is red, 1 green and 2 blue."),
     SL_OP_PARAMS,
     .prepare = prepare_channel,

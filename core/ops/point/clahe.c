@@ -72,6 +72,8 @@ const SlOp sl_op_clahe = {
     .family = SL_FAMILY_FILTER,
     .title = N_("Local contrast (CLAHE)"),
     .summary = N_("Equalizes tile by tile, with a limit on the contrast"),
+    .keywords = SL_KEYWORDS(
+        {N_("adaptive histogram equalization, equalize_adapthist, enhance local contrast"), NULL}),
     .help =
         N_("Each tile's histogram, over its slice's range, is clipped, and the excess is spread "
            "over all bins. A pixel gets a blend of the four nearest tiles' cumulative "

@@ -105,6 +105,9 @@ const SlOp sl_op_equalize = {
     .family = SL_FAMILY_FILTER,
     .title = N_("Equalize"),
     .summary = N_("Spreads the values evenly from 0 to 1"),
+    .keywords = SL_KEYWORDS(
+        {N_("histogram equalization, histogram equalisation, equalize_hist, enhance contrast"),
+         NULL}),
     .help = N_("Equals skimage.exposure.equalize_hist on float input. One histogram covers all "
                "channels, slices and time points. The table value,cumulative is the curve that is "
                "applied. NaN stays NaN."),

@@ -133,6 +133,9 @@ const SlOp sl_op_expression = {
     .family = SL_FAMILY_FILTER,
     .title = N_("Expression"),
     .summary = N_("Computes each pixel from a formula of your own"),
+    .keywords = SL_KEYWORDS(
+        {N_("math, arithmetic, image calculator, add, subtract, multiply, divide, invert, clip"),
+         NULL}),
     .help =
         N_("v is the pixel and w that of the other image. x, y, z, t and channel are its place, "
            "width and height the image's size, and a, b, c and d the sliders. at(dx, dy) is the "

@@ -70,6 +70,7 @@ const SlOp sl_op_poisson = {
     .family = SL_FAMILY_FILTER,
     .title = N_("Poisson noise"),
     .summary = N_("Draws the counts that a detector would record"),
+    .keywords = SL_KEYWORDS({N_("add noise, shot noise, photon noise, random noise"), NULL}),
     .help =
         N_("Each sample becomes a count with the mean value x factor. Its random numbers depend "
            "only on the seed and its position, so threads and slabs change nothing. Negative "

@@ -177,12 +177,24 @@ static SlStatus run_gmm(SlRun *run)
     return status;
 }
 
+static SlGaussians *list_components(const SlNode *node, const SlFindings *findings)
+{
+    int channels = (int)node->input->info.shape.c;
+    return findings->table ? sl_mixture_table_to_gaussians(findings->table, channels) : NULL;
+}
+
 const SlOp sl_op_gmm = {
     .id = "gmm",
     .version = 1,
     .family = SL_FAMILY_SEGMENT,
     .title = N_("Gaussian mixture"),
     .summary = N_("Sorts pixels into classes by their value or colour"),
+    .keywords = SL_KEYWORDS(
+        {N_("Gaussian mixture model, clustering, expectation maximization, phase segmentation"),
+         NULL},
+        {N_("colour quantization, color quantization, posterize"), "output=mean-color"},
+        {N_("posterior probability, probability map"), "output=posterior"},
+        {N_("anomaly detection"), "output=score"}),
     .help = N_("Fits a mixture of Gaussians to the pixels' channels by expectation maximisation, "
                "as scikit-learn's GaussianMixture does, from a seeded k-means start. Classes count "
                "from 0 by rising mean. A millionth of the data's variance is added to each "
@@ -196,6 +208,7 @@ const SlOp sl_op_gmm = {
     SL_OP_PARAMS,
     .preview = SL_PREVIEW_SAMPLES,
     .tolerance = {.error = 1e-3, .flipped = 1e-3},
+    .hooks = {.mixture = list_components, .iterations_key = "iterations"},
     .prepare = prepare,
     .region = sl_region_pointwise,
     .fit = fit_gmm,

@@ -90,6 +90,10 @@ const SlOp sl_op_label = {
     .family = SL_FAMILY_SEGMENT,
     .title = N_("Label objects"),
     .summary = N_("Numbers the connected objects"),
+    .keywords = SL_KEYWORDS({N_("connected components, connected component labeling, connected "
+                                "component labelling, CCL, count objects, remove small objects"),
+                             NULL},
+                            {N_("clear border, exclude on edges"), "drop-border=true"}),
     .help =
         N_("Equals scipy.ndimage.label: objects count from 1 in the order of their first "
            "pixels, with no gaps for those dropped, and the value count is their number. NaN "

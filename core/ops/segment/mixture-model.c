@@ -268,3 +268,24 @@ SlMixtureModel *sl_mixture_model_from_table(const SlTable *table, int channels, 
             return NULL;
     return check_classes(model, subject, error) ? g_steal_pointer(&model) : NULL;
 }
+
+SlGaussians *sl_mixture_table_to_gaussians(const SlTable *table, int channels)
+{
+    g_autofree SlMixtureModel *model = sl_mixture_model_new((int)table->rows, channels, true);
+    g_autoptr(GArray) columns = list_columns(model);
+    for (guint i = 0; i < columns->len; i++)
+        read_column(table, &g_array_index(columns, Column, i), model, "", NULL);
+    SlGaussians *gaussians = sl_gaussians_new(model->count, channels);
+    for (int k = 0; k < model->count; k++) {
+        const SlClass *class = &model->classes[k];
+        SlGaussian *component = &gaussians->components[k];
+        component->weight = class->weight;
+        for (int i = 0; i < channels; i++) {
+            component->mean[i] = class->mean[i];
+            for (int j = 0; j < channels; j++)
+                component->covariance[i * channels + j] =
+                    class->covariance[sl_triangle_index(MAX(i, j), MIN(i, j))];
+        }
+    }
+    return gaussians;
+}

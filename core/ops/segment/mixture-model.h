@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/data/table.h"
+#include "core/engine/hooks.h"
 #include "kernels/segment/mixture.h"
 
 #define SL_MAX_COVARIANCES (SL_MIXTURE_MAX_CHANNELS * (SL_MIXTURE_MAX_CHANNELS + 1) / 2)
@@ -45,3 +46,6 @@ void sl_mixture_model_sort(SlMixtureModel *model);
 SlTable *sl_mixture_model_to_table(const SlMixtureModel *model);
 SlMixtureModel *sl_mixture_model_from_table(const SlTable *table, int channels, bool is_full,
                                             const char *subject, GError **error);
+
+/* For display, from a table that sl_mixture_model_to_table() made. Nothing is checked. */
+SlGaussians *sl_mixture_table_to_gaussians(const SlTable *table, int channels);

@@ -205,6 +205,9 @@ const SlOp sl_op_threshold = {
     .family = SL_FAMILY_SEGMENT,
     .title = N_("Threshold"),
     .summary = N_("Marks the pixels above a value"),
+    .keywords = SL_KEYWORDS(
+        {N_("thresholding, binarize, binarise, make binary, convert to mask, segmentation"), NULL},
+        {N_("Otsu, auto threshold, automatic threshold"), "method=otsu"}),
     .help = N_("Gives 1 above the threshold and 0 elsewhere. Otsu's threshold equals "
                "skimage.filters.threshold_otsu on float32, with 256 bins, and one serves all "
                "slices and time points. The value named value is the threshold that was used.\n\n"

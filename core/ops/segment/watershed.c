@@ -80,6 +80,8 @@ const SlOp sl_op_watershed = {
     .family = SL_FAMILY_SEGMENT,
     .title = N_("Watershed"),
     .summary = N_("Splits touching objects at their necks, and numbers them"),
+    .keywords =
+        SL_KEYWORDS({N_("distance transform watershed, separate touching objects, declump"), NULL}),
     .help = N_("Takes a mask, and floods its distance from the background from the peaks down. A "
                "peak is the highest pixel of its object within min-distance along each axis, so "
                "every object keeps at least one label. Pixels join by their sides. Labels count "

@@ -1,4 +1,5 @@
 #include "core/ops/tomography/scan.h"
+#include "core/ops/tomography/sinogram-mapping.h"
 #include "kernels/point/kernels.h"
 #include "kernels/tomography/kernels.h"
 
@@ -259,6 +260,10 @@ const SlOp sl_op_em = {
     .family = SL_FAMILY_TOMOGRAPHY,
     .title = N_("EM reconstruction"),
     .summary = N_("Makes slices by iteration, for noisy scans or few angles"),
+    .keywords = SL_KEYWORDS(
+        {N_("iterative reconstruction, expectation maximization, expectation maximisation"), NULL},
+        {N_("MLEM, maximum likelihood"), "subsets=1"},
+        {N_("OSEM, ordered subsets"), "subsets=10 iterations=3"}),
     .help = N_("Maximum-likelihood expectation maximisation, with the geometry and the units of "
                "reconstruct. Each update multiplies the slice by the back-projection of (y + e) / "
                "(p + e), where y is measured, p is projected and e is the background. Raising the "
@@ -273,6 +278,7 @@ const SlOp sl_op_em = {
     .plot_x = "iteration",
     .plot_y = "log_likelihood",
     .tolerance = {.error = 1e-3},
+    .hooks = {.mapping = sl_reconstruction_mapping, .iterations_key = "iterations"},
     .prepare = prepare,
     .region = sl_scan_region,
     .fit = sl_scan_fit,

@@ -192,6 +192,9 @@ const SlOp sl_op_flat_field = {
     .family = SL_FAMILY_TOMOGRAPHY,
     .title = N_("Flat field"),
     .summary = N_("Turns detector counts into transmission"),
+    .keywords = SL_KEYWORDS({N_("flat-field correction, normalize, normalise, normalization, dark "
+                                "field, white field, shading correction"),
+                             NULL}),
     .help = N_("Gives (counts - dark) / (flat - dark), with each field averaged over its frames. "
                "With air, each row of each projection is divided by its own mean over those "
                "columns, which also evens out a drifting beam.\n\n"

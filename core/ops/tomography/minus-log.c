@@ -34,6 +34,8 @@ const SlOp sl_op_minus_log = {
     .family = SL_FAMILY_TOMOGRAPHY,
     .title = N_("Minus log"),
     .summary = N_("Turns transmission into attenuation"),
+    .keywords =
+        SL_KEYWORDS({N_("negative logarithm, Beer-Lambert law, absorbance, attenuation"), NULL}),
     .help = N_("Takes -ln of each value, which by the Beer-Lambert law is the line integral that "
                "reconstruction needs. Values below 1e-6 count as 1e-6, so the result is at most "
                "13.8."),

@@ -132,6 +132,7 @@ const SlOp sl_op_paganin = {
     .family = SL_FAMILY_TOMOGRAPHY,
     .title = N_("Paganin phase retrieval"),
     .summary = N_("Turns the edge fringes of phase contrast into contrast of areas"),
+    .keywords = SL_KEYWORDS({N_("retrieve_phase, phase contrast, TIE-Hom"), NULL}),
     .help = N_("Divides the spectrum of each projection by 1 + (2 pi length f)², with f in cycles "
                "per pixel and length² = wavelength x distance x delta-beta / (4 pi), after "
                "Paganin et al. (2002). It goes between flat-field and minus-log, and needs the "

@@ -1,5 +1,6 @@
 #include "core/ops/common/planes.h"
 #include "core/ops/tomography/projector.h"
+#include "core/ops/tomography/sinogram-mapping.h"
 
 #define USUAL_COUNT 180
 
@@ -100,6 +101,7 @@ const SlOp sl_op_radon = {
     .family = SL_FAMILY_TOMOGRAPHY,
     .title = N_("Radon transform"),
     .summary = N_("Projects a slice into a sinogram"),
+    .keywords = SL_KEYWORDS({N_("forward projection, sinogram, simulate a scan"), NULL}),
     .help = N_("Gives the line integrals through each slice, on a detector as wide as the image "
                "with the axis in its middle: a sinogram (angle, detector) for a plane, and "
                "projections (angle, row, detector) for a volume. Paths count in pixels, or in "
@@ -108,6 +110,7 @@ const SlOp sl_op_radon = {
     SL_OP_PARAMS,
     .preview = SL_PREVIEW_IMAGE,
     .tolerance = {.error = 1e-4},
+    .hooks.mapping = sl_projection_mapping,
     .prepare = prepare,
     .region = region,
     .run = run_radon,

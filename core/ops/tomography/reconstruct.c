@@ -1,5 +1,6 @@
 #include "core/ops/tomography/ramp.h"
 #include "core/ops/tomography/scan.h"
+#include "core/ops/tomography/sinogram-mapping.h"
 #include "kernels/tomography/detector-window.h"
 #include "kernels/tomography/kernels.h"
 
@@ -158,6 +159,15 @@ const SlOp sl_op_reconstruct = {
     .family = SL_FAMILY_TOMOGRAPHY,
     .title = N_("Reconstruct"),
     .summary = N_("Makes slices from projections by filtered back-projection"),
+    .keywords = SL_KEYWORDS(
+        {N_("FBP, filtered back-projection, recon, reconstruction, iradon, inverse Radon "
+            "transform, CT, find center, find centre, center of rotation, centre of rotation"),
+         NULL},
+        {N_("gridrec, gridding"), "method=gridding"},
+        {N_("lprec, log-polar reconstruction"), "method=log-polar"},
+        {N_("Ram-Lak, ramp filter"), "filter=ramp"},
+        {N_("Shepp-Logan filter"), "filter=shepp-logan"},
+        {N_("unfiltered back-projection"), "filter=none"}),
     .help = N_("A plane is read as a sinogram (angle, detector) and a stack as projections (angle, "
                "row, detector). Each row gives a square slice with the axis in its middle, "
                "oriented as by skimage.transform.iradon. Values are per pixel, or per centimetre "
@@ -168,6 +178,7 @@ const SlOp sl_op_reconstruct = {
     .preview = SL_PREVIEW_SCAN,
     .expects = SL_KIND_PROJECTIONS,
     .tolerance = {.error = 1e-4},
+    .hooks.mapping = sl_reconstruction_mapping,
     .prepare = prepare,
     .region = sl_scan_region,
     .fit = sl_scan_fit,

@@ -119,6 +119,8 @@ const SlOp sl_op_remove_outliers = {
     .family = SL_FAMILY_TOMOGRAPHY,
     .title = N_("Remove outliers"),
     .summary = N_("Replaces zingers and hot pixels, and leaves the rest as it is"),
+    .keywords =
+        SL_KEYWORDS({N_("zinger removal, dezinger, hot pixels, dead pixels, cosmic rays"), NULL}),
     .help = N_("A sample that lies more than the threshold from the median of the square about it "
                "is replaced by that median, in each slice and channel. Borders reflect. So is a "
                "sample that is not finite, unless its whole square is like it. Real detail that "

@@ -293,6 +293,11 @@ const SlOp sl_op_remove_stripes = {
     .family = SL_FAMILY_TOMOGRAPHY,
     .title = N_("Remove stripes"),
     .summary = N_("Removes the stripes in sinograms that become rings in a slice"),
+    .keywords = SL_KEYWORDS(
+        {N_("ring removal, remove rings, ring artefacts, ring artifacts, stripe removal, destripe"),
+         NULL},
+        {N_("remove_stripe_based_sorting"), "method=sorting"},
+        {N_("remove_all_stripe, large stripes, dead stripes"), "method=all"}),
     .help = N_("sorting sorts each detector column along the angle, takes a median across columns "
                "at each rank, and puts the values back at their angles (Vo et al., 2018). Borders "
                "reflect, also under a window wider than the detector. Take the least size that "

@@ -1,4 +1,4 @@
-/* What is drawn over the picture: findings, handles, the wipe, the profile and linked points. */
+/* What is drawn over the picture: findings, handles, the wipe, the profile and mapped points. */
 #include "ui/gtk/canvas/canvas-private.h"
 
 #include <math.h>
@@ -13,7 +13,7 @@ bool sl_canvas_find_handle(SlCanvas *self, graphene_point_t *position)
     const SlPanelData *panel_data = sl_document_get_panel_data(self->document);
     bool shows_input =
         self->is_side
-            ? panel_data->link &&
+            ? panel_data->mapping &&
                   sl_document_get_side_picture(self->document) == &panel_data->counterpart &&
                   panel_data->counterpart.view.content.show == SL_SHOW_PICTURE
             : sl_document_shows_input_pixels(self->document);
@@ -128,36 +128,32 @@ static void snapshot_profile(SlCanvas *self, GtkSnapshot *snapshot, const SlView
     cairo_destroy(cr);
 }
 
-/* The row and the column of a polar pixel, which are a ray and a ring in the picture. */
-static void draw_polar_guides(cairo_t *cr, const SlViewport *viewport, const SlLink *link,
-                              SlPoint point, bool is_transform)
+static void draw_guides(cairo_t *cr, const SlViewport *viewport, const SlMapping *mapping,
+                        SlPoint point, bool is_transform)
 {
-    SlPoint center = {link->polar.center_x, link->polar.center_y};
-    double distance = hypot(point.x - center.x, point.y - center.y);
-    if (is_transform) {
-        trace_curve(cr, viewport, (SlPoint[]){{-1, point.y}, {(double)link->columns, point.y}}, 2);
-        trace_curve(cr, viewport, (SlPoint[]){{point.x, -1}, {point.x, (double)link->rows}}, 2);
-    } else if (distance > 0) {
-        double longer = link->polar.radius / distance;
-        SlPoint tip = {center.x + (point.x - center.x) * longer,
-                       center.y + (point.y - center.y) * longer};
-        trace_curve(cr, viewport, (SlPoint[]){center, tip}, 2);
-        trace_ring(cr, viewport, center, distance * viewport->zoom);
+    SlGuide guides[SL_MAX_GUIDES];
+    int count = mapping->methods->guides(mapping, point, is_transform, guides);
+    for (int i = 0; i < count; i++) {
+        SlPoint from = guides[i].from, to = guides[i].to;
+        if (guides[i].is_circle)
+            trace_ring(cr, viewport, from, hypot(to.x - from.x, to.y - from.y) * viewport->zoom);
+        else
+            trace_curve(cr, viewport, (SlPoint[]){from, to}, 2);
     }
     cairo_set_source_rgba(cr, 1, 0.85, 0.2, 0.8);
     cairo_stroke(cr);
 }
 
 /* Where the pointer is on this canvas, or what it stands for here. */
-static GArray *trace_pointer(SlCanvas *self, const SlLink *link, bool is_transform)
+static GArray *trace_pointer(SlCanvas *self, const SlMapping *mapping, bool is_transform)
 {
     SlPointer pointer = sl_document_get_pointer(self->document);
     SlView view = sl_document_get_view(self->document);
     bool is_here = pointer.is_on_side == self->is_side;
-    if (pointer.is_set && link && !is_here)
-        return sl_link_trace(link, pointer.at, !is_transform);
+    if (pointer.is_set && mapping && !is_here)
+        return sl_mapping_trace(mapping, pointer.at, !is_transform);
     bool is_wanted =
-        is_here ? link || pointer.is_from_keys ||
+        is_here ? mapping || pointer.is_from_keys ||
                       (view.panes.explains && sl_document_get_panel_data(self->document)->response)
                 : view.content.compare == SL_COMPARE_SIDE_BY_SIDE;
     GArray *curve = g_array_new(FALSE, FALSE, sizeof(SlPoint));
@@ -168,10 +164,10 @@ static GArray *trace_pointer(SlCanvas *self, const SlLink *link, bool is_transfo
 
 static void snapshot_pointer(SlCanvas *self, GtkSnapshot *snapshot, const SlViewport *viewport)
 {
-    const SlLink *link = sl_document_get_link(self->document);
+    const SlMapping *mapping = sl_document_get_mapping(self->document);
     bool is_transform =
         sl_document_get_panel_data(self->document)->shows_transform != self->is_side;
-    g_autoptr(GArray) curve = trace_pointer(self, link, is_transform);
+    g_autoptr(GArray) curve = trace_pointer(self, mapping, is_transform);
     self->shows_pointer = curve->len > 0;
     if (!self->shows_pointer)
         return;
@@ -180,8 +176,8 @@ static void snapshot_pointer(SlCanvas *self, GtkSnapshot *snapshot, const SlView
     cairo_t *cr = sl_snapshot_surface(snapshot, viewport, scale);
     sl_viewport_clip_to_image(cr, viewport);
     cairo_set_line_width(cr, scale);
-    if (link && link->kind == SL_LINK_POLAR)
-        draw_polar_guides(cr, viewport, link, points[0], is_transform);
+    if (mapping && mapping->methods->guides)
+        draw_guides(cr, viewport, mapping, points[0], is_transform);
     if (curve->len == 1)
         trace_ring(cr, viewport, points[0], fmax(POINTER_RADIUS * scale, 0.75 * viewport->zoom));
     else

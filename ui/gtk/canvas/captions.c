@@ -57,21 +57,16 @@ static void update_badge(SlCaptions *self)
                            sl_document_get_activity(self->document).is_stopped);
 }
 
-static const char *link_title(const SlLink *link, bool is_transform)
+static const char *mapping_title(const SlMapping *mapping, bool is_transform)
 {
-    if (!is_transform)
-        return link->kind == SL_LINK_SINOGRAM ? _("Slice") : _("Picture");
-    if (link->kind == SL_LINK_HOUGH)
-        return _("Accumulator: angle across, distance down");
-    return link->kind == SL_LINK_POLAR ? _("Unwrapped: distance across, angle down")
-                                       : _("Sinogram: detector across, angle down");
+    return _(is_transform ? mapping->methods->transform_title : mapping->methods->picture_title);
 }
 
 static void update_sides(SlCaptions *self)
 {
     const SlFrame *frame = sl_document_get_frame(self->document);
     const SlPanelData *panel_data = sl_document_get_panel_data(self->document);
-    const SlLink *link = sl_document_get_link(self->document);
+    const SlMapping *mapping = sl_document_get_mapping(self->document);
     SlCompare compare = sl_document_get_view(self->document).content.compare;
     bool has_reference = panel_data->reference.surface != NULL;
     g_autofree char *left = NULL, *right = NULL;
@@ -86,9 +81,9 @@ static void update_sides(SlCaptions *self)
         g_autofree char *first = sl_step_caption(self->document, frame->shown_step);
         g_autofree char *second = sl_step_caption(self->document, frame->subtracted_step);
         right = g_strdup_printf("%s  −  %s", first, second);
-    } else if (link) {
-        left = g_strdup(link_title(link, !panel_data->shows_transform));
-        right = g_strdup(link_title(link, panel_data->shows_transform));
+    } else if (mapping) {
+        left = g_strdup(mapping_title(mapping, !panel_data->shows_transform));
+        right = g_strdup(mapping_title(mapping, panel_data->shows_transform));
     }
     sl_label_show(self->left, left);
     sl_label_show(self->right, right);

@@ -1,5 +1,8 @@
 #include "ui/gtk/document/document-edits.h"
 
+#include "core/ops/search.h"
+#include "core/ops/tomography/scan-recipe.h"
+
 int sl_document_count_steps(SlDocument *self)
 {
     return sl_recipe_length(sl_document_get_recipe(self));
@@ -28,17 +31,29 @@ static SlKind kind_of_last_result(SlDocument *self)
     return input ? input->info.kind : SL_KIND_INTENSITY;
 }
 
-void sl_document_add_step(SlDocument *self, const SlOp *op)
+static bool apply_settings(SlStep *step, const char *settings, GError **error)
+{
+    g_autoptr(GArray) list = sl_settings_split(settings);
+    for (guint i = 0; i < list->len; i++) {
+        SlSetting setting = g_array_index(list, SlSetting, i);
+        if (!sl_step_set(step, setting.key, setting.value, error))
+            return false;
+    }
+    return true;
+}
+
+void sl_document_add_step(SlDocument *self, const SlOp *op, const char *settings)
 {
     g_autoptr(SlRecipe) recipe = sl_recipe_copy(sl_document_get_recipe(self));
     g_autoptr(GError) error = NULL;
     int index = sl_recipe_insert_with_needs(recipe, sl_recipe_length(recipe), op,
                                             kind_of_last_result(self), &error);
-    if (index < 0)
+    if (index < 0 || !apply_settings(sl_recipe_step(recipe, index), settings, &error)) {
         g_signal_emit_by_name(self, "problem", _("Could Not Add the Step"), error->message);
-    else
-        sl_document_set_recipe(self, recipe, index);
-    if (index >= 0 && g_str_equal(op->id, "crop"))
+        return;
+    }
+    sl_document_set_recipe(self, recipe, index);
+    if (op->hooks.rectangle_keys)
         sl_document_show(self, SL_SHOW_PICTURE); /* where its rectangle is */
 }
 
@@ -60,17 +75,10 @@ void sl_document_remove_all_steps(SlDocument *self)
 
 void sl_document_use_scan_steps(SlDocument *self)
 {
-    static const char *const steps[] = {"flat-field", "minus-log", "remove-stripes", "reconstruct",
-                                        NULL};
-    bool has_flats = sl_document_get_input(self)->info.flats != NULL;
-    g_autoptr(SlRecipe) recipe = sl_recipe_new();
-    if (!sl_recipe_append_words(recipe, has_flats ? steps : steps + 1, NULL))
-        g_return_if_reached();
+    const char *message;
+    g_autoptr(SlRecipe) recipe = sl_scan_recipe_new(&sl_document_get_input(self)->info, &message);
     sl_document_set_recipe(self, recipe, sl_recipe_length(recipe) - 1);
-    g_signal_emit_by_name(self, "steps-proposed",
-                          has_flats ? _("Added the usual steps for a scan")
-                                    : _("Added the usual steps for a scan without flat fields. "
-                                        "Bypass Minus log if it holds attenuation already."));
+    g_signal_emit_by_name(self, "steps-proposed", message);
 }
 
 int sl_document_find_slices(SlDocument *self)

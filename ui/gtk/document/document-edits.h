@@ -8,8 +8,8 @@ int sl_document_count_steps(SlDocument *self);
 /* NULL for the input, and past the end. */
 const SlStep *sl_document_get_step(SlDocument *self, int index);
 
-/* Appends the step, after any step that it needs, and shows it. */
-void sl_document_add_step(SlDocument *self, const SlOp *op);
+/* Appends the step, after any step that it needs, and shows it. `settings` are as in SlKeyword. */
+void sl_document_add_step(SlDocument *self, const SlOp *op, const char *settings);
 void sl_document_remove_step(SlDocument *self, int index);
 void sl_document_remove_all_steps(SlDocument *self);
 void sl_document_move_step(SlDocument *self, int from, int to);

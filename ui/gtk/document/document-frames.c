@@ -36,7 +36,7 @@ void sl_document_refresh(SlDocument *self)
     request.wants_reference = self->is_peeking;
     /* A linked view has the picture at its side. */
     if (sl_document_get_point_param(self) && self->view.content.show != SL_SHOW_PICTURE &&
-        !sl_document_get_link(self))
+        !sl_document_get_mapping(self))
         request.inset_width = request.inset_height = self->inset_side;
     self->generation = sl_worker_request(self->worker, &request);
     self->activity.is_pending = true;
@@ -162,10 +162,10 @@ const SlPanelData *sl_document_get_panel_data(SlDocument *self)
     return self->panel_data;
 }
 
-const SlLink *sl_document_get_link(SlDocument *self)
+const SlMapping *sl_document_get_mapping(SlDocument *self)
 {
     return self->view.panes.explains && self->view.content.compare == SL_COMPARE_OFF
-               ? self->panel_data->link
+               ? self->panel_data->mapping
                : NULL;
 }
 
@@ -174,5 +174,5 @@ const SlSidePicture *sl_document_get_side_picture(SlDocument *self)
     if (self->view.content.compare == SL_COMPARE_SIDE_BY_SIDE &&
         self->panel_data->reference.surface)
         return &self->panel_data->reference;
-    return sl_document_get_link(self) ? &self->panel_data->counterpart : NULL;
+    return sl_document_get_mapping(self) ? &self->panel_data->counterpart : NULL;
 }

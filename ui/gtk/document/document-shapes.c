@@ -1,12 +1,12 @@
-/* The parameters that are edited on the picture: a mask, a crop and a point. */
+/* The parameters that are edited on the picture: a mask, a rectangle and a point. */
 #include "core/data/number.h"
 #include "ui/gtk/document/document-edits.h"
 
 #include <math.h>
 
-static bool is_crop(const SlStep *step)
+static bool has_rectangle(const SlStep *step)
 {
-    return step && !step->is_bypassed && g_str_equal(step->op->id, "crop");
+    return step && !step->is_bypassed && step->op->hooks.rectangle_keys;
 }
 
 static const SlParam *find_outline_param(const SlStep *step)
@@ -18,23 +18,21 @@ static const SlParam *find_outline_param(const SlStep *step)
     return NULL;
 }
 
-static const char *const crop_keys[] = {"x", "y", "width", "height"};
-
-/* A crop's rectangle is known while the image that it cuts is in view. */
-static SlOutline *crop_outline(SlDocument *self, const SlStep *step)
+/* A side that is `auto` is known while the step's input is in view. */
+static SlOutline *rectangle_outline(SlDocument *self, const SlStep *step)
 {
     const SlFrame *frame = sl_document_get_frame(self);
     SlShape shape = frame ? frame->info.shape : (SlShape){0};
     double numbers[4];
     for (int i = 0; i < 4; i++)
-        numbers[i] = sl_step_number(step, crop_keys[i]);
+        numbers[i] = sl_step_number(step, step->op->hooks.rectangle_keys[i]);
     numbers[2] = isnan(numbers[2]) ? fmax((double)shape.x - numbers[0], 1) : numbers[2];
     numbers[3] = isnan(numbers[3]) ? fmax((double)shape.y - numbers[1], 1) : numbers[3];
     g_autofree char *text = sl_outline_format(SL_OUTLINE_RECT, numbers, 4);
     return sl_outline_parse(text, NULL);
 }
 
-static void set_crop(SlDocument *self, int index, const char *text)
+static void set_rectangle(SlDocument *self, int index, const char *text)
 {
     g_autofree SlOutline *outline = sl_outline_parse(text, NULL);
     if (!outline)
@@ -46,8 +44,9 @@ static void set_crop(SlDocument *self, int index, const char *text)
         double start = CLAMP(outline->numbers[axis], 0, whole - 1);
         double end = CLAMP(outline->numbers[axis] + outline->numbers[2 + axis], start + 1, whole);
         SlStep *step = sl_recipe_step(recipe, index);
-        sl_step_set(step, crop_keys[axis], sl_number_format(start).text, NULL);
-        sl_step_set(step, crop_keys[2 + axis], sl_number_format(end - start).text, NULL);
+        sl_step_set(step, step->op->hooks.rectangle_keys[axis], sl_number_format(start).text, NULL);
+        sl_step_set(step, step->op->hooks.rectangle_keys[2 + axis],
+                    sl_number_format(end - start).text, NULL);
     }
     sl_document_set_recipe(self, recipe, index);
 }
@@ -55,8 +54,8 @@ static void set_crop(SlDocument *self, int index, const char *text)
 SlOutline *sl_document_get_outline(SlDocument *self)
 {
     const SlStep *step = sl_document_get_step(self, sl_document_get_view(self).content.step);
-    if (is_crop(step))
-        return crop_outline(self, step);
+    if (has_rectangle(step))
+        return rectangle_outline(self, step);
     const SlParam *param = find_outline_param(step);
     const char *text = param ? sl_param_text(param, step->params) : "";
     return sl_outline_is_meant(text) ? sl_outline_parse(text, NULL) : NULL;
@@ -69,8 +68,8 @@ void sl_document_set_outline(SlDocument *self, const char *text)
     /* An outline that is dragged past all bounds simply stays where it is. */
     if (param)
         sl_document_set_param(self, index, param->key, text, NULL);
-    else if (is_crop(sl_document_get_step(self, index)))
-        set_crop(self, index, text);
+    else if (has_rectangle(sl_document_get_step(self, index)))
+        set_rectangle(self, index, text);
     if (sl_document_is_drawing(self, NULL))
         sl_document_show(self, SL_SHOW_AUTO);
 }

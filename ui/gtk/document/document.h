@@ -65,7 +65,7 @@ const SlPanelData *sl_document_get_panel_data(SlDocument *self);
 
 /* Each is NULL unless the view calls for it. The side picture is the reference or the counterpart.
  */
-const SlLink *sl_document_get_link(SlDocument *self);
+const SlMapping *sl_document_get_mapping(SlDocument *self);
 const SlSidePicture *sl_document_get_side_picture(SlDocument *self);
 
 /* What a frame of the document as it is would be asked with. It borrows the input and the recipe.

@@ -30,14 +30,14 @@ static Iterations find_iterations(SlExplainBar *self)
 {
     Iterations found = {.step = sl_document_get_view(self->document).content.step};
     const SlStep *step = sl_document_get_step(self->document, found.step);
-    found.param =
-        step && !step->is_bypassed ? sl_op_find_param(step->op, "iterations", NULL) : NULL;
-    if (!found.param)
+    const char *key = step && !step->is_bypassed ? step->op->hooks.iterations_key : NULL;
+    if (!key)
         return found;
+    found.param = sl_op_find_param(step->op, key, NULL);
     const SlFindings *findings = sl_document_get_findings(self->document, found.step);
     double asked = sl_param_number(found.param, step->params);
     bool is_current = findings && !sl_document_get_activity(self->document).is_pending;
-    found.done = fmin(asked, is_current ? sl_findings_value(findings, "iterations") : NAN);
+    found.done = fmin(asked, is_current ? sl_findings_value(findings, key) : NAN);
     found.has_settled = found.done < asked;
     return found;
 }
@@ -45,7 +45,7 @@ static Iterations find_iterations(SlExplainBar *self)
 static void go_to(SlExplainBar *self, Iterations iterations, double count)
 {
     if (iterations.param && count >= iterations.param->min)
-        sl_document_set_param(self->document, iterations.step, "iterations",
+        sl_document_set_param(self->document, iterations.step, iterations.param->key,
                               sl_number_format(count).text, NULL);
 }
 
@@ -95,14 +95,14 @@ static void on_play_toggled(SlExplainBar *self, GtkToggleButton *play)
 
 static void update_meaning(SlExplainBar *self)
 {
-    const SlLink *link = sl_document_get_link(self->document);
+    const SlMapping *mapping = sl_document_get_mapping(self->document);
     SlPointer pointer = sl_document_get_pointer(self->document);
     bool is_in_transform =
         sl_document_get_panel_data(self->document)->shows_transform != pointer.is_on_side;
     g_autofree char *text =
-        !link ? g_strdup(_("Step through the iterations, or play them."))
+        !mapping ? g_strdup(_("Step through the iterations, or play them."))
         : pointer.is_set
-            ? sl_link_describe(link, pointer.at, is_in_transform)
+            ? sl_mapping_describe(mapping, pointer.at, is_in_transform)
             : g_strdup(_("Point at either picture to see what belongs to it in the other."));
     gtk_inscription_set_text(self->meaning, text);
 }
@@ -111,7 +111,7 @@ static void update(SlExplainBar *self)
 {
     Iterations iterations = find_iterations(self);
     bool is_shown = sl_document_get_view(self->document).panes.explains &&
-                    (iterations.param || sl_document_get_link(self->document));
+                    (iterations.param || sl_document_get_mapping(self->document));
     gtk_widget_set_visible(GTK_WIDGET(self), is_shown);
     if (!is_shown)
         return;

@@ -23,9 +23,10 @@ G_DEFINE_FINAL_TYPE(SlExplainPanel, sl_explain_panel, GTK_TYPE_BOX)
 
 bool sl_step_can_be_explained(const SlStep *step)
 {
-    return step && !step->is_bypassed &&
-           (sl_step_has_kernel(step) || sl_op_has_link(step->op) ||
-            sl_op_find_param(step->op, "iterations", NULL));
+    if (!step || step->is_bypassed)
+        return false;
+    const SlHooks *hooks = &step->op->hooks;
+    return hooks->filter || hooks->mapping || hooks->mixture || hooks->iterations_key;
 }
 
 static void on_channels_chosen(SlExplainPanel *self)

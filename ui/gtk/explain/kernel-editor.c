@@ -24,12 +24,23 @@ struct _SlKernelEditor {
 
 G_DEFINE_FINAL_TYPE(SlKernelEditor, sl_kernel_editor, GTK_TYPE_BOX)
 
+static const SlStep *filter_in_view(SlKernelEditor *self)
+{
+    SlView view = sl_document_get_view(self->document);
+    const SlStep *step = sl_document_get_step(self->document, view.content.step);
+    return view.panes.explains && sl_step_has_kernel(step) ? step : NULL;
+}
+
 static void set_kernel(SlKernelEditor *self, const SlStencil *stencil)
 {
+    const SlStep *step = filter_in_view(self);
+    const char *key = step ? step->op->hooks.filter->weights_key : NULL;
+    if (!key)
+        return;
     g_autofree char *text = sl_stencil_format(stencil);
     g_autoptr(GError) error = NULL;
     if (!sl_document_set_param(self->document, sl_document_get_view(self->document).content.step,
-                               "kernel", text, &error))
+                               key, text, &error))
         g_signal_emit_by_name(self->document, "notice", error->message);
 }
 
@@ -140,13 +151,6 @@ static void update_grid(SlKernelEditor *self)
     }
 }
 
-static const SlStep *filter_in_view(SlKernelEditor *self)
-{
-    SlView view = sl_document_get_view(self->document);
-    const SlStep *step = sl_document_get_step(self->document, view.content.step);
-    return view.panes.explains && sl_step_has_kernel(step) ? step : NULL;
-}
-
 static void update_weights(SlKernelEditor *self)
 {
     const SlStep *step = filter_in_view(self);
@@ -154,7 +158,7 @@ static void update_weights(SlKernelEditor *self)
     const SlStencil *stencil = self->stencil = step ? sl_step_stencil(step, false) : NULL;
     if (!step)
         return;
-    bool is_editable = sl_op_find_param(step->op, "kernel", NULL) != NULL;
+    bool is_editable = step->op->hooks.filter->weights_key != NULL;
     bool has_grid = is_editable && stencil && MAX(stencil->width, stencil->height) <= GRID_SIDE;
     gtk_widget_set_visible(self->sizes, is_editable);
     gtk_widget_set_visible(GTK_WIDGET(self->grid), has_grid);

@@ -13,7 +13,6 @@ struct _SlMixturePlot {
     GtkWidget parent_instance;
     SlDocument *document;
     int channels[2];
-    SlTable *classes; /* of the last complete frame; or NULL */
 };
 
 G_DEFINE_FINAL_TYPE(SlMixturePlot, sl_mixture_plot, GTK_TYPE_WIDGET)
@@ -25,16 +24,9 @@ char *sl_channel_title(const SlMixtureData *data, int channel)
                                          : g_strdup_printf(_("Channel %d"), channel);
 }
 
-/* 0 where the table has no such column, as for covariances that were not fitted. */
-G_GNUC_PRINTF(3, 4)
-static double cell_of(const SlTable *classes, int64_t row, const char *format, ...)
+static const SlGaussians *gaussians_of(SlMixturePlot *self)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *name = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    int column = sl_table_find(classes, name);
-    return column < 0 ? 0 : sl_table_row(classes, row)[column];
+    return sl_document_get_panel_data(self->document)->mixture.gaussians;
 }
 
 static void line_to(cairo_t *cr, const SlChart *chart, double x, double y)
@@ -44,27 +36,27 @@ static void line_to(cairo_t *cr, const SlChart *chart, double x, double y)
 }
 
 /* As the picture shows it: by its mean colour, or else as a label. */
-static uint32_t color_of_class(SlMixturePlot *self, int64_t row)
+static uint32_t color_of_class(SlMixturePlot *self, int index)
 {
     const SlFrame *frame = sl_document_get_frame(self->document);
-    if (!frame->info.is_color)
-        return sl_label_color((uint32_t)row);
+    if (!frame->info.is_color || gaussians_of(self)->channels < 3)
+        return sl_label_color((uint32_t)index);
     uint32_t color = 0;
     for (int channel = 0; channel < 3; channel++)
-        color =
-            color << 8 |
-            (uint32_t)lround(255 * sl_style_level(&frame->view.style,
-                                                  cell_of(self->classes, row, "mean_%d", channel)));
+        color = color << 8 |
+                (uint32_t)lround(
+                    255 * sl_style_level(&frame->view.style,
+                                         gaussians_of(self)->components[index].mean[channel]));
     return color;
 }
 
 /* Edged so that it shows on any ground. */
-static void stroke_class(SlMixturePlot *self, cairo_t *cr, int64_t row)
+static void stroke_class(SlMixturePlot *self, cairo_t *cr, int index)
 {
     sl_set_source_text(cr, GTK_WIDGET(self), 0.7);
     cairo_set_line_width(cr, 3.5);
     cairo_stroke_preserve(cr);
-    sl_set_source_packed(cr, color_of_class(self, row), 1);
+    sl_set_source_packed(cr, color_of_class(self, index), 1);
     cairo_set_line_width(cr, 2);
     cairo_stroke(cr);
 }
@@ -72,10 +64,10 @@ static void stroke_class(SlMixturePlot *self, cairo_t *cr, int64_t row)
 static void draw_curves(SlMixturePlot *self, cairo_t *cr, const SlChart *chart, double area)
 {
     double total[CURVE_POINTS + 1] = {0}, step = (chart->x.max - chart->x.min) / CURVE_POINTS;
-    for (int64_t row = 0; row < self->classes->rows; row++) {
-        double mean = cell_of(self->classes, row, "mean_0"),
-               variance = cell_of(self->classes, row, "variance_0");
-        double peak = area * cell_of(self->classes, row, "weight") / sqrt(2 * G_PI * variance);
+    for (int index = 0; index < gaussians_of(self)->count; index++) {
+        const SlGaussian *component = &gaussians_of(self)->components[index];
+        double mean = component->mean[0], variance = component->covariance[0];
+        double peak = area * component->weight / sqrt(2 * G_PI * variance);
         for (int i = 0; i <= CURVE_POINTS; i++) {
             double x = chart->x.min + i * step,
                    height = peak * exp(-(x - mean) * (x - mean) / (2 * variance));
@@ -83,7 +75,7 @@ static void draw_curves(SlMixturePlot *self, cairo_t *cr, const SlChart *chart, 
             if (fabs(x - mean) < 3.5 * sqrt(variance) + step)
                 line_to(cr, chart, x, height);
         }
-        stroke_class(self, cr, row);
+        stroke_class(self, cr, index);
     }
     for (int i = 0; i <= CURVE_POINTS; i++)
         line_to(cr, chart, chart->x.min + i * step, total[i]);
@@ -169,24 +161,23 @@ static void draw_samples(SlMixturePlot *self, cairo_t *cr, const SlChart *chart,
 }
 
 /* The unit circle through the Cholesky factor of the covariance. */
-static void draw_ellipse(SlMixturePlot *self, cairo_t *cr, const SlChart *chart, int64_t row, int x,
+static void draw_ellipse(SlMixturePlot *self, cairo_t *cr, const SlChart *chart, int index, int x,
                          int y)
 {
-    const SlTable *table = self->classes;
-    double variance_y = cell_of(table, row, "variance_%d", y);
-    double across = sqrt(cell_of(table, row, "variance_%d", x));
-    double slant =
-        (x == y ? variance_y : cell_of(table, row, "covariance_%d_%d", MIN(x, y), MAX(x, y))) /
-        across;
-    double up = sqrt(fmax(variance_y - slant * slant, 0));
-    SlPoint mean = {cell_of(table, row, "mean_%d", x), cell_of(table, row, "mean_%d", y)};
+    const SlGaussian *component = &gaussians_of(self)->components[index];
+    const double *covariance = component->covariance;
+    int channels = gaussians_of(self)->channels;
+    double across = sqrt(covariance[x * channels + x]);
+    double slant = covariance[x * channels + y] / across;
+    double up = sqrt(fmax(covariance[y * channels + y] - slant * slant, 0));
+    SlPoint mean = {component->mean[x], component->mean[y]};
     for (int side = 0; side < ELLIPSE_SIDES; side++) {
         double u = ELLIPSE_SIGMAS * cos(2 * G_PI * side / ELLIPSE_SIDES),
                v = ELLIPSE_SIGMAS * sin(2 * G_PI * side / ELLIPSE_SIDES);
         line_to(cr, chart, mean.x + across * u, mean.y + slant * u + up * v);
     }
     cairo_close_path(cr);
-    stroke_class(self, cr, row);
+    stroke_class(self, cr, index);
 }
 
 static void snapshot_scatter(SlMixturePlot *self, GtkSnapshot *snapshot, const SlMixtureData *data)
@@ -197,8 +188,8 @@ static void snapshot_scatter(SlMixturePlot *self, GtkSnapshot *snapshot, const S
     SlChart chart = {.x = axis_of(data, x, x_title), .y = axis_of(data, y, y_title)};
     cairo_t *cr = sl_chart_snapshot(&chart, GTK_WIDGET(self), snapshot);
     draw_samples(self, cr, &chart, data, x, y);
-    for (int64_t row = 0; row < self->classes->rows; row++)
-        draw_ellipse(self, cr, &chart, row, x, y);
+    for (int index = 0; index < gaussians_of(self)->count; index++)
+        draw_ellipse(self, cr, &chart, index, x, y);
     cairo_destroy(cr);
 }
 
@@ -206,29 +197,16 @@ static void sl_mixture_plot_snapshot(GtkWidget *widget, GtkSnapshot *snapshot)
 {
     SlMixturePlot *self = SL_MIXTURE_PLOT(widget);
     const SlMixtureData *data = &sl_document_get_panel_data(self->document)->mixture;
-    if (self->classes && data->channels == 1)
+    if (data->gaussians && data->channels == 1)
         snapshot_histogram(self, snapshot, &data->histogram);
-    else if (self->classes && data->channels > 1)
+    else if (data->gaussians && data->channels > 1)
         snapshot_scatter(self, snapshot, data);
-}
-
-static void update(SlMixturePlot *self)
-{
-    const SlFrame *frame = sl_document_get_frame(self->document);
-    if (frame->is_partial)
-        return;
-    bool is_mixture = sl_document_get_panel_data(self->document)->mixture.channels > 0;
-    const SlFindings *findings =
-        is_mixture ? frame->steps[frame->view.content.step].findings : NULL;
-    g_clear_pointer(&self->classes, sl_table_unref);
-    self->classes =
-        findings && findings->results.table ? sl_table_ref(findings->results.table) : NULL;
-    gtk_widget_queue_draw(GTK_WIDGET(self));
 }
 
 void sl_mixture_plot_set_document(SlMixturePlot *self, SlDocument *document)
 {
-    self->document = sl_widget_follow(self, document, G_CALLBACK(update), "frame-changed", NULL);
+    self->document =
+        sl_widget_follow(self, document, G_CALLBACK(gtk_widget_queue_draw), "frame-changed", NULL);
 }
 
 void sl_mixture_plot_set_channels(SlMixturePlot *self, int x, int y)
@@ -238,15 +216,8 @@ void sl_mixture_plot_set_channels(SlMixturePlot *self, int x, int y)
     gtk_widget_queue_draw(GTK_WIDGET(self));
 }
 
-static void sl_mixture_plot_finalize(GObject *object)
-{
-    g_clear_pointer(&SL_MIXTURE_PLOT(object)->classes, sl_table_unref);
-    G_OBJECT_CLASS(sl_mixture_plot_parent_class)->finalize(object);
-}
-
 static void sl_mixture_plot_class_init(SlMixturePlotClass *class)
 {
-    G_OBJECT_CLASS(class)->finalize = sl_mixture_plot_finalize;
     GTK_WIDGET_CLASS(class)->snapshot = sl_mixture_plot_snapshot;
     gtk_widget_class_set_css_name(GTK_WIDGET_CLASS(class), "plot");
     gtk_widget_class_set_accessible_role(GTK_WIDGET_CLASS(class), GTK_ACCESSIBLE_ROLE_IMG);

@@ -76,6 +76,16 @@ static void show_hint(SlNeighbourhoodView *self, const char *hint)
     sl_label_show(self->sum, hint);
 }
 
+static void show_absence(SlNeighbourhoodView *self, const Question *question)
+{
+    const SlStep *step =
+        sl_recipe_step(question->request.recipe, question->request.view.content.step);
+    const char *advice = step->op->hooks.filter->plane_advice;
+    g_autofree char *hint =
+        g_strjoin(" ", _("No sum can be shown here."), advice ? _(advice) : NULL, NULL);
+    show_hint(self, hint);
+}
+
 static void update(SlNeighbourhoodView *self);
 
 static void on_read(G_GNUC_UNUSED GObject *source, GAsyncResult *result, void *data)
@@ -88,7 +98,7 @@ static void on_read(G_GNUC_UNUSED GObject *source, GAsyncResult *result, void *d
     if (around)
         show_neighbourhood(self, around);
     else
-        show_hint(self, _("No sum can be shown here. In a volume, set Axes to xy."));
+        show_absence(self, g_task_get_task_data(G_TASK(result)));
     g_clear_pointer(&around, sl_neighbourhood_free);
     if (self->is_outdated)
         update(self);

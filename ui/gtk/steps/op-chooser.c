@@ -1,17 +1,39 @@
 #include "ui/gtk/steps/op-chooser.h"
 
+#include "core/ops/search.h"
+
+typedef struct {
+    GtkListBoxRow *row;
+    GtkLabel *settings;
+    SlOpMatch match; /* its rank is 0 while the search leaves the operation out */
+    int position;    /* in the list without a search */
+} Entry;
+
 struct _SlOpChooser {
     GtkPopover parent_instance;
     GtkEditable *search;
+    GtkScrolledWindow *scroller;
     GtkListBox *list;
+    GHashTable *entries; /* Entry by SlOp; each belongs to its row */
 };
 
 G_DEFINE_FINAL_TYPE(SlOpChooser, sl_op_chooser, GTK_TYPE_POPOVER)
 
-static void on_row_activated(SlOpChooser *self, GtkWidget *row)
+static const Entry *entry_of(GtkListBoxRow *row)
 {
+    return g_object_get_data(G_OBJECT(row), "sl-entry");
+}
+
+static bool is_searching(SlOpChooser *self)
+{
+    return *gtk_editable_get_text(self->search) != '\0';
+}
+
+static void on_row_activated(SlOpChooser *self, GtkListBoxRow *row)
+{
+    g_autofree char *words = sl_op_match_format(&entry_of(row)->match);
     gtk_popover_popdown(GTK_POPOVER(self));
-    gtk_widget_activate_action(GTK_WIDGET(self), "win.add-step", "s", gtk_widget_get_name(row));
+    gtk_widget_activate_action(GTK_WIDGET(self), "win.add-step", "s", words);
 }
 
 static GtkWidget *new_label(const char *text, const char *css_class)
@@ -22,69 +44,90 @@ static GtkWidget *new_label(const char *text, const char *css_class)
     return label;
 }
 
-static GtkWidget *new_row(const SlOp *op)
+static void add_row(SlOpChooser *self, const SlOp *op)
 {
+    GtkWidget *settings =
+        g_object_new(GTK_TYPE_LABEL, "name", "settings", "visible", FALSE, "valign",
+                     GTK_ALIGN_CENTER, "ellipsize", PANGO_ELLIPSIZE_END, NULL);
+    gtk_widget_add_css_class(settings, "op-settings");
+    GtkWidget *heading = gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 8);
+    gtk_box_append(GTK_BOX(heading), new_label(_(op->title), "op-title"));
+    gtk_box_append(GTK_BOX(heading), settings);
     GtkWidget *box = gtk_box_new(GTK_ORIENTATION_VERTICAL, 0);
-    gtk_box_append(GTK_BOX(box), new_label(_(op->title), "op-title"));
+    gtk_box_append(GTK_BOX(box), heading);
     gtk_box_append(GTK_BOX(box), new_label(_(op->summary), "op-summary"));
-    GtkWidget *row = g_object_new(GTK_TYPE_LIST_BOX_ROW, "name", op->id, "child", box, NULL);
-    sl_widget_set_accessible_name(row, _(op->title));
-    return row;
+
+    Entry *entry = g_new(Entry, 1);
+    *entry = (Entry){g_object_new(GTK_TYPE_LIST_BOX_ROW, "name", op->id, "child", box, NULL),
+                     GTK_LABEL(settings),
+                     {.op = op},
+                     (int)g_hash_table_size(self->entries)};
+    g_object_set_data_full(G_OBJECT(entry->row), "sl-entry", entry, g_free);
+    g_hash_table_insert(self->entries, (void *)op, entry);
+    sl_widget_set_accessible_name(entry->row, _(op->title));
+    gtk_list_box_append(self->list, GTK_WIDGET(entry->row));
 }
 
-static const SlOp *op_of(void *row)
+/* In the words of the step's card: "Action: erode". */
+static char *describe_settings(const SlOpMatch *match)
 {
-    return sl_op_find(gtk_widget_get_name(row), NULL);
+    GString *text = g_string_new(NULL);
+    g_autoptr(GArray) settings = sl_settings_split(match->settings);
+    for (guint i = 0; i < settings->len; i++) {
+        SlSetting setting = g_array_index(settings, SlSetting, i);
+        const SlParam *param = sl_op_find_param(match->op, setting.key, NULL);
+        g_string_append_printf(text, "%s%s", i > 0 ? ", " : "", _(param->label));
+        if (param->type != SL_PARAM_BOOLEAN || !g_str_equal(setting.value, "true"))
+            g_string_append_printf(text, ": %s", setting.value);
+    }
+    return g_string_free(text, FALSE);
 }
 
-static const char *search_text(SlOpChooser *self)
+static void show_match(Entry *entry, SlOpMatch match)
 {
-    return gtk_editable_get_text(self->search);
+    entry->match = match;
+    g_autofree char *settings = describe_settings(&match);
+    g_autofree char *name = g_strjoin(", ", _(match.op->title), *settings ? settings : NULL, NULL);
+    sl_label_show(entry->settings, settings);
+    sl_widget_set_accessible_name(entry->row, name);
 }
 
-static bool matches_name(SlOpChooser *self, const SlOp *op)
+static gboolean is_listed(GtkListBoxRow *row, void *data)
 {
-    g_autofree char *names = g_strjoin(" ", _(op->title), op->id, NULL);
-    return g_str_match_string(search_text(self), names, TRUE);
+    return !is_searching(data) || entry_of(row)->match.rank > 0;
 }
 
-static gboolean matches(GtkListBoxRow *row, void *data)
+static int compare_rows(GtkListBoxRow *a, GtkListBoxRow *b, G_GNUC_UNUSED void *data)
 {
-    const SlOp *op = op_of(row);
-    g_autofree char *words =
-        g_strjoin(" ", _(op->title), op->id, _(op->summary), _(sl_family_title(op->family)), NULL);
-    return g_str_match_string(search_text(data), words, TRUE);
+    const Entry *first = entry_of(a), *second = entry_of(b);
+    int by_rank = second->match.rank - first->match.rank;
+    return by_rank != 0 ? by_rank : first->position - second->position;
 }
 
-/* An operation's exact name goes before part of a name, and that before the rest of the words. */
-static int rank_of(SlOpChooser *self, GtkListBoxRow *row)
-{
-    const SlOp *op = op_of(row);
-    if (g_ascii_strcasecmp(search_text(self), op->id) == 0)
-        return 3;
-    return matches_name(self, op) ? 2 : matches(row, self);
-}
-
-/* Selects the row that Enter will add. */
+/* The closest match goes to the top and is selected, for Enter to add. */
 static void on_search_changed(SlOpChooser *self)
 {
-    gtk_list_box_invalidate_filter(self->list);
-    GtkListBoxRow *best = NULL;
-    int best_rank = 0;
-    for (int i = 0; *search_text(self) && i < sl_op_count(); i++) {
-        GtkListBoxRow *row = gtk_list_box_get_row_at_index(self->list, i);
-        int rank = rank_of(self, row);
-        best = rank > best_rank ? row : best;
-        best_rank = MAX(rank, best_rank);
+    for (int i = 0; i < sl_op_count(); i++)
+        show_match(g_hash_table_lookup(self->entries, sl_op_get(i)),
+                   (SlOpMatch){.op = sl_op_get(i)});
+    g_autoptr(GArray) matches = sl_op_search(gtk_editable_get_text(self->search));
+    guint count = is_searching(self) ? matches->len : 0;
+    for (guint i = 0; i < count; i++) {
+        SlOpMatch match = g_array_index(matches, SlOpMatch, i);
+        show_match(g_hash_table_lookup(self->entries, match.op), match);
     }
-    gtk_list_box_select_row(self->list, best);
+    gtk_list_box_invalidate_filter(self->list);
+    gtk_list_box_invalidate_sort(self->list);
+    gtk_list_box_select_row(self->list,
+                            count > 0 ? gtk_list_box_get_row_at_index(self->list, 0) : NULL);
+    gtk_adjustment_set_value(gtk_scrolled_window_get_vadjustment(self->scroller), 0);
 }
 
 static void on_search_activated(SlOpChooser *self)
 {
     GtkListBoxRow *row = gtk_list_box_get_selected_row(self->list);
     if (row)
-        on_row_activated(self, GTK_WIDGET(row));
+        on_row_activated(self, row);
 }
 
 static void on_shown(SlOpChooser *self)
@@ -94,21 +137,30 @@ static void on_shown(SlOpChooser *self)
     gtk_widget_grab_focus(GTK_WIDGET(self->search));
 }
 
-static void update_header(GtkListBoxRow *row, GtkListBoxRow *before, G_GNUC_UNUSED void *data)
+/* Matches are in the order of their ranks, so they have no families to head them. */
+static void update_header(GtkListBoxRow *row, GtkListBoxRow *before, void *data)
 {
-    SlFamily family = op_of(row)->family;
-    if (before && op_of(before)->family == family)
+    SlFamily family = entry_of(row)->match.op->family;
+    if (is_searching(data) || (before && entry_of(before)->match.op->family == family))
         gtk_list_box_row_set_header(row, NULL);
     else if (!gtk_list_box_row_get_header(row))
         gtk_list_box_row_set_header(row, new_label(_(sl_family_title(family)), "op-family"));
 }
 
+static void sl_op_chooser_finalize(GObject *object)
+{
+    g_hash_table_unref(SL_OP_CHOOSER(object)->entries);
+    G_OBJECT_CLASS(sl_op_chooser_parent_class)->finalize(object);
+}
+
 static void sl_op_chooser_class_init(SlOpChooserClass *class)
 {
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
+    G_OBJECT_CLASS(class)->finalize = sl_op_chooser_finalize;
     gtk_widget_class_set_template_from_resource(widget_class, SL_RESOURCE_PATH "/ui/op-chooser.ui");
     gtk_widget_class_bind_template_child(widget_class, SlOpChooser, list);
     gtk_widget_class_bind_template_child(widget_class, SlOpChooser, search);
+    gtk_widget_class_bind_template_child(widget_class, SlOpChooser, scroller);
     gtk_widget_class_bind_template_callback(widget_class, on_row_activated);
     gtk_widget_class_bind_template_callback(widget_class, on_search_changed);
     gtk_widget_class_bind_template_callback(widget_class, on_search_activated);
@@ -118,12 +170,14 @@ static void sl_op_chooser_class_init(SlOpChooserClass *class)
 
 static void sl_op_chooser_init(SlOpChooser *self)
 {
+    self->entries = g_hash_table_new(NULL, NULL);
     gtk_widget_init_template(GTK_WIDGET(self));
-    gtk_list_box_set_header_func(self->list, update_header, NULL, NULL);
-    gtk_list_box_set_filter_func(self->list, matches, self, NULL);
+    gtk_list_box_set_header_func(self->list, update_header, self, NULL);
+    gtk_list_box_set_filter_func(self->list, is_listed, self, NULL);
+    gtk_list_box_set_sort_func(self->list, compare_rows, NULL, NULL);
     gtk_search_entry_set_key_capture_widget(GTK_SEARCH_ENTRY(self->search), GTK_WIDGET(self));
     for (SlFamily family = 0; family < SL_FAMILY_COUNT; family++)
         for (int i = 0; i < sl_op_count(); i++)
             if (sl_op_get(i)->family == family)
-                gtk_list_box_append(self->list, new_row(sl_op_get(i)));
+                add_row(self, sl_op_get(i));
 }

@@ -27,12 +27,19 @@ static void add_shapes(GMenu *section)
     sl_menu_add(section, _("Polygon"), "param.draw", g_variant_new_int32(SL_OUTLINE_POLYGON));
 }
 
+/* Empty if the step has none. */
+static const char *mask_of(const SlStep *step)
+{
+    for (int i = 0; i < step->op->param_count; i++)
+        if (step->op->params[i].is_mask)
+            return sl_param_text(&step->op->params[i], step->params);
+    return "";
+}
+
 static void add_earlier_masks(GMenu *section, SlDocument *document, int before)
 {
     for (int index = 0; index < before; index++) {
-        const SlStep *step = sl_document_get_step(document, index);
-        const SlParam *mask = sl_op_find_param(step->op, "mask", NULL);
-        const char *text = mask ? sl_param_text(mask, step->params) : "";
+        const char *text = mask_of(sl_document_get_step(document, index));
         g_autofree char *label = sl_step_caption(document, index);
         if (*text && g_utf8_validate(text, -1, NULL))
             sl_menu_add(section, label, "param.preset", g_variant_new_string(text));

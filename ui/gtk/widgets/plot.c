@@ -13,7 +13,7 @@ struct _SlPlot {
     GtkWidget parent_instance;
     SlTable *table; /* NULL while there is nothing to draw */
     int x_column, y_column, curves;
-    bool is_logarithmic;
+    bool is_logarithmic, is_composite;
     SlChart chart;    /* as last drawn */
     double pointer_x; /* NaN while it is elsewhere */
 };
@@ -114,10 +114,9 @@ static void sl_plot_snapshot(GtkWidget *widget, GtkSnapshot *snapshot)
                         chart->area.size.height);
         cairo_fill(cr);
     }
-    bool is_composite = !g_str_equal(self->table->names[self->y_column], "red");
     for (int curve = 0; curve < self->curves; curve++) {
         if (self->curves > 1)
-            sl_set_source_packed(cr, sl_series_color(curve, is_composite), 1);
+            sl_set_source_packed(cr, sl_series_color(curve, self->is_composite), 1);
         else
             sl_set_source_accent(cr, widget, 1);
         draw_curve(self, cr, curve);
@@ -136,6 +135,11 @@ void sl_plot_show_columns(SlPlot *self, SlTable *table, int x, int y, int count)
     self->curves = count;
     gtk_widget_set_visible(GTK_WIDGET(self), table != NULL);
     gtk_widget_queue_draw(GTK_WIDGET(self));
+}
+
+void sl_plot_set_composite(SlPlot *self, bool is_composite)
+{
+    self->is_composite = is_composite;
 }
 
 void sl_plot_set_logarithmic(SlPlot *self, bool is_logarithmic)

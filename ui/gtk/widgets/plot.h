@@ -10,8 +10,11 @@ G_DECLARE_FINAL_TYPE(SlPlot, sl_plot, SL, PLOT, GtkWidget)
 /* Plots the columns that the operation names, and hides the widget unless they make a curve. */
 void sl_plot_show(SlPlot *self, SlTable *table, const SlOp *op);
 
-/* Plots `count` columns from `y` on. Several are red, green and blue, or a composite's channels. */
+/* Plots `count` columns from `y` on. */
 void sl_plot_show_columns(SlPlot *self, SlTable *table, int x, int y, int count);
+
+/* Several curves take the colours of a composite's channels, or else red, green and blue. */
+void sl_plot_set_composite(SlPlot *self, bool is_composite);
 
 /* For the x axis, whose values must then be above 0. */
 void sl_plot_set_logarithmic(SlPlot *self, bool is_logarithmic);

@@ -47,6 +47,9 @@ static void update_profile(SlViewer *self)
     SlTable *profile = sl_document_get_view(self->document).panes.has_profile
                            ? sl_document_get_panel_data(self->document)->profile
                            : NULL;
+    if (profile)
+        sl_plot_set_composite(self->profile,
+                              sl_document_get_frame(self->document)->view.content.is_composite);
     sl_plot_show_columns(self->profile, profile, 0, 1, profile ? profile->columns - 1 : 0);
     gtk_widget_set_visible(self->lower_panes, profile || gtk_widget_get_visible(self->table_pane));
 }

@@ -16,11 +16,13 @@ static void choose_step(SlWindow *self, G_GNUC_UNUSED const char *argument)
     sl_step_list_offer_operations(self->steps);
 }
 
-static void add_step(SlWindow *self, const char *id)
+/* The operation's name, then any settings: "morphology action=erode". */
+static void add_step(SlWindow *self, const char *words)
 {
-    const SlOp *op = sl_op_find(id, NULL);
+    g_auto(GStrv) parts = g_strsplit(words, " ", 2);
+    const SlOp *op = parts[0] ? sl_op_find(parts[0], NULL) : NULL;
     g_return_if_fail(op);
-    sl_document_add_step(self->document, op);
+    sl_document_add_step(self->document, op, parts[1]);
 }
 
 static void remove_step(SlWindow *self, G_GNUC_UNUSED const char *argument)
