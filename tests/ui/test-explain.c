@@ -3,7 +3,7 @@
 #include "core/view/kernel-view.h"
 #include "tests/ui/driver.h"
 #include "tests/ui/images.h"
-#include "ui/gtk/document/demos.h"
+#include "ui/gtk/dialogs/demos.h"
 #include "ui/gtk/document/document-workspace.h"
 
 #include <math.h>

@@ -3,7 +3,7 @@
 #include "tests/ui/images.h"
 #include "tests/ui/pointer.h"
 #include "ui/gtk/dialogs/batch-dialog.h"
-#include "ui/gtk/document/demos.h"
+#include "ui/gtk/dialogs/demos.h"
 
 #include <locale.h>
 

@@ -3,7 +3,7 @@
 #include "core/data/number.h"
 #include "ui/gtk/dialogs/dialogs.h"
 #include "ui/gtk/dialogs/figure-texture.h"
-#include "ui/gtk/display/view-actions.h"
+#include "ui/gtk/widgets/view-actions.h"
 #include "ui/gtk/widgets/field.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 #include "ui/gtk/dialogs/gallery.h"
 
-#include "ui/gtk/document/demos.h"
+#include "ui/gtk/dialogs/demos.h"
 
 #define COLUMNS 4
 #define THUMBNAIL_HEIGHT 136

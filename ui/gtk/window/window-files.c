@@ -5,7 +5,7 @@
 #include "ui/gtk/dialogs/figure-dialog.h"
 #include "ui/gtk/dialogs/figure-texture.h"
 #include "ui/gtk/document/document-workspace.h"
-#include "ui/gtk/document/paste.h"
+#include "ui/gtk/window/paste.h"
 #include "ui/gtk/window/window-private.h"
 
 static SlDocument *document_of(GtkWidget *window)

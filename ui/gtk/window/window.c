@@ -1,10 +1,10 @@
 #include "ui/gtk/dialogs/dataset-picker.h"
 #include "ui/gtk/dialogs/dialogs.h"
 #include "ui/gtk/dialogs/gallery.h"
-#include "ui/gtk/display/view-actions.h"
+#include "ui/gtk/widgets/view-actions.h"
 #include "ui/gtk/document/document-workspace.h"
-#include "ui/gtk/document/paste.h"
-#include "ui/gtk/document/recent.h"
+#include "ui/gtk/window/paste.h"
+#include "ui/gtk/window/recent.h"
 #include "ui/gtk/window/window-private.h"
 
 #include <string.h>

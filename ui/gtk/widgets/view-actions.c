@@ -1,4 +1,4 @@
-#include "ui/gtk/display/view-actions.h"
+#include "ui/gtk/widgets/view-actions.h"
 
 #include "core/view/view-text.h"
 

@@ -1,4 +1,4 @@
-#include "ui/gtk/document/recent.h"
+#include "ui/gtk/window/recent.h"
 
 #include "ui/gtk/document/document-workspace.h"
 #include "ui/gtk/widgets/widgets.h"

@@ -1,4 +1,4 @@
-#include "ui/gtk/document/paste.h"
+#include "ui/gtk/window/paste.h"
 
 #include "ui/gtk/document/document-workspace.h"
 

@@ -1,4 +1,4 @@
-#include "ui/gtk/document/demos.h"
+#include "ui/gtk/dialogs/demos.h"
 
 #include "ui/gtk/document/document-workspace.h"
 
