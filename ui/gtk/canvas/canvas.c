@@ -1,123 +1,53 @@
-#include "ui/gtk/canvas/canvas-private.h"
+#include "ui/gtk/canvas/canvas.h"
+
+#include "ui/gtk/canvas/keys.h"
+#include "ui/gtk/canvas/marks.h"
+#include "ui/gtk/canvas/mouse.h"
+#include "ui/gtk/canvas/outline-tool.h"
+#include "ui/gtk/canvas/point-tool.h"
+#include "ui/gtk/canvas/profile-tool.h"
+#include "ui/gtk/canvas/wipe-tool.h"
 
 #include <math.h>
 
-#define MAX_ZOOM 256.0
-#define MIN_ZOOM_OF_FIT 0.25
+struct _SlCanvas {
+    GtkWidget parent_instance;
+    SlStage stage;
+    GPtrArray *tools; /* SlTool, the topmost first */
+    SlMouse *mouse;
+    bool shows_pointer; /* as last drawn */
+};
 
 G_DEFINE_FINAL_TYPE(SlCanvas, sl_canvas, GTK_TYPE_WIDGET)
 
-int sl_canvas_scale(SlCanvas *self)
-{
-    return gtk_widget_get_scale_factor(GTK_WIDGET(self));
-}
-
-/* Pan and zoom are the frame's, and a picture beside it follows if it has the same pixels. */
-static bool is_fixed(SlCanvas *self)
-{
-    const SlViewport *own = &self->picture.rendered;
-    SlShape shape = sl_document_get_frame(self->document)->info.shape;
-    return self->is_side &&
-           (sl_document_get_view(self->document).content.compare == SL_COMPARE_OFF ||
-            own->image_width != shape.x || own->image_height != shape.y);
-}
-
-static SlViewport viewport_of(SlCanvas *self, const SlLayer *layer)
-{
-    SlViewport viewport = sl_document_get_viewport(self->document);
-    viewport.stretch = layer->rendered.stretch;
-    viewport.zoom = is_fixed(self) ? 0 : viewport.zoom;
-    return sl_viewport_resolve(viewport, layer->rendered.image_width, layer->rendered.image_height);
-}
-
-SlViewport sl_canvas_viewport(SlCanvas *self)
-{
-    return viewport_of(self, &self->picture);
-}
-
-SlPoint sl_canvas_to_image(SlCanvas *self, double x, double y)
-{
-    SlViewport viewport = sl_canvas_viewport(self);
-    SlPoint point = {x * sl_canvas_scale(self) + 0.5, y * sl_canvas_scale(self) + 0.5};
-    sl_viewport_to_image(&viewport, &point.x, &point.y);
-    return point;
-}
-
-SlPoint sl_canvas_to_widget(SlCanvas *self, SlPoint point)
-{
-    SlViewport viewport = sl_canvas_viewport(self);
-    sl_viewport_to_surface(&viewport, &point.x, &point.y);
-    return (SlPoint){point.x / sl_canvas_scale(self), point.y / sl_canvas_scale(self)};
-}
-
-bool sl_canvas_holds(SlCanvas *self, SlPoint pixel)
-{
-    const SlViewport *image = &self->picture.rendered;
-    return pixel.x >= 0 && pixel.x < (double)image->image_width && pixel.y >= 0 &&
-           pixel.y < (double)image->image_height;
-}
-
-/* Some of the picture always stays in view. */
-static void move_to(SlCanvas *self, SlViewport viewport)
-{
-    viewport.center_x = CLAMP(viewport.center_x, -0.5, (double)viewport.image_width - 0.5);
-    viewport.center_y = CLAMP(viewport.center_y, -0.5, (double)viewport.image_height - 0.5);
-    sl_document_set_viewport(self->document, viewport);
-}
-
-void sl_canvas_pan_by(SlCanvas *self, double dx, double dy)
-{
-    if (!self->picture.texture || is_fixed(self))
-        return;
-    SlViewport viewport = sl_canvas_viewport(self);
-    viewport.center_x -= dx * sl_canvas_scale(self) / viewport.zoom;
-    viewport.center_y -= dy * sl_canvas_scale(self) / sl_viewport_row_zoom(&viewport);
-    move_to(self, viewport);
-}
-
-void sl_canvas_zoom_about(SlCanvas *self, double zoom, double x, double y)
-{
-    if (!self->picture.texture || is_fixed(self))
-        return;
-    SlViewport viewport = sl_canvas_viewport(self);
-    double stretch = sl_viewport_row_zoom(&viewport) / viewport.zoom;
-    double fit = fmin(viewport.width / (double)viewport.image_width,
-                      viewport.height / (double)viewport.image_height / stretch);
-    zoom = CLAMP(zoom, fmin(fit * MIN_ZOOM_OF_FIT, 1), fmax(fit, MAX_ZOOM));
-    double shrinkage = 1 / viewport.zoom - 1 / zoom;
-    viewport.center_x += (x * sl_canvas_scale(self) - viewport.width / 2.0) * shrinkage;
-    viewport.center_y += (y * sl_canvas_scale(self) - viewport.height / 2.0) * shrinkage / stretch;
-    viewport.zoom = zoom;
-    move_to(self, viewport);
-}
-
 double sl_canvas_get_zoom(SlCanvas *self)
 {
-    return self->picture.texture ? sl_canvas_viewport(self).zoom : 0;
+    return sl_stage_get_zoom(&self->stage);
 }
 
 void sl_canvas_set_zoom(SlCanvas *self, double zoom)
 {
-    SlViewport viewport = sl_document_get_viewport(self->document);
+    SlViewport viewport = sl_document_get_viewport(self->stage.document);
     if (zoom > 0) {
-        sl_canvas_zoom_about(self, zoom, viewport.width / 2.0 / sl_canvas_scale(self),
-                             viewport.height / 2.0 / sl_canvas_scale(self));
+        sl_stage_zoom_about(&self->stage, zoom, viewport.width / 2.0 / sl_stage_scale(&self->stage),
+                            viewport.height / 2.0 / sl_stage_scale(&self->stage));
         return;
     }
     viewport.zoom = 0;
-    sl_document_set_viewport(self->document, viewport);
+    sl_document_set_viewport(self->stage.document, viewport);
 }
 
 static void update_layers(SlCanvas *self)
 {
-    const SlFrame *frame = sl_document_get_frame(self->document);
-    const SlSidePicture *reference = &sl_document_get_panel_data(self->document)->reference;
-    const SlSidePicture *side = sl_document_get_side_picture(self->document);
-    if (self->is_side) {
-        sl_layer_set(&self->picture, side ? side->surface : NULL, side ? &side->viewport : NULL);
+    const SlFrame *frame = sl_document_get_frame(self->stage.document);
+    const SlSidePicture *reference = &sl_document_get_panel_data(self->stage.document)->reference;
+    const SlSidePicture *side = sl_document_get_side_picture(self->stage.document);
+    if (self->stage.is_side) {
+        sl_layer_set(&self->stage.picture, side ? side->surface : NULL,
+                     side ? &side->viewport : NULL);
     } else if (frame) {
-        sl_layer_set(&self->picture, frame->surface, &frame->viewport);
-        sl_layer_set(&self->reference, reference->surface, &reference->viewport);
+        sl_layer_set(&self->stage.picture, frame->surface, &frame->viewport);
+        sl_layer_set(&self->stage.reference, reference->surface, &reference->viewport);
     }
     gtk_widget_queue_draw(GTK_WIDGET(self));
 }
@@ -125,23 +55,27 @@ static void update_layers(SlCanvas *self)
 static void on_frame_changed(SlCanvas *self)
 {
     update_layers(self);
-    sl_canvas_probe(self);
+    sl_mouse_probe(self->mouse);
 }
 
 static void on_view_changed(SlCanvas *self)
 {
     update_layers(self);
-    sl_outline_tool_update(self->tool);
-    if (!self->is_side && sl_document_is_drawing(self->document, NULL))
+    for (guint i = 0; i < self->tools->len; i++) {
+        SlTool *tool = self->tools->pdata[i];
+        if (tool->methods->update)
+            tool->methods->update(tool);
+    }
+    if (!self->stage.is_side && sl_document_is_drawing(self->stage.document, NULL))
         gtk_widget_grab_focus(GTK_WIDGET(self));
 }
 
 /* A redraw of the whole picture is too much for every move of the mouse. */
 static void on_pointed(SlCanvas *self)
 {
-    SlView view = sl_document_get_view(self->document);
+    SlView view = sl_document_get_view(self->stage.document);
     if (view.panes.explains || view.content.compare == SL_COMPARE_SIDE_BY_SIDE ||
-        self->shows_pointer || sl_document_get_pointer(self->document).is_from_keys)
+        self->shows_pointer || sl_document_get_pointer(self->stage.document).is_from_keys)
         gtk_widget_queue_draw(GTK_WIDGET(self));
 }
 
@@ -149,29 +83,23 @@ static void on_row_chosen(SlCanvas *self)
 {
     gtk_widget_queue_draw(GTK_WIDGET(self));
     SlOverlay object;
-    if (!sl_document_get_chosen_object(self->document, &object) || object.shape == SL_OVERLAY_LINE)
+    if (!sl_document_get_chosen_object(self->stage.document, &object) ||
+        object.shape == SL_OVERLAY_LINE)
         return;
-    SlViewport viewport = sl_canvas_viewport(self);
+    SlViewport viewport = sl_stage_viewport(&self->stage);
     if (fabs(object.x - viewport.center_x) * viewport.zoom <= viewport.width / 2.0 &&
         fabs(object.y - viewport.center_y) * viewport.zoom <= viewport.height / 2.0)
         return;
     viewport.center_x = object.x;
     viewport.center_y = object.y;
-    move_to(self, viewport);
-}
-
-bool sl_canvas_find_wipe(SlCanvas *self, double *x)
-{
-    *x = round(self->wipe * gtk_widget_get_width(GTK_WIDGET(self)));
-    return self->reference.texture &&
-           sl_document_get_view(self->document).content.compare == SL_COMPARE_WIPE;
+    sl_stage_move_to(&self->stage, viewport);
 }
 
 /* Between two positions across the widget. */
 static void snapshot_layer(SlCanvas *self, GtkSnapshot *snapshot, const SlLayer *layer, double left,
                            double right)
 {
-    SlViewport viewport = viewport_of(self, layer);
+    SlViewport viewport = sl_stage_layer_viewport(&self->stage, layer);
     gtk_snapshot_push_clip(snapshot,
                            &GRAPHENE_RECT_INIT((float)left, 0, (float)(right - left),
                                                (float)gtk_widget_get_height(GTK_WIDGET(self))));
@@ -183,39 +111,49 @@ static void sl_canvas_snapshot(GtkWidget *widget, GtkSnapshot *snapshot)
 {
     SlCanvas *self = SL_CANVAS(widget);
     double width = gtk_widget_get_width(widget), divide;
-    if (!self->picture.texture)
+    if (!self->stage.picture.texture)
         return;
-    if (self->reference.texture && sl_document_is_peeking(self->document)) {
-        snapshot_layer(self, snapshot, &self->reference, 0, width);
+    if (self->stage.reference.texture && sl_document_is_peeking(self->stage.document)) {
+        snapshot_layer(self, snapshot, &self->stage.reference, 0, width);
         return;
     }
-    if (sl_canvas_find_wipe(self, &divide))
-        snapshot_layer(self, snapshot, &self->reference, 0, divide);
+    if (sl_stage_find_wipe(&self->stage, &divide))
+        snapshot_layer(self, snapshot, &self->stage.reference, 0, divide);
     else
         divide = 0;
-    snapshot_layer(self, snapshot, &self->picture, divide, width);
-    sl_canvas_snapshot_marks(self, snapshot);
+    snapshot_layer(self, snapshot, &self->stage.picture, divide, width);
+    sl_marks_snapshot_findings(&self->stage, snapshot);
+    self->shows_pointer = sl_marks_snapshot_pointer(&self->stage, snapshot);
+    for (guint i = self->tools->len; i > 0; i--) {
+        SlTool *tool = self->tools->pdata[i - 1];
+        tool->methods->snapshot(tool, snapshot);
+    }
 }
 
 static void sl_canvas_size_allocate(GtkWidget *widget, int width, int height,
                                     G_GNUC_UNUSED int baseline)
 {
     SlCanvas *self = SL_CANVAS(widget);
-    SlViewport viewport = sl_document_get_viewport(self->document);
-    if (self->is_side || (viewport.width == width * sl_canvas_scale(self) &&
-                          viewport.height == height * sl_canvas_scale(self)))
+    SlViewport viewport = sl_document_get_viewport(self->stage.document);
+    if (self->stage.is_side || (viewport.width == width * sl_stage_scale(&self->stage) &&
+                                viewport.height == height * sl_stage_scale(&self->stage)))
         return;
-    viewport.width = width * sl_canvas_scale(self);
-    viewport.height = height * sl_canvas_scale(self);
-    sl_document_set_viewport(self->document, viewport);
+    viewport.width = width * sl_stage_scale(&self->stage);
+    viewport.height = height * sl_stage_scale(&self->stage);
+    sl_document_set_viewport(self->stage.document, viewport);
 }
 
 void sl_canvas_set_document(SlCanvas *self, SlDocument *document, bool is_side)
 {
-    self->is_side = is_side;
-    self->document =
+    self->stage.is_side = is_side;
+    self->stage.document =
         sl_widget_follow(self, document, G_CALLBACK(on_frame_changed), "frame-changed", NULL);
-    self->tool = sl_outline_tool_new(document);
+    g_ptr_array_add(self->tools, sl_point_tool_new(&self->stage));
+    if (!is_side) {
+        g_ptr_array_add(self->tools, sl_outline_tool_new(&self->stage));
+        g_ptr_array_add(self->tools, sl_wipe_tool_new(&self->stage));
+        g_ptr_array_add(self->tools, sl_profile_tool_new(&self->stage));
+    }
     sl_widget_follow(self, document, G_CALLBACK(on_view_changed), "view-changed", NULL);
     sl_widget_follow(self, document, G_CALLBACK(on_pointed), "pointed", NULL);
     sl_widget_follow(self, document, G_CALLBACK(gtk_widget_queue_draw), "viewport-changed", NULL);
@@ -225,14 +163,15 @@ void sl_canvas_set_document(SlCanvas *self, SlDocument *document, bool is_side)
 
 static void sl_canvas_dispose(GObject *object)
 {
-    sl_layer_set(&SL_CANVAS(object)->picture, NULL, NULL);
-    sl_layer_set(&SL_CANVAS(object)->reference, NULL, NULL);
+    sl_layer_set(&SL_CANVAS(object)->stage.picture, NULL, NULL);
+    sl_layer_set(&SL_CANVAS(object)->stage.reference, NULL, NULL);
     G_OBJECT_CLASS(sl_canvas_parent_class)->dispose(object);
 }
 
 static void sl_canvas_finalize(GObject *object)
 {
-    g_clear_pointer(&SL_CANVAS(object)->tool, sl_outline_tool_free);
+    g_free(SL_CANVAS(object)->mouse);
+    g_ptr_array_unref(SL_CANVAS(object)->tools);
     G_OBJECT_CLASS(sl_canvas_parent_class)->finalize(object);
 }
 
@@ -246,14 +185,14 @@ static void sl_canvas_class_init(SlCanvasClass *class)
     gtk_widget_class_set_css_name(widget_class, "canvas");
     gtk_widget_class_set_accessible_role(widget_class, GTK_ACCESSIBLE_ROLE_IMG);
     gtk_widget_class_set_template_from_resource(widget_class, SL_RESOURCE_PATH "/ui/canvas.ui");
-    sl_canvas_bind_mouse(widget_class);
-    sl_canvas_bind_keys(widget_class);
 }
 
 static void sl_canvas_init(SlCanvas *self)
 {
-    self->wipe = 0.5;
     gtk_widget_init_template(GTK_WIDGET(self));
-    gtk_widget_set_cursor_from_name(GTK_WIDGET(self), "crosshair");
+    self->stage = (SlStage){.widget = GTK_WIDGET(self), .wipe = 0.5};
+    self->tools = g_ptr_array_new_with_free_func((GDestroyNotify)sl_tool_free);
+    self->mouse = sl_mouse_new(&self->stage, self->tools);
+    sl_keys_attach(&self->stage, self->tools);
     g_signal_connect(self, "notify::scale-factor", G_CALLBACK(gtk_widget_queue_allocate), NULL);
 }

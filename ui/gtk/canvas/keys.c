@@ -1,105 +1,115 @@
-/* What the keys do on the canvas. Shift and the arrows move a pointer that stands for the mouse. */
-#include "ui/gtk/canvas/canvas-private.h"
+#include "ui/gtk/canvas/keys.h"
 
 #include <math.h>
 
 #define KEY_PAN 48
-#define WIPE_STEP 0.05
 #define LONG_STEP 16
-#define KEY_REACH 0.5
 
-static gboolean on_pan(GtkWidget *widget, GVariant *direction, G_GNUC_UNUSED void *data)
-{
-    int dx, dy;
-    g_variant_get(direction, "(ii)", &dx, &dy);
-    sl_canvas_pan_by(SL_CANVAS(widget), -dx * KEY_PAN, -dy * KEY_PAN);
-    return TRUE;
-}
+typedef struct {
+    SlStage *stage;
+    const GPtrArray *tools;
+    int dx, dy;    /* of an arrow */
+    SlToolKey key; /* of any other */
+} Binding;
 
 /* The middle of the view, until something on this canvas is pointed at. */
-static SlPoint pointed_pixel(SlCanvas *self)
+static SlPoint pointed_pixel(SlStage *stage)
 {
-    SlPointer pointer = sl_document_get_pointer(self->document);
-    if (pointer.is_set && pointer.is_on_side == self->is_side && sl_canvas_holds(self, pointer.at))
+    SlPointer pointer = sl_document_get_pointer(stage->document);
+    if (pointer.is_set && pointer.is_on_side == stage->is_side && sl_stage_holds(stage, pointer.at))
         return pointer.at;
-    SlViewport viewport = sl_canvas_viewport(self);
+    SlViewport viewport = sl_stage_viewport(stage);
     return (SlPoint){fmax(floor(viewport.center_x), 0), fmax(floor(viewport.center_y), 0)};
 }
 
-static gboolean on_point(GtkWidget *widget, GVariant *direction, G_GNUC_UNUSED void *data)
+static bool offer_to_tools(const Binding *binding, SlToolKey key, SlPoint pixel)
 {
-    SlCanvas *self = SL_CANVAS(widget);
-    if (!self->picture.texture)
-        return FALSE;
-    int dx, dy;
-    g_variant_get(direction, "(ii)", &dx, &dy);
-    SlPoint from = pointed_pixel(self), to = {from.x + dx, from.y + dy};
-    to = sl_canvas_holds(self, to) ? to : from;
-    sl_outline_tool_move(self->tool, to);
-    sl_document_point(self->document, (SlPointer){true, self->is_side, true, to});
-    sl_canvas_probe(self);
+    for (guint i = 0; i < binding->tools->len; i++) {
+        SlTool *tool = binding->tools->pdata[i];
+        if (tool->methods->take_key && tool->methods->take_key(tool, key, pixel))
+            return true;
+    }
+    return false;
+}
+
+static gboolean on_pan(G_GNUC_UNUSED GtkWidget *widget, G_GNUC_UNUSED GVariant *none, void *data)
+{
+    const Binding *binding = data;
+    sl_stage_pan_by(binding->stage, -binding->dx * KEY_PAN, -binding->dy * KEY_PAN);
     return TRUE;
 }
 
-/* A click at the pointer. The first of two corners of a box is a press, and the second a release.
- */
-static gboolean on_click(GtkWidget *widget, G_GNUC_UNUSED GVariant *none, G_GNUC_UNUSED void *data)
+static gboolean on_point(G_GNUC_UNUSED GtkWidget *widget, G_GNUC_UNUSED GVariant *none, void *data)
 {
-    SlCanvas *self = SL_CANVAS(widget);
-    if (!self->picture.texture || self->is_side)
+    const Binding *binding = data;
+    SlStage *stage = binding->stage;
+    if (!stage->picture.texture)
         return FALSE;
-    SlPoint pixel = pointed_pixel(self);
-    if (sl_document_is_drawing(self->document, NULL))
-        sl_outline_tool_mark(self->tool, pixel, KEY_REACH);
-    else
-        sl_document_choose_at(self->document, pixel, LONG_STEP / sl_canvas_viewport(self).zoom);
+    SlPoint from = pointed_pixel(stage), to = {from.x + binding->dx, from.y + binding->dy};
+    to = sl_stage_holds(stage, to) ? to : from;
+    offer_to_tools(binding, SL_TOOL_KEY_MOVE, to);
+    sl_document_point(stage->document, (SlPointer){true, stage->is_side, true, to});
+    if (!stage->is_side)
+        sl_document_probe(stage->document, (int64_t)to.x, (int64_t)to.y);
+    return TRUE;
+}
+
+static gboolean on_tool_key(GtkWidget *widget, G_GNUC_UNUSED GVariant *none, void *data)
+{
+    const Binding *binding = data;
+    SlStage *stage = binding->stage;
+    if (!stage->picture.texture)
+        return FALSE;
+    SlPoint pixel = pointed_pixel(stage);
+    if (!offer_to_tools(binding, binding->key, pixel)) {
+        if (binding->key != SL_TOOL_KEY_CLICK || stage->is_side)
+            return FALSE;
+        sl_document_choose_at(stage->document, pixel, LONG_STEP / sl_stage_viewport(stage).zoom);
+    }
     gtk_widget_queue_draw(widget);
     return TRUE;
 }
 
-static gboolean on_enter(GtkWidget *widget, G_GNUC_UNUSED GVariant *none, G_GNUC_UNUSED void *data)
+static void bind_key(GtkEventController *shortcuts, guint key, GdkModifierType modifiers,
+                     GtkShortcutFunc handler, Binding binding)
 {
-    return sl_outline_tool_close_polygon(SL_CANVAS(widget)->tool);
+    GtkShortcutAction *action =
+        gtk_callback_action_new(handler, g_memdup2(&binding, sizeof binding), g_free);
+    gtk_shortcut_controller_add_shortcut(
+        GTK_SHORTCUT_CONTROLLER(shortcuts),
+        gtk_shortcut_new(gtk_keyval_trigger_new(key, modifiers), action));
 }
 
-static gboolean on_profile_end(GtkWidget *widget, GVariant *end, G_GNUC_UNUSED void *data)
-{
-    SlCanvas *self = SL_CANVAS(widget);
-    SlPoint ends[2];
-    if (!self->picture.texture || !sl_canvas_find_profile(self, ends))
-        return FALSE;
-    ends[g_variant_get_int32(end)] = pointed_pixel(self);
-    sl_canvas_set_profile(self, ends[0], ends[1]);
-    return TRUE;
-}
-
-static gboolean on_wipe(GtkWidget *widget, GVariant *direction, G_GNUC_UNUSED void *data)
-{
-    SlCanvas *self = SL_CANVAS(widget);
-    self->wipe = CLAMP(self->wipe + WIPE_STEP * g_variant_get_int32(direction), 0, 1);
-    gtk_widget_queue_draw(widget);
-    return TRUE;
-}
-
-void sl_canvas_bind_keys(GtkWidgetClass *class)
+void sl_keys_attach(SlStage *stage, const GPtrArray *tools)
 {
     static const struct {
         guint key;
         int dx, dy;
     } arrows[] = {
         {GDK_KEY_Left, -1, 0}, {GDK_KEY_Right, 1, 0}, {GDK_KEY_Up, 0, -1}, {GDK_KEY_Down, 0, 1}};
+    static const struct {
+        guint key;
+        GdkModifierType modifiers;
+        SlToolKey meaning;
+    } others[] = {
+        {GDK_KEY_space, 0, SL_TOOL_KEY_CLICK},
+        {GDK_KEY_Return, 0, SL_TOOL_KEY_CONFIRM},
+        {GDK_KEY_Home, 0, SL_TOOL_KEY_START},
+        {GDK_KEY_End, 0, SL_TOOL_KEY_END},
+        {GDK_KEY_Left, GDK_CONTROL_MASK, SL_TOOL_KEY_LEFT},
+        {GDK_KEY_Right, GDK_CONTROL_MASK, SL_TOOL_KEY_RIGHT},
+    };
+    GtkEventController *shortcuts = gtk_shortcut_controller_new();
     for (size_t i = 0; i < G_N_ELEMENTS(arrows); i++) {
-        guint key = arrows[i].key;
-        int dx = arrows[i].dx, dy = arrows[i].dy;
-        gtk_widget_class_add_binding(class, key, 0, on_pan, "(ii)", dx, dy);
-        gtk_widget_class_add_binding(class, key, GDK_SHIFT_MASK, on_point, "(ii)", dx, dy);
-        gtk_widget_class_add_binding(class, key, GDK_SHIFT_MASK | GDK_CONTROL_MASK, on_point,
-                                     "(ii)", dx * LONG_STEP, dy * LONG_STEP);
-        if (dx != 0)
-            gtk_widget_class_add_binding(class, key, GDK_CONTROL_MASK, on_wipe, "i", dx);
+        Binding arrow = {stage, tools, .dx = arrows[i].dx, .dy = arrows[i].dy};
+        bind_key(shortcuts, arrows[i].key, 0, on_pan, arrow);
+        bind_key(shortcuts, arrows[i].key, GDK_SHIFT_MASK, on_point, arrow);
+        arrow.dx *= LONG_STEP;
+        arrow.dy *= LONG_STEP;
+        bind_key(shortcuts, arrows[i].key, GDK_SHIFT_MASK | GDK_CONTROL_MASK, on_point, arrow);
     }
-    gtk_widget_class_add_binding(class, GDK_KEY_space, 0, on_click, NULL);
-    gtk_widget_class_add_binding(class, GDK_KEY_Return, 0, on_enter, NULL);
-    gtk_widget_class_add_binding(class, GDK_KEY_Home, 0, on_profile_end, "i", 0);
-    gtk_widget_class_add_binding(class, GDK_KEY_End, 0, on_profile_end, "i", 1);
+    for (size_t i = 0; i < G_N_ELEMENTS(others); i++)
+        bind_key(shortcuts, others[i].key, others[i].modifiers, on_tool_key,
+                 (Binding){stage, tools, .key = others[i].meaning});
+    gtk_widget_add_controller(stage->widget, shortcuts);
 }

@@ -1,217 +1,195 @@
-/* What the mouse, the touchpad and fingers do on the canvas. */
-#include "ui/gtk/canvas/canvas-private.h"
+#include "ui/gtk/canvas/mouse.h"
 
 #include <math.h>
 
 #define ZOOM_PER_NOTCH 1.25
 #define TOUCHPAD_PIXELS_PER_NOTCH 20
-#define HANDLE_REACH 18
-#define LINE_REACH 9
 #define CLICK_SLACK 3
 
-static double reach_in_image(SlCanvas *self)
+typedef enum {
+    DRAG_NONE,
+    DRAG_CLICK, /* has hardly moved so far */
+    DRAG_PAN,
+    DRAG_TOOL,
+} Drag;
+
+struct SlMouse {
+    SlStage *stage;
+    const GPtrArray *tools;
+    bool is_inside;
+    SlPoint position;
+
+    Drag drag;
+    SlTool *tool; /* that has the drag */
+    SlPoint pressed;
+    SlPoint dragged; /* the part of the drag that has been applied */
+    double zoom_at_pinch;
+};
+
+/* The tool that a press here is for, or NULL. */
+static SlTool *find_tool(SlMouse *self, SlPoint position, const char **cursor)
 {
-    return LINE_REACH * sl_canvas_scale(self) / sl_canvas_viewport(self).zoom;
+    for (guint i = 0; i < self->tools->len; i++) {
+        SlTool *tool = self->tools->pdata[i];
+        *cursor = tool->methods->cursor_at(tool, position);
+        if (*cursor)
+            return tool;
+    }
+    *cursor = "crosshair";
+    return NULL;
 }
 
-static double distance_to_segment(SlPoint start, SlPoint end, double x, double y)
+static SlPoint pixel_under_mouse(SlMouse *self)
 {
-    double dx = end.x - start.x, dy = end.y - start.y;
-    double share =
-        fmin(fmax(((x - start.x) * dx + (y - start.y) * dy) / (dx * dx + dy * dy), 0), 1);
-    return hypot(start.x + share * dx - x, start.y + share * dy - y);
-}
-
-/* What a press here would take hold of; a click if nothing. */
-static SlDrag find_grip(SlCanvas *self, double x, double y)
-{
-    graphene_point_t handle;
-    SlPoint ends[2];
-    double divide;
-    if (sl_canvas_find_handle(self, &handle) && hypot(x - handle.x, y - handle.y) <= HANDLE_REACH)
-        return SL_DRAG_POINT;
-    if (!self->is_side && (sl_document_is_drawing(self->document, NULL) ||
-                           sl_outline_tool_is_on_handle(self->tool, sl_canvas_to_image(self, x, y),
-                                                        reach_in_image(self))))
-        return SL_DRAG_OUTLINE;
-    if (sl_canvas_find_wipe(self, &divide) && fabs(x - divide) <= HANDLE_REACH)
-        return SL_DRAG_WIPE;
-    if (!sl_canvas_find_profile(self, ends))
-        return SL_DRAG_CLICK;
-    SlPoint start = sl_canvas_to_widget(self, ends[0]), end = sl_canvas_to_widget(self, ends[1]);
-    if (hypot(x - end.x, y - end.y) <= HANDLE_REACH)
-        return SL_DRAG_PROFILE_END;
-    if (hypot(x - start.x, y - start.y) <= HANDLE_REACH)
-        return SL_DRAG_PROFILE_START;
-    return distance_to_segment(start, end, x, y) <= LINE_REACH ? SL_DRAG_PROFILE : SL_DRAG_CLICK;
-}
-
-static SlPoint pixel_under_mouse(SlCanvas *self)
-{
-    SlPoint point = sl_canvas_to_image(self, self->mouse_x, self->mouse_y);
+    SlPoint point = sl_stage_to_image(self->stage, self->position.x, self->position.y);
     return (SlPoint){floor(point.x + 0.5), floor(point.y + 0.5)};
 }
 
-void sl_canvas_probe(SlCanvas *self)
+void sl_mouse_probe(SlMouse *self)
 {
-    SlPointer pointer = sl_document_get_pointer(self->document);
+    SlStage *stage = self->stage;
+    SlPointer pointer = sl_document_get_pointer(stage->document);
     bool follows_keys = pointer.is_set && pointer.is_from_keys && !pointer.is_on_side;
-    if (!self->picture.texture || self->is_side || !(self->has_mouse || follows_keys))
+    if (!stage->picture.texture || stage->is_side || !(self->is_inside || follows_keys))
         return;
     SlPoint pixel = follows_keys ? pointer.at : pixel_under_mouse(self);
-    sl_document_probe(self->document, (int64_t)pixel.x, (int64_t)pixel.y);
+    sl_document_probe(stage->document, (int64_t)pixel.x, (int64_t)pixel.y);
 }
 
-static void update_cursor(SlCanvas *self)
+static void update_cursor(SlMouse *self)
 {
-    SlDrag grip = find_grip(self, self->mouse_x, self->mouse_y);
-    const char *cursor = grip == SL_DRAG_WIPE ? "col-resize" : "move";
-    if (grip == SL_DRAG_CLICK || sl_document_is_drawing(self->document, NULL))
-        cursor = "crosshair";
-    if (!g_str_equal(cursor, gdk_cursor_get_name(gtk_widget_get_cursor(GTK_WIDGET(self)))))
-        gtk_widget_set_cursor_from_name(GTK_WIDGET(self), cursor);
+    const char *cursor;
+    find_tool(self, self->position, &cursor);
+    if (!g_str_equal(cursor, gdk_cursor_get_name(gtk_widget_get_cursor(self->stage->widget))))
+        gtk_widget_set_cursor_from_name(self->stage->widget, cursor);
 }
 
-static void on_motion(SlCanvas *self, double x, double y)
+static void on_motion(SlMouse *self, double x, double y)
 {
+    SlStage *stage = self->stage;
     /* The toolkit repeats the last position after a layout, which must not undo the keys' work. */
-    bool has_moved = !self->has_mouse || x != self->mouse_x || y != self->mouse_y;
-    self->has_mouse = true;
-    self->mouse_x = x;
-    self->mouse_y = y;
-    if (!self->picture.texture || !has_moved)
+    bool has_moved = !self->is_inside || x != self->position.x || y != self->position.y;
+    self->is_inside = true;
+    self->position = (SlPoint){x, y};
+    if (!stage->picture.texture || !has_moved)
         return;
-    if (sl_document_is_drawing(self->document, NULL)) {
-        sl_outline_tool_move(self->tool, sl_canvas_to_image(self, x, y));
-        gtk_widget_queue_draw(GTK_WIDGET(self));
+    for (guint i = 0; i < self->tools->len; i++) {
+        SlTool *tool = self->tools->pdata[i];
+        if (tool->methods->hover)
+            tool->methods->hover(tool, self->position);
     }
     update_cursor(self);
     SlPoint pixel = pixel_under_mouse(self);
-    if (sl_canvas_holds(self, pixel))
-        sl_document_point(self->document,
-                          (SlPointer){.is_set = true, .is_on_side = self->is_side, .at = pixel});
-    sl_canvas_probe(self);
+    if (sl_stage_holds(stage, pixel))
+        sl_document_point(stage->document,
+                          (SlPointer){.is_set = true, .is_on_side = stage->is_side, .at = pixel});
+    sl_mouse_probe(self);
 }
 
-static void on_leave(SlCanvas *self)
+static void on_leave(SlMouse *self)
 {
-    self->has_mouse = false;
-    sl_document_probe(self->document, -1, -1);
+    self->is_inside = false;
+    sl_document_probe(self->stage->document, -1, -1);
 }
 
-static gboolean on_scroll(SlCanvas *self, G_GNUC_UNUSED double dx, double dy,
+static gboolean on_scroll(SlMouse *self, G_GNUC_UNUSED double dx, double dy,
                           GtkEventControllerScroll *scroll)
 {
     if (gtk_event_controller_scroll_get_unit(scroll) == GDK_SCROLL_UNIT_SURFACE)
         dy /= TOUCHPAD_PIXELS_PER_NOTCH;
-    sl_canvas_zoom_about(self, sl_canvas_get_zoom(self) * pow(ZOOM_PER_NOTCH, -dy), self->mouse_x,
-                         self->mouse_y);
+    sl_stage_zoom_about(self->stage, sl_stage_get_zoom(self->stage) * pow(ZOOM_PER_NOTCH, -dy),
+                        self->position.x, self->position.y);
     return TRUE;
 }
 
-static void on_pinch_begin(SlCanvas *self)
+static void on_pinch_begin(SlMouse *self)
 {
-    self->zoom_at_pinch = sl_canvas_get_zoom(self);
+    self->zoom_at_pinch = sl_stage_get_zoom(self->stage);
 }
 
-static void on_pinch(SlCanvas *self, double factor, GtkGesture *pinch)
+static void on_pinch(SlMouse *self, double factor, GtkGesture *pinch)
 {
     double x;
     double y;
     if (gtk_gesture_get_bounding_box_center(pinch, &x, &y))
-        sl_canvas_zoom_about(self, self->zoom_at_pinch * factor, x, y);
+        sl_stage_zoom_about(self->stage, self->zoom_at_pinch * factor, x, y);
 }
 
-static void on_drag_begin(SlCanvas *self, double x, double y, GtkGestureSingle *drag)
+static void on_drag_begin(SlMouse *self, double x, double y, GtkGestureSingle *drag)
 {
-    gtk_widget_grab_focus(GTK_WIDGET(self));
-    self->pressed_x = x;
-    self->pressed_y = y;
-    self->dragged_x = self->dragged_y = 0;
-    self->drag = SL_DRAG_PAN;
-    if (!self->picture.texture || gtk_gesture_single_get_current_button(drag) > GDK_BUTTON_PRIMARY)
+    gtk_widget_grab_focus(self->stage->widget);
+    self->pressed = (SlPoint){x, y};
+    self->dragged = (SlPoint){0, 0};
+    self->drag = DRAG_PAN;
+    if (!self->stage->picture.texture ||
+        gtk_gesture_single_get_current_button(drag) > GDK_BUTTON_PRIMARY)
         return;
-    self->drag = find_grip(self, x, y);
-    sl_canvas_find_handle(self, &self->handle_at_start);
-    sl_canvas_find_profile(self, self->profile_at_start);
-    if (self->drag == SL_DRAG_OUTLINE &&
-        !sl_outline_tool_press(self->tool, sl_canvas_to_image(self, x, y), reach_in_image(self)))
-        self->drag = SL_DRAG_CLICK;
-    gtk_widget_queue_draw(GTK_WIDGET(self));
+    const char *cursor;
+    self->tool = find_tool(self, self->pressed, &cursor);
+    bool is_taken = self->tool && self->tool->methods->press(self->tool, self->pressed);
+    self->drag = is_taken ? DRAG_TOOL : DRAG_CLICK;
+    gtk_widget_queue_draw(self->stage->widget);
 }
 
-void sl_canvas_set_profile(SlCanvas *self, SlPoint start, SlPoint end)
+static void on_drag_update(SlMouse *self, double dx, double dy)
 {
-    SlView view = sl_document_get_view(self->document);
-    const SlViewport *image = &self->picture.rendered;
-    const double ends[] = {start.x, start.y, end.x, end.y};
-    for (int i = 0; i < 4; i++)
-        view.panes.profile[i] =
-            CLAMP(round(ends[i]) + 0.0, 0,
-                  (double)(i % 2 ? image->image_height : image->image_width) - 1);
-    view.panes.has_profile = true;
-    if (view.panes.profile[0] != view.panes.profile[2] ||
-        view.panes.profile[1] != view.panes.profile[3])
-        sl_document_set_view(self->document, view);
-}
-
-static void drag_profile(SlCanvas *self, SlPoint to)
-{
-    SlPoint from = sl_canvas_to_image(self, self->pressed_x, self->pressed_y), ends[2];
-    for (int end = 0; end < 2; end++) {
-        bool stays = self->drag == (end == 0 ? SL_DRAG_PROFILE_END : SL_DRAG_PROFILE_START);
-        ends[end] = self->profile_at_start[end];
-        if (!stays)
-            ends[end] = (SlPoint){ends[end].x + to.x - from.x, ends[end].y + to.y - from.y};
-    }
-    sl_canvas_set_profile(self, ends[0], ends[1]);
-}
-
-static void on_drag_update(SlCanvas *self, double dx, double dy)
-{
-    if (self->drag == SL_DRAG_CLICK && hypot(dx, dy) > CLICK_SLACK)
-        self->drag = SL_DRAG_PAN;
-    if (!self->picture.texture || self->drag <= SL_DRAG_CLICK ||
-        (dx == self->dragged_x && dy == self->dragged_y))
+    if (self->drag == DRAG_CLICK && hypot(dx, dy) > CLICK_SLACK)
+        self->drag = DRAG_PAN;
+    if (!self->stage->picture.texture || (dx == self->dragged.x && dy == self->dragged.y))
         return;
-    SlViewport viewport = sl_canvas_viewport(self);
-    SlPoint to = sl_canvas_to_image(self, self->pressed_x + dx, self->pressed_y + dy);
-    if (self->drag == SL_DRAG_PAN)
-        sl_canvas_pan_by(self, dx - self->dragged_x, dy - self->dragged_y);
-    else if (self->drag == SL_DRAG_POINT)
-        sl_handle_move(self->document, &viewport, sl_canvas_scale(self),
-                       self->handle_at_start.x + dx, self->handle_at_start.y + dy);
-    else if (self->drag == SL_DRAG_OUTLINE)
-        sl_outline_tool_move(self->tool, to);
-    else if (self->drag == SL_DRAG_WIPE)
-        self->wipe = CLAMP((self->pressed_x + dx) / gtk_widget_get_width(GTK_WIDGET(self)), 0, 1);
+    if (self->drag == DRAG_PAN)
+        sl_stage_pan_by(self->stage, dx - self->dragged.x, dy - self->dragged.y);
+    else if (self->drag == DRAG_TOOL)
+        self->tool->methods->drag(self->tool, self->pressed,
+                                  (SlPoint){self->pressed.x + dx, self->pressed.y + dy});
     else
-        drag_profile(self, to);
-    self->dragged_x = dx;
-    self->dragged_y = dy;
-    gtk_widget_queue_draw(GTK_WIDGET(self));
+        return;
+    self->dragged = (SlPoint){dx, dy};
+    gtk_widget_queue_draw(self->stage->widget);
 }
 
-static void on_drag_end(SlCanvas *self)
+static void on_drag_end(SlMouse *self)
 {
-    double reach = self->picture.texture ? reach_in_image(self) : INFINITY;
-    if (self->drag == SL_DRAG_OUTLINE)
-        sl_outline_tool_release(self->tool, reach);
-    else if (self->drag == SL_DRAG_CLICK && self->picture.texture && !self->is_side)
-        sl_document_choose_at(self->document,
-                              sl_canvas_to_image(self, self->pressed_x, self->pressed_y), reach);
-    self->drag = SL_DRAG_NONE;
-    gtk_widget_queue_draw(GTK_WIDGET(self));
+    SlStage *stage = self->stage;
+    if (self->drag == DRAG_TOOL && self->tool->methods->release)
+        self->tool->methods->release(self->tool);
+    else if (self->drag == DRAG_CLICK && stage->picture.texture && !stage->is_side)
+        sl_document_choose_at(stage->document,
+                              sl_stage_to_image(stage, self->pressed.x, self->pressed.y),
+                              sl_stage_image_length(stage, SL_LINE_REACH));
+    self->drag = DRAG_NONE;
+    gtk_widget_queue_draw(stage->widget);
 }
 
-void sl_canvas_bind_mouse(GtkWidgetClass *class)
+static void *add_controller(SlMouse *self, void *controller)
 {
-    gtk_widget_class_bind_template_callback(class, on_motion);
-    gtk_widget_class_bind_template_callback(class, on_leave);
-    gtk_widget_class_bind_template_callback(class, on_scroll);
-    gtk_widget_class_bind_template_callback(class, on_pinch_begin);
-    gtk_widget_class_bind_template_callback(class, on_pinch);
-    gtk_widget_class_bind_template_callback(class, on_drag_begin);
-    gtk_widget_class_bind_template_callback(class, on_drag_update);
-    gtk_widget_class_bind_template_callback(class, on_drag_end);
+    gtk_widget_add_controller(self->stage->widget, controller);
+    return controller;
+}
+
+SlMouse *sl_mouse_new(SlStage *stage, const GPtrArray *tools)
+{
+    SlMouse *self = g_new(SlMouse, 1);
+    *self = (SlMouse){.stage = stage, .tools = tools};
+    gtk_widget_set_cursor_from_name(stage->widget, "crosshair");
+
+    void *motion = add_controller(self, gtk_event_controller_motion_new());
+    g_signal_connect_swapped(motion, "enter", G_CALLBACK(on_motion), self);
+    g_signal_connect_swapped(motion, "motion", G_CALLBACK(on_motion), self);
+    g_signal_connect_swapped(motion, "leave", G_CALLBACK(on_leave), self);
+
+    void *scroll =
+        add_controller(self, gtk_event_controller_scroll_new(GTK_EVENT_CONTROLLER_SCROLL_VERTICAL));
+    g_signal_connect_swapped(scroll, "scroll", G_CALLBACK(on_scroll), self);
+
+    void *drag = add_controller(self, gtk_gesture_drag_new());
+    gtk_gesture_single_set_button(drag, 0);
+    g_signal_connect_swapped(drag, "drag-begin", G_CALLBACK(on_drag_begin), self);
+    g_signal_connect_swapped(drag, "drag-update", G_CALLBACK(on_drag_update), self);
+    g_signal_connect_swapped(drag, "drag-end", G_CALLBACK(on_drag_end), self);
+
+    void *pinch = add_controller(self, gtk_gesture_zoom_new());
+    g_signal_connect_swapped(pinch, "begin", G_CALLBACK(on_pinch_begin), self);
+    g_signal_connect_swapped(pinch, "scale-changed", G_CALLBACK(on_pinch), self);
+    return self;
 }

@@ -1,7 +1,6 @@
 #include "ui/gtk/canvas/outline-tool.h"
 
 #include "ui/gtk/canvas/outline-handles.h"
-#include "ui/gtk/widgets/picture.h"
 
 #include <math.h>
 
@@ -9,51 +8,37 @@
 #define MAX_CORNERS_WITH_HANDLES 200
 #define ELLIPSE_SIDES 180
 #define HANDLE_RADIUS 4.0
+/* In the image's pixels, since the keys point at whole ones. */
+#define KEY_REACH 0.5
 
-struct SlOutlineTool {
-    SlDocument *document;
-    GArray
-        *corners; /* SlPoint of the shape being drawn: the first of a box, or a polygon's so far */
+typedef struct {
+    SlTool base;
+    /* SlPoint of the shape being drawn: the first corner of a box, or a polygon's so far. */
+    GArray *corners;
     SlPoint pointer;
     SlOutline *dragged; /* as it was when a handle was taken; else NULL */
     int handle;
     SlPoint grip; /* from the pointer to that handle */
-};
+} OutlineTool;
 
-SlOutlineTool *sl_outline_tool_new(SlDocument *document)
+static SlDocument *document_of(const OutlineTool *tool)
 {
-    SlOutlineTool *tool = g_new0(SlOutlineTool, 1);
-    tool->document = document;
-    tool->corners = g_array_new(FALSE, FALSE, sizeof(SlPoint));
-    return tool;
+    return tool->base.stage->document;
 }
 
-void sl_outline_tool_free(SlOutlineTool *tool)
+static bool is_drawing(OutlineTool *tool, SlOutlineShape *shape)
 {
-    g_array_unref(tool->corners);
-    g_free(tool->dragged);
-    g_free(tool);
-}
-
-static bool is_drawing(SlOutlineTool *tool, SlOutlineShape *shape)
-{
-    return sl_document_is_drawing(tool->document, shape) &&
-           sl_document_shows_input_pixels(tool->document);
-}
-
-void sl_outline_tool_update(SlOutlineTool *tool)
-{
-    if (!sl_document_is_drawing(tool->document, NULL))
-        g_array_set_size(tool->corners, 0);
+    return sl_document_is_drawing(document_of(tool), shape) &&
+           sl_document_shows_input_pixels(document_of(tool));
 }
 
 /* NULL unless there is one to adjust on the picture in view. */
-static SlOutline *outline_in_view(SlOutlineTool *tool)
+static SlOutline *outline_in_view(OutlineTool *tool)
 {
-    bool is_shown = sl_document_shows_input_pixels(tool->document) &&
-                    !sl_document_is_drawing(tool->document, NULL) &&
-                    sl_document_get_view(tool->document).content.overlays;
-    return is_shown ? sl_document_get_outline(tool->document) : NULL;
+    bool is_shown = sl_document_shows_input_pixels(document_of(tool)) &&
+                    !sl_document_is_drawing(document_of(tool), NULL) &&
+                    sl_document_get_view(document_of(tool)).content.overlays;
+    return is_shown ? sl_document_get_outline(document_of(tool)) : NULL;
 }
 
 static GArray *offered_handles(const SlOutline *outline)
@@ -85,34 +70,27 @@ static int find_handle(const SlOutline *outline, SlPoint point, double reach, Sl
     return nearest;
 }
 
-bool sl_outline_tool_is_on_handle(SlOutlineTool *tool, SlPoint point, double reach)
-{
-    g_autofree SlOutline *outline = outline_in_view(tool);
-    SlPoint position;
-    return outline && find_handle(outline, point, reach, &position) >= 0;
-}
-
-bool sl_outline_tool_close_polygon(SlOutlineTool *tool)
+static bool close_polygon(OutlineTool *tool)
 {
     if (tool->corners->len < 3)
         return false;
     g_autofree char *text = sl_outline_join(tool->corners);
-    sl_document_set_outline(tool->document, text);
+    sl_document_set_outline(document_of(tool), text);
     return true;
 }
 
 /* A press on the first corner closes a polygon, and so does a second one on the last. */
-static void add_corner(SlOutlineTool *tool, SlPoint point, double reach)
+static void add_corner(OutlineTool *tool, SlPoint point, double reach)
 {
     guint count = tool->corners->len;
     if (count > 0 && fmin(distance_to(tool->corners, 0, point),
                           distance_to(tool->corners, count - 1, point)) < reach)
-        sl_outline_tool_close_polygon(tool);
+        close_polygon(tool);
     else
         g_array_append_val(tool->corners, point);
 }
 
-bool sl_outline_tool_press(SlOutlineTool *tool, SlPoint point, double reach)
+static bool press_at(OutlineTool *tool, SlPoint point, double reach)
 {
     SlOutlineShape shape;
     tool->pointer = point;
@@ -133,7 +111,7 @@ bool sl_outline_tool_press(SlOutlineTool *tool, SlPoint point, double reach)
     return true;
 }
 
-void sl_outline_tool_move(SlOutlineTool *tool, SlPoint point)
+static void move_to(OutlineTool *tool, SlPoint point)
 {
     bool has_moved = point.x != tool->pointer.x || point.y != tool->pointer.y;
     tool->pointer = point;
@@ -141,11 +119,11 @@ void sl_outline_tool_move(SlOutlineTool *tool, SlPoint point)
         return;
     g_autofree char *text = sl_outline_drag(
         tool->dragged, tool->handle, (SlPoint){point.x + tool->grip.x, point.y + tool->grip.y});
-    sl_document_set_outline(tool->document, text);
+    sl_document_set_outline(document_of(tool), text);
 }
 
 /* The rectangle or ellipse being drawn, or NULL. */
-static char *spanned_text(SlOutlineTool *tool)
+static char *spanned_text(OutlineTool *tool)
 {
     SlOutlineShape shape;
     if (!is_drawing(tool, &shape) || shape == SL_OUTLINE_POLYGON || tool->corners->len == 0)
@@ -153,25 +131,26 @@ static char *spanned_text(SlOutlineTool *tool)
     return sl_outline_span(shape, g_array_index(tool->corners, SlPoint, 0), tool->pointer);
 }
 
-void sl_outline_tool_release(SlOutlineTool *tool, double reach)
+static void release_within(OutlineTool *tool, double reach)
 {
     g_clear_pointer(&tool->dragged, g_free);
     g_autofree char *text = spanned_text(tool);
     if (!text)
         return;
     if (distance_to(tool->corners, 0, tool->pointer) >= reach)
-        sl_document_set_outline(tool->document, text);
+        sl_document_set_outline(document_of(tool), text);
     g_array_set_size(tool->corners, 0);
 }
 
-void sl_outline_tool_mark(SlOutlineTool *tool, SlPoint point, double reach)
+/* From the keyboard: the first corner of a box is a press, and the second a release. */
+static void mark_at(OutlineTool *tool, SlPoint point, double reach)
 {
     tool->pointer = point;
     g_autofree char *spanned = spanned_text(tool);
     if (spanned)
-        sl_outline_tool_release(tool, reach);
+        release_within(tool, reach);
     else
-        sl_outline_tool_press(tool, point, reach);
+        press_at(tool, point, reach);
 }
 
 static SlPoint on_surface(const SlViewport *viewport, SlPoint point)
@@ -216,14 +195,16 @@ static void trace_handles(cairo_t *cr, const SlViewport *viewport, int scale, co
     }
 }
 
-void sl_outline_tool_snapshot(SlOutlineTool *tool, GtkSnapshot *snapshot,
-                              const SlViewport *viewport, int scale)
+static void draw(SlTool *base, GtkSnapshot *snapshot)
 {
+    OutlineTool *tool = (OutlineTool *)base;
     g_autofree char *spanned = spanned_text(tool);
     g_autofree SlOutline *outline =
         spanned ? sl_outline_parse(spanned, NULL) : outline_in_view(tool);
     if (!outline && tool->corners->len == 0)
         return;
+    const SlViewport asked = sl_stage_viewport(base->stage), *viewport = &asked;
+    int scale = sl_stage_scale(base->stage);
     cairo_t *cr = sl_snapshot_surface(snapshot, viewport, scale);
     if (outline) {
         g_autoptr(GArray) handles = offered_handles(outline);
@@ -237,4 +218,93 @@ void sl_outline_tool_snapshot(SlOutlineTool *tool, GtkSnapshot *snapshot,
     }
     sl_stroke_highlight(cr, scale);
     cairo_destroy(cr);
+}
+
+static SlPoint in_image(SlTool *tool, SlPoint position)
+{
+    return sl_stage_to_image(tool->stage, position.x, position.y);
+}
+
+static double mouse_reach(SlTool *tool)
+{
+    return sl_stage_image_length(tool->stage, SL_LINE_REACH);
+}
+
+static const char *cursor_at(SlTool *tool, SlPoint position)
+{
+    if (sl_document_is_drawing(tool->stage->document, NULL))
+        return "crosshair";
+    g_autofree SlOutline *outline = outline_in_view((OutlineTool *)tool);
+    SlPoint handle;
+    bool is_near =
+        outline && find_handle(outline, in_image(tool, position), mouse_reach(tool), &handle) >= 0;
+    return is_near ? "move" : NULL;
+}
+
+static bool press(SlTool *tool, SlPoint position)
+{
+    return press_at((OutlineTool *)tool, in_image(tool, position), mouse_reach(tool));
+}
+
+static void drag(SlTool *tool, G_GNUC_UNUSED SlPoint pressed, SlPoint position)
+{
+    move_to((OutlineTool *)tool, in_image(tool, position));
+}
+
+static void release(SlTool *tool)
+{
+    release_within((OutlineTool *)tool,
+                   tool->stage->picture.texture ? mouse_reach(tool) : INFINITY);
+}
+
+static void hover(SlTool *tool, SlPoint position)
+{
+    if (!sl_document_is_drawing(tool->stage->document, NULL))
+        return;
+    move_to((OutlineTool *)tool, in_image(tool, position));
+    gtk_widget_queue_draw(tool->stage->widget);
+}
+
+static bool take_key(SlTool *base, SlToolKey key, SlPoint pixel)
+{
+    OutlineTool *tool = (OutlineTool *)base;
+    if (key == SL_TOOL_KEY_MOVE)
+        move_to(tool, pixel);
+    if (key == SL_TOOL_KEY_CONFIRM)
+        return close_polygon(tool);
+    if (key != SL_TOOL_KEY_CLICK || !sl_document_is_drawing(document_of(tool), NULL))
+        return false;
+    mark_at(tool, pixel, KEY_REACH);
+    return true;
+}
+
+/* An unfinished shape ends with the drawing. */
+static void update(SlTool *tool)
+{
+    if (!sl_document_is_drawing(tool->stage->document, NULL))
+        g_array_set_size(((OutlineTool *)tool)->corners, 0);
+}
+
+static void clear(SlTool *tool)
+{
+    g_array_unref(((OutlineTool *)tool)->corners);
+    g_free(((OutlineTool *)tool)->dragged);
+}
+
+SlTool *sl_outline_tool_new(SlStage *stage)
+{
+    static const SlToolClass methods = {
+        .cursor_at = cursor_at,
+        .press = press,
+        .drag = drag,
+        .snapshot = draw,
+        .release = release,
+        .hover = hover,
+        .take_key = take_key,
+        .update = update,
+        .clear = clear,
+    };
+    SlTool *tool = sl_tool_new(&methods, sizeof(OutlineTool), stage);
+    ((OutlineTool *)tool)->corners = g_array_new(FALSE, FALSE, sizeof(SlPoint));
+    return tool;
 }

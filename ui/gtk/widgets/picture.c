@@ -70,6 +70,23 @@ cairo_t *sl_snapshot_surface(GtkSnapshot *snapshot, const SlViewport *viewport, 
     return cr;
 }
 
+void sl_trace_ring(cairo_t *cr, const SlViewport *viewport, SlPoint point, double radius)
+{
+    sl_viewport_to_surface(viewport, &point.x, &point.y);
+    cairo_new_sub_path(cr);
+    cairo_arc(cr, point.x, point.y, radius, 0, 2 * G_PI);
+}
+
+void sl_trace_curve(cairo_t *cr, const SlViewport *viewport, const SlPoint *points, guint count)
+{
+    cairo_new_sub_path(cr);
+    for (guint i = 0; i < count; i++) {
+        SlPoint point = points[i];
+        sl_viewport_to_surface(viewport, &point.x, &point.y);
+        cairo_line_to(cr, point.x, point.y);
+    }
+}
+
 void sl_stroke_highlight(cairo_t *cr, int scale)
 {
     cairo_set_line_cap(cr, CAIRO_LINE_CAP_ROUND);

@@ -22,6 +22,10 @@ void sl_layer_snapshot(const SlLayer *layer, GtkWidget *widget, GtkSnapshot *sna
 /* A context for drawing over the whole viewport, in its device pixels. */
 cairo_t *sl_snapshot_surface(GtkSnapshot *snapshot, const SlViewport *viewport, int scale);
 
+/* These add to the path. Points are in the image, and the radius is in device pixels. */
+void sl_trace_ring(cairo_t *cr, const SlViewport *viewport, SlPoint point, double radius);
+void sl_trace_curve(cairo_t *cr, const SlViewport *viewport, const SlPoint *points, guint count);
+
 /* Strokes the path so that it shows on any picture. */
 void sl_stroke_highlight(cairo_t *cr, int scale);
 

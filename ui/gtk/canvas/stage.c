@@ -1,0 +1,106 @@
+#include "ui/gtk/canvas/stage.h"
+
+#include <math.h>
+
+#define MAX_ZOOM 256.0
+#define MIN_ZOOM_OF_FIT 0.25
+
+int sl_stage_scale(SlStage *stage)
+{
+    return gtk_widget_get_scale_factor(stage->widget);
+}
+
+/* Pan and zoom are the frame's, and a picture beside it follows if it has the same pixels. */
+static bool is_fixed(SlStage *stage)
+{
+    const SlViewport *own = &stage->picture.rendered;
+    SlShape shape = sl_document_get_frame(stage->document)->info.shape;
+    return stage->is_side &&
+           (sl_document_get_view(stage->document).content.compare == SL_COMPARE_OFF ||
+            own->image_width != shape.x || own->image_height != shape.y);
+}
+
+SlViewport sl_stage_layer_viewport(SlStage *stage, const SlLayer *layer)
+{
+    SlViewport viewport = sl_document_get_viewport(stage->document);
+    viewport.stretch = layer->rendered.stretch;
+    viewport.zoom = is_fixed(stage) ? 0 : viewport.zoom;
+    return sl_viewport_resolve(viewport, layer->rendered.image_width, layer->rendered.image_height);
+}
+
+SlViewport sl_stage_viewport(SlStage *stage)
+{
+    return sl_stage_layer_viewport(stage, &stage->picture);
+}
+
+SlPoint sl_stage_to_image(SlStage *stage, double x, double y)
+{
+    SlViewport viewport = sl_stage_viewport(stage);
+    SlPoint point = {x * sl_stage_scale(stage) + 0.5, y * sl_stage_scale(stage) + 0.5};
+    sl_viewport_to_image(&viewport, &point.x, &point.y);
+    return point;
+}
+
+SlPoint sl_stage_to_widget(SlStage *stage, SlPoint point)
+{
+    SlViewport viewport = sl_stage_viewport(stage);
+    sl_viewport_to_surface(&viewport, &point.x, &point.y);
+    return (SlPoint){point.x / sl_stage_scale(stage), point.y / sl_stage_scale(stage)};
+}
+
+bool sl_stage_holds(SlStage *stage, SlPoint pixel)
+{
+    const SlViewport *image = &stage->picture.rendered;
+    return pixel.x >= 0 && pixel.x < (double)image->image_width && pixel.y >= 0 &&
+           pixel.y < (double)image->image_height;
+}
+
+void sl_stage_move_to(SlStage *stage, SlViewport viewport)
+{
+    viewport.center_x = CLAMP(viewport.center_x, -0.5, (double)viewport.image_width - 0.5);
+    viewport.center_y = CLAMP(viewport.center_y, -0.5, (double)viewport.image_height - 0.5);
+    sl_document_set_viewport(stage->document, viewport);
+}
+
+void sl_stage_pan_by(SlStage *stage, double dx, double dy)
+{
+    if (!stage->picture.texture || is_fixed(stage))
+        return;
+    SlViewport viewport = sl_stage_viewport(stage);
+    viewport.center_x -= dx * sl_stage_scale(stage) / viewport.zoom;
+    viewport.center_y -= dy * sl_stage_scale(stage) / sl_viewport_row_zoom(&viewport);
+    sl_stage_move_to(stage, viewport);
+}
+
+void sl_stage_zoom_about(SlStage *stage, double zoom, double x, double y)
+{
+    if (!stage->picture.texture || is_fixed(stage))
+        return;
+    SlViewport viewport = sl_stage_viewport(stage);
+    double stretch = sl_viewport_row_zoom(&viewport) / viewport.zoom;
+    double fit = fmin(viewport.width / (double)viewport.image_width,
+                      viewport.height / (double)viewport.image_height / stretch);
+    zoom = CLAMP(zoom, fmin(fit * MIN_ZOOM_OF_FIT, 1), fmax(fit, MAX_ZOOM));
+    double shrinkage = 1 / viewport.zoom - 1 / zoom;
+    viewport.center_x += (x * sl_stage_scale(stage) - viewport.width / 2.0) * shrinkage;
+    viewport.center_y += (y * sl_stage_scale(stage) - viewport.height / 2.0) * shrinkage / stretch;
+    viewport.zoom = zoom;
+    sl_stage_move_to(stage, viewport);
+}
+
+double sl_stage_get_zoom(SlStage *stage)
+{
+    return stage->picture.texture ? sl_stage_viewport(stage).zoom : 0;
+}
+
+bool sl_stage_find_wipe(SlStage *stage, double *x)
+{
+    *x = round(stage->wipe * gtk_widget_get_width(stage->widget));
+    return stage->reference.texture &&
+           sl_document_get_view(stage->document).content.compare == SL_COMPARE_WIPE;
+}
+
+double sl_stage_image_length(SlStage *stage, double length)
+{
+    return length * sl_stage_scale(stage) / sl_stage_viewport(stage).zoom;
+}
