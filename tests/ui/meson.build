@@ -2,17 +2,8 @@ if not has_gui
   subdir_done()
 endif
 
-test('ui-track', executable('test-track', 'test-track.c', dependencies: window_dep),
-  suite: 'ui', env: test_env, protocol: 'tap')
-
-driver_dep = declare_dependency(
-  link_with: static_library('window-driver', 'audit.c', 'driver.c', 'gestures.c', 'images.c', 'pointer.c',
-    dependencies: [window_dep, test_support_dep]),
-  dependencies: [window_dep, test_support_dep, io_libraries],
-)
-
-# Whether a test may share the machine: the others time the main loop or the pointer.
-window_tests = {
+# Whether a suite may share the machine: the others time the main loop or the pointer.
+ui_suites = {
   'batch': true,
   'changing': true,
   'compare': true,
@@ -32,15 +23,23 @@ window_tests = {
   'steps': true,
   'sweep': true,
   'table': true,
+  'track': true,
   'window': true,
   'workspace': true,
 }
 
-foreach name, is_parallel : window_tests
-  program = executable('test-' + name, 'test-' + name + '.c', dependencies: driver_dep)
+ui_test_sources = ['audit.c', 'driver.c', 'gestures.c', 'images.c', 'main.c', 'pointer.c']
+foreach name : ui_suites.keys()
+  ui_test_sources += 'test-' + name + '.c'
+endforeach
+ui_test_program = executable('test-ui', ui_test_sources,
+  dependencies: [window_dep, test_support_dep, io_libraries])
+
+with_display = find_program('../tools/with-display')
+foreach name, is_parallel : ui_suites
   foreach variant : name == 'screens' ? ['', '--german'] : ['']
-    test('ui-' + name + variant, find_program('../tools/with-display'),
-      args: [program] + (variant == '' ? [] : [variant]),
+    test('ui-' + name + variant, with_display,
+      args: [ui_test_program, name] + (variant == '' ? [] : [variant]),
       depends: [cli_program, window_program, catalogues],
       env: test_env,
       is_parallel: is_parallel,

@@ -1,5 +1,6 @@
 /* The dialog that applies the steps to many files. */
 #include "tests/ui/driver.h"
+#include "tests/ui/suites.h"
 #include "ui/gtk/dialogs/batch-dialog.h"
 
 #include <glib/gstdio.h>
@@ -72,7 +73,7 @@ SL_DRIVER_TEST(test_stops_and_closes_at_work)
         g_assert_true(g_strv_contains(SL_CHOICES(".slicelens", "summary.csv"), name));
 }
 
-int main(int argc, char **argv)
+int sl_suite_batch(int argc, char **argv)
 {
     sl_driver_init(&argc, &argv);
     g_autofree char *scratch = sl_test_scratch_path("");

@@ -1,6 +1,7 @@
 /* An input that changes or vanishes while it is open. */
 #include "tests/ui/driver.h"
 #include "tests/ui/images.h"
+#include "tests/ui/suites.h"
 
 #include <glib/gstdio.h>
 
@@ -50,7 +51,7 @@ SL_DRIVER_TEST(test_slice_vanishes)
     wait_for_notice(driver, "s1.npy has been moved or deleted");
 }
 
-int main(int argc, char **argv)
+int sl_suite_changing(int argc, char **argv)
 {
     sl_driver_init(&argc, &argv);
     sl_driver_add("/changing/file-is-replaced", test_file_is_replaced, NULL);

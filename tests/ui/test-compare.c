@@ -1,6 +1,7 @@
 /* Two steps at once. The input is 40 in its upper half and 200 below; step 0 adds 30 to it. */
 #include "tests/ui/images.h"
 #include "tests/ui/pointer.h"
+#include "tests/ui/suites.h"
 
 static const SlPoint left = {10, 10}, right = {70, 10};
 
@@ -82,7 +83,7 @@ SL_DRIVER_TEST(test_a_held_key_shows_the_step_before)
     g_assert_cmphex(sl_driver_color_at(driver, "canvas", right), ==, 90 * 0x010101UL);
 }
 
-int main(int argc, char **argv)
+int sl_suite_compare(int argc, char **argv)
 {
     sl_driver_init(&argc, &argv);
     sl_driver_add("/compare/wipe", test_wipe, NULL);

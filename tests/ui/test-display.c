@@ -3,6 +3,7 @@
 #include "core/view/colormap.h"
 #include "tests/ui/driver.h"
 #include "tests/ui/images.h"
+#include "tests/ui/suites.h"
 
 #include <math.h>
 
@@ -199,7 +200,7 @@ SL_DRIVER_TEST(test_crop_has_a_rectangle)
     g_assert_cmpfloat(sl_driver_probe(driver, 0, 0), ==, ramp(10, 5, 0));
 }
 
-int main(int argc, char **argv)
+int sl_suite_display(int argc, char **argv)
 {
     sl_driver_init(&argc, &argv);
     sl_driver_add("/display/histogram", test_histogram_follows_and_sets_the_range, NULL);

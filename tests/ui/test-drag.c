@@ -3,6 +3,7 @@
 #include "core/engine/recipe.h"
 #include "tests/ui/images.h"
 #include "tests/ui/pointer.h"
+#include "tests/ui/suites.h"
 
 #include <math.h>
 
@@ -226,7 +227,7 @@ SL_DRIVER_TEST(test_new_step_comes_into_view_under_the_pointer)
     SL_WAIT_UNTIL(sl_on_screen(last, 0, 0).y < sl_on_screen(below, 0, 0).y);
 }
 
-int main(int argc, char **argv)
+int sl_suite_drag(int argc, char **argv)
 {
     sl_driver_init(&argc, &argv);
     bool wants_large = g_strcmp0(g_getenv("SLICELENS_TEST_LARGE"), "1") == 0;

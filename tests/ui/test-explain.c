@@ -3,6 +3,7 @@
 #include "core/view/kernel-view.h"
 #include "tests/ui/driver.h"
 #include "tests/ui/images.h"
+#include "tests/ui/suites.h"
 #include "ui/gtk/dialogs/demos.h"
 #include "ui/gtk/document/document-workspace.h"
 
@@ -190,7 +191,7 @@ SL_DRIVER_TEST(test_every_demonstration_runs)
     }
 }
 
-int main(int argc, char **argv)
+int sl_suite_explain(int argc, char **argv)
 {
     sl_driver_init(&argc, &argv);
     sl_driver_add("/explain/weights", test_editing_weights, NULL);

@@ -1,5 +1,6 @@
 /* Undo, redo and the defaults. */
 #include "tests/ui/pointer.h"
+#include "tests/ui/suites.h"
 #include "ui/gtk/document/document-history.h"
 
 #include <math.h>
@@ -106,7 +107,7 @@ SL_DRIVER_TEST(test_reset_and_fold)
     g_assert_true(gtk_widget_is_visible(sl_driver_find(driver, "step-0 sigma")));
 }
 
-int main(int argc, char **argv)
+int sl_suite_history(int argc, char **argv)
 {
     sl_driver_init(&argc, &argv);
     sl_driver_add("/history/every-edit", test_every_edit_goes_back_and_forth, NULL);

@@ -1,6 +1,7 @@
 /* Whole jobs, from a picture to a number, done with the window's controls and replayed. */
 #include "tests/ui/driver.h"
 #include "tests/ui/images.h"
+#include "tests/ui/suites.h"
 
 #include <math.h>
 #include <string.h>
@@ -263,7 +264,7 @@ SL_DRIVER_TEST(test_coins)
     sl_driver_compare_with_cli(driver, "csv", NULL);
 }
 
-int main(int argc, char **argv)
+int sl_suite_jobs(int argc, char **argv)
 {
     sl_driver_init(&argc, &argv);
     sl_driver_add("/jobs/porosity", test_porosity, NULL);

@@ -1,6 +1,7 @@
 /* Work without a mouse. */
 #include "tests/ui/images.h"
 #include "tests/ui/pointer.h"
+#include "tests/ui/suites.h"
 
 static float ramp(int64_t x, int64_t y, int64_t z)
 {
@@ -93,7 +94,7 @@ SL_DRIVER_TEST(test_the_list_of_shortcuts)
     gtk_window_destroy(sl_driver_find_dialog(ADW_TYPE_WINDOW));
 }
 
-int main(int argc, char **argv)
+int sl_suite_keyboard(int argc, char **argv)
 {
     sl_driver_init(&argc, &argv);
     sl_driver_add("/keyboard/steps-and-sweeps", test_steps_and_sweeps, NULL);

@@ -1,6 +1,7 @@
 /* Masks that are drawn on the picture, and parameters that read earlier results. */
 #include "tests/ui/driver.h"
 #include "tests/ui/images.h"
+#include "tests/ui/suites.h"
 
 #include <string.h>
 
@@ -121,7 +122,7 @@ SL_DRIVER_TEST(test_an_earlier_mask_is_offered)
                       1200);
 }
 
-int main(int argc, char **argv)
+int sl_suite_masks(int argc, char **argv)
 {
     sl_driver_init(&argc, &argv);
     sl_driver_add("/masks/rectangle", test_rectangle, NULL);

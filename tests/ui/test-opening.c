@@ -1,6 +1,7 @@
 /* The ways into the window: arguments, drops, the file dialog and the choice of a data set. */
 #include "tests/ui/driver.h"
 #include "tests/ui/images.h"
+#include "tests/ui/suites.h"
 #include "ui/gtk/dialogs/dataset-picker.h"
 
 #include <hdf5.h>
@@ -158,7 +159,7 @@ SL_DRIVER_TEST(test_dataset_picker)
     g_assert_nonnull(strstr(sl_driver_read(driver, "SlDatasetPicker cause"), "/middle"));
 }
 
-int main(int argc, char **argv)
+int sl_suite_opening(int argc, char **argv)
 {
     sl_driver_init(&argc, &argv);
     sl_driver_add("/opening/arguments", test_each_argument_gets_a_window, NULL);

@@ -1,5 +1,6 @@
 /* Figures, the clipboard, and the steps that an exported picture carries. */
 #include "tests/ui/driver.h"
+#include "tests/ui/suites.h"
 #include "ui/gtk/dialogs/figure-dialog.h"
 #include "ui/gtk/document/document-workspace.h"
 
@@ -126,7 +127,7 @@ SL_DRIVER_TEST(test_an_export_offers_its_steps)
     g_assert_cmpstr(sl_document_get_input(driver->document)->name, ==, path);
 }
 
-int main(int argc, char **argv)
+int sl_suite_publish(int argc, char **argv)
 {
     sl_driver_init(&argc, &argv);
     sl_driver_add("/publish/figure", test_the_figure_is_that_of_the_command_line, NULL);

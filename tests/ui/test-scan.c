@@ -2,6 +2,7 @@
 #include "core/data/number.h"
 #include "tests/ui/driver.h"
 #include "tests/ui/images.h"
+#include "tests/ui/suites.h"
 
 #include <math.h>
 #include <string.h>
@@ -175,7 +176,7 @@ SL_DRIVER_TEST(test_em_is_plotted_as_it_runs)
     g_assert_true(sl_document_get_activity(driver->document).is_pending);
 }
 
-int main(int argc, char **argv)
+int sl_suite_scan(int argc, char **argv)
 {
     sl_driver_init(&argc, &argv);
     sl_driver_add("/scan/usual-steps", test_scan_brings_its_steps, NULL);

@@ -2,6 +2,7 @@
 #include "tests/ui/audit.h"
 #include "tests/ui/images.h"
 #include "tests/ui/pointer.h"
+#include "tests/ui/suites.h"
 #include "ui/gtk/dialogs/batch-dialog.h"
 #include "ui/gtk/dialogs/demos.h"
 
@@ -112,7 +113,7 @@ static bool become_german(void)
     return true;
 }
 
-int main(int argc, char **argv)
+int sl_suite_screens(int argc, char **argv)
 {
     is_german = g_strv_contains((const char *const *)argv, "--german");
     if (is_german && !become_german()) {

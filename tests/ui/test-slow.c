@@ -1,5 +1,6 @@
 /* The window while work is under way. */
 #include "tests/ui/driver.h"
+#include "tests/ui/suites.h"
 
 #include <string.h>
 
@@ -184,7 +185,7 @@ SL_DRIVER_TEST(test_interrupting_em)
     sl_driver_compare_with_cli(driver, "png", NULL);
 }
 
-int main(int argc, char **argv)
+int sl_suite_slow(int argc, char **argv)
 {
     sl_driver_init(&argc, &argv);
     sl_driver_add("/slow/last-value-wins", test_last_value_wins, NULL);

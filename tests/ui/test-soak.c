@@ -3,6 +3,7 @@
 #include "core/data/number.h"
 #include "tests/ui/driver.h"
 #include "tests/ui/images.h"
+#include "tests/ui/suites.h"
 #include "ui/gtk/document/document-edits.h"
 
 #include <malloc.h>
@@ -255,7 +256,7 @@ SL_DRIVER_TEST(test_soak)
     driver->problems_expected = 0;
 }
 
-int main(int argc, char **argv)
+int sl_suite_soak(int argc, char **argv)
 {
     sl_driver_init(&argc, &argv);
     sl_driver_add("/soak", test_soak, NULL);

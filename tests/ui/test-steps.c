@@ -1,6 +1,7 @@
 /* The list of steps and its generated controls. */
 #include "tests/ui/driver.h"
 #include "tests/ui/images.h"
+#include "tests/ui/suites.h"
 
 #include <math.h>
 #include <string.h>
@@ -201,7 +202,7 @@ SL_DRIVER_TEST(test_every_operation_has_its_controls)
     }
 }
 
-int main(int argc, char **argv)
+int sl_suite_steps(int argc, char **argv)
 {
     sl_driver_init(&argc, &argv);
     sl_driver_add("/steps/select-bypass-reorder-remove", test_select_bypass_reorder_remove, NULL);

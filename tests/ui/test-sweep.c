@@ -1,6 +1,7 @@
 /* The contact sheet and its plot. */
 #include "tests/ui/driver.h"
 #include "tests/ui/images.h"
+#include "tests/ui/suites.h"
 
 static float columns(int64_t x, G_GNUC_UNUSED int64_t y, G_GNUC_UNUSED int64_t z)
 {
@@ -111,7 +112,7 @@ SL_DRIVER_TEST(test_closing_the_window_ends_a_long_sweep)
     g_assert_null(gtk_widget_get_first_child(sl_driver_find(driver, "tile-0 GtkOverlay")));
 }
 
-int main(int argc, char **argv)
+int sl_suite_sweep(int argc, char **argv)
 {
     sl_driver_init(&argc, &argv);
     sl_driver_add("/sweep/tiles", test_a_click_adopts_a_value, NULL);

@@ -1,6 +1,7 @@
 /* The table's order, and the link between its rows and their objects. */
 #include "tests/ui/driver.h"
 #include "tests/ui/images.h"
+#include "tests/ui/suites.h"
 
 static GtkSingleSelection *selection_of(SlDriver *driver)
 {
@@ -107,7 +108,7 @@ SL_DRIVER_TEST(test_click_chooses_a_line)
     g_assert_false(sl_driver_is_highlighted(driver, (SlPoint){80, 10}));
 }
 
-int main(int argc, char **argv)
+int sl_suite_table(int argc, char **argv)
 {
     sl_driver_init(&argc, &argv);
     sl_driver_add("/table/sorted-row", test_sorted_row_shows_its_object, NULL);

@@ -1,3 +1,4 @@
+#include "tests/ui/suites.h"
 #include "ui/gtk/widgets/track.h"
 
 #include <math.h>
@@ -45,7 +46,7 @@ static void test_short_numbers(void)
     g_assert_cmpstr(sl_number_format_readout(0.1F).text, ==, "0.1");
 }
 
-int main(int argc, char **argv)
+int sl_suite_track(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/track/scales", test_scales);

@@ -2,6 +2,7 @@
 #include "core/view/colormap.h"
 #include "tests/ui/driver.h"
 #include "tests/ui/images.h"
+#include "tests/ui/suites.h"
 #include "ui/gtk/document/document-history.h"
 #include "ui/gtk/document/document-private.h"
 
@@ -217,7 +218,7 @@ SL_DRIVER_TEST(test_centre_drags_on_the_picture)
     sl_driver_compare_with_cli(driver, "npy", NULL);
 }
 
-int main(int argc, char **argv)
+int sl_suite_window(int argc, char **argv)
 {
     sl_driver_init(&argc, &argv);
     sl_driver_add("/window/slider-changes-pixels", test_slider_changes_pixels, NULL);

@@ -1,6 +1,7 @@
 /* Workspaces, unsaved work, recent files and the choice of a device. */
 #include "tests/ui/images.h"
 #include "tests/ui/pointer.h"
+#include "tests/ui/suites.h"
 #include "ui/gtk/document/document-workspace.h"
 #include "ui/gtk/document/recovery.h"
 
@@ -173,7 +174,7 @@ SL_DRIVER_TEST(test_a_recent_file_opens_from_the_menu)
     g_assert_cmpfloat(sl_driver_probe(driver, 3, 4), ==, ramp(3, 4, 0));
 }
 
-int main(int argc, char **argv)
+int sl_suite_workspace(int argc, char **argv)
 {
     sl_driver_init(&argc, &argv);
     sl_driver_add("/workspace/moved-folder", test_reopens_after_its_folder_has_moved, NULL);

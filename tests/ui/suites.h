@@ -1,0 +1,30 @@
+/* The suites of test-ui, which are one program because linking each alone is slow. A suite lives in
+ * test-NAME.c, is listed in meson.build, and starts as main() would. */
+#pragma once
+
+#define SL_SUITES(SUITE)                                                                           \
+    SUITE(batch)                                                                                   \
+    SUITE(changing)                                                                                \
+    SUITE(compare)                                                                                 \
+    SUITE(display)                                                                                 \
+    SUITE(drag)                                                                                    \
+    SUITE(explain)                                                                                 \
+    SUITE(history)                                                                                 \
+    SUITE(jobs)                                                                                    \
+    SUITE(keyboard)                                                                                \
+    SUITE(masks)                                                                                   \
+    SUITE(opening)                                                                                 \
+    SUITE(publish)                                                                                 \
+    SUITE(scan)                                                                                    \
+    SUITE(screens)                                                                                 \
+    SUITE(slow)                                                                                    \
+    SUITE(soak)                                                                                    \
+    SUITE(steps)                                                                                   \
+    SUITE(sweep)                                                                                   \
+    SUITE(table)                                                                                   \
+    SUITE(track)                                                                                   \
+    SUITE(window)                                                                                  \
+    SUITE(workspace)
+
+#define SL_DECLARE_SUITE(name) int sl_suite_##name(int argc, char **argv);
+SL_SUITES(SL_DECLARE_SUITE)
