@@ -180,7 +180,9 @@ static SlStatus run_gmm(SlRun *run)
 static SlGaussians *list_components(const SlNode *node, const SlFindings *findings)
 {
     int channels = (int)node->input->info.shape.c;
-    return findings->results.table ? sl_mixture_table_to_gaussians(findings->results.table, channels) : NULL;
+    return findings->results.table
+               ? sl_mixture_table_to_gaussians(findings->results.table, channels)
+               : NULL;
 }
 
 const SlOp sl_op_gmm = {

@@ -3,8 +3,8 @@
 #include "core/data/number.h"
 #include "ui/gtk/dialogs/dialogs.h"
 #include "ui/gtk/dialogs/figure-texture.h"
-#include "ui/gtk/widgets/view-actions.h"
 #include "ui/gtk/widgets/field.h"
+#include "ui/gtk/widgets/view-actions.h"
 
 #include <math.h>
 

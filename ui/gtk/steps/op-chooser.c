@@ -15,6 +15,7 @@ struct _SlOpChooser {
     GtkScrolledWindow *scroller;
     GtkListBox *list;
     GHashTable *entries; /* Entry by SlOp; each belongs to its row */
+    bool is_searching;
 };
 
 G_DEFINE_FINAL_TYPE(SlOpChooser, sl_op_chooser, GTK_TYPE_POPOVER)
@@ -22,11 +23,6 @@ G_DEFINE_FINAL_TYPE(SlOpChooser, sl_op_chooser, GTK_TYPE_POPOVER)
 static const Entry *entry_of(GtkListBoxRow *row)
 {
     return g_object_get_data(G_OBJECT(row), "sl-entry");
-}
-
-static bool is_searching(SlOpChooser *self)
-{
-    return *gtk_editable_get_text(self->search) != '\0';
 }
 
 static void on_row_activated(SlOpChooser *self, GtkListBoxRow *row)
@@ -94,7 +90,8 @@ static void show_match(Entry *entry, SlOpMatch match)
 
 static gboolean is_listed(GtkListBoxRow *row, void *data)
 {
-    return !is_searching(data) || entry_of(row)->match.rank > 0;
+    const SlOpChooser *self = data;
+    return !self->is_searching || entry_of(row)->match.rank > 0;
 }
 
 static int compare_rows(GtkListBoxRow *a, GtkListBoxRow *b, G_GNUC_UNUSED void *data)
@@ -110,8 +107,10 @@ static void on_search_changed(SlOpChooser *self)
     for (int i = 0; i < sl_op_count(); i++)
         show_match(g_hash_table_lookup(self->entries, sl_op_get(i)),
                    (SlOpMatch){.op = sl_op_get(i)});
-    g_autoptr(GArray) matches = sl_op_search(gtk_editable_get_text(self->search));
-    guint count = is_searching(self) ? matches->len : 0;
+    const char *text = gtk_editable_get_text(self->search);
+    self->is_searching = *text != '\0';
+    g_autoptr(GArray) matches = sl_op_search(text);
+    guint count = self->is_searching ? matches->len : 0;
     for (guint i = 0; i < count; i++) {
         SlOpMatch match = g_array_index(matches, SlOpMatch, i);
         show_match(g_hash_table_lookup(self->entries, match.op), match);
@@ -140,8 +139,9 @@ static void on_shown(SlOpChooser *self)
 /* Matches are in the order of their ranks, so they have no families to head them. */
 static void update_header(GtkListBoxRow *row, GtkListBoxRow *before, void *data)
 {
+    const SlOpChooser *self = data;
     SlFamily family = entry_of(row)->match.op->family;
-    if (is_searching(data) || (before && entry_of(before)->match.op->family == family))
+    if (self->is_searching || (before && entry_of(before)->match.op->family == family))
         gtk_list_box_row_set_header(row, NULL);
     else if (!gtk_list_box_row_get_header(row))
         gtk_list_box_row_set_header(row, new_label(_(sl_family_title(family)), "op-family"));

@@ -1,9 +1,9 @@
 #pragma once
 
+#include "ui/gtk/dialogs/demos.h"
 #include "ui/gtk/display/axis-bar.h"
 #include "ui/gtk/display/display-bar.h"
 #include "ui/gtk/display/status-bar.h"
-#include "ui/gtk/dialogs/demos.h"
 #include "ui/gtk/document/recovery.h"
 #include "ui/gtk/results/sweep-sheet.h"
 #include "ui/gtk/steps/step-list.h"
