@@ -70,6 +70,10 @@ def on_gpu(case: str, data: Data) -> list[Peer]:
 
 def with_cucim(case: str, data: Data) -> list[Peer]:
     image = import_module("cupy").asarray(data.input)
+    match split(case):
+        case "median", {"size": size}:
+            median = import_module("cucim.skimage.filters").median
+            return [Peer("cuCIM", partial(median, image, (int(size),) * image.ndim))]
     return searches("cuCIM", import_module("cucim.skimage.feature"), case, image)
 
 
