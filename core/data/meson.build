@@ -11,7 +11,7 @@ endif
 
 data_dep = declare_dependency(
   link_with: static_library('data',
-    'base.c', 'findings.c', 'info.c', 'key.c', 'list.c', 'number.c', 'outline.c', 'source.c',
+    'base.c', 'file-set.c', 'findings.c', 'info.c', 'key.c', 'list.c', 'number.c', 'outline.c', 'source.c',
     'table.c', '../../kernels/runtime/cpu/memory.c',
     include_directories: root_include,
     dependencies: glib_deps,

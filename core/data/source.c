@@ -18,7 +18,6 @@ SlSource *sl_source_new(const SlSourceClass *class, const char *name, void *stat
     source->dtype = SL_DTYPE_FLOAT32;
     source->info.shape = (SlShape){1, 1, 1, 1, 1};
     source->warnings = g_ptr_array_new_with_free_func(g_free);
-    source->files = g_ptr_array_new_with_free_func(g_free);
     g_mutex_init(&source->lock);
     return source;
 }
@@ -61,7 +60,8 @@ static void clear_source(void *data)
     g_clear_pointer(&source->info.darks, sl_source_unref);
     g_free((double *)source->info.angles);
     g_ptr_array_unref(source->warnings);
-    g_ptr_array_unref(source->files);
+    g_clear_pointer(&source->files, sl_file_set_free);
+    g_free(source->opened_as);
     g_free(source->name);
     g_mutex_clear(&source->lock);
 }

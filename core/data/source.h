@@ -1,6 +1,7 @@
 /* An opened input: it describes itself and reads boxes on demand, from any thread. */
 #pragma once
 
+#include "core/data/file-set.h"
 #include "core/data/info.h"
 
 typedef struct {
@@ -19,7 +20,9 @@ struct SlSource {
     SlDtype dtype;
     SlImageInfo info;    /* the source owns info.angles (g_free), info.flats and info.darks */
     GPtrArray *warnings; /* of the reader; users are told sl_source_list_warnings() */
-    GPtrArray *files;    /* the paths that it reads beside `name` */
+    /* Set by sl_source_open(): all that it and its flats and darks read, and the options used. */
+    SlFileSet *files;
+    char *opened_as;
     GMutex lock;
     int has_rounded; /* atomic: a read has met an integer that float32 may not hold */
 };

@@ -112,7 +112,7 @@ static bool open_outputs(SlExportRun *run, SlOutput **files, GError **error)
 GPtrArray *sl_export_files(SlEngine *engine, const SlExport *job, const SlMonitor *monitor,
                            GPtrArray *notes, GError **error)
 {
-    g_autoptr(SlOutputs) outputs = sl_outputs_new(job->input, job->recipe);
+    g_autoptr(SlOutputs) outputs = sl_outputs_new(job);
     g_auto(SlExportRun) run = {.job = job, .monitor = monitor, .notes = notes, .outputs = outputs};
     SlOutput *files[OUTPUT_COUNT] = {NULL};
     if (!sl_export_run_begin(&run, engine, error) || !open_outputs(&run, files, error) ||
@@ -121,7 +121,7 @@ GPtrArray *sl_export_files(SlEngine *engine, const SlExport *job, const SlMonito
     g_autoptr(GPtrArray) findings = sl_export_sum_findings(&run);
     if (files[TABLE] && !sl_export_last_table(findings))
         sl_outputs_drop(outputs, g_steal_pointer(&files[TABLE]));
-    return write_texts(job, files, findings, error) && sl_outputs_commit(outputs, error)
+    return write_texts(job, files, findings, error) && sl_outputs_commit(outputs, findings, error)
                ? g_steal_pointer(&findings)
                : NULL;
 }

@@ -143,7 +143,7 @@ static bool finish_files(Sweep *self, const SlTable *table, GError **error)
            (!recipe || sl_output_write_text(self->recipe, recipe, error)) &&
            (!self->writer || sl_writer_finish(self->writer, error)) &&
            (!self->sheet || sl_sheet_finish(self->sheet, embedded_text, job->surface, error)) &&
-           sl_outputs_commit(self->outputs, error);
+           sl_outputs_commit(self->outputs, NULL, error);
 }
 
 GPtrArray *sl_export_sweep(SlEngine *engine, const SlExport *job, const SlMonitor *monitor,
@@ -155,7 +155,7 @@ GPtrArray *sl_export_sweep(SlEngine *engine, const SlExport *job, const SlMonito
         .monitor = monitor ? *monitor : (SlMonitor){0},
         .notes = notes,
         .values = sl_sweep_values(&job->sweep),
-        .outputs = sl_outputs_new(job->input, job->recipe),
+        .outputs = sl_outputs_new(job),
         .findings = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref),
     };
     self.monitor.progress = NULL;

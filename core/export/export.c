@@ -2,17 +2,36 @@
 
 #include "core/export/export-files.h"
 #include "core/export/export-sweep.h"
+#include "core/export/numbered.h"
+
+static GPtrArray *export_once(SlEngine *engine, const SlExport *job, const SlMonitor *monitor,
+                              GPtrArray *notes, GError **error)
+{
+    return (job->sweep.count > 0 ? sl_export_sweep : sl_export_files)(engine, job, monitor, notes,
+                                                                      error);
+}
 
 static GPtrArray *try_export(SlEngine *engine, const SlExport *job, const SlMonitor *monitor,
                              GPtrArray *notes, GError **error)
 {
-    if (job->numbering != SL_NUMBER_NONE && !job->image_path) {
+    if (job->numbering == SL_NUMBER_NONE || job->before_commit)
+        return export_once(engine, job, monitor, notes, error);
+    if (!job->image_path) {
         sl_fail(error, SL_ERROR_USAGE, _("numbered files need a name for the image"));
         return NULL;
     }
-    if (job->sweep.count > 0)
-        return sl_export_sweep(engine, job, monitor, notes, error);
-    return sl_export_files(engine, job, monitor, notes, error);
+    g_autoptr(SlNumberedFiles) older = sl_file_type_of(job->image_path, &(SlFileType){0}, error)
+                                           ? sl_numbered_files_survey(job, error)
+                                           : NULL;
+    if (!older)
+        return NULL;
+    SlExport numbered = *job;
+    numbered.before_commit = sl_numbered_files_take_over;
+    numbered.commit_data = older;
+    GPtrArray *findings = export_once(engine, &numbered, monitor, notes, error);
+    if (findings)
+        sl_numbered_files_forget_replaced(older);
+    return findings;
 }
 
 GPtrArray *sl_engine_export(SlEngine *engine, const SlExport *job, const SlMonitor *monitor,

@@ -1,4 +1,6 @@
 core_sources += files(
+  'checkpoint.c',
+  'digest.c',
   'estimate.c',
   'export-files.c',
   'export-job.c',
@@ -8,5 +10,6 @@ core_sources += files(
   'export-values.c',
   'export-walk.c',
   'export.c',
+  'numbered.c',
   'outputs.c',
 )

@@ -1,79 +1,58 @@
 #include "core/export/outputs.h"
 
 #include "core/io/common/file.h"
-#include "core/io/open.h"
+#include "core/io/formats/formats.h"
+#include "core/recipe/reads.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #define MIN_DIGITS 3
 
 struct SlOutputs {
-    const SlSource *input;
-    const SlRecipe *recipe;
+    const SlExport *job;
     GPtrArray *files;
-    GHashTable *input_files; /* by their real paths; listed when first needed */
+    GHashTable *identities;
+    SlFileSet *reads; /* listed when an output is first found to exist */
 };
 
-SlOutputs *sl_outputs_new(const SlSource *input, const SlRecipe *recipe)
+SlOutputs *sl_outputs_new(const SlExport *job)
 {
     SlOutputs *outputs = g_new(SlOutputs, 1);
-    *outputs = (SlOutputs){input, recipe,
-                           g_ptr_array_new_with_free_func((GDestroyNotify)sl_output_free), NULL};
+    *outputs = (SlOutputs){job, g_ptr_array_new_with_free_func((GDestroyNotify)sl_output_free),
+                           g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL), NULL};
     return outputs;
 }
 
 void sl_outputs_free(SlOutputs *outputs)
 {
     g_ptr_array_unref(outputs->files);
-    g_clear_pointer(&outputs->input_files, g_hash_table_unref);
+    g_hash_table_unref(outputs->identities);
+    g_clear_pointer(&outputs->reads, sl_file_set_free);
     g_free(outputs);
 }
 
-static void add_real_path(void *path, G_GNUC_UNUSED void *value, void *set)
+/* Saving the steps over the recipe file that they came from is an update, and loses none. */
+static bool updates_recipe(const SlExport *job, const char *path)
 {
-    char *real = realpath(path, NULL);
-    if (real)
-        g_hash_table_add(set, real);
+    return path == job->recipe_path && job->recipe_file &&
+           sl_is_same_file(path, job->recipe_file) && !sl_can_embed_text(path);
 }
 
-static bool is_part_of_input(SlOutputs *outputs, const char *path)
+bool sl_outputs_reserve(SlOutputs *outputs, const char *path, GError **error)
 {
-    char real[PATH_MAX];
-    if (!realpath(path, real))
-        return false;
-    if (!outputs->input_files) {
-        g_autoptr(GHashTable) paths = sl_source_list_files(outputs->input);
-        outputs->input_files = g_hash_table_new_full(g_str_hash, g_str_equal, free, NULL);
-        g_hash_table_foreach(paths, add_real_path, outputs->input_files);
-    }
-    return g_hash_table_contains(outputs->input_files, real);
-}
-
-static bool check_not_read(SlOutputs *outputs, const char *path, GError **error)
-{
-    if (sl_is_same_file(path, outputs->input->name))
-        return sl_fail(error, SL_ERROR_USAGE, _("%s: this is the input; choose another name"),
-                       path);
-    if (is_part_of_input(outputs, path))
-        return sl_fail(error, SL_ERROR_USAGE,
-                       _("%s: this is a part of the input; choose another name"), path);
-    for (int index = 0; index < sl_recipe_length(outputs->recipe); index++) {
-        const SlStep *step = sl_recipe_step(outputs->recipe, index);
-        for (const SlParam *param = step->op->params;
-             param && param < step->op->params + step->op->param_count; param++)
-            if (sl_param_role(param, step->params) != SL_TEXT_LITERAL &&
-                sl_is_same_file(path, sl_param_text(param, step->params)))
-                return sl_fail(error, SL_ERROR_USAGE,
-                               _("%s: %s reads this as its %s; choose another name"), path,
-                               step->op->id, param->key);
-    }
-    return true;
+    const SlExport *job = outputs->job;
+    if (!g_hash_table_add(outputs->identities, sl_output_identity(path)))
+        return sl_fail(error, SL_ERROR_USAGE, _("%s: named for two outputs"), path);
+    if (!sl_path_is_taken(path) || updates_recipe(job, path))
+        return true;
+    if (!outputs->reads)
+        outputs->reads = sl_list_reads(job->input, job->recipe, job->recipe_file);
+    return sl_check_not_read(outputs->reads, path, error);
 }
 
 bool sl_outputs_add(SlOutputs *outputs, const char *path, SlOutput **output, GError **error)
 {
-    *output = path && check_not_read(outputs, path, error) ? sl_output_new(path, error) : NULL;
+    *output = path && sl_outputs_reserve(outputs, path, error) ? sl_output_new(path, error) : NULL;
     if (*output)
         g_ptr_array_add(outputs->files, *output);
     return !path || *output;
@@ -101,12 +80,16 @@ SlOutput *sl_outputs_add_numbered(SlOutputs *outputs, const char *path, int64_t 
     return output;
 }
 
-bool sl_outputs_commit(SlOutputs *outputs, GError **error)
+bool sl_outputs_commit(SlOutputs *outputs, const GPtrArray *findings, GError **error)
 {
     /* A full disk shows on closing, which is therefore done for all before any takes its place. */
     for (guint i = 0; i < outputs->files->len; i++)
         if (!sl_output_close(outputs->files->pdata[i], error))
             return false;
+    const SlExport *job = outputs->job;
+    if (job->before_commit &&
+        !job->before_commit(job->commit_data, outputs->files, findings, error))
+        return false;
     for (guint i = 0; i < outputs->files->len; i++)
         if (!sl_output_commit(outputs->files->pdata[i], error))
             return false;

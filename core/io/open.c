@@ -40,10 +40,27 @@ static SlSource *open_named(const char *name, SlOpenOptions *options, GError **e
     return sl_format_open_with(name, options, error);
 }
 
+static SlSource *open_recorded(const char *name, SlOpenOptions *options, SlFileSet *files,
+                               GError **error)
+{
+    SlFileSet *outer = sl_file_set_record(files);
+    SlSource *source = open_named(name, options, error);
+    sl_file_set_record(outer);
+    return source;
+}
+
+static char *describe_options(const SlOpenOptions *options)
+{
+    return g_strdup_printf("%s\n%s\n%s", options->dataset ? options->dataset : "",
+                           options->axes ? options->axes : "", options->raw ? options->raw : "");
+}
+
 SlSource *sl_source_open(const char *name, const SlOpenOptions *options, GError **error)
 {
     SlOpenOptions wanted = options ? *options : (SlOpenOptions){0};
-    g_autoptr(SlSource) stored = open_named(name, &wanted, error);
+    g_autofree char *opened_as = describe_options(&wanted);
+    g_autoptr(SlFileSet) files = sl_file_set_new();
+    g_autoptr(SlSource) stored = open_recorded(name, &wanted, files, error);
     if (!stored)
         return NULL;
     if (wanted.dataset) {
@@ -60,6 +77,8 @@ SlSource *sl_source_open(const char *name, const SlOpenOptions *options, GError 
     if (!source)
         return NULL;
 
+    source->files = g_steal_pointer(&files);
+    source->opened_as = g_steal_pointer(&opened_as);
     SlPixelSize *size = &source->info.pixel_size;
     size->x = wanted.pixel_size.x > 0 ? wanted.pixel_size.x : size->x;
     size->y = wanted.pixel_size.y > 0 ? wanted.pixel_size.y : size->y;
@@ -68,13 +87,16 @@ SlSource *sl_source_open(const char *name, const SlOpenOptions *options, GError 
     return source;
 }
 
-GHashTable *sl_source_list_files(const SlSource *source)
+SlFileSet *sl_source_find_files(const char *name, const SlOpenOptions *options)
 {
-    GHashTable *files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    const SlSource *parts[] = {source, source->info.flats, source->info.darks};
-    for (size_t part = 0; part < G_N_ELEMENTS(parts); part++)
-        for (guint i = 0; parts[part] && i < parts[part]->files->len; i++)
-            g_hash_table_add(files, g_canonicalize_filename(parts[part]->files->pdata[i], NULL));
-    g_hash_table_add(files, g_canonicalize_filename(source->name, NULL));
+    SlFileSet *files = sl_file_set_new();
+    if (g_str_has_prefix(name, SL_SAMPLE_PREFIX))
+        return files;
+    SlOpenOptions wanted = options ? *options : (SlOpenOptions){0};
+    sl_file_set_add(files, name, NULL);
+    const SlFormat *format = sl_format_find(name);
+    if (wanted.raw || (format && format->is_self_contained))
+        return files;
+    G_GNUC_UNUSED g_autoptr(SlSource) source = open_recorded(name, &wanted, files, NULL);
     return files;
 }

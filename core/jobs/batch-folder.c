@@ -1,5 +1,8 @@
 #include "core/jobs/batch-folder.h"
 
+#include "core/io/common/file.h"
+#include "core/recipe/reads.h"
+
 #include <fcntl.h>
 #include <glib/gstdio.h>
 #include <unistd.h>
@@ -8,6 +11,7 @@
 #define MAX_NAME_BYTES 220
 /* The most folders that are put before a name to tell it from another. */
 #define MAX_FOLDERS 4
+#define MAX_NAME_ATTEMPTS 1000
 
 static SlBatchInput *input_at(const SlBatchFolder *folder, guint index)
 {
@@ -86,32 +90,45 @@ static void choose_names(const SlBatchFolder *folder)
     }
 }
 
-SlBatchFolder *sl_batch_folder_open(const char *path, const char *const *inputs, GError **error)
+static size_t shared_folder_length(const char *const *inputs)
 {
-    g_autoptr(SlBatchFolder) folder = g_new(SlBatchFolder, 1);
+    size_t length = *inputs ? strlen(*inputs) : 0;
+    for (const char *const *input = inputs; *input; input++)
+        while (length > 0 && (strncmp(*input, *inputs, length) != 0 ||
+                              (*input)[length - 1] != G_DIR_SEPARATOR || !(*input)[length]))
+            length--;
+    return length;
+}
+
+SlBatchFolder *sl_batch_folder_new(const char *path, const char *const *inputs, bool hides_folder,
+                                   const SlExport *job, const SlOpenOptions *open)
+{
+    size_t hidden = hides_folder ? shared_folder_length(inputs) : 0;
+    SlBatchFolder *folder = g_new(SlBatchFolder, 1);
     *folder = (SlBatchFolder){
         .path = path,
         .checkpoints = g_build_filename(path, ".slicelens", "receipts", NULL),
         .claims = g_build_filename(path, ".slicelens", "names", NULL),
+        .summaries = g_build_filename(path, ".slicelens", "summaries", NULL),
+        .open = open,
+        .step_reads = sl_list_reads(NULL, job->recipe, job->recipe_file),
         .inputs = g_array_new(FALSE, FALSE, sizeof(SlBatchInput)),
         .identities = g_hash_table_new(g_str_hash, g_str_equal),
     };
     g_array_set_clear_func(folder->inputs, clear_input);
     for (; *inputs; inputs++) {
-        g_autofree char *identity = sl_input_identity(*inputs);
+        g_autofree char *identity = sl_path_resolve(*inputs);
         if (g_hash_table_contains(folder->identities, identity))
             continue;
         char *checkpoint =
             g_build_filename(folder->checkpoints, sl_digest_text(identity).text, NULL);
-        SlBatchInput input = {*inputs, g_steal_pointer(&identity), NULL, checkpoint};
+        SlBatchInput input = {*inputs, g_steal_pointer(&identity), *inputs + hidden, NULL,
+                              checkpoint};
         g_hash_table_add(folder->identities, input.identity);
         g_array_append_val(folder->inputs, input);
     }
     choose_names(folder);
-    return sl_make_folder(path, error) && sl_make_folder(folder->checkpoints, error) &&
-                   sl_make_folder(folder->claims, error)
-               ? g_steal_pointer(&folder)
-               : NULL;
+    return folder;
 }
 
 void sl_batch_folder_free(SlBatchFolder *folder)
@@ -120,6 +137,9 @@ void sl_batch_folder_free(SlBatchFolder *folder)
     g_array_unref(folder->inputs);
     g_free(folder->checkpoints);
     g_free(folder->claims);
+    g_free(folder->summaries);
+    sl_file_set_free(folder->step_reads);
+    g_clear_pointer(&folder->input_reads, sl_file_set_free);
     g_free(folder);
 }
 
@@ -129,50 +149,84 @@ char *sl_batch_folder_file(const SlBatchFolder *folder, const char *name, const 
     return g_build_filename(folder->path, file, NULL);
 }
 
-static bool would_harm(const SlBatchFolder *folder, const char *name, const char *const *extensions,
-                       bool is_owned)
+bool sl_batch_folder_make(const SlBatchFolder *folder, GError **error)
+{
+    return sl_make_folder(folder->path, error) && sl_make_folder(folder->checkpoints, error) &&
+           sl_make_folder(folder->claims, error) && sl_make_folder(folder->summaries, error);
+}
+
+static const SlFileSet *input_reads(SlBatchFolder *folder)
+{
+    static GMutex lock;
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    if (folder->input_reads)
+        return folder->input_reads;
+    folder->input_reads = sl_file_set_new();
+    for (guint i = 0; i < folder->inputs->len; i++) {
+        g_autoptr(SlFileSet) files = sl_source_find_files(input_at(folder, i)->given, folder->open);
+        sl_file_set_add_all(folder->input_reads, files, NULL);
+    }
+    return folder->input_reads;
+}
+
+bool sl_batch_folder_may_replace(SlBatchFolder *folder, const SlCheckpoint *earlier,
+                                 const char *path)
+{
+    return sl_checkpoint_owns(earlier, path) && !sl_file_set_find(folder->step_reads, path) &&
+           !sl_file_set_find(input_reads(folder), path);
+}
+
+static bool would_harm(SlBatchFolder *folder, const SlCheckpoint *earlier, const char *name,
+                       const char *const *extensions)
 {
     for (; *extensions; extensions++) {
         g_autofree char *path = sl_batch_folder_file(folder, name, *extensions);
-        g_autofree char *identity = sl_input_identity(path);
-        if (g_hash_table_contains(folder->identities, identity) ||
-            (!is_owned && g_file_test(path, G_FILE_TEST_EXISTS)))
+        if (sl_path_is_taken(path) ? !sl_batch_folder_may_replace(folder, earlier, path)
+                                   : g_hash_table_contains(folder->identities, path))
             return true;
     }
     return false;
 }
 
-/* A claim is a file that names its owner. Only one process can create it. */
-static bool try_claim(const SlBatchFolder *folder, const SlBatchInput *input, const char *name,
-                      const char *const *extensions)
+/* A claim is a file that only one process can create. It holds the digest of its owner's path, or
+ * beside checkpoints of version 1 the path itself. */
+static bool try_claim(const SlBatchFolder *folder, const SlBatchInput *input, const char *name)
 {
     g_autofree char *folded = fold(name), *owner = NULL;
     g_autofree char *path = g_build_filename(folder->claims, sl_digest_text(folded).text, NULL);
-    bool is_owned =
-        g_file_get_contents(path, &owner, NULL, NULL) && g_str_equal(owner, input->identity);
-    if (g_str_equal(folded, SL_SUMMARY_NAME) || would_harm(folder, name, extensions, is_owned))
+    SlDigest own = sl_digest_text(input->identity);
+    if (g_str_equal(folded, SL_SUMMARY_NAME))
         return false;
-    if (is_owned)
-        return true;
+    if (g_file_get_contents(path, &owner, NULL, NULL))
+        return g_str_equal(owner, own.text) || g_str_equal(owner, input->identity);
     int descriptor = g_open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (descriptor < 0)
         return false;
-    bool is_written = write(descriptor, input->identity, strlen(input->identity)) > 0;
+    bool is_written = write(descriptor, own.text, strlen(own.text)) > 0;
     if (close(descriptor) == 0 && is_written)
         return true;
     g_unlink(path);
     return false;
 }
 
-char *sl_batch_folder_claim(const SlBatchFolder *folder, const SlBatchInput *input,
-                            const char *earlier, const char *const *extensions, GError **error)
+static char *name_to_try(const SlBatchInput *input, const SlCheckpoint *earlier, int attempt)
 {
-    g_autofree char *unique =
-        g_strdup_printf("%s-%.8s", input->name, sl_digest_text(input->identity).text);
-    const char *names[] = {earlier, input->name, unique};
-    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
-        if (names[i] && try_claim(folder, input, names[i], extensions))
-            return g_strdup(names[i]);
+    if (attempt < 2)
+        return g_strdup(attempt == 0 && earlier && earlier->name ? earlier->name : input->name);
+    return g_strdup_printf(attempt == 2 ? "%s-%.8s" : "%s-%.8s-%d", input->name,
+                           sl_digest_text(input->identity).text, attempt - 1);
+}
+
+char *sl_batch_folder_claim(SlBatchFolder *folder, const SlBatchInput *input,
+                            const SlCheckpoint *earlier, const char *const *extensions,
+                            GError **error)
+{
+    for (int attempt = 0; attempt < MAX_NAME_ATTEMPTS; attempt++) {
+        g_autofree char *name = name_to_try(input, earlier, attempt);
+        if (!would_harm(folder, earlier, name, extensions) && try_claim(folder, input, name))
+            return g_steal_pointer(&name);
+    }
+    g_autofree char *unique = name_to_try(input, earlier, 2);
     sl_fail(error, SL_ERROR_IO, _("%s: the names %s and %s are taken, or cannot be written"),
             folder->path, input->name, unique);
     return NULL;

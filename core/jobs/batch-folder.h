@@ -1,35 +1,47 @@
-/* The output folder of a batch: which input owns which name, the checkpoints, and summary.csv. */
+/* The output folder of a batch: which input owns which name, and the checkpoints. */
 #pragma once
 
-#include "core/jobs/checkpoint.h"
+#include "core/export/checkpoint.h"
 
 #define SL_SUMMARY_NAME "summary"
 
 typedef struct {
     const char *given;
-    char *identity; /* see sl_input_identity() */
-    char *name;     /* preferred for its outputs */
+    char *identity;    /* its path with links followed */
+    const char *label; /* in the summary: the end of `given` */
+    char *name;        /* preferred for its outputs */
     char *checkpoint_path;
 } SlBatchInput;
 
 typedef struct {
     const char *path;
-    char *checkpoints, *claims; /* hidden folders inside it */
-    GArray *inputs;             /* SlBatchInput; one that was named twice is there once */
-    GHashTable *identities;     /* of the inputs */
+    char *checkpoints, *claims, *summaries; /* hidden folders inside it */
+    GArray *inputs;         /* SlBatchInput; one that was named twice is there once */
+    GHashTable *identities; /* of the inputs */
+    const SlOpenOptions *open;
+    SlFileSet *step_reads;
+    SlFileSet *input_reads; /* of all inputs; listed when a file is first to be replaced */
 } SlBatchFolder;
 
-/* It borrows `path` and the NULL-terminated `inputs`. */
-SlBatchFolder *sl_batch_folder_open(const char *path, const char *const *inputs, GError **error);
+/* It borrows its arguments. `inputs` is NULL-terminated. With `hides_folder`, labels leave out the
+ * folder that all inputs share. */
+SlBatchFolder *sl_batch_folder_new(const char *path, const char *const *inputs, bool hides_folder,
+                                   const SlExport *job, const SlOpenOptions *open);
 void sl_batch_folder_free(SlBatchFolder *folder);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SlBatchFolder, sl_batch_folder_free)
 
-/* Reserves a name for the input's outputs, against other runs too: `earlier` if given, else the
- * preferred one, else that with a digest. It is never that of a file which no batch made. */
-char *sl_batch_folder_claim(const SlBatchFolder *folder, const SlBatchInput *input,
-                            const char *earlier, const char *const *extensions, GError **error);
+/* Makes the folder and its hidden ones. */
+bool sl_batch_folder_make(const SlBatchFolder *folder, GError **error);
+
+/* True if `earlier` owns the file, and no input or step of the batch reads it. */
+bool sl_batch_folder_may_replace(SlBatchFolder *folder, const SlCheckpoint *earlier,
+                                 const char *path);
+
+/* Reserves a name for the input's outputs, against other runs too: that of `earlier`, which may be
+ * NULL, else the preferred one, else that with a digest. Any file of that name with one of the
+ * extensions may be replaced. */
+char *sl_batch_folder_claim(SlBatchFolder *folder, const SlBatchInput *input,
+                            const SlCheckpoint *earlier, const char *const *extensions,
+                            GError **error);
 
 char *sl_batch_folder_file(const SlBatchFolder *folder, const char *name, const char *extension);
-
-/* Writes summary.csv from the checkpoints that were made with these settings, by any process. */
-bool sl_batch_folder_summarize(const SlBatchFolder *folder, SlDigest settings, GError **error);

@@ -1,14 +1,11 @@
 #include "core/jobs/batch.h"
 
-#include "core/data/number.h"
-#include "core/jobs/batch-folder.h"
-
-#include <math.h>
+#include "core/jobs/batch-input.h"
+#include "core/jobs/batch-summary.h"
 
 typedef struct {
     const SlBatch *batch;
-    const SlBatchFolder *folder;
-    SlDigest settings;
+    SlBatchContext context;
     guint stride, total; /* between this shard's inputs, and their number */
 
     GMutex lock; /* guards the rest */
@@ -43,86 +40,8 @@ static void report_progress(void *data, G_GNUC_UNUSED int step, double fraction)
         run->batch->progress(run->batch->data, worked / MAX(run->total - run->counts.skipped, 1));
 }
 
-/* The step's name or operation, numbered from the second step that has it. */
-static char *column_prefix(const SlRecipe *recipe, int index)
-{
-    const SlStep *step = sl_recipe_step(recipe, index);
-    const char *label = step->name ? step->name : step->op->id;
-    int number = 1;
-    for (int i = 0; i < index; i++) {
-        const SlStep *other = sl_recipe_step(recipe, i);
-        number += g_str_equal(label, other->name ? other->name : other->op->id);
-    }
-    return number > 1 ? g_strdup_printf("%s#%d", label, number) : g_strdup(label);
-}
-
-static void add_values(SlCheckpoint *checkpoint, const SlRecipe *recipe, const GPtrArray *findings)
-{
-    for (guint step = 0; step < findings->len; step++) {
-        const SlFindings *found = findings->pdata[step];
-        g_autofree char *prefix = column_prefix(recipe, (int)step);
-        for (guint i = 0; found && i < found->results.values->len; i++) {
-            SlNamedValue named = g_array_index(found->results.values, SlNamedValue, i);
-            if (!isfinite(named.value))
-                continue;
-            g_ptr_array_add(checkpoint->columns, g_strconcat(prefix, ".", named.name, NULL));
-            g_ptr_array_add(checkpoint->values, g_strdup(sl_number_format(named.value).text));
-        }
-    }
-}
-
-static bool apply(Slot *slot, SlEngine *engine, const SlBatchInput *input, SlCheckpoint *checkpoint,
-                  GError **error)
-{
-    const SlBatch *batch = slot->run->batch;
-    const SlBatchFolder *folder = slot->run->folder;
-    g_autoptr(SlSource) source = sl_source_open(input->given, &batch->open, error);
-    if (!source)
-        return false;
-    const char *extensions[] = {"json", "csv", batch->extension, NULL};
-    char *name = sl_batch_folder_claim(folder, input, checkpoint->name, extensions, error);
-    if (!name)
-        return false;
-    g_free(checkpoint->name);
-    checkpoint->name = name;
-
-    g_autofree char *report = sl_batch_folder_file(folder, name, "json");
-    g_autofree char *table = sl_batch_folder_file(folder, name, "csv");
-    g_autofree char *image =
-        batch->extension ? sl_batch_folder_file(folder, name, batch->extension) : NULL;
-    SlExport job = batch->job;
-    job.input = source;
-    job.image_path = image;
-    job.report_path = report;
-    job.table_path = table;
-    job.table_is_optional = true;
-    const SlMonitor monitor = {is_cancelled, report_progress, NULL, slot};
-    g_autoptr(GPtrArray) findings =
-        sl_engine_export(engine, &job, &monitor, checkpoint->warnings, error);
-    if (!findings)
-        return false;
-    g_autoptr(GPtrArray) warnings = sl_source_list_warnings(source);
-    for (guint i = 0; i < warnings->len; i++)
-        g_ptr_array_insert(checkpoint->warnings, (int)i, g_strdup(warnings->pdata[i]));
-    add_values(checkpoint, job.recipe, findings);
-    if (image)
-        sl_checkpoint_add_file(checkpoint, image);
-    if (sl_export_last_table(findings))
-        sl_checkpoint_add_file(checkpoint, table);
-    sl_checkpoint_add_file(checkpoint, report);
-    return true;
-}
-
-static bool is_finished(const Run *run, const SlCheckpoint *checkpoint, SlDigest content)
-{
-    bool holds =
-        !run->batch->is_forced && sl_checkpoint_vouches(checkpoint, run->settings, content);
-    for (guint i = 0; holds && i < checkpoint->files->len; i++)
-        holds = sl_checkpoint_finds_file(checkpoint, i, run->folder->path);
-    return holds;
-}
-
-static void count(Slot *slot, const SlCheckpoint *checkpoint, bool was_skipped)
+static void count(Slot *slot, const SlBatchInput *input, const SlCheckpoint *checkpoint,
+                  bool was_skipped)
 {
     Run *run = slot->run;
     g_mutex_lock(&run->lock);
@@ -130,31 +49,20 @@ static void count(Slot *slot, const SlCheckpoint *checkpoint, bool was_skipped)
     ++*(was_skipped ? &counts->skipped : checkpoint->error ? &counts->failed : &counts->done);
     run->fractions[slot->worker] = 0;
     if (run->batch->finished)
-        run->batch->finished(run->batch->data, checkpoint, was_skipped);
+        run->batch->finished(run->batch->data, input->given, checkpoint, was_skipped);
     g_mutex_unlock(&run->lock);
     report_progress(slot, 0, 0);
 }
 
 static bool process(Slot *slot, SlEngine *engine, const SlBatchInput *input, GError **error)
 {
-    SlDigest content = sl_digest_input(input->given);
-    g_autoptr(SlCheckpoint) earlier = sl_checkpoint_load(input->checkpoint_path);
-    if (is_finished(slot->run, earlier, content)) {
-        count(slot, earlier, true);
-        return true;
-    }
+    const SlMonitor monitor = {is_cancelled, report_progress, NULL, slot};
+    bool was_skipped;
     g_autoptr(SlCheckpoint) checkpoint =
-        sl_checkpoint_new(input->given, slot->run->settings, content);
-    checkpoint->name = earlier ? g_strdup(earlier->name) : NULL;
-    g_autoptr(GError) fault = NULL;
-    if (!apply(slot, engine, input, checkpoint, &fault))
-        checkpoint->error = g_strdup(fault->message);
-    if (fault && is_cancelled(slot, 0))
-        return true;
-    if (!sl_checkpoint_save(checkpoint, input->checkpoint_path, error))
-        return false;
-    count(slot, checkpoint, false);
-    return true;
+        sl_batch_input_run(&slot->run->context, input, engine, &monitor, &was_skipped, error);
+    if (checkpoint)
+        count(slot, input, checkpoint, was_skipped);
+    return checkpoint != NULL;
 }
 
 /* Shards take the inputs in turn, since neighbours are often alike in size. */
@@ -164,7 +72,7 @@ static const SlBatchInput *take_input(Run *run)
     if (run->error || run->taken == run->total)
         return NULL;
     int64_t index = run->batch->shard.index + (int64_t)run->stride * run->taken++;
-    return &g_array_index(run->folder->inputs, SlBatchInput, index);
+    return &g_array_index(run->context.folder->inputs, SlBatchInput, index);
 }
 
 static void work(SlEngine *engine, int worker, void *data)
@@ -184,15 +92,13 @@ static void work(SlEngine *engine, int worker, void *data)
 bool sl_batch_run(SlDevicePool *pool, const SlBatch *batch, SlBatchCounts *counts, GError **error)
 {
     *counts = (SlBatchCounts){0};
-    g_autoptr(SlBatchFolder) folder = sl_batch_folder_open(batch->folder, batch->inputs, error);
-    if (!folder)
+    g_autoptr(SlBatchFolder) folder = sl_batch_folder_new(
+        batch->folder, batch->inputs, batch->hides_folder, &batch->job, &batch->open);
+    if (!sl_batch_summary_check(folder, error) || !sl_batch_folder_make(folder, error))
         return false;
-    g_autofree char *settings =
-        g_strconcat(sl_digest_settings(&batch->job, &batch->open).text, batch->extension, NULL);
     Run run = {
         .batch = batch,
-        .folder = folder,
-        .settings = sl_digest_text(settings),
+        .context = {batch, folder, sl_digest_settings(&batch->job, &batch->open)},
         .stride = (guint)MAX(batch->shard.count, 1),
         .total = (guint)sl_shard_span(batch->shard, (SlSpan){0, folder->inputs->len}).count,
     };
@@ -204,7 +110,8 @@ bool sl_batch_run(SlDevicePool *pool, const SlBatch *batch, SlBatchCounts *count
         g_propagate_error(error, run.error);
         return false;
     }
-    return sl_batch_folder_summarize(folder, run.settings, error) &&
+    return sl_batch_summary_write(folder, sl_batch_settings(&run.context, batch->extension),
+                                  error) &&
            (counts->done + counts->skipped + counts->failed == (int)run.total ||
             sl_fail(error, SL_ERROR_CANCELLED, _("stopped; another run continues from here")));
 }

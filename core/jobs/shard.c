@@ -41,45 +41,69 @@ static bool read_rank(SlShard *rank, GError **error)
             return false;
         /* A job's script, outside any step, is one process however many tasks it may start. */
         if (g_str_equal(count, "SLURM_NTASKS") && g_getenv("SLURM_JOB_NODELIST"))
-            *rank = (SlShard){0, 1};
+            *rank = (SlShard){.count = 1};
         return is_valid(*rank) ||
                sl_fail(error, SL_ERROR_USAGE, _("%s is not below %s"), index, count);
     }
     return true;
 }
 
-/* An array may start at any number and go in steps, as 1-8 or 0-30:10 do. */
-static bool read_array_task(SlShard *task, GError **error)
+/* An array may start at any number and go in steps, as 1-8 or 0-30:10 do. For a list such as 0,2,4
+ * Slurm gives a step of 1, so the step is taken from the ends. Of an uneven list, some task then
+ * lies between the steps. */
+static bool read_array(SlShard *shard, GError **error)
 {
     if (!g_getenv("SLURM_ARRAY_TASK_ID"))
         return true;
-    int64_t id = 0, first = 0, step = 1;
-    if (!read_variable("SLURM_ARRAY_TASK_ID", &id, error) ||
-        !read_variable("SLURM_ARRAY_TASK_MIN", &first, error) ||
+    SlTaskArray *array = &shard->array;
+    int64_t step = 1;
+    if (!read_variable("SLURM_ARRAY_TASK_ID", &shard->task, error) ||
+        !read_variable("SLURM_ARRAY_TASK_MIN", &array->first, error) ||
         !read_variable("SLURM_ARRAY_TASK_STEP", &step, error) ||
-        !read_variable("SLURM_ARRAY_TASK_COUNT", &task->count, error))
+        !read_variable("SLURM_ARRAY_TASK_COUNT", &array->count, error))
         return false;
-    step = MAX(step, 1);
-    int64_t even_last = first + (task->count - 1) * step, last = even_last;
-    if (!read_variable("SLURM_ARRAY_TASK_MAX", &last, error))
+    array->last = array->first + (array->count - 1) * MAX(step, 1);
+    if (!read_variable("SLURM_ARRAY_TASK_MAX", &array->last, error))
         return false;
-    task->index = (id - first) / step;
-    return (is_valid(*task) && last == even_last) ||
-           sl_fail(error, SL_ERROR_USAGE,
-                   _("the numbers of the Slurm array are not evenly spaced; give K/N"));
+    if (array->count < 1 || array->count > MAX_SHARDS || shard->task < array->first ||
+        shard->task > array->last)
+        return sl_fail(error, SL_ERROR_USAGE,
+                       _("the variables of the Slurm array do not fit together; give K/N"));
+    step = array->count > 1 ? MAX((array->last - array->first) / (array->count - 1), 1) : 1;
+    bool is_even = array->first + (array->count - 1) * step == array->last &&
+                   (shard->task - array->first) % step == 0;
+    array->step = is_even ? step : 0;
+    return true;
+}
+
+SlShard sl_shard_in_array(SlShard shard, SlTaskArray array)
+{
+    shard.array = array;
+    shard.index = (shard.task - array.first) / array.step * array.ranks + shard.rank;
+    shard.count = array.count * array.ranks;
+    return shard;
 }
 
 static bool detect(SlShard *shard, GError **error)
 {
-    SlShard rank = {0}, task = {0};
-    if (!read_rank(&rank, error) || !read_array_task(&task, error))
+    *shard = (SlShard){0};
+    if (!read_rank(shard, error) || !read_array(shard, error))
         return false;
-    if (rank.count == 0 && task.count == 0)
+    if (shard->count == 0 && shard->array.count == 0)
         return sl_fail(error, SL_ERROR_USAGE,
                        _("auto found no Slurm array, srun or mpirun around it; give K/N"));
-    int64_t ranks = MAX(rank.count, 1);
-    *shard = (SlShard){task.index * ranks + rank.index, MAX(task.count, 1) * ranks};
+    shard->rank = shard->index;
+    shard->array.ranks = MAX(shard->count, 1);
+    if (shard->array.step > 0)
+        *shard = sl_shard_in_array(*shard, shard->array);
     return true;
+}
+
+bool sl_shard_check(SlShard shard, GError **error)
+{
+    return shard.array.count == 0 || shard.array.step > 0 ||
+           sl_fail(error, SL_ERROR_USAGE,
+                   _("--shard: the numbers of the Slurm array are not evenly spaced; give K/N"));
 }
 
 bool sl_shard_parse(const char *text, SlShard *shard, GError **error)

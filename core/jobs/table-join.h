@@ -1,7 +1,7 @@
-/* The table of a whole volume, from those of its shards. */
+/* Joins the tables of a volume's shards. */
 #pragma once
 
-#include "core/data/base.h"
+#include "core/io/common/output.h"
 
-/* `tables` holds CSV texts in the order of the shards. */
-char *sl_tables_join(const GPtrArray *tables);
+/* Writes the rows of the CSV texts, which have the same header, by time point and slice. */
+bool sl_tables_join(const GPtrArray *tables, SlOutput *output, GError **error);

@@ -1,29 +1,37 @@
 #include "core/jobs/volume-parts.h"
 
 #include "core/export/export-values.h"
-#include "core/io/series/series.h"
+#include "core/io/common/file.h"
+#include "core/io/formats/formats.h"
 #include "core/jobs/table-join.h"
+#include "core/recipe/reads.h"
 
 #include <errno.h>
 #include <glib/gstdio.h>
 
-#define DIGEST_LETTERS 12
-
-void sl_parts_locate(SlParts *parts, const SlOpenOptions *open, SlShard shard)
+void sl_parts_locate(SlParts *parts, const SlOpenOptions *open)
 {
     const SlExport *job = parts->job;
     const char *output = job->image_path ? job->image_path : job->table_path;
-    parts->count = MIN(shard.count, parts->estimate.slices.count);
     parts->settings = sl_digest_settings(job, open);
-    parts->content = sl_digest_input(job->input->name);
-    g_autofree char *work =
-        g_strdup_printf("%s %s %lld %d", parts->settings.text, parts->content.text,
-                        (long long)parts->count, job->table_path != NULL);
-    g_autofree char *name = g_path_get_basename(output);
+    parts->content = sl_digest_input(job->input->name, job->input->files);
+    parts->work = sl_digest_series(job);
     parts->home = g_path_get_dirname(output);
-    parts->all = g_strdup_printf("%s/%s%s.parts", parts->home, parts->is_hdf5 ? "" : ".", name);
-    parts->folder =
-        g_strdup_printf("%s/%.*s", parts->all, DIGEST_LETTERS, sl_digest_text(work).text);
+    parts->all = sl_parts_folder(output, !parts->is_hdf5);
+}
+
+char *sl_parts_job_folder(const SlParts *parts, int64_t shards)
+{
+    g_autofree char *job = g_strdup_printf(
+        "%s %s %lld %d", parts->settings.text, parts->content.text,
+        (long long)MIN(shards, parts->estimate.slices.count), parts->job->table_path != NULL);
+    return g_strdup_printf("%s/%.*s", parts->all, SL_JOB_NAME_LETTERS, sl_digest_text(job).text);
+}
+
+void sl_parts_set_shards(SlParts *parts, int64_t shards)
+{
+    parts->count = MIN(shards, parts->estimate.slices.count);
+    parts->folder = sl_parts_job_folder(parts, shards);
 }
 
 void sl_parts_clear(SlParts *parts)
@@ -35,7 +43,7 @@ void sl_parts_clear(SlParts *parts)
 
 SlSpan sl_parts_slices(const SlParts *parts, int64_t index)
 {
-    return sl_shard_span((SlShard){index, parts->count}, parts->estimate.slices);
+    return sl_shard_span((SlShard){.index = index, .count = parts->count}, parts->estimate.slices);
 }
 
 char *sl_parts_file(const SlParts *parts, int64_t index, const char *extension)
@@ -43,35 +51,53 @@ char *sl_parts_file(const SlParts *parts, int64_t index, const char *extension)
     return g_strdup_printf("%s/%lld.%s", parts->folder, (long long)index, extension);
 }
 
-static SlCheckpoint *load_checkpoint(const SlParts *parts, int64_t index)
-{
-    g_autofree char *path = sl_parts_file(parts, index, "receipt");
-    return sl_checkpoint_load(path);
-}
-
 bool sl_parts_is_finished(const SlParts *parts, int64_t index)
 {
-    g_autoptr(SlCheckpoint) checkpoint = load_checkpoint(parts, index);
-    bool holds = sl_checkpoint_vouches(checkpoint, parts->settings, parts->content);
+    g_autofree char *path = sl_parts_file(parts, index, SL_CHECKPOINT_EXTENSION);
+    g_autoptr(SlCheckpoint) checkpoint = sl_checkpoint_load(path);
+    bool holds = sl_checkpoint_matches(checkpoint, parts->settings, parts->content);
     /* In this order, since another process may be moving the TIFFs home. */
-    for (guint i = 0; holds && i < checkpoint->files->len; i++)
-        holds = sl_checkpoint_finds_file(checkpoint, i, parts->folder) ||
-                (parts->is_tiff && sl_checkpoint_finds_file(checkpoint, i, parts->home));
+    for (guint i = 0; holds && i < checkpoint->files.names->len; i++)
+        holds = sl_written_file_is_in(&checkpoint->files, i, parts->folder) ||
+                (parts->is_tiff && sl_written_file_is_in(&checkpoint->files, i, parts->home));
     return holds;
+}
+
+/* Every shard asks, so the checkpoints are read only once all of them are there. */
+int64_t sl_parts_count_waiting(const SlParts *parts)
+{
+    int64_t waiting = parts->count;
+    g_autoptr(GDir) listing = g_dir_open(parts->folder, 0, NULL);
+    for (const char *name; listing && (name = g_dir_read_name(listing));)
+        waiting -= g_str_has_suffix(name, "." SL_CHECKPOINT_EXTENSION);
+    if (waiting > 0)
+        return waiting;
+    waiting = 0;
+    for (int64_t index = 0; index < parts->count; index++)
+        waiting += !sl_parts_is_finished(parts, index);
+    return waiting;
 }
 
 static bool move_tiffs_home(const SlParts *parts, GError **error)
 {
     g_autofree char *name = g_path_get_basename(parts->job->image_path);
+    g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     SlSpan slices = parts->estimate.slices;
-    for (int64_t z = slices.start; z < sl_span_end(slices); z++) {
-        g_autofree char *file = sl_numbered_path(name, z, parts->estimate.shape.z - 1);
+    for (int64_t z = slices.start; z < sl_span_end(slices); z++)
+        g_hash_table_add(names, sl_numbered_path(name, z, parts->estimate.shape.z - 1));
+    g_autoptr(SlNumberedFiles) older = sl_numbered_files_survey(parts->job, error);
+    if (!older || !sl_numbered_files_make_way(older, names, error))
+        return false;
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, names);
+    for (void *file; g_hash_table_iter_next(&each, &file, NULL);) {
         g_autofree char *from = g_build_filename(parts->folder, file, NULL);
         g_autofree char *to = g_build_filename(parts->home, file, NULL);
         if (g_rename(from, to) != 0 && errno != ENOENT)
             return sl_fail(error, SL_ERROR_IO, _("%s: cannot be written: %s"), to,
                            g_strerror(errno));
     }
+    sl_numbered_files_forget_replaced(older);
     return true;
 }
 
@@ -103,40 +129,89 @@ static bool write_table(const SlParts *parts, SlOutput *output, GError **error)
             return false;
         g_ptr_array_add(tables, text);
     }
-    g_autofree char *joined = sl_tables_join(tables);
-    return sl_output_write_text(output, joined, error);
+    return sl_tables_join(tables, output, error);
 }
 
-/* The parts of the result that this one has replaced. */
-static void remove_other_jobs(const SlParts *parts)
+/* What the run reads, and what any file beside the parts refers to: a result that was renamed or
+ * copied needs them as much as it did under its first name. */
+static SlFileSet *list_needed_files(const SlParts *parts)
 {
-    g_autoptr(GPtrArray) names = sl_folder_list(parts->all, NULL);
-    for (guint i = 0; names && i < names->len; i++) {
-        const char *name = names->pdata[i];
-        g_autofree char *path = g_strconcat(parts->all, "/", name, NULL);
-        if (strlen(name) != DIGEST_LETTERS || name[strspn(name, G_CSET_DIGITS "abcdef")] ||
-            g_str_equal(path, parts->folder) || g_file_test(path, G_FILE_TEST_IS_SYMLINK))
-            continue;
-        g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
-        for (const char *file; folder && (file = g_dir_read_name(folder));) {
-            g_autofree char *inner = g_build_filename(path, file, NULL);
-            g_unlink(inner);
+    const SlExport *job = parts->job;
+    SlFileSet *needed = sl_list_reads(job->input, job->recipe, job->recipe_file);
+    g_autoptr(GDir) listing = parts->is_hdf5 ? g_dir_open(parts->home, 0, NULL) : NULL;
+    for (const char *name; listing && (name = g_dir_read_name(listing));) {
+        g_autofree char *path = g_build_filename(parts->home, name, NULL);
+        g_autoptr(SlFileSet) files = sl_format_find(path) == &sl_hdf5_format
+                                         ? sl_source_find_files(path, NULL)
+                                         : sl_file_set_new();
+        sl_file_set_add_all(needed, files, NULL);
+    }
+    return needed;
+}
+
+static bool has_file_of(const SlFileSet *set, const GArray *stored, const char *job_folder)
+{
+    for (guint i = 0; i < stored->len; i++) {
+        const GPtrArray *names =
+            g_array_index(stored, SlStoredCheckpoint, i).checkpoint->files.names;
+        for (guint file = 0; file < names->len; file++) {
+            g_autofree char *path = g_build_filename(job_folder, names->pdata[file], NULL);
+            if (sl_file_set_find(set, path))
+                return true;
         }
-        g_rmdir(path);
+    }
+    return false;
+}
+
+/* A table keeps no reference to its parts, so those of any other work count as replaced. */
+static bool was_replaced(const SlParts *parts, const SlFileSet *replaced, const GArray *stored,
+                         const char *job_folder)
+{
+    if (replaced)
+        return has_file_of(replaced, stored, job_folder);
+    return stored->len > 0 &&
+           !sl_checkpoint_matches(g_array_index(stored, SlStoredCheckpoint, 0).checkpoint,
+                                  parts->settings, parts->content);
+}
+
+/* `replaced` has the files of the HDF5 result that was there before, or is NULL for a table. */
+static void remove_replaced_parts(const SlParts *parts, const GPtrArray *jobs,
+                                  const SlFileSet *replaced)
+{
+    g_autoptr(SlFileSet) needed = NULL;
+    for (guint i = 0; i < jobs->len; i++) {
+        const char *folder = jobs->pdata[i];
+        g_autoptr(GArray) stored =
+            g_str_equal(folder, parts->folder) ? NULL : sl_parts_load_checkpoints(folder, NULL);
+        if (!stored || !was_replaced(parts, replaced, stored, folder))
+            continue;
+        needed = needed ? needed : list_needed_files(parts);
+        if (has_file_of(needed, stored, folder))
+            continue;
+        g_autofree char *array = g_build_filename(folder, SL_TASK_ARRAY_FILE, NULL);
+        g_unlink(array);
+        for (guint k = 0; k < stored->len; k++)
+            sl_checkpoint_discard(g_array_index(stored, SlStoredCheckpoint, k).checkpoint,
+                                  g_array_index(stored, SlStoredCheckpoint, k).path);
     }
 }
 
 bool sl_parts_join(const SlParts *parts, SlEngine *engine, GError **error)
 {
     const SlExport *job = parts->job;
-    g_autoptr(SlOutputs) outputs = sl_outputs_new(job->input, job->recipe);
+    g_autoptr(GPtrArray) jobs = sl_parts_list_jobs(parts->all);
+    g_autoptr(SlFileSet) replaced =
+        parts->is_hdf5 && jobs->len > 1 ? sl_source_find_files(job->image_path, NULL) : NULL;
+    g_autoptr(SlOutputs) outputs = sl_outputs_new(job);
     SlOutput *image, *table;
     if (!sl_outputs_add(outputs, parts->is_hdf5 ? job->image_path : NULL, &image, error) ||
         !sl_outputs_add(outputs, job->table_path, &table, error) ||
         (image && !write_virtual(parts, engine, image, error)) ||
         (table && !write_table(parts, table, error)) ||
-        (parts->is_tiff && !move_tiffs_home(parts, error)) || !sl_outputs_commit(outputs, error))
+        (parts->is_tiff && !move_tiffs_home(parts, error)) ||
+        !sl_outputs_commit(outputs, NULL, error))
         return false;
-    remove_other_jobs(parts);
+    if (!parts->is_tiff)
+        remove_replaced_parts(parts, jobs, replaced);
     return true;
 }

@@ -2,8 +2,7 @@
 
 #include "core/export/outputs.h"
 #include "core/io/common/file.h"
-#include "core/io/series/series.h"
-#include "core/jobs/volume-parts.h"
+#include "core/jobs/task-array.h"
 
 static bool check_outputs(SlParts *parts, GError **error)
 {
@@ -38,77 +37,96 @@ static bool check_recipe(const SlParts *parts, GError **error)
                    parts->job->image_path);
 }
 
-/* A file that is numbered like the slices but is none of them would be read as one. */
-static bool check_no_strays(const SlParts *parts, GError **error)
+/* Each shard answers for its own slices. */
+static bool reserve_outputs(const SlParts *parts, SlSpan slices, GError **error)
 {
-    g_autofree char *name = g_path_get_basename(parts->job->image_path);
-    const char *extension = strrchr(name, '.');
-    size_t stem = (size_t)(extension - name);
-    int64_t last = parts->estimate.shape.z - 1;
-    g_autoptr(GPtrArray) files = sl_folder_list(parts->home, NULL);
-    for (guint i = 0; files && i < files->len; i++) {
-        char *file = files->pdata[i], *end;
-        if (strncmp(file, name, stem) != 0 || file[stem] != '-' || !g_ascii_isdigit(file[stem + 1]))
-            continue;
-        int64_t number = g_ascii_strtoll(file + stem + 1, &end, 10);
-        g_autofree char *own = sl_numbered_path(name, MIN(number, last), last);
-        if (g_str_equal(end, extension) && !g_str_equal(own, file))
-            return sl_fail(error, SL_ERROR_DATA,
-                           _("%s/%s: belongs to another stack; remove it or choose another folder"),
-                           parts->home, file);
+    const SlExport *job = parts->job;
+    g_autoptr(SlOutputs) trial = sl_outputs_new(job);
+    const char *paths[] = {parts->is_tiff ? NULL : job->image_path, job->table_path,
+                           job->report_path, job->recipe_path};
+    SlOutput *unused;
+    for (size_t i = 0; i < G_N_ELEMENTS(paths); i++)
+        if (!sl_outputs_add(trial, paths[i], &unused, error))
+            return false;
+    for (int64_t z = slices.start; parts->is_tiff && z < sl_span_end(slices); z++) {
+        g_autofree char *path = sl_numbered_path(job->image_path, z, parts->estimate.shape.z - 1);
+        if (!sl_outputs_reserve(trial, path, error))
+            return false;
     }
     return true;
 }
 
 /* What would stop the joining is said before the work. */
-static bool prepare_folder(const SlParts *parts, GError **error)
+static bool prepare_folder(const SlParts *parts, SlSpan slices, GError **error)
 {
     const SlExport *job = parts->job;
     if (sl_is_same_file(parts->home, job->input->name))
         return sl_fail(error, SL_ERROR_USAGE, _("%s: this is the input; choose another name"),
                        parts->home);
-    g_autofree char *first = parts->is_tiff
-                                 ? sl_numbered_path(job->image_path, parts->estimate.slices.start,
-                                                    parts->estimate.shape.z - 1)
-                                 : g_strdup(job->image_path);
-    g_autoptr(SlOutputs) trial = sl_outputs_new(job->input, job->recipe);
-    SlOutput *unused;
+    g_autoptr(SlNumberedFiles) older = parts->is_tiff ? sl_numbered_files_survey(job, error) : NULL;
     bool has_begun = g_file_test(parts->folder, G_FILE_TEST_EXISTS);
-    return (!parts->is_tiff || check_no_strays(parts, error)) &&
-           sl_make_folder(parts->home, error) && sl_outputs_add(trial, first, &unused, error) &&
-           sl_outputs_add(trial, job->table_path, &unused, error) &&
-           (has_begun || sl_check_disk(first, parts->estimate.output_bytes, error)) &&
+    return (!parts->is_tiff || older) && sl_make_folder(parts->home, error) &&
+           reserve_outputs(parts, slices, error) &&
+           (has_begun || sl_check_disk(job->image_path, parts->estimate.output_bytes, error)) &&
            sl_make_folder(parts->folder, error);
+}
+
+typedef struct {
+    const SlParts *parts;
+    const char *path; /* of its checkpoint */
+    const SlCheckpoint *earlier;
+} Part;
+
+/* A part of a virtual data set changes when someone writes to that. */
+static bool check_unedited(const Part *part, GError **error)
+{
+    const SlCheckpoint *earlier = part->earlier;
+    for (guint i = 0; earlier && i < earlier->files.names->len; i++) {
+        g_autofree char *path =
+            g_build_filename(part->parts->folder, earlier->files.names->pdata[i], NULL);
+        if (!sl_written_file_is_in(&earlier->files, i, part->parts->folder) &&
+            sl_path_is_taken(path) && !sl_checkpoint_owns(earlier, path))
+            return sl_fail_not_owned(path, error);
+    }
+    return true;
+}
+
+static bool save_checkpoint(void *data, const GPtrArray *outputs,
+                            G_GNUC_UNUSED const GPtrArray *findings, GError **error)
+{
+    const Part *part = data;
+    const SlParts *parts = part->parts;
+    /* The parts are passed on with their result, so they do not say where the input lay. */
+    g_autofree char *input = g_path_get_basename(parts->job->input->name);
+    g_autoptr(SlCheckpoint) checkpoint = sl_checkpoint_new(input, parts->settings, parts->content);
+    checkpoint->work = parts->work;
+    for (guint i = 0; i < outputs->len; i++)
+        if (g_str_has_prefix(sl_output_path(outputs->pdata[i]), parts->folder))
+            sl_checkpoint_add_output(checkpoint, outputs->pdata[i]);
+    sl_checkpoint_inherit(checkpoint, part->earlier, parts->folder);
+    sl_checkpoint_inherit(checkpoint, part->earlier, parts->home);
+    return sl_checkpoint_save(checkpoint, part->path, error);
 }
 
 static GPtrArray *compute_part(const SlParts *parts, SlEngine *engine, int64_t index,
                                const SlMonitor *monitor, GPtrArray *notes, GError **error)
 {
+    g_autofree char *path = sl_parts_file(parts, index, SL_CHECKPOINT_EXTENSION);
+    g_autoptr(SlCheckpoint) earlier = sl_checkpoint_load(path);
+    Part part = {parts, path, earlier};
     SlExport job = *parts->job;
     g_autofree char *name = parts->is_tiff ? g_path_get_basename(job.image_path) : NULL;
     g_autofree char *image =
-        name ? g_build_filename(parts->folder, name, NULL) : sl_parts_file(parts, index, "h5");
+        name ? g_strconcat(parts->folder, "/", name, NULL) : sl_parts_file(parts, index, "h5");
     g_autofree char *table = sl_parts_file(parts, index, "csv");
     job.slices = sl_parts_slices(parts, index);
     job.image_path = job.image_path ? image : NULL;
     job.table_path = job.table_path ? table : NULL;
     job.numbering = parts->is_tiff ? SL_NUMBER_SLICES : SL_NUMBER_NONE;
-    g_autoptr(GPtrArray) findings = sl_engine_export(engine, &job, monitor, notes, error);
-    if (!findings)
-        return NULL;
-
-    g_autoptr(SlCheckpoint) checkpoint =
-        sl_checkpoint_new(job.input->name, parts->settings, parts->content);
-    for (int64_t z = job.slices.start; parts->is_tiff && z < sl_span_end(job.slices); z++) {
-        g_autofree char *slice = sl_numbered_path(image, z, parts->estimate.shape.z - 1);
-        sl_checkpoint_add_file(checkpoint, slice);
-    }
-    if (parts->is_hdf5)
-        sl_checkpoint_add_file(checkpoint, image);
-    if (job.table_path)
-        sl_checkpoint_add_file(checkpoint, table);
-    g_autofree char *path = sl_parts_file(parts, index, "receipt");
-    return sl_checkpoint_save(checkpoint, path, error) ? g_steal_pointer(&findings) : NULL;
+    job.before_commit = save_checkpoint;
+    job.commit_data = &part;
+    return check_unedited(&part, error) ? sl_engine_export(engine, &job, monitor, notes, error)
+                                        : NULL;
 }
 
 static bool is_missing(const char *path)
@@ -126,11 +144,14 @@ bool sl_volume_shard_run(SlEngine *engine, const SlExport *job, const SlOpenOpti
         !sl_engine_estimate(engine, job, monitor, &parts.estimate, error) ||
         !check_recipe(&parts, error))
         return false;
-    sl_parts_locate(&parts, open, shard);
-    if (!prepare_folder(&parts, error))
+    sl_parts_locate(&parts, open);
+    outcome->shard = shard = sl_task_array_recall(&parts, shard);
+    outcome->slices = sl_shard_span(shard, parts.estimate.slices);
+    sl_parts_set_shards(&parts, shard.count);
+    if (!sl_shard_check(shard, error) || !prepare_folder(&parts, outcome->slices, error) ||
+        !sl_task_array_remember(&parts, shard, error))
         return false;
 
-    outcome->slices = sl_shard_span(shard, parts.estimate.slices);
     g_autoptr(GPtrArray) findings = NULL;
     if (outcome->slices.count > 0 &&
         (!sl_parts_is_finished(&parts, shard.index) || is_missing(job->report_path) ||
@@ -139,8 +160,7 @@ bool sl_volume_shard_run(SlEngine *engine, const SlExport *job, const SlOpenOpti
         if (!findings)
             return false;
     }
-    for (int64_t index = 0; index < parts.count; index++)
-        outcome->waiting += !sl_parts_is_finished(&parts, index);
+    outcome->waiting = sl_parts_count_waiting(&parts);
     if (outcome->waiting == 0 && !sl_parts_join(&parts, engine, error))
         return false;
     outcome->findings = g_steal_pointer(&findings);

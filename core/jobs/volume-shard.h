@@ -7,6 +7,7 @@
 #include "core/jobs/shard.h"
 
 typedef struct {
+    SlShard shard;       /* as given, or its place in the Slurm array that it repeats a task of */
     SlSpan slices;       /* this shard's; there may be none */
     GPtrArray *findings; /* of these, to be freed; NULL if there was nothing left to compute */
     int64_t waiting;     /* shards that have not finished */

@@ -1,5 +1,6 @@
 core_sources += files(
   'embedded-recipe.c',
+  'reads.c',
   'recipe-file.c',
   'sweep.c',
 )

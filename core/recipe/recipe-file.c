@@ -1,5 +1,6 @@
 #include "core/recipe/recipe-file.h"
 
+#include "core/io/common/file.h"
 #include "core/io/common/output.h"
 #include "core/io/samples/samples.h"
 #include "core/io/text/text.h"
@@ -9,6 +10,8 @@
 
 #define SIGNATURE "slicelens-recipe"
 #define FORMAT_VERSION "1"
+/* A word of one letter and its space take two blocks, a list's link and a pointer. */
+#define SPLIT_BYTES_PER_LETTER 64
 
 static bool names_a_file(const SlParam *param, const void *params)
 {
@@ -72,8 +75,10 @@ static bool add_step(SlRecipe *recipe, char **words, SlPathRule locate, const vo
            resolve_paths(sl_recipe_step(recipe, index), locate, data, error);
 }
 
-static bool split_words(const char *line, char ***words, GError **error)
+bool sl_split_words(const char *line, char ***words, GError **error)
 {
+    if (!sl_check_memory((int64_t)strlen(line), SPLIT_BYTES_PER_LETTER, _("the line"), error))
+        return false;
     return g_shell_parse_argv(line, NULL, words, NULL) ||
            sl_fail(error, SL_ERROR_USAGE, _("a quote is not closed, or the line ends in \\"));
 }
@@ -82,14 +87,18 @@ SlRecipe *sl_recipe_parse_with(const char *text, const char *path, SlPathRule lo
                                const void *data, GError **error)
 {
     g_autoptr(SlRecipe) recipe = sl_recipe_new();
-    g_auto(GStrv) lines = g_strsplit(text, "\n", 0);
+    if (!sl_check_memory((int64_t)strlen(text), 2, path, error))
+        return NULL;
+    g_autofree char *copy = g_strdup(text);
+    char *rest = copy;
     bool has_version = false;
-    for (int i = 0; lines[i]; i++) {
-        cut_comment(lines[i]);
-        if (!*g_strstrip(lines[i]))
+    for (int i = 0; rest; i++) {
+        char *line = strsep(&rest, "\n");
+        cut_comment(line);
+        if (!*g_strstrip(line))
             continue;
         g_auto(GStrv) words = NULL;
-        if (!split_words(lines[i], &words, error) ||
+        if (!sl_split_words(line, &words, error) ||
             !(has_version ? add_step(recipe, words, locate, data, error)
                           : check_version(words, error))) {
             g_prefix_error(error, _("%s, line %d: "), path, i + 1);
@@ -126,9 +135,8 @@ SlRecipe *sl_recipe_load(const char *path, GError **error)
 static char **split_path(const char *path)
 {
     g_autofree char *folder = g_path_get_dirname(path), *name = g_path_get_basename(path);
-    char *real = realpath(folder, NULL);
-    g_autofree char *joined = g_build_filename(real ? real : folder, name, NULL);
-    free(real);
+    g_autofree char *real = sl_path_resolve(folder);
+    g_autofree char *joined = g_build_filename(real, name, NULL);
     g_autofree char *absolute = g_canonicalize_filename(joined, NULL);
     return g_strsplit(absolute + 1, G_DIR_SEPARATOR_S, 0);
 }
@@ -202,6 +210,5 @@ char *sl_recipe_format(const SlRecipe *recipe, const char *path)
 bool sl_recipe_save(const SlRecipe *recipe, const char *path, GError **error)
 {
     g_autofree char *text = sl_recipe_format(recipe, path);
-    g_autoptr(SlOutput) output = sl_output_new(path, error);
-    return output && sl_output_write_text(output, text, error) && sl_output_commit(output, error);
+    return sl_save_text(path, text, error);
 }

@@ -22,5 +22,8 @@ char *sl_recipe_format_with(const SlRecipe *recipe, SlPathRule shorten, const vo
  * move together. */
 char *sl_path_from_file(const char *path, const char *file);
 
+/* The words of a line, with shell-style quotes. */
+bool sl_split_words(const char *line, char ***words, GError **error);
+
 /* Appends " key=value", in quotes where the value needs them. */
 void sl_append_setting(GString *text, const char *key, const char *value);

@@ -1,5 +1,6 @@
 core_sources += files(
   'outbox.c',
+  'places.c',
   'worker.c',
   'workspace.c',
 )

@@ -1,15 +1,18 @@
 #include "core/session/workspace.h"
 
 #include "core/data/number.h"
+#include "core/io/common/file.h"
 #include "core/io/common/output.h"
 #include "core/io/samples/samples.h"
 #include "core/io/text/text.h"
 #include "core/recipe/recipe-file.h"
+#include "core/session/places.h"
 #include "core/view/view-text.h"
 
 #include <string.h>
 
 #define FORMAT_VERSION "1"
+#define PLACES_COMMENT "\n# places: "
 
 SlLocation *sl_location_new(const char *name, const SlOpenOptions *options)
 {
@@ -50,21 +53,17 @@ void sl_workspace_free(SlWorkspace *workspace)
     g_free(workspace);
 }
 
-/* `origin` may be NULL. */
-static char *find_input(const char *name, const char *origin, const char *workspace_path)
+/* A file called "sample:a" or "@a" is stored with "./" before it. */
+static char *find_file(const SlPlaces *places, const char *name, const char *origin, bool is_input)
 {
     if (g_str_has_prefix(name, SL_SAMPLE_PREFIX))
         return g_strdup(name);
-    g_autofree char *absolute = g_canonicalize_filename(workspace_path, NULL);
-    g_autofree char *folder = g_path_get_dirname(absolute), *base = g_path_get_basename(name);
-    g_autofree char *relative =
-        g_path_is_absolute(name) ? g_strdup(name) : g_build_filename(folder, name, NULL);
-    g_autofree char *beside = g_build_filename(folder, base, NULL);
-    const char *places[] = {relative, origin, beside};
-    for (size_t i = 0; i < G_N_ELEMENTS(places); i++)
-        if (places[i] && g_file_test(places[i], G_FILE_TEST_EXISTS))
-            return g_strdup(places[i]);
-    return g_steal_pointer(&relative);
+    return sl_places_find(places, name + (g_str_has_prefix(name, "./") ? 2 : 0), origin, is_input);
+}
+
+static char *find_step_file(const char *name, const void *places)
+{
+    return find_file(places, name, NULL, false);
 }
 
 /* Cuts the word at its first `=`, and returns what follows. */
@@ -79,7 +78,7 @@ static const char *split_setting(char *word, GError **error)
     return equals + 1;
 }
 
-static bool read_input(SlWorkspace *workspace, char **words, const char *path, GError **error)
+static bool read_input(SlWorkspace *workspace, char **words, const SlPlaces *places, GError **error)
 {
     const char *name = "", *origin = NULL;
     SlOpenOptions options = {0};
@@ -104,7 +103,7 @@ static bool read_input(SlWorkspace *workspace, char **words, const char *path, G
                            value);
     }
     g_clear_pointer(&workspace->input, sl_location_unref);
-    g_autofree char *found = *name ? find_input(name, origin, path) : NULL;
+    g_autofree char *found = *name ? find_file(places, name, origin, true) : NULL;
     workspace->input = found ? sl_location_new(found, &options) : NULL;
     return true;
 }
@@ -129,21 +128,24 @@ static bool check_version(char **words, GError **error)
                    words[1]);
 }
 
-/* Reads the lines before the recipe and empties them, so that its lines keep their numbers. */
-static bool read_head(SlWorkspace *workspace, char **lines, const char *path, GError **error)
+/* Reads the lines before the recipe and blanks them, so that its lines keep their numbers. */
+static bool read_head(SlWorkspace *workspace, char *text, const SlPlaces *places, const char *path,
+                      GError **error)
 {
     bool has_version = false;
-    for (int i = 0; lines[i]; i++) {
-        g_auto(GStrv) words = NULL;
-        if (!*g_strstrip(lines[i]) || *lines[i] == '#')
+    for (int i = 0; *text; i++) {
+        char *start = text;
+        size_t length = strcspn(start, "\n");
+        text += length + (start[length] != '\0');
+        g_autofree char *line = g_strstrip(g_strndup(start, length));
+        if (!*line || *line == '#')
             continue;
-        bool is_read =
-            g_shell_parse_argv(lines[i], NULL, &words, NULL) ||
-            sl_fail(error, SL_ERROR_DATA, _("a quote is not closed, or the line ends in \\"));
+        g_auto(GStrv) words = NULL;
+        bool is_read = sl_split_words(line, &words, error);
         if (is_read && !has_version)
             is_read = has_version = check_version(words, error);
         else if (is_read && g_str_equal(words[0], "input"))
-            is_read = read_input(workspace, words + 1, path, error);
+            is_read = read_input(workspace, words + 1, places, error);
         else if (is_read && g_str_equal(words[0], "view"))
             is_read = read_view(workspace, words + 1, error);
         else if (is_read)
@@ -152,7 +154,7 @@ static bool read_head(SlWorkspace *workspace, char **lines, const char *path, GE
             g_prefix_error(error, _("%s, line %d: "), path, i + 1);
             return false;
         }
-        *lines[i] = '\0';
+        memset(start, ' ', length);
     }
     return workspace->input ||
            sl_fail(error, SL_ERROR_DATA, _("%s: the workspace names no input"), path);
@@ -161,11 +163,16 @@ static bool read_head(SlWorkspace *workspace, char **lines, const char *path, GE
 SlWorkspace *sl_workspace_parse(const char *text, const char *path, GError **error)
 {
     g_autoptr(SlWorkspace) workspace = g_new0(SlWorkspace, 1);
-    g_auto(GStrv) lines = g_strsplit(text, "\n", 0);
-    if (!read_head(workspace, lines, path, error))
+    if (!sl_check_memory((int64_t)strlen(text), 3, path, error))
         return NULL;
-    g_autofree char *rest = g_strjoinv("\n", lines);
-    workspace->recipe = sl_recipe_parse(rest, path, error);
+    const char *comment = strstr(text, PLACES_COMMENT);
+    const char *start = comment ? comment + strlen(PLACES_COMMENT) : "";
+    g_autofree char *key = g_strndup(start, strspn(start, G_CSET_DIGITS "abcdef"));
+    g_autoptr(SlPlaces) places = sl_places_load(path, key);
+    g_autofree char *rest = g_strdup(text);
+    if (!read_head(workspace, rest, places, path, error))
+        return NULL;
+    workspace->recipe = sl_recipe_parse_with(rest, path, find_step_file, places, error);
     if (!workspace->recipe)
         return NULL;
     SlView *view = &workspace->view;
@@ -182,11 +189,10 @@ SlWorkspace *sl_workspace_load(const char *path, GError **error)
     return text ? sl_workspace_parse(text, path, error) : NULL;
 }
 
-static void append_input(GString *text, const SlLocation *input, const char *path)
+static void append_input(GString *text, const SlLocation *input, SlPathRule rule, const void *data)
 {
     bool is_sample = g_str_has_prefix(input->name, SL_SAMPLE_PREFIX);
-    g_autofree char *origin = is_sample ? NULL : g_canonicalize_filename(input->name, NULL);
-    g_autofree char *relative = is_sample ? NULL : sl_path_from_file(origin, path);
+    g_autofree char *relative = is_sample ? NULL : rule(input->name, data);
     /* A file called "sample:a" must not come back as a sample. */
     g_autofree char *name = is_sample ? g_strdup(input->name)
                             : g_str_has_prefix(relative, SL_SAMPLE_PREFIX)
@@ -194,7 +200,6 @@ static void append_input(GString *text, const SlLocation *input, const char *pat
                                 : g_strdup(relative);
     const SlOpenOptions *options = &input->options;
     const char *settings[][2] = {{"path", name},
-                                 {"origin", origin},
                                  {"dataset", options->dataset},
                                  {"axes", options->axes},
                                  {"raw", options->raw}};
@@ -208,22 +213,41 @@ static void append_input(GString *text, const SlLocation *input, const char *pat
                                    sl_number_format(sizes[axis]).text);
 }
 
-char *sl_workspace_format(const SlWorkspace *workspace, const char *path)
+static char *format_with(const SlWorkspace *workspace, SlPathRule rule, const void *data)
 {
     GString *text = g_string_new(SL_WORKSPACE_SIGNATURE " " FORMAT_VERSION "\ninput");
-    append_input(text, workspace->input, path);
+    append_input(text, workspace->input, rule, data);
     g_string_append(text, "\nview");
     sl_view_append_words(text, &workspace->view, &workspace->viewport);
-    g_autofree char *recipe = sl_recipe_format(workspace->recipe, path);
+    g_autofree char *recipe = sl_recipe_format_with(workspace->recipe, rule, data);
     g_string_append_printf(text, "\n%s", recipe);
     return g_string_free(text, FALSE);
 }
 
+static char *make_absolute(const char *file, G_GNUC_UNUSED const void *data)
+{
+    return g_canonicalize_filename(file, NULL);
+}
+
+char *sl_workspace_format_private(const SlWorkspace *workspace)
+{
+    return format_with(workspace, make_absolute, NULL);
+}
+
+static char *add_place(const char *file, const void *places)
+{
+    return sl_places_add((SlPlaces *)places, file);
+}
+
 bool sl_workspace_save(const SlWorkspace *workspace, const char *path, GError **error)
 {
-    g_autofree char *text = sl_workspace_format(workspace, path);
+    g_autoptr(SlPlaces) places = sl_places_load(path, NULL);
+    g_autofree char *body = format_with(workspace, add_place, places), *key = NULL;
     /* It must never prove unreadable later, as it would with a line break in a file's name. */
-    g_autoptr(SlWorkspace) again = sl_workspace_parse(text, path, error);
-    g_autoptr(SlOutput) output = again ? sl_output_new(path, error) : NULL;
-    return output && sl_output_write_text(output, text, error) && sl_output_commit(output, error);
+    g_autoptr(SlWorkspace) again = sl_workspace_parse(body, path, error);
+    if (!again || !sl_places_save(places, &key, error))
+        return false;
+    g_autofree char *text =
+        key ? g_strconcat(g_strchomp(body), PLACES_COMMENT, key, "\n", NULL) : NULL;
+    return sl_save_text(path, text ? text : body, error);
 }

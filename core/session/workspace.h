@@ -30,11 +30,12 @@ typedef struct {
 void sl_workspace_free(SlWorkspace *workspace);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SlWorkspace, sl_workspace_free)
 
-/* Paths are relative to `path`. An input that is not there is sought where it was when the
- * workspace was saved, and then beside the workspace. */
+/* Paths are relative to `path`. A file that is not there is sought as places.h says. */
 SlWorkspace *sl_workspace_parse(const char *text, const char *path, GError **error);
 SlWorkspace *sl_workspace_load(const char *path, GError **error);
 
-/* The text of the workspace as it would be saved at `path`. */
-char *sl_workspace_format(const SlWorkspace *workspace, const char *path);
+/* The file holds no absolute path. */
 bool sl_workspace_save(const SlWorkspace *workspace, const char *path, GError **error);
+
+/* The text with absolute paths, for a copy that stays in the user's state folder. */
+char *sl_workspace_format_private(const SlWorkspace *workspace);

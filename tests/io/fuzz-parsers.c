@@ -62,7 +62,8 @@ static void fuzz_text(const uint8_t *data, size_t size)
     g_autoptr(GPtrArray) shards = g_ptr_array_new();
     g_ptr_array_add(shards, text);
     g_ptr_array_add(shards, text + strlen(text) / 2);
-    g_free(sl_tables_join(shards));
+    g_autoptr(SlOutput) nowhere = sl_output_new("/dev/null", NULL);
+    g_assert_true(sl_tables_join(shards, nowhere, NULL));
 }
 
 /* The first three bytes are the settings. */

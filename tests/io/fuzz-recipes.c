@@ -1,6 +1,6 @@
 /* Recipes, wherever they are kept, and the texts inside their parameters. */
 #include "core/engine/evaluate.h"
-#include "core/jobs/checkpoint.h"
+#include "core/export/checkpoint.h"
 #include "core/recipe/embedded-recipe.h"
 #include "core/recipe/recipe-file.h"
 #include "core/recipe/sweep.h"
@@ -160,7 +160,7 @@ static void try_workspace(const char *path)
     check_outcome(workspace != NULL, &error);
     if (!workspace)
         return;
-    g_autofree char *saved = sl_workspace_format(workspace, path);
+    g_autofree char *saved = sl_workspace_format_private(workspace);
     G_GNUC_UNUSED g_autoptr(SlWorkspace) again = sl_workspace_parse(saved, path, &error);
     g_assert_no_error(error);
     try_view(workspace);

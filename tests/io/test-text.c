@@ -58,9 +58,12 @@ static void test_encodings(void)
     static const char *const encodings[] = {"UTF-16", "UTF-16LE", "UTF-16BE", "UTF-32"};
     for (size_t i = 0; i < G_N_ELEMENTS(encodings); i++) {
         gsize size = 0;
-        g_autofree char *bytes = g_convert("angle \u00b0\r\n-60.5\r\n0\r\n12.25\r\n1200\r\n", -1,
-                                           encodings[i], "UTF-8", NULL, &size, NULL);
-        assert_angles(bytes, (int64_t)size, angles, G_N_ELEMENTS(angles));
+        g_autofree char *bytes =
+            g_convert("0\r\n12.25\r\n", -1, encodings[i], "UTF-8", NULL, &size, NULL);
+        g_autofree char *path = save_bytes("wide.txt", bytes, (int64_t)size);
+        g_autoptr(GError) error = NULL;
+        g_assert_null(sl_angles_read(path, &error));
+        assert_message(error, path, "save it as UTF-8");
     }
 }
 
@@ -84,6 +87,10 @@ static void test_bad_lists(void)
         {"angle\nabout 0\n1\n2\n", "line 2"},
         {"angle\n#DIV/0!\n1\n2\n", "line 2"},
         {"0\n#N/A\n2\n", "line 2"},
+        {"\xa0"
+         "0\n1\n2\n",
+         "line 1"},
+        {"0\xb0\n1\xb0\n", "line 2"},
         {"NaN\n1\n2\n", "line 1"},
         {"0\n1e999\n", "line 2"},
         {"0,5\n1,5\n2,5\n", "decimal marks or follow row numbers"},

@@ -87,7 +87,8 @@ static void tell_about(const SlCheckpoint *checkpoint, const char *heading, cons
     sl_cli_tell(heading, line);
 }
 
-static void tell_outcome(void *data, const SlCheckpoint *checkpoint, bool was_skipped)
+static void tell_outcome(void *data, G_GNUC_UNUSED const char *input,
+                         const SlCheckpoint *checkpoint, bool was_skipped)
 {
     sl_cli_progress_erase(data);
     if (checkpoint->error)
@@ -106,7 +107,8 @@ static bool run_batch(int argc, char **argv, SlBatchCounts *counts, GError **err
                      .progress = show_progress,
                      .finished = tell_outcome};
     if (!inputs || !parse_batch(&given, &batch, error) ||
-        !sl_cli_parse_workers(&given.engine, given.shard, &workers, error))
+        !sl_cli_parse_workers(&given.engine, given.shard, &workers, error) ||
+        !sl_shard_check(workers.shard, error))
         return false;
     g_autoptr(SlRecipe) recipe =
         sl_cli_build_recipe(given.recipe, inputs[0], SL_CHOICES(NULL), error);
@@ -119,6 +121,7 @@ static bool run_batch(int argc, char **argv, SlBatchCounts *counts, GError **err
     batch.data = &progress;
     batch.shard = workers.shard;
     batch.job.recipe = recipe;
+    batch.job.recipe_file = given.recipe;
     batch.job.view.content.step = sl_recipe_length(recipe) - 1;
     sl_interrupt_catch();
     bool is_complete = sl_batch_run(pool, &batch, counts, error);

@@ -1,7 +1,6 @@
 /* `run`: turns words and flags into one export. */
 #include "core/data/number.h"
 #include "core/export/estimate.h"
-#include "core/io/common/file.h"
 #include "core/io/text/csv.h"
 #include "core/jobs/volume-shard.h"
 #include "ui/cli/commands.h"
@@ -72,21 +71,6 @@ static bool parse_slices(const char *text, SlSpan *slices, GError **error)
            sl_fail(error, SL_ERROR_USAGE, _("--slices: %s is empty, as B is left out"), text);
 }
 
-/* One output would silently replace the other, or the recipe with what holds none. */
-static bool check_distinct_outputs(const Flags *given, GError **error)
-{
-    const char *paths[] = {given->image, given->table, given->report, given->saved_recipe};
-    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (size_t i = 0; i < G_N_ELEMENTS(paths); i++)
-        if (paths[i] && !g_hash_table_add(seen, g_canonicalize_filename(paths[i], NULL)))
-            return sl_fail(error, SL_ERROR_USAGE, _("%s: named for two outputs"), paths[i]);
-    bool loses_recipe =
-        given->recipe && ((given->table && sl_is_same_file(given->table, given->recipe)) ||
-                          (given->report && sl_is_same_file(given->report, given->recipe)));
-    return !loses_recipe || sl_fail(error, SL_ERROR_USAGE,
-                                    _("%s: this is the input; choose another name"), given->recipe);
-}
-
 /* Fills in all but the input and the recipe. */
 static bool parse_job(const Flags *given, SlExport *job, GPtrArray *notes, GError **error)
 {
@@ -94,8 +78,8 @@ static bool parse_job(const Flags *given, SlExport *job, GPtrArray *notes, GErro
     job->table_path = given->table;
     job->report_path = given->report;
     job->recipe_path = given->saved_recipe;
-    return check_distinct_outputs(given, error) &&
-           (!given->slices || parse_slices(given->slices, &job->slices, error)) &&
+    job->recipe_file = given->recipe;
+    return (!given->slices || parse_slices(given->slices, &job->slices, error)) &&
            (!given->dtype || sl_cli_parse_dtype(given->dtype, &job->dtype, error)) &&
            sl_cli_parse_picture(&given->picture, job, notes, error);
 }
@@ -134,8 +118,9 @@ static void print_findings(const SlExport *job, const GPtrArray *findings)
             print_values(sl_recipe_step(job->recipe, (int)i), findings->pdata[i]);
 }
 
-static void tell_share(SlShard shard, const SlShardOutcome *outcome)
+static void tell_share(const SlShardOutcome *outcome)
 {
+    SlShard shard = outcome->shard;
     g_autofree char *subject =
         g_strdup_printf(_("shard %lld/%lld"), (long long)shard.index, (long long)shard.count);
     g_autofree char *own =
@@ -245,7 +230,7 @@ static bool run(int argc, char **argv, GError **error)
     if (findings)
         print_findings(&job, findings);
     if (given.shard && !given.dry_run)
-        tell_share(workers.shard, &outcome);
+        tell_share(&outcome);
     return true;
 }
 

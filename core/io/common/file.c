@@ -1,8 +1,11 @@
 #include "core/io/common/file.h"
 
+#include "core/data/list.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -11,16 +14,11 @@ static bool fail_with_errno(const SlFile *file, GError **error)
     return sl_fail(error, SL_ERROR_IO, _("%s: cannot be read: %s"), file->path, g_strerror(errno));
 }
 
-static uint64_t fingerprint_of(const struct stat *status)
-{
-    uint64_t modified_ns = (uint64_t)status->st_mtim.tv_sec * 1000000000U + status->st_mtim.tv_nsec;
-    return (modified_ns * 0x9e3779b97f4a7c15U + (uint64_t)status->st_size) * 2 + 1;
-}
-
 SlFile *sl_file_open(const char *path, GError **error)
 {
     g_autoptr(SlFile) file = g_atomic_rc_box_new0(SlFile);
     file->path = g_strdup(path);
+    sl_note_read(path);
     file->descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK); /* a pipe must not block */
     struct stat status;
     if (file->descriptor < 0 || fstat(file->descriptor, &status) != 0) {
@@ -32,7 +30,7 @@ SlFile *sl_file_open(const char *path, GError **error)
         return NULL;
     }
     file->size = status.st_size;
-    file->fingerprint = fingerprint_of(&status);
+    file->fingerprint = sl_status_fingerprint(&status);
     file->inode = status.st_ino;
     return g_steal_pointer(&file);
 }
@@ -83,20 +81,35 @@ bool sl_file_check_unchanged(const SlFile *file, GError **error)
     struct stat status;
     bool exists = stat(file->path, &status) == 0;
     return (exists && status.st_ino == file->inode &&
-            fingerprint_of(&status) == file->fingerprint) ||
+            sl_status_fingerprint(&status) == file->fingerprint) ||
            fail_changed(file->path, exists, error);
-}
-
-uint64_t sl_path_fingerprint(const char *path)
-{
-    struct stat status;
-    return stat(path, &status) == 0 ? fingerprint_of(&status) : 0;
 }
 
 bool sl_path_check_unchanged(const char *path, uint64_t fingerprint, GError **error)
 {
     uint64_t found = sl_path_fingerprint(path);
     return (found != 0 && found == fingerprint) || fail_changed(path, found != 0, error);
+}
+
+bool sl_path_is_taken(const char *path)
+{
+    struct stat status;
+    return lstat(path, &status) == 0;
+}
+
+char *sl_path_resolve(const char *path)
+{
+    char *real = realpath(path, NULL);
+    char *resolved = g_strdup(real ? real : path);
+    free(real);
+    return resolved;
+}
+
+bool sl_make_folder(const char *path, GError **error)
+{
+    return g_mkdir_with_parents(path, 0777) == 0 ||
+           sl_fail(error, SL_ERROR_IO, _("%s: the folder cannot be made: %s"), path,
+                   g_strerror(errno));
 }
 
 bool sl_is_same_file(const char *first, const char *second)
@@ -118,6 +131,7 @@ GPtrArray *sl_folder_list(const char *folder, GError **error)
         sl_fail(error, SL_ERROR_IO, _("%s: cannot be read: %s"), folder, g_strerror(errno));
         return NULL;
     }
+    sl_note_read(folder);
     GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
     for (const struct dirent *entry; (entry = readdir(listing));)
         if (entry->d_name[0] != '.')
@@ -132,11 +146,23 @@ bool sl_fail_truncated(const char *path, GError **error)
     return sl_fail(error, SL_ERROR_DATA, _("%s: the file is truncated"), path);
 }
 
+static bool fail_memory(int64_t count, size_t size, const char *subject, GError **error)
+{
+    return sl_fail(error, SL_ERROR_MEMORY, _("%s: not enough memory for %.0f MB"), subject,
+                   (double)count * (double)size / 1e6);
+}
+
 void *sl_try_allocate(int64_t count, size_t size, const char *subject, GError **error)
 {
     void *block = g_try_malloc_n(MAX(count, 1), size);
     if (!block)
-        sl_fail(error, SL_ERROR_MEMORY, _("%s: not enough memory for %.0f MB"), subject,
-                (double)count * (double)size / 1e6);
+        fail_memory(count, size, subject, error);
     return block;
+}
+
+bool sl_check_memory(int64_t count, size_t size, const char *subject, GError **error)
+{
+    g_autofree void *trial = NULL;
+    return sl_allocate(&trial, count, size, false) == SL_OK ||
+           fail_memory(count, size, subject, error);
 }

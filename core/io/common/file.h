@@ -1,7 +1,7 @@
 /* Reading bytes from an input file, with failures as messages that name it. */
 #pragma once
 
-#include "core/data/base.h"
+#include "core/data/file-set.h"
 
 typedef struct {
     char *path;
@@ -22,9 +22,17 @@ bool sl_file_read(const SlFile *file, int64_t offset, void *bytes, int64_t size,
 /* Fails if the file has been written, replaced or removed since it was opened. */
 bool sl_file_check_unchanged(const SlFile *file, GError **error);
 
-/* A hash of the size and the time of last change, for files that are not held open; 0 if absent. */
-uint64_t sl_path_fingerprint(const char *path);
+/* The same for a file that is not held open. */
 bool sl_path_check_unchanged(const char *path, uint64_t fingerprint, GError **error);
+
+/* True for anything of that name, a broken link too. */
+bool sl_path_is_taken(const char *path);
+
+/* The absolute path with links followed. That of an absent file stays as it is. */
+char *sl_path_resolve(const char *path);
+
+/* Makes the folder and its parents. */
+bool sl_make_folder(const char *path, GError **error);
 
 /* True if both exist and are one file, by whatever names or links. */
 bool sl_is_same_file(const char *first, const char *second);
@@ -36,3 +44,7 @@ bool sl_fail_truncated(const char *path, GError **error);
 
 /* For image-sized blocks: NULL with a message that starts with `subject` if memory is short. */
 void *sl_try_allocate(int64_t count, size_t size, const char *subject, GError **error);
+
+/* The same test without keeping the block. It goes before a call of GLib, which aborts when memory
+ * is short, on anything whose size the data decides. */
+bool sl_check_memory(int64_t count, size_t size, const char *subject, GError **error);

@@ -23,12 +23,6 @@ void sl_source_set_appearance(SlSource *source, bool is_color)
     }
 }
 
-void sl_source_add_files(SlSource *source, const GPtrArray *paths)
-{
-    for (guint i = 0; paths && i < paths->len; i++)
-        g_ptr_array_add(source->files, g_strdup(paths->pdata[i]));
-}
-
 void sl_source_take_after(SlSource *source, const SlSource *model)
 {
     const SlImageInfo *info = &model->info;
@@ -38,7 +32,6 @@ void sl_source_take_after(SlSource *source, const SlSource *model)
     source->info.pixel_size = info->pixel_size;
     source->info.black = info->black;
     source->info.white = info->white;
-    sl_source_add_files(source, model->files);
     for (guint i = 0; i < model->warnings->len; i++)
         sl_source_warn(source, "%s", (const char *)model->warnings->pdata[i]);
 }

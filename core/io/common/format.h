@@ -13,7 +13,9 @@ typedef struct {
     char *(*read_embedded_text)(const SlFile *file, GError **error);
     bool applies_axes; /* the reader follows options->axes itself */
     bool has_datasets; /* and options->dataset */
-    bool needs_path;   /* so it cannot read an unpacked copy */
+    bool
+        is_self_contained; /* it never reads a second file, so listing its files needs no opening */
+    bool needs_path;       /* so it cannot read an unpacked copy */
 } SlFormat;
 
 extern const SlFormat sl_dicom_format;
@@ -35,10 +37,7 @@ bool sl_file_has_bytes(const SlFile *file, int64_t offset, const char *bytes, in
 /* Sets is_color, and the display range and kind that follow from it and the source's dtype. */
 void sl_source_set_appearance(SlSource *source, bool is_color);
 
-/* `paths` may be NULL. */
-void sl_source_add_files(SlSource *source, const GPtrArray *paths);
-
-/* Copies what describes the values: type, appearance, pixel size, files and warnings. */
+/* Copies what describes the values: type, appearance, pixel size and warnings. */
 void sl_source_take_after(SlSource *source, const SlSource *model);
 
 /* The length of a unit such as "mm" or "micron" in micrometres; 0 if it is none. */

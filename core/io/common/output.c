@@ -1,12 +1,15 @@
 #include "core/io/common/output.h"
 
+#include "core/io/common/file.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <glib/gstdio.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+#define MAX_LINKS 40 /* as Linux follows */
 
 struct SlOutput {
     char *path;
@@ -31,11 +34,21 @@ static char *own_prefix(void)
     return g_strdup_printf(".slicelens-%08x-", g_str_hash(machine));
 }
 
-/* Removes what killed processes of this machine left. A run of outputs looks only once. */
+static bool is_first_visit(const char *folder)
+{
+    static GMutex lock;
+    static GHashTable *visited;
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    if (!visited)
+        visited = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    return g_hash_table_add(visited, g_strdup(folder));
+}
+
+/* Removes what killed processes of this machine left. A listing for every output would take time
+ * with the square of their number, so each folder is listed once. */
 static void remove_leftovers(const char *folder, const char *prefix)
 {
-    static atomic_uint last_folder;
-    if (atomic_exchange(&last_folder, g_str_hash(folder)) == g_str_hash(folder))
+    if (!is_first_visit(folder))
         return;
     g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
     for (const char *name; listing && (name = g_dir_read_name(listing));) {
@@ -48,14 +61,37 @@ static void remove_leftovers(const char *folder, const char *prefix)
     }
 }
 
+/* Also where the last link leads to a file that does not exist yet. */
+static char *follow_links(const char *path)
+{
+    g_autofree char *end = g_strdup(path);
+    for (int hops = 0;; hops++) {
+        g_autofree char *parent = g_path_get_dirname(end), *name = g_path_get_basename(end);
+        g_autofree char *folder = sl_path_resolve(parent);
+        g_autofree char *link = g_file_read_link(end, NULL);
+        if (!link || hops == MAX_LINKS)
+            return g_str_has_suffix(end, G_DIR_SEPARATOR_S) ? g_steal_pointer(&end)
+                                                            : g_build_filename(folder, name, NULL);
+        g_free(end);
+        end = g_path_is_absolute(link) ? g_strdup(link) : g_build_filename(folder, link, NULL);
+    }
+}
+
+char *sl_output_identity(const char *path)
+{
+    GStatBuf status;
+    if (g_stat(path, &status) != 0)
+        return follow_links(path);
+    return S_ISREG(status.st_mode) ? g_strdup_printf("%llx:%llx", (unsigned long long)status.st_dev,
+                                                     (unsigned long long)status.st_ino)
+                                   : g_canonicalize_filename(path, NULL);
+}
+
 static bool create_temporary(SlOutput *output, const GStatBuf *existing)
 {
     if (existing && g_access(output->path, W_OK) != 0)
         return false;
-    char *resolved = realpath(output->path, NULL);
-    output->target = g_strdup(resolved ? resolved : output->path);
-    free(resolved);
-
+    output->target = follow_links(output->path);
     g_autofree char *folder = g_path_get_dirname(output->target);
     g_autofree char *prefix = own_prefix();
     remove_leftovers(folder, prefix);
@@ -157,4 +193,10 @@ bool sl_output_commit(SlOutput *output, GError **error)
         return fail_with_errno(output, error);
     output->is_committed = true;
     return true;
+}
+
+bool sl_save_text(const char *path, const char *text, GError **error)
+{
+    g_autoptr(SlOutput) output = sl_output_new(path, error);
+    return output && sl_output_write_text(output, text, error) && sl_output_commit(output, error);
 }

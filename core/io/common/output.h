@@ -22,3 +22,9 @@ bool sl_output_write_text(SlOutput *output, const char *text, GError **error);
 /* Ends the writing and gives up the descriptor. The file appears only when it is committed. */
 bool sl_output_close(SlOutput *output, GError **error);
 bool sl_output_commit(SlOutput *output, GError **error);
+
+/* Writes and commits a whole file. */
+bool sl_save_text(const char *path, const char *text, GError **error);
+
+/* Equal for paths that reach one file, through any kind of link, whether or not it exists yet. */
+char *sl_output_identity(const char *path);

@@ -222,4 +222,4 @@ static SlSource *open_edf(const SlFile *file, G_GNUC_UNUSED const SlOpenOptions 
     return g_steal_pointer(&source);
 }
 
-const SlFormat sl_edf_format = {.recognizes = is_edf, .open = open_edf};
+const SlFormat sl_edf_format = {.recognizes = is_edf, .open = open_edf, .is_self_contained = true};

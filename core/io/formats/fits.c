@@ -214,5 +214,8 @@ static bool is_fits(const SlFile *file)
     return sl_file_has_bytes(file, 0, "SIMPLE  =", 9);
 }
 
-const SlFormat sl_fits_format = {
-    .recognizes = is_fits, .open = open_fits, .applies_axes = true, .has_datasets = true};
+const SlFormat sl_fits_format = {.recognizes = is_fits,
+                                 .open = open_fits,
+                                 .applies_axes = true,
+                                 .has_datasets = true,
+                                 .is_self_contained = true};

@@ -1,6 +1,7 @@
 #include "core/io/formats/formats.h"
 
 #include "core/io/common/gzip.h"
+#include "core/io/text/text.h"
 
 /* A DICOM file may start as a TIFF does. The weakest signatures come last. */
 static const SlFormat *const formats[] = {
@@ -38,7 +39,9 @@ SlFile *sl_format_open_content(const char *path, GError **error)
 
 const SlFormat *sl_format_find(const char *path)
 {
+    SlFileSet *recording = sl_file_set_record(NULL);
     g_autoptr(SlFile) file = open_content(path, true, NULL);
+    sl_file_set_record(recording);
     return file ? find_format(file, NULL) : NULL;
 }
 
@@ -86,5 +89,5 @@ char *sl_embedded_text_read(const char *path, GError **error)
         g_propagate_error(error, g_steal_pointer(&failure));
     else if (!text)
         sl_fail(error, SL_ERROR_DATA, _("%s: this image carries no recipe"), path);
-    return text ? g_utf8_make_valid(text, -1) : NULL;
+    return text ? sl_text_make_valid(text, (int64_t)strlen(text), path, error) : NULL;
 }

@@ -9,7 +9,7 @@ SlSource *sl_format_open(const char *path, GError **error);
 /* Clears the options that the reader has applied. */
 SlSource *sl_format_open_with(const char *path, SlOpenOptions *options, GError **error);
 
-/* NULL if the file is no image. */
+/* NULL if the file is no image. The glance does not count as reading it. */
 const SlFormat *sl_format_find(const char *path);
 
 /* Opens a file, unpacked if it is gzipped. */

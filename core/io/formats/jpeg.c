@@ -160,4 +160,5 @@ static bool is_jpeg(const SlFile *file)
     return sl_file_has_bytes(file, 0, "\xff\xd8\xff", 3);
 }
 
-const SlFormat sl_jpeg_format = {.recognizes = is_jpeg, .open = open_jpeg};
+const SlFormat sl_jpeg_format = {
+    .recognizes = is_jpeg, .open = open_jpeg, .is_self_contained = true};

@@ -127,7 +127,8 @@ static bool is_npy(const SlFile *file)
     return sl_file_has_bytes(file, 0, MAGIC, MAGIC_SIZE);
 }
 
-const SlFormat sl_npy_format = {.recognizes = is_npy, .open = open_npy, .applies_axes = true};
+const SlFormat sl_npy_format = {
+    .recognizes = is_npy, .open = open_npy, .applies_axes = true, .is_self_contained = true};
 
 static bool write_header(SlSink *sink, GError **error)
 {

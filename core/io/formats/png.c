@@ -267,5 +267,7 @@ static bool write_values(SlSink *sink, G_GNUC_UNUSED int64_t index, const void *
 
 const SlSinkClass sl_png_sink = {.begin = begin_values, .write_slice = write_values};
 
-const SlFormat sl_png_format = {
-    .recognizes = is_png, .open = open_png, .read_embedded_text = read_embedded_text};
+const SlFormat sl_png_format = {.recognizes = is_png,
+                                .open = open_png,
+                                .read_embedded_text = read_embedded_text,
+                                .is_self_contained = true};

@@ -57,6 +57,17 @@ static void free_stack(void *data)
     g_free(stack);
 }
 
+/* Each frame in HDF5 may link to files of its own. */
+static void note_files(const GPtrArray *paths, const SlSource *first)
+{
+    bool may_link = g_str_equal(first->class->format, "hdf5");
+    for (guint i = 1; i < paths->len; i++) {
+        sl_note_read(paths->pdata[i]);
+        G_GNUC_UNUSED g_autoptr(SlSource) frame =
+            may_link ? sl_format_open(paths->pdata[i], NULL) : NULL;
+    }
+}
+
 SlSource *sl_stack_open(const char *format, const char *name, GPtrArray *paths, GError **error)
 {
     g_autoptr(SlSource) first = sl_format_open(paths->pdata[0], error);
@@ -80,7 +91,7 @@ SlSource *sl_stack_open(const char *format, const char *name, GPtrArray *paths, 
         stack->fingerprints[i] = sl_path_fingerprint(paths->pdata[i]);
     g_autoptr(SlSource) source = sl_source_new(&stack->class, name, stack);
     sl_source_take_after(source, first);
-    sl_source_add_files(source, paths);
+    note_files(paths, first);
     *(shape.z > 1 ? &shape.t : &shape.z) = paths->len;
     source->info.shape = shape;
     return sl_shape_check(shape, name, error) ? g_steal_pointer(&source) : NULL;

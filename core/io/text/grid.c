@@ -9,7 +9,7 @@
 
 /* "1.5x", "about 1.5", "NaN" or "#DIV/0!": more likely a faulty number than a name. */
 #define FAULTY_NUMBER                                                                              \
-    "^(\\+|-|\u2212|[(~<>=])?(\\.?\\d|(?i:nan|inf|infinity|n/?a)$)|^#|^\\S+ -?[\\d.,]*\\d$"
+    "^(\\+|-|\u2212|\ufffd|[(~<>=])?(\\.?\\d|(?i:nan|inf|infinity|n/?a)$)|^#|^\\S+ -?[\\d.,]*\\d$"
 
 #define UNIT                                                                                       \
     "^([[(].*|-+|%|\u00b0|px|pixels?|(n|u|\u00b5|m|c)m|deg(rees?)?|rad(ians?)?|a\\.?u\\.?)$"
@@ -24,10 +24,7 @@ static int count_numbers(const SlLine *line)
 
 static const char *cell_at(const SlLine *line, int column)
 {
-    for (int i = 0; i < column; i++)
-        if (!line->cells[i])
-            return "";
-    return line->cells[column] ? line->cells[column] : "";
+    return column < line->length ? line->cells[column] : "";
 }
 
 /* A column of remarks or names has a heading, words beside numbers, and no number of its own. */
@@ -50,9 +47,9 @@ static bool is_text_column(const SlLines *lines, const bool *has_numbers, int co
 
 static void remove_cell(SlLine *line, int column)
 {
-    int length = (int)g_strv_length(line->cells);
-    if (column >= length)
+    if (column >= line->length)
         return;
+    int length = line->length--;
     g_free(line->cells[column]);
     memmove(line->cells + column, line->cells + column + 1, (length - column) * sizeof(char *));
 }
@@ -61,13 +58,12 @@ static void remove_text_columns(const SlLines *lines)
 {
     guint count = lines->lines->len;
     g_autofree bool *has_numbers = g_new0(bool, count + 1);
-    int columns = 0;
+    int widest[2] = {0}; /* of the lines without numbers, and with */
     for (guint i = 0; i < count; i++) {
         has_numbers[i] = count_numbers(sl_line_at(lines, i)) > 0;
-        if (!has_numbers[i])
-            columns = MAX(columns, (int)g_strv_length(sl_line_at(lines, i)->cells));
+        widest[has_numbers[i]] = MAX(widest[has_numbers[i]], sl_line_at(lines, i)->length);
     }
-    for (int column = columns - 1; column >= 0; column--)
+    for (int column = MIN(widest[0], widest[1]) - 1; column >= 0; column--)
         if (is_text_column(lines, has_numbers, column))
             for (guint i = 0; i < count; i++)
                 remove_cell(sl_line_at(lines, i), column);
@@ -114,7 +110,7 @@ typedef struct {
 
 static bool is_header(const SlLines *lines, const SlLine *line, const Grid *grid)
 {
-    int length = (int)g_strv_length(line->cells);
+    int length = line->length;
     if (length < grid->margin + grid->columns ||
         (lines->separator == ' ' && length > grid->columns))
         return false;
@@ -143,7 +139,7 @@ static GStrv find_names(const SlLines *lines, const Grid *grid)
 
 static bool parse_row(const SlLine *line, const Grid *grid, SlTable *table, GError **error)
 {
-    int length = (int)g_strv_length(line->cells);
+    int length = line->length;
     if (sl_line_count_filled(line) > grid->columns || length < grid->margin + grid->columns)
         return sl_fail(error, SL_ERROR_DATA,
                        ngettext("expected %d number, as in the first row, but found \"%s\"",

@@ -1,11 +1,17 @@
 #include "core/io/text/lines.h"
 
+#include "core/io/common/file.h"
 #include "core/io/common/pattern.h"
 
 #include <string.h>
 
 #define ONE_COLUMN '\n'         /* as a separator: it is in no line */
 #define FULL_WIDTH_SHIFT 0xfee0 /* from ASCII to its East Asian forms */
+
+/* Upper bounds on what parsing holds, with the allocator's overhead and arrays that double. */
+#define BYTES_PER_LINE 160
+#define BYTES_PER_CELL 96
+#define BYTES_PER_LETTER 12
 
 static void clear_line(void *data)
 {
@@ -47,7 +53,7 @@ static GArray *split_lines(const char *text)
         g_autofree char *line = plain_line(strsep(&rest, "\n"));
         const char *start = line + strspn(line, " \t,;|\"");
         if (*start && !strchr("%`", *start) && !g_str_has_prefix(start, "//"))
-            g_array_append_vals(lines, &(SlLine){number, g_steal_pointer(&line), NULL}, 1);
+            g_array_append_vals(lines, &(SlLine){number, g_steal_pointer(&line), NULL, 0}, 1);
     }
     return lines;
 }
@@ -170,14 +176,32 @@ static bool choose_separator(SlLines *lines, const char *subject, bool wants_lis
     return true;
 }
 
+static int64_t estimate_bytes(const char *text)
+{
+    int64_t bytes = 0;
+    for (const char *at = text; *at; at++) {
+        bool ends_line = *at == '\n' && at > text && at[-1] != '\n';
+        bool ends_cell =
+            strchr(",;|\t", *at) || (*at == ' ' && at[1] != ' ') || (*at & 0xc0) == 0xc0;
+        bytes += BYTES_PER_LETTER + (ends_line ? BYTES_PER_LINE : 0) +
+                 (ends_line || ends_cell ? BYTES_PER_CELL : 0);
+    }
+    return bytes;
+}
+
 bool sl_lines_split(const char *text, const char *subject, bool wants_list, SlLines *lines,
                     GError **error)
 {
+    if (!sl_check_memory(estimate_bytes(text), 1, subject, error))
+        return false;
     lines->lines = split_lines(text);
     if (!choose_separator(lines, subject, wants_list, error))
         return false;
-    for (guint i = 0; i < lines->lines->len; i++)
-        sl_line_at(lines, i)->cells = split_cells(sl_line_at(lines, i)->text, lines->separator);
+    for (guint i = 0; i < lines->lines->len; i++) {
+        SlLine *line = sl_line_at(lines, i);
+        line->cells = split_cells(line->text, lines->separator);
+        line->length = (int)g_strv_length(line->cells);
+    }
     return true;
 }
 

@@ -7,6 +7,7 @@ typedef struct {
     int number; /* from 1 */
     char *text;
     GStrv cells;
+    int length; /* of `cells` */
 } SlLine;
 
 typedef struct {

@@ -1,4 +1,3 @@
-/* Text files in whatever encoding they were saved. */
 #include "core/io/text/text.h"
 
 #include "core/io/common/file.h"
@@ -9,24 +8,8 @@
 #define BYTE_ORDER_MARK "\ufeff"
 #define DOS_END_OF_FILE '\x1a'
 
-static bool starts_with(const char *bytes, int64_t size, const char *mark, int64_t mark_size)
-{
-    return size >= mark_size && memcmp(bytes, mark, mark_size) == 0;
-}
-
-/* By the byte-order mark. Without one, UTF-16 shows in the zero half of its first letter. */
-static const char *guess_encoding(const char *bytes, int64_t size)
-{
-    if (starts_with(bytes, size, "\xff\xfe\0\0", 4))
-        return "UTF-32LE";
-    if (starts_with(bytes, size, "\0\0\xfe\xff", 4))
-        return "UTF-32BE";
-    if (starts_with(bytes, size, "\xff\xfe", 2) || (size >= 2 && bytes[0] && !bytes[1]))
-        return "UTF-16LE";
-    if (starts_with(bytes, size, "\xfe\xff", 2) || (size >= 2 && !bytes[0] && bytes[1]))
-        return "UTF-16BE";
-    return g_utf8_validate(bytes, size, NULL) ? "UTF-8" : "WINDOWS-1252";
-}
+/* A stray byte becomes three, in a string that doubles as it grows and is copied meanwhile. */
+#define REPAIR_BYTES_PER_BYTE 9
 
 /* In place. Marks also turn up inside a text, where files were joined. */
 static void tidy(char *text)
@@ -56,13 +39,19 @@ char *sl_text_read(const char *path, GError **error)
     g_autofree char *bytes = sl_try_allocate(file->size, 1, path, error);
     if (!bytes || !sl_file_read(file, 0, bytes, file->size, error))
         return NULL;
-    gsize length = 0;
-    g_autofree char *text = g_convert(bytes, file->size, "UTF-8", guess_encoding(bytes, file->size),
-                                      NULL, &length, NULL);
-    if (!text || strlen(text) != length) {
-        sl_fail(error, SL_ERROR_DATA, _("%s: not a text file"), path);
+    if (memchr(bytes, '\0', (size_t)file->size)) {
+        sl_fail(error, SL_ERROR_DATA, _("%s: not a text file; save it as UTF-8"), path);
         return NULL;
     }
-    tidy(text);
-    return g_steal_pointer(&text);
+    char *text = sl_text_make_valid(bytes, file->size, path, error);
+    if (text)
+        tidy(text);
+    return text;
+}
+
+char *sl_text_make_valid(const char *bytes, int64_t size, const char *subject, GError **error)
+{
+    size_t growth = g_utf8_validate(bytes, size, NULL) ? 1 : REPAIR_BYTES_PER_BYTE;
+    return sl_check_memory(size + 1, growth, subject, error) ? g_utf8_make_valid(bytes, size)
+                                                             : NULL;
 }

@@ -3,8 +3,11 @@
 
 #include "core/data/table.h"
 
-/* The file as UTF-8 with \n line ends and no byte-order mark, however it was saved. */
+/* A UTF-8 file with \n line ends and no byte-order mark. A stray byte becomes U+FFFD. */
 char *sl_text_read(const char *path, GError **error);
+
+/* As g_utf8_make_valid(), but it fails if memory is short. */
+char *sl_text_make_valid(const char *bytes, int64_t size, const char *subject, GError **error);
 
 /* A grid of numbers, with or without a header. Messages start with `subject` and give the line. */
 SlTable *sl_table_parse(const char *text, const char *subject, GError **error);

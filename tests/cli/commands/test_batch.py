@@ -164,6 +164,7 @@ def test_shards_at_once_fill_one_summary(cli):
         ("SLURM_PROCID=2 SLURM_NTASKS=3", "3 6"),
         ("*ID=1 *MIN=1 *MAX=3 *COUNT=3 SLURM_PROCID=0 SLURM_NTASKS=2 SLURM_JOB_NODELIST=n", "1 4"),
         ("*ID=20 *MIN=0 *MAX=20 *STEP=10 *COUNT=3", "3 6"),
+        ("*ID=2 *MIN=0 *MAX=4 *STEP=1 *COUNT=3", "2 5"),
         ("*ID=1 *COUNT=2 SLURM_PROCID=1 SLURM_STEP_NUM_TASKS=2", "4"),
     ],
 )
@@ -202,16 +203,22 @@ def test_a_stopped_batch_continues(cli, number):
         np.testing.assert_array_equal(tifffile.imread(cli.place(f"out/{n}.tif")), expected)
 
 
-def test_a_receipt_of_version_1_is_read(cli):
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_stored_checkpoint_is_read(cli, version):
     cli.succeed(f"{BATCH} {cli.save('a.npy', dots(1))}")
-    (receipt,) = cli.folder.glob("out/.slicelens/receipts/*")
-    digests = [
-        line for line in receipt.read_text().split() if line.startswith(("settings=", "content="))
-    ]
-    kept = (Path(__file__).parent / "receipts/version-1").read_text()
-    receipt.write_text(kept + "\n".join(digests))
-    os.truncate(cli.place("out/a.tif"), 0)
-    os.utime(cli.place("out/a.tif"), ns=(0, 0))
+    (checkpoint,) = cli.folder.glob("out/.slicelens/receipts/*")
+    lines = checkpoint.read_text().split()
+    digests = [line for line in lines if line.startswith(("settings=", "content="))]
+    kept = (Path(__file__).parent / f"checkpoints/version-{version}").read_text()
+    checkpoint.write_text(kept + "\n".join(digests))
+    for name in ("out/a.tif", "out/a.png"):
+        cli.write(name, "")
+        os.utime(cli.place(name), ns=(0, 0))
     assert "1 skipped" in cli.succeed(f"{BATCH} a.npy").stdout
     assert column(cli, "label.count") == ["12"]
     assert column(cli, "warnings") == ["one; and | two"]
+    for name in ("out/a.csv", "out/a.json"):
+        cli.place(name).unlink()
+    cli.succeed(f"{BATCH} a.npy --force")
+    assert column(cli, "output") == ["a.tif"]
+    assert cli.place("out/a.png").exists() == (version == 1)

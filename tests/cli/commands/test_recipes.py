@@ -75,11 +75,11 @@ def test_paths_are_relative_to_the_recipe_and_move_with_it(cli):
     "content",
     [
         BLUR.replace("\n", "\r\n").encode("utf-8-sig"),
-        BLUR.replace("\n", "\r\n").encode("utf-16"),
+        f"# Größe\n{BLUR}".encode("cp1252"),
         BLUR.rstrip().encode(),
         b"# it's a blur\n\nslicelens-recipe 1  \n\n\tgaussian   sigma='1.5'  # don't change\n",
     ],
-    ids=["crlf-bom", "utf-16", "no-last-newline", "comments"],
+    ids=["crlf-bom", "stray-bytes", "no-last-newline", "comments"],
 )
 def test_a_recipe_as_editors_save_it(cli, content):
     cli.place("blur.recipe").write_bytes(content)

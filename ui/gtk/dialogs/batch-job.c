@@ -36,9 +36,10 @@ static char *describe(const SlCheckpoint *checkpoint, bool was_skipped)
                                          : g_strdup(_("Done"));
 }
 
-static void note_outcome(void *data, const SlCheckpoint *checkpoint, bool was_skipped)
+static void note_outcome(void *data, const char *input, const SlCheckpoint *checkpoint,
+                         bool was_skipped)
 {
-    SlBatchOutcome outcome = {g_strdup(checkpoint->input), describe(checkpoint, was_skipped),
+    SlBatchOutcome outcome = {g_strdup(input), describe(checkpoint, was_skipped),
                               checkpoint->error != NULL};
     g_async_queue_push(((SlBatchJob *)data)->outcomes, g_memdup2(&outcome, sizeof outcome));
 }
@@ -67,6 +68,7 @@ SlBatchJob *sl_batch_job_start(const SlBatch *batch, const SlEngineOptions *opti
     job->batch.folder = job->folder->name;
     job->batch.open = job->folder->options;
     job->batch.job.recipe = sl_recipe_ref(batch->job.recipe);
+    job->batch.hides_folder = true;
     job->batch.is_cancelled = is_cancelled;
     job->batch.progress = note_progress;
     job->batch.finished = note_outcome;

@@ -1,7 +1,7 @@
 /* The document's way out to files. */
-#include "core/io/common/file.h"
 #include "core/io/common/output.h"
 #include "core/io/text/csv.h"
+#include "core/recipe/reads.h"
 #include "core/recipe/recipe-file.h"
 #include "ui/gtk/document/document-private.h"
 
@@ -14,8 +14,8 @@ void sl_document_tell_saved(SlDocument *self, const char *path)
 
 bool sl_document_may_write(SlDocument *self, const char *path, GError **error)
 {
-    return !self->input || !sl_is_same_file(path, self->input->name) ||
-           sl_fail(error, SL_ERROR_USAGE, _("%s: this is the input; choose another name"), path);
+    g_autoptr(SlFileSet) reads = sl_list_reads(self->input, self->recipe, NULL);
+    return sl_check_not_read(reads, path, error);
 }
 
 void sl_document_save_recipe(SlDocument *self, const char *path)

@@ -81,7 +81,7 @@ void sl_document_set_input(SlDocument *self, SlSource *input, SlLocation *locati
 void sl_document_mark_saved(SlDocument *self, const char *workspace_path);
 void sl_document_tell_saved(SlDocument *self, const char *path);
 
-/* Fails for the input's own file. */
+/* Fails for any file that the input or a step reads. */
 bool sl_document_may_write(SlDocument *self, const char *path, GError **error);
 
 void sl_document_start_worker(SlDocument *self);

@@ -1,5 +1,6 @@
 #include "ui/gtk/document/document-workspace.h"
 
+#include "core/io/common/file.h"
 #include "ui/gtk/document/document-private.h"
 
 #include <string.h>
@@ -50,6 +51,15 @@ char *sl_pictures_folder(void)
     return g_build_filename(g_get_user_cache_dir(), "slicelens", "pictures", NULL);
 }
 
+static bool have_equal_bytes(const char *first, const char *second)
+{
+    g_autoptr(GMappedFile) a = g_mapped_file_new(first, FALSE, NULL);
+    g_autoptr(GMappedFile) b = g_mapped_file_new(second, FALSE, NULL);
+    g_autoptr(GBytes) a_bytes = a ? g_mapped_file_get_bytes(a) : NULL;
+    g_autoptr(GBytes) b_bytes = b ? g_mapped_file_get_bytes(b) : NULL;
+    return a && b && g_bytes_equal(a_bytes, b_bytes);
+}
+
 /* The cache may be emptied at any time, and does not move with the workspace. */
 static bool make_lasting(SlLocation **input, const char *path, GError **error)
 {
@@ -63,9 +73,15 @@ static bool make_lasting(SlLocation **input, const char *path, GError **error)
         strlen(path) -
         (g_str_has_suffix(path, SL_WORKSPACE_EXTENSION) ? strlen(SL_WORKSPACE_EXTENSION) : 0);
     g_autofree char *copy_path = g_strdup_printf("%.*s-%s", (int)length, path, name);
+    for (int number = 2;
+         sl_path_is_taken(copy_path) && !have_equal_bytes(copy_path, location->name); number++) {
+        g_free(copy_path);
+        copy_path = g_strdup_printf("%.*s-%d-%s", (int)length, path, number, name);
+    }
     g_autoptr(GFile) original = g_file_new_for_path(location->name);
     g_autoptr(GFile) copy = g_file_new_for_path(copy_path);
-    if (!g_file_copy(original, copy, G_FILE_COPY_OVERWRITE, NULL, NULL, NULL, error))
+    if (!sl_path_is_taken(copy_path) &&
+        !g_file_copy(original, copy, G_FILE_COPY_NONE, NULL, NULL, NULL, error))
         return false;
     SlLocation *lasting = sl_location_new(copy_path, &location->options);
     sl_location_unref(*input);

@@ -1,43 +1,57 @@
 #include "ui/gtk/document/file-watch.h"
 
-#include "core/io/open.h"
+#include "core/io/common/file.h"
+#include "core/recipe/reads.h"
 
 #include <gio/gio.h>
 
 /* Watches are a scarce resource, and nearly every input lies in one folder or a few. */
-#define MAX_FOLDERS 8
+#define MAX_FOLDERS 32
 
 typedef struct {
     SlDocument *document;
-    GHashTable *files;    /* empty once the user has been told */
+    bool is_of_steps;
+    GHashTable *files;    /* absolute paths */
     GHashTable *monitors; /* by folder */
+    char *named;          /* the values of the steps' file parameters */
+    GCancellable *listing;
 } Watch;
+
+static void list_step_files(Watch *watch);
 
 static void on_event(G_GNUC_UNUSED GFileMonitor *monitor, GFile *file, G_GNUC_UNUSED GFile *other,
                      GFileMonitorEvent event, void *data)
 {
     Watch *watch = data;
     const char *path = g_file_peek_path(file);
-    bool alters = event == G_FILE_MONITOR_EVENT_CHANGED || event == G_FILE_MONITOR_EVENT_DELETED ||
-                  event == G_FILE_MONITOR_EVENT_CREATED;
-    if (!alters || !g_hash_table_contains(watch->files, path))
+    /* A step's file is read again, so its writing must have ended. */
+    bool is_written = watch->is_of_steps ? event == G_FILE_MONITOR_EVENT_CHANGES_DONE_HINT
+                                         : event == G_FILE_MONITOR_EVENT_CHANGED ||
+                                               event == G_FILE_MONITOR_EVENT_CREATED;
+    if ((!is_written && event != G_FILE_MONITOR_EVENT_DELETED) ||
+        !g_hash_table_contains(watch->files, path))
         return;
-    g_hash_table_remove_all(watch->files);
     g_autofree char *name = g_filename_display_basename(path);
-    g_autofree char *line =
-        g_strdup_printf(g_file_test(path, G_FILE_TEST_EXISTS)
-                            ? _("%s has changed on disk; open it again to see that")
-                            : _("%s has been moved or deleted"),
-                        name);
+    g_autofree char *line = g_strdup_printf(
+        !g_file_test(path, G_FILE_TEST_EXISTS) ? _("%s has been moved or deleted")
+        : watch->is_of_steps                   ? _("%s has changed on disk, and is read again")
+                             : _("%s has changed on disk; open it again to see that"),
+        name);
+    g_hash_table_remove_all(watch->files); /* one notice for many events */
     g_signal_emit_by_name(watch->document, "notice", line);
+    if (watch->is_of_steps) {
+        list_step_files(watch);
+        sl_document_refresh(watch->document);
+    }
 }
 
-static void watch_folder_of(void *path, G_GNUC_UNUSED void *value, void *data)
+/* Takes the path. */
+static void watch_path(Watch *watch, char *path)
 {
-    Watch *watch = data;
     g_autofree char *folder = g_path_get_dirname(path);
+    g_hash_table_add(watch->files, path);
     if (g_hash_table_size(watch->monitors) == MAX_FOLDERS ||
-        g_hash_table_contains(watch->monitors, folder) || !g_file_test(path, G_FILE_TEST_EXISTS))
+        g_hash_table_contains(watch->monitors, folder))
         return;
     g_autoptr(GFile) file = g_file_new_for_path(folder);
     GFileMonitor *monitor = g_file_monitor_directory(file, G_FILE_MONITOR_NONE, NULL, NULL);
@@ -47,15 +61,69 @@ static void watch_folder_of(void *path, G_GNUC_UNUSED void *value, void *data)
     g_hash_table_insert(watch->monitors, g_steal_pointer(&folder), monitor);
 }
 
-static void on_input_changed(SlDocument *document, void *data)
+/* A link and its target change in different folders. `files` may be NULL. */
+static void watch_files(Watch *watch, const SlFileSet *files)
+{
+    g_hash_table_remove_all(watch->monitors);
+    g_hash_table_remove_all(watch->files);
+    for (guint i = 0; files && i < sl_file_set_length(files); i++) {
+        const char *path = sl_file_set_at(files, i)->path;
+        watch_path(watch, g_canonicalize_filename(path, NULL));
+        if (g_file_test(path, G_FILE_TEST_IS_SYMLINK) && g_file_test(path, G_FILE_TEST_EXISTS))
+            watch_path(watch, sl_path_resolve(path));
+    }
+}
+
+static void on_input_changed(SlDocument *document, void *watch)
+{
+    const SlSource *input = sl_document_get_input(document);
+    watch_files(watch, input ? input->files : NULL);
+}
+
+static void list_in_thread(GTask *task, G_GNUC_UNUSED void *object, void *recipe,
+                           G_GNUC_UNUSED GCancellable *cancellable)
+{
+    g_task_return_pointer(task, sl_list_reads(NULL, recipe, NULL),
+                          (GDestroyNotify)sl_file_set_free);
+}
+
+/* A cancelled task gives NULL, and its watch may be gone. */
+static void on_listed(G_GNUC_UNUSED GObject *object, GAsyncResult *result, void *watch)
+{
+    g_autoptr(SlFileSet) files = g_task_propagate_pointer(G_TASK(result), NULL);
+    if (files)
+        watch_files(watch, files);
+}
+
+/* Listing opens files, which the window's thread must not wait for. */
+static void list_step_files(Watch *watch)
+{
+    g_cancellable_cancel(watch->listing);
+    g_clear_object(&watch->listing);
+    watch->listing = g_cancellable_new();
+    g_autoptr(GTask) task = g_task_new(NULL, watch->listing, on_listed, watch);
+    g_task_set_task_data(task, sl_recipe_copy(sl_document_get_recipe(watch->document)),
+                         (GDestroyNotify)sl_recipe_unref);
+    g_task_run_in_thread(task, list_in_thread);
+}
+
+static void on_recipe_changed(SlDocument *document, void *data)
 {
     Watch *watch = data;
-    g_hash_table_remove_all(watch->monitors);
-    g_clear_pointer(&watch->files, g_hash_table_unref);
-    if (!sl_document_get_input(document))
+    const SlRecipe *recipe = sl_document_get_recipe(document);
+    g_autoptr(GString) named = g_string_new(NULL);
+    for (int index = 0; index < sl_recipe_length(recipe); index++) {
+        const SlStep *step = sl_recipe_step(recipe, index);
+        for (int i = 0; i < step->op->param_count; i++)
+            if (sl_param_role(&step->op->params[i], step->params) != SL_TEXT_LITERAL)
+                g_string_append_printf(named, "%s\n",
+                                       sl_param_text(&step->op->params[i], step->params));
+    }
+    if (g_str_equal(named->str, watch->named))
         return;
-    watch->files = sl_source_list_files(sl_document_get_input(document));
-    g_hash_table_foreach(watch->files, watch_folder_of, watch);
+    g_free(watch->named);
+    watch->named = g_strdup(named->str);
+    list_step_files(watch);
 }
 
 static void end_monitor(void *monitor)
@@ -67,16 +135,30 @@ static void end_monitor(void *monitor)
 static void free_watch(void *data, G_GNUC_UNUSED GClosure *closure)
 {
     Watch *watch = data;
+    g_cancellable_cancel(watch->listing);
+    g_clear_object(&watch->listing);
     g_hash_table_unref(watch->monitors);
-    g_clear_pointer(&watch->files, g_hash_table_unref);
+    g_hash_table_unref(watch->files);
+    g_free(watch->named);
     g_free(watch);
+}
+
+static Watch *new_watch(SlDocument *document, bool is_of_steps)
+{
+    Watch *watch = g_new(Watch, 1);
+    *watch = (Watch){document,
+                     is_of_steps,
+                     g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                     g_hash_table_new_full(g_str_hash, g_str_equal, g_free, end_monitor),
+                     g_strdup(""),
+                     NULL};
+    return watch;
 }
 
 void sl_document_watch_input(SlDocument *document)
 {
-    Watch *watch = g_new(Watch, 1);
-    *watch = (Watch){document, NULL,
-                     g_hash_table_new_full(g_str_hash, g_str_equal, g_free, end_monitor)};
-    g_signal_connect_data(document, "input-changed", G_CALLBACK(on_input_changed), watch,
-                          free_watch, 0);
+    g_signal_connect_data(document, "input-changed", G_CALLBACK(on_input_changed),
+                          new_watch(document, false), free_watch, 0);
+    g_signal_connect_data(document, "recipe-changed", G_CALLBACK(on_recipe_changed),
+                          new_watch(document, true), free_watch, 0);
 }

@@ -91,7 +91,7 @@ static void write_copy(void *data)
     g_mkdir_with_parents(folder, 0700);
     take_lock(recovery);
     SlWorkspace workspace = sl_document_get_workspace(recovery->document);
-    g_autofree char *text = sl_workspace_format(&workspace, recovery->path);
+    g_autofree char *text = sl_workspace_format_private(&workspace);
     g_autoptr(GError) error = NULL;
     if (g_file_set_contents_full(recovery->path, text, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0600,
                                  &error) ||

@@ -39,14 +39,18 @@ static void free_dicom(void *data)
     g_free(dicom);
 }
 
-static void sort_frames(SlSource *source, Dicom *dicom)
+static bool sort_frames(SlSource *source, Dicom *dicom, GError **error)
 {
+    /* Two arrays that double, and the sort's scratch. */
+    if (!sl_check_memory(source->info.shape.z, 5 * sizeof(SlDicomSlice), source->name, error))
+        return false;
     dicom->slices = g_array_new(FALSE, FALSE, sizeof(SlDicomSlice));
     for (int64_t frame = 0; frame < source->info.shape.z; frame++) {
         SlDicomSlice slice = sl_dicom_slice(&dicom->header, frame, frame);
         g_array_append_val(dicom->slices, slice);
     }
     sl_dicom_set_depth(source, sl_dicom_sort_slices(dicom->slices));
+    return true;
 }
 
 static SlSource *open_dicom(const SlFile *file, G_GNUC_UNUSED const SlOpenOptions *options,
@@ -72,10 +76,12 @@ static SlSource *open_dicom(const SlFile *file, G_GNUC_UNUSED const SlOpenOption
                                             sl_length_micrometres(header->spacing[0], unit),
                                             sl_length_micrometres(fabs(depth), unit)};
     if (header->frames->len == source->info.shape.z)
-        sort_frames(source, dicom);
+        if (!sort_frames(source, dicom, error))
+            return NULL;
     if (header->has_lookup_table)
         sl_source_warn(source, _("%s: its modality look-up table is not applied"), file->path);
     return g_steal_pointer(&source);
 }
 
-const SlFormat sl_dicom_format = {.recognizes = sl_dicom_recognize, .open = open_dicom};
+const SlFormat sl_dicom_format = {
+    .recognizes = sl_dicom_recognize, .open = open_dicom, .is_self_contained = true};

@@ -18,6 +18,7 @@ static bool check_dataset(Check check, SlHid dataset, GError **error);
 
 static void note_file(Check check, const char *path)
 {
+    sl_note_read(path);
     uint64_t fingerprint = sl_path_fingerprint(path);
     g_hash_table_insert(check.storage->files, g_strdup(path),
                         g_memdup2(&fingerprint, sizeof fingerprint));
@@ -89,12 +90,10 @@ static char *find_virtual_source(const char *holder, const char *stored)
 {
     if (g_str_equal(stored, "."))
         return g_strdup(holder);
-    g_autoptr(GString) name = g_string_new(stored);
-    g_string_replace(name, "%%", "%", 0);
-    bool is_absolute = g_path_is_absolute(name->str);
-    if (is_absolute && g_file_test(name->str, G_FILE_TEST_EXISTS))
-        return g_strdup(name->str);
-    const char *relative = is_absolute ? strrchr(name->str, '/') + 1 : name->str;
+    bool is_absolute = g_path_is_absolute(stored);
+    if (is_absolute && g_file_test(stored, G_FILE_TEST_EXISTS))
+        return g_strdup(stored);
+    const char *relative = is_absolute ? strrchr(stored, '/') + 1 : stored;
     g_autofree char *folder = g_path_get_dirname(holder);
     g_autofree char *beside = g_build_filename(folder, relative, NULL);
     return g_strdup(g_file_test(beside, G_FILE_TEST_EXISTS) ? beside : relative);
@@ -120,6 +119,43 @@ static bool covers_mapping(SlHid source, SlHid creation, size_t index)
     return true;
 }
 
+/* The name of a source, in which %b stands for the number of its block. */
+static char *expand_name(const char *stored, int block)
+{
+    GString *name = g_string_new(NULL);
+    for (const char *at = stored; *at; at++) {
+        if (*at == '%' && at[1] == 'b')
+            g_string_append_printf(name, "%d", block);
+        else
+            g_string_append_c(name, *at);
+        at += *at == '%' && (at[1] == 'b' || at[1] == '%');
+    }
+    return g_string_free(name, FALSE);
+}
+
+static SlHid open_virtual_source(const char *holder, const char *file_name, const char *path,
+                                 int block)
+{
+    g_autofree char *name = expand_name(file_name, block), *inner = expand_name(path, block);
+    g_autofree char *found = find_virtual_source(holder, name);
+    g_auto(SlHid) file = sl_hdf5_open_file(found, NULL);
+    return sl_hdf5_open_dataset(file, found, inner, NULL);
+}
+
+/* A numbered pattern ends the data set at the first source that is missing. */
+static bool check_numbered_sources(Check check, const char *holder, const char *file_name,
+                                   const char *path, GError **error)
+{
+    for (int block = 0; check.depth <= MAX_VIRTUAL_DEPTH; block++) {
+        g_auto(SlHid) source = open_virtual_source(holder, file_name, path, block);
+        if (source < 0)
+            break;
+        if (!check_dataset(check, source, error))
+            return false;
+    }
+    return true;
+}
+
 static bool check_virtual_sources(Check check, SlHid dataset, SlHid creation, GError **error)
 {
     size_t count = 0;
@@ -134,15 +170,15 @@ static bool check_virtual_sources(Check check, SlHid dataset, SlHid creation, GE
         H5Pget_virtual_filename(creation, i, file_name, sizeof file_name - 1);
         H5Pget_virtual_dsetname(creation, i, path, sizeof path - 1);
         g_autofree char *source_name = g_strdup_printf("%s:%s", file_name, path);
-        /* A numbered pattern ends the data set at the first file that is missing. */
-        if (sl_matches("(^|[^%])(%%)*%b", source_name))
+        if (sl_matches("(^|[^%])(%%)*%b", source_name)) {
+            if (!check_numbered_sources(check, holder, file_name, path, error))
+                return false;
             continue;
+        }
         bool is_new = g_strcmp0(source_name, previous) != 0;
         if (is_new) {
-            g_autofree char *found = find_virtual_source(holder, file_name);
-            g_auto(SlHid) file = sl_hdf5_open_file(found, NULL);
             sl_hdf5_close(source);
-            source = sl_hdf5_open_dataset(file, found, path, NULL);
+            source = open_virtual_source(holder, file_name, path, 0);
         }
         if (source < 0 || check.depth > MAX_VIRTUAL_DEPTH)
             return sl_fail(error, SL_ERROR_DATA,

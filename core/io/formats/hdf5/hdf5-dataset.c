@@ -55,6 +55,8 @@ GArray *sl_hdf5_read_numbers(SlHid file, const char *name, const char *path, cha
                 (long long)count, SL_HDF5_MAX_NUMBERS);
         return NULL;
     }
+    if (!sl_check_memory(count, SL_HDF5_BYTES_PER_NUMBER, name, error))
+        return NULL;
     g_autoptr(GArray) numbers = g_array_sized_new(TRUE, TRUE, sizeof(double), 1);
     g_array_set_size(numbers, count);
     if (H5Dread(dataset, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, numbers->data) < 0) {
@@ -203,11 +205,6 @@ SlSource *sl_hdf5_source_new(SlHid file, const char *name, const char *path, con
     state->file = sl_file_open(holder, error);
     if (!state->file)
         return NULL;
-    g_ptr_array_add(source->files, g_steal_pointer(&holder));
-    GHashTableIter parts;
-    g_hash_table_iter_init(&parts, state->storage.files);
-    for (void *part; g_hash_table_iter_next(&parts, &part, NULL);)
-        g_ptr_array_add(source->files, g_strdup(part));
     source->info.shape = sl_axes_shape(&state->axes);
     read_appearance(source, state);
     if (state->storage.has_unwritten_parts)

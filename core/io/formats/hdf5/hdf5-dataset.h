@@ -6,6 +6,8 @@
 #include "core/io/formats/hdf5/hdf5-library.h"
 
 #define SL_HDF5_MAX_NUMBERS (1 << 24) /* in a list of angles or keys */
+/* With the lists of frames and the copy that are made from it, in arrays that double. */
+#define SL_HDF5_BYTES_PER_NUMBER 64
 
 /* Sets the rank, which may exceed SL_MAX_RANK, and the lengths. Returns SL_DTYPE_AUTO unless the
  * data set holds numbers. */

@@ -1,4 +1,5 @@
 #include "core/io/formats/hdf5/hdf5-library.h"
+#include "core/data/file-set.h"
 
 #include "core/io/formats/hdf5/hdf5-filters.h"
 
@@ -67,6 +68,7 @@ SlHid sl_hdf5_dataset_access(void)
 SlHid sl_hdf5_open_file(const char *path, GError **error)
 {
     g_auto(SlHid) access = sl_hdf5_file_access();
+    sl_note_read(path);
     SlHid file = H5Fopen(path, H5F_ACC_RDONLY, access);
     if (file < 0)
         sl_hdf5_fail(path, _("cannot be read as HDF5"), error);
@@ -133,9 +135,20 @@ static bool is_unreadable(SlHid file, const char *path)
     return object < 0 && H5Lexists(file, path, H5P_DEFAULT) > 0;
 }
 
+/* The library calls it for each external link on the way to a data set. */
+static herr_t note_link_holder(const char *holder, G_GNUC_UNUSED const char *group,
+                               G_GNUC_UNUSED const char *file, G_GNUC_UNUSED const char *object,
+                               G_GNUC_UNUSED unsigned *flags, G_GNUC_UNUSED hid_t access,
+                               G_GNUC_UNUSED void *data)
+{
+    sl_note_read(holder);
+    return 0;
+}
+
 SlHid sl_hdf5_open_dataset(SlHid file, const char *subject, const char *path, GError **error)
 {
     g_auto(SlHid) access = sl_hdf5_dataset_access();
+    H5Pset_elink_cb(access, note_link_holder, NULL);
     SlHid dataset = H5Dopen2(file, path, access);
     if (dataset >= 0)
         return dataset;

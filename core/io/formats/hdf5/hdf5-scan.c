@@ -155,6 +155,8 @@ static GArray *read_keys(const SlHdf5File *file, const SlHdf5Entry *data, const 
                          GError **error)
 {
     int64_t frames = data->axes.lengths[0];
+    if (!entry && !sl_check_memory(frames, SL_HDF5_BYTES_PER_NUMBER, file->name, error))
+        return NULL;
     if (!entry)
         return g_array_set_size(g_array_new(FALSE, TRUE, sizeof(double)), frames);
     g_autoptr(GArray) keys = sl_hdf5_read_numbers(file->file, file->name, entry->path, NULL, error);

@@ -8,11 +8,10 @@
 #include <string.h>
 
 /* Keeps the product of three counts within 64 bits. */
-#define MAX_COUNT 2000000
 
 int64_t sl_tiff_parse_count(const char *text, int64_t absent)
 {
-    return text ? CLAMP(g_ascii_strtoll(text, NULL, 10), 0, MAX_COUNT) : absent;
+    return text ? CLAMP(g_ascii_strtoll(text, NULL, 10), 0, SL_TIFF_MAX_COUNT) : absent;
 }
 
 static const char *imagej_value(GStrv lines, const char *key)
@@ -154,7 +153,7 @@ static SlTiffPlace *place_planes(const SlTiffDescription *description, const SlT
 GArray *sl_tiff_description_map(const SlTiffDescription *description, const SlTiff *tiff)
 {
     int64_t planes = description->t * description->z * description->c;
-    if (planes < 1 || planes > (description->other_files ? MAX_COUNT : tiff->pages->len))
+    if (planes < 1 || planes > (description->other_files ? SL_TIFF_MAX_COUNT : tiff->pages->len))
         return NULL;
     g_autofree SlTiffPlace *places = place_planes(description, tiff, planes);
     g_autoptr(GArray) map = g_array_new(FALSE, FALSE, sizeof(SlTiffPlace));

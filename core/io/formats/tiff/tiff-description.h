@@ -4,6 +4,8 @@
 #include "core/io/formats/tiff/tiff-file.h"
 
 /* Consecutive planes that lie in consecutive directories of one file. */
+#define SL_TIFF_MAX_COUNT 2000000 /* planes that a description may claim */
+
 typedef struct {
     int64_t t, z, c; /* of the first plane */
     int64_t directory;

@@ -84,7 +84,8 @@ char *sl_tiff_private_tag(const SlTiff *tiff, uint32_t tag, uint32_t *size)
     if (!field || !TIFFFieldIsAnonymous(field) || TIFFDataWidth(TIFFFieldDataType(field)) != 1 ||
         !TIFFGetField(tiff->tiff, tag, size, &stored) || !stored)
         return NULL;
-    return memcpy(g_malloc0((size_t)*size + 1), stored, *size);
+    char *copy = g_try_malloc0((size_t)*size + 1);
+    return copy ? memcpy(copy, stored, *size) : NULL;
 }
 
 /* libtiff hides the tag then, so it is sought in the directory. An entry has a tag and a type of 2

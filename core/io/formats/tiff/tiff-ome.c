@@ -176,8 +176,9 @@ static void parse(Parser *parser, const char *xml)
         .start_element = on_start, .end_element = on_end, .text = on_text};
     g_autoptr(GMarkupParseContext) context =
         g_markup_parse_context_new(&callbacks, 0, parser, NULL);
-    g_autofree char *valid = g_utf8_make_valid(xml, -1);
-    g_markup_parse_context_parse(context, valid, -1, NULL);
+    g_autofree char *valid = sl_text_make_valid(xml, (int64_t)strlen(xml), "", NULL);
+    if (valid)
+        g_markup_parse_context_parse(context, valid, -1, NULL);
 }
 
 /* From a companion file of XML, or from another TIFF of the set. */

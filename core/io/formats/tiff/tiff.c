@@ -8,6 +8,8 @@
 
 /* Of a multi-file set, beside the one opened. Channels often lie in a file each. */
 #define OPEN_FILES 16
+/* What parsing takes at most: an empty line of ImageJ's is a block and two links. */
+#define DESCRIPTION_BYTES_PER_LETTER 64
 
 typedef struct {
     SlTiff *tiff;
@@ -21,6 +23,7 @@ typedef struct {
         int number;
         SlTiff *tiff;
     } others[OPEN_FILES];
+    SlFileSet *other_versions; /* as they were at opening */
 } Stack;
 
 /* In place, with the indices in the first of `channels` planes. */
@@ -46,6 +49,8 @@ static SlTiff *find_file(Stack *stack, int number, GError **error)
     if (stack->others[slot].number == number)
         return stack->others[slot].tiff;
     const char *path = stack->description.other_files->pdata[number - 1];
+    if (!sl_path_check_unchanged(path, sl_file_set_fingerprint(stack->other_versions, path), error))
+        return NULL;
     g_autoptr(SlFile) file = sl_file_open(path, error);
     g_autoptr(SlTiff) tiff = file ? sl_tiff_open(file, error) : NULL;
     if (!tiff)
@@ -99,6 +104,7 @@ static void free_stack(void *data)
         sl_tiff_close(stack->others[slot].tiff);
     sl_tiff_description_clear(&stack->description);
     g_clear_pointer(&stack->map, g_array_unref);
+    g_clear_pointer(&stack->other_versions, sl_file_set_free);
     g_free(stack);
 }
 
@@ -152,6 +158,9 @@ static bool arrange_pages(SlSource *source, bool has_given_axes, GError **error)
         if (!follow_first_plane(stack, planes, error))
             return false;
     } else if (description->is_ome || planes == pages) {
+        if (!sl_check_memory(MIN(planes, MAX(pages, SL_TIFF_MAX_COUNT)), 4 * sizeof(SlTiffPlace),
+                             source->name, error))
+            return false;
         stack->map = sl_tiff_description_map(description, tiff);
     }
     if (stack->map || stack->plane_bytes) {
@@ -222,6 +231,16 @@ static void warn_of_meaning(SlSource *source)
                        source->name);
 }
 
+static void note_other_files(Stack *stack)
+{
+    const GPtrArray *paths = stack->description.other_files;
+    stack->other_versions = sl_file_set_new();
+    for (guint i = 0; paths && i < paths->len; i++) {
+        sl_note_read(paths->pdata[i]);
+        sl_file_set_add(stack->other_versions, paths->pdata[i], NULL);
+    }
+}
+
 static SlSource *open_tiff(const SlFile *file, const SlOpenOptions *options, GError **error)
 {
     Stack *stack = g_new0(Stack, 1);
@@ -229,9 +248,13 @@ static SlSource *open_tiff(const SlFile *file, const SlOpenOptions *options, GEr
     g_autoptr(SlSource) source = sl_source_new(&tiff_class, file->path, stack);
     if (!stack->tiff || !sl_tiff_check_supported(stack->tiff, error))
         return NULL;
+    const char *text = "";
+    TIFFGetField(stack->tiff->tiff, TIFFTAG_IMAGEDESCRIPTION, &text);
+    if (!sl_check_memory((int64_t)strlen(text), DESCRIPTION_BYTES_PER_LETTER, file->path, error))
+        return NULL;
     stack->description = sl_tiff_describe(stack->tiff);
     source->info.pixel_size = stack->description.pixel_size;
-    sl_source_add_files(source, stack->description.other_files);
+    note_other_files(stack);
     choose_values(source);
     if (!arrange_pages(source, options->axes != NULL, error))
         return NULL;

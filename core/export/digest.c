@@ -1,18 +1,7 @@
-#include "core/jobs/digest.h"
+#include "core/export/digest.h"
 
 #include "core/io/common/file.h"
-#include "core/io/common/pattern.h"
-#include "core/io/series/series.h"
-
-#include <stdlib.h>
-
-char *sl_input_identity(const char *name)
-{
-    char *real = realpath(name, NULL);
-    char *identity = g_strdup(real ? real : name);
-    free(real);
-    return identity;
-}
+#include "core/recipe/reads.h"
 
 static SlDigest spell(SlKey key)
 {
@@ -27,31 +16,26 @@ static SlKey mix_optional(SlKey key, const char *text)
     return sl_key_mix_text(key, text ? text : "");
 }
 
-static SlKey mix_file(SlKey key, const char *path)
+static SlKey mix_file(SlKey key, const char *path, uint64_t fingerprint)
 {
-    uint64_t fingerprint = sl_path_fingerprint(path);
     g_autofree char *name = g_path_get_basename(path);
     return sl_key_mix(sl_key_mix_text(key, name), &fingerprint, sizeof fingerprint);
 }
 
-/* Of a folder only the images and angles count: logs and results may appear in it meanwhile. */
-static SlKey mix_input(SlKey key, const char *name)
+/* A folder's own time of change is left out: logs and results may appear in it meanwhile. */
+static SlKey mix_input(SlKey key, const char *name, const SlFileSet *files)
 {
-    g_autofree char *path = sl_input_identity(name);
-    key = sl_key_mix_text(key, path);
-    g_autoptr(GPtrArray) names = sl_folder_list(path, NULL);
-    if (!names)
-        return mix_file(key, path);
-    for (guint i = 0; i < names->len; i++) {
-        g_autofree char *inner = g_build_filename(path, names->pdata[i], NULL);
-        if (sl_matches(SL_ANGLE_FILE, names->pdata[i]))
-            key = mix_file(key, inner);
-    }
-    g_autoptr(GPtrArray) all = sl_series_find(path, NULL);
-    for (guint i = 0; all && i < all->len; i++) {
-        const SlSeries *series = all->pdata[i];
-        for (guint file = 0; file < series->paths->len; file++)
-            key = mix_file(key, series->paths->pdata[file]);
+    g_autofree char *place = sl_path_resolve(name);
+    key = sl_key_mix_text(key, place);
+    if (!files || sl_file_set_length(files) == 0)
+        return mix_file(key, place, 0);
+    for (guint i = 0; i < sl_file_set_length(files); i++) {
+        const SlFileEntry *file = sl_file_set_at(files, i);
+        if (file->is_folder || file->fingerprint == 0)
+            continue;
+        g_autofree char *real = sl_path_resolve(file->path);
+        key = g_str_has_prefix(real, place) ? key : sl_key_mix_text(key, real);
+        key = mix_file(key, real, file->fingerprint);
     }
     return key;
 }
@@ -65,8 +49,16 @@ static SlKey mix_step(SlKey key, const SlStep *step)
         const SlParam *param = &step->op->params[i];
         g_autofree char *value = sl_param_format(param, step->params);
         bool is_path = sl_param_role(param, step->params) != SL_TEXT_LITERAL;
-        key = (is_path ? mix_input : sl_key_mix_text)(key, value);
+        g_autoptr(SlFileSet) files = is_path ? sl_param_find_files(param, step->params) : NULL;
+        key = is_path ? mix_input(key, value, files) : sl_key_mix_text(key, value);
     }
+    return key;
+}
+
+static SlKey mix_steps(SlKey key, const SlRecipe *recipe)
+{
+    for (int step = 0; step < sl_recipe_length(recipe); step++)
+        key = mix_step(key, sl_recipe_step(recipe, step));
     return key;
 }
 
@@ -93,12 +85,29 @@ SlDigest sl_digest_settings(const SlExport *job, const SlOpenOptions *open)
     /* clang-format on */
     SlKey key = sl_key_mix((SlKey){0}, numbers, sizeof numbers);
     key = mix_optional(mix_optional(mix_optional(key, open->dataset), open->axes), open->raw);
-    for (int step = 0; step < sl_recipe_length(job->recipe); step++)
-        key = mix_step(key, sl_recipe_step(job->recipe, step));
-    return spell(key);
+    return spell(mix_steps(key, job->recipe));
 }
 
-SlDigest sl_digest_input(const char *name)
+SlDigest sl_digest_input(const char *name, const SlFileSet *files)
 {
-    return spell(mix_input((SlKey){0}, name));
+    return spell(mix_input((SlKey){0}, name, files));
+}
+
+SlDigest sl_digest_result(const SlExport *job)
+{
+    const SlSource *input = job->input;
+    SlKey key = mix_optional(mix_input((SlKey){0}, input->name, input->files), input->opened_as);
+    const SlPixelSize size = input->info.pixel_size;
+    const double numbers[] = {size.x, size.y, size.z, job->view.content.step};
+    return spell(mix_steps(sl_key_mix(key, numbers, sizeof numbers), job->recipe));
+}
+
+SlDigest sl_digest_series(const SlExport *job)
+{
+    SlExport whole = *job;
+    whole.slices = (SlSpan){0};
+    const double numbers[] = {MAX(job->numbering, SL_NUMBER_SLICES), job->sweep.count};
+    SlKey key = sl_key_mix_text(sl_key_mix((SlKey){0}, numbers, sizeof numbers),
+                                sl_digest_result(job).text);
+    return spell(sl_key_mix_text(key, sl_digest_settings(&whole, &(SlOpenOptions){0}).text));
 }
