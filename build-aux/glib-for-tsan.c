@@ -31,6 +31,19 @@ WRAP(void, g_cond_wait, (GCond * condition, GMutex *mutex))
     __tsan_acquire(mutex);
 }
 
+WRAP(void, g_async_queue_push, (GAsyncQueue * queue, void *item))
+{
+    __tsan_release(queue);
+    __real_g_async_queue_push(queue, item);
+}
+
+WRAP(void *, g_async_queue_pop, (GAsyncQueue * queue))
+{
+    void *item = __real_g_async_queue_pop(queue);
+    __tsan_acquire(queue);
+    return item;
+}
+
 static _Thread_local GDestroyNotify clear_box;
 
 static void acquire_and_clear(void *box)

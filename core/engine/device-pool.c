@@ -8,65 +8,48 @@ typedef struct {
     SlEngineOptions options;
     SlEngine *engine;
     GError *error;
-    GThread *thread; /* NULL for the first */
+    GThreadPool *thread; /* of one thread, which a CUDA context stays with; NULL for the first */
 } Worker;
 
 struct SlDevicePool {
     Worker workers[SL_MAX_WORKERS];
     int size;
-    GMutex lock;
-    GCond changed;
-    SlWorkerTask task; /* NULL ends the threads */
-    void *data;
-    uint64_t round; /* counts the tasks */
-    int busy;       /* threads that have not finished this round */
+    GAsyncQueue *finished; /* Worker */
 };
 
-static void *serve(void *data)
+typedef struct {
+    SlWorkerTask task;
+    void *data;
+} Order;
+
+static void serve(void *data, void *owner)
 {
-    Worker *worker = data;
-    SlDevicePool *pool = worker->pool;
-    for (uint64_t round = 0;; round++) {
-        g_mutex_lock(&pool->lock);
-        while (pool->round == round)
-            g_cond_wait(&pool->changed, &pool->lock);
-        g_mutex_unlock(&pool->lock);
-        if (!pool->task)
-            break;
-        pool->task(worker->engine, (int)(worker - pool->workers), pool->data);
-        g_mutex_lock(&pool->lock);
-        pool->busy--;
-        g_cond_broadcast(&pool->changed);
-        g_mutex_unlock(&pool->lock);
-    }
-    g_clear_pointer(&worker->engine, sl_engine_free);
-    return NULL;
+    const Order *order = data;
+    Worker *worker = owner;
+    order->task(worker->engine, (int)(worker - worker->pool->workers), order->data);
+    g_async_queue_push(worker->pool->finished, worker);
 }
 
-static void start_round(SlDevicePool *pool, SlWorkerTask task, void *data)
+static void run_on_all(SlDevicePool *pool, Order order)
 {
-    g_mutex_lock(&pool->lock);
-    pool->task = task;
-    pool->data = data;
-    pool->busy = pool->size - 1;
-    pool->round++;
-    g_cond_broadcast(&pool->changed);
-    g_mutex_unlock(&pool->lock);
+    for (int i = 1; i < pool->size; i++)
+        g_thread_pool_push(pool->workers[i].thread, &order, NULL);
+    serve(&order, &pool->workers[0]);
+    for (int i = 0; i < pool->size; i++)
+        g_async_queue_pop(pool->finished);
 }
 
 void sl_device_pool_run(SlDevicePool *pool, SlWorkerTask task, void *data)
 {
-    Worker *first = &pool->workers[0];
-    if (first->engine)
-        first->engine->pool = NULL;
-    start_round(pool, task, data);
-    task(first->engine, 0, data);
-    g_mutex_lock(&pool->lock);
-    while (pool->busy > 0)
-        g_cond_wait(&pool->changed, &pool->lock);
-    g_mutex_unlock(&pool->lock);
-    if (first->engine && pool->size > 1)
-        first->engine->pool = pool;
+    SlEngine *first = pool->workers[0].engine;
+    first->pool = NULL;
+    run_on_all(pool, (Order){task, data});
+    first->pool = pool->size > 1 ? pool : NULL;
+}
+
+static void stop_engine(G_GNUC_UNUSED SlEngine *engine, int index, void *pool)
+{
+    g_clear_pointer(&((SlDevicePool *)pool)->workers[index].engine, sl_engine_free);
 }
 
 static void start_engine(G_GNUC_UNUSED SlEngine *none, int index, void *data)
@@ -108,11 +91,11 @@ static bool check_workers(SlDevicePool *pool, GError **error)
 /* So that all workers make the same plan. */
 static void level_budgets(SlDevicePool *pool)
 {
-    size_t least = SIZE_MAX;
+    size_t smallest = SIZE_MAX;
     for (int i = 0; i < pool->size; i++)
-        least = MIN(least, pool->workers[i].engine->device->memory_budget);
+        smallest = MIN(smallest, pool->workers[i].engine->device->memory_budget);
     for (int i = 0; i < pool->size; i++)
-        pool->workers[i].engine->device->memory_budget = least;
+        pool->workers[i].engine->device->memory_budget = smallest;
 }
 
 SlDevicePool *sl_device_pool_new(const SlEngineOptions *options, const int *devices, int count,
@@ -120,33 +103,39 @@ SlDevicePool *sl_device_pool_new(const SlEngineOptions *options, const int *devi
 {
     g_assert(count >= 1 && count <= SL_MAX_WORKERS);
     g_autoptr(SlDevicePool) pool = g_new0(SlDevicePool, 1);
-    g_mutex_init(&pool->lock);
-    g_cond_init(&pool->changed);
-    pool->size = count;
-    for (int i = 0; i < count; i++) {
-        Worker *worker = &pool->workers[i];
+    pool->finished = g_async_queue_new();
+    for (; pool->size < count; pool->size++) {
+        Worker *worker = &pool->workers[pool->size];
         *worker = (Worker){.pool = pool, .options = *options};
-        worker->options.device = devices[i];
-        if (i > 0)
-            worker->thread = g_thread_new("slicelens-device", serve, worker);
+        worker->options.device = devices[pool->size];
+        g_autoptr(GError) failure = NULL;
+        if (pool->size > 0)
+            worker->thread = g_thread_pool_new(serve, worker, 1, TRUE, &failure);
+        if (failure) {
+            if (worker->thread)
+                g_thread_pool_free(worker->thread, TRUE, FALSE);
+            sl_fail(error, SL_ERROR_MEMORY, _("GPU %d: %s"), worker->options.device,
+                    failure->message);
+            return NULL;
+        }
     }
-    sl_device_pool_run(pool, start_engine, pool);
+    run_on_all(pool, (Order){start_engine, pool});
     if (!check_workers(pool, error))
         return NULL;
     level_budgets(pool);
+    pool->workers[0].engine->pool = count > 1 ? pool : NULL;
     return g_steal_pointer(&pool);
 }
 
 void sl_device_pool_free(SlDevicePool *pool)
 {
-    start_round(pool, NULL, NULL);
-    g_clear_pointer(&pool->workers[0].engine, sl_engine_free);
+    run_on_all(pool, (Order){stop_engine, pool});
     for (int i = 0; i < pool->size; i++) {
-        g_clear_pointer(&pool->workers[i].thread, g_thread_join);
+        if (pool->workers[i].thread)
+            g_thread_pool_free(pool->workers[i].thread, FALSE, TRUE);
         g_clear_error(&pool->workers[i].error);
     }
-    g_mutex_clear(&pool->lock);
-    g_cond_clear(&pool->changed);
+    g_async_queue_unref(pool->finished);
     g_free(pool);
 }
 

@@ -9,7 +9,8 @@ typedef struct Scheduler Scheduler;
 
 typedef struct {
     Scheduler *scheduler;
-    double fraction; /* of its own slabs */
+    double fraction;      /* of its own slabs */
+    GAsyncQueue *permits; /* one lets it write its next slab; one passes among all workers */
 } Slot;
 
 struct Scheduler {
@@ -21,9 +22,7 @@ struct Scheduler {
     Slot slots[SL_MAX_WORKERS];
     atomic_bool has_failed;
 
-    GMutex lock; /* guards the rest, the slots, and the accumulator and costs of the run */
-    GCond changed;
-    int64_t written; /* slices, through the time points */
+    GMutex lock;     /* guards the rest, the slots, and the accumulator and costs of the run */
     SlStatus status; /* of the first failure */
     GError *error;
 };
@@ -62,29 +61,27 @@ static void fail(Scheduler *scheduler, SlStatus status, GError **error)
     }
     g_clear_error(error);
     scheduler->has_failed = true;
-    g_cond_broadcast(&scheduler->changed);
     g_mutex_unlock(&scheduler->lock);
+    for (int i = 0; i < scheduler->workers; i++)
+        g_async_queue_push(scheduler->slots[i].permits, scheduler);
 }
 
 /* A worker that fails first waits for its last slab to be written. That cannot hang: the slabs
  * before it are other workers', which either write them or fail with nothing left to wait for. */
 static bool take_in_order(void *data, SlBox box, const void *samples, GError **error)
 {
-    Scheduler *scheduler = data;
-    int64_t position = box.t * scheduler->slices.count + box.z.start - scheduler->slices.start;
-    g_mutex_lock(&scheduler->lock);
-    while (scheduler->written != position && !scheduler->has_failed)
-        g_cond_wait(&scheduler->changed, &scheduler->lock);
-    g_mutex_unlock(&scheduler->lock);
+    Slot *slot = data;
+    Scheduler *scheduler = slot->scheduler;
+    g_async_queue_pop(slot->permits);
     g_autoptr(GError) fault = NULL;
     if (!scheduler->has_failed && !scheduler->sink.take(scheduler->sink.data, box, samples, &fault))
         fail(scheduler, SL_FAILED, &fault);
     if (scheduler->has_failed)
         return sl_fail(error, SL_ERROR_CANCELLED, _("stopped"));
-    g_mutex_lock(&scheduler->lock);
-    scheduler->written += box.z.count;
-    g_cond_broadcast(&scheduler->changed);
-    g_mutex_unlock(&scheduler->lock);
+    int64_t end = sl_span_end(box.z) - scheduler->slices.start;
+    bool ends_turn = end % scheduler->turn == 0 || end == scheduler->slices.count;
+    int64_t next = (slot - scheduler->slots + ends_turn) % scheduler->workers;
+    g_async_queue_push(scheduler->slots[next].permits, scheduler);
     return true;
 }
 
@@ -101,7 +98,8 @@ static void walk_share(SlEngine *engine, int worker, void *data)
     SlStatus status = sl_walk_turns(
         &own.evaluation, sl_plan_node(own.evaluation.plan, scheduler->step), scheduler->slices,
         (SlTurns){scheduler->turn, worker, scheduler->workers}, own.accumulator,
-        (SlSliceSink){scheduler->sink.take ? take_in_order : NULL, scheduler}, &monitor);
+        (SlSliceSink){scheduler->sink.take ? take_in_order : NULL, &scheduler->slots[worker]},
+        &monitor);
     g_mutex_lock(&scheduler->lock);
     if (status == SL_OK)
         status = sl_accumulator_absorb(scheduler->run->accumulator, own.accumulator);
@@ -131,12 +129,13 @@ SlStatus sl_export_walk(SlExportRun *run, int step, SlSpan slices, SlSliceSink s
     Scheduler scheduler = {
         .run = run, .step = step, .workers = workers, .slices = slices, .turn = turn, .sink = sink};
     for (int i = 0; i < workers; i++)
-        scheduler.slots[i].scheduler = &scheduler;
+        scheduler.slots[i] = (Slot){&scheduler, 0, g_async_queue_new()};
+    g_async_queue_push(scheduler.slots[0].permits, &scheduler);
     g_mutex_init(&scheduler.lock);
-    g_cond_init(&scheduler.changed);
     sl_device_pool_run(engine->pool, walk_share, &scheduler);
     g_mutex_clear(&scheduler.lock);
-    g_cond_clear(&scheduler.changed);
+    for (int i = 0; i < workers; i++)
+        g_async_queue_unref(scheduler.slots[i].permits);
     run->evaluation.error = scheduler.error;
     return scheduler.status;
 }

@@ -5,27 +5,21 @@ struct SlTransferThread {
     SlDevice *stream;
     SlBuffer memory;
     SlTransferFunc work;
-
-    GMutex lock;
-    GCond done;
-    bool is_busy;
+    GAsyncQueue *finished;
+    bool is_busy; /* known to the owner alone */
 };
 
 static void run_work(void *data, void *owner)
 {
     SlTransferThread *transfer = owner;
     transfer->work(transfer->stream, data);
-    g_mutex_lock(&transfer->lock);
-    transfer->is_busy = false;
-    g_cond_signal(&transfer->done);
-    g_mutex_unlock(&transfer->lock);
+    g_async_queue_push(transfer->finished, transfer);
 }
 
 SlTransferThread *sl_transfer_thread_new(SlDevice *device)
 {
     SlTransferThread *transfer = g_new0(SlTransferThread, 1);
-    g_mutex_init(&transfer->lock);
-    g_cond_init(&transfer->done);
+    transfer->finished = g_async_queue_new();
     g_autoptr(GError) error = NULL;
     transfer->thread = g_thread_pool_new(run_work, transfer, 1, TRUE, &error);
     if (device->methods->open_lane)
@@ -41,14 +35,12 @@ void sl_transfer_thread_free(SlTransferThread *transfer)
         g_thread_pool_free(transfer->thread, FALSE, TRUE);
     sl_buffer_release(&transfer->memory);
     g_clear_pointer(&transfer->stream, sl_device_close);
-    g_cond_clear(&transfer->done);
-    g_mutex_clear(&transfer->lock);
+    g_async_queue_unref(transfer->finished);
     g_free(transfer);
 }
 
 void sl_transfer_thread_start(SlTransferThread *transfer, SlTransferFunc work, void *data)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&transfer->lock);
     transfer->work = work;
     transfer->is_busy = true;
     g_thread_pool_push(transfer->thread, data, NULL);
@@ -56,9 +48,9 @@ void sl_transfer_thread_start(SlTransferThread *transfer, SlTransferFunc work, v
 
 void sl_transfer_thread_wait(SlTransferThread *transfer)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&transfer->lock);
-    while (transfer->is_busy)
-        g_cond_wait(&transfer->done, &transfer->lock);
+    if (transfer->is_busy)
+        g_async_queue_pop(transfer->finished);
+    transfer->is_busy = false;
 }
 
 void *sl_transfer_thread_memory(SlTransferThread *transfer, size_t bytes)

@@ -35,51 +35,97 @@ static const SlCliFlag *find_flag(const SlCliSyntax *syntax, const char *name)
     return NULL;
 }
 
-/* Reads the flag at argv[*at], and moves *at on to its value if that is the next word. */
-static bool read_flag(const SlCliSyntax *syntax, char **argv, int *at, GError **error)
+/* GOption would take a second value in place of the first, and the next flag for a missing one. */
+static gboolean take_flag(const char *name, const char *value, void *syntax, GError **error)
 {
-    const char *word = argv[*at];
-    const char *equals = strchr(word, '=');
-    g_autofree char *name = g_strndup(word, strcspn(word, "="));
     const SlCliFlag *flag = find_flag(syntax, name);
-    if (!flag)
-        return sl_fail(error, SL_ERROR_USAGE, _("%s: no such flag; see '%s %s --help'"), name,
-                       SL_CLI_NAME, argv[0]);
     if (*flag->value)
         return sl_fail(error, SL_ERROR_USAGE, _("%s: given twice"), name);
-    if (!flag->placeholder) {
-        *flag->value = flag->name;
-        return !equals || sl_fail(error, SL_ERROR_USAGE, _("%s: takes no value"), name);
-    }
-    const char *next = argv[*at + 1];
-    if (equals)
-        *flag->value = equals + 1;
-    else if (next && !g_str_has_prefix(next, "--") && !find_flag(syntax, next))
-        *flag->value = argv[++*at];
-    if (!*flag->value || !**flag->value)
+    if (flag->placeholder && (!*value || g_str_has_prefix(value, "--") || find_flag(syntax, value)))
         return sl_fail(error, SL_ERROR_USAGE, _("%s: needs a value: %s"), name, flag->placeholder);
+    *flag->value = flag->placeholder ? g_intern_string(value) : flag->name;
+    return true;
+}
+
+static gboolean show_help(G_GNUC_UNUSED const char *name, G_GNUC_UNUSED const char *value,
+                          void *syntax, G_GNUC_UNUSED GError **error)
+{
+    print_help(syntax);
+    exit(sl_cli_finish(EXIT_SUCCESS));
+}
+
+/* Values stay bytes, as they may be the names of files. */
+static void add_entry(GOptionGroup *group, const char *name, char letter, bool takes_value,
+                      GOptionArgFunc take)
+{
+    const GOptionEntry entries[] = {
+        {name + strlen("--"), letter, takes_value ? G_OPTION_FLAG_FILENAME : G_OPTION_FLAG_NO_ARG,
+         G_OPTION_ARG_CALLBACK, G_GNUC_EXTENSION(void *) take, NULL, NULL},
+        G_OPTION_ENTRY_NULL,
+    };
+    g_option_group_add_entries(group, entries);
+}
+
+static GOptionContext *new_context(const SlCliSyntax *syntax, char ***words)
+{
+    GOptionGroup *group = g_option_group_new(NULL, NULL, NULL, (void *)syntax, NULL);
+    for (const SlCliFlag *flag = syntax->flags; flag < syntax->flags + syntax->flag_count; flag++) {
+        bool is_letter = flag->name[1] != '-';
+        if (!is_letter)
+            add_entry(group, flag->name, '\0', flag->placeholder, take_flag);
+        if (flag->alias)
+            add_entry(group, flag->alias, (char)(is_letter ? flag->name[1] : '\0'),
+                      flag->placeholder, take_flag);
+    }
+    add_entry(group, "--help", 'h', false, show_help);
+    const GOptionEntry rest[] = {
+        {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, words, NULL, NULL},
+        G_OPTION_ENTRY_NULL,
+    };
+    g_option_group_add_entries(group, rest);
+    GOptionContext *context = g_option_context_new(NULL);
+    g_option_context_set_help_enabled(context, FALSE);
+    g_option_context_set_main_group(context, group);
+    return context;
+}
+
+/* GOption takes no `=` after a letter, and would let --overlays=no turn the switch on. */
+static bool check_equals_signs(const SlCliSyntax *syntax, char **arguments, GError **error)
+{
+    for (; *arguments && !g_str_equal(*arguments, "--"); arguments++) {
+        char *equals = strchr(*arguments, '=');
+        g_autofree char *name =
+            equals ? g_strndup(*arguments, (size_t)(equals - *arguments)) : NULL;
+        const SlCliFlag *flag = name ? find_flag(syntax, name) : NULL;
+        if (flag && !flag->placeholder)
+            return sl_fail(error, SL_ERROR_USAGE, _("%s: takes no value"), name);
+        if (flag && name[1] != '-') {
+            G_GNUC_UNUSED g_autofree char *word = *arguments;
+            *arguments = g_strconcat(flag->alias, equals, NULL);
+        }
+    }
     return true;
 }
 
 const char **sl_cli_parse(const SlCliSyntax *syntax, int argc, char **argv, GError **error)
 {
-    g_autofree const char **words = g_new0(const char *, argc);
-    int count = 0;
-    bool reads_flags = true;
-    for (int at = 1; at < argc; at++) {
-        const char *word = argv[at];
-        if (!reads_flags || word[0] != '-') {
-            words[count++] = word;
-        } else if (g_str_equal(word, "--")) {
-            reads_flags = false;
-        } else if (sl_cli_is_help(word)) {
-            print_help(syntax);
-            exit(sl_cli_finish(EXIT_SUCCESS));
-        } else if (!read_flag(syntax, argv, &at, error)) {
-            return NULL;
-        }
+    g_auto(GStrv) arguments = g_new0(char *, argc + 1), rest = NULL;
+    for (int i = 0; i < argc; i++)
+        arguments[i] = g_strdup(argv[i]);
+    g_autoptr(GOptionContext) context = new_context(syntax, &rest);
+    g_autoptr(GError) failure = NULL;
+    if (!check_equals_signs(syntax, arguments, error))
+        return NULL;
+    if (!g_option_context_parse_strv(context, &arguments, &failure)) {
+        sl_fail(error, SL_ERROR_USAGE, _("%s; see '%s %s --help'"), failure->message, SL_CLI_NAME,
+                argv[0]);
+        return NULL;
     }
-    return g_steal_pointer(&words);
+    guint count = rest ? g_strv_length(rest) : 0;
+    const char **words = g_new0(const char *, count + 1);
+    for (guint i = 0; i < count; i++)
+        words[i] = g_intern_string(rest[i]);
+    return words;
 }
 
 bool sl_cli_check_at_most(const char *const *words, int count, GError **error)

@@ -10,7 +10,7 @@ typedef struct {
     const char *placeholder; /* stands for the value in the help; NULL for a switch */
     const char *help;        /* untranslated; NULL hides the flag */
     const char **value;      /* starts as NULL; receives the value, or a switch's name */
-    const char *alias;       /* a second name, or NULL */
+    const char *alias;       /* a second, long name; a single letter needs one */
 } SlCliFlag;
 
 typedef struct {
@@ -53,7 +53,7 @@ typedef struct {
     {"--backend", "auto|cpu|cuda", N_("Where to compute (default: auto)"), &(given).backend, NULL},\
     {"--device", "N[,N...]", N_("The GPUs' numbers (default: 0)"), &(given).device, NULL},         \
     {"--threads", "N", N_("CPU threads (default: one per core)"), &(given).threads, NULL},         \
-    {"--memory", "SIZE", N_("Most memory for images, as 512M or 8G"), &(given).memory, NULL}
+    {"--memory", "SIZE", N_("Maximum memory for images, as 512M or 8G"), &(given).memory, NULL}
 
 #define SL_CLI_INPUT_FLAGS(given)                                                                  \
     {"--dataset", "PATH", N_("The data set in an HDF5 file"), &(given).dataset, NULL},             \

@@ -40,7 +40,8 @@ static const char **parse_flags(int argc, char **argv, Flags *given, GError **er
         SL_CLI_PICTURE_FLAGS(given->picture),
         SL_CLI_INPUT_FLAGS(given->input),
         SL_CLI_ENGINE_FLAGS(given->engine),
-        {"--shard", "K/N|auto", N_("Only share K of N of the slices, from 0"), &given->shard, NULL},
+        {"--shard", "K/N|auto", N_("Only the Kth of N blocks of slices, from 0"), &given->shard,
+         NULL},
         {"--dry-run", NULL, N_("Only say how much memory and disk it takes"), &given->dry_run,
          NULL},
     };

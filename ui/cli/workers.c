@@ -1,5 +1,7 @@
 #include "ui/cli/workers.h"
 
+#include "core/io/common/parallel.h"
+
 bool sl_cli_parse_workers(const SlCliEngineFlags *given, const char *shard, SlCliWorkers *workers,
                           GError **error)
 {
@@ -15,6 +17,7 @@ bool sl_cli_parse_workers(const SlCliEngineFlags *given, const char *shard, SlCl
             return false;
         workers->devices[workers->count++] = workers->options.device;
     }
+    sl_set_decoding_threads(workers->options.threads);
     return !shard || sl_shard_parse(shard, &workers->shard, error) ||
            sl_cli_blame("--shard", error);
 }

@@ -57,6 +57,8 @@ def test_wrong_usage(cli, command, cause):
         ("--device 0,,1", "--device"),
         ("--frobnicate", "--frobnicate"),
         ("-o other.npy", "twice"),
+        ("--output other.npy", "twice"),
+        ("--table=", "--table"),
         ("--report ./out.npy", "out.npy"),
         ("--overlays=no", "--overlays"),
         ("--backend opencl", "--backend"),
@@ -140,6 +142,13 @@ def test_flags_stand_anywhere_in_either_form(cli):
     done = cli.succeed("run --backend=cpu plane.npy gaussian -o a=b.npy sigma=3 --threads 1")
     assert (done.stdout, done.stderr) == ("", "")
     assert_close(cli.load("a=b.npy"), ndimage.gaussian_filter(noise(12, 17), 3), 1e-6)
+
+
+@pytest.mark.parametrize("output", ["-o a.png", "-o=a.png", "--output a.png", "--output=a.png"])
+def test_every_spelling_of_a_flag(cli, output):
+    cli.succeed(f"run plane.npy {output} --colorbar --range -1,300")
+    assert cli.load_picture("a.png").shape[1] > 17
+    assert cli.succeed("run plane.npy -h").stdout.startswith("Usage")
 
 
 def test_names_with_spaces_accents_and_a_leading_dash(cli):
