@@ -2,6 +2,7 @@
 
 #include "core/engine/block.h"
 #include "core/engine/downsampling.h"
+#include "core/engine/reads.h"
 
 #define PUBLISH_EVERY_US 100000
 
@@ -355,8 +356,20 @@ static SlStatus note_provenance(SlRun *run, const SlEntry *input)
                            : sl_provenance_add_input(run->entry->provenance, input->provenance);
 }
 
+/* Slab sizing and read-ahead rely on the declarations, so every test checks them. */
+static bool is_declared(const SlRun *run, const SlNode *node, SlBox box)
+{
+    const SlNode *reader = run->node;
+    for (int i = 0; i < SL_MAX_SECONDARY_INPUTS; i++)
+        if (node == reader->inputs[i] &&
+            (run->is_fitting || sl_box_contains(sl_secondary_box(reader, i, run->region), box)))
+            return true;
+    return node == reader->input || node == reader->twin;
+}
+
 static SlStatus fetch(SlRun *run, const SlNode *node, SlBox box, SlDevice *device, SlBlock *block)
 {
+    g_warn_if_fail(is_declared(run, node, box));
     SlCache *cache = &run->evaluation->engine->cache;
     g_autoptr(SlEntry) entry = run->is_fitting ? sl_cache_find_pixels(cache, node->key, box) : NULL;
     if (!entry)
@@ -393,6 +406,7 @@ SlStatus sl_run_fetch_to_host(SlRun *run, const SlNode *node, SlBox box, SlBlock
 
 SlStatus sl_run_fetch_table(SlRun *run, const SlNode *node, SlBox box, SlTable **table)
 {
+    g_warn_if_fail(is_declared(run, node, box));
     g_autoptr(SlEntry) entry = NULL;
     SL_TRY(obtain(run->evaluation, node, box, &entry));
     SL_TRY(note_provenance(run, entry));

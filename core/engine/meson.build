@@ -7,10 +7,12 @@ core_sources += files(
   'evaluate.c',
   'hooks.c',
   'mapping.c',
+  'op.c',
   'open-files.c',
   'param.c',
   'plan.c',
   'provenance.c',
+  'reads.c',
   'recipe.c',
   'run.c',
 )

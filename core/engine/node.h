@@ -27,7 +27,8 @@ struct SlNode {
 
     /* The engine's own. */
     SlPlan *plan;
-    GSList *files;       /* the SlSources that its parameters name */
+    const SlNode *inputs[SL_MAX_SECONDARY_INPUTS]; /* as in op->inputs; NULL where not given */
+    GSList *files;                                 /* the SlSources that its parameters name */
     int step;            /* in the recipe; negative for files and derived nodes */
     const SlNode *space; /* the earliest node on the same pixels */
     SlKey key;           /* of the result */
@@ -43,15 +44,23 @@ void *sl_node_allocate(SlNode *node, size_t count, size_t item_size);
 /* Frees `data` with the node, and returns it. */
 void *sl_node_keep(SlNode *node, void *data, GDestroyNotify destroy);
 
-/* The following make what they return part of the node's keys. Messages start with `key`. */
+/* The secondary input that the operation declares under that key, or NULL if there is none. */
+const SlNode *sl_node_input(const SlNode *node, const char *key);
+
+/* Each of the following sets such an input, returns it, and makes it part of the node's keys.
+ * Messages start with `key`. */
 
 /* `text` is a path, or @NAME for an earlier result. */
 const SlNode *sl_node_open_image(SlNode *node, const char *key, const char *text, GError **error);
-const SlNode *sl_node_open_source(SlNode *node, SlSource *source);
-const char *sl_node_read_text(SlNode *node, const char *key, const char *path, GError **error);
+const SlNode *sl_node_open_source(SlNode *node, const char *key, SlSource *source);
+/* Takes the input, or a result that the input comes from. */
+const SlNode *sl_node_use_upstream(SlNode *node, const char *key, const SlNode *upstream);
 
-/* A cached helper result: `op`, which has no parameters, applied to `input`. */
-const SlNode *sl_node_derive(SlNode *node, const SlOp *op, const SlNode *input, GError **error);
+/* Replaces it by the cached result of `op`, which has no parameters. */
+const SlNode *sl_node_derive(SlNode *node, const char *key, const SlOp *op, GError **error);
+
+/* The text becomes part of the node's keys too. */
+const char *sl_node_read_text(SlNode *node, const char *key, const char *path, GError **error);
 
 /* Bytes, on the back end in use. It may decide a method, but never a result. */
 size_t sl_node_memory_budget(const SlNode *node);
@@ -66,3 +75,8 @@ SlRegion sl_region_planes(const SlNode *node, SlBox wanted);
 
 /* The wanted box and `reach` slices and rows about it, as input and as output. */
 SlRegion sl_region_halo(const SlNode *node, SlBox wanted, int64_t reach_z, int64_t reach_y);
+
+/* Regions of secondary inputs. An aligned one lies on the input's pixels, and where it has a single
+ * slice or time point, that serves all. */
+SlBox sl_input_aligned(const SlNode *node, SlShape shape, SlRegion region);
+SlBox sl_input_whole(const SlNode *node, SlShape shape, SlRegion region);

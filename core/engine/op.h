@@ -1,4 +1,5 @@
-/* The declaration of an operation, and the registry of all of them. */
+/* The declaration of an operation: all that the engine, the programs and the generic tests know of
+ * it. */
 #pragma once
 
 #include "core/data/info.h"
@@ -26,6 +27,31 @@ typedef struct {
     SlBox valid;  /* the part of `output` that equals the result on the whole image */
 } SlRegion;
 
+/* A secondary input: a mask, a kernel, or any other image that a step reads beside its input. */
+typedef struct {
+    const char *key; /* of the parameter that names it */
+    /* The box of it, whose shape is given, that run() reads. NULL if only fit() reads it. */
+    SlBox (*region)(const SlNode *node, SlShape shape, SlRegion region);
+} SlInput;
+
+#define SL_MAX_SECONDARY_INPUTS 4
+
+/* What becomes of samples that are not finite. `ops --not-finite` explains each rule. */
+typedef enum {
+    SL_NAN_UNDECLARED,
+    SL_NAN_SPREADS,
+    SL_NAN_STAYS,
+    SL_NAN_RANKS_HIGHEST,
+    SL_NAN_BACKGROUND,
+    SL_NAN_LEFT_OUT,
+    SL_NAN_COMPARED,
+    SL_NAN_REPLACED,
+    SL_NAN_REFUSED,
+    SL_NAN_RULE_COUNT,
+} SlNanRule;
+
+#define SL_KIND_BIT(kind) (1U << (kind))
+
 /* How closely the two back ends agree. All zero means exactly. */
 typedef struct {
     double error;   /* the largest difference, as a share of the largest magnitude */
@@ -41,7 +67,7 @@ typedef enum {
     SL_PREVIEW_SCAN,    /* detector columns are merged, and angles left out */
 } SlPreview;
 
-typedef struct {
+typedef struct SlOp {
     const char *id;
     int version; /* raised when the same parameters give another result */
     SlFamily family;
@@ -51,8 +77,20 @@ typedef struct {
     const SlParam *params;
     int param_count;
     size_t params_size;
+    SlInput inputs[SL_MAX_SECONDARY_INPUTS];
 
-    SlKind expects;      /* the input that it is made for; others are accepted where they can be */
+    unsigned accepts;         /* SL_KIND_BIT() of each kind of input that it takes; 0 for all */
+    const char *refusal;      /* untranslated: why not the others, and what to do */
+    SlKind expects;           /* the kind that it is made for */
+    const struct SlOp *needs; /* the step that Add Step puts first for another kind; or NULL */
+    SlKind gives; /* set where the result always is a mask, or labels; else prepare() decides */
+
+    SlNanRule nan_rule;
+    const char *nan_remark; /* optional, for the reference page: what the rule leaves unsaid */
+    /* Words of a recipe that ends in this step and is quick on a small picture or stack. The
+     * generic tests start from it. NULL if the id alone will do. */
+    const char *example;
+
     bool draws_on_input; /* its overlays on the picture it read say more than its own image */
     const char *plot_x, *plot_y; /* columns of its table that make a curve; or NULL */
     bool passes_image;           /* it only measures: its result is its input, in the same buffer */
@@ -73,11 +111,9 @@ typedef struct {
     SlStatus (*run)(SlRun *run);
 } SlOp;
 
-int sl_op_count(void);
-const SlOp *sl_op_get(int index);
+const char *sl_op_example(const SlOp *op);
 
-/* An unknown name is SL_ERROR_USAGE, with the nearest known one in the message. */
-const SlOp *sl_op_find(const char *id, GError **error);
+/* An unknown key is SL_ERROR_USAGE, with the known ones in the message. */
 const SlParam *sl_op_find_param(const SlOp *op, const char *key, GError **error);
 
 /* Untranslated. */

@@ -114,11 +114,15 @@ static bool prepare_node(SlNode *node, GError **error)
 {
     const SlOp *op = node->op;
     const SlNode *input = node->input;
+    if (op->accepts && !(op->accepts & SL_KIND_BIT(input->info.kind)))
+        return sl_fail(error, SL_ERROR_DATA, "%s: %s", op->id, _(op->refusal));
     node->info = input->info;
     node->passes_image = op->passes_image;
     /* Unless prepare() says otherwise, what comes of labels or a mask is plain values. */
     if (!op->passes_image && (node->info.kind == SL_KIND_LABELS || node->info.kind == SL_KIND_MASK))
         node->info.kind = SL_KIND_INTENSITY;
+    if (op->gives != SL_KIND_INTENSITY)
+        node->info.kind = op->gives;
     set_keys(node);
     if (op->prepare && !op->prepare(node, error)) {
         g_prefix_error(error, "%s: ", op->id);
@@ -148,16 +152,37 @@ static const SlNode *reduce_for(const SlNode *reader, const SlNode *image)
     return node;
 }
 
-static const SlNode *depend_on(SlNode *node, const SlNode *other)
+static int find_input(const SlOp *op, const char *key)
 {
-    if (other)
-        mix_into_keys(node, &other->key, sizeof other->key);
-    return other;
+    for (int i = 0; i < SL_MAX_SECONDARY_INPUTS && op->inputs[i].key; i++)
+        if (g_str_equal(op->inputs[i].key, key))
+            return i;
+    return -1;
 }
 
-const SlNode *sl_node_open_source(SlNode *node, SlSource *source)
+const SlNode *sl_node_input(const SlNode *node, const char *key)
 {
-    return depend_on(node, reduce_for(node, add_source(node->plan, source)));
+    int index = find_input(node->op, key);
+    return index < 0 ? NULL : node->inputs[index];
+}
+
+static const SlNode *set_input(SlNode *node, const char *key, const SlNode *input)
+{
+    int index = find_input(node->op, key);
+    if (index < 0)
+        g_error("%s does not declare the input %s", node->op->id, key);
+    mix_into_keys(node, &input->key, sizeof input->key);
+    return node->inputs[index] = input;
+}
+
+const SlNode *sl_node_use_upstream(SlNode *node, const char *key, const SlNode *upstream)
+{
+    return set_input(node, key, upstream);
+}
+
+const SlNode *sl_node_open_source(SlNode *node, const char *key, SlSource *source)
+{
+    return set_input(node, key, reduce_for(node, add_source(node->plan, source)));
 }
 
 const SlNode *sl_node_open_image(SlNode *node, const char *key, const char *text, GError **error)
@@ -167,7 +192,7 @@ const SlNode *sl_node_open_image(SlNode *node, const char *key, const char *text
         int step;
         if (sl_recipe_find_name(plan->recipe, text + 1, node->step, &step) &&
             sl_plan_node(plan, step))
-            return depend_on(node, reduce_for(node, sl_plan_node(plan, step)));
+            return set_input(node, key, reduce_for(node, sl_plan_node(plan, step)));
         const GError *cause = sl_plan_error(plan, step, NULL);
         sl_fail(error, SL_ERROR_DATA, "%s: %s: %s", key, text, cause ? cause->message : "");
         return NULL;
@@ -178,7 +203,7 @@ const SlNode *sl_node_open_image(SlNode *node, const char *key, const char *text
         return NULL;
     }
     node->files = g_slist_append(node->files, source);
-    return sl_node_open_source(node, source);
+    return sl_node_open_source(node, key, source);
 }
 
 const char *sl_node_read_text(SlNode *node, const char *key, const char *path, GError **error)
@@ -192,10 +217,10 @@ const char *sl_node_read_text(SlNode *node, const char *key, const char *path, G
     return sl_node_keep(node, text, g_free);
 }
 
-const SlNode *sl_node_derive(SlNode *node, const SlOp *op, const SlNode *input, GError **error)
+const SlNode *sl_node_derive(SlNode *node, const char *key, const SlOp *op, GError **error)
 {
-    SlNode *derived = add_operation(node->plan, op, NULL, SL_STEP_INPUT, input);
-    return prepare_node(derived, error) ? depend_on(node, derived) : NULL;
+    SlNode *derived = add_operation(node->plan, op, NULL, SL_STEP_INPUT, sl_node_input(node, key));
+    return prepare_node(derived, error) ? set_input(node, key, derived) : NULL;
 }
 
 size_t sl_node_memory_budget(const SlNode *node)

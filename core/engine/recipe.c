@@ -153,11 +153,11 @@ SlStep *sl_recipe_insert(SlRecipe *recipe, int index, const SlOp *op, GError **e
 int sl_recipe_insert_with_needs(SlRecipe *recipe, int index, const SlOp *op, SlKind input_kind,
                                 GError **error)
 {
-    bool needs_edges = op->expects == SL_KIND_MASK && input_kind != SL_KIND_MASK;
-    if (!check_room(recipe, 1 + needs_edges, error))
+    bool needs_step = op->needs && input_kind != op->expects;
+    if (!check_room(recipe, 1 + needs_step, error))
         return -1;
-    if (needs_edges)
-        sl_recipe_insert(recipe, index++, sl_op_find("canny", NULL), NULL);
+    if (needs_step)
+        sl_recipe_insert(recipe, index++, op->needs, NULL);
     sl_recipe_insert(recipe, index, op, NULL);
     return index;
 }
@@ -170,39 +170,6 @@ void sl_recipe_remove(SlRecipe *recipe, int index)
 void sl_recipe_move(SlRecipe *recipe, int from, int to)
 {
     g_ptr_array_insert(recipe->steps, to, g_ptr_array_steal_index(recipe->steps, (guint)from));
-}
-
-static bool apply_setting(SlStep *step, const char *word, GHashTable *keys_set, GError **error)
-{
-    g_auto(GStrv) parts = g_strsplit(word, "=", 2);
-    if (!step)
-        return sl_fail(error, SL_ERROR_USAGE, _("%s: a step must come before its parameters"),
-                       word);
-    bool is_set = g_hash_table_add(keys_set, g_strdup(parts[0]))
-                      ? sl_step_set(step, parts[0], parts[1], error)
-                      : sl_fail(error, SL_ERROR_USAGE, _("%s: given twice"), parts[0]);
-    if (!is_set)
-        g_prefix_error(error, "%s: ", step->op->id);
-    return is_set;
-}
-
-bool sl_recipe_append_words(SlRecipe *recipe, const char *const *words, GError **error)
-{
-    g_autoptr(GHashTable) keys_set = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    SlStep *step = NULL;
-    for (; *words; words++) {
-        if (strchr(*words, '=')) {
-            if (!apply_setting(step, *words, keys_set, error))
-                return false;
-            continue;
-        }
-        const SlOp *op = sl_op_find(*words, error);
-        step = op ? sl_recipe_insert(recipe, sl_recipe_length(recipe), op, error) : NULL;
-        if (!step)
-            return false;
-        g_hash_table_remove_all(keys_set);
-    }
-    return true;
 }
 
 bool sl_recipe_find_name(const SlRecipe *recipe, const char *name, int before, int *index)

@@ -37,15 +37,12 @@ SlStep *sl_recipe_step(const SlRecipe *recipe, int index);
 /* Inserts a step with default parameters. Fails only past SL_RECIPE_MAX_STEPS. */
 SlStep *sl_recipe_insert(SlRecipe *recipe, int index, const SlOp *op, GError **error);
 
-/* Also inserts the step that `op` needs before it when its input is of `input_kind`: an edge
- * detector before a Hough transform. Returns the index of `op`, or -1. */
+/* Also inserts the step that `op` needs before it when its input is of `input_kind`.
+ * Returns the index of `op`, or -1. */
 int sl_recipe_insert_with_needs(SlRecipe *recipe, int index, const SlOp *op, SlKind input_kind,
                                 GError **error);
 void sl_recipe_remove(SlRecipe *recipe, int index);
 void sl_recipe_move(SlRecipe *recipe, int from, int to);
-
-/* Appends command-line words: one without `=` starts a step, and `key=value` sets it. */
-bool sl_recipe_append_words(SlRecipe *recipe, const char *const *words, GError **error);
 
 /* Checks that every `from=` and `@NAME` means an earlier step, and that no name is used twice. */
 bool sl_recipe_check_names(const SlRecipe *recipe, GError **error);

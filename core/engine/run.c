@@ -21,6 +21,17 @@ SlRegion sl_region_halo(const SlNode *node, SlBox wanted, int64_t reach_z, int64
     return (SlRegion){grown, grown, wanted};
 }
 
+SlBox sl_input_aligned(G_GNUC_UNUSED const SlNode *node, SlShape shape, SlRegion region)
+{
+    SlBox box = region.input;
+    return (SlBox){box.t % shape.t, shape.z == 1 ? (SlSpan){0, 1} : box.z, box.y};
+}
+
+SlBox sl_input_whole(G_GNUC_UNUSED const SlNode *node, SlShape shape, G_GNUC_UNUSED SlRegion region)
+{
+    return sl_box_whole(shape, 0);
+}
+
 SlTable *sl_run_begin_table(SlRun *run, const SlColumn *columns, int count)
 {
     SlShape shape = run->node->info.shape;

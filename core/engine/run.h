@@ -48,7 +48,8 @@ typedef struct {
 void sl_block_release(SlBlock *block);
 #define SL_BLOCK __attribute__((cleanup(sl_block_release))) SlBlock
 
-/* Computes a box of another node, as float32 on the run's device or on the host. */
+/* Computes a box of the input or of a secondary input, as float32 on the run's device or on the
+ * host. */
 SlStatus sl_run_fetch(SlRun *run, const SlNode *node, SlBox box, SlBlock *block);
 SlStatus sl_run_fetch_to_host(SlRun *run, const SlNode *node, SlBox box, SlBlock *block);
 

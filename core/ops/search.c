@@ -1,5 +1,7 @@
 #include "core/ops/search.h"
 
+#include "core/ops/registry.h"
+
 #include <string.h>
 
 typedef enum {

@@ -2,5 +2,6 @@ core_sources += files(
   'embedded-recipe.c',
   'reads.c',
   'recipe-file.c',
+  'recipe-words.c',
   'sweep.c',
 )

@@ -4,6 +4,7 @@
 #include "core/io/common/output.h"
 #include "core/io/samples/samples.h"
 #include "core/io/text/text.h"
+#include "core/recipe/recipe-words.h"
 
 #include <stdlib.h>
 #include <string.h>

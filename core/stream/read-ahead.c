@@ -1,42 +1,51 @@
 #include "core/stream/read-ahead.h"
 
+#include "core/engine/reads.h"
 #include "core/stream/transfer-thread.h"
+
+/* Boxes of files for one slab. The evaluator reads any further ones itself. */
+#define MAX_PIECES 8
+
+typedef struct {
+    SlSource *source;
+    SlEntry *entry;
+    bool is_complete;
+} Piece;
 
 typedef struct {
     SlTransferThread *transfer;
-    SlSource *source;
     SlBox slab;
-    SlEntry *entry; /* NULL while idle */
-    bool is_complete;
+    Piece pieces[MAX_PIECES];
+    int count; /* 0 while idle */
 } Read;
 
 struct SlReadAhead {
     SlEngine *engine;
     SlDevice *device;
-    const SlNode *node, *file;
+    const SlNode *node;
     Read reads[SL_MAX_READ_AHEAD];
 };
 
 SlReadAhead *sl_read_ahead_new(SlEvaluation *evaluation, const SlNode *node)
 {
     SlReadAhead *reader = g_new(SlReadAhead, 1);
-    *reader = (SlReadAhead){evaluation->engine, evaluation->engine->device, node, node, {{0}}};
-    while (reader->file->op)
-        reader->file = reader->file->input;
+    *reader = (SlReadAhead){evaluation->engine, evaluation->engine->device, node, {{0}}};
     return reader;
 }
 
-static void forget(Read *read)
+static void release_pieces(Read *read)
 {
-    if (read->entry)
-        sl_transfer_thread_wait(read->transfer);
-    g_clear_pointer(&read->entry, sl_entry_unref);
+    while (read->count > 0)
+        sl_entry_unref(read->pieces[--read->count].entry);
 }
 
 void sl_read_ahead_drop(SlReadAhead *reader)
 {
-    for (int i = 0; i < SL_MAX_READ_AHEAD; i++)
-        forget(&reader->reads[i]);
+    for (int i = 0; i < SL_MAX_READ_AHEAD; i++) {
+        if (reader->reads[i].count > 0)
+            sl_transfer_thread_wait(reader->reads[i].transfer);
+        release_pieces(&reader->reads[i]);
+    }
 }
 
 void sl_read_ahead_free(SlReadAhead *reader)
@@ -47,23 +56,18 @@ void sl_read_ahead_free(SlReadAhead *reader)
     g_free(reader);
 }
 
-/* It has no slices if some step fetches its input by itself. */
-static SlBox box_of_file(const SlNode *node, SlBox box)
-{
-    for (; node->op && box.z.count > 0; node = node->input)
-        box = node->op->region(node, box).input;
-    return box;
-}
-
-static void read_box(SlDevice *stream, void *data)
+static void read_pieces(SlDevice *stream, void *data)
 {
     Read *read = data;
-    SlBuffer pixels = read->entry->pixels;
-    float *samples = stream ? sl_transfer_thread_memory(read->transfer, pixels.bytes) : pixels.data;
-    read->is_complete =
-        samples && sl_source_read(read->source, read->entry->box, samples, NULL) &&
-        (!stream || (sl_device_copy(stream, pixels.data, samples, pixels.bytes) == SL_OK &&
-                     stream->methods->finish(stream) == SL_OK));
+    for (Piece *piece = read->pieces; piece < read->pieces + read->count; piece++) {
+        SlBuffer pixels = piece->entry->pixels;
+        float *samples =
+            stream ? sl_transfer_thread_memory(read->transfer, pixels.bytes) : pixels.data;
+        piece->is_complete =
+            samples && sl_source_read(piece->source, piece->entry->box, samples, NULL) &&
+            (!stream || (sl_device_copy(stream, pixels.data, samples, pixels.bytes) == SL_OK &&
+                         stream->methods->finish(stream) == SL_OK));
+    }
 }
 
 static Read *find_idle(SlReadAhead *reader)
@@ -72,7 +76,7 @@ static Read *find_idle(SlReadAhead *reader)
         Read *read = &reader->reads[i];
         if (!read->transfer)
             read->transfer = sl_transfer_thread_new(reader->device);
-        if (read->transfer && !read->entry)
+        if (read->transfer && read->count == 0)
             return read;
     }
     return NULL;
@@ -81,32 +85,55 @@ static Read *find_idle(SlReadAhead *reader)
 static Read *find_started(SlReadAhead *reader, SlBox slab)
 {
     for (int i = 0; i < SL_MAX_READ_AHEAD; i++)
-        if (reader->reads[i].entry && sl_box_equal(reader->reads[i].slab, slab))
+        if (reader->reads[i].count > 0 && sl_box_equal(reader->reads[i].slab, slab))
             return &reader->reads[i];
     return NULL;
+}
+
+/* The boxes of files that the slab reads, and the one before it does not. */
+static GArray *list_new_reads(const SlNode *node, SlBox slab, SlBox before)
+{
+    g_autoptr(GArray) earlier = sl_list_reads(node, before);
+    GArray *reads = sl_list_reads(node, slab);
+    for (guint i = reads->len; i-- > 0;) {
+        SlRead read = g_array_index(reads, SlRead, i);
+        if (read.node->op || sl_reads_contain(earlier, read.node, read.box))
+            g_array_remove_index(reads, i);
+    }
+    return reads;
+}
+
+static void add_piece(Read *read, SlDevice *device, SlRead wanted)
+{
+    const SlNode *file = wanted.node;
+    g_autoptr(SlEntry) entry = sl_entry_new();
+    if (sl_buffer_allocate(&entry->pixels, device, sl_box_samples(wanted.box, file->info.shape),
+                           sizeof(float)) != SL_OK)
+        return;
+    entry->key = file->key;
+    entry->lineage = file->lineage;
+    entry->box = wanted.box;
+    entry->is_transient = true;
+    read->pieces[read->count++] = (Piece){file->source, g_steal_pointer(&entry), false};
 }
 
 void sl_read_ahead_start(SlReadAhead *reader, SlBox slab, SlBox before)
 {
     SlDevice *device = reader->device;
-    SlBox box = box_of_file(reader->node, slab);
-    if (device != reader->engine->device || box.z.count == 0 || find_started(reader, slab) ||
-        sl_box_contains(box_of_file(reader->node, before), box))
+    if (device != reader->engine->device || find_started(reader, slab))
         return;
-    Read *read = find_idle(reader);
-    g_autoptr(SlEntry) entry = sl_entry_new();
+    g_autoptr(GArray) wanted = list_new_reads(reader->node, slab, before);
+    Read *read = wanted->len > 0 ? find_idle(reader) : NULL;
+    if (!read)
+        return;
+    read->slab = slab;
+    for (guint i = 0; i < MIN(wanted->len, MAX_PIECES); i++)
+        add_piece(read, device, g_array_index(wanted, SlRead, i));
     /* The stream may write to the memory only once the kernels that last used it have ended. */
-    if (!read ||
-        sl_buffer_allocate(&entry->pixels, device, sl_box_samples(box, reader->file->info.shape),
-                           sizeof(float)) != SL_OK ||
-        device->methods->finish(device) != SL_OK)
-        return;
-    entry->key = reader->file->key;
-    entry->lineage = reader->file->lineage;
-    entry->box = box;
-    entry->is_transient = true;
-    *read = (Read){read->transfer, reader->file->source, slab, g_steal_pointer(&entry), false};
-    sl_transfer_thread_start(read->transfer, read_box, read);
+    if (read->count > 0 && device->methods->finish(device) == SL_OK)
+        sl_transfer_thread_start(read->transfer, read_pieces, read);
+    else
+        release_pieces(read);
 }
 
 void sl_read_ahead_collect(SlReadAhead *reader, SlBox slab)
@@ -115,7 +142,8 @@ void sl_read_ahead_collect(SlReadAhead *reader, SlBox slab)
     if (!read)
         return;
     sl_transfer_thread_wait(read->transfer);
-    if (read->is_complete && reader->device == reader->engine->device)
-        sl_cache_add(&reader->engine->cache, read->entry);
-    forget(read);
+    for (int i = 0; i < read->count; i++)
+        if (read->pieces[i].is_complete && reader->device == reader->engine->device)
+            sl_cache_add(&reader->engine->cache, read->pieces[i].entry);
+    release_pieces(read);
 }

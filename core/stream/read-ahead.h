@@ -1,4 +1,4 @@
-/* Reads and uploads the input of the next slabs while one is computed. It only ever saves time:
+/* Reads and uploads the files of the next slabs while one is computed. It only ever saves time:
  * whatever it fails to bring, the evaluator reads itself, and reports. */
 #pragma once
 

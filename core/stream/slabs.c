@@ -1,5 +1,6 @@
 #include "core/stream/slabs.h"
 
+#include "core/engine/reads.h"
 #include "core/stream/read-ahead.h"
 
 /* Larger slabs are no faster, unless a halo is read again for each. */
@@ -9,43 +10,68 @@
 #define BUDGET_SHARE 4
 #define LONG_FIT_US (2 * G_TIME_SPAN_SECOND)
 
-/* The most that any step of the chain holds in its input and output, and that step. */
-static double peak_bytes(const SlNode *node, SlBox box, const SlNode **largest)
+/* The most bytes that one step holds in its inputs and output. */
+typedef struct {
+    double chain;          /* among the steps that lead to the result */
+    double secondary;      /* among those that lead to their secondary inputs */
+    double certain;        /* as `chain`, without secondary inputs, which may be read in parts */
+    const SlNode *largest; /* which holds those */
+} Peaks;
+
+static double bytes_of(const SlNode *node, SlBox box)
 {
-    double peak = (double)sl_box_samples(box, node->info.shape);
-    for (*largest = node; node->op && box.z.count > 0; node = node->input) {
-        SlRegion region = node->op->region(node, box);
-        double samples = (double)sl_box_samples(region.input, node->input->info.shape) +
-                         (double)sl_box_samples(region.output, node->info.shape);
-        *largest = samples > peak ? node : *largest;
-        peak = fmax(peak, samples);
-        box = region.input;
-    }
-    return peak * sizeof(float);
+    return (double)sl_box_samples(box, node->info.shape) * sizeof(float);
 }
 
-static double slab_bytes(const SlNode *node, SlSpan slices, int64_t count, const SlNode **largest)
+static void add_read(Peaks *peaks, SlRead read)
 {
-    SlSpan middle = {slices.start + (slices.count - count) / 2, count};
-    return peak_bytes(node, (SlBox){0, middle, {0, node->info.shape.y}}, largest);
+    const SlNode *node = read.node;
+    SlRegion region = node->op->region(node, read.box);
+    double own = bytes_of(node->input, region.input) +
+                 (node->passes_image ? 0 : bytes_of(node, region.output));
+    double all = own;
+    for (int i = 0; i < SL_MAX_SECONDARY_INPUTS; i++)
+        if (node->inputs[i])
+            all += bytes_of(node->inputs[i], sl_secondary_box(node, i, region));
+    if (read.is_secondary) {
+        peaks->secondary = fmax(peaks->secondary, all);
+        return;
+    }
+    peaks->chain = fmax(peaks->chain, all);
+    peaks->largest = own > peaks->certain ? node : peaks->largest;
+    peaks->certain = fmax(peaks->certain, own);
+}
+
+static Peaks peaks_of_slab(const SlNode *node, SlSpan slices, int64_t count)
+{
+    SlBox middle = {0, {slices.start + (slices.count - count) / 2, count}, {0, node->info.shape.y}};
+    Peaks peaks = {bytes_of(node, middle), 0, bytes_of(node, middle), node};
+    g_autoptr(GArray) reads = sl_list_reads(node, middle);
+    for (guint i = 0; i < reads->len; i++)
+        if (g_array_index(reads, SlRead, i).node->op)
+            add_read(&peaks, g_array_index(reads, SlRead, i));
+    return peaks;
 }
 
 SlSlabSize sl_slab_size(const SlNode *node, SlSpan slices, const SlDevice *device)
 {
-    const SlNode *largest, *unused;
-    double least = slab_bytes(node, slices, 1, &largest), bytes = least;
-    double limit = fmin(fmax(USUAL_BYTES, 4 * least), (double)device->memory_budget / BUDGET_SHARE);
+    Peaks single = peaks_of_slab(node, slices, 1), chosen = single;
+    double limit =
+        fmin(fmax(USUAL_BYTES, 4 * single.chain), (double)device->memory_budget / BUDGET_SHARE);
     int64_t count = 1;
     while (count < slices.count) {
-        double doubled = slab_bytes(node, slices, MIN(2 * count, slices.count), &unused);
-        if (doubled > fmax(limit, least))
+        Peaks doubled = peaks_of_slab(node, slices, MIN(2 * count, slices.count));
+        if (doubled.chain > fmax(limit, single.chain) ||
+            doubled.secondary > fmax(limit, single.secondary))
             break;
         count *= 2;
-        bytes = doubled;
+        chosen = doubled;
     }
     bool is_one_piece = count >= slices.count && node->info.shape.t == 1;
+    double bytes = fmax(chosen.chain, chosen.secondary);
     return (SlSlabSize){MIN(count, slices.count),
-                        bytes * (is_one_piece ? BUDGET_SHARE / 2 : BUDGET_SHARE), least, largest};
+                        bytes * (is_one_piece ? BUDGET_SHARE / 2 : BUDGET_SHARE), single.certain,
+                        single.largest};
 }
 
 typedef struct {

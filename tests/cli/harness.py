@@ -142,6 +142,12 @@ class Cli:
         return dict(zip(header, columns, strict=True))
 
 
+def list_operations() -> dict[str, dict]:
+    """What `ops --json` says of each, by name."""
+    listing = subprocess.check_output([*command_prefix(), "ops", "--json"], timeout=TIMEOUT_S)
+    return {operation["name"]: operation for operation in json.loads(listing)}
+
+
 def documented_steps(page: str, source: str) -> str:
     """The steps of the page's first command on that input."""
     text = (ROOT / "docs/tutorials" / page).read_text(encoding="utf-8").replace("\\\n", " ")

@@ -1,5 +1,7 @@
 #include "tests/core/fixtures.h"
 
+#include "core/recipe/recipe-words.h"
+
 #include <glib/gstdio.h>
 
 #define BLOBS 12

@@ -2,6 +2,7 @@
  * allocation together with the calls that led to it. The run must give the right bytes, or else
  * say that memory is short and write nothing; either way the engine must work afterwards. */
 #include "core/io/open.h"
+#include "core/ops/registry.h"
 #include "tests/core/fixtures.h"
 #include "tests/support/support.h"
 

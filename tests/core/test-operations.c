@@ -1,9 +1,9 @@
 /* Properties of every operation, driven by its declaration alone: each parameter is varied in turn
  * on each kind of input. */
 #include "core/data/number.h"
+#include "core/ops/registry.h"
 #include "core/recipe/recipe-file.h"
 #include "tests/core/compare.h"
-#include "tests/support/support.h"
 
 /* For the reference. Settings that need more, as some ends of ranges do, are refused and left out.
  */
@@ -96,14 +96,37 @@ static GStrv list_values(Trial *trial, const SlParam *param, const SlFindings *f
     return values;
 }
 
+static void check_columns(const SlTable *table)
+{
+    for (int i = 0; i < table->columns; i++) {
+        SlColumn column = table->schema[i];
+        g_assert_true(column.role == SL_COLUMN_PLAIN ||
+                      sl_table_find_role(table, column.role) == i);
+        int64_t fractions = 0;
+        for (int64_t row = 0; column.type == SL_CELL_INTEGER && row < table->rows; row++)
+            fractions += sl_table_row(table, row)[i] != floor(sl_table_row(table, row)[i]);
+        g_assert_cmpint(fractions, ==, 0);
+    }
+}
+
+static bool names_a_step(const char *message, const SlRecipe *recipe)
+{
+    for (int step = 0; step < sl_recipe_length(recipe); step++)
+        if (g_str_has_prefix(message, sl_recipe_step(recipe, step)->op->id))
+            return true;
+    return false;
+}
+
 static void try_recipe(Trial *trial, SlRecipe *recipe)
 {
     g_auto(Result) whole = compute(trial->cpu, trial->input, recipe, NULL);
     if (whole.error) {
-        g_assert_true(g_str_has_prefix(whole.error, trial->op->id));
+        g_assert_true(names_a_step(whole.error, recipe));
         return;
     }
     trial->runs++;
+    if (whole.findings->results.table)
+        check_columns(whole.findings->results.table);
     if (trial->property(trial, recipe, &whole))
         return;
     g_autofree char *text = sl_recipe_format(recipe, NULL);
@@ -112,26 +135,23 @@ static void try_recipe(Trial *trial, SlRecipe *recipe)
     g_test_fail();
 }
 
-/* Parameters that have no default are known by their names. */
-static void give_required(SlStep *step)
+/* The example's last step reads each input directly, unless it names an earlier step. */
+static SlRecipe *new_example(const SlOp *op)
 {
-    g_autofree char *boxes = sl_test_scratch_path("boxes.csv");
-    g_assert_true(
-        g_file_set_contents(boxes, "x,y,width,height\n2,3,17,9\n-1.5,8,40,2.5\n", -1, NULL));
-    const char *const values[][2] = {
-        {"boxes", boxes}, {"truth", "@input"}, {"template", "rect:2,3,7,6"}};
-    for (size_t i = 0; i < G_N_ELEMENTS(values); i++)
-        if (sl_op_find_param(step->op, values[i][0], NULL))
-            g_assert_true(sl_step_set(step, values[i][0], values[i][1], NULL));
+    g_autoptr(SlRecipe) whole = recipe_of(sl_op_example(op));
+    g_autoptr(SlRecipe) alone = sl_recipe_copy(whole);
+    while (sl_recipe_length(alone) > 1)
+        sl_recipe_remove(alone, 0);
+    return sl_recipe_ref(sl_recipe_check_names(alone, NULL) ? alone : whole);
 }
 
 static void try_settings(Trial *trial)
 {
-    g_autoptr(SlRecipe) defaults = recipe_of(trial->op->id);
-    give_required(sl_recipe_step(defaults, 0));
+    g_autoptr(SlRecipe) defaults = new_example(trial->op);
+    int last = sl_recipe_length(defaults) - 1;
     for (int i = 0; i < trial->op->param_count; i++)
         if (trial->op->params[i].is_resumed) /* keeps the other settings quick */
-            sl_step_set(sl_recipe_step(defaults, 0), trial->op->params[i].key, "4", NULL);
+            sl_step_set(sl_recipe_step(defaults, last), trial->op->params[i].key, "4", NULL);
     g_auto(Result) usual = compute(trial->cpu, trial->input, defaults, NULL);
     try_recipe(trial, defaults);
     for (int i = 0; i < trial->op->param_count; i++) {
@@ -140,7 +160,7 @@ static void try_settings(Trial *trial)
         for (int j = 0; values[j]; j++) {
             g_autoptr(GError) error = NULL;
             g_autoptr(SlRecipe) recipe = sl_recipe_copy(defaults);
-            sl_step_set(sl_recipe_step(recipe, 0), param->key, values[j], &error);
+            sl_step_set(sl_recipe_step(recipe, last), param->key, values[j], &error);
             g_assert_no_error(error);
             try_recipe(trial, recipe);
         }
@@ -205,6 +225,13 @@ static void test_declaration(const void *data)
     const SlOp *op = data;
     g_assert_true(op->title && op->summary && op->help && op->region &&
                   (op->run || op->passes_image) && op->version > 0);
+    g_assert_cmpint(op->nan_rule, !=, SL_NAN_UNDECLARED);
+    g_assert_true(!op->accepts == !op->refusal);
+    g_assert_true(!op->needs || op->needs->gives == op->expects);
+    for (int i = 0; i < SL_MAX_SECONDARY_INPUTS && op->inputs[i].key; i++)
+        g_assert_nonnull(sl_op_find_param(op, op->inputs[i].key, NULL)->role);
+    g_autoptr(SlRecipe) example = recipe_of(sl_op_example(op));
+    g_assert_true(sl_recipe_step(example, sl_recipe_length(example) - 1)->op == op);
     for (int i = 0; i < op->param_count; i++) {
         const SlParam *param = &op->params[i];
         g_assert_true(param->label && param->help && param->initial);

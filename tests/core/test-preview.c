@@ -1,4 +1,5 @@
 /* Reduced previews resemble the exact result, and never take its place. */
+#include "core/ops/registry.h"
 #include "core/view/preview.h"
 #include "core/view/renderer.h"
 #include "tests/core/fixtures.h"

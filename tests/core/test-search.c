@@ -1,6 +1,7 @@
 /* Finding operations by the words of other programs, and what descriptors declare for the window.
  */
 #include "core/engine/recipe.h"
+#include "core/ops/registry.h"
 #include "core/ops/search.h"
 
 /* Empty if nothing matches. */

@@ -3,6 +3,7 @@
 #include "core/export/checkpoint.h"
 #include "core/recipe/embedded-recipe.h"
 #include "core/recipe/recipe-file.h"
+#include "core/recipe/recipe-words.h"
 #include "core/recipe/sweep.h"
 #include "core/session/workspace.h"
 #include "core/view/renderer.h"

@@ -1,5 +1,7 @@
 #include "tests/ui/driver.h"
 
+#include "core/recipe/recipe-words.h"
+
 #include <glib/gstdio.h>
 #include <time.h>
 

@@ -1,4 +1,5 @@
 /* The dialog that applies the steps to many files. */
+#include "core/recipe/recipe-words.h"
 #include "tests/ui/driver.h"
 #include "tests/ui/suites.h"
 #include "ui/gtk/dialogs/batch-dialog.h"

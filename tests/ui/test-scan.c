@@ -1,5 +1,6 @@
 /* From a raw scan to its slices. */
 #include "core/data/number.h"
+#include "core/ops/registry.h"
 #include "tests/ui/driver.h"
 #include "tests/ui/images.h"
 #include "tests/ui/suites.h"

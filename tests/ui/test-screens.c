@@ -1,4 +1,5 @@
 /* Every screen is audited. With --german it is so in German, dark and at double scale. */
+#include "core/ops/registry.h"
 #include "tests/ui/audit.h"
 #include "tests/ui/images.h"
 #include "tests/ui/pointer.h"

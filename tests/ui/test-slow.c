@@ -1,4 +1,5 @@
 /* The window while work is under way. */
+#include "core/ops/registry.h"
 #include "tests/ui/driver.h"
 #include "tests/ui/suites.h"
 

@@ -1,6 +1,7 @@
 /* Random edits, opens and cancels, most of them while the worker is busy. SLICELENS_SOAK_ACTIONS
  * sets their number, and SLICELENS_SOAK_SEED chooses another series. */
 #include "core/data/number.h"
+#include "core/ops/registry.h"
 #include "tests/ui/driver.h"
 #include "tests/ui/images.h"
 #include "tests/ui/suites.h"

@@ -1,4 +1,6 @@
 /* The list of steps and its generated controls. */
+#include "core/ops/registry.h"
+#include "core/recipe/recipe-words.h"
 #include "tests/ui/driver.h"
 #include "tests/ui/images.h"
 #include "tests/ui/suites.h"

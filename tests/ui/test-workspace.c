@@ -1,4 +1,5 @@
 /* Workspaces, unsaved work, recent files and the choice of a device. */
+#include "core/ops/registry.h"
 #include "tests/ui/images.h"
 #include "tests/ui/pointer.h"
 #include "tests/ui/suites.h"

@@ -2,6 +2,7 @@
 
 #include "core/data/number.h"
 #include "core/recipe/embedded-recipe.h"
+#include "core/recipe/recipe-words.h"
 #include "ui/cli/print.h"
 
 #include <math.h>

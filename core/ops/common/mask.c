@@ -15,16 +15,15 @@ bool sl_mask_check(const char *text, GError **error)
     return !*text || outline;
 }
 
-const SlNode *sl_node_open_companion(SlNode *node, const char *key, const char *text,
-                                     GError **error)
+const SlNode *sl_node_open_aligned(SlNode *node, const char *key, const char *text, GError **error)
 {
-    const SlNode *companion = sl_node_open_image(node, key, text, error);
-    if (!companion)
+    const SlNode *image = sl_node_open_image(node, key, text, error);
+    if (!image)
         return NULL;
-    SlShape own = companion->info.shape, shape = node->input->info.shape;
+    SlShape own = image->info.shape, shape = node->input->info.shape;
     if (own.x == shape.x && own.y == shape.y && (own.z == 1 || own.z == shape.z) &&
         (own.t == 1 || own.t == shape.t))
-        return companion;
+        return image;
     own.c = shape.c = 1;
     g_autofree char *own_size = sl_shape_describe(own);
     g_autofree char *size = sl_shape_describe(shape);
@@ -33,39 +32,44 @@ const SlNode *sl_node_open_companion(SlNode *node, const char *key, const char *
     return NULL;
 }
 
-const SlNode *sl_node_gray(SlNode *node, const SlNode *image, GError **error)
+bool sl_node_make_gray(SlNode *node, const char *key, GError **error)
 {
     extern const SlOp sl_op_gray;
-    return image && image->info.shape.c > 1 ? sl_node_derive(node, &sl_op_gray, image, error)
-                                            : image;
+    return sl_node_input(node, key)->info.shape.c == 1 ||
+           sl_node_derive(node, key, &sl_op_gray, error);
 }
 
-bool sl_node_open_mask(SlNode *node, const char *text, const SlNode **mask, GError **error)
+bool sl_node_open_mask(SlNode *node, const char *text, GError **error)
 {
-    *mask = NULL;
-    if (sl_outline_is_meant(text)) {
-        SlShape shape = (node->original ? node->original : node)->input->info.shape;
-        g_autofree SlOutline *outline = sl_outline_parse(text, error);
-        g_autoptr(SlSource) source = outline ? sl_outline_source(outline, shape.x, shape.y) : NULL;
-        *mask = source ? sl_node_open_source(node, source) : NULL;
-    } else if (*text) {
-        *mask = sl_node_open_companion(node, "mask", text, error);
-    }
-    *mask = sl_node_gray(node, *mask, error);
-    return !*text || *mask;
+    if (!sl_outline_is_meant(text))
+        return !*text || (sl_node_open_aligned(node, "mask", text, error) &&
+                          sl_node_make_gray(node, "mask", error));
+    SlShape shape = (node->original ? node->original : node)->input->info.shape;
+    g_autofree SlOutline *outline = sl_outline_parse(text, error);
+    g_autoptr(SlSource) source = outline ? sl_outline_source(outline, shape.x, shape.y) : NULL;
+    return source && sl_node_open_source(node, "mask", source);
 }
 
-SlStatus sl_fetch_companion(SlRun *run, const SlNode *companion, SlBox box, SlBlock *block,
-                            int64_t *slice_stride)
+bool sl_node_has_mask(const SlNode *node)
 {
+    return sl_node_input(node, "mask") != NULL;
+}
+
+SlStatus sl_fetch_aligned(SlRun *run, const char *key, SlBox box, SlBlock *block,
+                          int64_t *slice_stride)
+{
+    const SlNode *image = sl_node_input(run->node, key);
     *slice_stride = 0;
-    if (!companion)
+    if (!image)
         return SL_OK;
-    SlShape shape = companion->info.shape;
-    box.t %= shape.t;
-    if (shape.z == 1)
-        box.z = (SlSpan){0, 1};
-    else
+    SlShape shape = image->info.shape;
+    if (shape.z > 1)
         *slice_stride = shape.c * box.y.count * shape.x;
-    return sl_run_fetch(run, companion, box, block);
+    return sl_run_fetch(run, image, sl_input_aligned(run->node, shape, (SlRegion){.input = box}),
+                        block);
+}
+
+SlStatus sl_fetch_mask(SlRun *run, SlBox box, SlBlock *block, int64_t *slice_stride)
+{
+    return sl_fetch_aligned(run, "mask", box, block, slice_stride);
 }

@@ -8,21 +8,32 @@
     P(TEXT, mask, "mask", .label = N_("Mask"), .initial = "", .role = sl_mask_role,                \
       .check = sl_mask_check, .takes_outline = true, .is_mask = true, .help = __VA_ARGS__)
 
+/* Its row in the operation's inputs, where run() reads it and where only fit() does. */
+#define SL_MASK_INPUT                                                                              \
+    {                                                                                              \
+        "mask", sl_input_aligned                                                                   \
+    }
+#define SL_FIT_MASK_INPUT                                                                          \
+    {                                                                                              \
+        "mask", NULL                                                                               \
+    }
+
 SlTextRole sl_mask_role(const char *text);
 bool sl_mask_check(const char *text, GError **error);
 
 /* For prepare(). The mask has one channel and the rows and columns of the step's input, and its
- * slices and time points or a single one for all. An empty text gives NULL. */
-bool sl_node_open_mask(SlNode *node, const char *text, const SlNode **mask, GError **error);
+ * slices and time points or a single one for all. An empty text leaves the step without one. */
+bool sl_node_open_mask(SlNode *node, const char *text, GError **error);
+bool sl_node_has_mask(const SlNode *node);
 
-/* The same check for any other image that must lie on the input's pixels; it may have channels. */
-const SlNode *sl_node_open_companion(SlNode *node, const char *key, const char *text,
-                                     GError **error);
+/* The same check for any other secondary input on the input's pixels; it may have channels. */
+const SlNode *sl_node_open_aligned(SlNode *node, const char *key, const char *text, GError **error);
 
-/* The image, with its channels mixed as by `gray` if it has several. NULL gives NULL. */
-const SlNode *sl_node_gray(SlNode *node, const SlNode *image, GError **error);
+/* Mixes the channels of a secondary input as `gray` does, if it has several. */
+bool sl_node_make_gray(SlNode *node, const char *key, GError **error);
 
-/* The part of a mask or a companion under a box of the input. Slice i of the box starts at
- * block->data + i * *slice_stride. With no mask, block->data stays NULL. */
-SlStatus sl_fetch_companion(SlRun *run, const SlNode *companion, SlBox box, SlBlock *block,
-                            int64_t *slice_stride);
+/* The part of an aligned input under a box of the step's input. Slice i of the box starts at
+ * block->data + i * *slice_stride. If there is no such input, block->data stays NULL. */
+SlStatus sl_fetch_aligned(SlRun *run, const char *key, SlBox box, SlBlock *block,
+                          int64_t *slice_stride);
+SlStatus sl_fetch_mask(SlRun *run, SlBox box, SlBlock *block, int64_t *slice_stride);

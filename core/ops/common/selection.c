@@ -9,12 +9,8 @@
 
 bool sl_node_prepare_selection(SlNode *node, const char *mask, GError **error)
 {
-    const SlNode *opened;
-    if (!sl_node_open_mask(node, mask, &opened, error))
-        return false;
     node->reads_labels = true;
-    node->prepared = opened;
-    return true;
+    return sl_node_open_mask(node, mask, error);
 }
 
 bool sl_node_require_one_channel(const SlNode *node, GError **error)
@@ -32,12 +28,11 @@ void sl_selection_clear(SlSelection *selection)
     sl_block_release(&selection->mask);
 }
 
-static SlStatus select_box(SlRun *run, const SlNode *mask, SlBox box, const void *values,
-                           SlSelection *selection)
+static SlStatus select_box(SlRun *run, SlBox box, const void *values, SlSelection *selection)
 {
     const SlImageInfo *info = &run->node->input->info;
     int64_t mask_stride;
-    SL_TRY(sl_fetch_companion(run, mask, box, &selection->mask, &mask_stride));
+    SL_TRY(sl_fetch_mask(run, box, &selection->mask, &mask_stride));
     selection->box = box;
     selection->voxels = (SlVoxels){
         .extent = {(int)info->shape.x, (int)info->shape.y, box.z.count},
@@ -50,29 +45,27 @@ static SlStatus select_box(SlRun *run, const SlNode *mask, SlBox box, const void
     return SL_OK;
 }
 
-SlStatus sl_select_input(SlRun *run, const SlNode *mask, SlSelection *selection)
+SlStatus sl_select_input(SlRun *run, SlSelection *selection)
 {
-    return select_box(run, mask, run->region.input, run->input, selection);
+    return select_box(run, run->region.input, run->input, selection);
 }
 
-static SlStatus visit_box(SlRun *run, const SlNode *mask, SlBox box, SlSlabVisitor visit,
-                          void *data)
+static SlStatus visit_box(SlRun *run, SlBox box, SlSlabVisitor visit, void *data)
 {
     g_auto(SlSelection) slab = {0};
     SL_TRY(sl_run_fetch_labels(run, run->node->input, box, &slab.values));
-    SL_TRY(select_box(run, mask, box, slab.values.data, &slab));
+    SL_TRY(select_box(run, box, slab.values.data, &slab));
     return visit(run, &slab, data);
 }
 
-SlStatus sl_visit_time_point(SlRun *run, const SlNode *mask, int64_t t, SlSlabVisitor visit,
-                             void *data)
+SlStatus sl_visit_time_point(SlRun *run, int64_t t, SlSlabVisitor visit, void *data)
 {
     SlShape shape = run->node->input->info.shape;
     int64_t room = (int64_t)(run->device->memory_budget / BUDGET_SHARE / sizeof(float));
     int64_t thickness = MAX(MIN(SLAB_SAMPLES, room) / (shape.c * sl_plane_pixels(shape)), 1);
     for (int64_t z = 0; z < shape.z;) {
         int64_t count = MIN(thickness, shape.z - z);
-        SlStatus status = visit_box(run, mask, (SlBox){t, {z, count}, {0, shape.y}}, visit, data);
+        SlStatus status = visit_box(run, (SlBox){t, {z, count}, {0, shape.y}}, visit, data);
         if (status == SL_OUT_OF_MEMORY && count > 1) {
             sl_run_forget_failure(run);
             thickness = count / 2;
@@ -85,23 +78,21 @@ SlStatus sl_visit_time_point(SlRun *run, const SlNode *mask, int64_t t, SlSlabVi
     return SL_OK;
 }
 
-SlStatus sl_visit_all(SlRun *run, const SlNode *mask, SlSlabVisitor visit, void *data)
+SlStatus sl_visit_all(SlRun *run, SlSlabVisitor visit, void *data)
 {
     for (int64_t t = 0; t < run->node->input->info.shape.t; t++)
-        SL_TRY(sl_visit_time_point(run, mask, t, visit, data));
+        SL_TRY(sl_visit_time_point(run, t, visit, data));
     return SL_OK;
 }
 
-SlStatus sl_visit_some(SlRun *run, const SlNode *mask, int64_t count, SlSlabVisitor visit,
-                       void *data)
+SlStatus sl_visit_some(SlRun *run, int64_t count, SlSlabVisitor visit, void *data)
 {
     SlShape shape = run->node->input->info.shape;
     if (count >= shape.t * shape.z)
-        return sl_visit_all(run, mask, visit, data);
+        return sl_visit_all(run, visit, data);
     for (int64_t i = 0; i < count; i++) {
         int64_t slice = (2 * i + 1) * (shape.t * shape.z) / (2 * count);
-        SL_TRY(visit_box(run, mask, sl_box_slice(shape, slice / shape.z, slice % shape.z), visit,
-                         data));
+        SL_TRY(visit_box(run, sl_box_slice(shape, slice / shape.z, slice % shape.z), visit, data));
         SL_TRY(sl_run_progress(run, (double)(i + 1) / (double)count));
     }
     return SL_OK;
@@ -117,10 +108,10 @@ SlStatus sl_summarize(SlRun *run, const SlVoxels *voxels, SlSummary *summary)
     return SL_OK;
 }
 
-SlStatus sl_run_fail_as_empty(SlRun *run, const SlNode *mask)
+SlStatus sl_run_fail_as_empty(SlRun *run)
 {
-    return sl_run_fail(run,
-                       mask ? _("mask: no finite pixel lies inside it") : _("no pixel is finite"));
+    return sl_run_fail(run, sl_node_has_mask(run->node) ? _("mask: no finite pixel lies inside it")
+                                                        : _("no pixel is finite"));
 }
 
 void sl_run_note_not_finite(SlRun *run, int64_t count)

@@ -5,7 +5,7 @@
 #include "core/ops/common/mask.h"
 #include "kernels/measure/summary.h"
 
-/* For prepare(): labels will arrive as uint32, and node->prepared is the mask's node, or NULL. */
+/* For prepare(): opens the mask. Labels will arrive as uint32. */
 bool sl_node_prepare_selection(SlNode *node, const char *mask, GError **error);
 bool sl_node_require_one_channel(const SlNode *node, GError **error);
 
@@ -19,26 +19,24 @@ typedef struct {
 void sl_selection_clear(SlSelection *selection);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SlSelection, sl_selection_clear)
 
-/* For run(): selects region.input. `mask` may be NULL. */
-SlStatus sl_select_input(SlRun *run, const SlNode *mask, SlSelection *selection);
+/* For run(): selects region.input.  */
+SlStatus sl_select_input(SlRun *run, SlSelection *selection);
 
 /* It must change `data` only when it succeeds: for lack of memory it gets a thinner slab. */
 typedef SlStatus (*SlSlabVisitor)(SlRun *run, const SlSelection *slab, void *data);
 
 /* For fit(): visits every slice of every time point, in order. */
-SlStatus sl_visit_all(SlRun *run, const SlNode *mask, SlSlabVisitor visit, void *data);
-SlStatus sl_visit_time_point(SlRun *run, const SlNode *mask, int64_t t, SlSlabVisitor visit,
-                             void *data);
+SlStatus sl_visit_all(SlRun *run, SlSlabVisitor visit, void *data);
+SlStatus sl_visit_time_point(SlRun *run, int64_t t, SlSlabVisitor visit, void *data);
 
 /* The same for `count` slices, evenly spread. */
-SlStatus sl_visit_some(SlRun *run, const SlNode *mask, int64_t count, SlSlabVisitor visit,
-                       void *data);
+SlStatus sl_visit_some(SlRun *run, int64_t count, SlSlabVisitor visit, void *data);
 
 /* Adds all slices to `summary`. */
 SlStatus sl_summarize(SlRun *run, const SlVoxels *voxels, SlSummary *summary);
 
 /* For a fit that found nothing to work on. */
-SlStatus sl_run_fail_as_empty(SlRun *run, const SlNode *mask);
+SlStatus sl_run_fail_as_empty(SlRun *run);
 
 /* Tells the user of values that were left out. */
 void sl_run_note_not_finite(SlRun *run, int64_t count);

@@ -27,7 +27,6 @@ static bool prepare(SlNode *node, GError **error)
         return sl_fail(error, SL_ERROR_DATA, _("low: %s is above high, %s"),
                        sl_number_format(params->low).text, sl_number_format(params->high).text);
     sl_node_set_channels(node, 1);
-    node->info.kind = SL_KIND_MASK;
     node->info.white = 1;
     return true;
 }
@@ -117,6 +116,8 @@ const SlOp sl_op_canny = {
                "units per pixel. A colour image is reduced to its luminance, and other channels "
                "to their mean. The values low and high are the thresholds that were used."),
     SL_OP_PARAMS,
+    .gives = SL_KIND_MASK,
+    .nan_rule = SL_NAN_LEFT_OUT,
     .preview = SL_PREVIEW_IMAGE,
     .tolerance = {.flipped = 2e-4},
     .prepare = prepare,

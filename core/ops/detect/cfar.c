@@ -53,7 +53,6 @@ static const SlColumn columns[] = {
 };
 
 typedef struct {
-    const SlNode *mask;
     SlCfar job;
     int rank;
 } Setup;
@@ -111,9 +110,8 @@ static bool prepare(SlNode *node, GError **error)
         return sl_fail(error, SL_ERROR_DATA,
                        _("training: the window reaches further than the image"));
     sl_node_set_channels(node, 1);
-    node->info.kind = SL_KIND_MASK;
     node->info.white = 1;
-    return sl_node_open_mask(node, params->mask, &setup->mask, error);
+    return sl_node_open_mask(node, params->mask, error);
 }
 
 /* Solves pfa = the product over i < rank of (cells - i) / (cells - i + margin). In logarithms that
@@ -153,7 +151,7 @@ static SlStatus check_values(SlRun *run, bool *has_gaps)
     if (range.min < 0)
         sl_findings_add_note(run->findings,
                              _("values are negative; pfa holds only for power, not for decibels"));
-    *has_gaps = ((const Setup *)run->prepared)->mask || range.not_finite > 0;
+    *has_gaps = sl_node_has_mask(run->node) || range.not_finite > 0;
     return SL_OK;
 }
 
@@ -265,7 +263,7 @@ static SlStatus run_cfar(SlRun *run)
     bool has_gaps = false;
     SL_TRY(check_values(run, &has_gaps));
     SL_TRY(upload_rules(run, has_gaps, &rules));
-    SL_TRY(sl_fetch_companion(run, setup->mask, run->region.input, &mask, &mask_stride));
+    SL_TRY(sl_fetch_mask(run, run->region.input, &mask, &mask_stride));
     job.rules = rules.data;
     sl_run_hint(run, "rank", setup->rank, 1, setup->job.all_cells);
     sl_run_hint(run, "guard-y", job.guard_y, 0, 0);
@@ -300,6 +298,9 @@ const SlOp sl_op_cfar = {
                "The result is 1 at detections. The table is x,y,value,threshold, and the values "
                "are margin and count."),
     SL_OP_PARAMS,
+    .inputs = {SL_MASK_INPUT},
+    .gives = SL_KIND_MASK,
+    .nan_rule = SL_NAN_LEFT_OUT,
     .preview = SL_PREVIEW_SAMPLES,
     .draws_on_input = true,
     .tolerance = {.error = 1e-5, .flipped = 1e-5},

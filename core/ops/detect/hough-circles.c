@@ -318,6 +318,8 @@ static SlStatus run_hough_circles(SlRun *run)
     return SL_OK;
 }
 
+extern const SlOp sl_op_canny;
+
 const SlOp sl_op_hough_circles = {
     .id = "hough-circles",
     .version = 1,
@@ -335,8 +337,11 @@ const SlOp sl_op_hough_circles = {
                "12 pixels thick is found once, and concentric rings are each found. The value "
                "count is the number of circles."),
     SL_OP_PARAMS,
+    .nan_rule = SL_NAN_BACKGROUND,
+    .example = "canny hough-circles min-radius=3 max-radius=8",
     .preview = SL_PREVIEW_EDGES,
     .expects = SL_KIND_MASK,
+    .needs = &sl_op_canny,
     .draws_on_input = true,
     .prepare = prepare,
     .region = sl_region_planes,

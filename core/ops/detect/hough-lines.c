@@ -112,6 +112,8 @@ static SlStatus run_hough_lines(SlRun *run)
     return SL_OK;
 }
 
+extern const SlOp sl_op_canny;
+
 const SlOp sl_op_hough_lines = {
     .id = "hough-lines",
     .version = 1,
@@ -126,8 +128,11 @@ const SlOp sl_op_hough_lines = {
                "points with x cos(angle) + y sin(angle) = rho. The value count is the number of "
                "lines."),
     SL_OP_PARAMS,
+    .nan_rule = SL_NAN_BACKGROUND,
+    .example = "canny hough-lines",
     .preview = SL_PREVIEW_EDGES,
     .expects = SL_KIND_MASK,
+    .needs = &sl_op_canny,
     .draws_on_input = true,
     .hooks.mapping = sl_hough_mapping,
     .prepare = prepare,

@@ -53,8 +53,8 @@ static bool find_template(SlNode *node, const char *text, Template *template, GE
     if (sl_outline_is_meant(text)) {
         g_autofree SlOutline *outline = sl_outline_parse(text, NULL);
         const double *box = outline->numbers;
-        *template =
-            (Template){node->input, pixels_within(box[0], box[2]), pixels_within(box[1], box[3])};
+        *template = (Template){sl_node_use_upstream(node, "template", node->input),
+                               pixels_within(box[0], box[2]), pixels_within(box[1], box[3])};
         return true;
     }
     const SlNode *image = sl_node_open_image(node, "template", text, error);
@@ -88,6 +88,12 @@ static bool prepare(SlNode *node, GError **error)
     return true;
 }
 
+static SlBox template_region(G_GNUC_UNUSED const SlNode *node, SlShape shape,
+                             G_GNUC_UNUSED SlRegion region)
+{
+    return sl_box_slice(shape, 0, shape.z / 2);
+}
+
 /* With a mean of 0 and a length of 1, and flipped, since convolution flips it back. */
 static SlStatus load_template(SlRun *run, SlStencil *stencil)
 {
@@ -97,7 +103,7 @@ static SlStatus load_template(SlRun *run, SlStencil *stencil)
     SL_BLOCK block = {0};
     SL_SCRATCH gray = {0};
     const float *plane;
-    SL_TRY(sl_run_fetch(run, template->image, sl_box_slice(info->shape, 0, info->shape.z / 2),
+    SL_TRY(sl_run_fetch(run, template->image, template_region(run->node, info->shape, run->region),
                         &block));
     SL_TRY(sl_gray_plane(run, info, block.data, &gray, &plane));
     g_autofree float *values = g_new(float, count);
@@ -213,6 +219,9 @@ const SlOp sl_op_match_template = {
            "best first, without those that overlap a better one. The value count is their "
            "number."),
     SL_OP_PARAMS,
+    .inputs = {{"template", template_region}},
+    .nan_rule = SL_NAN_REFUSED,
+    .example = "match-template template=rect:2,3,7,6",
     .draws_on_input = true,
     .tolerance = {.error = 1e-4},
     .prepare = prepare,

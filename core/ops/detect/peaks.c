@@ -77,6 +77,7 @@ const SlOp sl_op_peaks = {
                "peaks. A colour image is searched by its luminance, and other channels by their "
                "mean."),
     SL_OP_PARAMS,
+    .nan_rule = SL_NAN_COMPARED,
     .passes_image = true,
     .region = sl_region_planes,
     .run = run_peaks,

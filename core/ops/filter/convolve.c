@@ -325,6 +325,8 @@ const SlOp sl_op_convolve = {
                "the slope along its angle. gabor is one octave wide and passes stripes of its "
                "wavelength at full height."),
     SL_OP_PARAMS,
+    .inputs = {{"kernel", sl_input_whole}},
+    .nan_rule = SL_NAN_SPREADS,
     .tolerance = {.error = 1e-5},
     .hooks.filter = &filter_hooks,
     .prepare = prepare,

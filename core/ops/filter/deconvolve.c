@@ -327,6 +327,9 @@ const SlOp sl_op_deconvolve = {
            "sample used. A stack as PSF, or a Gaussian in a volume, works on the whole volume "
            "at once; otherwise each slice is solved alone."),
     SL_OP_PARAMS,
+    .inputs = {{"psf", NULL}},
+    .nan_rule = SL_NAN_REPLACED,
+    .example = "deconvolve iterations=4",
     .preview = SL_PREVIEW_IMAGE,
     .tolerance = {.error = 1e-4},
     .hooks.iterations_key = "iterations",

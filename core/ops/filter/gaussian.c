@@ -131,6 +131,7 @@ const SlOp sl_op_gaussian = {
                "sigma and sum to 1. Across the slices of a volume, sigma is scaled by the voxel "
                "size where that is known, so the blur is as wide in depth as along x."),
     SL_OP_PARAMS,
+    .nan_rule = SL_NAN_SPREADS,
     .preview = SL_PREVIEW_IMAGE,
     .tolerance = {.error = 3e-6},
     .hooks.filter = &filter_hooks,

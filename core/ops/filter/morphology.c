@@ -197,7 +197,7 @@ static SlStatus run_morphology(SlRun *run)
 {
     const Params *params = run->params;
     g_auto(SlSelection) input = {0};
-    SL_TRY(sl_select_input(run, run->prepared, &input));
+    SL_TRY(sl_select_input(run, &input));
     if (params->action == FILL_HOLES)
         return fill_holes(run, input.voxels);
 
@@ -244,6 +244,8 @@ const SlOp sl_op_morphology = {
                "fill-holes equals scipy.ndimage.binary_fill_holes and gives a mask. It holds a "
                "whole volume in memory unless axes=xy."),
     SL_OP_PARAMS,
+    .inputs = {SL_MASK_INPUT},
+    .nan_rule = SL_NAN_STAYS,
     .preview = SL_PREVIEW_IMAGE,
     .prepare = prepare,
     .region = region,

@@ -59,6 +59,7 @@ const SlOp sl_op_spectrum = {
                "across the image. A colour image is taken by its luminance, and other channels by "
                "their mean."),
     SL_OP_PARAMS,
+    .nan_rule = SL_NAN_REFUSED,
     .tolerance = {.error = 1e-3},
     .prepare = prepare,
     .region = sl_region_planes,

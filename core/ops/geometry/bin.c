@@ -35,8 +35,6 @@ static bool prepare(SlNode *node, GError **error)
 {
     const Params *params = node->params;
     SlImageInfo *info = &node->info;
-    if (node->input->info.kind == SL_KIND_LABELS)
-        return sl_fail(error, SL_ERROR_DATA, _("labels cannot be merged; bin before labelling"));
     SlBinPixels *job = sl_node_allocate(node, 1, sizeof *job);
     node->prepared = job;
     job->factor_x = (int)params->factor;
@@ -103,6 +101,9 @@ const SlOp sl_op_bin = {
                "pixel size grows by the factor. The angles of a scan are never merged; on a raw "
                "one, put flat-field first."),
     SL_OP_PARAMS,
+    .accepts = ~SL_KIND_BIT(SL_KIND_LABELS),
+    .refusal = N_("labels cannot be merged; bin before labelling"),
+    .nan_rule = SL_NAN_SPREADS,
     .tolerance = {.error = 1e-7},
     .prepare = prepare,
     .region = region,

@@ -171,6 +171,7 @@ const SlOp sl_op_polar = {
                "After a forward step, the inverse returns to that step's picture, centre and "
                "radius. On any other image it makes a square that holds the disc."),
     SL_OP_PARAMS,
+    .nan_rule = SL_NAN_SPREADS,
     .tolerance = {.error = 1e-4},
     .hooks.mapping = new_mapping,
     .prepare = prepare,
@@ -189,6 +190,7 @@ const SlOp sl_op_log_polar = {
                "columns is a scale of radius^(d / radii). Equals skimage.transform.warp_polar "
                "with scaling='log'."),
     SL_OP_PARAMS,
+    .nan_rule = SL_NAN_SPREADS,
     .tolerance = {.error = 1e-4},
     .hooks.mapping = new_mapping,
     .prepare = prepare,

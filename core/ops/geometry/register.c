@@ -20,7 +20,6 @@ static const SlColumn columns[] = {
     {"confidence", .type = SL_CELL_REAL},
 };
 
-/* node->prepared is the reference, or NULL. */
 static bool prepare(SlNode *node, GError **error)
 {
     const Params *params = node->params;
@@ -29,16 +28,25 @@ static bool prepare(SlNode *node, GError **error)
         return sl_fail(error, SL_ERROR_DATA, _("the image is narrower than %d pixels"),
                        SL_MIN_ALIGNED_SIDE);
     sl_node_leave_frame(node);
-    if (!*params->reference)
+    if (!*params->reference) {
+        sl_node_use_upstream(node, "reference", node->input);
         return shape.t * shape.z > 1 ||
                sl_fail(error, SL_ERROR_DATA, _("reference: give an image to align to"));
-    const SlNode *reference = sl_node_open_companion(node, "reference", params->reference, error);
-    node->prepared = reference;
+    }
+    const SlNode *reference = sl_node_open_aligned(node, "reference", params->reference, error);
     if (reference && (params->may_turn || reference->info.pixel_size.x > 0)) {
         node->info.pixel_size.x = reference->info.pixel_size.x;
         node->info.pixel_size.y = reference->info.pixel_size.y;
     }
     return reference != NULL;
+}
+
+/* By default it is the first time point, or the first slice. */
+static SlBox reference_region(const SlNode *node, SlShape shape, SlRegion region)
+{
+    if (*((const Params *)node->params)->reference)
+        return sl_input_aligned(node, shape, region);
+    return (SlBox){0, shape.t > 1 ? region.input.z : (SlSpan){0, 1}, region.input.y};
 }
 
 static SlStatus finite_gray(SlRun *run, const SlNode *node, const float *slice, SlBuffer *scratch,
@@ -54,18 +62,15 @@ static SlStatus finite_gray(SlRun *run, const SlNode *node, const float *slice, 
 
 static SlStatus align_slice(SlRun *run, int64_t z, const float *slice, SlAlignment *alignment)
 {
-    const SlNode *input = run->node->input, *reference = run->prepared;
+    const SlNode *input = run->node->input, *reference = sl_node_input(run->node, "reference");
     SlShape shape = input->info.shape;
-    SlBox box = sl_box_slice(shape, run->region.input.t, z);
-    if (!reference)
-        box = sl_box_slice(shape, 0, shape.t > 1 ? z : 0);
-    reference = reference ? reference : input;
+    SlRegion region = {.input = sl_box_slice(shape, run->region.input.t, z)};
     SL_BLOCK block = {0};
     SL_SCRATCH reference_gray = {0};
     SL_SCRATCH moved_gray = {0};
-    int64_t stride;
     const float *fixed, *moved;
-    SL_TRY(sl_fetch_companion(run, reference, box, &block, &stride));
+    SL_TRY(sl_run_fetch(run, reference, reference_region(run->node, reference->info.shape, region),
+                        &block));
     SL_TRY(finite_gray(run, reference, block.data, &reference_gray, &fixed));
     SL_TRY(finite_gray(run, input, slice, &moved_gray, &moved));
     return sl_align(run, fixed, moved, (int)shape.x, (int)shape.y,
@@ -131,6 +136,9 @@ const SlOp sl_op_register = {
            "symmetric images, with a warning below 0.4. The two should share more than half "
            "their view and differ in scale by less than 2."),
     SL_OP_PARAMS,
+    .inputs = {{"reference", reference_region}},
+    .nan_rule = SL_NAN_REFUSED,
+    .example = "transform dx=2 register reference=@input",
     .preview = SL_PREVIEW_IMAGE,
     .tolerance = {.error = 2e-3},
     .prepare = prepare,

@@ -111,6 +111,8 @@ const SlOp sl_op_transform = {
            "its reference into its input. Whole shifts and quarter turns copy values exactly. "
            "Shrinking skips pixels, so use bin or gaussian first where that matters."),
     SL_OP_PARAMS,
+    .nan_rule = SL_NAN_SPREADS,
+    .example = "transform angle=10",
     .tolerance = {.error = 1e-6},
     .prepare = prepare,
     .region = sl_region_planes,

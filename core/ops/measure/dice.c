@@ -108,7 +108,7 @@ static SlStatus fit_dice(SlRun *run)
     }
     SlOverlap *overlaps = counts.items, any = overlaps[classes + 1];
     if (size_of_union(any) + size_of_union(overlaps[0]) == 0)
-        return sl_run_fail_as_empty(run, NULL);
+        return sl_run_fail_as_empty(run);
     sl_findings_add_value(run->findings, "dice", dice_of(any), SL_MERGE_SAME);
     sl_findings_add_value(run->findings, "jaccard", jaccard_of(any), SL_MERGE_SAME);
     bool has_others = size_of_union(overlaps[classes]) > 0;
@@ -139,6 +139,9 @@ const SlOp sl_op_dice = {
            "the truth, mean_dice is the mean, and generalized_dice weights each by 1 / "
            "truth_size²."),
     SL_OP_PARAMS,
+    .inputs = {{"truth", NULL}},
+    .nan_rule = SL_NAN_COMPARED,
+    .example = "threshold as=truth threshold from=input value=100 dice truth=@truth",
     .passes_image = true,
     .prepare = prepare,
     .region = sl_region_pointwise,

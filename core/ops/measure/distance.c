@@ -27,7 +27,7 @@ static SlStatus run_distance(SlRun *run)
 {
     const Params *params = run->params;
     g_auto(SlSelection) input = {0};
-    SL_TRY(sl_select_input(run, run->prepared, &input));
+    SL_TRY(sl_select_input(run, &input));
     SlPixelSize voxel = sl_voxel_size(&run->node->info);
     if (!(run->node->info.pixel_size.x > 0))
         voxel.x = voxel.y = run->node->reduction;
@@ -55,6 +55,9 @@ const SlOp sl_op_distance = {
                "is not background, and with no background at all the distance is infinite.\n\n"
                "A volume is held in memory as a whole, at up to 25 bytes a voxel, unless axes=xy."),
     SL_OP_PARAMS,
+    .inputs = {SL_MASK_INPUT},
+    .nan_rule = SL_NAN_BACKGROUND,
+    .example = "threshold distance",
     .preview = SL_PREVIEW_IMAGE,
     .prepare = prepare,
     .region = region,

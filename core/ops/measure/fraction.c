@@ -43,9 +43,9 @@ static SlStatus fit_fraction(SlRun *run)
     };
     sl_run_begin_table(run, columns, G_N_ELEMENTS(columns));
     SlSummary all = sl_summary_empty();
-    SL_TRY(sl_visit_all(run, run->prepared, add_slab, &all));
+    SL_TRY(sl_visit_all(run, add_slab, &all));
     if (all.count == 0)
-        return sl_run_fail_as_empty(run, run->prepared);
+        return sl_run_fail_as_empty(run);
     double count = (double)all.of_class, total = (double)all.count;
     sl_findings_add_value(run->findings, "fraction", count / total, SL_MERGE_SAME);
     sl_findings_add_value(run->findings, "counted", count, SL_MERGE_SAME);
@@ -71,6 +71,9 @@ const SlOp sl_op_fraction = {
                "of nan where the mask is empty. Both cover all slices and time points, whichever "
                "are shown or exported; crop first for a part."),
     SL_OP_PARAMS,
+    .inputs = {SL_FIT_MASK_INPUT},
+    .nan_rule = SL_NAN_LEFT_OUT,
+    .example = "threshold fraction",
     .plot_x = "z",
     .plot_y = "fraction",
     .passes_image = true,

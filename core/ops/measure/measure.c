@@ -18,11 +18,6 @@
     SL_MASK_PARAM(P, N_("Only the parts of the objects inside are measured"))
 SL_DECLARE_PARAMS(PARAMS);
 
-typedef struct {
-    const SlNode *mask, *intensity;
-    int64_t channel;
-} Setup;
-
 /* Which objects are marked in each slice, counted through the time points: the table's rows
  * rows[starts[slice]] up to rows[starts[slice + 1]]. The fit is `starts`, then `rows`. */
 typedef struct {
@@ -41,26 +36,19 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Survey, clear_survey)
 static bool prepare(SlNode *node, GError **error)
 {
     const Params *params = node->params;
-    Setup *setup = sl_node_allocate(node, 1, sizeof *setup);
-    node->prepared = setup;
-    node->reads_labels = true;
     if (!sl_node_require_one_channel(node, error) ||
-        !sl_node_open_mask(node, params->mask, &setup->mask, error))
+        !sl_node_prepare_selection(node, params->mask, error))
         return false;
-    setup->intensity = *params->intensity
-                           ? sl_node_open_companion(node, "intensity", params->intensity, error)
-                           : node->input->space;
-    if (!setup->intensity)
+    const SlNode *intensity =
+        *params->intensity ? sl_node_open_aligned(node, "intensity", params->intensity, error)
+                           : sl_node_use_upstream(node, "intensity", node->input->space);
+    if (!intensity)
         return false;
-    int64_t channels = setup->intensity->info.shape.c;
+    int64_t channels = intensity->info.shape.c;
     if (params->channel >= channels)
         return sl_fail(error, SL_ERROR_DATA, _("channel: the last one is %lld"),
                        (long long)channels - 1);
-    if (params->channel != SL_AUTO_INTEGER)
-        setup->channel = params->channel;
-    else if (channels > 1)
-        setup->intensity = sl_node_gray(node, setup->intensity, error);
-    return setup->intensity != NULL;
+    return params->channel != SL_AUTO_INTEGER || sl_node_make_gray(node, "intensity", error);
 }
 
 static void begin_table(SlRun *run)
@@ -150,14 +138,14 @@ static SlStatus close_time_point(SlRun *run, Survey *survey, int64_t t)
 
 static SlStatus add_slab(SlRun *run, const SlSelection *slab, void *data)
 {
-    const Setup *setup = run->prepared;
+    int64_t channel = MAX(((const Params *)run->params)->channel, 0); /* auto leaves only one */
     Survey *survey = data;
     SL_BLOCK intensity = {0};
     int64_t stride;
-    SL_TRY(sl_fetch_companion(run, setup->intensity, slab->box, &intensity, &stride));
-    const float *channel =
-        (const float *)intensity.data + setup->channel * sl_plane_pixels(run->node->info.shape);
-    return sl_object_accumulator_add(&survey->objects, run, slab, channel, stride);
+    SL_TRY(sl_fetch_aligned(run, "intensity", slab->box, &intensity, &stride));
+    const float *plane =
+        (const float *)intensity.data + channel * sl_plane_pixels(run->node->info.shape);
+    return sl_object_accumulator_add(&survey->objects, run, slab, plane, stride);
 }
 
 static const char *describe_units(const SlImageInfo *info)
@@ -170,11 +158,10 @@ static const char *describe_units(const SlImageInfo *info)
 
 static SlStatus fit_measure(SlRun *run)
 {
-    const Setup *setup = run->prepared;
     g_auto(Survey) survey = {0};
     begin_table(run);
     for (int64_t t = 0; t < run->node->info.shape.t; t++) {
-        SL_TRY(sl_visit_time_point(run, setup->mask, t, add_slab, &survey));
+        SL_TRY(sl_visit_time_point(run, t, add_slab, &survey));
         SL_TRY(close_time_point(run, &survey, t));
     }
     SL_TRY(SL_LIST_ADD(&survey.starts, survey.rows.count));
@@ -229,6 +216,10 @@ const SlOp sl_op_measure = {
                "Each object is marked at its centroid on the slices that it spans, up to 5000 in "
                "one slice."),
     SL_OP_PARAMS,
+    .inputs = {{"intensity", NULL}, SL_FIT_MASK_INPUT},
+    .nan_rule = SL_NAN_SPREADS,
+    .nan_remark = "gives an object with such a sample no mean and no total, and warns",
+    .example = "threshold label measure",
     .passes_image = true,
     .prepare = prepare,
     .region = sl_region_pointwise,

@@ -10,7 +10,6 @@
 SL_DECLARE_PARAMS(PARAMS);
 
 typedef struct {
-    const SlNode *mask;
     SlRingSums job;
     double pixel_size; /* 0 unless it is known, and the same along both axes */
 } Setup;
@@ -35,7 +34,7 @@ static bool prepare(SlNode *node, GError **error)
     job->rings = (int)farthest + 2 - job->first_ring;
     SlPixelSize size = node->info.pixel_size;
     setup->pixel_size = size.x == size.y ? size.x : 0;
-    return sl_node_open_mask(node, params->mask, &setup->mask, error);
+    return sl_node_open_mask(node, params->mask, error);
 }
 
 static SlStatus record_rings(SlRun *run, int64_t z, const SlRingSums *job)
@@ -62,7 +61,7 @@ static SlStatus run_radial_profile(SlRun *run)
     job.sums = sums;
     SL_BLOCK mask = {0};
     SL_SCRATCH gray = {0};
-    SL_TRY(sl_fetch_companion(run, setup->mask, run->region.input, &mask, &mask_stride));
+    SL_TRY(sl_fetch_mask(run, run->region.input, &mask, &mask_stride));
     const SlColumn columns[] = {
         {"radius", SL_CELL_INTEGER, SL_UNIT_PIXELS, .plot = SL_PLOT_X},
         {"mean", .unit = SL_UNIT_VALUE, .plot = SL_PLOT_Y},
@@ -97,6 +96,8 @@ const SlOp sl_op_radial_profile = {
                "out. With square pixels of known size, the column radius_um follows. A colour "
                "image is taken by its luminance, and other channels by their mean."),
     SL_OP_PARAMS,
+    .inputs = {SL_MASK_INPUT},
+    .nan_rule = SL_NAN_LEFT_OUT,
     .plot_x = "radius",
     .plot_y = "mean",
     .tolerance = {.error = 1e-6},

@@ -97,6 +97,9 @@ const SlOp sl_op_roc = {
                "32768 different scores it lists a few thousand, each exact. Pixels that are NaN in "
                "either image are left out."),
     SL_OP_PARAMS,
+    .inputs = {{"truth", NULL}},
+    .nan_rule = SL_NAN_COMPARED,
+    .example = "threshold as=truth roc from=input truth=@truth",
     .plot_x = "fpr",
     .plot_y = "tpr",
     .passes_image = true,

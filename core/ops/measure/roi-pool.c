@@ -214,14 +214,20 @@ static SlStatus pool_slice(SlRun *run, int64_t z, SlPoolRois job, const BoxList 
     return pool_boxes(run, z, job, &boxes);
 }
 
+/* A step with fewer slices or time points gives those of its last. */
+static SlBox boxes_region(G_GNUC_UNUSED const SlNode *node, SlShape shape, SlRegion region)
+{
+    int64_t first = MIN(region.input.z.start, shape.z - 1),
+            end = MIN(sl_span_end(region.input.z), shape.z);
+    return (SlBox){MIN(region.input.t, shape.t - 1), {first, end - first}, {0, shape.y}};
+}
+
 static SlStatus pool_from_step(SlRun *run, int64_t z, SlPoolRois job)
 {
     const SlNode *step = ((const Origin *)run->prepared)->step;
-    SlShape shape = step->info.shape;
+    SlRegion slice = {.input = sl_box_slice(run->node->info.shape, run->region.input.t, z)};
     g_autoptr(SlTable) table = NULL;
-    SL_TRY(sl_run_fetch_table(
-        run, step, sl_box_slice(shape, MIN(run->region.input.t, shape.t - 1), MIN(z, shape.z - 1)),
-        &table));
+    SL_TRY(sl_run_fetch_table(run, step, boxes_region(run->node, step->info.shape, slice), &table));
     if (!table)
         return sl_run_fail(run, _("boxes: %s has no table"), ((const Params *)run->params)->boxes);
     g_autofree void *list = NULL;
@@ -265,6 +271,10 @@ const SlOp sl_op_roi_pool = {
                "cell takes every finite pixel that it touches, and is empty if there is none. In "
                "a stack, a box serves every slice unless its table has a column z."),
     SL_OP_PARAMS,
+    .inputs = {{"boxes", boxes_region}},
+    .nan_rule = SL_NAN_LEFT_OUT,
+    .example = "match-template template=rect:2,3,7,6 threshold=0.99 as=found roi-pool from=input "
+               "boxes=@found",
     .tolerance = {.error = 1e-6},
     .passes_image = true,
     .prepare = prepare,

@@ -241,6 +241,8 @@ const SlOp sl_op_similarity = {
                "in roc but to that resolution. As an image, the histograms are two rows: different "
                "labels, then equal ones."),
     SL_OP_PARAMS,
+    .inputs = {{"labels", sl_input_whole}},
+    .nan_rule = SL_NAN_REFUSED,
     .plot_x = "fpr",
     .plot_y = "tpr",
     .tolerance = {.error = 5e-6},

@@ -25,9 +25,9 @@ static SlStatus add_slab(SlRun *run, const SlSelection *slab, void *data)
 static SlStatus fit_statistics(SlRun *run)
 {
     SlSummary all = sl_summary_empty();
-    SL_TRY(sl_visit_all(run, run->prepared, add_slab, &all));
+    SL_TRY(sl_visit_all(run, add_slab, &all));
     if (all.count == 0)
-        return sl_run_fail_as_empty(run, run->prepared);
+        return sl_run_fail_as_empty(run);
     double count = (double)all.count;
     sl_findings_add_value(run->findings, "count", count, SL_MERGE_SAME);
     sl_findings_add_value(run->findings, "sum", all.sum, SL_MERGE_SAME);
@@ -52,6 +52,8 @@ const SlOp sl_op_statistics = {
                "first for a part. They are added up in double precision, and std divides by the "
                "count, as NumPy's does. Values that are not finite are left out, with a warning."),
     SL_OP_PARAMS,
+    .inputs = {SL_FIT_MASK_INPUT},
+    .nan_rule = SL_NAN_LEFT_OUT,
     .passes_image = true,
     .prepare = prepare,
     .region = sl_region_pointwise,

@@ -7,10 +7,8 @@ bool sl_node_prepare_truth(SlNode *node, const char *truth, GError **error)
 {
     if (!*truth)
         return sl_fail(error, SL_ERROR_DATA, _("truth: give an image to compare with"));
-    const SlNode *image = sl_node_open_companion(node, "truth", truth, error);
-    image = sl_node_gray(node, image, error);
-    node->prepared = image;
-    return image && sl_node_require_one_channel(node, error);
+    return sl_node_open_aligned(node, "truth", truth, error) &&
+           sl_node_make_gray(node, "truth", error) && sl_node_require_one_channel(node, error);
 }
 
 typedef struct {
@@ -26,7 +24,7 @@ static SlStatus visit_slab(SlRun *run, const SlSelection *slab, void *data)
     SL_BLOCK truth = {0};
     int64_t stride, count = sl_box_samples(slab->box, shape);
     SL_TRY(sl_run_fetch(run, run->node->input, slab->box, &result));
-    SL_TRY(sl_fetch_companion(run, run->prepared, slab->box, &truth, &stride));
+    SL_TRY(sl_fetch_aligned(run, "truth", slab->box, &truth, &stride));
     SlTrial trial = {result.data, truth.data, count, stride > 0 ? count : sl_plane_pixels(shape)};
     return walk->visit(run, trial, walk->data);
 }
@@ -34,7 +32,7 @@ static SlStatus visit_slab(SlRun *run, const SlSelection *slab, void *data)
 SlStatus sl_visit_trials(SlRun *run, SlTrialVisitor visit, void *data)
 {
     sl_run_read_as_whole(run);
-    return sl_visit_all(run, NULL, visit_slab, &(Walk){visit, data});
+    return sl_visit_all(run, visit_slab, &(Walk){visit, data});
 }
 
 const char *sl_roc_rate_name(int index)

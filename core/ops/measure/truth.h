@@ -4,7 +4,7 @@
 #include "core/engine/run.h"
 #include "kernels/measure/scores.h"
 
-/* For prepare(): node->prepared is the truth. */
+/* For prepare(): opens the secondary input "truth". */
 bool sl_node_prepare_truth(SlNode *node, const char *truth, GError **error);
 
 /* It must change `data` only when it succeeds. */

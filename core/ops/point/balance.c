@@ -49,6 +49,7 @@ const SlOp sl_op_balance = {
                "rows and columns stay 0. Values that are not finite are left out of the sums, and "
                "negative ones are an error."),
     SL_OP_PARAMS,
+    .nan_rule = SL_NAN_STAYS,
     .preview = SL_PREVIEW_IMAGE,
     .tolerance = {.error = 1e-6},
     .hooks.iterations_key = "iterations",

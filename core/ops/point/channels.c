@@ -56,6 +56,7 @@ const SlOp sl_op_gray = {
     .keywords = SL_KEYWORDS({N_("greyscale, grayscale, rgb2gray, luminance, desaturate"), NULL}),
     .help = N_("A colour image becomes 0.2125 red + 0.7154 green + 0.0721 blue, as in "
                "skimage.color.rgb2gray but in the data's own units. Other channels are averaged."),
+    .nan_rule = SL_NAN_SPREADS,
     .tolerance = {.error = 1e-6},
     .prepare = prepare_gray,
     .region = sl_region_pointwise,
@@ -71,6 +72,7 @@ const SlOp sl_op_channel = {
     .keywords = SL_KEYWORDS({N_("split channels, extract channel, select channel"), NULL}),
     .help = N_("Of a colour image, 0 is red, 1 green and 2 blue."),
     SL_OP_PARAMS,
+    .nan_rule = SL_NAN_SPREADS,
     .prepare = prepare_channel,
     .region = sl_region_pointwise,
     .run = run_channel,

@@ -80,6 +80,7 @@ const SlOp sl_op_clahe = {
            "distributions, from 0 to 1. Channels are treated one by one. The result is for "
            "looking at: equal values no longer stay equal."),
     SL_OP_PARAMS,
+    .nan_rule = SL_NAN_STAYS,
     .preview = SL_PREVIEW_SAMPLES,
     .tolerance = {.error = 1e-5},
     .prepare = prepare,

@@ -56,9 +56,9 @@ static SlStatus fit_equalize(SlRun *run)
     int bins = (int)((const Params *)run->params)->bins;
     Curve *curve = run->fit = g_malloc(sizeof *curve + bins * sizeof(float));
     curve->range = (SlRange){INFINITY, -INFINITY, 0};
-    SL_TRY(sl_visit_all(run, NULL, widen_range, &curve->range));
+    SL_TRY(sl_visit_all(run, widen_range, &curve->range));
     if (curve->range.min > curve->range.max)
-        return sl_run_fail_as_empty(run, NULL);
+        return sl_run_fail_as_empty(run);
 
     SlCountTiles job = {0};
     job.width = job.tile_width = (int)run->node->info.shape.x;
@@ -68,7 +68,7 @@ static SlStatus fit_equalize(SlRun *run)
     SL_TRY(sl_bins_make(run, curve->range, bins, &edges, &job.bins));
     SL_TRY(sl_allocate_counts(run, bins, &counts));
     job.counts = counts.data;
-    SL_TRY(sl_visit_all(run, NULL, count_slab, &job));
+    SL_TRY(sl_visit_all(run, count_slab, &job));
     g_autofree uint64_t *sums = g_new(uint64_t, bins);
     SL_TRY(sl_device_copy(run->device, sums, counts.data, counts.bytes));
     for (int i = 1; i < bins; i++)
@@ -112,6 +112,7 @@ const SlOp sl_op_equalize = {
                "channels, slices and time points. The table value,cumulative is the curve that is "
                "applied. NaN stays NaN."),
     SL_OP_PARAMS,
+    .nan_rule = SL_NAN_STAYS,
     .plot_x = "value",
     .plot_y = "cumulative",
     .tolerance = {.error = 1e-5},

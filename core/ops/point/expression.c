@@ -63,7 +63,7 @@ static bool prepare(SlNode *node, GError **error)
         return true;
     if (!*params->other)
         return sl_fail(error, SL_ERROR_DATA, _("other: give the image that w stands for"));
-    setup->other = sl_node_open_companion(node, "other", params->other, error);
+    setup->other = sl_node_open_aligned(node, "other", params->other, error);
     if (!setup->other)
         return false;
     int64_t channels = setup->other->info.shape.c;
@@ -98,7 +98,7 @@ static SlStatus run_expression(SlRun *run)
     SlBox box = run->region.output;
     SL_BLOCK other = {0};
     int64_t other_stride;
-    SL_TRY(sl_fetch_companion(run, setup->other, box, &other, &other_stride));
+    SL_TRY(sl_fetch_aligned(run, "other", box, &other, &other_stride));
     SlExpression job = {
         .data =
             {
@@ -151,6 +151,8 @@ const SlOp sl_op_expression = {
            "it is compiled once, and moving a slider does not compile it again. Without NVRTC "
            "it runs on the CPU, and says so."),
     SL_OP_PARAMS,
+    .inputs = {{"other", sl_input_aligned}},
+    .nan_rule = SL_NAN_SPREADS,
     .tolerance = {.error = 1e-6},
     .why_not_on_cuda = why_not_on_cuda,
     .prepare = prepare,

@@ -76,6 +76,7 @@ const SlOp sl_op_poisson = {
            "only on the seed and its position, so threads and slabs change nothing. Negative "
            "means are an error, and NaN stays NaN. Counts above 2^24 are rounded to float32."),
     SL_OP_PARAMS,
+    .nan_rule = SL_NAN_STAYS,
     .preview = SL_PREVIEW_IMAGE,
     .tolerance = {.flipped = 1e-6},
     .prepare = prepare,

@@ -47,7 +47,6 @@ SL_DECLARE_PARAMS(PARAMS);
 typedef struct {
     int classes;
     const SlMixtureModel *start; /* or NULL */
-    const SlNode *mask;          /* or NULL */
 } Setup;
 
 static bool starts_afresh(const void *params)
@@ -83,7 +82,7 @@ static bool prepare(SlNode *node, GError **error)
     setup->classes = (int)params->classes;
     if (*params->init && !read_start(node, setup, error))
         return false;
-    if (!sl_node_open_mask(node, params->mask, &setup->mask, error))
+    if (!sl_node_open_mask(node, params->mask, error))
         return false;
 
     if (params->output != SL_MIXTURE_MEAN_COLOR)
@@ -137,7 +136,7 @@ static SlStatus fit_gmm(SlRun *run)
     const Params *params = run->params;
     const Setup *setup = run->prepared;
     g_auto(SlSamples) samples = {0};
-    SL_TRY(sl_samples_draw(run, setup->mask, params->samples, params->seed, &samples));
+    SL_TRY(sl_samples_draw(run, params->samples, params->seed, &samples));
     SlMixtureModel *model = run->fit =
         sl_mixture_model_new(setup->classes, samples.channels, params->is_full);
     double usual_floor = run->node->input->info.is_clipped ? CLIPPED_FLOOR : 0;
@@ -208,6 +207,9 @@ const SlOp sl_op_gmm = {
                "covariance_0_1... The values are iterations and log_likelihood, the mean per "
                "fitted pixel."),
     SL_OP_PARAMS,
+    .inputs = {SL_FIT_MASK_INPUT},
+    .nan_rule = SL_NAN_LEFT_OUT,
+    .nan_remark = "gives the sample label 0, and warns",
     .preview = SL_PREVIEW_SAMPLES,
     .tolerance = {.error = 1e-3, .flipped = 1e-3},
     .hooks = {.mixture = list_components, .iterations_key = "iterations"},

@@ -157,9 +157,9 @@ static SlStatus survey_slab(SlRun *run, const SlSelection *selection, void *data
     SlBox box = selection->box, frame = box;
     frame.z = sl_span_grow(box.z, 1, 1, shape.z);
     SL_BLOCK mask = {0};
-    int64_t mask_stride;
-    SL_TRY(sl_fetch_companion(run, job.drops_border ? run->prepared : NULL, frame, &mask,
-                              &mask_stride));
+    int64_t mask_stride = 0;
+    if (job.drops_border)
+        SL_TRY(sl_fetch_mask(run, frame, &mask, &mask_stride));
     const void *sections = found.data, *inside = mask.data;
     const void *values = sl_labels_stay_apart(&job) ? job.voxels.values : NULL;
     SL_SCRATCH sections_copy = {0};
@@ -211,7 +211,7 @@ SlStatus sl_sections_fit(SlRun *run, const SlLabelObjects *rule)
         return SL_OUT_OF_MEMORY;
     SL_TRY(sl_buffer_allocate(&survey.last_plane, sl_run_host(run), sl_plane_pixels(shape),
                               sizeof(uint32_t)));
-    SL_TRY(sl_visit_all(run, run->prepared, survey_slab, &survey));
+    SL_TRY(sl_visit_all(run, survey_slab, &survey));
 
     double objects = 0;
     for (const uint32_t *at = survey.before; at < survey.before + slices; at += shape.z)

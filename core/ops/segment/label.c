@@ -38,7 +38,6 @@ static bool prepare(SlNode *node, GError **error)
         node->fit_key = sl_key_mix_text(node->fit_key, "sections");
     node->could_stream = true;
     sl_node_forget_range(node);
-    node->info.kind = SL_KIND_LABELS;
     return sl_node_require_one_channel(node, error) &&
            sl_node_prepare_selection(node, params->mask, error);
 }
@@ -69,7 +68,7 @@ static SlStatus fit_label(SlRun *run)
 static SlStatus run_label(SlRun *run)
 {
     g_auto(SlSelection) input = {0};
-    SL_TRY(sl_select_input(run, run->prepared, &input));
+    SL_TRY(sl_select_input(run, &input));
     SlLabelObjects job = rule_of(run);
     sl_run_hint(run, "connectivity", job.connectivity, 1, job.is_flat ? 2 : 3);
     if (is_streamed(run->node))
@@ -105,6 +104,10 @@ const SlOp sl_op_label = {
            "20 bytes for each object in each slice, beside the budget. With axes=xy objects "
            "do not cross slices, but the numbers still run on. Each time point starts at 1."),
     SL_OP_PARAMS,
+    .inputs = {SL_MASK_INPUT},
+    .gives = SL_KIND_LABELS,
+    .nan_rule = SL_NAN_BACKGROUND,
+    .example = "threshold label",
     .prepare = prepare,
     .region = region,
     .fit = fit_label,

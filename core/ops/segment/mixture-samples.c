@@ -1,7 +1,7 @@
 #include "core/ops/segment/mixture-samples.h"
 
-#include "core/ops/common/mask.h"
 #include "core/ops/common/planes.h"
+#include "core/ops/common/selection.h"
 #include "kernels/segment/kernels.h"
 
 #define PILOT_SAMPLES 2048
@@ -13,7 +13,6 @@
 #define GROWTH 4
 
 typedef struct {
-    const SlNode *mask;
     uint64_t seed;
     int64_t slices, per_slice; /* slices count through the time points too */
 } Draw;
@@ -34,7 +33,7 @@ static SlStatus gather_slice(SlRun *run, const Draw *draw, int64_t index, SlSamp
     SL_BLOCK pixels = {0};
     SL_BLOCK mask = {0};
     int64_t mask_stride;
-    SL_TRY(sl_fetch_companion(run, draw->mask, sl_box_slice(shape, t, z), &mask, &mask_stride));
+    SL_TRY(sl_fetch_mask(run, sl_box_slice(shape, t, z), &mask, &mask_stride));
     SL_TRY(sl_run_fetch(run, run->node->input, sl_box_slice(shape, t, z), &pixels));
     SlGatherSamples job = {
         .source = pixels.data,
@@ -65,7 +64,7 @@ static SlStatus gather(SlRun *run, const Draw *draw, SlSamples *samples)
         (shape.z == 1 || shape.z * pixels <= SMALL_PIXELS))
         SL_TRY(sl_run_fetch(run, run->node->input, sl_box_whole(shape, 0), &samples->block));
     samples->data = samples->block.data;
-    if (shape.t * shape.z == 1 && draw->per_slice == pixels && !draw->mask &&
+    if (shape.t * shape.z == 1 && draw->per_slice == pixels && !sl_node_has_mask(run->node) &&
         info->disc_radius == 0)
         return SL_OK;
 
@@ -126,12 +125,11 @@ static SlStatus draw_pilot(SlRun *run, int64_t count, uint64_t seed, SlSamples *
     return SL_OK;
 }
 
-SlStatus sl_samples_draw(SlRun *run, const SlNode *mask, int64_t wanted, uint64_t seed,
-                         SlSamples *samples)
+SlStatus sl_samples_draw(SlRun *run, int64_t wanted, uint64_t seed, SlSamples *samples)
 {
     SlShape shape = run->node->input->info.shape;
     int64_t pixels = sl_plane_pixels(shape), slices = shape.t * shape.z, kept = 0;
-    Draw draw = {mask, seed, slices, pixels};
+    Draw draw = {seed, slices, pixels};
     if (wanted > 0 && slices * pixels > SMALL_PIXELS) {
         int64_t usual = CLAMP(4 * (int64_t)SMALL_PIXELS / pixels, MIN_SLICES, MAX_SLICES);
         draw.slices = MIN(slices, MAX(usual, sl_divide_up(wanted, pixels)));
@@ -156,7 +154,6 @@ SlStatus sl_samples_draw(SlRun *run, const SlNode *mask, int64_t wanted, uint64_
         SL_TRY(draw_pilot(run, MIN(samples->count, PILOT_SAMPLES * samples->count / kept), seed,
                           samples));
     if (!samples->pilot || samples->pilot->len == 0)
-        return sl_run_fail(run, mask ? _("mask: no finite pixel lies inside it")
-                                     : _("no pixel is finite"));
+        return sl_run_fail_as_empty(run);
     return SL_OK;
 }

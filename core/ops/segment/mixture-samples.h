@@ -17,9 +17,8 @@ typedef struct {
     SlBlock block;
 } SlSamples;
 
-/* Draws about `wanted` pixels of the step's input, or all for 0, inside its disc and `mask`, which
- * may be NULL. Fails if there are none. */
-SlStatus sl_samples_draw(SlRun *run, const SlNode *mask, int64_t wanted, uint64_t seed,
-                         SlSamples *samples);
+/* Draws about `wanted` pixels of the step's input, or all for 0, inside its disc and mask.
+ * Fails if there are none. */
+SlStatus sl_samples_draw(SlRun *run, int64_t wanted, uint64_t seed, SlSamples *samples);
 void sl_samples_clear(SlSamples *samples);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SlSamples, sl_samples_clear)

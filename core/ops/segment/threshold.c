@@ -47,7 +47,6 @@ static bool prepare(SlNode *node, GError **error)
     if (params->method == METHOD_MANUAL && isnan(params->value))
         return sl_fail(error, SL_ERROR_DATA, _("value: method=manual needs a number"));
     sl_node_set_channels(node, 1);
-    node->info.kind = SL_KIND_MASK;
     node->info.white = 1;
     node->info.is_clipped = false;
     return sl_node_prepare_selection(node, params->mask, error);
@@ -136,7 +135,7 @@ static SlStatus find_otsu(SlRun *run, int64_t slices, const SlSummary *summary, 
     histogram.edges[SL_HISTOGRAM_BINS] = (float)summary->max;
     for (int i = 0; i < SL_HISTOGRAM_BINS; i++)
         centers[i] = (edges[i] + edges[i + 1]) / 2;
-    SL_TRY(sl_visit_some(run, run->prepared, slices, add_to_histogram, &histogram));
+    SL_TRY(sl_visit_some(run, slices, add_to_histogram, &histogram));
     *value = ldexpf(centers[find_split(histogram.counts, centers)], exponent);
     return SL_OK;
 }
@@ -149,13 +148,13 @@ static SlStatus fit_otsu(SlRun *run, SlSummary *summary, double *value)
     int64_t pixels = sl_plane_pixels(shape);
     if (params->slices == SL_AUTO_INTEGER && all * pixels > MAX_FITTED_PIXELS)
         slices = MAX(SAMPLED_SLICES, MAX_FITTED_PIXELS / SAMPLED_SLICES / pixels);
-    SL_TRY(sl_visit_some(run, run->prepared, slices, add_to_summary, summary));
+    SL_TRY(sl_visit_some(run, slices, add_to_summary, summary));
     if (summary->count == 0 && slices < all) {
         slices = all;
-        SL_TRY(sl_visit_all(run, run->prepared, add_to_summary, summary));
+        SL_TRY(sl_visit_all(run, add_to_summary, summary));
     }
     if (summary->count == 0)
-        return sl_run_fail_as_empty(run, run->prepared);
+        return sl_run_fail_as_empty(run);
     if (params->slices == SL_AUTO_INTEGER && slices < all)
         sl_findings_add_note(run->findings,
                              _("fitted to %lld of %lld slices; fit-slices=0 takes all"),
@@ -173,7 +172,7 @@ static SlStatus fit_threshold(SlRun *run)
     if (uses_otsu(params))
         SL_TRY(fit_otsu(run, &summary, value));
     else /* for the slider's range */
-        SL_TRY(sl_visit_some(run, run->prepared, 1, add_to_summary, &summary));
+        SL_TRY(sl_visit_some(run, 1, add_to_summary, &summary));
     if (!takes_value(params) && !isnan(params->value))
         sl_findings_add_note(run->findings, _("method=otsu does not use value"));
     sl_findings_add_value(run->findings, "value", *value, SL_MERGE_SAME);
@@ -192,7 +191,7 @@ static SlStatus run_threshold(SlRun *run)
         .is_inverted = params->is_inverted,
         .result = run->output,
     };
-    SL_TRY(sl_select_input(run, run->prepared, &input));
+    SL_TRY(sl_select_input(run, &input));
     SL_TRY(view_as_gray(run, &input, &scratch, &job.voxels));
     if (!job.voxels.holds_labels)
         job.value = (float)job.value; /* a pixel that holds 0.1 is not above 0.1 */
@@ -215,6 +214,9 @@ const SlOp sl_op_threshold = {
                "out of the fit and give 0, also with invert. A colour image is reduced to its "
                "luminance, and other channels to their mean."),
     SL_OP_PARAMS,
+    .inputs = {SL_MASK_INPUT},
+    .gives = SL_KIND_MASK,
+    .nan_rule = SL_NAN_COMPARED,
     .prepare = prepare,
     .region = sl_region_planes,
     .fit = fit_threshold,

@@ -20,7 +20,6 @@ static bool prepare(SlNode *node, GError **error)
         return sl_fail(error, SL_ERROR_DATA,
                        _("the volume has 2^32 voxels or more; crop or bin it first"));
     sl_node_forget_range(node);
-    node->info.kind = SL_KIND_LABELS;
     return sl_node_require_one_channel(node, error) &&
            sl_node_prepare_selection(node, ((const Params *)node->params)->mask, error);
 }
@@ -43,7 +42,7 @@ static SlStatus run_watershed(SlRun *run)
 {
     const Params *params = run->params;
     g_auto(SlSelection) input = {0};
-    SL_TRY(sl_select_input(run, run->prepared, &input));
+    SL_TRY(sl_select_input(run, &input));
     SlExtent extent = input.voxels.extent;
     SlPixelSize voxel = sl_voxel_size(&run->node->info);
     int64_t voxels = sl_extent_voxels(extent), count;
@@ -90,6 +89,10 @@ const SlOp sl_op_watershed = {
                "Ties go to the first pixel, so both back ends give the same labels. A volume is "
                "held in memory as a whole, at up to 29 bytes a voxel."),
     SL_OP_PARAMS,
+    .inputs = {SL_MASK_INPUT},
+    .gives = SL_KIND_LABELS,
+    .nan_rule = SL_NAN_BACKGROUND,
+    .example = "threshold watershed",
     .preview = SL_PREVIEW_IMAGE,
     .prepare = prepare,
     .region = sl_region_volume,

@@ -273,6 +273,8 @@ const SlOp sl_op_em = {
                "The table iteration,log_likelihood holds the sum of (y + e) ln(p + e) - (p + e) as "
                "each pass met it. The value center is the axis that was used."),
     SL_OP_PARAMS,
+    .nan_rule = SL_NAN_REPLACED,
+    .example = "em iterations=4",
     .preview = SL_PREVIEW_SCAN,
     .expects = SL_KIND_PROJECTIONS,
     .plot_x = "iteration",

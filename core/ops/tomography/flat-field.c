@@ -47,7 +47,7 @@ static bool open_field(SlNode *node, const char *key, const char *text, SlSource
     if (!*text && !own)
         return true;
     const SlNode *frames =
-        *text ? sl_node_open_image(node, key, text, error) : sl_node_open_source(node, own);
+        *text ? sl_node_open_image(node, key, text, error) : sl_node_open_source(node, key, own);
     if (!frames)
         return false;
     SlShape given = frames->info.shape, needed = node->info.shape;
@@ -59,7 +59,7 @@ static bool open_field(SlNode *node, const char *key, const char *text, SlSource
         return sl_fail(error, SL_ERROR_DATA, _("%s: its frames are %s, but the data's are %s"), key,
                        given_size, needed_size);
     }
-    *field = sl_node_frame_mean(node, frames, error);
+    *field = sl_node_frame_mean(node, key, error);
     return *field != NULL;
 }
 
@@ -95,6 +95,11 @@ static SlStatus repeat(SlRun *run, const float *values, int64_t length, int64_t 
     return SL_KERNEL(run, filter_columns, &job);
 }
 
+static SlBox field_region(const SlNode *node, SlShape shape, SlRegion region)
+{
+    return (SlBox){0, {0, 1}, shape.y == node->info.shape.y ? region.output.y : (SlSpan){0, 1}};
+}
+
 /* Writes the field under one slice of the region. */
 static SlStatus lay_out_field(SlRun *run, const SlNode *field, float *result)
 {
@@ -105,7 +110,8 @@ static SlStatus lay_out_field(SlRun *run, const SlNode *field, float *result)
         return SL_KERNEL(run, mix_planes, &(SlMixPlanes){result, result, shape.c * plane, 0, NULL});
     bool is_row = field->info.shape.y != shape.y;
     SL_BLOCK block = {0};
-    SL_TRY(sl_run_fetch(run, field, (SlBox){0, {0, 1}, is_row ? (SlSpan){0, 1} : rows}, &block));
+    SL_TRY(
+        sl_run_fetch(run, field, field_region(run->node, field->info.shape, run->region), &block));
     if (!is_row)
         return sl_device_copy(run->device, result, block.data, shape.c * plane * sizeof(float));
     for (int64_t channel = 0; channel < shape.c; channel++)
@@ -202,6 +208,9 @@ const SlOp sl_op_flat_field = {
                "not finite, takes the mean of its nearest good neighbours in the row. The value "
                "bad_pixels counts them."),
     SL_OP_PARAMS,
+    .inputs = {{"flat", field_region}, {"dark", field_region}},
+    .nan_rule = SL_NAN_REPLACED,
+    .example = "flat-field air=0:4",
     .expects = SL_KIND_PROJECTIONS,
     .tolerance = {.error = 1e-6},
     .prepare = prepare,

@@ -56,8 +56,9 @@ static const SlOp frame_mean = {
     .run = run_frame_mean,
 };
 
-const SlNode *sl_node_frame_mean(SlNode *node, const SlNode *frames, GError **error)
+const SlNode *sl_node_frame_mean(SlNode *node, const char *key, GError **error)
 {
+    const SlNode *frames = sl_node_input(node, key);
     SlShape shape = frames->info.shape;
-    return shape.t * shape.z == 1 ? frames : sl_node_derive(node, &frame_mean, frames, error);
+    return shape.t * shape.z == 1 ? frames : sl_node_derive(node, key, &frame_mean, error);
 }

@@ -3,5 +3,5 @@
 
 #include "core/engine/node.h"
 
-/* A node of one plane per channel: `frames` itself if it is no stack. */
-const SlNode *sl_node_frame_mean(SlNode *node, const SlNode *frames, GError **error);
+/* Replaces a secondary input that is a stack by its mean: one plane per channel. */
+const SlNode *sl_node_frame_mean(SlNode *node, const char *key, GError **error);

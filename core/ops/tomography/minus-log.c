@@ -39,6 +39,8 @@ const SlOp sl_op_minus_log = {
     .help = N_("Takes -ln of each value, which by the Beer-Lambert law is the line integral that "
                "reconstruction needs. Values below 1e-6 count as 1e-6, so the result is at most "
                "13.8."),
+    .nan_rule = SL_NAN_SPREADS,
+    .nan_remark = "clips minus infinity like any value below its floor",
     .expects = SL_KIND_PROJECTIONS,
     .tolerance = {.error = 1e-6},
     .prepare = prepare,

@@ -144,6 +144,8 @@ const SlOp sl_op_paganin = {
                "sinogram: that is filtered along the detector alone. Samples that are not finite "
                "are first interpolated along their row."),
     SL_OP_PARAMS,
+    .nan_rule = SL_NAN_REPLACED,
+    .example = "paganin energy=20 distance=30",
     .preview = SL_PREVIEW_IMAGE,
     .expects = SL_KIND_PROJECTIONS,
     .tolerance = {.error = 3e-6},

@@ -108,6 +108,7 @@ const SlOp sl_op_radon = {
                "centimetres once the pixel size is known, so reconstruct returns the same values. "
                "Corners that pass outside the detector are lost at those angles."),
     SL_OP_PARAMS,
+    .nan_rule = SL_NAN_SPREADS,
     .preview = SL_PREVIEW_IMAGE,
     .tolerance = {.error = 1e-4},
     .hooks.mapping = sl_projection_mapping,

@@ -175,6 +175,7 @@ const SlOp sl_op_reconstruct = {
                "Each angle is weighted by the gaps beside it, so the angles may be uneven, "
                "repeated or in any order. The value center is the axis that was used."),
     SL_OP_PARAMS,
+    .nan_rule = SL_NAN_REPLACED,
     .preview = SL_PREVIEW_SCAN,
     .expects = SL_KIND_PROJECTIONS,
     .tolerance = {.error = 1e-4},

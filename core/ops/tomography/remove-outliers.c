@@ -131,6 +131,7 @@ const SlOp sl_op_remove_outliers = {
                "spread over the data. The values threshold and outliers give the threshold used "
                "and the number of samples replaced."),
     SL_OP_PARAMS,
+    .nan_rule = SL_NAN_REPLACED,
     .preview = SL_PREVIEW_SAMPLES,
     .expects = SL_KIND_PROJECTIONS,
     .region = region,

@@ -316,6 +316,7 @@ const SlOp sl_op_remove_stripes = {
                "detector and counted in filled_samples; a row with none that is finite stays "
                "NaN."),
     SL_OP_PARAMS,
+    .nan_rule = SL_NAN_REPLACED,
     .preview = SL_PREVIEW_SCAN,
     .expects = SL_KIND_PROJECTIONS,
     .tolerance = {.error = 1e-6},

@@ -1,34 +1,28 @@
-"""Every operation follows the rule for NaN and infinity that docs/reference/not-finite.md gives it."""
-
-import re
+"""Every operation follows the rule for NaN and infinity that it declares."""
 
 import numpy as np
 import pytest
 from scipy import ndimage
 
-from harness import ROOT, noise
+from harness import ROOT, list_operations, noise
 
-PAGE = (ROOT / "docs/reference/not-finite.md").read_text(encoding="utf-8")
-RULES = {
-    operation: rule
-    for rule, operations in re.findall(r"^\| \*\*(.+?)\*\* \|.*\|(.*)\|$", PAGE, re.MULTILINE)
-    for operation in re.findall("`(.+?)`", operations)
+OPERATIONS = list_operations()
+RULES = {name: operation["not_finite"] for name, operation in OPERATIONS.items()}
+# A step runs as in its example, unless that would hide the bad sample or take an easier path.
+STEPS = {name: operation["example"] for name, operation in OPERATIONS.items()} | {
+    "convolve": "convolve kernel=large.npy",  # which goes through the FFT
+    "dice": "dice truth=truth.npy",
+    "em": "em center=32 iterations=3",
+    "flat-field": "flat-field flat=flat.npy",
+    "fraction": "fraction",
+    "measure": "expression formula=x<40 label measure intensity=@input",
+    "paganin": "paganin energy=20 distance=30 --pixel-size 1um",
+    "reconstruct": "reconstruct center=32",
+    "register": "register reference=flat.npy",
+    "roc": "roc truth=truth.npy",
+    "roi-pool": "roi-pool boxes=boxes.csv",
+    **{name: name for name, rule in RULES.items() if rule == "background"},
 }
-SETTINGS = {
-    "convolve": "kernel=large.npy",  # which goes through the FFT
-    "dice": "truth=truth.npy",
-    "em": "center=32 iterations=3",
-    "flat-field": "flat=flat.npy",
-    "match-template": "template=rect:40,30,9,9",
-    "measure": "intensity=@input",
-    "paganin": "energy=20 distance=30 --pixel-size 1um",
-    "reconstruct": "center=32",
-    "register": "reference=flat.npy",
-    "roc": "truth=truth.npy",
-    "roi-pool": "boxes=boxes.csv",
-    "transform": "angle=10",
-}
-BEFORE = {"measure": "expression formula=x<40 label"}
 SPOT = (20, 21)
 IMAGE = (ndimage.gaussian_filter(noise(48, 64), 2) * 8 - 660 + noise(48, 64) / 50).astype("f4")
 SPARSE = np.where(np.percentile(IMAGE, 80) < IMAGE, IMAGE, 0)
@@ -49,15 +43,14 @@ def run(device):
     def run(operation, value, image=IMAGE, more="", table=False):
         image = image.copy()
         image[SPOT] = value
-        steps = f"{BEFORE.get(operation, '')} {operation} {SETTINGS.get(operation, '')} {more}"
-        return device.compute(image, steps, table)
+        return device.compute(image, f"{STEPS[operation]} {more}", table)
 
     return run
 
 
-def test_every_operation_has_one_rule(cli):
-    listed = re.findall("`(.+?)`", "".join(re.findall(r"\|([^|]*)\|$", PAGE, re.MULTILINE)))
-    assert sorted(listed) == sorted(operation["name"] for operation in cli.json("ops"))
+def test_the_page_is_current(cli):
+    page = (ROOT / "docs/reference/not-finite.md").read_text(encoding="utf-8")
+    assert cli.succeed("ops --not-finite").stdout == page, "run ./dev docs"
 
 
 @pytest.mark.parametrize("operation", named("spreads"))
@@ -150,7 +143,7 @@ def test_refusals_name_the_cause(run, device, operation):
         image = IMAGE.copy()
         image[SPOT] = value
         device.save("bad.npy", image)
-        steps = f"{operation} {SETTINGS.get(operation, '')} --backend {device.backend}"
+        steps = f"{STEPS[operation]} --backend {device.backend}"
         device.fail(1, f"run bad.npy {steps} -o out.npy", operation, "not finite")
 
 

@@ -1,6 +1,7 @@
 #include "ui/cli/bench/bench.h"
 
 #include "core/engine/op.h"
+#include "core/ops/registry.h"
 
 #define CONVOLVE(side, flops)                                                                      \
     {                                                                                              \

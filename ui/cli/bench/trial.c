@@ -2,6 +2,7 @@
 
 #include "core/data/number.h"
 #include "core/io/write.h"
+#include "core/recipe/recipe-words.h"
 
 #include <glib/gstdio.h>
 

@@ -1,5 +1,6 @@
 #include "ui/gtk/steps/op-chooser.h"
 
+#include "core/ops/registry.h"
 #include "core/ops/search.h"
 
 typedef struct {

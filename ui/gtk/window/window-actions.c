@@ -1,4 +1,5 @@
 /* What the window's menus, buttons and shortcuts do. */
+#include "core/ops/registry.h"
 #include "ui/gtk/dialogs/dialogs.h"
 #include "ui/gtk/dialogs/shortcuts.h"
 #include "ui/gtk/document/document-history.h"

@@ -1,0 +1,49 @@
+#include "core/engine/reads.h"
+
+/* Steps that each read several earlier ones can reach a file in very many ways. */
+#define MAX_READS 1024
+
+SlBox sl_secondary_box(const SlNode *node, int index, SlRegion region)
+{
+    const SlInput *declared = &node->op->inputs[index];
+    const SlNode *input = node->inputs[index];
+    return input && declared->region ? declared->region(node, input->info.shape, region)
+                                     : (SlBox){0};
+}
+
+bool sl_reads_contain(const GArray *reads, const SlNode *node, SlBox box)
+{
+    for (guint i = 0; i < reads->len; i++) {
+        const SlRead *read = &g_array_index(reads, SlRead, i);
+        if (sl_key_equal(read->node->key, node->key) && sl_box_contains(read->box, box))
+            return true;
+    }
+    return false;
+}
+
+static void add_chain(GArray *reads, const SlNode *node, SlBox box, bool is_secondary)
+{
+    while (box.z.count > 0 && !sl_reads_contain(reads, node, box)) {
+        g_array_append_vals(reads, &(SlRead){node, box, is_secondary}, 1);
+        if (!node->op)
+            return;
+        box = node->op->region(node, box).input;
+        node = node->input;
+    }
+}
+
+GArray *sl_list_reads(const SlNode *node, SlBox box)
+{
+    GArray *reads = g_array_new(FALSE, FALSE, sizeof(SlRead));
+    add_chain(reads, node, box, false);
+    for (guint i = 0; i < reads->len && reads->len < MAX_READS; i++) {
+        SlRead read = g_array_index(reads, SlRead, i);
+        for (int k = 0; k < SL_MAX_SECONDARY_INPUTS; k++)
+            if (read.node->inputs[k])
+                add_chain(
+                    reads, read.node->inputs[k],
+                    sl_secondary_box(read.node, k, read.node->op->region(read.node, read.box)),
+                    true);
+    }
+    return reads;
+}
