@@ -27,6 +27,12 @@ bool sl_take_allocation_failure(void)
     return had_failed;
 }
 
+bool sl_fail_for_memory(GError **error)
+{
+    has_failed = false;
+    return sl_fail(error, SL_ERROR_MEMORY, _("not enough memory"));
+}
+
 static bool has_address_space(size_t bytes)
 {
     void *probe = mmap(NULL, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);

@@ -57,6 +57,9 @@ void sl_list_free(void *list);
  * keeps many small objects calls it now and then. */
 SL_MUST_CHECK SlStatus sl_check_headroom(void);
 
+/* For callers that report through a GError. Returns false. */
+bool sl_fail_for_memory(GError **error);
+
 /* Whether one of these functions has failed on this thread since the last call. */
 bool sl_take_allocation_failure(void);
 

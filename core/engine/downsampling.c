@@ -94,7 +94,8 @@ static SlStatus run_reduce(SlRun *run)
     bool picks = way == SL_PREVIEW_SAMPLES || kind == SL_KIND_LABELS ||
                  (kind == SL_KIND_MASK && way != SL_PREVIEW_EDGES);
     Taking taking = picks ? TAKE_MIDDLE : TAKE_ALL;
-    g_autofree SlResizeTap *taps = g_new(SlResizeTap, tap_count(run));
+    g_autofree SlResizeTap *taps = NULL;
+    SL_TRY(SL_ALLOCATE(taps, tap_count(run)));
     SlResizeTap *next = add_shrinking_taps(taps, (SlSpan){0, shape.x}, shape.x, full.x, 0, taking);
     /* Angles are left out, not merged. */
     next = add_shrinking_taps(next, to.y, shape.y, full.y, from.y.start,
@@ -191,7 +192,8 @@ static SlStatus run_enlarge(SlRun *run)
     SL_TRY(enlarge_overlays(run, &sl_block_findings(&block)->results));
 
     bool blends = twin->info.kind != SL_KIND_LABELS && twin->info.kind != SL_KIND_MASK;
-    g_autofree SlResizeTap *taps = g_new(SlResizeTap, tap_count(run));
+    g_autofree SlResizeTap *taps = NULL;
+    SL_TRY(SL_ALLOCATE(taps, tap_count(run)));
     SlResizeTap *next = add_enlarging_taps(taps, (SlSpan){0, shape.x}, shape.x, small.x, 0, blends);
     next = add_enlarging_taps(next, to.y, shape.y, small.y, from.y.start, blends);
     for (int64_t z = to.z.start; z < sl_span_end(to.z); z++)

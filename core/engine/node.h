@@ -38,7 +38,7 @@ struct SlNode {
     int64_t iterations;  /* of the resumed parameter; else 0 */
 };
 
-/* Zeroed memory that lives as long as the node. */
+/* Zeroed memory that lives as long as the node. Not for what grows with the data. */
 void *sl_node_allocate(SlNode *node, size_t count, size_t item_size);
 
 /* Frees `data` with the node, and returns it. */

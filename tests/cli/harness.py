@@ -22,11 +22,11 @@ def command_prefix() -> list[str]:
     return [os.path.abspath(w) if "/" in w and os.path.exists(w) else w for w in words]
 
 
-def capped_command_prefix() -> list[str]:
-    """The program with 2 GB of address space."""
+def capped_command_prefix(size: int = 2 << 30) -> list[str]:
+    """The program with so many bytes of address space."""
     if "SLICELENS_SANITIZER" in os.environ:
         pytest.skip("a sanitizer reserves terabytes of address space")
-    return ["prlimit", f"--as={2 << 30}", *command_prefix()]
+    return ["prlimit", f"--as={size}", *command_prefix()]
 
 
 @dataclass

@@ -1,7 +1,10 @@
 /* What the cache spares, and what it must not change. */
 #include "core/data/number.h"
+#include "core/stream/read-ahead.h"
+#include "core/stream/slabs.h"
 #include "core/view/renderer.h"
 #include "tests/core/fixtures.h"
+#include "tests/support/support.h"
 
 #define MEBIBYTE ((size_t)1 << 20)
 
@@ -35,6 +38,72 @@ static void test_only_later_steps_rerun(SlBackend backend)
         g_assert_cmpint(result.computed_steps, ==, edits[i].computed_steps);
         g_assert_true(results_agree(&result, &expected, (SlTolerance){0}));
     }
+}
+
+static void test_measuring_takes_no_second_buffer(SlBackend backend)
+{
+    g_autoptr(SlEngine) engine = open_engine(backend, 0);
+    if (!engine)
+        return;
+    g_autoptr(SlSource) input = new_blobs((SlShape){1, 1, 1, 80, 90});
+    g_auto(Result) labels = compute_words(engine, input, "threshold label");
+    size_t before = sl_engine_status(engine).memory_used;
+    g_auto(Result) measured =
+        compute_words(engine, input, "threshold label measure peaks statistics");
+    g_assert_cmpuint(sl_engine_status(engine).memory_used, ==, before);
+    g_assert_true(results_agree(&measured, &labels, (SlTolerance){0}));
+    while (sl_cache_evict(&engine->cache, engine->device, NULL))
+        continue;
+    g_assert_cmpuint(sl_engine_status(engine).memory_used, ==, 0);
+}
+
+static int64_t slab_thickness(SlEngine *engine, SlSource *input, const char *words)
+{
+    g_autoptr(SlRecipe) recipe = recipe_of(words);
+    g_auto(SlEvaluation) evaluation;
+    sl_evaluation_begin(&evaluation, engine, input, recipe, NULL);
+    const SlNode *node = sl_plan_node(evaluation.plan, sl_recipe_length(recipe) - 1);
+    return sl_slab_size(node, (SlSpan){0, node->info.shape.z}, engine->device).slices;
+}
+
+/* A slab may take a quarter of the budget: 64 of these slices. */
+static void test_slabs_leave_room_for_secondary_inputs(void)
+{
+    g_autoptr(SlEngine) engine = open_engine(SL_BACKEND_CPU, MEBIBYTE);
+    g_autoptr(SlSource) input = new_blobs((SlShape){1, 100, 1, 32, 32});
+    g_assert_cmpint(slab_thickness(engine, input, "statistics"), ==, 64);
+    g_assert_cmpint(slab_thickness(engine, input, "expression formula=v"), ==, 32);
+    g_assert_cmpint(slab_thickness(engine, input, "expression formula=v*w other=@input"), ==, 16);
+    /* The blur holds a slab of 8 twice, and 20 slices to either side. */
+    g_assert_cmpint(
+        slab_thickness(engine, input, "gaussian sigma=5 as=wide threshold from=input mask=@wide"),
+        ==, 8);
+}
+
+static void test_masks_are_read_ahead(void)
+{
+    g_autoptr(SlEngine) engine = open_engine(SL_BACKEND_CPU, 0);
+    g_autoptr(SlSource) input = new_blobs((SlShape){1, 4, 1, 8, 8});
+    g_autoptr(SlRecipe) none = sl_recipe_new();
+    g_autofree char *path = sl_test_scratch_path("mask.npy");
+    SlExport job = {
+        .input = input, .recipe = none, .view.content.step = SL_STEP_INPUT, .image_path = path};
+    g_autoptr(GPtrArray) written = sl_engine_export(engine, &job, NULL, NULL, NULL);
+    g_assert_nonnull(written);
+    sl_cache_clear(&engine->cache);
+
+    g_autofree char *words = g_strconcat("threshold mask=", path, NULL);
+    g_autoptr(SlRecipe) recipe = recipe_of(words);
+    g_auto(SlEvaluation) evaluation;
+    sl_evaluation_begin(&evaluation, engine, input, recipe, NULL);
+    const SlNode *node = sl_plan_node(evaluation.plan, 0);
+    g_autoptr(SlReadAhead) reader = sl_read_ahead_new(&evaluation, node);
+    SlBox next = sl_box_slice(node->info.shape, 0, 1);
+    sl_read_ahead_start(reader, next, sl_box_slice(node->info.shape, 0, 0));
+    sl_read_ahead_collect(reader, next);
+    g_autoptr(SlEntry) pixels = sl_cache_find(&engine->cache, node->input->key, next);
+    g_autoptr(SlEntry) mask = sl_cache_find(&engine->cache, sl_node_input(node, "mask")->key, next);
+    g_assert_true(pixels && mask && pixels != mask);
 }
 
 static void count_iteration(void *count, G_GNUC_UNUSED int step, G_GNUC_UNUSED double fraction)
@@ -129,6 +198,10 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     add_on_each_backend("/only-later-steps-rerun", test_only_later_steps_rerun);
+    add_on_each_backend("/measuring-takes-no-second-buffer", test_measuring_takes_no_second_buffer);
+    g_test_add_func("/slabs-leave-room-for-secondary-inputs",
+                    test_slabs_leave_room_for_secondary_inputs);
+    g_test_add_func("/masks-are-read-ahead", test_masks_are_read_ahead);
     add_on_each_backend("/em-resumes-exactly", test_em_resumes_exactly);
     add_on_each_backend("/dragging-stays-within-the-budget", test_dragging_stays_within_the_budget);
     add_on_each_backend("/cancelling-leaves-no-trace", test_cancelling_anywhere_leaves_no_trace);

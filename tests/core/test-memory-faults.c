@@ -58,36 +58,24 @@ typedef struct {
     const char *input, *steps, *output;
 } Sample;
 
+/* Beside each operation's example: the formats, and the methods that no example takes. */
 static const Sample samples[] = {
-    {"plane.npy", "gaussian median convolve kernel=@input deconvolve iterations=2", "a.tif"},
-    {"plane.tif", "morphology equalize clahe balance poisson expression formula=v+at(1,0) spectrum",
-     "a.npy"},
-    {"plane.png", "canny as=edges hough-lines peaks hough-circles from=edges max-radius=12",
-     "a.png"},
-    {"plane.h5",
-     "cfar match-template from=input template=rect:2,3,7,6 as=found roi-pool from=input "
-     "boxes=@found",
-     "a.h5"},
-    {"stack.tif", "gaussian threshold as=mask watershed label measure intensity=@input distance",
-     "a.h5"},
-    {"stack.h5",
-     "gmm iterations=3 as=classes fraction class=0 dice truth=@input statistics roc truth=@classes",
-     "a.npy"},
+    {"plane.npy", "convolve kernel=@input deconvolve psf=@input iterations=2", "a.tif"},
+    {"plane.tif", "convolve kernel=gabor expression formula=v+at(1,0)", "a.npy"},
+    {"plane.png", "threshold peaks min-x-distance=0 hough-lines from=input", "a.png"},
+    {"plane.h5", "cfar window=box pfa=0.4 mask=rect:2,2,20,20", "a.h5"},
+    {"stack.tif", "expression formula=floor(v)*60000 measure intensity=@input", "a.h5"},
+    {"stack.h5", "gmm iterations=3 fraction class=0 dice truth=@input", "a.npy"},
     {"stack.npy", "similarity", "a.svg"},
-    {"stack.npy", "crop width=20 bin project gray channel radial-profile", "a.png"},
-    {"plane.npy", "polar log-polar transform from=input angle=9 register reference=@input",
+    {"stack.npy", "gaussian as=mask threshold mask=@mask label min-size=2 measure", "a.png"},
+    {"stack.npy", "flat-field flat=@input remove-stripes from=input method=all", "a.h5"},
+    {"series.h5", "peaks as=each project as=all expression from=each formula=v-w other=@all",
      "a.npy"},
-    {"stack.npy",
-     "flat-field flat=@input remove-outliers from=input paganin energy=20 distance=9 minus-log "
-     "remove-stripes method=all",
-     "a.h5"},
-    {"plane.npy",
-     "reconstruct method=direct radon count=20 projector=gridding reconstruct method=log-polar "
-     "center=16",
+    {"plane.npy", "radon count=20 projector=gridding reconstruct method=log-polar center=16",
      "a.npy"},
     {"plane.npy",
-     "em iterations=2 subsets=2 center=16 radon count=20 projector=log-polar reconstruct "
-     "method=gridding center=16",
+     "em iterations=2 subsets=2 center=16 radon count=20 projector=log-polar "
+     "reconstruct method=gridding center=16",
      "a.npy"},
 };
 
@@ -95,7 +83,8 @@ static char *write_input(const char *name)
 {
     g_autoptr(SlEngine) engine = open_engine(SL_BACKEND_CPU, 0);
     g_autoptr(SlSource) blobs =
-        new_blobs((SlShape){1, g_str_has_prefix(name, "stack") ? 6 : 1, 1, 32, 36});
+        new_blobs((SlShape){g_str_has_prefix(name, "series") ? 3 : 1,
+                            g_str_has_prefix(name, "stack") ? 6 : 1, 1, 32, 36});
     g_autoptr(SlRecipe) none = sl_recipe_new();
     char *path = sl_test_scratch_path(name);
     SlExport job = {
@@ -120,15 +109,18 @@ static bool agree(const char *name, GBytes *a, GBytes *b)
     return g_bytes_equal(a, b);
 }
 
-static void test_sample(const void *data)
+/* `tried` has the sites so far, for single failures and for lasting ones. */
+static void try_sample(const Sample *sample, GHashTable *tried[2])
 {
-    const Sample *sample = data;
     g_autofree char *path = write_input(sample->input),
                     *output = sl_test_scratch_path(sample->output);
     g_autofree char *report = sl_test_scratch_path("report.json"); /* so that every step runs */
+    g_autofree char *table = sl_test_scratch_path("table.csv");
     g_autoptr(SlRecipe) recipe = recipe_of(sample->steps);
     SlExport job = {.recipe = recipe,
                     .image_path = output,
+                    .table_path = table,
+                    .table_is_optional = true,
                     .report_path = report,
                     .view = {.content.overlays = true, .style.label_style = SL_LABELS_TINT},
                     .figure = {.has_color_bar = true}};
@@ -137,12 +129,11 @@ static void test_sample(const void *data)
     g_autoptr(GBytes) expected = run(first, path, job, &error);
     g_assert_no_error(error);
     for (int lasts = 0; lasts < 2; lasts++) {
-        g_autoptr(GHashTable) tried =
-            g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
-        for (guint sites = 0; sites == g_hash_table_size(tried); sites++) {
+        for (guint sites = g_hash_table_size(tried[lasts]);
+             sites == g_hash_table_size(tried[lasts]); sites++) {
             g_autoptr(SlEngine) engine =
                 sl_engine_new(&(SlEngineOptions){.backend = SL_BACKEND_CPU, .threads = 1}, NULL);
-            set_faults(tried, lasts);
+            set_faults(tried[lasts], lasts);
             g_autoptr(GBytes) bytes = run(engine, path, job, &error);
             set_faults(NULL, false);
             if (!bytes) {
@@ -153,26 +144,40 @@ static void test_sample(const void *data)
             g_assert_no_error(error);
             g_assert_true(agree(output, bytes, expected));
         }
-        g_test_message("%u sites", g_hash_table_size(tried));
-        g_assert_cmpuint(g_hash_table_size(tried), >, 0);
+        g_test_message("%u sites", g_hash_table_size(tried[lasts]));
+        g_assert_cmpuint(g_hash_table_size(tried[lasts]), >, 0);
     }
 }
 
-static void test_every_operation_is_in_a_sample(void)
+static GHashTable *new_sites(void)
 {
-    g_autoptr(GHashTable) used = g_hash_table_new(NULL, NULL);
-    for (size_t i = 0; i < G_N_ELEMENTS(samples); i++) {
-        g_autoptr(SlRecipe) recipe = recipe_of(samples[i].steps);
-        for (int step = 0; step < sl_recipe_length(recipe); step++)
-            g_hash_table_add(used, (void *)sl_recipe_step(recipe, step)->op);
-    }
-    g_assert_cmpuint(g_hash_table_size(used), ==, sl_op_count());
+    return g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+}
+
+static void test_sample(const void *sample)
+{
+    g_autoptr(GHashTable) single = new_sites();
+    g_autoptr(GHashTable) lasting = new_sites();
+    try_sample(sample, (GHashTable *[]){single, lasting});
+}
+
+/* The examples share their sites, so that those of the engine and the files are tried once. */
+static void test_example(const void *op)
+{
+    static GHashTable *tried[2];
+    for (int i = 0; i < 2; i++)
+        tried[i] = tried[i] ? tried[i] : new_sites();
+    try_sample(&(Sample){"plane.npy", sl_op_example(op), "a.npy"}, tried);
+    try_sample(&(Sample){"stack.npy", sl_op_example(op), "a.npy"}, tried);
 }
 
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
-    g_test_add_func("/every-operation", test_every_operation_is_in_a_sample);
+    for (int i = 0; i < sl_op_count(); i++) {
+        g_autofree char *name = g_strdup_printf("/example/%s", sl_op_get(i)->id);
+        g_test_add_data_func(name, sl_op_get(i), test_example);
+    }
     for (size_t i = 0; i < G_N_ELEMENTS(samples); i++) {
         g_autofree char *name = g_strdup_printf("/sample/%zu", i);
         g_test_add_data_func(name, &samples[i], test_sample);

@@ -35,7 +35,8 @@ static bool factorize(const SlStencil *stencil, float *factors)
 SlStatus sl_convolve(SlRun *run, const SlStencil *stencil, SlFilter job)
 {
     int count = stencil->width * stencil->height;
-    g_autofree float *weights = g_new(float, count + 1);
+    g_autofree float *weights = NULL;
+    SL_TRY(SL_ALLOCATE(weights, count + 1));
     job.weights = weights;
     if (factorize(stencil, weights))
         return SL_KERNEL(run, filter_separable, &job);

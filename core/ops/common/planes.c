@@ -28,7 +28,8 @@ SlStatus sl_mix_to_gray(SlRun *run, const SlImageInfo *info, const float *slice,
 {
     static const float luminance[] = {0.2125F, 0.7154F, 0.0721F}; /* ITU-R BT.709 */
     int channels = info->is_color ? 3 : (int)info->shape.c;
-    g_autofree float *weights = g_new(float, channels);
+    g_autofree float *weights = NULL;
+    SL_TRY(SL_ALLOCATE(weights, channels));
     for (int i = 0; i < channels; i++)
         weights[i] = info->is_color ? luminance[i] : 1.0F / (float)channels;
     return SL_KERNEL(run, mix_planes, &(SlMixPlanes){slice, result, pixels, channels, weights});

@@ -1,5 +1,6 @@
 #include "core/ops/common/stencil.h"
 
+#include "core/data/list.h"
 #include "core/data/number.h"
 #include "core/engine/param.h"
 #include "kernels/runtime/common.h"
@@ -11,7 +12,9 @@
 
 SlStencil *sl_stencil_new(int width, int height)
 {
-    SlStencil *stencil = g_malloc0(sizeof *stencil + sizeof(double) * width * height);
+    SlStencil *stencil = NULL;
+    if (SL_ALLOCATE_WITH_ARRAY(stencil, weights, (int64_t)width * height) != SL_OK)
+        return NULL;
     stencil->width = width;
     stencil->height = height;
     return stencil;
@@ -41,6 +44,8 @@ static double *at(SlStencil *stencil, int x, int y)
 static SlStencil *box(int size)
 {
     SlStencil *stencil = sl_stencil_new(size, size);
+    if (!stencil)
+        return NULL;
     for (int i = 0; i < size * size; i++)
         stencil->weights[i] = 1.0 / (size * size);
     return stencil;
@@ -62,6 +67,8 @@ static SlStencil *disc(int diameter)
 {
     int reach = diameter / 2;
     SlStencil *stencil = sl_stencil_new(2 * reach + 1, 2 * reach + 1);
+    if (!stencil)
+        return NULL;
     for (int y = -reach; y <= reach; y++)
         for (int x = -reach; x <= reach; x++)
             *at(stencil, x, y) = disc_coverage(x, y, diameter / 2.0);
@@ -74,6 +81,8 @@ static SlStencil *motion(int length, SlDirection along)
     int reach_x = (int)lround(fabs(along.cosine) * length / 2 - 1e-6);
     int reach_y = (int)lround(fabs(along.sine) * length / 2 - 1e-6);
     SlStencil *stencil = sl_stencil_new(2 * reach_x + 1, 2 * reach_y + 1);
+    if (!stencil)
+        return NULL;
     for (int i = 0; i < length * MOTION_SUBSAMPLES; i++) {
         double distance = (i + 0.5) / MOTION_SUBSAMPLES - length / 2.0;
         *at(stencil, (int)lround(distance * along.cosine), (int)lround(distance * along.sine)) += 1;
@@ -85,6 +94,8 @@ static SlStencil *motion(int length, SlDirection along)
 static SlStencil *three_by_three(double identity, double laplacian, double sobel, SlDirection along)
 {
     SlStencil *stencil = sl_stencil_new(3, 3);
+    if (!stencil)
+        return NULL;
     for (int y = -1; y <= 1; y++)
         for (int x = -1; x <= 1; x++)
             *at(stencil, x, y) =
@@ -101,7 +112,9 @@ static SlStencil *gabor(double wavelength, SlDirection along)
     int reach = (int)ceil(3 * sigma), side = 2 * reach + 1;
     g_autofree SlStencil *envelope = sl_stencil_new(side, side);
     g_autofree SlStencil *wave = sl_stencil_new(side, side);
-    SlStencil *stencil = sl_stencil_new(side, side);
+    g_autofree SlStencil *stencil = sl_stencil_new(side, side);
+    if (!envelope || !wave || !stencil)
+        return NULL;
     for (int y = -reach; y <= reach; y++) {
         for (int x = -reach; x <= reach; x++) {
             *at(envelope, x, y) = exp(-0.5 * (x * x + y * y) / (sigma * sigma));
@@ -114,7 +127,7 @@ static SlStencil *gabor(double wavelength, SlDirection along)
         stencil->weights[i] -= offset * envelope->weights[i];
         gain += stencil->weights[i] * wave->weights[i];
     }
-    return divide(stencil, gain);
+    return divide(g_steal_pointer(&stencil), gain);
 }
 
 SlPreset sl_preset_find(const char *name)
@@ -218,6 +231,10 @@ SlStencil *sl_stencil_parse(const char *text, GError **error)
         return NULL;
     }
     SlStencil *stencil = sl_stencil_new((int)width, (int)height);
+    if (!stencil) {
+        sl_fail_for_memory(error);
+        return NULL;
+    }
     memcpy(stencil->weights, weights->data, weights->len * sizeof(double));
     return stencil;
 }

@@ -31,6 +31,7 @@ typedef struct {
     double wavelength;
 } SlPresetShape;
 
+/* This and sl_stencil_from_preset() return NULL for lack of memory. */
 SlStencil *sl_stencil_new(int width, int height);
 double sl_stencil_sum(const SlStencil *stencil);
 

@@ -74,7 +74,8 @@ static SlStatus run_canny(SlRun *run)
     int radius = sl_gaussian_radius(params->sigma), taps = 2 * radius + 1;
     int64_t pixels = sl_plane_pixels(input->shape);
     g_autofree float *weights = sl_gaussian_weights_xy(params->sigma);
-    g_autofree float *host_gains = g_new(float, width + height);
+    g_autofree float *host_gains = NULL;
+    SL_TRY(SL_ALLOCATE(host_gains, width + height));
     fill_gains(weights, radius, width, host_gains);
     fill_gains(weights, radius, height, host_gains + width);
 

@@ -158,7 +158,8 @@ static SlStatus check_values(SlRun *run, bool *has_gaps)
 static SlStatus upload_rules(SlRun *run, bool has_gaps, SlBuffer *buffer)
 {
     const Setup *setup = run->prepared;
-    g_autofree SlCfarRule *rules = g_new0(SlCfarRule, setup->job.all_cells + 1);
+    g_autofree SlCfarRule *rules = NULL;
+    SL_TRY(SL_ALLOCATE_ZEROED(rules, setup->job.all_cells + 1));
     for (int cells = has_gaps ? 1 : setup->job.all_cells; cells <= setup->job.all_cells; cells++) {
         rules[cells] = rule_for(run, cells);
         SL_TRY(sl_run_progress(run, 0));

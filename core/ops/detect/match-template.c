@@ -106,7 +106,8 @@ static SlStatus load_template(SlRun *run, SlStencil *stencil)
     SL_TRY(sl_run_fetch(run, template->image, template_region(run->node, info->shape, run->region),
                         &block));
     SL_TRY(sl_gray_plane(run, info, block.data, &gray, &plane));
-    g_autofree float *values = g_new(float, count);
+    g_autofree float *values = NULL;
+    SL_TRY(SL_ALLOCATE(values, count));
     size_t bytes = stencil->width * sizeof(float);
     SlCopy copy = {values, plane + template->y.start * info->shape.x + template->x.start,
                    bytes,  stencil->height,
@@ -175,7 +176,7 @@ static SlStatus run_match_template(SlRun *run)
     const SlImageInfo *input = &run->node->input->info;
     SlShape shape = run->node->info.shape;
     g_autofree SlStencil *stencil = sl_stencil_new((int)template->x.count, (int)template->y.count);
-    SL_TRY(load_template(run, stencil));
+    SL_TRY(stencil ? load_template(run, stencil) : SL_OUT_OF_MEMORY);
     SlPeakSearch search = {
         .width = (int)shape.x,
         .height = (int)shape.y,

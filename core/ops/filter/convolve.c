@@ -100,6 +100,10 @@ static SlStencil *read_stencil(SlNode *node, const char *path, GError **error)
         return NULL;
     }
     SlStencil *stencil = sl_stencil_new(table->columns, (int)table->rows);
+    if (!stencil) {
+        sl_fail_for_memory(error);
+        return NULL;
+    }
     memcpy(stencil->weights, sl_table_row(table, 0), table->cells.count * sizeof(double));
     return stencil;
 }
@@ -146,7 +150,7 @@ static bool find_kernel(SlNode *node, Kernel *kernel, GError **error)
     SlStencil *stencil = role == SL_TEXT_FILE ? read_stencil(node, params->kernel, error)
                                               : literal_stencil(params, error);
     if (!stencil)
-        return false;
+        return preset_of(params) != SL_PRESET_NONE && sl_fail_for_memory(error);
     *kernel =
         (Kernel){stencil->width, stencil->height, sl_node_keep(node, stencil, g_free), NULL, 1};
     return true;
@@ -237,7 +241,8 @@ static SlStatus convolve_volume(SlRun *run, const SlStencil *stencil, SlFilter p
         return sl_run_fail(
             run, _("kernel: a stack as kernel needs finite data; put remove-outliers first"));
     int count = stencil->width * stencil->height;
-    g_autofree float *weights = g_new(float, count);
+    g_autofree float *weights = NULL;
+    SL_TRY(SL_ALLOCATE(weights, count));
     for (int i = 0; i < count; i++)
         weights[i] = (float)stencil->weights[count - 1 - i];
     SL_SCRATCH response = {0};
@@ -253,7 +258,7 @@ static SlStatus run_convolve(SlRun *run)
     const Params *params = run->params;
     const Kernel *kernel = run->prepared;
     g_autofree SlStencil *stencil = sl_stencil_new(kernel->width, kernel->height * kernel->depth);
-    SL_TRY(load_weights(run, stencil));
+    SL_TRY(stencil ? load_weights(run, stencil) : SL_OUT_OF_MEMORY);
 
     bool is_full = params->extent == EXTENT_FULL;
     int left = (kernel->width - 1) / (is_full ? 1 : 2);

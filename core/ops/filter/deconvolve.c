@@ -131,7 +131,7 @@ static SlStatus fit(SlRun *run)
         run->fit = is_airy(params) ? sl_psf_airy(params->radius)
                                    : sl_psf_gaussian(params->sigma, blur->sigma_z);
         sl_run_hint(run, "sigma-z", blur->sigma_z, 0, 0);
-        return SL_OK;
+        return run->fit ? SL_OK : SL_OUT_OF_MEMORY;
     }
     SlPsf *psf = NULL;
     SL_TRY(sl_psf_measure(run, blur->image, params->background, params->origin, &psf));
@@ -175,7 +175,7 @@ static void clear_solver(Solver *solver)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Solver, clear_solver)
 
-static void describe_map(LinearMap *map, const SlPsf *psf, SlShape shape, bool is_transpose)
+static SlStatus describe_map(LinearMap *map, const SlPsf *psf, SlShape shape, bool is_transpose)
 {
     int count = sl_psf_count(psf);
     const int lengths[] = {(int)shape.x, (int)shape.y, (int)shape.z};
@@ -186,7 +186,7 @@ static void describe_map(LinearMap *map, const SlPsf *psf, SlShape shape, bool i
                       ? (SlFilterAxis){lengths[i], lengths[i] + taps - 1, taps, taps - 1}
                       : (SlFilterAxis){lengths[i], lengths[i], taps, taps - 1 - psf->origin[i]};
     }
-    map->weights = g_new(float, count);
+    SL_TRY(SL_ALLOCATE(map->weights, count));
     for (int i = 0; i < count; i++)
         map->weights[i] = psf->weights[is_transpose ? i : count - 1 - i];
     map->filter = (SlVolumeFilter){NULL,
@@ -199,10 +199,13 @@ static void describe_map(LinearMap *map, const SlPsf *psf, SlShape shape, bool i
                                    map->weights,
                                    &map->response};
     if (psf->size[2] > 1)
-        return;
+        return SL_OK;
     map->stencil = sl_stencil_new(psf->size[0], psf->size[1]);
+    if (!map->stencil)
+        return SL_OUT_OF_MEMORY;
     for (int i = 0; i < count; i++)
         map->stencil->weights[i] = map->weights[count - 1 - i];
+    return SL_OK;
 }
 
 static SlStatus apply(SlRun *run, const LinearMap *map, const float *source, float *result)
@@ -220,7 +223,8 @@ static SlStatus fill(Solver *solver, float value, void *result)
 {
     SlRun *run = solver->run;
     int width = solver->blur.filter.x.length;
-    g_autofree float *values = g_new(float, width);
+    g_autofree float *values = NULL;
+    SL_TRY(SL_ALLOCATE(values, width));
     for (int x = 0; x < width; x++)
         values[x] = value;
     SL_SCRATCH row = {0};
@@ -237,8 +241,8 @@ static SlStatus fill(Solver *solver, float value, void *result)
 static SlStatus set_up(Solver *solver, SlShape shape)
 {
     SlRun *run = solver->run;
-    describe_map(&solver->blur, run->fit, shape, false);
-    describe_map(&solver->transpose, run->fit, shape, true);
+    SL_TRY(describe_map(&solver->blur, run->fit, shape, false));
+    SL_TRY(describe_map(&solver->transpose, run->fit, shape, true));
     SlVolumeFilter wide = solver->transpose.filter;
     int64_t extended = shape.c * wide.x.result_length * wide.y.result_length * wide.z.result_length;
     solver->count = shape.z * shape.c * sl_plane_pixels(shape);

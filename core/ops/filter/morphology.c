@@ -94,12 +94,13 @@ static SlRegion region(const SlNode *node, SlBox wanted)
     return planes;
 }
 
-static GArray *list_chords(const SlNode *node)
+typedef SL_LIST(SlChord) Chords;
+
+static SlStatus list_chords(const SlNode *node, Chords *chords)
 {
     const Params *params = node->params;
     SlPixelSize voxel = sl_voxel_size(&node->info);
     Reach reach = reach_of(node);
-    GArray *chords = g_array_new(FALSE, FALSE, sizeof(SlChord));
     for (int dz = -reach.z; dz <= reach.z; dz++) {
         for (int dy = -reach.y; dy <= reach.y; dy++) {
             double square = pow(params->radius * RIM, 2) - pow(dy * voxel.y / voxel.x, 2) -
@@ -107,10 +108,10 @@ static GArray *list_chords(const SlNode *node)
             SlChord chord = {dz, dy, params->is_square ? reach.x : (int)sqrt(fmax(square, 0))};
             chord.reach = MIN(chord.reach, reach.x);
             if (params->is_square ? dz == 0 : square >= 0)
-                g_array_append_val(chords, chord);
+                SL_TRY(SL_LIST_ADD(chords, chord));
         }
     }
-    return chords;
+    return SL_OK;
 }
 
 static SlErode with_halo(SlErode job, int reach)
@@ -137,7 +138,8 @@ static SlStatus erode_by_footprint(SlRun *run, SlErode job)
     in_planes.result = (float *)squares.data + in_planes.first_slice * in_planes.result_stride;
     SL_TRY(SL_KERNEL(run, erode, &in_planes));
 
-    g_autofree SlChord *line = g_new(SlChord, 2 * reach + 1);
+    g_autofree SlChord *line = NULL;
+    SL_TRY(SL_ALLOCATE(line, 2 * reach + 1));
     for (int dz = -reach; dz <= reach; dz++)
         line[dz + reach] = (SlChord){dz, 0, 0};
     job.first_pass = squares.data;
@@ -202,11 +204,12 @@ static SlStatus run_morphology(SlRun *run)
         return fill_holes(run, input.voxels);
 
     SlShape shape = run->node->info.shape;
-    g_autoptr(GArray) chords = list_chords(run->node);
+    SL_LOCAL Chords chords = {0};
+    SL_TRY(list_chords(run->node, &chords));
     SlErode job = {
         .voxels = input.voxels,
-        .chords = &g_array_index(chords, SlChord, 0),
-        .chord_count = (int)chords->len,
+        .chords = chords.items,
+        .chord_count = (int)chords.count,
         .first_slice = run->region.output.z.start - run->region.input.z.start,
         .slices = run->region.output.z.count,
         .result_stride = input.voxels.stride,

@@ -11,7 +11,9 @@
 
 static SlPsf *new_psf(int width, int height, int depth)
 {
-    SlPsf *psf = g_malloc0(sizeof *psf + sizeof(float) * width * height * depth);
+    SlPsf *psf = NULL;
+    if (SL_ALLOCATE_WITH_ARRAY(psf, weights, (int64_t)width * height * depth) != SL_OK)
+        return NULL;
     *psf = (SlPsf){{width, height, depth}, {width / 2, height / 2, depth / 2}};
     return psf;
 }
@@ -45,7 +47,7 @@ SlPsf *sl_psf_gaussian(double sigma, double sigma_z)
     g_autofree float *across = sl_gaussian_weights_xy(sigma);
     g_autofree float *along = sl_gaussian_weights_xy(sigma_z);
     SlPsf *psf = new_psf(side, side, depth);
-    for (int i = 0; i < sl_psf_count(psf); i++)
+    for (int i = 0; psf && i < sl_psf_count(psf); i++)
         psf->weights[i] = across[i % side] * across[i / side % side] * along[i / side / side];
     return psf;
 }
@@ -54,6 +56,8 @@ SlPsf *sl_psf_airy(double radius)
 {
     int reach = (int)(radius * FOURTH_DARK_RING / FIRST_DARK_RING), side = 2 * reach + 1;
     SlPsf *psf = new_psf(side, side, 1);
+    if (!psf)
+        return NULL;
     for (int y = -reach, i = 0; y <= reach; y++) {
         for (int x = -reach; x <= reach; x++, i++) {
             double r = FIRST_DARK_RING * hypot(x, y) / radius,
@@ -127,7 +131,7 @@ SlStatus sl_psf_measure(SlRun *run, const SlNode *image, double background, SlPs
 {
     SlShape shape = image->info.shape;
     g_autofree SlPsf *psf = new_psf((int)shape.x, (int)shape.y, (int)shape.z);
-    SL_TRY(fetch_weights(run, image, background, psf));
+    SL_TRY(psf ? fetch_weights(run, image, background, psf) : SL_OUT_OF_MEMORY);
     int peak = find_peak(psf);
     if (psf->weights[peak] == 0)
         return sl_run_fail(run, _("psf: no weight is above %s"), sl_number_format(background).text);

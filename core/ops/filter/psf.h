@@ -3,7 +3,7 @@
 
 #include "core/engine/run.h"
 
-/* Free with g_free(). */
+/* Free with g_free(). Those that return one give NULL for lack of memory. */
 typedef struct {
     int size[3], origin[3]; /* x, y, z */
     float weights[];        /* plane after plane */

@@ -57,7 +57,8 @@ static SlStatus run_radial_profile(SlRun *run)
     SlSpan slices = run->region.output.z;
     int64_t samples = info->shape.c * sl_plane_pixels(info->shape), mask_stride;
     SlRingSums job = setup->job;
-    g_autofree double *sums = g_new(double, 2 * (size_t)job.rings);
+    g_autofree double *sums = NULL;
+    SL_TRY(SL_ALLOCATE(sums, 2 * (int64_t)job.rings));
     job.sums = sums;
     SL_BLOCK mask = {0};
     SL_SCRATCH gray = {0};

@@ -74,7 +74,8 @@ static SlStatus fit_roc(SlRun *run)
         return sl_run_fail(run, _("truth: it must be 0 at some scores, and not 0 at others"));
 
     SlRocSummary summary;
-    g_autofree SlRocPoint *points = g_new(SlRocPoint, SL_ROC_POINTS);
+    g_autofree SlRocPoint *points = NULL;
+    SL_TRY(SL_ALLOCATE(points, SL_ROC_POINTS));
     SlTraceRoc job = {
         scores.ranks, scores.ranks + capacity - counts[1], counts[0], counts[1], &summary, points};
     SL_TRY(SL_KERNEL(run, trace_roc, &job));

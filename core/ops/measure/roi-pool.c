@@ -4,8 +4,6 @@
 #include "kernels/detect/kernels.h"
 
 #define MAX_CELLS (1 << 26)
-/* As a z or t: the box serves all. */
-#define ANY (-INFINITY)
 
 static SlTextRole boxes_role(const char *text)
 {
@@ -32,17 +30,16 @@ typedef struct {
 
 typedef struct {
     SlRoi roi;
-    double z, t;
+    double z, t; /* 0 where the table has no such column */
     int64_t number;
 } Box;
 
 /* In the order of compare_boxes(). */
 typedef struct {
     int64_t count;
+    bool has_z, has_t;
     Box boxes[];
 } BoxList;
-
-typedef SL_LIST(Box) Boxes;
 
 static const SlColumn box_columns[] = {
     {"x", .role = SL_COLUMN_X},         {"y", .role = SL_COLUMN_Y},
@@ -69,23 +66,14 @@ static bool prepare(SlNode *node, GError **error)
     return origin->step || origin->text;
 }
 
-static int compare_numbers(const void *first, const void *second)
-{
-    const Box *a = first, *b = second;
-    return (a->number > b->number) - (a->number < b->number);
-}
-
 static int compare_boxes(const void *first, const void *second)
 {
     const Box *a = first, *b = second;
     if (a->t != b->t)
         return a->t < b->t ? -1 : 1;
-    return a->z != b->z ? (a->z < b->z ? -1 : 1) : compare_numbers(a, b);
-}
-
-static double place_in(const double *cells, int column)
-{
-    return column < 0 || isnan(cells[column]) ? ANY : cells[column];
+    if (a->z != b->z)
+        return a->z < b->z ? -1 : 1;
+    return (a->number > b->number) - (a->number < b->number);
 }
 
 /* A step's columns have roles, and a file's have names. With no header, four are taken in order. */
@@ -108,14 +96,14 @@ static SlStatus list_boxes(SlRun *run, const SlTable *table, void **result)
     BoxList *list = NULL;
     SL_TRY(SL_ALLOCATE_WITH_ARRAY(list, boxes, table->rows));
     *result = list;
-    list->count = table->rows;
+    *list = (BoxList){table->rows, columns[4] >= 0, columns[5] >= 0};
     for (int64_t row = 0; row < table->rows; row++) {
         const double *cells = sl_table_row(table, row);
         SlRoi roi = {cells[columns[0]], cells[columns[1]], cells[columns[2]], cells[columns[3]]};
         if (!(roi.width > 0 && roi.height > 0 && isfinite(roi.x + roi.y + roi.width + roi.height)))
             return sl_run_fail(run, _("boxes: box %lld lacks a place or a size"), (long long)row);
-        list->boxes[row] =
-            (Box){roi, place_in(cells, columns[4]), place_in(cells, columns[5]), row};
+        list->boxes[row] = (Box){roi, list->has_z ? cells[columns[4]] : 0,
+                                 list->has_t ? cells[columns[5]] : 0, row};
     }
     qsort(list->boxes, (size_t)list->count, sizeof(Box), compare_boxes);
     return SL_OK;
@@ -146,18 +134,18 @@ static void begin_table(SlRun *run, int grid)
     sl_run_begin_table(run, columns, 2 + grid * grid);
 }
 
-static SlStatus pool_boxes(SlRun *run, int64_t z, SlPoolRois job, const Boxes *boxes)
+static SlStatus pool_boxes(SlRun *run, int64_t z, SlPoolRois job, const Box *boxes, int64_t count)
 {
-    job.roi_count = (int)boxes->count;
+    job.roi_count = (int)count;
     if (sl_cell_count(&job) > MAX_CELLS)
         return sl_run_fail(run, _("grid: the table would have more than 2^26 cells"));
     g_autofree SlRoi *rois = NULL;
-    SL_TRY(SL_ALLOCATE(rois, boxes->count));
-    for (int64_t i = 0; i < boxes->count; i++)
-        rois[i] = boxes->items[i].roi;
+    SL_TRY(SL_ALLOCATE(rois, count));
+    for (int64_t i = 0; i < count; i++)
+        rois[i] = boxes[i].roi;
     SL_SCRATCH on_device = {0};
     SL_SCRATCH means = {0};
-    SL_TRY(sl_buffer_upload(&on_device, run->device, rois, boxes->count, sizeof *rois));
+    SL_TRY(sl_buffer_upload(&on_device, run->device, rois, count, sizeof *rois));
     SL_TRY(sl_buffer_allocate(&means, run->device, sl_cell_count(&job), sizeof(float)));
     job.rois = on_device.data;
     job.means = means.data;
@@ -170,7 +158,7 @@ static SlStatus pool_boxes(SlRun *run, int64_t z, SlPoolRois job, const Boxes *b
     g_autofree double *row = g_new(double, cells + 2);
     for (int64_t i = 0; i < (int64_t)job.roi_count * job.channels; i++) {
         int64_t box = i / job.channels;
-        row[0] = (double)boxes->items[box].number;
+        row[0] = (double)boxes[box].number;
         row[1] = (double)(i % job.channels);
         for (int cell = 0; cell < cells; cell++)
             row[2 + cell] = values[i * cells + cell];
@@ -179,39 +167,34 @@ static SlStatus pool_boxes(SlRun *run, int64_t z, SlPoolRois job, const Boxes *b
     return SL_OK;
 }
 
-/* Adds the boxes that are given for exactly this z and t. */
-static SlStatus select_boxes(const BoxList *list, double z, double t, Boxes *boxes)
+/* The number of boxes that come before `place`. */
+static int64_t rank_of(const BoxList *list, Box place)
 {
-    Box start = {.z = z, .t = t, .number = -1};
     int64_t low = 0, high = list->count;
     while (low < high) {
         int64_t middle = (low + high) / 2;
-        if (compare_boxes(&list->boxes[middle], &start) < 0)
+        if (compare_boxes(&list->boxes[middle], &place) < 0)
             low = middle + 1;
         else
             high = middle;
     }
-    for (; low < list->count && list->boxes[low].z == z && list->boxes[low].t == t; low++)
-        SL_TRY(SL_LIST_ADD(boxes, list->boxes[low]));
-    return SL_OK;
+    return low;
 }
 
 static SlStatus pool_slice(SlRun *run, int64_t z, SlPoolRois job, const BoxList *list)
 {
     g_assert(list);
-    SL_LOCAL Boxes boxes = {0};
-    for (int i = 0; i < 4; i++)
-        SL_TRY(select_boxes(list, i & 1 ? ANY : (double)z,
-                            i & 2 ? ANY : (double)run->region.input.t, &boxes));
-    if (boxes.count == 0)
-        return SL_OK;
-    qsort(boxes.items, (size_t)boxes.count, sizeof(Box), compare_numbers);
-    for (int64_t i = 0; i < MIN(boxes.count, SL_MAX_PEAK_OVERLAYS); i++) {
-        SlRoi roi = boxes.items[i].roi;
+    Box place = {.z = list->has_z ? (double)z : 0,
+                 .t = list->has_t ? (double)run->region.input.t : 0};
+    int64_t first = rank_of(list, place);
+    place.number = list->count;
+    int64_t count = rank_of(list, place) - first;
+    for (int64_t i = 0; i < MIN(count, SL_MAX_PEAK_OVERLAYS); i++) {
+        SlRoi roi = list->boxes[first + i].roi;
         SL_TRY(sl_findings_add_overlay(run->findings, (SlOverlay){SL_OVERLAY_BOX, false, z, roi.x,
                                                                   roi.y, roi.width, roi.height}));
     }
-    return pool_boxes(run, z, job, &boxes);
+    return count > 0 ? pool_boxes(run, z, job, list->boxes + first, count) : SL_OK;
 }
 
 /* A step with fewer slices or time points gives those of its last. */

@@ -105,7 +105,8 @@ static SlStatus upload_labels(SlRun *run, SlBuffer *buffer)
     if (setup->label_image)
         SL_TRY(sl_run_fetch_to_host(run, setup->label_image,
                                     sl_box_whole(setup->label_image->info.shape, 0), &image));
-    g_autofree int *labels = g_new(int, setup->count);
+    g_autofree int *labels = NULL;
+    SL_TRY(SL_ALLOCATE(labels, setup->count));
     for (int i = 0; i < setup->count; i++) {
         double label = setup->label_image ? ((const float *)image.data)[i]
                                           : g_array_index(setup->label_list, double, i);

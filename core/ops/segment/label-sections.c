@@ -9,20 +9,19 @@
 typedef struct {
     const SlLabelObjects *rule;
     uint32_t count;
-    int64_t capacity;
-    uint32_t *before;    /* for each slice */
-    uint32_t *parents;   /* for each section, as are the next two */
-    uint64_t *sizes;     /* NULL unless objects are filtered */
-    uint32_t *keys;      /* NULL unless labels stay apart */
-    SlBuffer last_plane; /* the sections of the slice before */
+    SL_LIST(uint32_t) before;  /* for each slice */
+    SL_LIST(uint32_t) parents; /* for each section, as are the next two */
+    SL_LIST(uint64_t) sizes;   /* empty unless objects are filtered */
+    SL_LIST(uint32_t) keys;    /* empty unless labels stay apart */
+    SlBuffer last_plane;       /* the sections of the slice before */
 } Survey;
 
 static void clear_survey(Survey *survey)
 {
-    g_free(survey->before);
-    g_free(survey->parents);
-    g_free(survey->sizes);
-    g_free(survey->keys);
+    sl_list_free(&survey->before);
+    sl_list_free(&survey->parents);
+    sl_list_free(&survey->sizes);
+    sl_list_free(&survey->keys);
     sl_buffer_release(&survey->last_plane);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Survey, clear_survey)
@@ -46,31 +45,20 @@ static SlStatus find_sections(SlRun *run, SlLabelObjects job, uint32_t *sections
     return SL_KERNEL(run, label_objects, &job);
 }
 
-static bool resize(void *array, int64_t count, size_t item_size)
-{
-    void *resized = g_try_realloc_n(*(void **)array, (size_t)count, item_size);
-    *(void **)array = resized ? resized : *(void **)array;
-    return resized != NULL;
-}
-
 static SlStatus add_sections(SlRun *run, Survey *survey, const SlLabelObjects *job, int64_t count)
 {
     int64_t end = survey->count + count + 1;
     if (end > UINT32_MAX)
         return sl_run_fail(run, _("the slices have more than 2^32 objects in all"));
-    if (end > survey->capacity) {
-        survey->capacity = end + end / 4;
-        if (!resize(&survey->parents, survey->capacity, sizeof(uint32_t)) ||
-            (sl_filters_objects(job) &&
-             !resize(&survey->sizes, survey->capacity, sizeof(uint64_t))) ||
-            (sl_labels_stay_apart(job) &&
-             !resize(&survey->keys, survey->capacity, sizeof(uint32_t))))
-            return sl_run_fail(run, _("not enough memory for %lld objects"), (long long)end);
-    }
+    SL_TRY(SL_LIST_RESIZE(&survey->parents, end));
+    if (sl_filters_objects(job))
+        SL_TRY(SL_LIST_RESIZE(&survey->sizes, end));
+    if (sl_labels_stay_apart(job))
+        SL_TRY(SL_LIST_RESIZE(&survey->keys, end));
     for (int64_t section = survey->count + 1; section < end; section++) {
-        survey->parents[section] = (uint32_t)section;
-        if (survey->sizes)
-            survey->sizes[section] = 0;
+        survey->parents.items[section] = (uint32_t)section;
+        if (survey->sizes.items)
+            survey->sizes.items[section] = 0;
     }
     return SL_OK;
 }
@@ -97,8 +85,9 @@ static void join_with_last_plane(Survey *survey, SlExtent extent, Stretch stretc
             if (row[x] == 0 || row[x] == seen)
                 continue;
             seen = row[x];
-            if (!survey->keys || survey->keys[seen] == survey->keys[stretch.section])
-                sl_forest_join(survey->parents, seen, stretch.section);
+            if (!survey->keys.items ||
+                survey->keys.items[seen] == survey->keys.items[stretch.section])
+                sl_forest_join(survey->parents.items, seen, stretch.section);
         }
     }
 }
@@ -126,11 +115,11 @@ static void survey_slice(Survey *survey, const Slab *slab, int64_t z)
             while (x + 1 < extent.width && row[x + 1] == row[x])
                 stretch.last = ++x;
             survey->count = MAX(survey->count, stretch.section);
-            if (survey->keys)
-                survey->keys[stretch.section] = slab->values[row_start + x];
+            if (survey->keys.items)
+                survey->keys.items[stretch.section] = slab->values[row_start + x];
             SlWordPlace place = {.z = z - slab->frame_start, .y = y};
-            if (survey->sizes)
-                add_size(&survey->sizes[stretch.section],
+            if (survey->sizes.items)
+                add_size(&survey->sizes.items[stretch.section],
                          survey->rule->drops_border &&
                                  sl_touches_border(&slab->frame, place, stretch.first, x)
                              ? SL_SIZE_DROPPED
@@ -177,7 +166,7 @@ static SlStatus survey_slab(SlRun *run, const SlSelection *selection, void *data
     Slab slab = {box, sections, values, survey->count, job, frame.z.start};
     for (int64_t z = box.z.start; z < sl_span_end(box.z); z++) {
         survey_slice(survey, &slab, z);
-        survey->before[box.t * shape.z + z + 1] = survey->count;
+        survey->before.items[box.t * shape.z + z + 1] = survey->count;
     }
     return SL_OK;
 }
@@ -185,8 +174,8 @@ static SlStatus survey_slab(SlRun *run, const SlSelection *selection, void *data
 /* Replaces the parents of one time point's sections by their labels, and counts its objects. */
 static uint32_t number_objects(Survey *survey, uint32_t first, uint32_t last)
 {
-    uint32_t *parents = survey->parents, objects = 0;
-    uint64_t *sizes = survey->sizes;
+    uint32_t *parents = survey->parents.items, objects = 0;
+    uint64_t *sizes = survey->sizes.items;
     for (uint32_t section = last; sizes && section >= first; section--)
         if (parents[section] != section)
             add_size(&sizes[parents[section]], sizes[section]);
@@ -206,21 +195,19 @@ SlStatus sl_sections_fit(SlRun *run, const SlLabelObjects *rule)
 {
     SlShape shape = run->node->info.shape;
     int64_t slices = shape.t * shape.z;
-    g_auto(Survey) survey = {.rule = rule, .before = g_try_new0(uint32_t, slices + 1)};
-    if (!survey.before)
-        return SL_OUT_OF_MEMORY;
+    g_auto(Survey) survey = {.rule = rule};
+    SL_TRY(SL_LIST_RESIZE(&survey.before, slices + 1));
+    survey.before.items[0] = 0;
     SL_TRY(sl_buffer_allocate(&survey.last_plane, sl_run_host(run), sl_plane_pixels(shape),
                               sizeof(uint32_t)));
     SL_TRY(sl_visit_all(run, survey_slab, &survey));
 
     double objects = 0;
-    for (const uint32_t *at = survey.before; at < survey.before + slices; at += shape.z)
+    for (const uint32_t *at = survey.before.items; at < survey.before.items + slices; at += shape.z)
         objects += number_objects(&survey, at[0] + 1, at[shape.z]);
-    g_clear_pointer(&survey.sizes, g_free);
-    if (!resize(&survey.before, slices + 1 + survey.count, sizeof(uint32_t)))
-        return SL_OUT_OF_MEMORY;
-    memcpy(survey.before + slices + 1, survey.parents + 1, survey.count * sizeof(uint32_t));
-    run->fit = g_steal_pointer(&survey.before);
+    sl_list_free(&survey.sizes);
+    SL_TRY(SL_LIST_APPEND(&survey.before, survey.parents.items + 1, survey.count));
+    run->fit = g_steal_pointer(&survey.before.items);
     sl_findings_add_value(run->findings, "count", objects, SL_MERGE_SAME);
     return SL_OK;
 }

@@ -1,5 +1,6 @@
 #include "core/ops/tomography/angles.h"
 
+#include "core/data/list.h"
 #include "core/data/number.h"
 #include "core/engine/downsampling.h"
 #include "core/io/text/text.h"
@@ -57,10 +58,11 @@ static double wrap(double degrees, double period)
     return degrees - period * floor(degrees / period);
 }
 
-static void sort_from_widest_gap(const SlAngles *angles, double period, SlStop *stops)
+static SlStatus sort_from_widest_gap(const SlAngles *angles, double period, SlStop *stops)
 {
     int count = angles->count, first = 0;
-    g_autofree SlStop *sorted = g_new(SlStop, count);
+    g_autofree SlStop *sorted = NULL;
+    SL_TRY(SL_ALLOCATE(sorted, count));
     for (int row = 0; row < count; row++)
         sorted[row] = (SlStop){wrap(angles->degrees[row], period), row};
     qsort(sorted, count, sizeof *sorted, compare_stops);
@@ -75,6 +77,7 @@ static void sort_from_widest_gap(const SlAngles *angles, double period, SlStop *
         stops[i] = sorted[(first + i) % count];
         stops[i].degrees += (first + i >= count ? period : 0) - sorted[first].degrees;
     }
+    return SL_OK;
 }
 
 /* The gap after a distinct stop, or an ordinary one in place of a missing wedge. Two gaps count on
@@ -91,20 +94,24 @@ static double covered_gap(const double *gaps, int count, int index)
 }
 
 /* Each distinct stop covers half the gaps beside it, and the rows there share that equally. */
-static SlArc lay_out_arc(const SlAngles *angles, double period)
+static SlStatus lay_out_arc(const SlAngles *angles, double period, SlArc *arc)
 {
     int count = angles->count, distinct = 0;
-    SlArc arc = {.stops = g_new0(SlStop, count), .count = count, .shares = g_new0(double, count)};
-    sort_from_widest_gap(angles, period, arc.stops);
-    g_autofree int *starts = g_new0(int, count + 1);
-    g_autofree double *gaps = g_new0(double, count);
+    arc->count = count;
+    SL_TRY(SL_ALLOCATE_ZEROED(arc->stops, count));
+    SL_TRY(SL_ALLOCATE_ZEROED(arc->shares, count));
+    SL_TRY(sort_from_widest_gap(angles, period, arc->stops));
+    g_autofree int *starts = NULL;
+    SL_TRY(SL_ALLOCATE_ZEROED(starts, count + 1));
+    g_autofree double *gaps = NULL;
+    SL_TRY(SL_ALLOCATE_ZEROED(gaps, count));
     for (int i = 0; i < count; i++)
-        if (i == 0 || arc.stops[i].degrees - arc.stops[starts[distinct - 1]].degrees > SAME_ANGLE)
+        if (i == 0 || arc->stops[i].degrees - arc->stops[starts[distinct - 1]].degrees > SAME_ANGLE)
             starts[distinct++] = i;
     starts[distinct] = count;
     for (int i = 0; i < distinct; i++)
-        gaps[i] = (i + 1 < distinct ? arc.stops[starts[i + 1]].degrees : period) -
-                  arc.stops[starts[i]].degrees;
+        gaps[i] = (i + 1 < distinct ? arc->stops[starts[i + 1]].degrees : period) -
+                  arc->stops[starts[i]].degrees;
 
     double covered = 0;
     for (int i = 0; i < distinct; i++)
@@ -113,12 +120,12 @@ static SlArc lay_out_arc(const SlAngles *angles, double period)
         double both = covered_gap(gaps, distinct, i) +
                       covered_gap(gaps, distinct, (i + distinct - 1) % distinct);
         for (int stop = starts[i]; stop < starts[i + 1]; stop++)
-            arc.shares[arc.stops[stop].row] = both / 2 / covered / (starts[i + 1] - starts[i]);
+            arc->shares[arc->stops[stop].row] = both / 2 / covered / (starts[i + 1] - starts[i]);
     }
-    arc.span = arc.stops[count - 1].degrees;
-    arc.step = distinct > 1 ? arc.span / (distinct - 1) : 0;
-    arc.is_closed = covered > period - 1 && period - arc.span < period / 3;
-    return arc;
+    arc->span = arc->stops[count - 1].degrees;
+    arc->step = distinct > 1 ? arc->span / (distinct - 1) : 0;
+    arc->is_closed = covered > period - 1 && period - arc->span < period / 3;
+    return SL_OK;
 }
 
 static void clear_layout(void *data)
@@ -137,28 +144,43 @@ static void unref_layout(void *layout)
     g_rc_box_release_full(layout, clear_layout);
 }
 
-/* The last one is kept: making it takes longer than a GPU takes for the slice. */
-static SlAngles *ref_layout(const double *degrees, int count)
+static SlStatus fill_layout(SlAngles *layout, const double *degrees)
 {
-    static GPrivate last = G_PRIVATE_INIT(unref_layout);
-    g_assert(count > 0);
-    SlAngles *layout = g_private_get(&last);
-    size_t bytes = count * sizeof *degrees;
-    if (layout && layout->count == count && memcmp(layout->degrees, degrees, bytes) == 0)
-        return g_rc_box_acquire(layout);
-
-    SlDirection *directions = g_new(SlDirection, count);
-    for (int i = 0; i < count; i++) {
+    double *copy = NULL;
+    SlDirection *directions = NULL;
+    SL_TRY(SL_ALLOCATE(copy, layout->count));
+    layout->degrees = memcpy(copy, degrees, layout->count * sizeof *copy);
+    SL_TRY(SL_ALLOCATE(directions, layout->count));
+    layout->directions = directions;
+    for (int i = 0; i < layout->count; i++) {
         double radians = fmod(degrees[i], 360) * SL_PI / 180;
         directions[i] = (SlDirection){cos(radians), sin(radians)};
     }
-    layout = g_rc_box_new(SlAngles);
-    *layout =
-        (SlAngles){.count = count, .degrees = g_memdup2(degrees, bytes), .directions = directions};
-    layout->half_turn = lay_out_arc(layout, 180);
-    layout->full_turn = lay_out_arc(layout, 360);
-    g_private_replace(&last, layout);
-    return g_rc_box_acquire(layout);
+    SL_TRY(lay_out_arc(layout, 180, &layout->half_turn));
+    return lay_out_arc(layout, 360, &layout->full_turn);
+}
+
+/* Completes `angles` from its count and degrees, for as long as the node lives. The last layout is
+ * kept: making it takes longer than a GPU takes for the slice. */
+static bool lay_out(SlNode *node, SlAngles *angles, GError **error)
+{
+    static GPrivate last = G_PRIVATE_INIT(unref_layout);
+    g_assert(angles->count > 0);
+    SlAngles *layout = g_private_get(&last);
+    if (!layout || layout->count != angles->count ||
+        memcmp(layout->degrees, angles->degrees, angles->count * sizeof(double)) != 0) {
+        layout = g_rc_box_new0(SlAngles);
+        layout->count = angles->count;
+        if (fill_layout(layout, angles->degrees) != SL_OK) {
+            unref_layout(layout);
+            return sl_fail_for_memory(error);
+        }
+        g_private_replace(&last, layout);
+    }
+    const char *origin = angles->origin;
+    *angles = *(SlAngles *)sl_node_keep(node, g_rc_box_acquire(layout), unref_layout);
+    angles->origin = origin;
+    return true;
 }
 
 static bool read_file(SlNode *node, const char *path, SlAngles *angles, GError **error)
@@ -185,7 +207,10 @@ static bool spread_range(SlNode *node, const char *text, SlAngles *angles, GErro
     Range range = {0, 180, false};
     if (!is_auto(text) && !parse_range(text, &range, error))
         return false;
-    double *degrees = sl_node_allocate(node, angles->count, sizeof *degrees);
+    double *degrees = NULL;
+    if (SL_ALLOCATE(degrees, angles->count) != SL_OK)
+        return sl_fail_for_memory(error);
+    sl_node_keep(node, degrees, g_free);
     int steps = MAX(angles->count - range.is_closed, 1);
     for (int i = 0; i < angles->count; i++)
         degrees[i] = range.first + (range.last - range.first) * i / steps;
@@ -205,24 +230,23 @@ bool sl_angles_resolve(SlNode *node, const char *text, const double *own, int64_
             : !(own && is_auto(text)) && !spread_range(node, text, angles, error))
         return false;
 
+    if (angles->count > SL_MAX_SIDE)
+        return sl_fail(error, SL_ERROR_DATA, _("angles: there are too many projections"));
     for (int i = 0; i < angles->count; i++)
         if (!isfinite(angles->degrees[i]))
             return sl_fail(error, SL_ERROR_DATA, _("angles: number %d is missing"), i + 1);
-    const char *origin = angles->origin;
-    *angles =
-        *(SlAngles *)sl_node_keep(node, ref_layout(angles->degrees, angles->count), unref_layout);
-    angles->origin = origin;
-    return true;
+    return lay_out(node, angles, error);
 }
 
-SlAngles sl_angles_thin(SlNode *node, const SlAngles *all, int count)
+bool sl_angles_thin(SlNode *node, const SlAngles *all, int count, SlAngles *angles, GError **error)
 {
-    g_autofree double *degrees = g_new(double, count);
+    g_autofree double *degrees = NULL;
+    if (SL_ALLOCATE(degrees, count) != SL_OK)
+        return sl_fail_for_memory(error);
     for (int i = 0; i < count; i++)
         degrees[i] = all->degrees[sl_reduced_start(i, count, all->count)];
-    SlAngles angles = *(SlAngles *)sl_node_keep(node, ref_layout(degrees, count), unref_layout);
-    angles.origin = all->origin;
-    return angles;
+    *angles = (SlAngles){.count = count, .degrees = degrees, .origin = all->origin};
+    return lay_out(node, angles, error);
 }
 
 void sl_angles_describe(const SlAngles *angles, SlRun *run)

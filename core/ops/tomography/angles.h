@@ -44,7 +44,7 @@ bool sl_angles_resolve(SlNode *node, const char *text, const double *own, int64_
                        SlAngles *angles, GError **error);
 
 /* The `count` of them that a preview keeps. */
-SlAngles sl_angles_thin(SlNode *node, const SlAngles *all, int count);
+bool sl_angles_thin(SlNode *node, const SlAngles *all, int count, SlAngles *angles, GError **error);
 
 /* Sets the findings' reading, and notes angles that look wrong. */
 void sl_angles_describe(const SlAngles *angles, SlRun *run);

@@ -7,6 +7,7 @@
  * (Vo et al. 2014). The patches are then the two sides of the seam, filtered to that wedge. */
 #include "core/ops/tomography/center.h"
 
+#include "core/data/list.h"
 #include "kernels/runtime/cpu/fft.h"
 
 #define PATCH_ROWS 64
@@ -209,7 +210,8 @@ static SlStatus match_patches(const Search *search, int reach, SlCenter *center)
     else
         sample_pairs(search, first.data, second.data);
 
-    g_autofree double *energies = g_new0(double, 2 * ((size_t)search->bins + 1));
+    g_autofree double *energies = NULL;
+    SL_TRY(SL_ALLOCATE_ZEROED(energies, 2 * ((int64_t)search->bins + 1)));
     double *second_energies = energies + search->bins + 1;
     SL_TRY(filter_patch(search, first.data, first_spectrum.data, energies));
     SL_TRY(filter_patch(search, second.data, second_spectrum.data, second_energies));

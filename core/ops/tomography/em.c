@@ -86,9 +86,9 @@ static SlStatus set_up(Solver *solver)
 {
     SlDevice *device = solver->run->device;
     const SlAngles *angles = &solver->scan->angles;
-    solver->host_directions = g_new(SlDirection, angles->count);
-    solver->backgrounds = g_new0(float, solver->channels);
-    solver->host_likelihoods = g_new(double, solver->channels * angles->count);
+    SL_TRY(SL_ALLOCATE(solver->host_directions, angles->count));
+    SL_TRY(SL_ALLOCATE_ZEROED(solver->backgrounds, solver->channels));
+    SL_TRY(SL_ALLOCATE(solver->host_likelihoods, solver->channels * angles->count));
     for (int row = 0; row < angles->count; row++)
         solver
             ->host_directions[subset_start(solver, row % solver->subsets) + row / solver->subsets] =
@@ -123,7 +123,8 @@ static SlProjection projection_of(const Solver *solver, int64_t slice, int64_t c
 static SlStatus fill_disc(SlRun *run, SlProjection job, double level)
 {
     int bins = job.width + 4;
-    g_autofree float *ones = g_new(float, bins);
+    g_autofree float *ones = NULL;
+    SL_TRY(SL_ALLOCATE(ones, bins));
     for (int i = 0; i < bins; i++)
         ones[i] = 1;
     SL_SCRATCH row = {0};

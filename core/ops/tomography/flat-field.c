@@ -127,7 +127,8 @@ static SlStatus spread_air_level(SlRun *run, const float *source, void *result)
     SlShape shape = run->node->info.shape;
     int rows = (int)run->region.output.y.count;
     int64_t planes = run->region.output.z.count * shape.c;
-    g_autofree float *weights = g_new(float, air.count + 1);
+    g_autofree float *weights = NULL;
+    SL_TRY(SL_ALLOCATE(weights, air.count + 1));
     for (int64_t i = 0; i <= air.count; i++)
         weights[i] = i < air.count ? 1.0F / (float)air.count : 1;
     SL_SCRATCH levels = {0};

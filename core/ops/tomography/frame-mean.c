@@ -34,10 +34,10 @@ static SlStatus run_frame_mean(SlRun *run)
     SlShape frames = run->node->input->info.shape;
     int64_t samples = sl_box_samples(run->region.output, run->node->info.shape);
     int64_t batch = MAX(BATCH_SAMPLES / samples, 1);
-    g_autofree double *sums = g_try_new0(double, samples);
-    g_autofree float *means = g_try_new(float, samples);
-    if (!sums || !means)
-        return SL_OUT_OF_MEMORY;
+    g_autofree double *sums = NULL;
+    g_autofree float *means = NULL;
+    SL_TRY(SL_ALLOCATE_ZEROED(sums, samples));
+    SL_TRY(SL_ALLOCATE(means, samples));
     for (int64_t t = 0; t < frames.t; t++) {
         for (int64_t z = 0; z < frames.z; z += batch) {
             SlBox box = {t, {z, MIN(batch, frames.z - z)}, run->region.output.y};

@@ -1,5 +1,6 @@
 #include "core/ops/tomography/ramp.h"
 
+#include "core/data/list.h"
 #include "kernels/runtime/cpu/fft.h"
 
 /* `frequency` is in cycles per bin, up to 1/2. */
@@ -64,7 +65,7 @@ SlStatus sl_ramp_response(SlDevice *host, SlRampFilter filter, int length, float
         return SL_OK;
     }
     SL_TRY(design(host, filter, length, response));
-    known = g_malloc(sizeof *known + bytes);
+    SL_TRY(SL_ALLOCATE_WITH_ARRAY(known, response, length / 2 + 1));
     *known = (Design){filter, length};
     memcpy(known->response, response, bytes);
     g_private_replace(&last, known);

@@ -77,7 +77,8 @@ static SlStatus design_filter(SlRun *run, SlBuffer *tables, SlSinogramFilter *jo
     };
 
     int gains = job->length / 2 + 1;
-    g_autofree float *values = g_new(float, gains + rows + bins);
+    g_autofree float *values = NULL;
+    SL_TRY(SL_ALLOCATE(values, gains + rows + bins));
     SL_TRY(sl_ramp_response(sl_run_host(run), params->filter, job->length, values));
     bool is_offset = is_offset_scan(scan);
     for (int row = 0; row < rows; row++)

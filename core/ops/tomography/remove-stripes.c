@@ -91,8 +91,10 @@ static SlStatus find_stripes(const SlRun *run, SlSinogramShape shape, const floa
 {
     const Params *params = run->params;
     SlDevice *host = sl_run_host(run);
-    g_autofree float *sorted = g_new(float, shape.bins);
-    g_autofree int32_t *origins = g_new(int32_t, shape.bins);
+    g_autofree float *sorted = NULL;
+    SL_TRY(SL_ALLOCATE(sorted, shape.bins));
+    g_autofree int32_t *origins = NULL;
+    SL_TRY(SL_ALLOCATE(origins, shape.bins));
     for (int start = 0; start < sl_column_count(shape); start += shape.bins) {
         SlSortColumns profile = {{shape.bins, 1, 1, 1}, ratios + start, sorted, origins};
         SL_TRY(sl_kernel_sort_columns(host, &profile));
@@ -112,10 +114,13 @@ static SlStatus compare_roughness(SlRun *run, SlSinogramShape shape, const float
                                   float *ratios)
 {
     int columns = sl_column_count(shape);
-    g_autofree double *sums = g_new(double, columns);
+    g_autofree double *sums = NULL;
+    SL_TRY(SL_ALLOCATE(sums, columns));
     SL_TRY(SL_KERNEL(run, column_roughness, &(SlColumnRoughness){shape, samples, sums}));
-    g_autofree float *own = g_new(float, columns);
-    g_autofree float *usual = g_new(float, columns);
+    g_autofree float *own = NULL;
+    SL_TRY(SL_ALLOCATE(own, columns));
+    g_autofree float *usual = NULL;
+    SL_TRY(SL_ALLOCATE(usual, columns));
     for (int i = 0; i < columns; i++)
         own[i] = ratio_of(sums[i], shape.angles);
     SlDevice *host = sl_run_host(run);
@@ -170,8 +175,10 @@ static SlStatus fill_dead_columns(SlRun *run, SlSinogramShape shape, const float
                                   float *result, Repairs *repairs)
 {
     int columns = sl_column_count(shape), dead = 0;
-    g_autofree float *ratios = g_new(float, columns);
-    g_autofree uint8_t *flags = g_new0(uint8_t, columns);
+    g_autofree float *ratios = NULL;
+    SL_TRY(SL_ALLOCATE(ratios, columns));
+    g_autofree uint8_t *flags = NULL;
+    SL_TRY(SL_ALLOCATE_ZEROED(flags, columns));
     SL_TRY(compare_roughness(run, shape, result, ratios));
     SL_TRY(find_stripes(run, shape, ratios, flags));
     for (int start = 0; start < columns; start += shape.bins)
@@ -188,19 +195,24 @@ static SlStatus level_large_stripes(SlRun *run, SlSinogramShape shape, float *so
                                     float *smoothed, Repairs *repairs)
 {
     int columns = sl_column_count(shape), trimmed = (int)(TRIMMED_SHARE * shape.angles);
-    g_autofree double *own = g_new(double, columns);
-    g_autofree double *usual = g_new(double, columns);
+    g_autofree double *own = NULL;
+    SL_TRY(SL_ALLOCATE(own, columns));
+    g_autofree double *usual = NULL;
+    SL_TRY(SL_ALLOCATE(usual, columns));
     SL_TRY(SL_KERNEL(run, median_of_columns,
                      &(SlMedianOfColumns){shape, large_window(run->node), sorted, smoothed}));
     SL_TRY(SL_KERNEL(run, trimmed_sums, &(SlTrimmedSums){shape, trimmed, sorted, own}));
     SL_TRY(SL_KERNEL(run, trimmed_sums, &(SlTrimmedSums){shape, trimmed, smoothed, usual}));
-    g_autofree float *ratios = g_new(float, columns);
+    g_autofree float *ratios = NULL;
+    SL_TRY(SL_ALLOCATE(ratios, columns));
     for (int i = 0; i < columns; i++)
         ratios[i] = ratio_of(own[i], usual[i]);
 
-    g_autofree uint8_t *flags = g_new0(uint8_t, columns);
+    g_autofree uint8_t *flags = NULL;
+    SL_TRY(SL_ALLOCATE_ZEROED(flags, columns));
     SL_TRY(find_stripes(run, shape, ratios, flags));
-    g_autofree float *gains = g_new(float, columns);
+    g_autofree float *gains = NULL;
+    SL_TRY(SL_ALLOCATE(gains, columns));
     for (int i = 0; i < columns; i++) {
         bool is_replaced = flags[i] || ratios[i] > MAX_GAIN || ratios[i] * MAX_GAIN < 1;
         gains[i] = is_replaced ? 0 : 1 / ratios[i];

@@ -44,7 +44,8 @@ SlScan *sl_scan_prepare(SlNode *node, const char *angles, double center, SlSlice
     int64_t count = is_stack(node) ? input.shape.z : input.shape.y;
     const SlScan *full = node->original ? node->original->prepared : NULL;
     if (full) {
-        scan->angles = sl_angles_thin(node, &full->angles, (int)count);
+        if (!sl_angles_thin(node, &full->angles, (int)count, &scan->angles, error))
+            return NULL;
         scan->size = full->size / full->bins * scan->bins;
     } else if (!sl_angles_resolve(node, angles, input.angles, count, &scan->angles, error) ||
                !choose_size(node, scan, width, error)) {

@@ -16,6 +16,9 @@ typedef enum {
     SL_BENCH_COUNTS,     /* as many such rows as bins, as uint16 counts with flats and darks */
     SL_BENCH_POWER,      /* exponential noise */
     SL_BENCH_VECTORS,    /* the same, four times as high and an eighth as wide */
+    SL_BENCH_SERIES,     /* twice as many time points as the side, each of 32 x 32 with 64 dots */
+    SL_BENCH_SLICES,     /* the same as the slices of a stack */
+    SL_BENCH_DOTS,       /* half as high as the picture, with a dot in each 2 x 2 pixels */
     SL_BENCH_INPUT_COUNT,
 } SlBenchInput;
 
@@ -24,6 +27,7 @@ typedef enum {
     SL_BENCH_LIVE,    /* the worker, from a change to the finished 1920 x 1080 surface */
     SL_BENCH_PREVIEW, /* the same, but to the first surface, whether reduced or not */
     SL_BENCH_STREAM,  /* the slabs of an export, from host memory to host memory */
+    SL_BENCH_GROWTH,  /* an export without its files, against that of a tenth of the input */
 } SlBenchMode;
 
 typedef struct {
@@ -66,7 +70,7 @@ typedef struct {
 typedef struct {
     double ms;     /* the median, or for a surface the 95th percentile */
     double spread; /* between the quartiles */
-    double floor;  /* of a step; else NaN */
+    double floor;  /* of a step, or for growth ten times the time of a tenth; else NaN */
 } SlBenchTimes;
 
 /* False if the host's memory cannot hold the case's input and result. */

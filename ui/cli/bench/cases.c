@@ -76,6 +76,16 @@ static const SlBenchCase cases[] = {
      .moving = "delta-beta", 0.01, .moving_step = 1, .mode = SL_BENCH_LIVE},
     {"volume", SL_BENCH_COUNTS, "flat-field minus-log reconstruct center=CENTER",
      .mode = SL_BENCH_STREAM},
+    {"growth-frames", SL_BENCH_SERIES, "gaussian", .mode = SL_BENCH_GROWTH},
+    {"growth-tables", SL_BENCH_SERIES, "threshold value=0 label measure peaks",
+     .mode = SL_BENCH_GROWTH},
+    {"growth-background", SL_BENCH_SERIES,
+     "gaussian as=each project as=all expression from=each formula=v-w other=@all",
+     .mode = SL_BENCH_GROWTH},
+    {"growth-slices", SL_BENCH_SLICES, "threshold value=0 label axes=xy measure peaks",
+     .mode = SL_BENCH_GROWTH},
+    {"growth-objects", SL_BENCH_DOTS, "threshold value=0 label measure", .mode = SL_BENCH_GROWTH},
+    {"growth-labels", SL_BENCH_SERIES, "measure", .mode = SL_BENCH_GROWTH},
 };
 
 int sl_bench_case_count(void)

@@ -12,6 +12,7 @@
 #define READERS 24
 #define DISCS 40
 #define LINES 40
+#define MAX_DOT 16e6
 /* 127,000 of 2048 x 2048. */
 #define EDGE_SHARE 0.03028
 
@@ -156,11 +157,28 @@ static SlSource *new_power(int64_t height, int64_t width)
     return sl_source_new_from_memory("power", (SlShape){1, 1, 1, height, width}, samples);
 }
 
+/* Each dot has a random whole value, so they can serve as sparse labels. */
+static SlSource *new_dots(SlShape shape, int spacing)
+{
+    int64_t count = shape.t * shape.z * shape.y * shape.x;
+    float *samples = g_new0(float, count);
+    for (int64_t i = 0; i < count; i++)
+        if (i % shape.x % spacing == 0 && i / shape.x % spacing == 0)
+            samples[i] = (float)ceil(MAX_DOT * (1 - sl_random_uniform(10, i)));
+    return sl_source_new_from_memory("dots", shape, samples);
+}
+
 SlSource *sl_bench_input(SlBenchInput input, int side, SlSource *picture, GError **error)
 {
     int64_t half = side / 2, angles = half * 3 / 4;
     if (input == SL_BENCH_COUNTS)
         return new_counts(angles, half, error);
+    if (input == SL_BENCH_SERIES)
+        return new_dots((SlShape){2 * (int64_t)side, 1, 1, 32, 32}, 4);
+    if (input == SL_BENCH_SLICES)
+        return new_dots((SlShape){1, 2 * (int64_t)side, 1, 32, 32}, 4);
+    if (input == SL_BENCH_DOTS)
+        return new_dots((SlShape){1, 1, 1, half, side}, 2);
     if (input == SL_BENCH_POWER)
         return new_power(side, side);
     if (input == SL_BENCH_VECTORS)

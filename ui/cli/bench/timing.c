@@ -121,13 +121,14 @@ static bool run_trial(SlBenchTrial *trial, const SlTrialClass *class, GArray *ti
     return !class->check || (!setup->reference && !setup->folder) || class->check(trial, error);
 }
 
-bool sl_bench_time(SlBench *setup, const SlBenchCase *bench, SlSource *input, SlBenchTimes *times,
-                   GError **error)
+static bool time_case(SlBench *setup, const SlBenchCase *bench, SlSource *input,
+                      SlBenchTimes *times, GError **error)
 {
     static const SlTrialClass *const classes[] = {[SL_BENCH_STEP] = &sl_step_trial,
                                                   [SL_BENCH_LIVE] = &sl_live_trial,
                                                   [SL_BENCH_PREVIEW] = &sl_preview_trial,
-                                                  [SL_BENCH_STREAM] = &sl_stream_trial};
+                                                  [SL_BENCH_STREAM] = &sl_stream_trial,
+                                                  [SL_BENCH_GROWTH] = &sl_growth_trial};
     const SlTrialClass *class = classes[bench->mode];
     g_auto(SlBenchTrial) trial = {.setup = setup, .bench = *bench, .input = input};
     g_autoptr(GArray) runs = g_array_new(FALSE, FALSE, sizeof(double));
@@ -142,5 +143,19 @@ bool sl_bench_time(SlBench *setup, const SlBenchCase *bench, SlSource *input, Sl
     *times = (SlBenchTimes){percentile(runs, class->percentile) / divisor,
                             (percentile(runs, 0.75) - percentile(runs, 0.25)) / divisor,
                             is_step ? floor_ms(&trial) / divisor : NAN};
+    return true;
+}
+
+bool sl_bench_time(SlBench *setup, const SlBenchCase *bench, SlSource *input, SlBenchTimes *times,
+                   GError **error)
+{
+    if (bench->mode != SL_BENCH_GROWTH)
+        return time_case(setup, bench, input, times, error);
+    g_autoptr(SlSource) tenth = sl_bench_tenth_of(input);
+    SlBenchTimes of_tenth;
+    if (!time_case(setup, bench, tenth, &of_tenth, error) ||
+        !time_case(setup, bench, input, times, error))
+        return false;
+    times->floor = 10 * of_tenth.ms;
     return true;
 }
