@@ -1,6 +1,7 @@
 /* Recipes, wherever they are kept, and the texts inside their parameters. */
 #include "core/engine/evaluate.h"
 #include "core/export/checkpoint.h"
+#include "core/ops/registry.h"
 #include "core/recipe/embedded-recipe.h"
 #include "core/recipe/recipe-file.h"
 #include "core/recipe/recipe-words.h"
