@@ -35,9 +35,9 @@ static SlSource *new_mask(void)
     return mask;
 }
 
-static SlSource *new_scan(void)
+static SlSource *new_scan(SlShape shape)
 {
-    SlShape shape = {1, 24, 1, 9, 42}, fields = {1, 3, 1, 9, 42};
+    SlShape fields = {1, 3, 1, shape.y, shape.x};
     SlSource *scan = new_blobs(shape);
     scan->info.kind = SL_KIND_PROJECTIONS;
     scan->info.flats = new_blobs(fields);
@@ -56,7 +56,9 @@ static GPtrArray *new_inputs(void)
     g_ptr_array_add(inputs, new_blobs((SlShape){1, 12, 2, 14, 33}));
     g_ptr_array_add(inputs, new_blobs((SlShape){1, 1, 1, 1, 1}));
     g_ptr_array_add(inputs, new_mask());
-    g_ptr_array_add(inputs, new_scan());
+    g_ptr_array_add(inputs, new_scan((SlShape){1, 24, 1, 9, 42}));
+    g_ptr_array_add(inputs, new_blobs((SlShape){1, 1, 1, 17, 19}));
+    g_ptr_array_add(inputs, new_scan((SlShape){1, 5, 1, 9, 11}));
     return inputs;
 }
 
@@ -84,9 +86,12 @@ static GStrv list_values(Trial *trial, const SlParam *param, const SlFindings *f
     if (param->role && param->role("@input") == SL_TEXT_IMAGE)
         return g_strsplit("@input", " ", 0);
     GStrv values = g_new0(char *, 7);
-    /* The ends of the slider and of the hard range. Only patience bounds an iteration count. */
-    double ends[] = {param->slider_min, param->slider_max, param->min, param->max};
-    int count = param->type == SL_PARAM_TEXT ? 0 : param->is_resumed ? 5 : 6;
+    /* The upper ends are slow, so they get the small inputs. Only patience bounds the number of
+     * iterations that can be resumed. */
+    double ends[] = {param->slider_min, param->min, param->slider_max, param->max};
+    SlShape shape = trial->input->info.shape;
+    bool is_small = shape.x > 1 && sl_box_samples(sl_box_whole(shape, 0), shape) < 500;
+    int count = param->type == SL_PARAM_TEXT ? 0 : !is_small ? 4 : param->is_resumed ? 5 : 6;
     for (int i = 0; i < count; i++) {
         SlNumberText x =
             sl_number_format(i < 2 ? draw_number(trial, param, findings) : ends[i - 2]);
