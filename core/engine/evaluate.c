@@ -2,7 +2,7 @@
 
 #include "core/engine/block.h"
 #include "core/engine/downsampling.h"
-#include "core/engine/reads.h"
+#include "core/engine/regions.h"
 
 #define PUBLISH_EVERY_US 100000
 

@@ -12,7 +12,7 @@ core_sources += files(
   'param.c',
   'plan.c',
   'provenance.c',
-  'reads.c',
   'recipe.c',
+  'regions.c',
   'run.c',
 )

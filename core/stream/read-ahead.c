@@ -1,6 +1,6 @@
 #include "core/stream/read-ahead.h"
 
-#include "core/engine/reads.h"
+#include "core/engine/regions.h"
 #include "core/stream/transfer-thread.h"
 
 /* Boxes of files for one slab. The evaluator reads any further ones itself. */
@@ -93,17 +93,17 @@ static Read *find_started(SlReadAhead *reader, SlBox slab)
 /* The boxes of files that the slab reads, and the one before it does not. */
 static GArray *list_new_reads(const SlNode *node, SlBox slab, SlBox before)
 {
-    g_autoptr(GArray) earlier = sl_list_reads(node, before);
-    GArray *reads = sl_list_reads(node, slab);
+    g_autoptr(GArray) earlier = sl_trace_regions(node, before);
+    GArray *reads = sl_trace_regions(node, slab);
     for (guint i = reads->len; i-- > 0;) {
-        SlRead read = g_array_index(reads, SlRead, i);
-        if (read.node->op || sl_reads_contain(earlier, read.node, read.box))
+        SlNodeBox read = g_array_index(reads, SlNodeBox, i);
+        if (read.node->op || sl_regions_contain(earlier, read.node, read.box))
             g_array_remove_index(reads, i);
     }
     return reads;
 }
 
-static void add_piece(Read *read, SlDevice *device, SlRead wanted)
+static void add_piece(Read *read, SlDevice *device, SlNodeBox wanted)
 {
     const SlNode *file = wanted.node;
     g_autoptr(SlEntry) entry = sl_entry_new();
@@ -128,7 +128,7 @@ void sl_read_ahead_start(SlReadAhead *reader, SlBox slab, SlBox before)
         return;
     read->slab = slab;
     for (guint i = 0; i < MIN(wanted->len, MAX_PIECES); i++)
-        add_piece(read, device, g_array_index(wanted, SlRead, i));
+        add_piece(read, device, g_array_index(wanted, SlNodeBox, i));
     /* The stream may write to the memory only once the kernels that last used it have ended. */
     if (read->count > 0 && device->methods->finish(device) == SL_OK)
         sl_transfer_thread_start(read->transfer, read_pieces, read);

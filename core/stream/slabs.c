@@ -1,6 +1,6 @@
 #include "core/stream/slabs.h"
 
-#include "core/engine/reads.h"
+#include "core/engine/regions.h"
 #include "core/stream/read-ahead.h"
 
 /* Larger slabs are no faster, unless a halo is read again for each. */
@@ -23,7 +23,7 @@ static double bytes_of(const SlNode *node, SlBox box)
     return (double)sl_box_samples(box, node->info.shape) * sizeof(float);
 }
 
-static void add_read(Peaks *peaks, SlRead read)
+static void add_read(Peaks *peaks, SlNodeBox read)
 {
     const SlNode *node = read.node;
     SlRegion region = node->op->region(node, read.box);
@@ -46,10 +46,10 @@ static Peaks peaks_of_slab(const SlNode *node, SlSpan slices, int64_t count)
 {
     SlBox middle = {0, {slices.start + (slices.count - count) / 2, count}, {0, node->info.shape.y}};
     Peaks peaks = {bytes_of(node, middle), 0, bytes_of(node, middle), node};
-    g_autoptr(GArray) reads = sl_list_reads(node, middle);
+    g_autoptr(GArray) reads = sl_trace_regions(node, middle);
     for (guint i = 0; i < reads->len; i++)
-        if (g_array_index(reads, SlRead, i).node->op)
-            add_read(&peaks, g_array_index(reads, SlRead, i));
+        if (g_array_index(reads, SlNodeBox, i).node->op)
+            add_read(&peaks, g_array_index(reads, SlNodeBox, i));
     return peaks;
 }
 

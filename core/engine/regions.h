@@ -7,14 +7,14 @@ typedef struct {
     const SlNode *node;
     SlBox box;
     bool is_secondary; /* it is reached through a secondary input */
-} SlRead;
+} SlNodeBox;
 
-/* An array of SlRead: the box itself, then those that it is made from, down to the files. It has
+/* An array of SlNodeBox: the box itself, then those that it is made from, down to the files. It has
  * nothing of what fits read, nor of the input of a step that fetches that by itself. */
-GArray *sl_list_reads(const SlNode *node, SlBox box);
+GArray *sl_trace_regions(const SlNode *node, SlBox box);
 
 /* The box of a secondary input that run() reads. It has no slices if there is none. */
 SlBox sl_secondary_box(const SlNode *node, int index, SlRegion region);
 
 /* True if one of the reads is of that result, and contains the box. */
-bool sl_reads_contain(const GArray *reads, const SlNode *node, SlBox box);
+bool sl_regions_contain(const GArray *reads, const SlNode *node, SlBox box);

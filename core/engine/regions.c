@@ -1,4 +1,4 @@
-#include "core/engine/reads.h"
+#include "core/engine/regions.h"
 
 /* Steps that each read several earlier ones can reach a file in very many ways. */
 #define MAX_READS 1024
@@ -11,10 +11,10 @@ SlBox sl_secondary_box(const SlNode *node, int index, SlRegion region)
                                      : (SlBox){0};
 }
 
-bool sl_reads_contain(const GArray *reads, const SlNode *node, SlBox box)
+bool sl_regions_contain(const GArray *reads, const SlNode *node, SlBox box)
 {
     for (guint i = 0; i < reads->len; i++) {
-        const SlRead *read = &g_array_index(reads, SlRead, i);
+        const SlNodeBox *read = &g_array_index(reads, SlNodeBox, i);
         if (sl_key_equal(read->node->key, node->key) && sl_box_contains(read->box, box))
             return true;
     }
@@ -23,8 +23,8 @@ bool sl_reads_contain(const GArray *reads, const SlNode *node, SlBox box)
 
 static void add_chain(GArray *reads, const SlNode *node, SlBox box, bool is_secondary)
 {
-    while (box.z.count > 0 && !sl_reads_contain(reads, node, box)) {
-        g_array_append_vals(reads, &(SlRead){node, box, is_secondary}, 1);
+    while (box.z.count > 0 && !sl_regions_contain(reads, node, box)) {
+        g_array_append_vals(reads, &(SlNodeBox){node, box, is_secondary}, 1);
         if (!node->op)
             return;
         box = node->op->region(node, box).input;
@@ -32,12 +32,12 @@ static void add_chain(GArray *reads, const SlNode *node, SlBox box, bool is_seco
     }
 }
 
-GArray *sl_list_reads(const SlNode *node, SlBox box)
+GArray *sl_trace_regions(const SlNode *node, SlBox box)
 {
-    GArray *reads = g_array_new(FALSE, FALSE, sizeof(SlRead));
+    GArray *reads = g_array_new(FALSE, FALSE, sizeof(SlNodeBox));
     add_chain(reads, node, box, false);
     for (guint i = 0; i < reads->len && reads->len < MAX_READS; i++) {
-        SlRead read = g_array_index(reads, SlRead, i);
+        SlNodeBox read = g_array_index(reads, SlNodeBox, i);
         for (int k = 0; k < SL_MAX_SECONDARY_INPUTS; k++)
             if (read.node->inputs[k])
                 add_chain(
