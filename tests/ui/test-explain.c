@@ -5,7 +5,7 @@
 #include "tests/ui/images.h"
 #include "tests/ui/suites.h"
 #include "ui/gtk/dialogs/demos.h"
-#include "ui/gtk/document/document-workspace.h"
+#include "ui/gtk/document/saver.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 /* Undo, redo and the defaults. */
 #include "tests/ui/pointer.h"
 #include "tests/ui/suites.h"
-#include "ui/gtk/document/document-history.h"
+#include "ui/gtk/document/history.h"
 
 #include <math.h>
 

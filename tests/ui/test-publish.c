@@ -2,7 +2,7 @@
 #include "tests/ui/driver.h"
 #include "tests/ui/suites.h"
 #include "ui/gtk/dialogs/figure-dialog.h"
-#include "ui/gtk/document/document-workspace.h"
+#include "ui/gtk/document/saver.h"
 
 static GdkTexture *copied_texture(SlDriver *driver)
 {

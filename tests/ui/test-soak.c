@@ -5,7 +5,7 @@
 #include "tests/ui/driver.h"
 #include "tests/ui/images.h"
 #include "tests/ui/suites.h"
-#include "ui/gtk/document/document-edits.h"
+#include "ui/gtk/document/edits.h"
 
 #include <malloc.h>
 #include <math.h>

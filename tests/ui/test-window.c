@@ -3,7 +3,7 @@
 #include "tests/ui/driver.h"
 #include "tests/ui/images.h"
 #include "tests/ui/suites.h"
-#include "ui/gtk/document/document-history.h"
+#include "ui/gtk/document/history.h"
 #include "ui/gtk/document/document-private.h"
 
 #include <math.h>

@@ -3,7 +3,7 @@
 #include "tests/ui/images.h"
 #include "tests/ui/pointer.h"
 #include "tests/ui/suites.h"
-#include "ui/gtk/document/document-workspace.h"
+#include "ui/gtk/document/saver.h"
 #include "ui/gtk/document/recovery.h"
 
 #include <glib/gstdio.h>

@@ -4,7 +4,7 @@
 #include "core/jobs/time-estimate.h"
 #include "ui/gtk/dialogs/batch-job.h"
 #include "ui/gtk/dialogs/dialogs.h"
-#include "ui/gtk/document/document-workspace.h"
+#include "ui/gtk/document/saver.h"
 
 #define POLL_MS 100
 

@@ -1,6 +1,6 @@
 #include "ui/gtk/dialogs/demos.h"
 
-#include "ui/gtk/document/document-workspace.h"
+#include "ui/gtk/document/saver.h"
 
 static const SlDemo demos[] = {
     {"kernel", N_("Edit a Kernel"),

@@ -1,4 +1,4 @@
-#include "ui/gtk/document/document-edits.h"
+#include "ui/gtk/document/edits.h"
 #include "ui/gtk/document/document-private.h"
 #include "ui/gtk/document/file-watch.h"
 

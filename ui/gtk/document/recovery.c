@@ -1,6 +1,6 @@
 #include "ui/gtk/document/recovery.h"
 
-#include "ui/gtk/document/document-workspace.h"
+#include "ui/gtk/document/saver.h"
 
 #include <fcntl.h>
 #include <glib/gstdio.h>

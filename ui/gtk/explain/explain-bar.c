@@ -1,7 +1,7 @@
 #include "ui/gtk/explain/explain-bar.h"
 
 #include "core/data/number.h"
-#include "ui/gtk/document/document-history.h"
+#include "ui/gtk/document/history.h"
 #include "ui/gtk/widgets/play-button.h"
 
 #include <math.h>

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "core/io/samples/samples.h"
-#include "ui/gtk/document/document-edits.h"
-#include "ui/gtk/document/document-objects.h"
+#include "ui/gtk/document/edits.h"
+#include "ui/gtk/document/row-choice.h"
 
 #include <adwaita.h>
 

@@ -1,6 +1,6 @@
 #include "ui/gtk/window/paste.h"
 
-#include "ui/gtk/document/document-workspace.h"
+#include "ui/gtk/document/saver.h"
 
 #include <glib/gstdio.h>
 

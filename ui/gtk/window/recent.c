@@ -1,6 +1,6 @@
 #include "ui/gtk/window/recent.h"
 
-#include "ui/gtk/document/document-workspace.h"
+#include "ui/gtk/document/saver.h"
 #include "ui/gtk/widgets/widgets.h"
 
 #define APPLICATION "slicelens"

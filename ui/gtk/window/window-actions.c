@@ -2,7 +2,7 @@
 #include "core/ops/registry.h"
 #include "ui/gtk/dialogs/dialogs.h"
 #include "ui/gtk/dialogs/shortcuts.h"
-#include "ui/gtk/document/document-history.h"
+#include "ui/gtk/document/history.h"
 #include "ui/gtk/window/window-private.h"
 
 #define ZOOM_STEP G_SQRT2

@@ -4,7 +4,7 @@
 #include "ui/gtk/dialogs/dialogs.h"
 #include "ui/gtk/dialogs/figure-dialog.h"
 #include "ui/gtk/dialogs/figure-texture.h"
-#include "ui/gtk/document/document-workspace.h"
+#include "ui/gtk/document/saver.h"
 #include "ui/gtk/window/paste.h"
 #include "ui/gtk/window/window-private.h"
 

@@ -1,5 +1,5 @@
 /* The buttons and keys that the window watches, whichever widget they are for. */
-#include "ui/gtk/document/document-history.h"
+#include "ui/gtk/document/history.h"
 #include "ui/gtk/window/window-private.h"
 
 static bool is_peek_key(guint key)

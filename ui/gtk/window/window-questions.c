@@ -1,6 +1,6 @@
 /* What the window asks: about unsaved work, and about a picture that carries steps. */
 #include "ui/gtk/dialogs/dialogs.h"
-#include "ui/gtk/document/document-workspace.h"
+#include "ui/gtk/document/saver.h"
 #include "ui/gtk/window/window-private.h"
 
 static void save_and_close(GtkWidget *window, const char *path)

@@ -1,7 +1,7 @@
 #include "ui/gtk/dialogs/dataset-picker.h"
 #include "ui/gtk/dialogs/dialogs.h"
 #include "ui/gtk/dialogs/gallery.h"
-#include "ui/gtk/document/document-workspace.h"
+#include "ui/gtk/document/saver.h"
 #include "ui/gtk/widgets/view-actions.h"
 #include "ui/gtk/window/paste.h"
 #include "ui/gtk/window/recent.h"

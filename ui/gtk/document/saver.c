@@ -1,4 +1,4 @@
-#include "ui/gtk/document/document-workspace.h"
+#include "ui/gtk/document/saver.h"
 
 #include "core/io/common/file.h"
 #include "ui/gtk/document/document-private.h"

@@ -1,5 +1,5 @@
 /* The document's side of the worker: requests go out, and frames come back. */
-#include "ui/gtk/document/document-edits.h"
+#include "ui/gtk/document/edits.h"
 #include "ui/gtk/document/document-private.h"
 
 /* Shorter waits go unmarked, so that a quick drag does not flicker. */

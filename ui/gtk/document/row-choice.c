@@ -1,4 +1,4 @@
-#include "ui/gtk/document/document-objects.h"
+#include "ui/gtk/document/row-choice.h"
 
 #include "ui/gtk/document/document-private.h"
 

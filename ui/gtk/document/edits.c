@@ -1,4 +1,4 @@
-#include "ui/gtk/document/document-edits.h"
+#include "ui/gtk/document/edits.h"
 
 #include "core/ops/search.h"
 #include "core/ops/tomography/scan-recipe.h"

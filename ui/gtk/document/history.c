@@ -1,4 +1,4 @@
-#include "ui/gtk/document/document-history.h"
+#include "ui/gtk/document/history.h"
 
 #include "ui/gtk/document/document-private.h"
 

@@ -1,6 +1,6 @@
 /* The parameters that are edited on the picture: a mask, a rectangle and a point. */
 #include "core/data/number.h"
-#include "ui/gtk/document/document-edits.h"
+#include "ui/gtk/document/edits.h"
 
 #include <math.h>
 

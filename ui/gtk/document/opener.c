@@ -1,7 +1,7 @@
 /* The document's way in from files. */
 #include "core/recipe/embedded-recipe.h"
 #include "ui/gtk/document/document-private.h"
-#include "ui/gtk/document/document-workspace.h"
+#include "ui/gtk/document/saver.h"
 
 #include <gio/gio.h>
 #include <stdio.h>
