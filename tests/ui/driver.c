@@ -33,7 +33,7 @@ void sl_driver_init(int *argc, char ***argv)
 
 static void on_frame(SlDriver *driver)
 {
-    const SlFrame *frame = sl_document_get_frame(driver->document);
+    const SlFrame *frame = sl_scheduler_get_frame(driver->document->scheduler);
     g_assert_cmpint(frame->device.is_cuda, ==, driver->wants_cuda);
     for (int i = 0; i < sl_recipe_length(frame->recipe); i++)
         if (frame->steps[i].findings && !sl_recipe_step(frame->recipe, i)->is_bypassed)
@@ -58,7 +58,7 @@ static void on_problem(SlDriver *driver, const char *heading, const char *cause)
     driver->problem = g_strdup(cause);
 }
 
-static void on_backend_failed(G_GNUC_UNUSED SlDocument *document, const char *cause)
+static void on_backend_failed(G_GNUC_UNUSED SlScheduler *scheduler, const char *cause)
 {
     g_error("%s", cause);
 }
@@ -89,13 +89,15 @@ static void set_up(SlDriver *driver, G_GNUC_UNUSED const void *data)
     driver->document = sl_document_new(&options);
     driver->window = GTK_WIDGET(sl_window_new(NULL, driver->document));
     driver->pulse = g_timeout_add(1, on_pulse, driver);
-    g_signal_connect_swapped(driver->document, "frame-changed", G_CALLBACK(on_frame), driver);
-    g_signal_connect_swapped(driver->document, "problem", G_CALLBACK(on_problem), driver);
-    g_signal_connect(driver->document, "backend-failed", G_CALLBACK(on_backend_failed), NULL);
+    g_signal_connect_swapped(driver->document->scheduler, "frame-changed", G_CALLBACK(on_frame),
+                             driver);
+    g_signal_connect_swapped(driver->document->notifier, "problem", G_CALLBACK(on_problem), driver);
+    g_signal_connect(driver->document->scheduler, "backend-failed", G_CALLBACK(on_backend_failed),
+                     NULL);
     gtk_window_present(GTK_WINDOW(driver->window));
     g_signal_connect_swapped(gtk_widget_get_frame_clock(driver->window), "after-paint",
                              G_CALLBACK(on_painted), driver);
-    SL_WAIT_UNTIL(driver->paints > 0 && sl_document_get_device(driver->document));
+    SL_WAIT_UNTIL(driver->paints > 0 && sl_scheduler_get_device(driver->document->scheduler));
 }
 
 /* Closing the window must let go of the document, and so end its worker. */
@@ -103,11 +105,14 @@ static void tear_down(SlDriver *driver, G_GNUC_UNUSED const void *data)
 {
     g_assert_cmpint(driver->problems_expected, ==, 0);
     g_signal_handlers_disconnect_by_data(gtk_widget_get_frame_clock(driver->window), driver);
-    g_signal_handlers_disconnect_by_data(driver->document, driver);
+    g_signal_handlers_disconnect_by_data(driver->document->scheduler, driver);
+    g_signal_handlers_disconnect_by_data(driver->document->notifier, driver);
+    void *model = driver->document->model; /* every part that lived on would hold it */
+    g_object_add_weak_pointer(model, &model);
     g_object_add_weak_pointer(G_OBJECT(driver->document), (void **)&driver->document);
     g_object_unref(driver->document);
     gtk_window_destroy(GTK_WINDOW(driver->window));
-    SL_WAIT_UNTIL(driver->document == NULL);
+    SL_WAIT_UNTIL(driver->document == NULL && model == NULL);
     g_source_remove(driver->pulse);
     g_free(driver->problem);
 }
@@ -132,8 +137,9 @@ void sl_driver_wait_ms(int milliseconds)
 
 static bool is_idle(SlDriver *driver)
 {
-    SlActivity activity = sl_document_get_activity(driver->document);
-    return !activity.is_pending && activity.opens == 0 && activity.exports == 0;
+    SlActivity activity = sl_scheduler_get_activity(driver->document->scheduler);
+    return !activity.is_pending && !sl_opener_is_busy(driver->document->opener) &&
+           activity.exports == 0;
 }
 
 static void wait_for_paint(SlDriver *driver)
@@ -150,7 +156,7 @@ const SlFrame *sl_driver_settle(SlDriver *driver)
         SL_WAIT_UNTIL(is_idle(driver));
         wait_for_paint(driver);
     } while (!is_idle(driver) || driver->has_new_frame);
-    return sl_document_get_frame(driver->document);
+    return sl_scheduler_get_frame(driver->document->scheduler);
 }
 
 void sl_driver_open(SlDriver *driver, const char *name)
@@ -164,7 +170,7 @@ void sl_driver_start(SlDriver *driver, const char *input, const char *steps)
     g_auto(GStrv) words = g_strsplit(steps, " ", -1);
     g_autoptr(SlRecipe) recipe = sl_recipe_new();
     g_assert_true(sl_recipe_append_words(recipe, (const char *const *)words, NULL));
-    sl_document_set_recipe(driver->document, recipe, sl_recipe_length(recipe) - 1);
+    sl_model_set_recipe(driver->document->model, recipe, sl_recipe_length(recipe) - 1);
     sl_driver_open(driver, input);
     g_assert_null(sl_driver_settle(driver)->error);
 }
@@ -263,7 +269,7 @@ void sl_driver_assert_steps(SlDriver *driver, const char *expected)
 
 double sl_driver_param(SlDriver *driver, int step, const char *key)
 {
-    const SlStep *found = sl_document_get_step(driver->document, step);
+    const SlStep *found = sl_model_get_step(driver->document->model, step);
     return sl_param_number(sl_op_find_param(found->op, key, NULL), found->params);
 }
 
@@ -357,14 +363,15 @@ void sl_driver_compare_with_cli(SlDriver *driver, const char *extension, ...)
     g_autofree char *path = sl_test_scratch_path(name);
     g_autofree char *recipe = sl_test_scratch_path("saved.recipe");
     sl_driver_settle(driver);
-    sl_document_save_recipe(driver->document, recipe);
-    (is_table ? sl_document_export_table : sl_document_export_image)(driver->document, path);
+    sl_saver_save_recipe(driver->document->saver, recipe);
+    (is_table ? sl_exporter_export_table : sl_exporter_export_image)(driver->document->exporter,
+                                                                     path);
     sl_driver_settle(driver);
     g_autoptr(GBytes) from_window = take_file(path);
 
     g_autofree char *cli = sl_driver_find_program("slicelens-cli", "cli");
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_strv_builder_add_many(builder, cli, "run", sl_document_get_input(driver->document)->name,
+    g_strv_builder_add_many(builder, cli, "run", sl_model_get_input(driver->document->model)->name,
                             "--recipe", recipe, is_table ? "--table" : "-o", path, "--backend",
                             driver->wants_cuda ? "cuda" : "cpu", NULL);
     va_list options;

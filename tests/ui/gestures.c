@@ -22,7 +22,7 @@ void sl_driver_drag(SlDriver *driver, SlPoint from, SlPoint to)
 static SlPoint on_canvas(SlDriver *driver, const char *canvas, SlPoint point)
 {
     const SlFrame *frame = sl_driver_settle(driver);
-    const SlSidePicture *side = sl_document_get_side_picture(driver->document);
+    const SlSidePicture *side = sl_scheduler_get_side_picture(driver->document->scheduler);
     sl_viewport_to_surface(g_str_equal(canvas, "canvas") ? &frame->viewport : &side->viewport,
                            &point.x, &point.y);
     return point;
@@ -116,9 +116,9 @@ void sl_driver_answer(const char *button)
 double sl_driver_probe(SlDriver *driver, int x, int y)
 {
     sl_driver_settle(driver);
-    sl_document_probe(driver->document, -1, -1);
-    SL_WAIT_UNTIL(sl_document_get_probe(driver->document).count == 0);
-    sl_document_probe(driver->document, x, y);
-    SL_WAIT_UNTIL(sl_document_get_probe(driver->document).count > 0);
-    return sl_document_get_probe(driver->document).values[0];
+    sl_pointer_probe(driver->document->pointer, -1, -1);
+    SL_WAIT_UNTIL(sl_pointer_get_probe(driver->document->pointer).count == 0);
+    sl_pointer_probe(driver->document->pointer, x, y);
+    SL_WAIT_UNTIL(sl_pointer_get_probe(driver->document->pointer).count > 0);
+    return sl_pointer_get_probe(driver->document->pointer).values[0];
 }

@@ -34,16 +34,17 @@ SL_DRIVER_TEST(test_applies_and_skips)
 
     g_autofree char *summary = NULL;
     g_assert_true(g_file_get_contents("<b>&/summary.csv", &summary, NULL, NULL));
-    g_autofree char *row =
-        g_strdup_printf(",%g,,\r\nabsent.tif,failed,",
-                        sl_findings_value(sl_document_get_findings(driver->document, 2), "count"));
+    g_autofree char *row = g_strdup_printf(
+        ",%g,,\r\nabsent.tif,failed,",
+        sl_findings_value(sl_scheduler_get_findings(driver->document->scheduler, 2), "count"));
     g_assert_nonnull(strstr(summary, row));
     g_assert_true(g_file_test("<b>&/sample-shapes.tif", G_FILE_TEST_IS_REGULAR));
 
     sl_driver_click(driver, "SlBatchDialog start");
     g_assert_cmpstr(await_verdict(driver), ==, "0 done, 1 skipped as finished, 1 failed");
 
-    sl_document_open(driver->document, "sample:shapes", &(SlOpenOptions){.pixel_size = {2, 2, 2}});
+    sl_opener_open(driver->document->opener, "sample:shapes",
+                   &(SlOpenOptions){.pixel_size = {2, 2, 2}});
     sl_driver_settle(driver);
     sl_driver_click(driver, "SlBatchDialog start");
     await_verdict(driver);
@@ -58,7 +59,7 @@ SL_DRIVER_TEST(test_stops_and_closes_at_work)
     g_autoptr(SlRecipe) slow = sl_recipe_new();
     g_assert_true(sl_recipe_append_words(
         slow, SL_CHOICES("radon", "em", "center=250", "iterations=10000"), NULL));
-    sl_document_set_recipe(driver->document, slow, SL_STEP_INPUT);
+    sl_model_set_recipe(driver->document->model, slow, SL_STEP_INPUT);
     sl_driver_click(driver, "SlBatchDialog start");
     sl_driver_click(driver, "SlBatchDialog stop");
     g_assert_true(g_str_has_prefix(await_verdict(driver), "stopped"));

@@ -20,10 +20,10 @@ static void keep_notice(GString *notices, const char *line)
 static void wait_for_notice(SlDriver *driver, const char *words)
 {
     g_autoptr(GString) notices = g_string_new(NULL);
-    gulong handler =
-        g_signal_connect_swapped(driver->document, "notice", G_CALLBACK(keep_notice), notices);
+    gulong handler = g_signal_connect_swapped(driver->document->notifier, "notice",
+                                              G_CALLBACK(keep_notice), notices);
     SL_WAIT_UNTIL(notices->len > 0);
-    g_signal_handler_disconnect(driver->document, handler);
+    g_signal_handler_disconnect(driver->document->notifier, handler);
     g_assert_nonnull(strstr(notices->str, words));
 }
 
@@ -88,7 +88,7 @@ SL_DRIVER_TEST(test_frame_of_the_flats_changes)
     g_assert_cmpfloat(sl_driver_probe(driver, 6, 4), ==, 10);
 
     driver->problems_expected = 1;
-    sl_document_save_recipe(driver->document, second);
+    sl_saver_save_recipe(driver->document->saver, second);
     g_assert_nonnull(strstr(driver->problem, "flat-field reads this"));
     sl_driver_answer("Close");
 

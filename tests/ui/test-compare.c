@@ -38,7 +38,7 @@ SL_DRIVER_TEST(test_side_by_side_moves_together)
     sl_driver_act(driver, "win.zoom", "in");
     sl_driver_drag(driver, (SlPoint){40, 30}, (SlPoint){50, 36});
     SlViewport main = sl_driver_settle(driver)->viewport;
-    SlViewport side = sl_document_get_side_picture(driver->document)->viewport;
+    SlViewport side = sl_scheduler_get_side_picture(driver->document->scheduler)->viewport;
     g_assert_cmpfloat_with_epsilon(main.center_x, 29.5, 0.01);
     g_assert_true(side.zoom == main.zoom && side.center_x == main.center_x &&
                   side.center_y == main.center_y);

@@ -35,7 +35,8 @@ static float square(int64_t x, int64_t y, G_GNUC_UNUSED int64_t z)
 
 static void open_with_axes(SlDriver *driver, const char *path, const char *axes, SlPixelSize size)
 {
-    sl_document_open(driver->document, path, &(SlOpenOptions){.axes = axes, .pixel_size = size});
+    sl_opener_open(driver->document->opener, path,
+                   &(SlOpenOptions){.axes = axes, .pixel_size = size});
     sl_driver_settle(driver);
 }
 
@@ -48,12 +49,14 @@ SL_DRIVER_TEST(test_histogram_follows_and_sets_the_range)
 {
     g_autofree char *path = sl_test_write_image("columns.npy", 256, 40, 1, columns);
     sl_driver_start(driver, path, "expression formula=v*a a=1");
-    const SlHistogram *histogram = &sl_document_get_panel_data(driver->document)->histogram;
+    const SlHistogram *histogram =
+        &sl_scheduler_get_panel_data(driver->document->scheduler)->histogram;
     for (int bin = 0; bin < SL_HISTOGRAM_BINS; bin++)
         g_assert_cmpint(histogram->counts[0][bin], ==, 40);
     sl_driver_type(driver, "step-0 a", "4");
     sl_driver_settle(driver);
-    g_assert_cmpfloat(sl_document_get_panel_data(driver->document)->histogram.high, ==, 1020);
+    g_assert_cmpfloat(sl_scheduler_get_panel_data(driver->document->scheduler)->histogram.high, ==,
+                      1020);
 
     double width = gtk_widget_get_width(sl_driver_find(driver, "histogram"));
     GObject *drag = sl_driver_find_controller(driver, "histogram", GTK_TYPE_GESTURE_DRAG);
@@ -72,7 +75,8 @@ SL_DRIVER_TEST(test_auto_contrast_ignores_a_hot_pixel)
     g_assert_cmpint(grey_at(driver, 128, 50), ==, 0);
     sl_driver_click(driver, "auto-contrast");
     g_assert_cmpint(abs(grey_at(driver, 128, 50) - 128), <=, 2);
-    g_assert_cmpfloat(sl_document_get_panel_data(driver->document)->histogram.high, <, 400);
+    g_assert_cmpfloat(sl_scheduler_get_panel_data(driver->document->scheduler)->histogram.high, <,
+                      400);
     sl_driver_compare_with_cli(driver, "png", "--auto-contrast", NULL);
 }
 
@@ -135,7 +139,7 @@ SL_DRIVER_TEST(test_profile)
     g_assert_true(sl_driver_is_highlighted(driver, (SlPoint){25, 25}));
 
     g_autofree char *csv = sl_test_scratch_path("profile.csv");
-    sl_document_export_profile(driver->document, csv);
+    sl_exporter_export_profile(driver->document->exporter, csv);
     g_autofree char *text = sl_text_read(csv, NULL);
     g_autoptr(SlTable) table = sl_table_parse(text, csv, NULL);
     g_assert_cmpstr(table->names[0], ==, "distance_um");
@@ -175,8 +179,9 @@ SL_DRIVER_TEST(test_playing_goes_round)
     sl_driver_click(driver, button);
     for (int64_t index = 3; index < 7; index++)
         SL_WAIT_UNTIL((in_time
-                           ? sl_document_get_frame(driver->document)->view.content.t
-                           : sl_document_get_frame(driver->document)->view.content.z) == index % 5);
+                           ? sl_scheduler_get_frame(driver->document->scheduler)->view.content.t
+                           : sl_scheduler_get_frame(driver->document->scheduler)->view.content.z) ==
+                      index % 5);
     sl_driver_click(driver, button);
     sl_driver_settle(driver);
     int frames = driver->frames;

@@ -66,8 +66,8 @@ static void drag(SlDriver *driver, const char *name, SlPoint from, SlPoint to)
     double seconds = (double)(g_get_monotonic_time() - start) / G_TIME_SPAN_SECOND;
     g_test_message(
         "%s on %s: %.1f frames a second, longest stall %.1f ms, %.1f ms a frame on the main thread",
-        name, sl_document_get_device(driver->document)->name, driver->frames_shown / seconds,
-        (double)driver->longest_stall_us / 1000,
+        name, sl_scheduler_get_device(driver->document->scheduler)->name,
+        driver->frames_shown / seconds, (double)driver->longest_stall_us / 1000,
         (double)(driver->last_pulse_busy_us - busy) / 1000 / MAX(driver->frames_shown, 1));
     sl_driver_wait_ms(100);
 }
@@ -144,16 +144,17 @@ static void test_drag(SlDriver *driver, const void *data)
         large = sl_test_write_image("large.npy", LARGE_SIDE, LARGE_SIDE, 1, tiles_and_rings);
     sl_driver_start(driver, test->input ? test->input : large, test->steps);
 
-    const SlOp *op = sl_document_get_step(driver->document, test->step)->op;
+    const SlOp *op = sl_model_get_step(driver->document->model, test->step)->op;
     bool is_point = sl_op_find_param(op, test->key, NULL)->type == SL_PARAM_POINT;
     (is_point ? drag_inset : drag_slider)(driver, test);
 
-    int count = sl_document_count_steps(driver->document);
+    int count = sl_model_count_steps(driver->document->model);
     const SlFrame *frame = sl_driver_settle(driver);
     g_assert_null(frame->error);
     g_assert_cmpint(frame->view.content.step, ==, count - 1);
-    g_assert_cmpint(sl_recipe_common_steps(frame->recipe, sl_document_get_recipe(driver->document)),
-                    ==, count);
+    g_assert_cmpint(
+        sl_recipe_common_steps(frame->recipe, sl_model_get_recipe(driver->document->model)), ==,
+        count);
     save_screenshot(driver, test->name);
     sl_driver_compare_with_cli(driver, "png", "--overlays", NULL);
     sl_driver_compare_with_cli(driver, "npy", NULL);
@@ -165,7 +166,8 @@ SL_DRIVER_TEST(test_axis_track_holds_still_and_then_follows)
     sl_driver_start(driver, "sample:scan", "flat-field minus-log reconstruct");
     GtkWidget *scale = sl_driver_find(driver, "step-2 center GtkScale");
     scroll_to(driver, scale);
-    double found = sl_findings_value(sl_document_get_findings(driver->document, 2), "center");
+    double found =
+        sl_findings_value(sl_scheduler_get_findings(driver->document->scheduler, 2), "center");
     sl_point_at(on_slider(scale, gtk_range_get_value(GTK_RANGE(scale))), "mousedown 1");
     double values[3];
     for (int move = 0; move < 3; move++) {
@@ -182,8 +184,9 @@ SL_DRIVER_TEST(test_axis_track_holds_still_and_then_follows)
 
     let_go(driver);
     g_assert_cmpfloat_with_epsilon(gtk_range_get_value(GTK_RANGE(scale)), 0.5, 0.02);
-    g_assert_cmpfloat(sl_findings_value(sl_document_get_findings(driver->document, 2), "center"),
-                      ==, values[2]);
+    g_assert_cmpfloat(
+        sl_findings_value(sl_scheduler_get_findings(driver->document->scheduler, 2), "center"), ==,
+        values[2]);
     g_assert_cmpstr(gtk_editable_get_text(sl_driver_find(driver, "step-2 center SlField")), ==,
                     sl_number_format(values[2]).text);
 }
@@ -196,9 +199,9 @@ SL_DRIVER_TEST(test_title_drags_its_step)
     sl_point_at(from, "mousedown 1");
     for (int quarter = 1; quarter <= 4; quarter++)
         sl_point_at((SlPoint){from.x, from.y + (to.y - from.y) * quarter / 4}, "sleep 0");
-    const SlRecipe *before = sl_document_get_recipe(driver->document);
+    const SlRecipe *before = sl_model_get_recipe(driver->document->model);
     let_go(driver);
-    SL_WAIT_UNTIL(sl_document_get_recipe(driver->document) != before);
+    SL_WAIT_UNTIL(sl_model_get_recipe(driver->document->model) != before);
     sl_driver_assert_steps(driver, "canny gaussian");
 }
 
@@ -208,12 +211,12 @@ SL_DRIVER_TEST(test_wheel_scrolls_past_sliders)
                     "gaussian gaussian gaussian gaussian canny hough-lines");
     GtkWidget *scale = sl_driver_find(driver, "step-0 sigma GtkScale");
     scroll_to(driver, scale);
-    const SlRecipe *recipe = sl_document_get_recipe(driver->document);
+    const SlRecipe *recipe = sl_model_get_recipe(driver->document->model);
     SlPoint before = on_slider(scale, 0.5);
     sl_point_at(before, "click --repeat 3 5");
     SL_WAIT_UNTIL(on_slider(scale, 0.5).y < before.y ||
-                  sl_document_get_recipe(driver->document) != recipe);
-    g_assert_true(sl_document_get_recipe(driver->document) == recipe);
+                  sl_model_get_recipe(driver->document->model) != recipe);
+    g_assert_true(sl_model_get_recipe(driver->document->model) == recipe);
 }
 
 SL_DRIVER_TEST(test_new_step_comes_into_view_under_the_pointer)

@@ -5,7 +5,6 @@
 #include "tests/ui/images.h"
 #include "tests/ui/suites.h"
 #include "ui/gtk/dialogs/demos.h"
-#include "ui/gtk/document/saver.h"
 
 #include <math.h>
 
@@ -25,7 +24,7 @@ static void explain(SlDriver *driver, SlPixelFunc pixel, const char *steps)
 {
     g_autofree char *path = sl_test_write_image("input.npy", 64, 64, 1, pixel);
     sl_driver_start(driver, path, steps);
-    if (!sl_document_get_view(driver->document).panes.explains)
+    if (!sl_model_get_view(driver->document->model).panes.explains)
         sl_driver_click(driver, "explain");
     sl_driver_settle(driver);
 }
@@ -35,7 +34,7 @@ SL_DRIVER_TEST(test_editing_weights)
     explain(driver, one_spot, "convolve kernel=0,0,0;0,1,0;0,0,0");
     sl_driver_type(driver, "weight-2-1", "0,5");
     g_assert_cmpfloat(sl_driver_probe(driver, 46, 12), ==, 50);
-    const SlStencil *response = sl_document_get_panel_data(driver->document)->response;
+    const SlStencil *response = sl_scheduler_get_panel_data(driver->document->scheduler)->response;
     for (int u = 0; u < SL_RESPONSE_SIDE; u++) /* |1 + 0.5 exp(-i w)| */
         g_assert_cmpfloat_with_epsilon(response->weights[u], sqrt(1.25 + cos(G_PI * (u - 32) / 32)),
                                        1e-12);
@@ -91,11 +90,11 @@ static double distance_to_line(const GArray *ends, SlPoint point)
 SL_DRIVER_TEST(test_a_spot_and_its_trace)
 {
     explain(driver, one_spot, data);
-    if (!sl_document_get_panel_data(driver->document)->shows_transform)
+    if (!sl_scheduler_get_panel_data(driver->document->scheduler)->shows_transform)
         sl_driver_click(driver, "result");
     sl_driver_hover(driver, "side-canvas", spot);
     g_autoptr(GArray) trace =
-        sl_mapping_trace(sl_document_get_mapping(driver->document), spot, false);
+        sl_mapping_trace(sl_scheduler_get_mapping(driver->document->scheduler), spot, false);
     g_assert_cmpuint(trace->len, >, 0);
     SlPoint pixel = {0, 0};
     for (guint i = trace->len / 7; i < trace->len; i += trace->len / 4 + 1) {
@@ -104,7 +103,7 @@ SL_DRIVER_TEST(test_a_spot_and_its_trace)
         g_assert_cmpfloat(sl_driver_probe(driver, (int)pixel.x, (int)pixel.y), >, 0);
         g_assert_true(trace->len == 1 || sl_driver_is_highlighted(driver, point));
         g_autoptr(GArray) back =
-            sl_mapping_trace(sl_document_get_mapping(driver->document), pixel, true);
+            sl_mapping_trace(sl_scheduler_get_mapping(driver->document->scheduler), pixel, true);
         SlPoint first = g_array_index(back, SlPoint, 0);
         g_assert_cmpfloat(back->len == 1 ? hypot(first.x - spot.x, first.y - spot.y)
                                          : distance_to_line(back, spot),
@@ -123,7 +122,7 @@ SL_DRIVER_TEST(test_a_slice_and_its_sinogram)
     explain(driver, one_spot, "radon count=90 crop x=3 reconstruct center=28.5 angles=0:180");
     SlPoint in_slice = {spot.x - 1.5, spot.y - 1.5};
     g_autoptr(GArray) trace =
-        sl_mapping_trace(sl_document_get_mapping(driver->document), in_slice, false);
+        sl_mapping_trace(sl_scheduler_get_mapping(driver->document->scheduler), in_slice, false);
     g_assert_cmpuint(trace->len, ==, 90);
     sl_driver_hover(driver, "canvas", (SlPoint){43, 10});
     g_assert_true(sl_driver_is_highlighted_on(driver, "side-canvas", (SlPoint){28.5 + 13, 0.1}));
@@ -157,7 +156,8 @@ SL_DRIVER_TEST(test_classes_are_drawn)
 SL_DRIVER_TEST(test_stepping_through_iterations)
 {
     explain(driver, scramble, "gmm classes=2 tolerance=0.0005");
-    double settled = sl_findings_value(sl_document_get_findings(driver->document, 0), "iterations");
+    double settled =
+        sl_findings_value(sl_scheduler_get_findings(driver->document->scheduler, 0), "iterations");
     sl_driver_click(driver, "previous");
     g_assert_cmpfloat(sl_driver_param(driver, 0, "iterations"), ==, settled - 1);
     sl_driver_click(driver, "play-iterations");
@@ -183,10 +183,10 @@ SL_DRIVER_TEST(test_every_demonstration_runs)
         const SlFrame *frame = sl_driver_settle(driver);
         g_assert_null(frame->error);
         g_assert_cmpint(frame->view.content.step, ==,
-                        sl_document_count_steps(driver->document) - 1);
+                        sl_model_count_steps(driver->document->model) - 1);
         g_assert_cmpint(demo->step, <=, frame->view.content.step);
         g_assert_cmpstr(sl_driver_read(driver, "advice"), ==, demo->advice);
-        g_assert_false(sl_document_is_modified(driver->document));
+        g_assert_false(sl_saver_is_modified(driver->document->saver));
         sl_driver_act(driver, "win.gallery", NULL);
     }
 }

@@ -1,17 +1,16 @@
 /* Undo, redo and the defaults. */
 #include "tests/ui/pointer.h"
 #include "tests/ui/suites.h"
-#include "ui/gtk/document/history.h"
 
 #include <math.h>
 
 static int count_entries(SlDriver *driver)
 {
     int count = 0;
-    for (; sl_document_can_undo(driver->document); count++)
-        sl_document_undo(driver->document);
+    for (; sl_history_can_undo(driver->document->history); count++)
+        sl_history_undo(driver->document->history);
     for (int i = 0; i < count; i++)
-        sl_document_redo(driver->document);
+        sl_history_redo(driver->document->history);
     return count;
 }
 
@@ -45,7 +44,7 @@ SL_DRIVER_TEST(test_every_edit_goes_back_and_forth)
     }
     sl_driver_click(driver, "undo");
     sl_driver_type(driver, "step-0 sigma", "1");
-    g_assert_false(sl_document_can_redo(driver->document));
+    g_assert_false(sl_history_can_redo(driver->document->history));
 }
 
 SL_DRIVER_TEST(test_looking_around_is_no_edit)
@@ -77,7 +76,7 @@ SL_DRIVER_TEST(test_a_drag_is_one_entry)
     double first = sl_driver_param(driver, 0, "sigma");
     drag_across(driver, scale, 0.7, 0.1);
     drag_across(driver, sl_driver_find(driver, "histogram"), 0.98, 0.6);
-    g_assert_true(sl_document_get_view(driver->document).style.has_range);
+    g_assert_true(sl_model_get_view(driver->document->model).style.has_range);
     g_assert_cmpint(count_entries(driver), ==, 3);
     sl_press_keys(driver, "ctrl+z ctrl+z");
     g_assert_cmpfloat(sl_driver_param(driver, 0, "sigma"), ==, first);

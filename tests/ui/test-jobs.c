@@ -11,7 +11,7 @@ static void add(SlDriver *driver, const char *line)
 {
     g_auto(GStrv) words = g_strsplit_set(line, " =", -1);
     sl_driver_add_step(driver, words[0]);
-    int step = sl_document_count_steps(driver->document) - 1;
+    int step = sl_model_count_steps(driver->document->model) - 1;
     for (char **word = words + 1; *word; word += 2) {
         g_autofree char *path = g_strdup_printf("step-%d %s", step, word[0]);
         sl_driver_type(driver, path, word[1]);
@@ -34,8 +34,9 @@ static double value_on_card(SlDriver *driver, const char *name)
 static double chosen_cell(SlDriver *driver, const char *column)
 {
     int step = sl_driver_settle(driver)->view.content.step;
-    const SlTable *table = sl_document_get_findings(driver->document, step)->results.table;
-    int64_t row = sl_document_find_chosen_row(driver->document, table);
+    const SlTable *table =
+        sl_scheduler_get_findings(driver->document->scheduler, step)->results.table;
+    int64_t row = sl_row_choice_find(driver->document->row_choice, table);
     g_assert_cmpint(row, >=, 0);
     return sl_table_row(table, row)[sl_table_find(table, column)];
 }
@@ -44,9 +45,9 @@ static double chosen_cell(SlDriver *driver, const char *column)
 static void click_object(SlDriver *driver, SlPoint point)
 {
     SlOverlay object;
-    sl_document_choose_row(driver->document, NULL, -1);
+    sl_row_choice_set(driver->document->row_choice, NULL, -1);
     sl_driver_drag(driver, point, point);
-    SL_WAIT_UNTIL(sl_document_get_chosen_object(driver->document, &object));
+    SL_WAIT_UNTIL(sl_row_choice_get_object(driver->document->row_choice, &object));
 }
 
 static bool open_public(SlDriver *driver, const char *name)
@@ -165,7 +166,9 @@ SL_DRIVER_TEST(test_radial_profile)
     sl_driver_settle(driver);
     g_assert_true(gtk_widget_get_mapped(sl_driver_find(driver, "large-plot")));
     g_assert_cmpfloat(
-        sl_table_row(sl_document_get_findings(driver->document, 0)->results.table, 20)[1], >, 0.8);
+        sl_table_row(sl_scheduler_get_findings(driver->document->scheduler, 0)->results.table,
+                     20)[1],
+        >, 0.8);
     sl_driver_compare_with_cli(driver, "csv", NULL);
 }
 

@@ -75,7 +75,7 @@ SL_DRIVER_TEST(test_the_pointer)
     start(driver);
     sl_press_keys(driver, "ctrl+k shift+Right ctrl+shift+Up Home");
     SL_WAIT_UNTIL(g_str_has_suffix(sl_driver_read(driver, "readout"), " 21431"));
-    const SlTable *profile = sl_document_get_panel_data(driver->document)->profile;
+    const SlTable *profile = sl_scheduler_get_panel_data(driver->document->scheduler)->profile;
     g_assert_cmpfloat(sl_table_row(profile, 0)[1], ==, ramp(31, 14, 2));
 
     sl_driver_add_step(driver, "statistics");

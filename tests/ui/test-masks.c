@@ -21,7 +21,7 @@ static void assert_mask(SlDriver *driver, const char *text, double middle_x, dou
 {
     g_assert_null(sl_driver_settle(driver)->error);
     g_assert_cmpstr(gtk_editable_get_text(sl_driver_find(driver, "step-0 mask SlField")), ==, text);
-    const SlTable *table = sl_document_get_findings(driver->document, 0)->results.table;
+    const SlTable *table = sl_scheduler_get_findings(driver->document->scheduler, 0)->results.table;
     g_assert_cmpfloat_with_epsilon(sl_table_row(table, 0)[sl_table_find(table, "mean_0")],
                                    middle_x + 100 * middle_y, 0.01);
 }
@@ -104,7 +104,7 @@ SL_DRIVER_TEST(test_earlier_results)
     sl_driver_start(driver, "sample:shapes", "gaussian as=canny canny gmm classes=2");
     sl_driver_choose(driver, "step-2 mask", "2. Canny edges");
     sl_driver_choose(driver, "step-2 from", "Input");
-    g_assert_cmpstr(sl_document_get_step(driver->document, 1)->name, ==, "canny-2");
+    g_assert_cmpstr(sl_model_get_step(driver->document->model, 1)->name, ==, "canny-2");
     g_autoptr(GBytes) chosen = sl_driver_picture(driver);
     sl_driver_compare_with_cli(driver, "csv", NULL);
     sl_driver_choose(driver, "step-2 from", "The Step Before");
@@ -118,8 +118,9 @@ SL_DRIVER_TEST(test_an_earlier_mask_is_offered)
 {
     sl_driver_start(driver, "sample:shapes", "threshold mask=rect:1,2,30,40 fraction");
     sl_driver_choose(driver, "step-1 mask", "1. Threshold");
-    g_assert_cmpfloat(sl_findings_value(sl_document_get_findings(driver->document, 1), "total"), ==,
-                      1200);
+    g_assert_cmpfloat(
+        sl_findings_value(sl_scheduler_get_findings(driver->document->scheduler, 1), "total"), ==,
+        1200);
 }
 
 int sl_suite_masks(int argc, char **argv)

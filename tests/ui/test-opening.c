@@ -136,7 +136,7 @@ SL_DRIVER_TEST(test_dataset_picker)
     g_autofree char *path = sl_test_scratch_path("two.h5");
     write_two_images(path);
     sl_driver_open(driver, "sample:shapes");
-    sl_document_open(driver->document, path, &(SlOpenOptions){.pixel_size = {2, 2, 2}});
+    sl_opener_open(driver->document->opener, path, &(SlOpenOptions){.pixel_size = {2, 2, 2}});
     assert_width(driver, 512);
     g_assert_cmpstr(sl_driver_read(driver, "SlDatasetPicker GtkListView GtkLabel"), ==, "/<b>left");
     g_assert_cmpstr(sl_driver_read(driver, "SlDatasetPicker cause"), ==, "");
@@ -149,12 +149,12 @@ SL_DRIVER_TEST(test_dataset_picker)
     assert_width(driver, 7);
 
     /* The data set that is open still counts, so the other is not taken for the only one. */
-    sl_document_open(driver->document, path, NULL);
+    sl_opener_open(driver->document->opener, path, NULL);
     assert_width(driver, 7);
     pick(driver, 0);
     assert_width(driver, 7);
 
-    sl_document_open(driver->document, path, &(SlOpenOptions){.dataset = "/middle"});
+    sl_opener_open(driver->document->opener, path, &(SlOpenOptions){.dataset = "/middle"});
     assert_width(driver, 7);
     g_assert_nonnull(strstr(sl_driver_read(driver, "SlDatasetPicker cause"), "/middle"));
 }

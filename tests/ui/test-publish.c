@@ -2,7 +2,6 @@
 #include "tests/ui/driver.h"
 #include "tests/ui/suites.h"
 #include "ui/gtk/dialogs/figure-dialog.h"
-#include "ui/gtk/document/saver.h"
 
 static GdkTexture *copied_texture(SlDriver *driver)
 {
@@ -94,12 +93,12 @@ SL_DRIVER_TEST(test_copy_and_paste)
     g_assert_cmpint(gdk_texture_get_width(texture), ==, 512);
     sl_driver_open(driver, "sample:pores");
     sl_driver_act(driver, "win.paste", NULL);
-    SL_WAIT_UNTIL(strstr(sl_document_get_input(driver->document)->name, "pasted"));
+    SL_WAIT_UNTIL(strstr(sl_model_get_input(driver->document->model)->name, "pasted"));
     g_assert_cmpfloat(sl_driver_probe(driver, 100, 200), ==, red);
 
     /* The workspace must not lean on the cache. */
     g_autofree char *path = sl_test_scratch_path("kept.slicelens");
-    g_assert_true(sl_document_save_workspace(driver->document, path));
+    g_assert_true(sl_saver_save_workspace(driver->document->saver, path));
     g_autoptr(SlWorkspace) workspace = sl_workspace_load(path, NULL);
     g_autofree char *beside = sl_test_scratch_path("kept-pasted-");
     g_assert_true(g_str_has_prefix(workspace->input->name, beside));
@@ -113,18 +112,18 @@ SL_DRIVER_TEST(test_an_export_offers_its_steps)
 {
     g_autofree char *path = sl_test_scratch_path(data);
     sl_driver_start(driver, "sample:shapes", "gaussian sigma=3.25 bin");
-    sl_document_export_image(driver->document, path);
+    sl_exporter_export_image(driver->document->exporter, path);
     sl_driver_act(driver, "win.remove-all-steps", NULL);
     sl_driver_open(driver, path);
     sl_driver_answer("Restore Steps");
     sl_driver_assert_steps(driver, "gaussian bin");
     g_assert_cmpfloat(sl_driver_param(driver, 0, "sigma"), ==, 3.25);
-    g_assert_cmpstr(sl_document_get_input(driver->document)->name, ==, "sample:shapes");
+    g_assert_cmpstr(sl_model_get_input(driver->document->model)->name, ==, "sample:shapes");
 
     sl_driver_open(driver, path);
     sl_driver_answer("Open as Image");
     sl_driver_settle(driver);
-    g_assert_cmpstr(sl_document_get_input(driver->document)->name, ==, path);
+    g_assert_cmpstr(sl_model_get_input(driver->document->model)->name, ==, path);
 }
 
 int sl_suite_publish(int argc, char **argv)

@@ -56,9 +56,10 @@ SL_DRIVER_TEST(test_plain_stack_can_be_a_scan)
 
     gtk_switch_set_active(sl_driver_find(driver, "step-1 enabled"), FALSE);
     sl_driver_settle(driver);
-    sl_document_probe(driver->document, 36, 30);
-    SL_WAIT_UNTIL(sl_document_get_probe(driver->document).x == 36);
-    g_assert_cmpfloat_with_epsilon(sl_document_get_probe(driver->document).values[0], 0.01, 2e-4);
+    sl_pointer_probe(driver->document->pointer, 36, 30);
+    SL_WAIT_UNTIL(sl_pointer_get_probe(driver->document->pointer).x == 36);
+    g_assert_cmpfloat_with_epsilon(sl_pointer_get_probe(driver->document->pointer).values[0], 0.01,
+                                   2e-4);
 }
 
 static void assert_shown(SlDriver *driver, const char *button, const char *title, SlShape shape,
@@ -75,7 +76,7 @@ static void assert_shown(SlDriver *driver, const char *button, const char *title
 SL_DRIVER_TEST(test_projection_sinogram_and_slice)
 {
     sl_driver_open(driver, "sample:scan");
-    SlShape projections = sl_document_get_input(driver->document)->info.shape;
+    SlShape projections = sl_model_get_input(driver->document->model)->info.shape;
     SlShape sinograms = {1, projections.y, 1, projections.z, projections.x};
     SlShape slices = {1, projections.y, 1, projections.x, projections.x};
     sl_driver_type(driver, "slice", "2");
@@ -113,8 +114,9 @@ SL_DRIVER_TEST(test_centre_shown_is_the_one_used)
     g_autoptr(GBytes) found = sl_driver_picture(driver);
     g_autofree char *shown = g_strdup(field_text(driver, "step-2 center"));
     double center = g_ascii_strtod(shown, NULL);
-    g_assert_cmpfloat(center, ==,
-                      sl_findings_value(sl_document_get_findings(driver->document, 2), "center"));
+    g_assert_cmpfloat(
+        center, ==,
+        sl_findings_value(sl_scheduler_get_findings(driver->document->scheduler, 2), "center"));
     sl_driver_type(driver, "step-2 center", sl_number_format(center + 0.25).text);
     g_assert_false(sl_driver_shows(driver, found));
     sl_driver_type(driver, "step-2 center", shown);
@@ -155,8 +157,8 @@ static int curve_at(SlDriver *driver, double share)
 
 static int64_t iterations_shown(SlDriver *driver)
 {
-    const SlFindings *findings = sl_document_get_findings(driver->document, 2);
-    return findings && sl_document_get_frame(driver->document)->is_partial
+    const SlFindings *findings = sl_scheduler_get_findings(driver->document->scheduler, 2);
+    return findings && sl_scheduler_get_frame(driver->document->scheduler)->is_partial
                ? findings->results.table->rows
                : 0;
 }
@@ -174,7 +176,7 @@ SL_DRIVER_TEST(test_em_is_plotted_as_it_runs)
     SL_WAIT_UNTIL(iterations_shown(driver) >= 24);
     g_assert_cmpint(curve_at(driver, 0.35), >, 0);
     g_assert_cmpint(curve_at(driver, 0.35), <, early);
-    g_assert_true(sl_document_get_activity(driver->document).is_pending);
+    g_assert_true(sl_scheduler_get_activity(driver->document->scheduler).is_pending);
 }
 
 int sl_suite_scan(int argc, char **argv)

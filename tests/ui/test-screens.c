@@ -65,7 +65,7 @@ SL_DRIVER_TEST(test_every_card)
     for (int i = 0; i < sl_op_count(); i++) {
         g_autoptr(SlRecipe) recipe = sl_recipe_new();
         sl_recipe_insert(recipe, 0, sl_op_get(i), NULL);
-        sl_document_set_recipe(driver->document, recipe, 0);
+        sl_model_set_recipe(driver->document->model, recipe, 0);
         gtk_expander_set_expanded(sl_driver_find(driver, "step-0 GtkExpander"), TRUE);
         sl_audit(driver, driver->window, sl_op_get(i)->id);
     }

@@ -59,9 +59,10 @@ static void add_gated_step(SlDriver *driver, SlStatus (*run)(SlRun *run))
 static void assert_frame_is_current(SlDriver *driver)
 {
     const SlFrame *frame = sl_driver_settle(driver);
-    g_assert_true(frame->recipe == sl_document_get_recipe(driver->document) ||
-                  sl_recipe_common_steps(frame->recipe, sl_document_get_recipe(driver->document)) ==
-                      sl_document_count_steps(driver->document));
+    g_assert_true(
+        frame->recipe == sl_model_get_recipe(driver->document->model) ||
+        sl_recipe_common_steps(frame->recipe, sl_model_get_recipe(driver->document->model)) ==
+            sl_model_count_steps(driver->document->model));
     g_assert_false(frame->is_partial);
     g_assert_null(frame->error);
     g_assert_cmpstr(sl_driver_read(driver, "badge"), ==, "");
@@ -110,7 +111,7 @@ SL_DRIVER_TEST(test_cancelled_export_leaves_no_file)
     add_gated_step(driver, run_behind_gate);
     g_autofree char *path = sl_test_scratch_path("cancelled.npy");
     sl_driver_type(driver, "step-0 sigma", "7");
-    sl_document_export_image(driver->document, path);
+    sl_exporter_export_image(driver->document->exporter, path);
     sl_driver_click(driver, "cancel");
     g_atomic_int_set(&gate_is_open, true);
     sl_driver_settle(driver);
@@ -126,9 +127,10 @@ SL_DRIVER_TEST(test_a_preview_is_labelled)
     sl_driver_settle(driver);
     g_atomic_int_set(&gate_is_open, false);
     sl_driver_type(driver, "step-0 sigma", "7");
-    SL_WAIT_UNTIL(sl_document_get_frame(driver->document)->reduction > 1);
-    g_autofree char *label = g_strdup_printf("Preview at 1/%d resolution",
-                                             sl_document_get_frame(driver->document)->reduction);
+    SL_WAIT_UNTIL(sl_scheduler_get_frame(driver->document->scheduler)->reduction > 1);
+    g_autofree char *label =
+        g_strdup_printf("Preview at 1/%d resolution",
+                        sl_scheduler_get_frame(driver->document->scheduler)->reduction);
     g_assert_cmpstr(sl_driver_read(driver, "badge"), ==, label);
     g_atomic_int_set(&gate_is_open, true);
     assert_frame_is_current(driver);
@@ -155,9 +157,9 @@ SL_DRIVER_TEST(test_partial_frames_are_labelled)
 {
     open_scan(driver);
     start_em(driver);
-    SL_WAIT_UNTIL(sl_document_get_frame(driver->document)->is_partial &&
-                  !sl_document_get_activity(driver->document).is_stale);
-    bool is_preview = sl_document_get_frame(driver->document)->reduction > 1;
+    SL_WAIT_UNTIL(sl_scheduler_get_frame(driver->document->scheduler)->is_partial &&
+                  !sl_scheduler_get_activity(driver->document->scheduler).is_stale);
+    bool is_preview = sl_scheduler_get_frame(driver->document->scheduler)->reduction > 1;
     g_assert_nonnull(
         strstr(sl_driver_read(driver, "badge"), is_preview ? "Preview at 1/" : "Partial"));
     g_assert_true(gtk_widget_is_visible(sl_driver_find(driver, "cancel")));
@@ -173,8 +175,9 @@ SL_DRIVER_TEST(test_interrupting_em)
         if (round % 3 == 0) {
             gtk_widget_activate_action(driver->window, "win.cancel", NULL);
         } else if (round % 3 == 1) {
-            sl_document_open(driver->document, round % 2 ? "sample:phantom" : "sample:scan", NULL);
-            SL_WAIT_UNTIL(sl_document_get_activity(driver->document).opens == 0);
+            sl_opener_open(driver->document->opener, round % 2 ? "sample:phantom" : "sample:scan",
+                           NULL);
+            SL_WAIT_UNTIL(!sl_opener_is_busy(driver->document->opener));
         }
         gtk_widget_activate_action(sl_driver_find(driver, "step-2"), "step.remove", NULL);
     }

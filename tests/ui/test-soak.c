@@ -58,21 +58,21 @@ static GPtrArray *make_inputs(void)
 
 static void remove_step(Soak *soak)
 {
-    int steps = sl_document_count_steps(soak->document);
+    int steps = sl_model_count_steps(soak->document->model);
     if (steps > 0)
         sl_document_remove_step(soak->document, draw(soak, steps));
 }
 
 static void add_step(Soak *soak)
 {
-    while (sl_document_count_steps(soak->document) >= MAX_STEPS)
+    while (sl_model_count_steps(soak->document->model) >= MAX_STEPS)
         remove_step(soak);
     sl_document_add_step(soak->document, sl_op_get(draw(soak, sl_op_count())), NULL);
 }
 
 static void move_step(Soak *soak)
 {
-    int steps = sl_document_count_steps(soak->document), from = draw(soak, steps);
+    int steps = sl_model_count_steps(soak->document->model), from = draw(soak, steps);
     if (steps > 1)
         sl_document_move_step(soak->document, from, draw(soak, steps));
 }
@@ -101,8 +101,8 @@ static char *draw_value(Soak *soak, const SlParam *param)
 
 static void set_param(Soak *soak)
 {
-    int index = draw(soak, sl_document_count_steps(soak->document));
-    const SlStep *step = sl_document_get_step(soak->document, index);
+    int index = draw(soak, sl_model_count_steps(soak->document->model));
+    const SlStep *step = sl_model_get_step(soak->document->model, index);
     if (!step || step->op->param_count == 0)
         return;
     const SlParam *param = &step->op->params[draw(soak, step->op->param_count)];
@@ -112,8 +112,8 @@ static void set_param(Soak *soak)
 
 static void change_view(Soak *soak)
 {
-    SlView view = sl_document_get_view(soak->document);
-    int steps = sl_document_count_steps(soak->document);
+    SlView view = sl_model_get_view(soak->document->model);
+    int steps = sl_model_count_steps(soak->document->model);
     view.content.step = draw(soak, steps + 1) + SL_STEP_INPUT;
     view.content.show = draw(soak, SL_SHOW_SINOGRAM + 1);
     view.content.plane = draw(soak, SL_PLANE_YZ + 1);
@@ -124,8 +124,8 @@ static void change_view(Soak *soak)
     view.style.trims = draw(soak, 2);
     view.panes.explains = draw(soak, 2);
     sl_content_choose_slice(&view.content, draw(soak, 30), 0);
-    sl_document_set_view(soak->document, view);
-    sl_document_probe(soak->document, draw(soak, 60), 3);
+    sl_model_set_view(soak->document->model, view);
+    sl_pointer_probe(soak->document->pointer, draw(soak, 60), 3);
 }
 
 static void use_action(Soak *soak)
@@ -136,18 +136,19 @@ static void use_action(Soak *soak)
 
 static void open_input(Soak *soak)
 {
-    sl_document_open(soak->document, soak->inputs->pdata[draw(soak, soak->inputs->len)], NULL);
+    sl_opener_open(soak->document->opener, soak->inputs->pdata[draw(soak, soak->inputs->len)],
+                   NULL);
 }
 
 static void export_image(Soak *soak)
 {
     g_autofree char *path = sl_test_scratch_path(draw(soak, 2) ? "out.png" : "out.tif");
-    sl_document_export_image(soak->document, path);
+    sl_exporter_export_image(soak->document->exporter, path);
 }
 
 static void cancel(Soak *soak)
 {
-    sl_document_cancel(soak->document);
+    sl_scheduler_cancel(soak->document->scheduler);
 }
 
 static void close_dialogs(Soak *soak)
@@ -160,8 +161,8 @@ static void close_dialogs(Soak *soak)
 
 static bool is_busy(Soak *soak)
 {
-    SlActivity activity = sl_document_get_activity(soak->document);
-    return activity.is_pending || activity.opens > 0;
+    SlActivity activity = sl_scheduler_get_activity(soak->document->scheduler);
+    return activity.is_pending || sl_opener_is_busy(soak->document->opener);
 }
 
 static void act_at_random(Soak *soak)
@@ -197,10 +198,10 @@ typedef struct {
 /* Back to the same picture, which must look as it did. */
 static Memory come_to_rest(Soak *soak, GBytes **picture)
 {
-    SL_WAIT_UNTIL(sl_document_get_activity(soak->document).opens == 0);
+    SL_WAIT_UNTIL(!sl_opener_is_busy(soak->document->opener));
     cancel(soak);
     sl_document_remove_all_steps(soak->document);
-    sl_document_set_view(soak->document, (SlView){.content.step = SL_STEP_INPUT});
+    sl_model_set_view(soak->document->model, (SlView){.content.step = SL_STEP_INPUT});
     sl_driver_open(soak->driver, soak->inputs->pdata[0]);
     close_dialogs(soak);
     const SlFrame *frame = sl_driver_settle(soak->driver);

@@ -176,7 +176,7 @@ SL_DRIVER_TEST(test_search_sets_the_choice_meant)
     g_autoptr(SlRecipe) expected = sl_recipe_new();
     sl_recipe_append_words(expected, SL_CHOICES("morphology", "action=top-hat", "morphology"),
                            NULL);
-    g_assert_true(sl_recipe_equal(sl_document_get_recipe(driver->document), expected));
+    g_assert_true(sl_recipe_equal(sl_model_get_recipe(driver->document->model), expected));
     sl_driver_act(driver, "win.undo", NULL);
     sl_driver_act(driver, "win.undo", NULL);
     sl_driver_assert_steps(driver, "");
@@ -191,9 +191,9 @@ SL_DRIVER_TEST(test_every_operation_has_its_controls)
         const SlOp *op = sl_op_get(i);
         g_autoptr(SlRecipe) recipe = sl_recipe_new();
         const SlStep *step = sl_recipe_insert(recipe, 0, op, NULL);
-        sl_document_set_recipe(driver->document, recipe, 0);
+        sl_model_set_recipe(driver->document->model, recipe, 0);
         sl_driver_settle(driver);
-        g_assert_true(sl_document_get_recipe(driver->document) == recipe);
+        g_assert_true(sl_model_get_recipe(driver->document->model) == recipe);
         for (int k = 0; k < op->param_count; k++) {
             const SlParam *param = &op->params[k];
             g_autofree char *editor = g_strconcat("step-0 ", param->key, NULL);

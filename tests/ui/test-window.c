@@ -3,8 +3,6 @@
 #include "tests/ui/driver.h"
 #include "tests/ui/images.h"
 #include "tests/ui/suites.h"
-#include "ui/gtk/document/history.h"
-#include "ui/gtk/document/document-private.h"
 
 #include <math.h>
 #include <string.h>
@@ -135,14 +133,14 @@ SL_DRIVER_TEST(test_slices_and_readout)
 
 static void open_bad_file(SlDriver *driver, const char *path)
 {
-    SlSource *input = sl_document_get_input(driver->document);
+    SlSource *input = sl_model_get_input(driver->document->model);
     int grey = grey_at(driver, 30, 20);
     driver->problems_expected = 1;
     sl_driver_open(driver, path);
     g_assert_cmpint(driver->problems_expected, ==, 0);
     g_assert_nonnull(strstr(driver->problem, strrchr(path, '/') + 1));
-    g_assert_true(sl_document_get_input(driver->document) == input);
-    g_assert_cmpint(sl_document_count_steps(driver->document), ==, 1);
+    g_assert_true(sl_model_get_input(driver->document->model) == input);
+    g_assert_cmpint(sl_model_count_steps(driver->document->model), ==, 1);
     g_assert_cmpint(grey_at(driver, 30, 20), ==, grey);
 }
 
@@ -176,10 +174,10 @@ SL_DRIVER_TEST(test_unreadable_pixels_keep_the_work)
     source->info.shape = (SlShape){1, 1, 1, 8, 8};
     driver->problems_expected = 1;
     g_autoptr(SlLocation) location = sl_location_new(source->name, NULL);
-    sl_document_set_input(driver->document, source, location, NULL);
+    sl_opener_set_input(driver->document->opener, source, location, NULL);
     g_assert_cmpint(grey_at(driver, 40, 20), ==, 255);
     g_assert_nonnull(strstr(driver->problem, "broken.tif: unreadable"));
-    g_assert_false(sl_document_can_undo(driver->document));
+    g_assert_false(sl_history_can_undo(driver->document->history));
     g_assert_cmpstr(gtk_window_get_title(GTK_WINDOW(driver->window)), ==, "edge.npy");
 }
 

@@ -3,7 +3,6 @@
 #include "tests/ui/images.h"
 #include "tests/ui/pointer.h"
 #include "tests/ui/suites.h"
-#include "ui/gtk/document/saver.h"
 #include "ui/gtk/document/recovery.h"
 
 #include <glib/gstdio.h>
@@ -20,8 +19,8 @@ SL_DRIVER_TEST(test_reopens_after_its_folder_has_moved)
     g_assert_cmpint(g_mkdir(before, 0700), ==, 0);
     g_autofree char *input = sl_test_write_image("it's here/stack #1.npy", 40, 30, 3, ramp);
     g_autofree char *kernel = sl_test_write_image("it's here/kernel.npy", 2, 2, 1, ramp);
-    sl_document_open(driver->document, input,
-                     &(SlOpenOptions){.axes = "TYX", .pixel_size = {0.5, 0.5, 0}});
+    sl_opener_open(driver->document->opener, input,
+                   &(SlOpenOptions){.axes = "TYX", .pixel_size = {0.5, 0.5, 0}});
     sl_driver_add_step(driver, "convolve");
     sl_driver_type(driver, "step-0 kernel", kernel);
     sl_driver_settle(driver);
@@ -30,10 +29,10 @@ SL_DRIVER_TEST(test_reopens_after_its_folder_has_moved)
     sl_driver_act(driver, "win.zoom", "in");
     sl_driver_drag(driver, (SlPoint){20, 15}, (SlPoint){24, 17});
     g_autoptr(GBytes) picture = sl_driver_picture(driver);
-    g_assert_true(sl_document_is_modified(driver->document));
+    g_assert_true(sl_saver_is_modified(driver->document->saver));
     g_autofree char *path = g_build_filename(before, "work.slicelens", NULL);
-    g_assert_true(sl_document_save_workspace(driver->document, path));
-    g_assert_false(sl_document_is_modified(driver->document));
+    g_assert_true(sl_saver_save_workspace(driver->document->saver, path));
+    g_assert_false(sl_saver_is_modified(driver->document->saver));
 
     sl_driver_start(driver, "sample:shapes", "canny");
     g_assert_cmpint(g_rename(before, after), ==, 0);
@@ -44,7 +43,7 @@ SL_DRIVER_TEST(test_reopens_after_its_folder_has_moved)
     g_assert_cmpstr(gtk_window_get_title(GTK_WINDOW(driver->window)), ==, "work.slicelens");
 
     sl_driver_type(driver, "gamma", "2");
-    g_assert_true(sl_document_is_modified(driver->document));
+    g_assert_true(sl_saver_is_modified(driver->document->saver));
     sl_driver_act(driver, "win.save", NULL);
     g_autoptr(SlWorkspace) saved = sl_workspace_load(moved, NULL);
     g_assert_cmpfloat(saved->view.style.gamma, ==, 2);
@@ -65,7 +64,8 @@ SL_DRIVER_TEST(test_version_1)
     g_assert_true(frame->view.style.low == 10 && frame->view.style.gamma == 0.8 &&
                   frame->viewport.stretch == 2);
     g_assert_cmpstr(sl_driver_read(driver, "left-caption"), ==, "Input");
-    g_assert_cmpint(sl_document_get_panel_data(driver->document)->profile->rows, ==, 67);
+    g_assert_cmpint(sl_scheduler_get_panel_data(driver->document->scheduler)->profile->rows, ==,
+                    67);
 }
 
 SL_DRIVER_TEST(test_faults_are_named)
@@ -105,14 +105,14 @@ static bool has_unsaved_copy(void)
 SL_DRIVER_TEST(test_closing_asks_about_unsaved_work)
 {
     g_autofree char *path = sl_test_scratch_path("closing.slicelens");
-    SlEngineOptions options = sl_document_get_engine_options(driver->document);
+    SlEngineOptions options = sl_scheduler_get_engine_options(driver->document->scheduler);
     g_autoptr(SlDocument) document = sl_document_new(&options);
     GtkWindow *window = GTK_WINDOW(sl_window_new(NULL, document));
     g_object_add_weak_pointer(G_OBJECT(window), (void **)&window);
     gtk_window_present(window);
-    sl_document_open(document, "sample:shapes", NULL);
-    SL_WAIT_UNTIL(sl_document_get_frame(document));
-    g_assert_true(sl_document_save_workspace(document, path));
+    sl_opener_open(document->opener, "sample:shapes", NULL);
+    SL_WAIT_UNTIL(sl_scheduler_get_frame(document->scheduler));
+    g_assert_true(sl_saver_save_workspace(document->saver, path));
     sl_document_add_step(document, sl_op_find("gaussian", NULL), NULL);
     SL_WAIT_UNTIL(has_unsaved_copy());
     g_assert_null(sl_recovery_find_orphan()); /* its program still runs */
@@ -143,8 +143,8 @@ SL_DRIVER_TEST(test_work_comes_back_after_a_crash)
     sl_window_offer_recovery(SL_WINDOW(driver->window));
     sl_driver_answer("Restore");
     sl_driver_assert_steps(driver, "flat-field minus-log remove-stripes reconstruct");
-    g_assert_true(sl_document_get_step(driver->document, 3)->is_bypassed);
-    g_assert_true(sl_document_is_modified(driver->document));
+    g_assert_true(sl_model_get_step(driver->document->model, 3)->is_bypassed);
+    g_assert_true(sl_saver_is_modified(driver->document->saver));
     g_assert_null(sl_recovery_find_orphan());
 }
 
@@ -171,7 +171,7 @@ SL_DRIVER_TEST(test_a_recent_file_opens_from_the_menu)
     sl_driver_open(driver, path);
     sl_driver_open(driver, "sample:shapes");
     sl_driver_choose(driver, "open", "my_recent.npy");
-    SL_WAIT_UNTIL(g_str_equal(sl_document_get_input(driver->document)->name, path));
+    SL_WAIT_UNTIL(g_str_equal(sl_model_get_input(driver->document->model)->name, path));
     g_assert_cmpfloat(sl_driver_probe(driver, 3, 4), ==, ramp(3, 4, 0));
 }
 

@@ -71,12 +71,13 @@ static void on_backend_failed(Launch *launch, const char *message)
 static SlWindow *open_window(GtkApplication *application, Launch *launch, const char *file)
 {
     g_autoptr(SlDocument) document = sl_document_new(&launch->engine);
-    g_signal_connect_swapped(document, "backend-failed", G_CALLBACK(on_backend_failed), launch);
+    g_signal_connect_swapped(document->scheduler, "backend-failed", G_CALLBACK(on_backend_failed),
+                             launch);
     if (launch->recipe)
-        sl_document_open_recipe(document, launch->recipe);
+        sl_opener_open_recipe(document->opener, launch->recipe);
     SlOpenOptions options = {launch->dataset, launch->axes, launch->pixel_size, launch->raw};
     if (file)
-        sl_document_open(document, file, &options);
+        sl_opener_open(document->opener, file, &options);
     SlWindow *window = sl_window_new(application, document);
     gtk_window_present(GTK_WINDOW(window));
     return window;

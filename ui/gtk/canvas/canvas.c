@@ -27,21 +27,22 @@ double sl_canvas_get_zoom(SlCanvas *self)
 
 void sl_canvas_set_zoom(SlCanvas *self, double zoom)
 {
-    SlViewport viewport = sl_document_get_viewport(self->stage.document);
+    SlViewport viewport = sl_model_get_viewport(self->stage.document->model);
     if (zoom > 0) {
         sl_stage_zoom_about(&self->stage, zoom, viewport.width / 2.0 / sl_stage_scale(&self->stage),
                             viewport.height / 2.0 / sl_stage_scale(&self->stage));
         return;
     }
     viewport.zoom = 0;
-    sl_document_set_viewport(self->stage.document, viewport);
+    sl_model_set_viewport(self->stage.document->model, viewport);
 }
 
 static void update_layers(SlCanvas *self)
 {
-    const SlFrame *frame = sl_document_get_frame(self->stage.document);
-    const SlSidePicture *reference = &sl_document_get_panel_data(self->stage.document)->reference;
-    const SlSidePicture *side = sl_document_get_side_picture(self->stage.document);
+    const SlFrame *frame = sl_scheduler_get_frame(self->stage.document->scheduler);
+    const SlSidePicture *reference =
+        &sl_scheduler_get_panel_data(self->stage.document->scheduler)->reference;
+    const SlSidePicture *side = sl_scheduler_get_side_picture(self->stage.document->scheduler);
     if (self->stage.is_side) {
         sl_layer_set(&self->stage.picture, side ? side->surface : NULL,
                      side ? &side->viewport : NULL);
@@ -66,16 +67,16 @@ static void on_view_changed(SlCanvas *self)
         if (tool->methods->update)
             tool->methods->update(tool);
     }
-    if (!self->stage.is_side && sl_document_is_drawing(self->stage.document, NULL))
+    if (!self->stage.is_side && sl_model_is_drawing(self->stage.document->model, NULL))
         gtk_widget_grab_focus(GTK_WIDGET(self));
 }
 
 /* A redraw of the whole picture is too much for every move of the mouse. */
 static void on_pointed(SlCanvas *self)
 {
-    SlView view = sl_document_get_view(self->stage.document);
+    SlView view = sl_model_get_view(self->stage.document->model);
     if (view.panes.explains || view.content.compare == SL_COMPARE_SIDE_BY_SIDE ||
-        self->shows_pointer || sl_document_get_pointer(self->stage.document).is_from_keys)
+        self->shows_pointer || sl_pointer_get_position(self->stage.document->pointer).is_from_keys)
         gtk_widget_queue_draw(GTK_WIDGET(self));
 }
 
@@ -83,7 +84,7 @@ static void on_row_chosen(SlCanvas *self)
 {
     gtk_widget_queue_draw(GTK_WIDGET(self));
     SlOverlay object;
-    if (!sl_document_get_chosen_object(self->stage.document, &object) ||
+    if (!sl_row_choice_get_object(self->stage.document->row_choice, &object) ||
         object.shape == SL_OVERLAY_LINE)
         return;
     SlViewport viewport = sl_stage_viewport(&self->stage);
@@ -113,7 +114,7 @@ static void sl_canvas_snapshot(GtkWidget *widget, GtkSnapshot *snapshot)
     double width = gtk_widget_get_width(widget), divide;
     if (!self->stage.picture.texture)
         return;
-    if (self->stage.reference.texture && sl_document_is_peeking(self->stage.document)) {
+    if (self->stage.reference.texture && sl_scheduler_is_peeking(self->stage.document->scheduler)) {
         snapshot_layer(self, snapshot, &self->stage.reference, 0, width);
         return;
     }
@@ -134,13 +135,13 @@ static void sl_canvas_size_allocate(GtkWidget *widget, int width, int height,
                                     G_GNUC_UNUSED int baseline)
 {
     SlCanvas *self = SL_CANVAS(widget);
-    SlViewport viewport = sl_document_get_viewport(self->stage.document);
+    SlViewport viewport = sl_model_get_viewport(self->stage.document->model);
     if (self->stage.is_side || (viewport.width == width * sl_stage_scale(&self->stage) &&
                                 viewport.height == height * sl_stage_scale(&self->stage)))
         return;
     viewport.width = width * sl_stage_scale(&self->stage);
     viewport.height = height * sl_stage_scale(&self->stage);
-    sl_document_set_viewport(self->stage.document, viewport);
+    sl_model_set_viewport(self->stage.document->model, viewport);
 }
 
 void sl_canvas_set_document(SlCanvas *self, SlDocument *document, bool is_side)
@@ -156,7 +157,8 @@ void sl_canvas_set_document(SlCanvas *self, SlDocument *document, bool is_side)
     }
     sl_widget_follow(self, document, G_CALLBACK(on_view_changed), "view-changed", NULL);
     sl_widget_follow(self, document, G_CALLBACK(on_pointed), "pointed", NULL);
-    sl_widget_follow(self, document, G_CALLBACK(gtk_widget_queue_draw), "viewport-changed", NULL);
+    sl_widget_follow(self, document, G_CALLBACK(gtk_widget_queue_draw), "viewport-changed",
+                     "peek-changed", NULL);
     if (!is_side)
         sl_widget_follow(self, document, G_CALLBACK(on_row_chosen), "row-chosen", NULL);
 }

@@ -12,7 +12,7 @@ G_DEFINE_FINAL_TYPE(SlCaptions, sl_captions, GTK_TYPE_BOX)
 
 static void on_resume(SlCaptions *self)
 {
-    sl_document_refresh(self->document);
+    sl_scheduler_refresh(self->document->scheduler);
 }
 
 static const char *drawing_hint(SlOutlineShape shape)
@@ -23,12 +23,12 @@ static const char *drawing_hint(SlOutlineShape shape)
 
 static char *describe_state(SlCaptions *self)
 {
-    const SlFrame *frame = sl_document_get_frame(self->document);
-    SlActivity activity = sl_document_get_activity(self->document);
+    const SlFrame *frame = sl_scheduler_get_frame(self->document->scheduler);
+    SlActivity activity = sl_scheduler_get_activity(self->document->scheduler);
     bool is_partial = frame && frame->is_partial;
     SlOutlineShape shape;
-    if (sl_document_is_drawing(self->document, &shape) &&
-        sl_document_shows_input_pixels(self->document))
+    if (sl_model_is_drawing(self->document->model, &shape) &&
+        sl_scheduler_shows_input_pixels(self->document->scheduler))
         return g_strdup(drawing_hint(shape));
     if (frame && frame->reduction > 1 && (activity.is_stopped || !activity.is_stale))
         return g_strdup_printf(activity.is_stopped ? _("Stopped: preview at 1/%d resolution")
@@ -43,7 +43,7 @@ static char *describe_state(SlCaptions *self)
         return g_strdup(_("Partial result: still iterating…"));
     bool lacks_difference =
         frame && !activity.is_pending && frame->view.content.compare == SL_COMPARE_OFF &&
-        sl_document_get_view(self->document).content.compare == SL_COMPARE_DIFFERENCE;
+        sl_model_get_view(self->document->model).content.compare == SL_COMPARE_DIFFERENCE;
     return lacks_difference ? g_strdup(_("No difference is shown: the sizes or channels differ"))
                             : NULL;
 }
@@ -54,7 +54,7 @@ static void update_badge(SlCaptions *self)
     sl_label_show(self->badge_text, text);
     gtk_widget_set_visible(self->badge, text != NULL);
     gtk_widget_set_visible(self->resume_button,
-                           sl_document_get_activity(self->document).is_stopped);
+                           sl_scheduler_get_activity(self->document->scheduler).is_stopped);
 }
 
 static const char *mapping_title(const SlMapping *mapping, bool is_transform)
@@ -64,13 +64,13 @@ static const char *mapping_title(const SlMapping *mapping, bool is_transform)
 
 static void update_sides(SlCaptions *self)
 {
-    const SlFrame *frame = sl_document_get_frame(self->document);
-    const SlPanelData *panel_data = sl_document_get_panel_data(self->document);
-    const SlMapping *mapping = sl_document_get_mapping(self->document);
-    SlCompare compare = sl_document_get_view(self->document).content.compare;
+    const SlFrame *frame = sl_scheduler_get_frame(self->document->scheduler);
+    const SlPanelData *panel_data = sl_scheduler_get_panel_data(self->document->scheduler);
+    const SlMapping *mapping = sl_scheduler_get_mapping(self->document->scheduler);
+    SlCompare compare = sl_model_get_view(self->document->model).content.compare;
     bool has_reference = panel_data->reference.surface != NULL;
     g_autofree char *left = NULL, *right = NULL;
-    if (has_reference && sl_document_is_peeking(self->document)) {
+    if (has_reference && sl_scheduler_is_peeking(self->document->scheduler)) {
         right = sl_step_caption(self->document, panel_data->reference.step);
     } else if (has_reference &&
                (compare == SL_COMPARE_WIPE || compare == SL_COMPARE_SIDE_BY_SIDE)) {
@@ -94,7 +94,7 @@ void sl_captions_set_document(SlCaptions *self, SlDocument *document)
     self->document =
         sl_widget_follow(self, document, G_CALLBACK(update_badge), "activity-changed", NULL);
     sl_widget_follow(self, document, G_CALLBACK(update_sides), "frame-changed", "view-changed",
-                     NULL);
+                     "peek-changed", NULL);
 }
 
 static void sl_captions_class_init(SlCaptionsClass *class)

@@ -17,7 +17,7 @@ G_DEFINE_FINAL_TYPE(SlInset, sl_inset, GTK_TYPE_WIDGET)
 
 static void on_frame_changed(SlInset *self)
 {
-    const SlFrame *frame = sl_document_get_frame(self->document);
+    const SlFrame *frame = sl_scheduler_get_frame(self->document->scheduler);
     GtkWidget *widget = GTK_WIDGET(self);
     gtk_widget_set_visible(widget, frame->inset != NULL);
     sl_layer_set(&self->picture, frame->inset, &frame->inset_viewport);
@@ -65,8 +65,8 @@ static void on_drag(SlInset *self, G_GNUC_UNUSED double x, G_GNUC_UNUSED double 
 
 static void ask_for_size(SlInset *self)
 {
-    sl_document_set_inset_side(self->document,
-                               INSET_SIDE * gtk_widget_get_scale_factor(GTK_WIDGET(self)));
+    sl_scheduler_set_inset_side(self->document->scheduler,
+                                INSET_SIDE * gtk_widget_get_scale_factor(GTK_WIDGET(self)));
 }
 
 void sl_inset_set_document(SlInset *self, SlDocument *document)

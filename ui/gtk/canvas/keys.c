@@ -15,7 +15,7 @@ typedef struct {
 /* The middle of the view, until something on this canvas is pointed at. */
 static SlPoint pointed_pixel(SlStage *stage)
 {
-    SlPointer pointer = sl_document_get_pointer(stage->document);
+    SlPointerPosition pointer = sl_pointer_get_position(stage->document->pointer);
     if (pointer.is_set && pointer.is_on_side == stage->is_side && sl_stage_holds(stage, pointer.at))
         return pointer.at;
     SlViewport viewport = sl_stage_viewport(stage);
@@ -48,9 +48,9 @@ static gboolean on_point(G_GNUC_UNUSED GtkWidget *widget, G_GNUC_UNUSED GVariant
     SlPoint from = pointed_pixel(stage), to = {from.x + binding->dx, from.y + binding->dy};
     to = sl_stage_holds(stage, to) ? to : from;
     offer_to_tools(binding, SL_TOOL_KEY_MOVE, to);
-    sl_document_point(stage->document, (SlPointer){true, stage->is_side, true, to});
+    sl_pointer_move(stage->document->pointer, (SlPointerPosition){true, stage->is_side, true, to});
     if (!stage->is_side)
-        sl_document_probe(stage->document, (int64_t)to.x, (int64_t)to.y);
+        sl_pointer_probe(stage->document->pointer, (int64_t)to.x, (int64_t)to.y);
     return TRUE;
 }
 
@@ -64,7 +64,8 @@ static gboolean on_tool_key(GtkWidget *widget, G_GNUC_UNUSED GVariant *none, voi
     if (!offer_to_tools(binding, binding->key, pixel)) {
         if (binding->key != SL_TOOL_KEY_CLICK || stage->is_side)
             return FALSE;
-        sl_document_choose_at(stage->document, pixel, LONG_STEP / sl_stage_viewport(stage).zoom);
+        sl_row_choice_set_at(stage->document->row_choice, pixel,
+                             LONG_STEP / sl_stage_viewport(stage).zoom);
     }
     gtk_widget_queue_draw(widget);
     return TRUE;

@@ -9,13 +9,14 @@
 static void snapshot_choice(SlStage *stage, GtkSnapshot *snapshot, const SlViewport *viewport)
 {
     SlOverlay object;
-    if (!sl_document_get_chosen_object(stage->document, &object))
+    if (!sl_row_choice_get_object(stage->document->row_choice, &object))
         return;
     int scale = sl_stage_scale(stage);
     if (object.shape == SL_OVERLAY_CIRCLE)
         object.size += CHOICE_MARGIN * scale / viewport->zoom;
     cairo_t *cr = sl_snapshot_surface(snapshot, viewport, scale);
-    if (object.z >= 0 && object.z != sl_document_get_frame(stage->document)->view.content.z)
+    if (object.z >= 0 &&
+        object.z != sl_scheduler_get_frame(stage->document->scheduler)->view.content.z)
         cairo_set_dash(cr, (const double[]){6.0 * scale}, 1, 0);
     sl_overlay_trace(cr, object, viewport, scale);
     sl_stroke_highlight(cr, scale);
@@ -24,8 +25,8 @@ static void snapshot_choice(SlStage *stage, GtkSnapshot *snapshot, const SlViewp
 
 static void snapshot_overlays(SlStage *stage, GtkSnapshot *snapshot, const SlViewport *viewport)
 {
-    const SlSidePicture *side = sl_document_get_side_picture(stage->document);
-    const SlFrame *frame = sl_document_get_frame(stage->document);
+    const SlSidePicture *side = sl_scheduler_get_side_picture(stage->document->scheduler);
+    const SlFrame *frame = sl_scheduler_get_frame(stage->document->scheduler);
     const GArray *overlays = stage->is_side ? (side ? side->overlays : NULL) : frame->overlays;
     if (!frame->view.content.overlays || !overlays || overlays->len == 0)
         return;
@@ -58,15 +59,16 @@ static void draw_guides(cairo_t *cr, const SlViewport *viewport, const SlMapping
 /* Where the pointer is on this canvas, or what it stands for here. */
 static GArray *trace_pointer(SlStage *stage, const SlMapping *mapping, bool is_transform)
 {
-    SlPointer pointer = sl_document_get_pointer(stage->document);
-    SlView view = sl_document_get_view(stage->document);
+    SlPointerPosition pointer = sl_pointer_get_position(stage->document->pointer);
+    SlView view = sl_model_get_view(stage->document->model);
     bool is_here = pointer.is_on_side == stage->is_side;
     if (pointer.is_set && mapping && !is_here)
         return sl_mapping_trace(mapping, pointer.at, !is_transform);
-    bool is_wanted =
-        is_here ? mapping || pointer.is_from_keys ||
-                      (view.panes.explains && sl_document_get_panel_data(stage->document)->response)
-                : view.content.compare == SL_COMPARE_SIDE_BY_SIDE;
+    bool is_wanted = is_here
+                         ? mapping || pointer.is_from_keys ||
+                               (view.panes.explains &&
+                                sl_scheduler_get_panel_data(stage->document->scheduler)->response)
+                         : view.content.compare == SL_COMPARE_SIDE_BY_SIDE;
     GArray *curve = g_array_new(FALSE, FALSE, sizeof(SlPoint));
     if (pointer.is_set && is_wanted && sl_stage_holds(stage, pointer.at))
         g_array_append_val(curve, pointer.at);
@@ -75,9 +77,9 @@ static GArray *trace_pointer(SlStage *stage, const SlMapping *mapping, bool is_t
 
 bool sl_marks_snapshot_pointer(SlStage *stage, GtkSnapshot *snapshot)
 {
-    const SlMapping *mapping = sl_document_get_mapping(stage->document);
+    const SlMapping *mapping = sl_scheduler_get_mapping(stage->document->scheduler);
     bool is_transform =
-        sl_document_get_panel_data(stage->document)->shows_transform != stage->is_side;
+        sl_scheduler_get_panel_data(stage->document->scheduler)->shows_transform != stage->is_side;
     g_autoptr(GArray) curve = trace_pointer(stage, mapping, is_transform);
     if (curve->len == 0)
         return false;

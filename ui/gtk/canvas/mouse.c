@@ -48,12 +48,12 @@ static SlPoint pixel_under_mouse(SlMouse *self)
 void sl_mouse_probe(SlMouse *self)
 {
     SlStage *stage = self->stage;
-    SlPointer pointer = sl_document_get_pointer(stage->document);
+    SlPointerPosition pointer = sl_pointer_get_position(stage->document->pointer);
     bool follows_keys = pointer.is_set && pointer.is_from_keys && !pointer.is_on_side;
     if (!stage->picture.texture || stage->is_side || !(self->is_inside || follows_keys))
         return;
     SlPoint pixel = follows_keys ? pointer.at : pixel_under_mouse(self);
-    sl_document_probe(stage->document, (int64_t)pixel.x, (int64_t)pixel.y);
+    sl_pointer_probe(stage->document->pointer, (int64_t)pixel.x, (int64_t)pixel.y);
 }
 
 static void update_cursor(SlMouse *self)
@@ -81,15 +81,16 @@ static void on_motion(SlMouse *self, double x, double y)
     update_cursor(self);
     SlPoint pixel = pixel_under_mouse(self);
     if (sl_stage_holds(stage, pixel))
-        sl_document_point(stage->document,
-                          (SlPointer){.is_set = true, .is_on_side = stage->is_side, .at = pixel});
+        sl_pointer_move(
+            stage->document->pointer,
+            (SlPointerPosition){.is_set = true, .is_on_side = stage->is_side, .at = pixel});
     sl_mouse_probe(self);
 }
 
 static void on_leave(SlMouse *self)
 {
     self->is_inside = false;
-    sl_document_probe(self->stage->document, -1, -1);
+    sl_pointer_probe(self->stage->document->pointer, -1, -1);
 }
 
 static gboolean on_scroll(SlMouse *self, G_GNUC_UNUSED double dx, double dy,
@@ -154,9 +155,9 @@ static void on_drag_end(SlMouse *self)
     if (self->drag == DRAG_TOOL && self->tool->methods->release)
         self->tool->methods->release(self->tool);
     else if (self->drag == DRAG_CLICK && stage->picture.texture && !stage->is_side)
-        sl_document_choose_at(stage->document,
-                              sl_stage_to_image(stage, self->pressed.x, self->pressed.y),
-                              sl_stage_image_length(stage, SL_LINE_REACH));
+        sl_row_choice_set_at(stage->document->row_choice,
+                             sl_stage_to_image(stage, self->pressed.x, self->pressed.y),
+                             sl_stage_image_length(stage, SL_LINE_REACH));
     self->drag = DRAG_NONE;
     gtk_widget_queue_draw(stage->widget);
 }

@@ -28,16 +28,16 @@ static SlDocument *document_of(const OutlineTool *tool)
 
 static bool is_drawing(OutlineTool *tool, SlOutlineShape *shape)
 {
-    return sl_document_is_drawing(document_of(tool), shape) &&
-           sl_document_shows_input_pixels(document_of(tool));
+    return sl_model_is_drawing(document_of(tool)->model, shape) &&
+           sl_scheduler_shows_input_pixels(document_of(tool)->scheduler);
 }
 
 /* NULL unless there is one to adjust on the picture in view. */
 static SlOutline *outline_in_view(OutlineTool *tool)
 {
-    bool is_shown = sl_document_shows_input_pixels(document_of(tool)) &&
-                    !sl_document_is_drawing(document_of(tool), NULL) &&
-                    sl_document_get_view(document_of(tool)).content.overlays;
+    bool is_shown = sl_scheduler_shows_input_pixels(document_of(tool)->scheduler) &&
+                    !sl_model_is_drawing(document_of(tool)->model, NULL) &&
+                    sl_model_get_view(document_of(tool)->model).content.overlays;
     return is_shown ? sl_document_get_outline(document_of(tool)) : NULL;
 }
 
@@ -232,7 +232,7 @@ static double mouse_reach(SlTool *tool)
 
 static const char *cursor_at(SlTool *tool, SlPoint position)
 {
-    if (sl_document_is_drawing(tool->stage->document, NULL))
+    if (sl_model_is_drawing(tool->stage->document->model, NULL))
         return "crosshair";
     g_autofree SlOutline *outline = outline_in_view((OutlineTool *)tool);
     SlPoint handle;
@@ -259,7 +259,7 @@ static void release(SlTool *tool)
 
 static void hover(SlTool *tool, SlPoint position)
 {
-    if (!sl_document_is_drawing(tool->stage->document, NULL))
+    if (!sl_model_is_drawing(tool->stage->document->model, NULL))
         return;
     move_to((OutlineTool *)tool, in_image(tool, position));
     gtk_widget_queue_draw(tool->stage->widget);
@@ -272,7 +272,7 @@ static bool take_key(SlTool *base, SlToolKey key, SlPoint pixel)
         move_to(tool, pixel);
     if (key == SL_TOOL_KEY_CONFIRM)
         return close_polygon(tool);
-    if (key != SL_TOOL_KEY_CLICK || !sl_document_is_drawing(document_of(tool), NULL))
+    if (key != SL_TOOL_KEY_CLICK || !sl_model_is_drawing(document_of(tool)->model, NULL))
         return false;
     mark_at(tool, pixel, KEY_REACH);
     return true;
@@ -281,7 +281,7 @@ static bool take_key(SlTool *base, SlToolKey key, SlPoint pixel)
 /* An unfinished shape ends with the drawing. */
 static void update(SlTool *tool)
 {
-    if (!sl_document_is_drawing(tool->stage->document, NULL))
+    if (!sl_model_is_drawing(tool->stage->document->model, NULL))
         g_array_set_size(((OutlineTool *)tool)->corners, 0);
 }
 

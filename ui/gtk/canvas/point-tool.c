@@ -9,14 +9,14 @@ typedef struct {
 
 static bool find_handle(SlStage *stage, graphene_point_t *position)
 {
-    const SlPanelData *panel_data = sl_document_get_panel_data(stage->document);
-    bool shows_input =
-        stage->is_side
-            ? panel_data->mapping &&
-                  sl_document_get_side_picture(stage->document) == &panel_data->counterpart &&
-                  panel_data->counterpart.view.content.show == SL_SHOW_PICTURE
-            : sl_document_shows_input_pixels(stage->document);
-    if (!shows_input || sl_document_is_drawing(stage->document, NULL))
+    const SlPanelData *panel_data = sl_scheduler_get_panel_data(stage->document->scheduler);
+    bool shows_input = stage->is_side
+                           ? panel_data->mapping &&
+                                 sl_scheduler_get_side_picture(stage->document->scheduler) ==
+                                     &panel_data->counterpart &&
+                                 panel_data->counterpart.view.content.show == SL_SHOW_PICTURE
+                           : sl_scheduler_shows_input_pixels(stage->document->scheduler);
+    if (!shows_input || sl_model_is_drawing(stage->document->model, NULL))
         return false;
     SlViewport viewport = sl_stage_viewport(stage);
     return sl_handle_position(stage->document, &viewport, sl_stage_scale(stage), position);

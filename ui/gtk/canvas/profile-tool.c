@@ -20,16 +20,18 @@ typedef struct {
 
 static bool find_line(SlStage *stage, SlPoint ends[2])
 {
-    SlView view = sl_document_get_view(stage->document);
-    if (!view.panes.has_profile || !sl_document_get_panel_data(stage->document)->profile)
+    SlView view = sl_model_get_view(stage->document->model);
+    if (!view.panes.has_profile ||
+        !sl_scheduler_get_panel_data(stage->document->scheduler)->profile)
         return false;
-    sl_view_profile_line(&view, sl_document_get_frame(stage->document)->info.shape, ends);
+    sl_view_profile_line(&view, sl_scheduler_get_frame(stage->document->scheduler)->info.shape,
+                         ends);
     return true;
 }
 
 static void set_line(SlStage *stage, SlPoint start, SlPoint end)
 {
-    SlView view = sl_document_get_view(stage->document);
+    SlView view = sl_model_get_view(stage->document->model);
     const SlViewport *image = &stage->picture.rendered;
     const double ends[] = {start.x, start.y, end.x, end.y};
     for (int i = 0; i < 4; i++)
@@ -39,7 +41,7 @@ static void set_line(SlStage *stage, SlPoint start, SlPoint end)
     view.panes.has_profile = true;
     if (view.panes.profile[0] != view.panes.profile[2] ||
         view.panes.profile[1] != view.panes.profile[3])
-        sl_document_set_view(stage->document, view);
+        sl_model_set_view(stage->document->model, view);
 }
 
 static double distance_to_segment(SlPoint start, SlPoint end, double x, double y)

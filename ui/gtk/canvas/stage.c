@@ -14,15 +14,15 @@ int sl_stage_scale(SlStage *stage)
 static bool is_fixed(SlStage *stage)
 {
     const SlViewport *own = &stage->picture.rendered;
-    SlShape shape = sl_document_get_frame(stage->document)->info.shape;
+    SlShape shape = sl_scheduler_get_frame(stage->document->scheduler)->info.shape;
     return stage->is_side &&
-           (sl_document_get_view(stage->document).content.compare == SL_COMPARE_OFF ||
+           (sl_model_get_view(stage->document->model).content.compare == SL_COMPARE_OFF ||
             own->image_width != shape.x || own->image_height != shape.y);
 }
 
 SlViewport sl_stage_layer_viewport(SlStage *stage, const SlLayer *layer)
 {
-    SlViewport viewport = sl_document_get_viewport(stage->document);
+    SlViewport viewport = sl_model_get_viewport(stage->document->model);
     viewport.stretch = layer->rendered.stretch;
     viewport.zoom = is_fixed(stage) ? 0 : viewport.zoom;
     return sl_viewport_resolve(viewport, layer->rendered.image_width, layer->rendered.image_height);
@@ -59,7 +59,7 @@ void sl_stage_move_to(SlStage *stage, SlViewport viewport)
 {
     viewport.center_x = CLAMP(viewport.center_x, -0.5, (double)viewport.image_width - 0.5);
     viewport.center_y = CLAMP(viewport.center_y, -0.5, (double)viewport.image_height - 0.5);
-    sl_document_set_viewport(stage->document, viewport);
+    sl_model_set_viewport(stage->document->model, viewport);
 }
 
 void sl_stage_pan_by(SlStage *stage, double dx, double dy)
@@ -97,7 +97,7 @@ bool sl_stage_find_wipe(SlStage *stage, double *x)
 {
     *x = round(stage->wipe * gtk_widget_get_width(stage->widget));
     return stage->reference.texture &&
-           sl_document_get_view(stage->document).content.compare == SL_COMPARE_WIPE;
+           sl_model_get_view(stage->document->model).content.compare == SL_COMPARE_WIPE;
 }
 
 double sl_stage_image_length(SlStage *stage, double length)

@@ -4,7 +4,6 @@
 #include "core/jobs/time-estimate.h"
 #include "ui/gtk/dialogs/batch-job.h"
 #include "ui/gtk/dialogs/dialogs.h"
-#include "ui/gtk/document/saver.h"
 
 #define POLL_MS 100
 
@@ -41,8 +40,8 @@ static guint count_inputs(SlBatchDialog *self)
 
 static SlOpenOptions open_options(SlBatchDialog *self)
 {
-    return sl_document_get_input(self->document)
-               ? sl_document_get_workspace(self->document).input->options
+    return sl_model_get_input(self->document->model)
+               ? sl_model_get_workspace(self->document->model).input->options
                : (SlOpenOptions){0};
 }
 
@@ -68,7 +67,7 @@ static void show_open_options(SlBatchDialog *self)
 static void update(SlBatchDialog *self)
 {
     g_autoptr(GString) steps = g_string_new(NULL);
-    for (int i = 0; i < sl_document_count_steps(self->document); i++)
+    for (int i = 0; i < sl_model_count_steps(self->document->model); i++)
         g_string_append_printf(steps, i > 0 ? " → %s" : "%s", sl_step_title(self->document, i));
     adw_window_title_set_subtitle(self->title, steps->str);
     show_open_options(self);
@@ -199,7 +198,7 @@ static void on_start(SlBatchDialog *self)
     g_hash_table_remove_all(self->outcomes);
     gtk_string_list_splice(self->inputs, 0, count, (const char *const *)inputs);
 
-    g_autoptr(SlRecipe) recipe = sl_recipe_copy(sl_document_get_recipe(self->document));
+    g_autoptr(SlRecipe) recipe = sl_recipe_copy(sl_model_get_recipe(self->document->model));
     SlBatch batch = {
         .inputs = (const char *const *)inputs,
         .job = {.recipe = recipe,
@@ -209,12 +208,12 @@ static void on_start(SlBatchDialog *self)
         .extension = extensions[adw_combo_row_get_selected(self->format)],
     };
     if (g_strcmp0(batch.extension, "png") == 0) {
-        batch.job.view.style.colormap = sl_document_get_view(self->document).style.colormap;
-        batch.job.view.content.overlays = sl_document_get_view(self->document).content.overlays;
+        batch.job.view.style.colormap = sl_model_get_view(self->document->model).style.colormap;
+        batch.job.view.content.overlays = sl_model_get_view(self->document->model).content.overlays;
     }
     if (gtk_switch_get_active(self->opens_alike))
         batch.open = open_options(self);
-    SlEngineOptions options = sl_document_get_engine_options(self->document);
+    SlEngineOptions options = sl_scheduler_get_engine_options(self->document->scheduler);
     self->job = sl_batch_job_start(&batch, &options);
     self->start_us = g_get_monotonic_time();
     self->poll = g_timeout_add(POLL_MS, follow_job, self);

@@ -39,10 +39,10 @@ static void on_activate(SlDatasetPicker *self, guint position)
 {
     const SlDatasetList *list = self->list;
     const SlDatasetInfo *dataset = list->datasets->pdata[position];
-    sl_document_open(self->document, list->path,
-                     &(SlOpenOptions){.dataset = dataset->path,
-                                      .axes = list->axes,
-                                      .pixel_size = list->pixel_size});
+    sl_opener_open(self->document->opener, list->path,
+                   &(SlOpenOptions){.dataset = dataset->path,
+                                    .axes = list->axes,
+                                    .pixel_size = list->pixel_size});
     gtk_window_destroy(GTK_WINDOW(self));
 }
 

@@ -1,7 +1,5 @@
 #include "ui/gtk/dialogs/demos.h"
 
-#include "ui/gtk/document/saver.h"
-
 static const SlDemo demos[] = {
     {"kernel", N_("Edit a Kernel"),
      N_("Scroll on a weight, or type one, and watch the picture and its frequency response. Point "

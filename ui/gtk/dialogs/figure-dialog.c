@@ -42,7 +42,7 @@ static SlSpan span_between(double first, double last, int64_t length)
 
 static SlFigure figure_as_zoomed(SlFigureDialog *self)
 {
-    const SlViewport *viewport = &sl_document_get_frame(self->document)->viewport;
+    const SlViewport *viewport = &sl_scheduler_get_frame(self->document->scheduler)->viewport;
     SlPoint first = {0, 0}, last = {viewport->width, viewport->height};
     sl_viewport_to_image(viewport, &first.x, &first.y);
     sl_viewport_to_image(viewport, &last.x, &last.y);
@@ -57,7 +57,8 @@ static SlFigure chosen_figure(SlFigureDialog *self)
     figure.has_scale_bar = gtk_switch_get_active(self->scale_bar);
     figure.has_color_bar = gtk_switch_get_active(self->color_bar);
     figure.bar_length = self->bar_length;
-    figure.bar_is_in_pixels = sl_document_get_frame(self->document)->info.pixel_size.x <= 0;
+    figure.bar_is_in_pixels =
+        sl_scheduler_get_frame(self->document->scheduler)->info.pixel_size.x <= 0;
     return figure;
 }
 
@@ -75,7 +76,7 @@ static void on_previewed(G_GNUC_UNUSED GObject *source, GAsyncResult *result, vo
 
 static void update_size(SlFigureDialog *self, SlFigure figure)
 {
-    const SlFrame *frame = sl_document_get_frame(self->document);
+    const SlFrame *frame = sl_scheduler_get_frame(self->document->scheduler);
     SlLayout layout;
     bool fits =
         sl_figure_resolve(&figure, frame->info.shape,
@@ -125,8 +126,8 @@ static void on_copy(SlFigureDialog *self)
 void sl_figure_dialog_export(GtkWidget *dialog, const char *path)
 {
     SlFigureDialog *self = SL_FIGURE_DIALOG(dialog);
-    sl_document_export(
-        self->document,
+    sl_exporter_export(
+        self->document->exporter,
         (SlExport){.image_path = path,
                    .figure = chosen_figure(self),
                    .numbering = (SlNumbering)gtk_drop_down_get_selected(self->numbering)});
@@ -152,7 +153,7 @@ void sl_figure_dialog_present(GtkWindow *parent, SlDocument *document)
     SlFigureDialog *self = g_object_new(SL_TYPE_FIGURE_DIALOG, "transient-for", parent, NULL);
     self->document = sl_widget_follow(self, document, G_CALLBACK(update), "view-changed", NULL);
     sl_view_actions_install(GTK_WIDGET(self), document);
-    const SlFrame *frame = sl_document_get_frame(document);
+    const SlFrame *frame = sl_scheduler_get_frame(document->scheduler);
     SlShape shape = frame->info.shape;
     SlFigure zoomed = figure_as_zoomed(self);
     bool is_zoomed = zoomed.x.count < shape.x || zoomed.y.count < shape.y;

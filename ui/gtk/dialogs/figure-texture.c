@@ -26,12 +26,12 @@ static void render(SlEngine *engine, const SlMonitor *monitor, GTask *task)
 
 void sl_figure_render(SlDocument *document, SlFigure figure, GTask *task)
 {
-    SlRequest request = sl_document_get_request(document);
+    SlRequest request = sl_scheduler_get_request(document->scheduler);
     sl_request_ref(&request);
     SlExport job = {
         .input = request.input, .recipe = request.recipe, .view = request.view, .figure = figure};
     g_task_set_task_data(task, g_memdup2(&job, sizeof job), free_job);
-    sl_document_run(document, task, render);
+    sl_scheduler_run(document->scheduler, task, render);
 }
 
 /* The task's source is the clipboard, since a document must not be let go on its own worker. */
@@ -45,9 +45,9 @@ static void on_rendered(GObject *clipboard, GAsyncResult *result, void *data)
     if (texture)
         gdk_clipboard_set_texture(GDK_CLIPBOARD(clipboard), texture);
     if (document && texture)
-        g_signal_emit_by_name(document, "notice", _("Copied the picture"));
+        sl_notifier_tell(document->notifier, _("Copied the picture"));
     else if (document && !g_error_matches(error, SL_ERROR, SL_ERROR_CANCELLED))
-        g_signal_emit_by_name(document, "problem", _("Could Not Copy the Picture"), error->message);
+        sl_notifier_report(document->notifier, _("Could Not Copy the Picture"), error->message);
 }
 
 void sl_figure_copy(GtkWidget *widget, SlDocument *document, SlFigure figure)

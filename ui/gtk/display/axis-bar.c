@@ -23,7 +23,7 @@ G_DEFINE_FINAL_TYPE(SlAxisBar, sl_axis_bar, GTK_TYPE_BOX)
 
 static SlShape shape_in_view(SlAxisBar *self)
 {
-    const SlFrame *frame = sl_document_get_frame(self->document);
+    const SlFrame *frame = sl_scheduler_get_frame(self->document->scheduler);
     return frame && frame->surface ? frame->info.shape : (SlShape){1, 1, 1, 1, 1};
 }
 
@@ -32,7 +32,7 @@ static void on_edited(SlAxisBar *self, const char *text, SlSlider *slider)
     double value;
     if (!sl_read_number(self->document, text, &value))
         return;
-    SlView view = sl_document_get_view(self->document);
+    SlView view = sl_model_get_view(self->document->model);
     SlShape shape = shape_in_view(self);
     value = fmax(round(value), 0);
     if (slider == self->slice)
@@ -41,13 +41,13 @@ static void on_edited(SlAxisBar *self, const char *text, SlSlider *slider)
         view.content.t = (int64_t)fmin(value, (double)shape.t - 1);
     else
         sl_view_choose_channel(&view, (int64_t)fmin(value, (double)shape.c - 1));
-    sl_document_set_view(self->document, view);
+    sl_model_set_view(self->document->model, view);
 }
 
 /* The ends join up. */
 static void advance(SlAxisBar *self, bool in_time, int steps)
 {
-    SlView view = sl_document_get_view(self->document);
+    SlView view = sl_model_get_view(self->document->model);
     SlShape shape = shape_in_view(self);
     if (in_time)
         view.content.t = (MIN(view.content.t, shape.t - 1) + steps + shape.t) % shape.t;
@@ -55,7 +55,7 @@ static void advance(SlAxisBar *self, bool in_time, int steps)
         sl_content_choose_slice(
             &view.content, (sl_content_slice(&view.content, shape.z) + steps + shape.z) % shape.z,
             shape.z);
-    sl_document_set_view(self->document, view);
+    sl_model_set_view(self->document->model, view);
 }
 
 static void on_tick(SlAxisBar *self, SlPlayButton *button)
@@ -77,12 +77,12 @@ static void on_channel_toggled(SlAxisBar *self)
 {
     if (self->is_updating)
         return;
-    SlView view = sl_document_get_view(self->document);
+    SlView view = sl_model_get_view(self->document->model);
     view.style.hidden_channels = 0;
     for (int channel = 0; channel < SL_COMPOSITE_CHANNELS; channel++)
         view.style.hidden_channels |=
             (unsigned)!gtk_check_button_get_active(self->channel_checks[channel]) << channel;
-    sl_document_set_view(self->document, view);
+    sl_model_set_view(self->document->model, view);
 }
 
 static bool update_axis(GtkWidget *box, SlSlider *slider, const char *label, int64_t index,
@@ -111,9 +111,9 @@ static const char *slice_label(const SlFrame *frame)
 
 static void update(SlAxisBar *self)
 {
-    const SlFrame *frame = sl_document_get_frame(self->document);
+    const SlFrame *frame = sl_scheduler_get_frame(self->document->scheduler);
     /* An iteration on the way is a slice, whatever plane is to come. */
-    SlView view = sl_document_get_view(self->document);
+    SlView view = sl_model_get_view(self->document->model);
     if (!frame || !frame->surface ||
         (frame->is_partial && view.content.plane != frame->view.content.plane))
         return;

@@ -15,7 +15,7 @@ G_DEFINE_FINAL_TYPE(SlDeviceChooser, sl_device_chooser, GTK_TYPE_POPOVER)
 
 static void update(SlDeviceChooser *self)
 {
-    const SlDeviceStatus *used = sl_document_get_device(self->document);
+    const SlDeviceStatus *used = sl_scheduler_get_device(self->document->scheduler);
     GtkWidget *button = gtk_widget_get_first_child(GTK_WIDGET(self->list));
     self->is_updating = true;
     for (guint i = 0; used && button; i++, button = gtk_widget_get_next_sibling(button)) {
@@ -25,7 +25,7 @@ static void update(SlDeviceChooser *self)
     }
     self->is_updating = false;
     gtk_widget_set_sensitive(GTK_WIDGET(self->list),
-                             sl_document_get_activity(self->document).exports == 0);
+                             sl_scheduler_get_activity(self->document->scheduler).exports == 0);
 }
 
 static void on_toggled(SlDeviceChooser *self, GtkCheckButton *button)
@@ -33,11 +33,11 @@ static void on_toggled(SlDeviceChooser *self, GtkCheckButton *button)
     if (self->is_updating || !gtk_check_button_get_active(button))
         return;
     const SlDeviceStatus *device = g_object_get_data(G_OBJECT(button), "device");
-    SlEngineOptions options = sl_document_get_engine_options(self->document);
+    SlEngineOptions options = sl_scheduler_get_engine_options(self->document->scheduler);
     /* A GPU that fails then gives way to the CPU, and says why. */
     options.backend = device->is_cuda ? SL_BACKEND_AUTO : SL_BACKEND_CPU;
     options.device = device->index;
-    sl_document_set_engine_options(self->document, &options);
+    sl_scheduler_set_engine_options(self->document->scheduler, &options);
     gtk_popover_popdown(GTK_POPOVER(self));
 }
 

@@ -27,8 +27,8 @@ G_DEFINE_FINAL_TYPE(SlDisplayBar, sl_display_bar, GTK_TYPE_BOX)
 /* The document's view, with the range that is on screen in place of an automatic one. */
 static SlView view_with_range(SlDisplayBar *self)
 {
-    SlView view = sl_document_get_view(self->document);
-    const SlFrame *frame = sl_document_get_frame(self->document);
+    SlView view = sl_model_get_view(self->document->model);
+    const SlFrame *frame = sl_scheduler_get_frame(self->document->scheduler);
     if (!view.style.has_range && frame) {
         view.style.low = frame->view.style.low;
         view.style.high = frame->view.style.high;
@@ -47,7 +47,7 @@ static void on_range_edited(SlDisplayBar *self, double value, gboolean is_high)
     else if (view.style.low >= view.style.high)
         view.style.high = sl_round_to_resolution(view.style.low + gap, gap);
     view.style.has_range = true;
-    sl_document_set_view(self->document, view);
+    sl_model_set_view(self->document->model, view);
 }
 
 static void on_limit_typed(SlDisplayBar *self, const char *text, SlField *field)
@@ -59,33 +59,33 @@ static void on_limit_typed(SlDisplayBar *self, const char *text, SlField *field)
 
 static void on_automatic_clicked(SlDisplayBar *self, GtkToggleButton *button)
 {
-    SlView view = sl_document_get_view(self->document);
+    SlView view = sl_model_get_view(self->document->model);
     sl_style_forget_ranges(&view.style);
     view.style.trims = button == self->auto_contrast;
-    sl_document_set_view(self->document, view);
+    sl_model_set_view(self->document->model, view);
 }
 
 static void on_gamma_edited(SlDisplayBar *self, const char *text)
 {
-    SlView view = sl_document_get_view(self->document);
+    SlView view = sl_model_get_view(self->document->model);
     if (!sl_read_number(self->document, text, &view.style.gamma))
         return;
     view.style.gamma = CLAMP(view.style.gamma, 1.0 / SL_MAX_GAMMA, SL_MAX_GAMMA);
-    sl_document_set_view(self->document, view);
+    sl_model_set_view(self->document->model, view);
 }
 
 static void on_colormap_chosen(SlDisplayBar *self)
 {
     if (self->is_updating || !self->document)
         return;
-    SlView view = sl_document_get_view(self->document);
+    SlView view = sl_model_get_view(self->document->model);
     view.style.colormap = (int)gtk_drop_down_get_selected(self->colormap);
-    sl_document_set_view(self->document, view);
+    sl_model_set_view(self->document->model, view);
 }
 
 static void update(SlDisplayBar *self)
 {
-    const SlFrame *frame = sl_document_get_frame(self->document);
+    const SlFrame *frame = sl_scheduler_get_frame(self->document->scheduler);
     gtk_widget_set_sensitive(GTK_WIDGET(self), frame && frame->surface);
     if (!frame || !frame->surface)
         return;
@@ -110,8 +110,8 @@ static void update(SlDisplayBar *self)
     gtk_drop_down_set_selected(self->colormap, (guint)view.style.colormap);
     gtk_widget_set_sensitive(GTK_WIDGET(self->colormap),
                              !frame->info.is_color && !view.content.is_composite);
-    sl_histogram_view_show(self->histogram, &sl_document_get_panel_data(self->document)->histogram,
-                           &view);
+    sl_histogram_view_show(
+        self->histogram, &sl_scheduler_get_panel_data(self->document->scheduler)->histogram, &view);
     self->is_updating = false;
 }
 

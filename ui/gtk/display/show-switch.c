@@ -24,37 +24,38 @@ static void on_toggled(SlShowSwitch *self, GtkToggleButton *button)
     if (self->is_updating || !gtk_toggle_button_get_active(button))
         return;
     /* A step of the scan has no slices of its own. */
-    if (button == self->result && sl_document_get_frame(self->document)->is_scan) {
+    if (button == self->result && sl_scheduler_get_frame(self->document->scheduler)->is_scan) {
         sl_document_select(self->document, sl_document_find_slices(self->document));
         return;
     }
     for (SlShow show = SL_SHOW_RESULT; show <= SL_SHOW_SINOGRAM; show++)
         if (button == button_for(self, show))
-            sl_document_show(self->document, show);
+            sl_model_show(self->document->model, show);
 }
 
 static bool offers_picture(SlShowSwitch *self, const SlFrame *frame)
 {
-    const SlStep *step =
-        sl_document_get_step(self->document, sl_document_get_view(self->document).content.step);
+    const SlStep *step = sl_model_get_step(self->document->model,
+                                           sl_model_get_view(self->document->model).content.step);
     g_autofree SlOutline *outline = sl_document_get_outline(self->document);
-    const SlFindings *findings = sl_document_get_findings(self->document, frame->asked_step);
+    const SlFindings *findings =
+        sl_scheduler_get_findings(self->document->scheduler, frame->asked_step);
     bool has_objects = findings && findings->results.table && frame->is_on_input &&
                        frame->info.kind == SL_KIND_LABELS;
     return (step && !step->is_bypassed && step->op->draws_on_input) || outline || has_objects ||
            frame->view.content.show == SL_SHOW_PICTURE ||
-           sl_document_get_point_param(self->document);
+           sl_model_get_point_param(self->document->model);
 }
 
 static void update(SlShowSwitch *self)
 {
-    const SlFrame *frame = sl_document_get_frame(self->document);
+    const SlFrame *frame = sl_scheduler_get_frame(self->document->scheduler);
     if (!frame)
         return;
     bool has_picture = offers_picture(self, frame);
     bool has_result = !frame->is_scan || sl_document_find_slices(self->document) != SL_STEP_INPUT;
     gtk_widget_set_visible(GTK_WIDGET(self), (frame->has_scan || has_picture) &&
-                                                 !sl_document_is_drawing(self->document, NULL));
+                                                 !sl_model_is_drawing(self->document->model, NULL));
     gtk_widget_set_visible(GTK_WIDGET(self->projection), frame->has_projections);
     gtk_widget_set_visible(GTK_WIDGET(self->sinogram), frame->has_scan);
     gtk_widget_set_visible(GTK_WIDGET(self->picture), has_picture);
@@ -64,8 +65,8 @@ static void update(SlShowSwitch *self)
         gtk_button_set_label(GTK_BUTTON(self->result), label);
 
     /* A button goes down when it is pressed, but only the frame knows what was possible. */
-    SlShow show = sl_document_get_view(self->document).content.show;
-    if (show == SL_SHOW_AUTO || !sl_document_get_activity(self->document).is_pending)
+    SlShow show = sl_model_get_view(self->document->model).content.show;
+    if (show == SL_SHOW_AUTO || !sl_scheduler_get_activity(self->document->scheduler).is_pending)
         show = frame->view.content.show;
     if (show == SL_SHOW_RESULT && frame->is_scan)
         show = frame->has_projections ? SL_SHOW_PROJECTION : SL_SHOW_SINOGRAM;

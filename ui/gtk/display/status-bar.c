@@ -21,8 +21,8 @@ G_DEFINE_FINAL_TYPE(SlStatusBar, sl_status_bar, GTK_TYPE_BOX)
 
 static void update_readout(SlStatusBar *self)
 {
-    const SlFrame *frame = sl_document_get_frame(self->document);
-    SlProbe probe = sl_document_get_probe(self->document);
+    const SlFrame *frame = sl_scheduler_get_frame(self->document->scheduler);
+    SlProbe probe = sl_pointer_get_probe(self->document->pointer);
     g_autoptr(GString) text = g_string_new(NULL);
     if (probe.count > 0) {
         g_string_printf(text, "x %lld   y %lld   =", (long long)probe.x, (long long)probe.y);
@@ -49,7 +49,7 @@ static char *describe_export(SlStatusBar *self, double fraction)
 
 static void update_work(SlStatusBar *self)
 {
-    SlActivity activity = sl_document_get_activity(self->document);
+    SlActivity activity = sl_scheduler_get_activity(self->document->scheduler);
     bool can_cancel = activity.exports > 0 || activity.is_slow;
     g_autofree char *export =
         activity.exports > 0 ? describe_export(self, activity.fraction) : NULL;
@@ -59,7 +59,7 @@ static void update_work(SlStatusBar *self)
     else if (activity.is_slow)
         title =
             activity.fraction > 0 ? sl_step_title(self->document, activity.step) : _("Computing…");
-    else if (activity.opens > 0)
+    else if (sl_opener_is_busy(self->document->opener))
         title = _("Opening…");
     sl_label_show(self->work_title, title);
     gtk_widget_set_visible(self->work, can_cancel);
@@ -69,7 +69,7 @@ static void update_work(SlStatusBar *self)
 
 static void update_device(SlStatusBar *self)
 {
-    const SlDeviceStatus *device = sl_document_get_device(self->document);
+    const SlDeviceStatus *device = sl_scheduler_get_device(self->document->scheduler);
     if (!device)
         return;
     g_autofree char *name =
@@ -96,7 +96,8 @@ void sl_status_bar_set_document(SlStatusBar *self, SlDocument *document)
     self->document = sl_widget_follow(self, document, G_CALLBACK(update_readout), "probed",
                                       "frame-changed", NULL);
     sl_device_chooser_set_document(self->chooser, document);
-    sl_widget_follow(self, document, G_CALLBACK(update_work), "activity-changed", NULL);
+    sl_widget_follow(self, document, G_CALLBACK(update_work), "activity-changed", "opening-changed",
+                     NULL);
     sl_widget_follow(self, document, G_CALLBACK(update_device), "activity-changed", NULL);
 }
 

@@ -1,24 +1,25 @@
 #include "ui/gtk/document/edits.h"
 
 #include "core/ops/search.h"
-#include "core/ops/tomography/scan-recipe.h"
 
-int sl_document_count_steps(SlDocument *self)
+void sl_document_select(SlDocument *self, int step)
 {
-    return sl_recipe_length(sl_document_get_recipe(self));
-}
-
-const SlStep *sl_document_get_step(SlDocument *self, int index)
-{
-    bool exists = index >= 0 && index < sl_document_count_steps(self);
-    return exists ? sl_recipe_step(sl_document_get_recipe(self), index) : NULL;
+    if (step == sl_model_get_view(self->model).content.step || step < SL_STEP_INPUT ||
+        step >= sl_model_count_steps(self->model))
+        return;
+    /* Sinograms stay in view, so that they can be compared before and after a step. */
+    const SlStepReport *report = sl_scheduler_get_report(self->scheduler, step);
+    const SlFrame *frame = sl_scheduler_get_frame(self->scheduler);
+    bool is_scan = report ? report->kind == SL_KIND_PROJECTIONS : step == SL_STEP_INPUT;
+    bool keeps_sinogram = is_scan && frame && frame->view.content.show == SL_SHOW_SINOGRAM;
+    sl_model_show_step(self->model, step, keeps_sinogram ? SL_SHOW_SINOGRAM : SL_SHOW_AUTO);
 }
 
 static SlKind kind_of_last_result(SlDocument *self)
 {
-    for (int index = sl_document_count_steps(self) - 1; index >= 0; index--) {
-        const SlStep *step = sl_document_get_step(self, index);
-        const SlStepReport *report = sl_document_get_report(self, index);
+    for (int index = sl_model_count_steps(self->model) - 1; index >= 0; index--) {
+        const SlStep *step = sl_model_get_step(self->model, index);
+        const SlStepReport *report = sl_scheduler_get_report(self->scheduler, index);
         if (step->is_bypassed)
             continue;
         if (report && report->shape.x > 0)
@@ -27,7 +28,7 @@ static SlKind kind_of_last_result(SlDocument *self)
         if (g_str_equal(step->op->id, "canny"))
             return SL_KIND_MASK;
     }
-    SlSource *input = sl_document_get_input(self);
+    SlSource *input = sl_model_get_input(self->model);
     return input ? input->info.kind : SL_KIND_INTENSITY;
 }
 
@@ -44,48 +45,40 @@ static bool apply_settings(SlStep *step, const char *settings, GError **error)
 
 void sl_document_add_step(SlDocument *self, const SlOp *op, const char *settings)
 {
-    g_autoptr(SlRecipe) recipe = sl_recipe_copy(sl_document_get_recipe(self));
+    g_autoptr(SlRecipe) recipe = sl_recipe_copy(sl_model_get_recipe(self->model));
     g_autoptr(GError) error = NULL;
     int index = sl_recipe_insert_with_needs(recipe, sl_recipe_length(recipe), op,
                                             kind_of_last_result(self), &error);
     if (index < 0 || !apply_settings(sl_recipe_step(recipe, index), settings, &error)) {
-        g_signal_emit_by_name(self, "problem", _("Could Not Add the Step"), error->message);
+        sl_notifier_report(self->notifier, _("Could Not Add the Step"), error->message);
         return;
     }
-    sl_document_set_recipe(self, recipe, index);
+    sl_model_set_recipe(self->model, recipe, index);
     if (op->hooks.rectangle_keys)
-        sl_document_show(self, SL_SHOW_PICTURE); /* where its rectangle is */
+        sl_model_show(self->model, SL_SHOW_PICTURE); /* where its rectangle is */
 }
 
 void sl_document_remove_step(SlDocument *self, int index)
 {
-    if (!sl_document_get_step(self, index))
+    if (!sl_model_get_step(self->model, index))
         return;
-    g_autoptr(SlRecipe) recipe = sl_recipe_copy(sl_document_get_recipe(self));
+    g_autoptr(SlRecipe) recipe = sl_recipe_copy(sl_model_get_recipe(self->model));
     sl_recipe_remove(recipe, index);
-    int in_view = sl_document_get_view(self).content.step;
-    sl_document_set_recipe(self, recipe, in_view >= index ? in_view - 1 : in_view);
+    int in_view = sl_model_get_view(self->model).content.step;
+    sl_model_set_recipe(self->model, recipe, in_view >= index ? in_view - 1 : in_view);
 }
 
 void sl_document_remove_all_steps(SlDocument *self)
 {
     g_autoptr(SlRecipe) recipe = sl_recipe_new();
-    sl_document_set_recipe(self, recipe, SL_STEP_INPUT);
-}
-
-void sl_document_use_scan_steps(SlDocument *self)
-{
-    const char *message;
-    g_autoptr(SlRecipe) recipe = sl_scan_recipe_new(&sl_document_get_input(self)->info, &message);
-    sl_document_set_recipe(self, recipe, sl_recipe_length(recipe) - 1);
-    g_signal_emit_by_name(self, "steps-proposed", message);
+    sl_model_set_recipe(self->model, recipe, SL_STEP_INPUT);
 }
 
 int sl_document_find_slices(SlDocument *self)
 {
-    for (int index = sl_document_get_view(self).content.step + 1;
-         index < sl_document_count_steps(self); index++) {
-        const SlStepReport *report = sl_document_get_report(self, index);
+    for (int index = sl_model_get_view(self->model).content.step + 1;
+         index < sl_model_count_steps(self->model); index++) {
+        const SlStepReport *report = sl_scheduler_get_report(self->scheduler, index);
         if (report && report->shape.x > 0 && report->kind != SL_KIND_PROJECTIONS)
             return index;
     }
@@ -95,8 +88,8 @@ int sl_document_find_slices(SlDocument *self)
 /* The end of the chain stays in view if it was; otherwise the view follows its step. */
 static int in_view_after_move(SlDocument *self, int from, int to)
 {
-    int in_view = sl_document_get_view(self).content.step;
-    if (in_view == sl_document_count_steps(self) - 1)
+    int in_view = sl_model_get_view(self->model).content.step;
+    if (in_view == sl_model_count_steps(self->model) - 1)
         return in_view;
     if (in_view == from)
         return to;
@@ -106,23 +99,23 @@ static int in_view_after_move(SlDocument *self, int from, int to)
 
 void sl_document_move_step(SlDocument *self, int from, int to)
 {
-    if (from == to || !sl_document_get_step(self, from) || !sl_document_get_step(self, to))
+    if (from == to || !sl_model_get_step(self->model, from) || !sl_model_get_step(self->model, to))
         return;
-    g_autoptr(SlRecipe) recipe = sl_recipe_copy(sl_document_get_recipe(self));
+    g_autoptr(SlRecipe) recipe = sl_recipe_copy(sl_model_get_recipe(self->model));
     sl_recipe_move(recipe, from, to);
-    sl_document_set_recipe(self, recipe, in_view_after_move(self, from, to));
+    sl_model_set_recipe(self->model, recipe, in_view_after_move(self, from, to));
 }
 
 /* True while projections or sinograms from before the step are shown in place of its result. */
 static bool is_hidden_by_scan(SlDocument *self, int index)
 {
-    SlShow show = sl_document_get_view(self).content.show;
-    const SlFrame *frame = sl_document_get_frame(self);
+    SlShow show = sl_model_get_view(self->model).content.show;
+    const SlFrame *frame = sl_scheduler_get_frame(self->scheduler);
     if ((show != SL_SHOW_PROJECTION && show != SL_SHOW_SINOGRAM) || !frame ||
         index <= frame->shown_step)
         return false;
     /* A bypassed step of the scan's own is passed over, not hidden. */
-    return !sl_document_get_step(self, index)->is_bypassed;
+    return !sl_model_get_step(self->model, index)->is_bypassed;
 }
 
 /* `recipe` is a copy of the document's. */
@@ -132,29 +125,31 @@ static bool set_param_in(SlDocument *self, SlRecipe *recipe, int index, const ch
     SlStep *step = sl_recipe_step(recipe, index);
     if (!sl_step_set(step, key, text, error))
         return false;
-    if (sl_step_equal(step, sl_document_get_step(self, index)))
+    if (sl_step_equal(step, sl_model_get_step(self->model, index)))
         return true;
-    if (is_hidden_by_scan(self, index) || sl_document_is_drawing(self, NULL))
-        sl_document_show(self, SL_SHOW_AUTO);
-    sl_document_set_recipe(self, recipe, MAX(index, sl_document_get_view(self).content.step));
+    if (is_hidden_by_scan(self, index) || sl_model_is_drawing(self->model, NULL))
+        sl_model_show(self->model, SL_SHOW_AUTO);
+    sl_model_set_recipe(self->model, recipe,
+                        MAX(index, sl_model_get_view(self->model).content.step));
     return true;
 }
 
 bool sl_document_set_param(SlDocument *self, int index, const char *key, const char *text,
                            GError **error)
 {
-    g_autoptr(SlRecipe) recipe = sl_recipe_copy(sl_document_get_recipe(self));
+    g_autoptr(SlRecipe) recipe = sl_recipe_copy(sl_model_get_recipe(self->model));
     return set_param_in(self, recipe, index, key, text, error);
 }
 
 void sl_document_reset_step(SlDocument *self, int index)
 {
-    g_autoptr(SlRecipe) recipe = sl_recipe_copy(sl_document_get_recipe(self));
+    g_autoptr(SlRecipe) recipe = sl_recipe_copy(sl_model_get_recipe(self->model));
     SlStep *step = sl_recipe_step(recipe, index);
     for (const SlParam *param = step->op->params; param < step->op->params + step->op->param_count;
          param++)
         sl_step_set(step, param->key, param->initial, NULL);
-    sl_document_set_recipe(self, recipe, MAX(index, sl_document_get_view(self).content.step));
+    sl_model_set_recipe(self->model, recipe,
+                        MAX(index, sl_model_get_view(self->model).content.step));
 }
 
 /* The operation's own name, with a number if another step has that. */
@@ -174,7 +169,7 @@ static const char *give_name(SlRecipe *recipe, int index)
 bool sl_document_refer_to_step(SlDocument *self, int index, const char *key, int earlier,
                                GError **error)
 {
-    g_autoptr(SlRecipe) recipe = sl_recipe_copy(sl_document_get_recipe(self));
+    g_autoptr(SlRecipe) recipe = sl_recipe_copy(sl_model_get_recipe(self->model));
     g_autofree char *text =
         g_strconcat("@", earlier == SL_STEP_INPUT ? "input" : give_name(recipe, earlier), NULL);
     return set_param_in(self, recipe, index, key, text, error);

@@ -1,84 +1,91 @@
-/* The document's way out to files. */
+#include "ui/gtk/document/exporter.h"
+
 #include "core/io/common/output.h"
 #include "core/io/text/csv.h"
-#include "core/recipe/reads.h"
-#include "core/recipe/recipe-file.h"
-#include "ui/gtk/document/document-private.h"
+#include "ui/gtk/document/signals.h"
 
-void sl_document_tell_saved(SlDocument *self, const char *path)
-{
-    g_autofree char *name = g_filename_display_basename(path);
-    g_autofree char *text = g_strdup_printf(_("Saved %s"), name);
-    g_signal_emit_by_name(self, "notice", text);
-}
+struct _SlExporter {
+    GObject parent_instance;
+    SlNotifier *notifier;
+    SlModel *model;
+    SlScheduler *scheduler;
+    SlSaver *saver;
+};
 
-bool sl_document_may_write(SlDocument *self, const char *path, GError **error)
-{
-    g_autoptr(SlFileSet) reads = sl_list_reads(self->input, self->recipe, NULL);
-    return sl_check_not_read(reads, path, error);
-}
+G_DEFINE_FINAL_TYPE(SlExporter, sl_exporter, G_TYPE_OBJECT)
 
-void sl_document_save_recipe(SlDocument *self, const char *path)
+static void on_export_ended(SlExporter *self, const SlExportEnd *end)
 {
-    g_autoptr(GError) error = NULL;
-    if (!sl_document_may_write(self, path, &error) || !sl_recipe_save(self->recipe, path, &error)) {
-        g_signal_emit_by_name(self, "problem", _("Could Not Save the Recipe"), error->message);
-        return;
-    }
-    sl_document_tell_saved(self, path);
-    if (!self->workspace_path)
-        sl_document_mark_saved(self, NULL);
-}
-
-void sl_document_on_exported(const char *path, const GPtrArray *notes, const GError *error,
-                             void *data)
-{
-    SlDocument *self = data;
-    if (g_error_matches(error, SL_ERROR, SL_ERROR_CANCELLED))
-        g_signal_emit_by_name(self, "notice", _("Export cancelled"));
-    else if (error)
-        g_signal_emit_by_name(self, "problem", _("Could Not Export"), error->message);
+    if (g_error_matches(end->error, SL_ERROR, SL_ERROR_CANCELLED))
+        sl_notifier_tell(self->notifier, _("Export cancelled"));
+    else if (end->error)
+        sl_notifier_report(self->notifier, _("Could Not Export"), end->error->message);
     else
-        sl_document_tell_saved(self, path);
-    for (guint i = 0; i < notes->len; i++)
-        g_signal_emit_by_name(self, "notice", notes->pdata[i]);
-    self->activity.exports--;
-    self->activity.fraction = 0;
-    g_signal_emit_by_name(self, "activity-changed");
+        sl_saver_tell_saved(self->saver, end->path);
+    for (guint i = 0; i < end->notes->len; i++)
+        sl_notifier_tell(self->notifier, end->notes->pdata[i]);
 }
 
-void sl_document_export(SlDocument *self, SlExport job)
+void sl_exporter_export(SlExporter *self, SlExport job)
 {
-    g_return_if_fail(self->input);
-    job.input = self->input;
-    job.recipe = self->recipe;
-    job.view = self->view;
-    sl_worker_export(self->worker, &job);
-    self->activity.exports++;
-    self->activity.fraction = 0;
-    g_signal_emit_by_name(self, "activity-changed");
+    job.input = sl_model_get_input(self->model);
+    g_return_if_fail(job.input);
+    job.recipe = sl_model_get_recipe(self->model);
+    job.view = sl_model_get_view(self->model);
+    sl_scheduler_export(self->scheduler, &job);
 }
 
-void sl_document_export_image(SlDocument *self, const char *path)
+void sl_exporter_export_image(SlExporter *self, const char *path)
 {
-    sl_document_export(self, (SlExport){.image_path = path});
+    sl_exporter_export(self, (SlExport){.image_path = path});
 }
 
-void sl_document_export_table(SlDocument *self, const char *path)
+void sl_exporter_export_table(SlExporter *self, const char *path)
 {
-    sl_document_export(self, (SlExport){.table_path = path});
+    sl_exporter_export(self, (SlExport){.table_path = path});
 }
 
-void sl_document_export_profile(SlDocument *self, const char *path)
+void sl_exporter_export_profile(SlExporter *self, const char *path)
 {
-    if (!self->panel_data->profile)
+    const SlTable *profile = sl_scheduler_get_panel_data(self->scheduler)->profile;
+    if (!profile)
         return;
     g_autoptr(GError) error = NULL;
     g_autoptr(SlOutput) output =
-        sl_document_may_write(self, path, &error) ? sl_output_new(path, &error) : NULL;
-    if (output && sl_csv_write_table(output, self->panel_data->profile, &error) &&
-        sl_output_commit(output, &error))
-        sl_document_tell_saved(self, path);
+        sl_saver_may_write(self->saver, path, &error) ? sl_output_new(path, &error) : NULL;
+    if (output && sl_csv_write_table(output, profile, &error) && sl_output_commit(output, &error))
+        sl_saver_tell_saved(self->saver, path);
     else
-        g_signal_emit_by_name(self, "problem", _("Could Not Export"), error->message);
+        sl_notifier_report(self->notifier, _("Could Not Export"), error->message);
+}
+
+static void sl_exporter_finalize(GObject *object)
+{
+    SlExporter *self = SL_EXPORTER(object);
+    g_object_unref(self->saver);
+    g_object_unref(self->scheduler);
+    g_object_unref(self->model);
+    g_object_unref(self->notifier);
+    G_OBJECT_CLASS(sl_exporter_parent_class)->finalize(object);
+}
+
+static void sl_exporter_class_init(SlExporterClass *class)
+{
+    G_OBJECT_CLASS(class)->finalize = sl_exporter_finalize;
+}
+
+static void sl_exporter_init(G_GNUC_UNUSED SlExporter *self)
+{
+}
+
+SlExporter *sl_exporter_new(SlNotifier *notifier, SlModel *model, SlScheduler *scheduler,
+                            SlSaver *saver)
+{
+    SlExporter *self = g_object_new(SL_TYPE_EXPORTER, NULL);
+    self->notifier = g_object_ref(notifier);
+    self->model = g_object_ref(model);
+    self->scheduler = g_object_ref(scheduler);
+    self->saver = g_object_ref(saver);
+    sl_signal_listen(self, scheduler, "export-ended", G_CALLBACK(on_export_ended));
+    return self;
 }

@@ -9,13 +9,20 @@
 #define MAX_FOLDERS 32
 
 typedef struct {
-    SlDocument *document;
+    const SlFileWatch *owner;
     bool is_of_steps;
     GHashTable *files;    /* absolute paths */
     GHashTable *monitors; /* by folder */
     char *named;          /* the values of the steps' file parameters */
     GCancellable *listing;
 } Watch;
+
+struct SlFileWatch {
+    SlNotifier *notifier;
+    SlModel *model;
+    SlScheduler *scheduler;
+    Watch of_input, of_steps;
+};
 
 static void list_step_files(Watch *watch);
 
@@ -38,10 +45,10 @@ static void on_event(G_GNUC_UNUSED GFileMonitor *monitor, GFile *file, G_GNUC_UN
                              : _("%s has changed on disk; open it again to see that"),
         name);
     g_hash_table_remove_all(watch->files); /* one notice for many events */
-    g_signal_emit_by_name(watch->document, "notice", line);
+    sl_notifier_tell(watch->owner->notifier, line);
     if (watch->is_of_steps) {
         list_step_files(watch);
-        sl_document_refresh(watch->document);
+        sl_scheduler_refresh(watch->owner->scheduler);
     }
 }
 
@@ -74,9 +81,9 @@ static void watch_files(Watch *watch, const SlFileSet *files)
     }
 }
 
-static void on_input_changed(SlDocument *document, void *watch)
+static void on_input_changed(SlModel *model, void *watch)
 {
-    const SlSource *input = sl_document_get_input(document);
+    const SlSource *input = sl_model_get_input(model);
     watch_files(watch, input ? input->files : NULL);
 }
 
@@ -102,15 +109,15 @@ static void list_step_files(Watch *watch)
     g_clear_object(&watch->listing);
     watch->listing = g_cancellable_new();
     g_autoptr(GTask) task = g_task_new(NULL, watch->listing, on_listed, watch);
-    g_task_set_task_data(task, sl_recipe_copy(sl_document_get_recipe(watch->document)),
+    g_task_set_task_data(task, sl_recipe_copy(sl_model_get_recipe(watch->owner->model)),
                          (GDestroyNotify)sl_recipe_unref);
     g_task_run_in_thread(task, list_in_thread);
 }
 
-static void on_recipe_changed(SlDocument *document, void *data)
+static void on_recipe_changed(SlModel *model, void *data)
 {
     Watch *watch = data;
-    const SlRecipe *recipe = sl_document_get_recipe(document);
+    const SlRecipe *recipe = sl_model_get_recipe(model);
     g_autoptr(GString) named = g_string_new(NULL);
     for (int index = 0; index < sl_recipe_length(recipe); index++) {
         const SlStep *step = sl_recipe_step(recipe, index);
@@ -132,33 +139,41 @@ static void end_monitor(void *monitor)
     g_object_unref(monitor);
 }
 
-static void free_watch(void *data, G_GNUC_UNUSED GClosure *closure)
+static void start_watch(Watch *watch, const SlFileWatch *owner, bool is_of_steps)
 {
-    Watch *watch = data;
+    *watch = (Watch){
+        .owner = owner,
+        .is_of_steps = is_of_steps,
+        .files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .monitors = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, end_monitor),
+        .named = g_strdup(""),
+    };
+}
+
+static void end_watch(Watch *watch)
+{
+    g_signal_handlers_disconnect_by_data(watch->owner->model, watch);
     g_cancellable_cancel(watch->listing);
     g_clear_object(&watch->listing);
     g_hash_table_unref(watch->monitors);
     g_hash_table_unref(watch->files);
     g_free(watch->named);
-    g_free(watch);
 }
 
-static Watch *new_watch(SlDocument *document, bool is_of_steps)
+SlFileWatch *sl_file_watch_new(SlNotifier *notifier, SlModel *model, SlScheduler *scheduler)
 {
-    Watch *watch = g_new(Watch, 1);
-    *watch = (Watch){document,
-                     is_of_steps,
-                     g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-                     g_hash_table_new_full(g_str_hash, g_str_equal, g_free, end_monitor),
-                     g_strdup(""),
-                     NULL};
-    return watch;
+    SlFileWatch *self = g_new(SlFileWatch, 1);
+    *self = (SlFileWatch){.notifier = notifier, .model = model, .scheduler = scheduler};
+    start_watch(&self->of_input, self, false);
+    start_watch(&self->of_steps, self, true);
+    g_signal_connect(model, "input-changed", G_CALLBACK(on_input_changed), &self->of_input);
+    g_signal_connect(model, "recipe-changed", G_CALLBACK(on_recipe_changed), &self->of_steps);
+    return self;
 }
 
-void sl_document_watch_input(SlDocument *document)
+void sl_file_watch_free(SlFileWatch *self)
 {
-    g_signal_connect_data(document, "input-changed", G_CALLBACK(on_input_changed),
-                          new_watch(document, false), free_watch, 0);
-    g_signal_connect_data(document, "recipe-changed", G_CALLBACK(on_recipe_changed),
-                          new_watch(document, true), free_watch, 0);
+    end_watch(&self->of_input);
+    end_watch(&self->of_steps);
+    g_free(self);
 }

@@ -1,11 +1,25 @@
-/* The document's way in from files. */
+#include "ui/gtk/document/opener.h"
+
+#include "core/ops/tomography/scan-recipe.h"
 #include "core/recipe/embedded-recipe.h"
-#include "ui/gtk/document/document-private.h"
-#include "ui/gtk/document/saver.h"
+#include "ui/gtk/document/signals.h"
 
 #include <gio/gio.h>
 #include <stdio.h>
 #include <string.h>
+
+struct _SlOpener {
+    GObject parent_instance;
+    SlNotifier *notifier;
+    SlModel *model;
+    SlHistory *history;
+    SlSaver *saver;
+    SlDatasetList *datasets; /* of the HDF5 file opened last, or NULL */
+    uint64_t opens_started, newest_opened;
+    int pending, recipes_opening;
+};
+
+G_DEFINE_FINAL_TYPE(SlOpener, sl_opener, G_TYPE_OBJECT)
 
 typedef enum {
     CONTENT_UNKNOWN,
@@ -19,7 +33,7 @@ typedef struct {
     Content content;
     bool expects_recipe, is_unsaved, ignores_steps;
     uint64_t serial;
-    GWeakRef document; /* a window may close while its file opens */
+    GWeakRef opener; /* a window may close while its file opens */
     SlSource *source;
     SlDatasetList *datasets;
     SlRecipe *recipe;
@@ -32,7 +46,7 @@ typedef struct {
 static void free_opening(void *data)
 {
     Opening *opening = data;
-    g_weak_ref_clear(&opening->document);
+    g_weak_ref_clear(&opening->opener);
     g_clear_pointer(&opening->location, sl_location_unref);
     g_clear_pointer(&opening->source, sl_source_unref);
     g_clear_pointer(&opening->recipe, sl_recipe_unref);
@@ -93,30 +107,84 @@ static void open_in_thread(GTask *task, G_GNUC_UNUSED void *object, void *data,
     g_task_return_boolean(task, TRUE);
 }
 
-static void take_steps(SlDocument *self, SlRecipe *recipe)
+void sl_opener_use_scan_steps(SlOpener *self)
 {
-    bool was_modified = sl_document_is_modified(self);
-    sl_document_set_recipe(self, recipe, sl_recipe_length(recipe) - 1);
-    if (!self->workspace_path)
-        sl_document_mark_saved(self, NULL);
-    if (was_modified)
-        g_signal_emit_by_name(self, "undoable-notice", _("Your steps were replaced"));
+    const char *message;
+    g_autoptr(SlRecipe) recipe =
+        sl_scan_recipe_new(&sl_model_get_input(self->model)->info, &message);
+    sl_model_set_recipe(self->model, recipe, sl_recipe_length(recipe) - 1);
+    sl_notifier_tell_proposal(self->notifier, message);
 }
 
-static void take_recipe(SlDocument *self, const Opening *opening)
+static void propose_steps(SlOpener *self, SlKind kind)
+{
+    if (sl_saver_has_own_steps(self->saver) || self->recipes_opening > 0)
+        return;
+    if (kind == SL_KIND_PROJECTIONS || kind == SL_KIND_SINOGRAM) {
+        sl_opener_use_scan_steps(self);
+    } else if (sl_model_count_steps(self->model) > 0) {
+        g_autoptr(SlRecipe) none = sl_recipe_new();
+        sl_model_set_recipe(self->model, none, SL_STEP_INPUT);
+    }
+    sl_saver_mark_proposed(self->saver);
+}
+
+void sl_opener_set_input(SlOpener *self, SlSource *input, SlLocation *location,
+                         const SlWorkspace *workspace)
+{
+    sl_history_keep_fallback(self->history);
+    if (workspace) {
+        sl_model_set_state(self->model, &(SlState){input, location, workspace->recipe,
+                                                   workspace->view, workspace->viewport});
+        return;
+    }
+    SlView view = sl_model_get_view(self->model);
+    view.content.t = view.content.channel = view.content.depth = 0;
+    view.content.z = SL_MIDDLE_SLICE;
+    view.content.plane = SL_PLANE_XY;
+    view.style.hidden_channels = 0;
+    sl_style_forget_ranges(&view.style);
+    sl_model_set_state(self->model,
+                       &(SlState){input, location, sl_model_get_recipe(self->model), view, {0}});
+    propose_steps(self, input->info.kind);
+}
+
+static gboolean on_input_unreadable(SlOpener *self, const char *cause)
+{
+    if (!sl_history_fall_back(self->history))
+        return FALSE;
+    sl_notifier_report(self->notifier, _("Could Not Open the File"), cause);
+    return TRUE;
+}
+
+static void on_frame_changed(SlOpener *self)
+{
+    sl_history_drop_fallback(self->history);
+}
+
+static void take_steps(SlOpener *self, SlRecipe *recipe)
+{
+    bool was_modified = sl_saver_is_modified(self->saver);
+    sl_model_set_recipe(self->model, recipe, sl_recipe_length(recipe) - 1);
+    if (!sl_saver_get_workspace_path(self->saver))
+        sl_saver_mark_saved(self->saver, NULL);
+    if (was_modified)
+        sl_notifier_tell_undoable(self->notifier, _("Your steps were replaced"));
+}
+
+static void take_recipe(SlOpener *self, const Opening *opening)
 {
     if (opening->error) {
-        g_signal_emit_by_name(self, "problem", _("Could Not Open the Recipe"),
-                              opening->error->message);
+        sl_notifier_report(self->notifier, _("Could Not Open the Recipe"), opening->error->message);
         return;
     }
     take_steps(self, opening->recipe);
-    if (!self->input && self->activity.opens == 1)
-        g_signal_emit_by_name(self, "notice", _("Recipe loaded. Open an image to run it."));
+    if (!sl_model_get_input(self->model) && self->pending == 1)
+        sl_notifier_tell(self->notifier, _("Recipe loaded. Open an image to run it."));
 }
 
 /* False if a file that was asked for later is open already. */
-static bool take_source(SlDocument *self, Opening *opening, SlLocation *location)
+static bool take_source(SlOpener *self, Opening *opening, SlLocation *location)
 {
     if (opening->serial < self->newest_opened)
         return false;
@@ -125,19 +193,18 @@ static bool take_source(SlDocument *self, Opening *opening, SlLocation *location
         g_clear_pointer(&self->datasets, sl_dataset_list_unref);
         self->datasets = g_steal_pointer(&opening->datasets);
     }
-    sl_document_set_input(self, opening->source, location, opening->workspace);
+    sl_opener_set_input(self, opening->source, location, opening->workspace);
     if (opening->location)
-        g_signal_emit_by_name(self, "file-used", opening->location->name);
+        sl_notifier_note_file(self->notifier, opening->location->name);
     return true;
 }
 
-static void take_data(SlDocument *self, Opening *opening)
+static void take_data(SlOpener *self, Opening *opening)
 {
     if (opening->error && opening->datasets)
         g_signal_emit_by_name(self, "datasets-found", opening->datasets);
     else if (opening->error)
-        g_signal_emit_by_name(self, "problem", _("Could Not Open the File"),
-                              opening->error->message);
+        sl_notifier_report(self->notifier, _("Could Not Open the File"), opening->error->message);
     else if (opening->recipe && sl_recipe_length(opening->recipe) > 0 && !opening->ignores_steps)
         g_signal_emit_by_name(self, "steps-found",
                               &(SlFoundSteps){opening->location, opening->made_from});
@@ -145,11 +212,11 @@ static void take_data(SlDocument *self, Opening *opening)
         take_source(self, opening, opening->location);
 }
 
-static void take_workspace(SlDocument *self, Opening *opening)
+static void take_workspace(SlOpener *self, Opening *opening)
 {
     if (!opening->workspace) {
-        g_signal_emit_by_name(self, "problem", _("Could Not Open the Workspace"),
-                              opening->error->message);
+        sl_notifier_report(self->notifier, _("Could Not Open the Workspace"),
+                           opening->error->message);
         return;
     }
     if (opening->error) {
@@ -157,23 +224,23 @@ static void take_workspace(SlDocument *self, Opening *opening)
         g_autofree char *cause = g_strdup_printf(
             _("%s\n\nThe steps of the workspace were loaded. Open the input where it is now."),
             opening->error->message);
-        g_signal_emit_by_name(self, "problem", _("Could Not Open the Input"), cause);
+        sl_notifier_report(self->notifier, _("Could Not Open the Input"), cause);
         return;
     }
-    bool was_modified = sl_document_is_modified(self);
+    bool was_modified = sl_saver_is_modified(self->saver);
     if (!take_source(self, opening, opening->workspace->input))
         return;
     if (!opening->is_unsaved)
-        sl_document_mark_saved(self, opening->location ? opening->location->name : NULL);
+        sl_saver_mark_saved(self->saver, opening->location ? opening->location->name : NULL);
     g_signal_emit_by_name(self, "workspace-opened");
     if (was_modified)
-        g_signal_emit_by_name(self, "undoable-notice", _("Your unsaved work was replaced"));
+        sl_notifier_tell_undoable(self->notifier, _("Your unsaved work was replaced"));
 }
 
 static void on_opened(G_GNUC_UNUSED GObject *object, GAsyncResult *result, G_GNUC_UNUSED void *data)
 {
     Opening *opening = g_task_get_task_data(G_TASK(result));
-    g_autoptr(SlDocument) self = g_weak_ref_get(&opening->document);
+    g_autoptr(SlOpener) self = g_weak_ref_get(&opening->opener);
     if (!self)
         return;
     if (opening->content == CONTENT_RECIPE)
@@ -183,46 +250,96 @@ static void on_opened(G_GNUC_UNUSED GObject *object, GAsyncResult *result, G_GNU
     else
         take_data(self, opening);
     self->recipes_opening -= opening->expects_recipe;
-    self->activity.opens--;
-    g_signal_emit_by_name(self, "activity-changed");
+    self->pending--;
+    g_signal_emit_by_name(self, "opening-changed");
 }
 
-static void start_opening(SlDocument *self, Opening wanted)
+static void start_opening(SlOpener *self, Opening wanted)
 {
     Opening *opening = g_memdup2(&wanted, sizeof wanted);
     opening->expects_recipe = wanted.content == CONTENT_RECIPE;
     self->recipes_opening += opening->expects_recipe;
     opening->serial = ++self->opens_started;
-    opening->open_input = self->input ? g_strdup(self->input->name) : NULL;
-    g_weak_ref_init(&opening->document, self);
+    const SlSource *input = sl_model_get_input(self->model);
+    opening->open_input = input ? g_strdup(input->name) : NULL;
+    g_weak_ref_init(&opening->opener, self);
     g_autoptr(GTask) task = g_task_new(NULL, NULL, on_opened, NULL);
     g_task_set_task_data(task, opening, free_opening);
     g_task_run_in_thread(task, open_in_thread);
-    self->activity.opens++;
-    g_signal_emit_by_name(self, "activity-changed");
+    self->pending++;
+    g_signal_emit_by_name(self, "opening-changed");
 }
 
-void sl_document_open(SlDocument *self, const char *name, const SlOpenOptions *options)
+void sl_opener_open(SlOpener *self, const char *name, const SlOpenOptions *options)
 {
     start_opening(self, (Opening){.location = sl_location_new(name, options)});
 }
 
-void sl_document_open_picture(SlDocument *self, SlLocation *location)
+void sl_opener_open_picture(SlOpener *self, SlLocation *location)
 {
     start_opening(self, (Opening){.location = sl_location_ref(location),
                                   .content = CONTENT_DATA,
                                   .ignores_steps = true});
 }
 
-void sl_document_open_recipe(SlDocument *self, const char *path)
+void sl_opener_open_recipe(SlOpener *self, const char *path)
 {
     start_opening(self,
                   (Opening){.location = sl_location_new(path, NULL), .content = CONTENT_RECIPE});
 }
 
-void sl_document_open_workspace(SlDocument *self, SlWorkspace *workspace, bool is_unsaved)
+void sl_opener_open_workspace(SlOpener *self, SlWorkspace *workspace, bool is_unsaved)
 {
     start_opening(
         self,
         (Opening){.workspace = workspace, .content = CONTENT_WORKSPACE, .is_unsaved = is_unsaved});
+}
+
+bool sl_opener_is_busy(SlOpener *self)
+{
+    return self->pending > 0;
+}
+
+SlDatasetList *sl_opener_get_datasets(SlOpener *self)
+{
+    const SlSource *input = sl_model_get_input(self->model);
+    bool is_of_input = self->datasets && input && self->datasets->serial == input->serial;
+    return is_of_input ? self->datasets : NULL;
+}
+
+static void sl_opener_finalize(GObject *object)
+{
+    SlOpener *self = SL_OPENER(object);
+    g_clear_pointer(&self->datasets, sl_dataset_list_unref);
+    g_object_unref(self->saver);
+    g_object_unref(self->history);
+    g_object_unref(self->model);
+    g_object_unref(self->notifier);
+    G_OBJECT_CLASS(sl_opener_parent_class)->finalize(object);
+}
+
+static void sl_opener_class_init(SlOpenerClass *class)
+{
+    G_OBJECT_CLASS(class)->finalize = sl_opener_finalize;
+    sl_signal_add(class, "opening-changed", 0, G_TYPE_NONE);
+    sl_signal_add(class, "workspace-opened", 0, G_TYPE_NONE);
+    sl_signal_add(class, "steps-found", 1, G_TYPE_POINTER);
+    sl_signal_add(class, "datasets-found", 1, G_TYPE_POINTER);
+}
+
+static void sl_opener_init(G_GNUC_UNUSED SlOpener *self)
+{
+}
+
+SlOpener *sl_opener_new(SlNotifier *notifier, SlModel *model, SlHistory *history,
+                        SlScheduler *scheduler, SlSaver *saver)
+{
+    SlOpener *self = g_object_new(SL_TYPE_OPENER, NULL);
+    self->notifier = g_object_ref(notifier);
+    self->model = g_object_ref(model);
+    self->history = g_object_ref(history);
+    self->saver = g_object_ref(saver);
+    sl_signal_listen(self, scheduler, "input-unreadable", G_CALLBACK(on_input_unreadable));
+    sl_signal_listen(self, scheduler, "frame-changed", G_CALLBACK(on_frame_changed));
+    return self;
 }

@@ -1,7 +1,5 @@
 #include "ui/gtk/document/recovery.h"
 
-#include "ui/gtk/document/saver.h"
-
 #include <fcntl.h>
 #include <glib/gstdio.h>
 #include <sys/file.h>
@@ -83,14 +81,14 @@ static void write_copy(void *data)
 {
     SlRecovery *recovery = data;
     recovery->timer = 0;
-    if (!sl_document_is_modified(recovery->document)) {
+    if (!sl_saver_is_modified(recovery->document->saver)) {
         sl_recovery_discard(recovery);
         return;
     }
     g_autofree char *folder = recovery_folder();
     g_mkdir_with_parents(folder, 0700);
     take_lock(recovery);
-    SlWorkspace workspace = sl_document_get_workspace(recovery->document);
+    SlWorkspace workspace = sl_model_get_workspace(recovery->document->model);
     g_autofree char *text = sl_workspace_format_private(&workspace);
     g_autoptr(GError) error = NULL;
     if (g_file_set_contents_full(recovery->path, text, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0600,
@@ -100,13 +98,13 @@ static void write_copy(void *data)
     recovery->has_warned = true;
     g_autofree char *warning =
         g_strdup_printf(_("Unsaved work would not come back after a crash: %s"), error->message);
-    g_signal_emit_by_name(recovery->document, "notice", warning);
+    sl_notifier_tell(recovery->document->notifier, warning);
 }
 
 static void on_changed(SlRecovery *recovery)
 {
     int64_t now = g_get_monotonic_time();
-    if (!sl_document_get_input(recovery->document) ||
+    if (!sl_model_get_input(recovery->document->model) ||
         (recovery->timer && now - recovery->waits_since_us > LONGEST_WAIT_US))
         return;
     if (!recovery->timer)
@@ -118,14 +116,18 @@ static void on_changed(SlRecovery *recovery)
 void sl_recovery_watch(SlRecovery *recovery, SlDocument *document)
 {
     recovery->document = g_object_ref(document);
-    g_signal_connect_swapped(document, "history-changed", G_CALLBACK(on_changed), recovery);
+    g_signal_connect_swapped(document->history, "history-changed", G_CALLBACK(on_changed),
+                             recovery);
+    g_signal_connect_swapped(document->saver, "saved-changed", G_CALLBACK(on_changed), recovery);
 }
 
 void sl_recovery_free(SlRecovery *recovery)
 {
     g_clear_handle_id(&recovery->timer, g_source_remove);
-    if (recovery->document)
-        g_signal_handlers_disconnect_by_data(recovery->document, recovery);
+    if (recovery->document) {
+        g_signal_handlers_disconnect_by_data(recovery->document->history, recovery);
+        g_signal_handlers_disconnect_by_data(recovery->document->saver, recovery);
+    }
     g_clear_object(&recovery->document);
     if (recovery->lock >= 0)
         close(recovery->lock);

@@ -1,33 +1,53 @@
 #include "ui/gtk/document/row-choice.h"
 
-#include "ui/gtk/document/document-private.h"
+#include "ui/gtk/document/signals.h"
 
 #include <math.h>
 #include <string.h>
 
-/* Each is -1 where the table has no such column. */
+struct _SlRowChoice {
+    GObject parent_instance;
+    SlModel *model;
+    SlScheduler *scheduler;
+    SlPointer *pointer;
+    SlTable *chosen; /* a copy of the row, or NULL */
+};
+
+G_DEFINE_FINAL_TYPE(SlRowChoice, sl_row_choice, G_TYPE_OBJECT)
+
+/* Each is -1 where no column has that role. */
 typedef struct {
-    int x, y, z, t, radius, diameter, angle, rho;
+    int label, x, y, z, t, radius, diameter, angle, rho;
 } Columns;
 
 static Columns find_columns(const SlTable *table)
 {
     return (Columns){
-        sl_table_find(table, "x"),      sl_table_find(table, "y"),
-        sl_table_find(table, "z"),      sl_table_find(table, "t"),
-        sl_table_find(table, "radius"), sl_table_find(table, "diameter"),
-        sl_table_find(table, "angle"),  sl_table_find(table, "rho"),
+        .label = sl_table_find_role(table, SL_COLUMN_LABEL),
+        .x = sl_table_find_role(table, SL_COLUMN_X),
+        .y = sl_table_find_role(table, SL_COLUMN_Y),
+        .z = sl_table_find_role(table, SL_COLUMN_Z),
+        .t = sl_table_find_role(table, SL_COLUMN_T),
+        .radius = sl_table_find_role(table, SL_COLUMN_RADIUS),
+        .diameter = sl_table_find_role(table, SL_COLUMN_DIAMETER),
+        .angle = sl_table_find_role(table, SL_COLUMN_ANGLE),
+        .rho = sl_table_find_role(table, SL_COLUMN_RHO),
     };
 }
 
-/* Each time point has objects and labels of its own. */
-static bool is_of_time_in_view(SlDocument *self, const double *cells, Columns columns)
+static const SlFrame *frame_of(SlRowChoice *self)
 {
-    return columns.t < 0 || cells[columns.t] == (double)self->frame->view.content.t;
+    return sl_scheduler_get_frame(self->scheduler);
+}
+
+/* Each time point has objects and labels of its own. */
+static bool is_of_time_in_view(SlRowChoice *self, const double *cells, Columns columns)
+{
+    return columns.t < 0 || cells[columns.t] == (double)frame_of(self)->view.content.t;
 }
 
 /* A diameter is in the file's unit, and all else in pixels. */
-static bool read_object(SlDocument *self, const double *cells, Columns columns, SlOverlay *object)
+static bool read_object(SlRowChoice *self, const double *cells, Columns columns, SlOverlay *object)
 {
     *object = (SlOverlay){
         .z = columns.z >= 0 && isfinite(cells[columns.z]) ? llround(cells[columns.z]) : -1};
@@ -42,7 +62,7 @@ static bool read_object(SlDocument *self, const double *cells, Columns columns, 
     }
     if (columns.x < 0 || columns.y < 0)
         return false;
-    double pixel = self->frame->info.pixel_size.x > 0 ? self->frame->info.pixel_size.x : 1;
+    double pixel = frame_of(self)->info.pixel_size.x > 0 ? frame_of(self)->info.pixel_size.x : 1;
     object->shape = SL_OVERLAY_CIRCLE;
     object->x = cells[columns.x];
     object->y = cells[columns.y];
@@ -53,28 +73,14 @@ static bool read_object(SlDocument *self, const double *cells, Columns columns, 
     return isfinite(object->x + object->y + object->size);
 }
 
-static const SlTable *table_in_view(SlDocument *self)
+static const SlTable *table_in_view(SlRowChoice *self)
 {
-    const SlFindings *findings = sl_document_get_findings(self, self->view.content.step);
+    const SlFindings *findings =
+        sl_scheduler_get_findings(self->scheduler, sl_model_get_view(self->model).content.step);
     return findings ? findings->results.table : NULL;
 }
 
-static void show_slice_of(SlDocument *self, const double *cells, Columns columns)
-{
-    const SlStepReport *report = sl_document_get_report(self, self->view.content.step);
-    SlView view = self->view;
-    if (report && columns.z >= 0 && cells[columns.z] >= 0) {
-        sl_content_choose_slice(&view.content, llround(cells[columns.z]), report->shape.z);
-        view.content.plane = SL_PLANE_XY;
-    }
-    if (columns.t >= 0)
-        view.content.t = (int64_t)cells[columns.t];
-    if (view.content.z != self->view.content.z || view.content.depth != self->view.content.depth ||
-        view.content.t != self->view.content.t || view.content.plane != self->view.content.plane)
-        sl_document_set_view(self, view);
-}
-
-static void set_choice(SlDocument *self, const SlTable *table, int64_t row)
+static void set_choice(SlRowChoice *self, const SlTable *table, int64_t row)
 {
     g_clear_pointer(&self->chosen, sl_table_unref);
     if (row >= 0)
@@ -82,14 +88,30 @@ static void set_choice(SlDocument *self, const SlTable *table, int64_t row)
     g_signal_emit_by_name(self, "row-chosen");
 }
 
-void sl_document_choose_row(SlDocument *self, const SlTable *table, int64_t row)
+static void show_slice_of(SlRowChoice *self, const double *cells, Columns columns)
+{
+    SlView view = sl_model_get_view(self->model);
+    SlContent before = view.content, *content = &view.content;
+    const SlStepReport *report = sl_scheduler_get_report(self->scheduler, before.step);
+    if (report && columns.z >= 0 && cells[columns.z] >= 0) {
+        sl_content_choose_slice(content, llround(cells[columns.z]), report->shape.z);
+        content->plane = SL_PLANE_XY;
+    }
+    if (columns.t >= 0)
+        content->t = (int64_t)cells[columns.t];
+    if (content->z != before.z || content->depth != before.depth || content->t != before.t ||
+        content->plane != before.plane)
+        sl_model_set_view(self->model, view);
+}
+
+void sl_row_choice_set(SlRowChoice *self, const SlTable *table, int64_t row)
 {
     if (row >= 0)
         show_slice_of(self, sl_table_row(table, row), find_columns(table));
     set_choice(self, table, row);
 }
 
-int64_t sl_document_find_chosen_row(SlDocument *self, const SlTable *table)
+int64_t sl_row_choice_find(SlRowChoice *self, const SlTable *table)
 {
     if (!self->chosen || !table || table->columns != self->chosen->columns)
         return -1;
@@ -100,15 +122,16 @@ int64_t sl_document_find_chosen_row(SlDocument *self, const SlTable *table)
     return -1;
 }
 
-void sl_document_check_choice(SlDocument *self)
+/* The new frame may no longer have the row. */
+static void on_frame_changed(SlRowChoice *self)
 {
-    if (sl_document_find_chosen_row(self, table_in_view(self)) < 0)
+    if (sl_row_choice_find(self, table_in_view(self)) < 0)
         g_clear_pointer(&self->chosen, sl_table_unref);
 }
 
-bool sl_document_get_chosen_object(SlDocument *self, SlOverlay *object)
+bool sl_row_choice_get_object(SlRowChoice *self, SlOverlay *object)
 {
-    return self->chosen && sl_document_shows_input_pixels(self) &&
+    return self->chosen && sl_scheduler_shows_input_pixels(self->scheduler) &&
            read_object(self, sl_table_row(self->chosen, 0), find_columns(self->chosen), object);
 }
 
@@ -122,7 +145,7 @@ static double distance_to_edge(SlOverlay object, SlPoint point)
 }
 
 /* Of the objects that hold the point or come within reach, the one with the nearest edge. */
-static int64_t find_nearest(SlDocument *self, const SlTable *table, SlPoint point, double reach)
+static int64_t find_nearest(SlRowChoice *self, const SlTable *table, SlPoint point, double reach)
 {
     Columns columns = find_columns(table);
     int64_t nearest = -1;
@@ -130,7 +153,7 @@ static int64_t find_nearest(SlDocument *self, const SlTable *table, SlPoint poin
     for (int64_t row = 0; row < table->rows; row++) {
         SlOverlay object;
         if (!read_object(self, sl_table_row(table, row), columns, &object) ||
-            (object.z >= 0 && object.z != self->frame->view.content.z))
+            (object.z >= 0 && object.z != frame_of(self)->view.content.z))
             continue;
         double distance = distance_to_edge(object, point);
         bool is_inside = object.shape == SL_OVERLAY_CIRCLE &&
@@ -143,10 +166,10 @@ static int64_t find_nearest(SlDocument *self, const SlTable *table, SlPoint poin
     return nearest;
 }
 
-static void choose_label(SlDocument *self, const SlProbe *probe)
+static void on_picked(SlRowChoice *self, const SlProbe *probe)
 {
     const SlTable *table = table_in_view(self);
-    int column = table ? sl_table_find(table, "label") : -1;
+    int column = table ? find_columns(table).label : -1;
     int64_t found = -1;
     for (int64_t row = 0; column >= 0 && probe->count > 0 && row < table->rows; row++) {
         const double *cells = sl_table_row(table, row);
@@ -157,35 +180,46 @@ static void choose_label(SlDocument *self, const SlProbe *probe)
     set_choice(self, table, found);
 }
 
-void sl_document_choose_at(SlDocument *self, SlPoint point, double reach)
+void sl_row_choice_set_at(SlRowChoice *self, SlPoint point, double reach)
 {
     const SlTable *table = table_in_view(self);
-    if (!table || !sl_document_shows_input_pixels(self))
+    if (!table || !sl_scheduler_shows_input_pixels(self->scheduler))
         return;
-    if (self->frame->info.kind != SL_KIND_LABELS || sl_table_find(table, "label") < 0) {
+    Columns columns = find_columns(table);
+    if (frame_of(self)->info.kind != SL_KIND_LABELS || columns.label < 0 || columns.x < 0) {
         set_choice(self, table, find_nearest(self, table, point, reach));
         return;
     }
-    self->awaits_label = true;
-    self->clicked_x = (int64_t)floor(point.x + 0.5);
-    self->clicked_y = (int64_t)floor(point.y + 0.5);
-    sl_worker_probe(self->worker, self->clicked_x, self->clicked_y);
+    sl_pointer_pick(self->pointer, (int64_t)floor(point.x + 0.5), (int64_t)floor(point.y + 0.5));
 }
 
-/* The pointer may move on before the worker answers a click, and the newest probe would win. */
-void sl_document_probe(SlDocument *self, int64_t x, int64_t y)
+static void sl_row_choice_finalize(GObject *object)
 {
-    if (!self->awaits_label)
-        sl_worker_probe(self->worker, x, y);
+    SlRowChoice *self = SL_ROW_CHOICE(object);
+    g_clear_pointer(&self->chosen, sl_table_unref);
+    g_object_unref(self->pointer);
+    g_object_unref(self->scheduler);
+    g_object_unref(self->model);
+    G_OBJECT_CLASS(sl_row_choice_parent_class)->finalize(object);
 }
 
-void sl_document_on_probe(const SlProbe *probe, void *data)
+static void sl_row_choice_class_init(SlRowChoiceClass *class)
 {
-    SlDocument *self = data;
-    self->probe = *probe;
-    if (self->awaits_label && probe->x == self->clicked_x && probe->y == self->clicked_y) {
-        self->awaits_label = false;
-        choose_label(self, probe);
-    }
-    g_signal_emit_by_name(self, "probed");
+    G_OBJECT_CLASS(class)->finalize = sl_row_choice_finalize;
+    sl_signal_add(class, "row-chosen", 0, G_TYPE_NONE);
+}
+
+static void sl_row_choice_init(G_GNUC_UNUSED SlRowChoice *self)
+{
+}
+
+SlRowChoice *sl_row_choice_new(SlModel *model, SlScheduler *scheduler, SlPointer *pointer)
+{
+    SlRowChoice *self = g_object_new(SL_TYPE_ROW_CHOICE, NULL);
+    self->model = g_object_ref(model);
+    self->scheduler = g_object_ref(scheduler);
+    self->pointer = g_object_ref(pointer);
+    sl_signal_listen(self, scheduler, "frame-changed", G_CALLBACK(on_frame_changed));
+    sl_signal_listen(self, pointer, "picked", G_CALLBACK(on_picked));
+    return self;
 }

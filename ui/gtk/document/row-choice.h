@@ -1,17 +1,22 @@
-/* The link between the rows of the table in view and their objects on the picture. A row is an
- * object if it has the columns x and y, or angle and rho; z and t say on which slice and when. */
+/* The chosen row of the table in view, and its object on the picture. A row is an object if it has
+ * columns with the roles x and y, or angle and rho. It emits row-chosen. */
 #pragma once
 
-#include "ui/gtk/document/document.h"
+#include "ui/gtk/document/pointer.h"
 
-/* Brings the row's slice into view and emits row-chosen. A row below 0 chooses none. */
-void sl_document_choose_row(SlDocument *self, const SlTable *table, int64_t row);
+#define SL_TYPE_ROW_CHOICE (sl_row_choice_get_type())
+G_DECLARE_FINAL_TYPE(SlRowChoice, sl_row_choice, SL, ROW_CHOICE, GObject)
+
+SlRowChoice *sl_row_choice_new(SlModel *model, SlScheduler *scheduler, SlPointer *pointer);
+
+/* Brings the row's slice into view. A row below 0 chooses none. */
+void sl_row_choice_set(SlRowChoice *self, const SlTable *table, int64_t row);
 
 /* Chooses the object at a position in the image, or the nearest within `reach` pixels, or none. */
-void sl_document_choose_at(SlDocument *self, SlPoint point, double reach);
+void sl_row_choice_set_at(SlRowChoice *self, SlPoint point, double reach);
 
 /* Rows are known by their values, so a choice outlasts a table that is made again. -1 if absent. */
-int64_t sl_document_find_chosen_row(SlDocument *self, const SlTable *table);
+int64_t sl_row_choice_find(SlRowChoice *self, const SlTable *table);
 
 /* False unless the chosen row is an object on the pixels in view. It may lie on another slice. */
-bool sl_document_get_chosen_object(SlDocument *self, SlOverlay *object);
+bool sl_row_choice_get_object(SlRowChoice *self, SlOverlay *object);

@@ -1,49 +1,95 @@
 #include "ui/gtk/document/saver.h"
 
 #include "core/io/common/file.h"
-#include "ui/gtk/document/document-private.h"
+#include "core/recipe/recipe-file.h"
+#include "ui/gtk/document/signals.h"
+#include "core/recipe/reads.h"
 
+#include <gio/gio.h>
 #include <string.h>
 
-bool sl_document_is_modified(SlDocument *self)
+struct _SlSaver {
+    GObject parent_instance;
+    SlNotifier *notifier;
+    SlModel *model;
+    char *workspace_path;
+    SlRecipe *saved_recipe; /* as last opened or saved; or NULL */
+    SlView saved_view;
+    SlRecipe *proposal; /* the steps that the user never chose; or NULL */
+};
+
+G_DEFINE_FINAL_TYPE(SlSaver, sl_saver, G_TYPE_OBJECT)
+
+bool sl_saver_has_own_steps(SlSaver *self)
 {
-    if (!self->input)
-        return false;
-    bool has_saved_steps = self->saved_recipe && sl_recipe_equal(self->recipe, self->saved_recipe);
-    if (!self->workspace_path)
-        return !has_saved_steps && sl_recipe_length(self->recipe) > 0 &&
-               self->recipe != self->proposal;
-    SlView view = self->view;
-    /* Looking at another step drops the range, but is no change to be asked about. */
-    if (view.content.step != self->saved_view.content.step ||
-        view.content.channel != self->saved_view.content.channel) {
-        SlView saved = self->saved_view;
-        sl_style_forget_ranges(&saved.style);
-        sl_style_forget_ranges(&view.style);
-        return !has_saved_steps || !sl_view_looks_alike(&view, &saved);
-    }
-    return !has_saved_steps || !sl_view_looks_alike(&view, &self->saved_view);
+    return sl_model_count_steps(self->model) > 0 &&
+           sl_model_get_recipe(self->model) != self->proposal;
 }
 
-void sl_document_mark_saved(SlDocument *self, const char *workspace_path)
+bool sl_saver_is_modified(SlSaver *self)
+{
+    if (!sl_model_get_input(self->model))
+        return false;
+    bool has_saved_steps =
+        self->saved_recipe && sl_recipe_equal(sl_model_get_recipe(self->model), self->saved_recipe);
+    if (!self->workspace_path)
+        return !has_saved_steps && sl_saver_has_own_steps(self);
+    SlView view = sl_model_get_view(self->model), saved = self->saved_view;
+    /* Looking at another step drops the range, but is no change to be asked about. */
+    if (view.content.step != saved.content.step || view.content.channel != saved.content.channel) {
+        sl_style_forget_ranges(&saved.style);
+        sl_style_forget_ranges(&view.style);
+    }
+    return !has_saved_steps || !sl_view_looks_alike(&view, &saved);
+}
+
+void sl_saver_mark_proposed(SlSaver *self)
+{
+    g_clear_pointer(&self->proposal, sl_recipe_unref);
+    self->proposal = sl_recipe_ref(sl_model_get_recipe(self->model));
+    g_signal_emit_by_name(self, "saved-changed");
+}
+
+void sl_saver_mark_saved(SlSaver *self, const char *workspace_path)
 {
     g_clear_pointer(&self->saved_recipe, sl_recipe_unref);
-    self->saved_recipe = sl_recipe_ref(self->recipe);
-    self->saved_view = self->view;
+    self->saved_recipe = sl_recipe_ref(sl_model_get_recipe(self->model));
+    self->saved_view = sl_model_get_view(self->model);
     char *path = g_strdup(workspace_path);
     g_free(self->workspace_path);
     self->workspace_path = path;
-    g_signal_emit_by_name(self, "history-changed");
+    g_signal_emit_by_name(self, "saved-changed");
 }
 
-const char *sl_document_get_workspace_path(SlDocument *self)
+const char *sl_saver_get_workspace_path(SlSaver *self)
 {
     return self->workspace_path;
 }
 
-SlWorkspace sl_document_get_workspace(SlDocument *self)
+void sl_saver_tell_saved(SlSaver *self, const char *path)
 {
-    return (SlWorkspace){self->location, self->recipe, self->view, self->viewport};
+    g_autofree char *name = g_filename_display_basename(path);
+    g_autofree char *text = g_strdup_printf(_("Saved %s"), name);
+    sl_notifier_tell(self->notifier, text);
+}
+
+bool sl_saver_may_write(SlSaver *self, const char *path, GError **error)
+{
+    g_autoptr(SlFileSet) reads = sl_list_reads(sl_model_get_input(self->model), sl_model_get_recipe(self->model), NULL);
+    return sl_check_not_read(reads, path, error);
+}
+
+void sl_saver_save_recipe(SlSaver *self, const char *path)
+{
+    g_autoptr(GError) error = NULL;
+    if (!sl_saver_may_write(self, path, &error) ||
+        !sl_recipe_save(sl_model_get_recipe(self->model), path, &error)) {
+        sl_notifier_report(self->notifier, _("Could Not Save the Recipe"), error->message);
+        return;
+    }
+    sl_saver_tell_saved(self, path);
+    if (!self->workspace_path)
+        sl_saver_mark_saved(self, NULL);
 }
 
 char *sl_pictures_folder(void)
@@ -89,20 +135,55 @@ static bool make_lasting(SlLocation **input, const char *path, GError **error)
     return true;
 }
 
-bool sl_document_save_workspace(SlDocument *self, const char *path)
+bool sl_saver_save_workspace(SlSaver *self, const char *path)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(SlLocation) input = sl_location_ref(self->location);
+    g_autoptr(SlLocation) input = sl_location_ref(sl_model_get_location(self->model));
     bool is_lasting = make_lasting(&input, path, &error);
-    SlWorkspace workspace = sl_document_get_workspace(self);
+    SlWorkspace workspace = sl_model_get_workspace(self->model);
     workspace.input = input;
-    if (!is_lasting || !sl_document_may_write(self, path, &error) ||
+    if (!is_lasting || !sl_saver_may_write(self, path, &error) ||
         !sl_workspace_save(&workspace, path, &error)) {
-        g_signal_emit_by_name(self, "problem", _("Could Not Save the Workspace"), error->message);
+        sl_notifier_report(self->notifier, _("Could Not Save the Workspace"), error->message);
         return false;
     }
-    sl_document_tell_saved(self, path);
-    g_signal_emit_by_name(self, "file-used", path);
-    sl_document_mark_saved(self, path);
+    sl_saver_tell_saved(self, path);
+    sl_notifier_note_file(self->notifier, path);
+    sl_saver_mark_saved(self, path);
     return true;
+}
+
+static void on_input_changed(SlSaver *self)
+{
+    g_clear_pointer(&self->workspace_path, g_free);
+}
+
+static void sl_saver_finalize(GObject *object)
+{
+    SlSaver *self = SL_SAVER(object);
+    g_free(self->workspace_path);
+    g_clear_pointer(&self->saved_recipe, sl_recipe_unref);
+    g_clear_pointer(&self->proposal, sl_recipe_unref);
+    g_object_unref(self->model);
+    g_object_unref(self->notifier);
+    G_OBJECT_CLASS(sl_saver_parent_class)->finalize(object);
+}
+
+static void sl_saver_class_init(SlSaverClass *class)
+{
+    G_OBJECT_CLASS(class)->finalize = sl_saver_finalize;
+    sl_signal_add(class, "saved-changed", 0, G_TYPE_NONE);
+}
+
+static void sl_saver_init(G_GNUC_UNUSED SlSaver *self)
+{
+}
+
+SlSaver *sl_saver_new(SlNotifier *notifier, SlModel *model)
+{
+    SlSaver *self = g_object_new(SL_TYPE_SAVER, NULL);
+    self->notifier = g_object_ref(notifier);
+    self->model = g_object_ref(model);
+    sl_signal_listen(self, model, "input-changed", G_CALLBACK(on_input_changed));
+    return self;
 }

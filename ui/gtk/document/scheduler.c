@@ -1,42 +1,64 @@
-/* The document's side of the worker: requests go out, and frames come back. */
-#include "ui/gtk/document/edits.h"
-#include "ui/gtk/document/document-private.h"
+#include "ui/gtk/document/scheduler.h"
+
+#include "ui/gtk/document/signals.h"
 
 /* Shorter waits go unmarked, so that a quick drag does not flicker. */
 #define STALE_AFTER_MS 250
 
+struct _SlScheduler {
+    GObject parent_instance;
+    SlModel *model;
+
+    SlWorker *worker;
+    SlEngineOptions engine_options;
+    SlDeviceStatus device;
+    bool has_device;
+
+    int inset_side;
+    bool is_peeking;
+    uint64_t generation;       /* of the latest request */
+    uint64_t input_generation; /* frames up to this one show an earlier input */
+    SlActivity activity;
+    guint stale_timer;
+
+    SlFrame *frame;
+    SlPanelData *panel_data;
+};
+
+G_DEFINE_FINAL_TYPE(SlScheduler, sl_scheduler, G_TYPE_OBJECT)
+
 static void on_stale(void *data)
 {
-    SlDocument *self = data;
+    SlScheduler *self = data;
     self->stale_timer = 0;
     self->activity.is_stale = self->activity.is_slow = true;
     g_signal_emit_by_name(self, "activity-changed");
 }
 
-static void watch_for_staleness(SlDocument *self)
+static void watch_for_staleness(SlScheduler *self)
 {
     if (!self->stale_timer)
         self->stale_timer = g_timeout_add_once(STALE_AFTER_MS, on_stale, self);
 }
 
-SlRequest sl_document_get_request(SlDocument *self)
+SlRequest sl_scheduler_get_request(SlScheduler *self)
 {
-    return (SlRequest){.input = self->input,
-                       .recipe = self->recipe,
-                       .view = self->view,
-                       .viewport = self->viewport};
+    return (SlRequest){.input = sl_model_get_input(self->model),
+                       .recipe = sl_model_get_recipe(self->model),
+                       .view = sl_model_get_view(self->model),
+                       .viewport = sl_model_get_viewport(self->model)};
 }
 
-void sl_document_refresh(SlDocument *self)
+void sl_scheduler_refresh(SlScheduler *self)
 {
-    if (!self->worker || !self->input || self->viewport.width < 1 || self->viewport.height < 1)
+    SlRequest request = sl_scheduler_get_request(self);
+    if (!request.input || request.viewport.width < 1 || request.viewport.height < 1)
         return;
-    SlRequest request = sl_document_get_request(self);
     request.wants_panel_data = true;
     request.wants_reference = self->is_peeking;
-    /* A linked view has the picture at its side. */
-    if (sl_document_get_point_param(self) && self->view.content.show != SL_SHOW_PICTURE &&
-        !sl_document_get_mapping(self))
+    /* With a mapping, the picture is at the side already. */
+    if (sl_model_get_point_param(self->model) && request.view.content.show != SL_SHOW_PICTURE &&
+        !sl_scheduler_get_mapping(self))
         request.inset_width = request.inset_height = self->inset_side;
     self->generation = sl_worker_request(self->worker, &request);
     self->activity.is_pending = true;
@@ -45,7 +67,7 @@ void sl_document_refresh(SlDocument *self)
     g_signal_emit_by_name(self, "activity-changed");
 }
 
-void sl_document_cancel(SlDocument *self)
+void sl_scheduler_cancel(SlScheduler *self)
 {
     sl_worker_cancel(self->worker);
     g_clear_handle_id(&self->stale_timer, g_source_remove);
@@ -54,7 +76,62 @@ void sl_document_cancel(SlDocument *self)
     g_signal_emit_by_name(self, "activity-changed");
 }
 
-static void note_arrival(SlDocument *self, const SlFrame *frame)
+static void on_input_changed(SlScheduler *self)
+{
+    self->input_generation = self->generation;
+}
+
+/* Looking closer at a stopped result must not start it again. */
+static void on_viewport_changed(SlScheduler *self)
+{
+    if (!self->activity.is_stopped)
+        sl_scheduler_refresh(self);
+}
+
+void sl_scheduler_set_inset_side(SlScheduler *self, int side)
+{
+    self->inset_side = side;
+}
+
+void sl_scheduler_peek(SlScheduler *self, bool is_peeking)
+{
+    if (is_peeking == self->is_peeking)
+        return;
+    self->is_peeking = is_peeking;
+    if (is_peeking && !self->panel_data->reference.surface)
+        sl_scheduler_refresh(self);
+    g_signal_emit_by_name(self, "peek-changed");
+}
+
+bool sl_scheduler_is_peeking(SlScheduler *self)
+{
+    return self->is_peeking;
+}
+
+void sl_scheduler_run(SlScheduler *self, GTask *task, SlWorkFunc work)
+{
+    sl_worker_run(self->worker, task, work);
+}
+
+void sl_scheduler_probe(SlScheduler *self, int64_t x, int64_t y)
+{
+    sl_worker_probe(self->worker, x, y);
+}
+
+static void count_exports(SlScheduler *self, int change)
+{
+    self->activity.exports += change;
+    self->activity.fraction = 0;
+    g_signal_emit_by_name(self, "activity-changed");
+}
+
+void sl_scheduler_export(SlScheduler *self, const SlExport *job)
+{
+    sl_worker_export(self->worker, job);
+    count_exports(self, 1);
+}
+
+static void note_arrival(SlScheduler *self, const SlFrame *frame)
 {
     SlActivity *activity = &self->activity;
     g_clear_handle_id(&self->stale_timer, g_source_remove);
@@ -71,8 +148,8 @@ static void note_arrival(SlDocument *self, const SlFrame *frame)
     }
 }
 
-/* Unfinished frames come without details, and the panes that show them must not come and go. */
-static void take_panel_data(SlDocument *self, SlFrame *frame)
+/* Unfinished frames come without panel data, and the panels must not flicker. */
+static void take_panel_data(SlScheduler *self, SlFrame *frame)
 {
     if (!frame->panel_data && self->frame && self->frame->asked_step == frame->asked_step)
         return;
@@ -83,32 +160,25 @@ static void take_panel_data(SlDocument *self, SlFrame *frame)
 
 static void on_frame(SlFrame *arrived, void *data)
 {
-    SlDocument *self = data;
+    SlScheduler *self = data;
     g_autoptr(SlFrame) frame = arrived;
-    if (frame->generation <= self->input_generation)
+    gboolean is_dropped = frame->generation <= self->input_generation;
+    if (!is_dropped && !frame->surface)
+        g_signal_emit_by_name(self, "input-unreadable", frame->error, &is_dropped);
+    if (is_dropped)
         return;
-    if (!frame->surface && self->earlier) {
-        sl_document_return_to_earlier(self);
-        g_signal_emit_by_name(self, "problem", _("Could Not Open the File"), frame->error);
-        return;
-    }
-    g_clear_pointer(&self->earlier, sl_state_free);
     take_panel_data(self, frame);
     g_clear_pointer(&self->frame, sl_frame_free);
     self->frame = g_steal_pointer(&frame);
     self->device = self->frame->device;
     note_arrival(self, self->frame);
-    /* The worker answers no probe while it iterates, and the last one read another picture. */
-    if (self->frame->is_partial)
-        self->probe.count = 0;
-    sl_document_check_choice(self);
     g_signal_emit_by_name(self, "frame-changed");
     g_signal_emit_by_name(self, "activity-changed");
 }
 
 static void on_ready(const SlDeviceStatus *device, const GError *error, void *data)
 {
-    SlDocument *self = data;
+    SlScheduler *self = data;
     if (error) {
         g_signal_emit_by_name(self, "backend-failed", error->message);
         return;
@@ -120,7 +190,7 @@ static void on_ready(const SlDeviceStatus *device, const GError *error, void *da
 
 static void on_progress(int step, double fraction, bool is_export, void *data)
 {
-    SlDocument *self = data;
+    SlScheduler *self = data;
     if (is_export != (self->activity.exports > 0))
         return;
     self->activity.step = step;
@@ -129,50 +199,131 @@ static void on_progress(int step, double fraction, bool is_export, void *data)
         g_signal_emit_by_name(self, "activity-changed");
 }
 
-void sl_document_start_worker(SlDocument *self)
+static void on_probe(const SlProbe *probe, void *data)
 {
-    static const SlWorkerCallbacks callbacks = {on_ready, on_frame, on_progress,
-                                                sl_document_on_probe, sl_document_on_exported};
-    self->worker = sl_worker_new(&self->engine_options, &callbacks, self);
+    g_signal_emit_by_name(data, "probe-answered", probe);
 }
 
-SlEngineOptions sl_document_get_engine_options(SlDocument *self)
+static void on_exported(const char *path, const GPtrArray *notes, const GError *error, void *data)
 {
-    return self->engine_options;
+    g_signal_emit_by_name(data, "export-ended", &(SlExportEnd){path, notes, error});
+    count_exports(data, -1);
 }
 
-void sl_document_set_engine_options(SlDocument *self, const SlEngineOptions *options)
+void sl_scheduler_set_engine_options(SlScheduler *self, const SlEngineOptions *options)
 {
+    static const SlWorkerCallbacks callbacks = {on_ready, on_frame, on_progress, on_probe,
+                                                on_exported};
     g_clear_pointer(&self->worker, sl_worker_free);
     self->engine_options = *options;
     self->generation = self->input_generation = 0;
     self->activity.exports = 0;
-    self->awaits_label = false;
-    sl_document_start_worker(self);
-    sl_document_refresh(self);
+    self->worker = sl_worker_new(options, &callbacks, self);
+    g_signal_emit_by_name(self, "worker-replaced");
+    sl_scheduler_refresh(self);
 }
 
-void sl_document_run(SlDocument *self, GTask *task, SlWorkFunc work)
+SlEngineOptions sl_scheduler_get_engine_options(SlScheduler *self)
 {
-    sl_worker_run(self->worker, task, work);
+    return self->engine_options;
 }
 
-const SlPanelData *sl_document_get_panel_data(SlDocument *self)
+const SlFrame *sl_scheduler_get_frame(SlScheduler *self)
+{
+    return self->frame;
+}
+
+const SlDeviceStatus *sl_scheduler_get_device(SlScheduler *self)
+{
+    return self->has_device ? &self->device : NULL;
+}
+
+SlActivity sl_scheduler_get_activity(SlScheduler *self)
+{
+    return self->activity;
+}
+
+const SlPanelData *sl_scheduler_get_panel_data(SlScheduler *self)
 {
     return self->panel_data;
 }
 
-const SlMapping *sl_document_get_mapping(SlDocument *self)
+const SlMapping *sl_scheduler_get_mapping(SlScheduler *self)
 {
-    return self->view.panes.explains && self->view.content.compare == SL_COMPARE_OFF
-               ? self->panel_data->mapping
-               : NULL;
+    SlView view = sl_model_get_view(self->model);
+    bool is_wanted = view.panes.explains && view.content.compare == SL_COMPARE_OFF;
+    return is_wanted ? self->panel_data->mapping : NULL;
 }
 
-const SlSidePicture *sl_document_get_side_picture(SlDocument *self)
+const SlSidePicture *sl_scheduler_get_side_picture(SlScheduler *self)
 {
-    if (self->view.content.compare == SL_COMPARE_SIDE_BY_SIDE &&
+    if (sl_model_get_view(self->model).content.compare == SL_COMPARE_SIDE_BY_SIDE &&
         self->panel_data->reference.surface)
         return &self->panel_data->reference;
-    return sl_document_get_mapping(self) ? &self->panel_data->counterpart : NULL;
+    return sl_scheduler_get_mapping(self) ? &self->panel_data->counterpart : NULL;
+}
+
+const SlStepReport *sl_scheduler_get_report(SlScheduler *self, int step)
+{
+    if (!self->frame || !sl_model_get_step(self->model, step) ||
+        step >= sl_recipe_length(self->frame->recipe))
+        return NULL;
+    for (int i = 0; i <= step; i++)
+        if (sl_model_get_step(self->model, i)->op != sl_recipe_step(self->frame->recipe, i)->op)
+            return NULL;
+    return &self->frame->steps[step];
+}
+
+const SlFindings *sl_scheduler_get_findings(SlScheduler *self, int step)
+{
+    const SlStepReport *report = sl_scheduler_get_report(self, step);
+    return report ? report->findings : NULL;
+}
+
+bool sl_scheduler_shows_input_pixels(SlScheduler *self)
+{
+    const SlFrame *frame = self->frame;
+    return frame && frame->surface && frame->is_on_input &&
+           frame->asked_step == sl_model_get_view(self->model).content.step;
+}
+
+static void sl_scheduler_finalize(GObject *object)
+{
+    SlScheduler *self = SL_SCHEDULER(object);
+    sl_worker_free(self->worker);
+    g_clear_handle_id(&self->stale_timer, g_source_remove);
+    g_clear_pointer(&self->frame, sl_frame_free);
+    sl_panel_data_free(self->panel_data);
+    g_object_unref(self->model);
+    G_OBJECT_CLASS(sl_scheduler_parent_class)->finalize(object);
+}
+
+static void sl_scheduler_class_init(SlSchedulerClass *class)
+{
+    G_OBJECT_CLASS(class)->finalize = sl_scheduler_finalize;
+    sl_signal_add(class, "frame-changed", 0, G_TYPE_NONE);
+    sl_signal_add(class, "activity-changed", 0, G_TYPE_NONE);
+    sl_signal_add(class, "peek-changed", 0, G_TYPE_NONE);
+    sl_signal_add(class, "backend-failed", 1, G_TYPE_STRING);
+    sl_signal_add(class, "worker-replaced", 0, G_TYPE_NONE);
+    sl_signal_add(class, "probe-answered", 1, G_TYPE_POINTER);
+    sl_signal_add(class, "export-ended", 1, G_TYPE_POINTER);
+    g_signal_new("input-unreadable", SL_TYPE_SCHEDULER, G_SIGNAL_RUN_LAST, 0,
+                 g_signal_accumulator_true_handled, NULL, NULL, G_TYPE_BOOLEAN, 1, G_TYPE_STRING);
+}
+
+static void sl_scheduler_init(SlScheduler *self)
+{
+    self->panel_data = g_new0(SlPanelData, 1);
+}
+
+SlScheduler *sl_scheduler_new(SlModel *model, const SlEngineOptions *options)
+{
+    SlScheduler *self = g_object_new(SL_TYPE_SCHEDULER, NULL);
+    self->model = g_object_ref(model);
+    sl_signal_listen(self, model, "input-changed", G_CALLBACK(on_input_changed));
+    sl_signal_listen(self, model, "invalidated", G_CALLBACK(sl_scheduler_refresh));
+    sl_signal_listen(self, model, "viewport-changed", G_CALLBACK(on_viewport_changed));
+    sl_scheduler_set_engine_options(self, options);
+    return self;
 }

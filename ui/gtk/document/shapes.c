@@ -1,4 +1,5 @@
-/* The parameters that are edited on the picture: a mask, a rectangle and a point. */
+#include "ui/gtk/document/shapes.h"
+
 #include "core/data/number.h"
 #include "ui/gtk/document/edits.h"
 
@@ -21,7 +22,7 @@ static const SlParam *find_outline_param(const SlStep *step)
 /* A side that is `auto` is known while the step's input is in view. */
 static SlOutline *rectangle_outline(SlDocument *self, const SlStep *step)
 {
-    const SlFrame *frame = sl_document_get_frame(self);
+    const SlFrame *frame = sl_scheduler_get_frame(self->scheduler);
     SlShape shape = frame ? frame->info.shape : (SlShape){0};
     double numbers[4];
     for (int i = 0; i < 4; i++)
@@ -37,8 +38,8 @@ static void set_rectangle(SlDocument *self, int index, const char *text)
     g_autofree SlOutline *outline = sl_outline_parse(text, NULL);
     if (!outline)
         return;
-    g_autoptr(SlRecipe) recipe = sl_recipe_copy(sl_document_get_recipe(self));
-    SlShape shape = sl_document_get_frame(self)->info.shape;
+    g_autoptr(SlRecipe) recipe = sl_recipe_copy(sl_model_get_recipe(self->model));
+    SlShape shape = sl_scheduler_get_frame(self->scheduler)->info.shape;
     for (int axis = 0; axis < 2; axis++) {
         double whole = (double)(axis == 0 ? shape.x : shape.y);
         double start = CLAMP(outline->numbers[axis], 0, whole - 1);
@@ -48,12 +49,13 @@ static void set_rectangle(SlDocument *self, int index, const char *text)
         sl_step_set(step, step->op->hooks.rectangle_keys[2 + axis],
                     sl_number_format(end - start).text, NULL);
     }
-    sl_document_set_recipe(self, recipe, index);
+    sl_model_set_recipe(self->model, recipe, index);
 }
 
 SlOutline *sl_document_get_outline(SlDocument *self)
 {
-    const SlStep *step = sl_document_get_step(self, sl_document_get_view(self).content.step);
+    const SlStep *step =
+        sl_model_get_step(self->model, sl_model_get_view(self->model).content.step);
     if (has_rectangle(step))
         return rectangle_outline(self, step);
     const SlParam *param = find_outline_param(step);
@@ -63,36 +65,25 @@ SlOutline *sl_document_get_outline(SlDocument *self)
 
 void sl_document_set_outline(SlDocument *self, const char *text)
 {
-    int index = sl_document_get_view(self).content.step;
-    const SlParam *param = find_outline_param(sl_document_get_step(self, index));
+    int index = sl_model_get_view(self->model).content.step;
+    const SlParam *param = find_outline_param(sl_model_get_step(self->model, index));
     /* An outline that is dragged past all bounds simply stays where it is. */
     if (param)
         sl_document_set_param(self, index, param->key, text, NULL);
-    else if (has_rectangle(sl_document_get_step(self, index)))
+    else if (has_rectangle(sl_model_get_step(self->model, index)))
         set_rectangle(self, index, text);
-    if (sl_document_is_drawing(self, NULL))
-        sl_document_show(self, SL_SHOW_AUTO);
-}
-
-const SlParam *sl_document_get_point_param(SlDocument *self)
-{
-    const SlStep *step = sl_document_get_step(self, sl_document_get_view(self).content.step);
-    for (int i = 0; step && !step->is_bypassed && i < step->op->param_count; i++) {
-        const SlParam *param = &step->op->params[i];
-        if (param->type == SL_PARAM_POINT && sl_param_applies(param, step->params))
-            return param;
-    }
-    return NULL;
+    if (sl_model_is_drawing(self->model, NULL))
+        sl_model_show(self->model, SL_SHOW_AUTO);
 }
 
 bool sl_document_get_point(SlDocument *self, SlPoint *point)
 {
-    const SlParam *param = sl_document_get_point_param(self);
+    const SlParam *param = sl_model_get_point_param(self->model);
     if (!param)
         return false;
-    int index = sl_document_get_view(self).content.step;
-    *point = sl_param_point(param, sl_document_get_step(self, index)->params);
-    const SlFindings *findings = sl_document_get_findings(self, index);
+    int index = sl_model_get_view(self->model).content.step;
+    *point = sl_param_point(param, sl_model_get_step(self->model, index)->params);
+    const SlFindings *findings = sl_scheduler_get_findings(self->scheduler, index);
     const SlHint *hint = findings ? sl_findings_hint(findings, param->key) : NULL;
     if (isnan(point->x) && hint)
         *point = (SlPoint){hint->value[0], hint->value[1]};
@@ -101,11 +92,12 @@ bool sl_document_get_point(SlDocument *self, SlPoint *point)
 
 void sl_document_set_point(SlDocument *self, SlPoint point)
 {
-    const SlParam *param = sl_document_get_point_param(self);
+    const SlParam *param = sl_model_get_point_param(self->model);
     if (!param)
         return;
     g_autofree char *text =
         g_strdup_printf("%s,%s", sl_number_format(point.x).text, sl_number_format(point.y).text);
     /* Past the hard range the point simply stays where it is. */
-    sl_document_set_param(self, sl_document_get_view(self).content.step, param->key, text, NULL);
+    sl_document_set_param(self, sl_model_get_view(self->model).content.step, param->key, text,
+                          NULL);
 }

@@ -1,7 +1,6 @@
 #include "ui/gtk/explain/explain-bar.h"
 
 #include "core/data/number.h"
-#include "ui/gtk/document/history.h"
 #include "ui/gtk/widgets/play-button.h"
 
 #include <math.h>
@@ -28,15 +27,15 @@ typedef struct {
 
 static Iterations find_iterations(SlExplainBar *self)
 {
-    Iterations found = {.step = sl_document_get_view(self->document).content.step};
-    const SlStep *step = sl_document_get_step(self->document, found.step);
+    Iterations found = {.step = sl_model_get_view(self->document->model).content.step};
+    const SlStep *step = sl_model_get_step(self->document->model, found.step);
     const char *key = step && !step->is_bypassed ? step->op->hooks.iterations_key : NULL;
     if (!key)
         return found;
     found.param = sl_op_find_param(step->op, key, NULL);
-    const SlFindings *findings = sl_document_get_findings(self->document, found.step);
+    const SlFindings *findings = sl_scheduler_get_findings(self->document->scheduler, found.step);
     double asked = sl_param_number(found.param, step->params);
-    bool is_current = findings && !sl_document_get_activity(self->document).is_pending;
+    bool is_current = findings && !sl_scheduler_get_activity(self->document->scheduler).is_pending;
     found.done = fmin(asked, is_current ? sl_findings_value(findings, key) : NAN);
     found.has_settled = found.done < asked;
     return found;
@@ -85,20 +84,21 @@ static void on_tick(SlExplainBar *self)
 static void on_play_toggled(SlExplainBar *self, GtkToggleButton *play)
 {
     if (!gtk_toggle_button_get_active(play)) {
-        sl_document_end_gesture(self->document);
+        sl_history_end_gesture(self->document->history);
         return;
     }
-    sl_document_begin_gesture(self->document);
+    sl_history_begin_gesture(self->document->history);
     if (is_at_end(find_iterations(self)))
         on_first(self);
 }
 
 static void update_meaning(SlExplainBar *self)
 {
-    const SlMapping *mapping = sl_document_get_mapping(self->document);
-    SlPointer pointer = sl_document_get_pointer(self->document);
+    const SlMapping *mapping = sl_scheduler_get_mapping(self->document->scheduler);
+    SlPointerPosition pointer = sl_pointer_get_position(self->document->pointer);
     bool is_in_transform =
-        sl_document_get_panel_data(self->document)->shows_transform != pointer.is_on_side;
+        sl_scheduler_get_panel_data(self->document->scheduler)->shows_transform !=
+        pointer.is_on_side;
     g_autofree char *text =
         !mapping ? g_strdup(_("Step through the iterations, or play them."))
         : pointer.is_set
@@ -110,8 +110,8 @@ static void update_meaning(SlExplainBar *self)
 static void update(SlExplainBar *self)
 {
     Iterations iterations = find_iterations(self);
-    bool is_shown = sl_document_get_view(self->document).panes.explains &&
-                    (iterations.param || sl_document_get_mapping(self->document));
+    bool is_shown = sl_model_get_view(self->document->model).panes.explains &&
+                    (iterations.param || sl_scheduler_get_mapping(self->document->scheduler));
     gtk_widget_set_visible(GTK_WIDGET(self), is_shown);
     if (!is_shown)
         return;

@@ -62,9 +62,10 @@ static void list_channels(SlExplainPanel *self, const SlMixtureData *data)
 
 static void update(SlExplainPanel *self)
 {
-    SlView view = sl_document_get_view(self->document);
-    const SlMixtureData *data = &sl_document_get_panel_data(self->document)->mixture;
-    bool is_filter = sl_step_has_kernel(sl_document_get_step(self->document, view.content.step));
+    SlView view = sl_model_get_view(self->document->model);
+    const SlMixtureData *data = &sl_scheduler_get_panel_data(self->document->scheduler)->mixture;
+    bool is_filter =
+        sl_step_has_kernel(sl_model_get_step(self->document->model, view.content.step));
     gtk_widget_set_visible(GTK_WIDGET(self),
                            view.panes.explains && (is_filter || data->channels > 0));
     gtk_widget_set_visible(self->filter, is_filter);

@@ -26,8 +26,8 @@ G_DEFINE_FINAL_TYPE(SlKernelEditor, sl_kernel_editor, GTK_TYPE_BOX)
 
 static const SlStep *filter_in_view(SlKernelEditor *self)
 {
-    SlView view = sl_document_get_view(self->document);
-    const SlStep *step = sl_document_get_step(self->document, view.content.step);
+    SlView view = sl_model_get_view(self->document->model);
+    const SlStep *step = sl_model_get_step(self->document->model, view.content.step);
     return view.panes.explains && sl_step_has_kernel(step) ? step : NULL;
 }
 
@@ -39,9 +39,10 @@ static void set_kernel(SlKernelEditor *self, const SlStencil *stencil)
         return;
     g_autofree char *text = sl_stencil_format(stencil);
     g_autoptr(GError) error = NULL;
-    if (!sl_document_set_param(self->document, sl_document_get_view(self->document).content.step,
-                               key, text, &error))
-        g_signal_emit_by_name(self->document, "notice", error->message);
+    if (!sl_document_set_param(self->document,
+                               sl_model_get_view(self->document->model).content.step, key, text,
+                               &error))
+        sl_notifier_tell(self->document->notifier, error->message);
 }
 
 /* NULL once the kernel has shrunk, or gone, from under a cell that was being edited. */
@@ -181,7 +182,7 @@ static void update_response(SlKernelEditor *self)
 {
     if (!filter_in_view(self))
         return;
-    const SlStencil *response = sl_document_get_panel_data(self->document)->response;
+    const SlStencil *response = sl_scheduler_get_panel_data(self->document->scheduler)->response;
     sl_heat_map_show(self->response, response, SL_HEAT_GAIN, NULL);
     int count = SL_RESPONSE_SIDE * SL_RESPONSE_SIDE;
     double most = 0;

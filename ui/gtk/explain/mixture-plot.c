@@ -26,7 +26,7 @@ char *sl_channel_title(const SlMixtureData *data, int channel)
 
 static const SlGaussians *gaussians_of(SlMixturePlot *self)
 {
-    return sl_document_get_panel_data(self->document)->mixture.gaussians;
+    return sl_scheduler_get_panel_data(self->document->scheduler)->mixture.gaussians;
 }
 
 static void line_to(cairo_t *cr, const SlChart *chart, double x, double y)
@@ -38,7 +38,7 @@ static void line_to(cairo_t *cr, const SlChart *chart, double x, double y)
 /* As the picture shows it: by its mean colour, or else as a label. */
 static uint32_t color_of_class(SlMixturePlot *self, int index)
 {
-    const SlFrame *frame = sl_document_get_frame(self->document);
+    const SlFrame *frame = sl_scheduler_get_frame(self->document->scheduler);
     if (!frame->info.is_color || gaussians_of(self)->channels < 3)
         return sl_label_color((uint32_t)index);
     uint32_t color = 0;
@@ -196,7 +196,7 @@ static void snapshot_scatter(SlMixturePlot *self, GtkSnapshot *snapshot, const S
 static void sl_mixture_plot_snapshot(GtkWidget *widget, GtkSnapshot *snapshot)
 {
     SlMixturePlot *self = SL_MIXTURE_PLOT(widget);
-    const SlMixtureData *data = &sl_document_get_panel_data(self->document)->mixture;
+    const SlMixtureData *data = &sl_scheduler_get_panel_data(self->document->scheduler)->mixture;
     if (data->gaussians && data->channels == 1)
         snapshot_histogram(self, snapshot, &data->histogram);
     else if (data->gaussians && data->channels > 1)

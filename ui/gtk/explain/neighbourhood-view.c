@@ -60,7 +60,7 @@ static void show_neighbourhood(SlNeighbourhoodView *self, const SlNeighbourhood 
         sl_heat_map_show(self->weights, weights, SL_HEAT_SIGNED, NULL);
         sl_heat_map_show(self->products, products, SL_HEAT_SIGNED, NULL);
     }
-    bool is_color = sl_document_get_frame(self->document)->info.is_color;
+    bool is_color = sl_scheduler_get_frame(self->document->scheduler)->info.is_color;
     g_autofree char *text =
         g_strdup_printf(is_color ? _("At %lld, %lld the red products sum to %s.")
                                  : _("At %lld, %lld the products sum to %s."),
@@ -107,13 +107,13 @@ static void on_read(G_GNUC_UNUSED GObject *source, GAsyncResult *result, void *d
 /* One question at a time, and only about a frame that is complete, so that nothing is computed. */
 static void update(SlNeighbourhoodView *self)
 {
-    SlView view = sl_document_get_view(self->document);
-    SlActivity activity = sl_document_get_activity(self->document);
-    SlPointer pointer = sl_document_get_pointer(self->document);
-    const SlFrame *frame = sl_document_get_frame(self->document);
+    SlView view = sl_model_get_view(self->document->model);
+    SlActivity activity = sl_scheduler_get_activity(self->document->scheduler);
+    SlPointerPosition pointer = sl_pointer_get_position(self->document->pointer);
+    const SlFrame *frame = sl_scheduler_get_frame(self->document->scheduler);
     self->is_outdated = self->is_reading;
     if (!view.panes.explains ||
-        !sl_step_has_kernel(sl_document_get_step(self->document, view.content.step)) ||
+        !sl_step_has_kernel(sl_model_get_step(self->document->model, view.content.step)) ||
         self->is_reading || activity.is_pending || activity.is_stopped || !frame)
         return;
     if (!pointer.is_set || frame->error || frame->view.content.plane != SL_PLANE_XY ||
@@ -122,13 +122,13 @@ static void update(SlNeighbourhoodView *self)
         return;
     }
     Question *question = g_new(Question, 1);
-    *question = (Question){sl_document_get_request(self->document), pointer.at};
+    *question = (Question){sl_scheduler_get_request(self->document->scheduler), pointer.at};
     question->request.view = frame->view;
     sl_request_ref(&question->request);
     g_autoptr(GTask) task = g_task_new(NULL, self->cancellable, on_read, self);
     g_task_set_task_data(task, question, free_question);
     self->is_reading = true;
-    sl_document_run(self->document, task, read_in_worker);
+    sl_scheduler_run(self->document->scheduler, task, read_in_worker);
 }
 
 void sl_neighbourhood_view_set_document(SlNeighbourhoodView *self, SlDocument *document)

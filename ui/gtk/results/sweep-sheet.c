@@ -50,13 +50,14 @@ bool sl_sweep_sheet_close(SlSweepSheet *self)
     self->op = NULL;
     g_signal_emit_by_name(self, "closed");
     clear(self);
-    sl_document_refresh(self->document); /* values are read from whatever was rendered last */
+    sl_scheduler_refresh(
+        self->document->scheduler); /* values are read from whatever was rendered last */
     return true;
 }
 
 static SlRecipe *recipe_at(SlSweepSheet *self, guint index, GError **error)
 {
-    return sl_sweep_recipe(&self->sweep, sl_document_get_recipe(self->document),
+    return sl_sweep_recipe(&self->sweep, sl_model_get_recipe(self->document->model),
                            g_array_index(self->values, double, index), error);
 }
 
@@ -67,8 +68,8 @@ static void adopt(SlSweepSheet *self, int index)
     if (!recipe)
         return;
     sl_sweep_sheet_close(self);
-    sl_document_set_recipe(self->document, recipe,
-                           sl_document_get_view(self->document).content.step);
+    sl_model_set_recipe(self->document->model, recipe,
+                        sl_model_get_view(self->document->model).content.step);
 }
 
 static void on_tile_clicked(SlSweepSheet *self, GtkWidget *tile)
@@ -123,7 +124,7 @@ static bool gives_a_curve(SlSweepSheet *self, int step, const SlFindings *findin
 static void add_result(SlSweepSheet *self, const SlFrame *frame, const char *error)
 {
     sl_sweep_tile_show(self->buttons->pdata[self->findings->len], frame, error);
-    const SlRecipe *recipe = sl_document_get_recipe(self->document);
+    const SlRecipe *recipe = sl_model_get_recipe(self->document->model);
     GPtrArray *found = g_ptr_array_new_with_free_func(free_findings);
     for (int step = 0; step < sl_recipe_length(recipe); step++)
         g_ptr_array_add(found, frame && !error && frame->steps[step].findings
@@ -145,10 +146,10 @@ static void add_result(SlSweepSheet *self, const SlFrame *frame, const char *err
 /* The part of the picture that is in view, at the size of a tile. */
 static SlViewport tile_viewport(SlSweepSheet *self, int *columns)
 {
-    SlViewport viewport = sl_document_get_viewport(self->document);
+    SlViewport viewport = sl_model_get_viewport(self->document->model);
     GtkWidget *stack = gtk_widget_get_parent(GTK_WIDGET(self)); /* which has a size already */
     int scale = gtk_widget_get_scale_factor(stack);
-    SlViewport shown = sl_document_get_frame(self->document)->viewport;
+    SlViewport shown = sl_scheduler_get_frame(self->document->scheduler)->viewport;
     double width = fmin(viewport.width, shown.zoom * (double)shown.image_width);
     double height =
         fmin(viewport.height, sl_viewport_row_zoom(&shown) * (double)shown.image_height);
@@ -186,7 +187,7 @@ static void render_next(SlSweepSheet *self)
             continue;
         }
         int columns;
-        SlRequest request = sl_document_get_request(self->document);
+        SlRequest request = sl_scheduler_get_request(self->document->scheduler);
         request.recipe = recipe;
         request.viewport = tile_viewport(self, &columns);
         g_autoptr(GTask) task = g_task_new(NULL, self->cancellable, on_rendered, self);
@@ -213,9 +214,9 @@ static void add_tiles(SlSweepSheet *self)
 
 static void restart(SlSweepSheet *self)
 {
-    const SlStep *step = sl_document_get_step(self->document, self->sweep.step);
+    const SlStep *step = sl_model_get_step(self->document->model, self->sweep.step);
     if (!self->op || !step || step->op != self->op ||
-        sl_document_get_view(self->document).content.step < self->sweep.step) {
+        sl_model_get_view(self->document->model).content.step < self->sweep.step) {
         sl_sweep_sheet_close(self);
         return;
     }
@@ -228,7 +229,7 @@ static void restart(SlSweepSheet *self)
     sl_field_show(self->to, sl_number_format_short(self->sweep.to).text);
     sl_field_show(self->count, sl_number_format(self->sweep.count).text);
     gtk_widget_set_visible(GTK_WIDGET(self->stack_note),
-                           sl_document_get_frame(self->document)->info.shape.z > 1);
+                           sl_scheduler_get_frame(self->document->scheduler)->info.shape.z > 1);
     add_tiles(self);
     render_next(self);
 }
@@ -250,8 +251,8 @@ static void on_typed(SlSweepSheet *self, const char *text, SlField *field)
 
 static bool expects_a_curve(SlSweepSheet *self)
 {
-    for (int step = 0; step <= sl_document_get_view(self->document).content.step; step++)
-        if (gives_a_curve(self, step, sl_document_get_findings(self->document, step)))
+    for (int step = 0; step <= sl_model_get_view(self->document->model).content.step; step++)
+        if (gives_a_curve(self, step, sl_scheduler_get_findings(self->document->scheduler, step)))
             return true;
     return false;
 }
@@ -260,8 +261,8 @@ void sl_sweep_sheet_open(SlSweepSheet *self, SlSweep sweep)
 {
     self->op = NULL;
     sl_document_select(self->document,
-                       MAX(sweep.step, sl_document_get_view(self->document).content.step));
-    self->op = sl_document_get_step(self->document, sweep.step)->op;
+                       MAX(sweep.step, sl_model_get_view(self->document->model).content.step));
+    self->op = sl_model_get_step(self->document->model, sweep.step)->op;
     self->sweep = sweep;
     self->sweep.count = USUAL_COUNT;
     self->sweep.is_logarithmic &= sweep.from > 0;
@@ -277,15 +278,16 @@ static void export_sheet(GtkWidget *widget, const char *path)
 {
     SlSweepSheet *self = SL_SWEEP_SHEET(widget);
     if (self->op)
-        sl_document_export(self->document, (SlExport){.image_path = path, .sweep = self->sweep});
+        sl_exporter_export(self->document->exporter,
+                           (SlExport){.image_path = path, .sweep = self->sweep});
 }
 
 static void export_numbered(GtkWidget *widget, const char *path)
 {
     SlSweepSheet *self = SL_SWEEP_SHEET(widget);
     if (self->op)
-        sl_document_export(
-            self->document,
+        sl_exporter_export(
+            self->document->exporter,
             (SlExport){.image_path = path, .sweep = self->sweep, .numbering = SL_NUMBER_SWEEP});
 }
 
@@ -293,7 +295,8 @@ static void export_table(GtkWidget *widget, const char *path)
 {
     SlSweepSheet *self = SL_SWEEP_SHEET(widget);
     if (self->op)
-        sl_document_export(self->document, (SlExport){.table_path = path, .sweep = self->sweep});
+        sl_exporter_export(self->document->exporter,
+                           (SlExport){.table_path = path, .sweep = self->sweep});
 }
 
 static void on_export(GtkWidget *widget, const char *action, G_GNUC_UNUSED GVariant *none)

@@ -62,7 +62,7 @@ void sl_sweep_tile_render(SlDocument *document, const SlRequest *request, GTask 
     SlRequest *copy = g_memdup2(request, sizeof *request);
     sl_request_ref(copy);
     g_task_set_task_data(task, copy, free_request);
-    sl_document_run(document, task, render);
+    sl_scheduler_run(document->scheduler, task, render);
 }
 
 int sl_sweep_count_columns(int count, double aspect, double room_width, double room_height)

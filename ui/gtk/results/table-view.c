@@ -87,7 +87,7 @@ static int compare_rows(const void *first, const void *second, void *data)
 
 static void show_choice(SlTableView *self)
 {
-    int64_t row = sl_document_find_chosen_row(self->document, self->table);
+    int64_t row = sl_row_choice_find(self->document->row_choice, self->table);
     guint position = GTK_INVALID_LIST_POSITION;
     for (guint i = 0; row >= 0 && i < self->order->len; i++)
         position = g_array_index(self->order, guint, i) == row ? i : position;
@@ -145,7 +145,7 @@ static void on_selected(SlTableView *self)
     guint position = gtk_single_selection_get_selected(self->selection);
     int64_t row =
         position < self->order->len ? (int64_t)g_array_index(self->order, guint, position) : -1;
-    sl_document_choose_row(self->document, self->table, row);
+    sl_row_choice_set(self->document->row_choice, self->table, row);
 }
 
 /* A table that a click has just brought up has no layout until the frame after. */

@@ -46,7 +46,7 @@ G_DEFINE_FINAL_TYPE(SlParamEditor, sl_param_editor, GTK_TYPE_BOX)
 /* NULL once the step has gone, which may happen while a file dialog is open. */
 static const SlStep *find_step(SlParamEditor *self)
 {
-    const SlStep *step = sl_document_get_step(self->document, self->step);
+    const SlStep *step = sl_model_get_step(self->document->model, self->step);
     return step && step->op == self->op ? step : NULL;
 }
 
@@ -109,8 +109,8 @@ static void on_preset(GtkWidget *widget, G_GNUC_UNUSED const char *action, GVari
 static void on_draw(GtkWidget *widget, G_GNUC_UNUSED const char *action, GVariant *shape)
 {
     SlParamEditor *self = SL_PARAM_EDITOR(widget);
-    sl_document_start_drawing(self->document, self->step,
-                              (SlOutlineShape)g_variant_get_int32(shape));
+    sl_model_start_drawing(self->document->model, self->step,
+                           (SlOutlineShape)g_variant_get_int32(shape));
 }
 
 static void on_use_step(GtkWidget *widget, G_GNUC_UNUSED const char *action, GVariant *earlier)
@@ -181,11 +181,11 @@ static bool is_default(SlParamEditor *self)
 
 static void update_sliders(SlParamEditor *self)
 {
-    const SlFindings *findings = sl_document_get_findings(self->document, self->step);
+    const SlFindings *findings = sl_scheduler_get_findings(self->document->scheduler, self->step);
     const SlHint *hint = findings ? sl_findings_hint(findings, self->param->key) : NULL;
     if (hint)
         self->hint = *hint;
-    else if (findings || !sl_document_get_activity(self->document).is_pending)
+    else if (findings || !sl_scheduler_get_activity(self->document->scheduler).is_pending)
         self->hint.value[0] = self->hint.value[1] = NAN; /* it was found in other data */
     for (int axis = 0; axis < 2 && self->sliders[axis]; axis++)
         sl_slider_show(self->sliders[axis], track_of(self), used_number(self, axis),
@@ -284,7 +284,7 @@ GtkWidget *sl_param_editor_new(SlDocument *document, int step, const SlParam *pa
     SlParamEditor *self = g_object_new(SL_TYPE_PARAM_EDITOR, "name", param->key, NULL);
     self->document = sl_widget_follow(self, document, NULL, NULL);
     self->step = step;
-    self->op = sl_document_get_step(document, step)->op;
+    self->op = sl_model_get_step(document->model, step)->op;
     self->param = param;
     self->hint = (SlHint){.value = {NAN, NAN}};
     if (param->help)

@@ -39,7 +39,7 @@ static const char *mask_of(const SlStep *step)
 static void add_earlier_masks(GMenu *section, SlDocument *document, int before)
 {
     for (int index = 0; index < before; index++) {
-        const char *text = mask_of(sl_document_get_step(document, index));
+        const char *text = mask_of(sl_model_get_step(document->model, index));
         g_autofree char *label = sl_step_caption(document, index);
         if (*text && g_utf8_validate(text, -1, NULL))
             sl_menu_add(section, label, "param.preset", g_variant_new_string(text));
@@ -50,7 +50,7 @@ static void add_results(GMenu *section, SlDocument *document, int before)
 {
     sl_menu_add(section, _("Input"), "param.use-step", g_variant_new_int32(SL_STEP_INPUT));
     for (int step = 0; step < before; step++) {
-        const char *name = sl_document_get_step(document, step)->name;
+        const char *name = sl_model_get_step(document->model, step)->name;
         g_autofree char *caption = sl_step_caption(document, step);
         g_autoptr(GString) label = g_string_new(caption);
         if (name && g_utf8_validate(name, -1, NULL))

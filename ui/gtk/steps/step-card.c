@@ -108,7 +108,7 @@ static gboolean on_drop(SlStepCard *self, const GValue *value)
 
 static void update_time(SlStepCard *self, const SlFindings *findings)
 {
-    const SlDeviceStatus *device = sl_document_get_device(self->document);
+    const SlDeviceStatus *device = sl_scheduler_get_device(self->document->scheduler);
     g_autoptr(GString) text = g_string_new(NULL);
     if (findings && device && findings->diagnostics.ran_on_cuda != device->is_cuda)
         g_string_append(text, findings->diagnostics.ran_on_cuda ? "CUDA " : "CPU ");
@@ -140,7 +140,8 @@ static void update_findings(SlStepCard *self, const SlFindings *findings)
                                sl_number_format_readout(named.value).text);
     }
     g_strdelimit(values->str, "_", ' ');
-    if (findings && findings->results.table && !self->op->plot_x) {
+    if (findings && findings->results.table &&
+        sl_table_find_plot(findings->results.table, SL_PLOT_X) < 0) {
         int64_t rows = findings->results.table->rows;
         start_line(values);
         g_string_append_printf(
@@ -155,7 +156,7 @@ static void update_findings(SlStepCard *self, const SlFindings *findings)
     bool is_starting = findings && findings->results.table && findings->results.table->rows < 2 &&
                        isnan(findings->diagnostics.ms);
     if (!is_starting)
-        sl_plot_show(self->plot, findings ? findings->results.table : NULL, self->op);
+        sl_plot_show(self->plot, findings ? findings->results.table : NULL);
     sl_label_show(self->reading, findings ? findings->diagnostics.reading : NULL);
     sl_label_show(self->values, values->str);
     sl_label_show(self->notes, notes->str);
@@ -170,24 +171,24 @@ static void update_editors(GtkBox *box)
 
 void sl_step_card_update(SlStepCard *self)
 {
-    const SlStep *step = sl_document_get_step(self->document, self->index);
-    const SlStepReport *report = sl_document_get_report(self->document, self->index);
+    const SlStep *step = sl_model_get_step(self->document->model, self->index);
+    const SlStepReport *report = sl_scheduler_get_report(self->document->scheduler, self->index);
     const SlFindings *findings = report && !step->is_bypassed ? report->findings : NULL;
     GtkWidget *widget = GTK_WIDGET(self);
 
     sl_widget_set_css_class(self, "in-view",
-                            sl_document_get_view(self->document).content.step == self->index);
+                            sl_model_get_view(self->document->model).content.step == self->index);
     sl_widget_set_css_class(self, "bypassed", step->is_bypassed);
     gtk_switch_set_active(self->enabled, !step->is_bypassed);
     update_fold(self, step->is_bypassed);
     gtk_widget_action_set_enabled(widget, "step.move-up", self->index > 0);
     gtk_widget_action_set_enabled(widget, "step.move-down",
-                                  self->index + 1 < sl_document_count_steps(self->document));
+                                  self->index + 1 < sl_model_count_steps(self->document->model));
     update_editors(self->basic);
     update_editors(self->advanced);
     update_time(self, findings);
     /* Lines that came and went with partial frames would move the sliders below them. */
-    if (findings || !sl_document_get_activity(self->document).is_pending)
+    if (findings || !sl_scheduler_get_activity(self->document->scheduler).is_pending)
         update_findings(self, findings);
     sl_label_show(self->error,
                   report && report->error ? sl_without_subject(report->error, self->op->id) : NULL);
@@ -206,7 +207,7 @@ static void add_editor(SlStepCard *self, const SlParam *param)
 
 GtkWidget *sl_step_card_new(SlDocument *document, int index)
 {
-    const SlOp *op = sl_document_get_step(document, index)->op;
+    const SlOp *op = sl_model_get_step(document->model, index)->op;
     g_autofree char *name = g_strdup_printf("step-%d", index);
     SlStepCard *self = g_object_new(SL_TYPE_STEP_CARD, "name", name, NULL);
     self->document = sl_widget_follow(self, document, NULL, NULL);

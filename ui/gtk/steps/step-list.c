@@ -59,10 +59,10 @@ static gboolean reveal_card(GtkWidget *widget, G_GNUC_UNUSED GdkFrameClock *cloc
 
 static void update_cards(SlStepList *self)
 {
-    int count = sl_document_count_steps(self->document);
+    int count = sl_model_count_steps(self->document->model);
     GtkWidget *card = gtk_widget_get_first_child(self->cards);
     for (int index = 0; index < count || card; index++) {
-        const SlStep *step = sl_document_get_step(self->document, index);
+        const SlStep *step = sl_model_get_step(self->document->model, index);
         GtkWidget *next = card ? gtk_widget_get_next_sibling(card) : NULL;
         if (card && step && sl_step_card_get_op(SL_STEP_CARD(card)) == step->op) {
             sl_step_card_update(SL_STEP_CARD(card));
@@ -75,7 +75,7 @@ static void update_cards(SlStepList *self)
         }
         card = next;
     }
-    const SlSource *input = sl_document_get_input(self->document);
+    const SlSource *input = sl_model_get_input(self->document->model);
     gtk_widget_set_visible(self->hint, count == 0);
     gtk_widget_set_visible(self->scan_button, count == 0 && input && input->info.shape.c == 1);
 }
@@ -83,9 +83,9 @@ static void update_cards(SlStepList *self)
 static void update(SlStepList *self)
 {
     update_cards(self);
-    int step = sl_document_get_view(self->document).content.step;
+    int step = sl_model_get_view(self->document->model).content.step;
     sl_widget_set_css_class(self->input_card, "in-view", step == SL_STEP_INPUT);
-    bool has_findings = sl_document_get_findings(self->document, step) != NULL;
+    bool has_findings = sl_scheduler_get_findings(self->document->scheduler, step) != NULL;
     if (step == self->step_in_view && !(self->awaits_findings && has_findings))
         return;
     if (step != self->step_in_view) {
@@ -101,7 +101,7 @@ static void update(SlStepList *self)
 /* Any read of the input may bring a new warning. */
 static void update_input(SlStepList *self)
 {
-    const SlSource *input = sl_document_get_input(self->document);
+    const SlSource *input = sl_model_get_input(self->document->model);
     if (!input)
         return;
     g_autofree char *summary = sl_source_summary(input);

@@ -17,7 +17,7 @@ static void stop(SlPlayButton *self)
 static gboolean on_timer(void *data)
 {
     SlPlayButton *self = data;
-    SlActivity activity = sl_document_get_activity(self->document);
+    SlActivity activity = sl_scheduler_get_activity(self->document->scheduler);
     if (activity.is_stopped)
         stop(self);
     else if (!activity.is_pending)

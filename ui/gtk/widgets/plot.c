@@ -147,11 +147,11 @@ void sl_plot_set_logarithmic(SlPlot *self, bool is_logarithmic)
     self->is_logarithmic = is_logarithmic;
 }
 
-void sl_plot_show(SlPlot *self, SlTable *table, const SlOp *op)
+void sl_plot_show(SlPlot *self, SlTable *table)
 {
-    bool has_curve = table && table->rows > 1 && op->plot_x;
-    int x = has_curve ? sl_table_find(table, op->plot_x) : -1;
-    int y = has_curve ? sl_table_find(table, op->plot_y) : -1;
+    bool has_curve = table && table->rows > 1;
+    int x = has_curve ? sl_table_find_plot(table, SL_PLOT_X) : -1;
+    int y = has_curve ? sl_table_find_plot(table, SL_PLOT_Y) : -1;
     sl_plot_show_columns(self, x >= 0 && y >= 0 ? table : NULL, x, y, 1);
 }
 

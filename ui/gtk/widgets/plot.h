@@ -7,8 +7,8 @@
 #define SL_TYPE_PLOT (sl_plot_get_type())
 G_DECLARE_FINAL_TYPE(SlPlot, sl_plot, SL, PLOT, GtkWidget)
 
-/* Plots the columns that the operation names, and hides the widget unless they make a curve. */
-void sl_plot_show(SlPlot *self, SlTable *table, const SlOp *op);
+/* Plots the columns that the table marks, and hides the widget unless they make a curve. */
+void sl_plot_show(SlPlot *self, SlTable *table);
 
 /* Plots `count` columns from `y` on. */
 void sl_plot_show_columns(SlPlot *self, SlTable *table, int x, int y, int count);

@@ -31,33 +31,33 @@ static void follow_up(SlView *view, const SlView *before, const SlFrame *frame)
 
 static void on_change(GSimpleAction *action, GVariant *state, SlDocument *document)
 {
-    SlView before = sl_document_get_view(document), view = before;
+    SlView before = sl_model_get_view(document->model), view = before;
     SlViewport unused = {0};
     const char *text = g_variant_is_of_type(state, G_VARIANT_TYPE_STRING)
                            ? g_variant_get_string(state, NULL)
                        : g_variant_get_boolean(state) ? "true"
                                                       : "false";
     if (!sl_view_set(&view, &unused, g_action_get_name(G_ACTION(action)), text, NULL) ||
-        view.content.reference >= sl_document_count_steps(document))
+        view.content.reference >= sl_model_count_steps(document->model))
         return;
-    follow_up(&view, &before, sl_document_get_frame(document));
-    sl_document_set_view(document, view);
+    follow_up(&view, &before, sl_scheduler_get_frame(document->scheduler));
+    sl_model_set_view(document->model, view);
 }
 
-static GVariant *state_of(size_t setting, SlDocument *document)
+static GVariant *state_of(size_t setting, SlModel *model)
 {
-    SlView view = sl_document_get_view(document);
+    SlView view = sl_model_get_view(model);
     g_autofree char *text = sl_view_get(&view, settings[setting].key);
     return settings[setting].is_flag ? g_variant_new_boolean(g_str_equal(text, "true"))
                                      : g_variant_new_string(text);
 }
 
-static void update_states(GActionMap *actions, SlDocument *document)
+static void update_states(GActionMap *actions, SlModel *model)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
         g_simple_action_set_state(
             G_SIMPLE_ACTION(g_action_map_lookup_action(actions, settings[i].key)),
-            state_of(i, document));
+            state_of(i, model));
 }
 
 void sl_view_actions_install(GtkWidget *widget, SlDocument *document)
@@ -66,11 +66,11 @@ void sl_view_actions_install(GtkWidget *widget, SlDocument *document)
     for (size_t i = 0; i < G_N_ELEMENTS(settings); i++) {
         g_autoptr(GSimpleAction) action = g_simple_action_new_stateful(
             settings[i].key, settings[i].is_flag ? NULL : G_VARIANT_TYPE_STRING,
-            state_of(i, document));
+            state_of(i, document->model));
         g_signal_connect_object(action, "change-state", G_CALLBACK(on_change), document, 0);
         g_action_map_add_action(G_ACTION_MAP(actions), G_ACTION(action));
     }
-    g_signal_connect_object(document, "view-changed", G_CALLBACK(update_states), actions,
+    g_signal_connect_object(document->model, "view-changed", G_CALLBACK(update_states), actions,
                             G_CONNECT_SWAPPED);
     gtk_widget_insert_action_group(widget, "view", G_ACTION_GROUP(actions));
 }

@@ -45,7 +45,8 @@ SlDocument *sl_widget_follow(void *widget, SlDocument *document, GCallback updat
     va_start(signals, update);
     for (const char *name = va_arg(signals, const char *); name;
          name = va_arg(signals, const char *))
-        g_signal_connect_object(document, name, update, widget, G_CONNECT_SWAPPED);
+        g_signal_connect_object(sl_document_find_emitter(document, name), name, update, widget,
+                                G_CONNECT_SWAPPED);
     va_end(signals);
     if (g_hash_table_add(followers_of(document), widget))
         g_object_set_data_full(
@@ -114,7 +115,7 @@ bool sl_read_number(SlDocument *document, const char *text, double *value)
     if (sl_number_parse(with_point, value))
         return true;
     g_autofree char *message = g_strdup_printf(_("“%s” is not a number"), text);
-    g_signal_emit_by_name(document, "notice", message);
+    sl_notifier_tell(document->notifier, message);
     return false;
 }
 
@@ -136,22 +137,22 @@ const char *sl_without_subject(const char *message, const char *subject)
 
 const char *sl_step_title(SlDocument *document, int step)
 {
-    const SlStep *found = sl_document_get_step(document, step);
+    const SlStep *found = sl_model_get_step(document->model, step);
     return found ? _(found->op->title) : _("Input");
 }
 
 char *sl_step_caption(SlDocument *document, int step)
 {
     const char *title = sl_step_title(document, step);
-    return sl_document_get_step(document, step) ? g_strdup_printf("%d. %s", step + 1, title)
-                                                : g_strdup(title);
+    return sl_model_get_step(document->model, step) ? g_strdup_printf("%d. %s", step + 1, title)
+                                                    : g_strdup(title);
 }
 
 char *sl_suggest_file_name(SlDocument *document, const char *extension)
 {
-    SlSource *input = sl_document_get_input(document);
+    SlSource *input = sl_model_get_input(document->model);
     const SlStep *step =
-        sl_document_get_step(document, sl_document_get_view(document).content.step);
+        sl_model_get_step(document->model, sl_model_get_view(document->model).content.step);
     g_autofree char *stem = g_filename_display_basename(input ? input->name : "steps");
     char *dot = strrchr(stem, '.');
     if (dot && dot != stem)

@@ -3,7 +3,7 @@
 
 #include "core/io/samples/samples.h"
 #include "ui/gtk/document/edits.h"
-#include "ui/gtk/document/row-choice.h"
+#include "ui/gtk/document/shapes.h"
 
 #include <adwaita.h>
 
@@ -12,8 +12,8 @@
 /* Loads the icons and the style sheet, once GTK has a display. */
 void sl_widgets_init(void);
 
-/* Calls `update(widget)` at each of the document's signals in the NULL-terminated list, while the
- * widget lives. Returns a reference that lasts as long as the widget. */
+/* Calls `update(widget)` at each signal of the document's parts in the NULL-terminated list, while
+ * the widget lives. Returns a reference that lasts as long as the widget. */
 G_GNUC_NULL_TERMINATED
 SlDocument *sl_widget_follow(void *widget, SlDocument *document, GCallback update, ...);
 

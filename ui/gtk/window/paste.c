@@ -1,7 +1,5 @@
 #include "ui/gtk/window/paste.h"
 
-#include "ui/gtk/document/saver.h"
-
 #include <glib/gstdio.h>
 
 #define PREFIX "pasted-"
@@ -12,14 +10,13 @@ bool sl_open_file_list(SlDocument *document, const GValue *value)
     const GSList *files = g_value_get_boxed(value);
     const char *path = files ? g_file_peek_path(files->data) : NULL;
     if (!path) {
-        g_signal_emit_by_name(document, "notice", _("Only files on this computer can be opened"));
+        sl_notifier_tell(document->notifier, _("Only files on this computer can be opened"));
         return false;
     }
     if (files->next)
-        g_signal_emit_by_name(
-            document, "notice",
-            _("Opening the first file. Drop their folder to open them as a stack."));
-    sl_document_open(document, path, NULL);
+        sl_notifier_tell(document->notifier,
+                         _("Opening the first file. Drop their folder to open them as a stack."));
+    sl_opener_open(document->opener, path, NULL);
     return true;
 }
 
@@ -58,9 +55,9 @@ static void on_written(G_GNUC_UNUSED GObject *texture, GAsyncResult *result, voi
     g_autoptr(GError) error = NULL;
     g_autofree char *path = g_task_propagate_pointer(G_TASK(result), &error);
     if (path)
-        sl_document_open(document, path, NULL);
+        sl_opener_open(document->opener, path, NULL);
     else
-        g_signal_emit_by_name(document, "problem", _("Could Not Paste"), error->message);
+        sl_notifier_report(document->notifier, _("Could Not Paste"), error->message);
 }
 
 static void on_read(GObject *clipboard, GAsyncResult *result, void *data)
@@ -74,7 +71,7 @@ static void on_read(GObject *clipboard, GAsyncResult *result, void *data)
             g_task_new(g_value_get_object(value), NULL, on_written, g_steal_pointer(&document));
         g_task_run_in_thread(task, write_in_thread);
     } else {
-        g_signal_emit_by_name(document, "notice", _("The clipboard holds no picture and no file"));
+        sl_notifier_tell(document->notifier, _("The clipboard holds no picture and no file"));
     }
 }
 

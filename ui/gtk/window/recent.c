@@ -1,6 +1,5 @@
 #include "ui/gtk/window/recent.h"
 
-#include "ui/gtk/document/saver.h"
 #include "ui/gtk/widgets/widgets.h"
 
 #define APPLICATION "slicelens"

@@ -35,7 +35,7 @@ static void list_references(G_GNUC_UNUSED GtkMenuButton *button, void *data)
 {
     SlViewer *self = data;
     g_menu_remove_all(self->references);
-    for (int step = SL_STEP_BEFORE; step < sl_document_count_steps(self->document); step++) {
+    for (int step = SL_STEP_BEFORE; step < sl_model_count_steps(self->document->model); step++) {
         g_autofree char *label = step == SL_STEP_BEFORE ? g_strdup(_("The Step Before"))
                                                         : sl_step_caption(self->document, step);
         sl_menu_add(self->references, label, "view.reference", g_variant_new_printf("%d", step));
@@ -44,22 +44,23 @@ static void list_references(G_GNUC_UNUSED GtkMenuButton *button, void *data)
 
 static void update_profile(SlViewer *self)
 {
-    SlTable *profile = sl_document_get_view(self->document).panes.has_profile
-                           ? sl_document_get_panel_data(self->document)->profile
+    SlTable *profile = sl_model_get_view(self->document->model).panes.has_profile
+                           ? sl_scheduler_get_panel_data(self->document->scheduler)->profile
                            : NULL;
     if (profile)
-        sl_plot_set_composite(self->profile,
-                              sl_document_get_frame(self->document)->view.content.is_composite);
+        sl_plot_set_composite(
+            self->profile,
+            sl_scheduler_get_frame(self->document->scheduler)->view.content.is_composite);
     sl_plot_show_columns(self->profile, profile, 0, 1, profile ? profile->columns - 1 : 0);
     gtk_widget_set_visible(self->lower_panes, profile || gtk_widget_get_visible(self->table_pane));
 }
 
 static void update_table(SlViewer *self)
 {
-    int step = sl_document_get_view(self->document).content.step;
-    const SlFindings *findings = sl_document_get_findings(self->document, step);
+    int step = sl_model_get_view(self->document->model).content.step;
+    const SlFindings *findings = sl_scheduler_get_findings(self->document->scheduler, step);
     /* Coming and going during a run would resize the canvas again and again. */
-    if (!findings && sl_document_get_activity(self->document).is_pending)
+    if (!findings && sl_scheduler_get_activity(self->document->scheduler).is_pending)
         return;
     SlTable *table = findings ? findings->results.table : NULL;
     bool is_shown = table && gtk_toggle_button_get_active(self->table_button);
@@ -68,13 +69,13 @@ static void update_table(SlViewer *self)
     update_profile(self);
     sl_table_view_show(self->table, is_shown ? table : NULL);
     if (is_shown)
-        sl_plot_show(self->plot, table, sl_document_get_step(self->document, step)->op);
+        sl_plot_show(self->plot, table);
 }
 
 static void on_row_chosen(SlViewer *self)
 {
     SlOverlay object;
-    if (sl_document_get_chosen_object(self->document, &object))
+    if (sl_row_choice_get_object(self->document->row_choice, &object))
         gtk_toggle_button_set_active(self->table_button, TRUE);
 }
 
@@ -87,8 +88,8 @@ static void update_zoom(SlViewer *self)
 
 static void update_buttons(SlViewer *self, const SlFrame *frame)
 {
-    SlView view = sl_document_get_view(self->document);
-    const SlStep *step = sl_document_get_step(self->document, view.content.step);
+    SlView view = sl_model_get_view(self->document->model);
+    const SlStep *step = sl_model_get_step(self->document->model, view.content.step);
     bool draws = step && !step->is_bypassed && step->op->draws_on_input;
     g_autofree SlOutline *outline = sl_document_get_outline(self->document);
     gtk_widget_set_visible(GTK_WIDGET(self->overlays_button),
@@ -103,7 +104,7 @@ static void update_buttons(SlViewer *self, const SlFrame *frame)
  * when the scan is shown in place of its slices. */
 static void update(SlViewer *self)
 {
-    const SlFrame *frame = sl_document_get_frame(self->document);
+    const SlFrame *frame = sl_scheduler_get_frame(self->document->scheduler);
     if (!frame)
         return;
     bool shows_scan = frame->view.content.show == SL_SHOW_PROJECTION ||
@@ -113,7 +114,7 @@ static void update(SlViewer *self)
                   step < 0 ? _("Input") : _(sl_recipe_step(frame->recipe, step)->op->title));
     sl_label_show(self->error, frame->error);
     gtk_widget_set_visible(GTK_WIDGET(self->side_canvas),
-                           sl_document_get_side_picture(self->document) != NULL);
+                           sl_scheduler_get_side_picture(self->document->scheduler) != NULL);
     update_buttons(self, frame);
     update_profile(self);
     update_zoom(self);

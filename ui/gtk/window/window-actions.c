@@ -2,14 +2,13 @@
 #include "core/ops/registry.h"
 #include "ui/gtk/dialogs/dialogs.h"
 #include "ui/gtk/dialogs/shortcuts.h"
-#include "ui/gtk/document/history.h"
 #include "ui/gtk/window/window-private.h"
 
 #define ZOOM_STEP G_SQRT2
 
 static int step_in_view(SlWindow *self)
 {
-    return sl_document_get_view(self->document).content.step;
+    return sl_model_get_view(self->document->model).content.step;
 }
 
 static void choose_step(SlWindow *self, G_GNUC_UNUSED const char *argument)
@@ -38,12 +37,12 @@ static void remove_all_steps(SlWindow *self, G_GNUC_UNUSED const char *argument)
 
 static void use_scan_steps(SlWindow *self, G_GNUC_UNUSED const char *argument)
 {
-    sl_document_use_scan_steps(self->document);
+    sl_opener_use_scan_steps(self->document->opener);
 }
 
 static void bypass_step(SlWindow *self, G_GNUC_UNUSED const char *argument)
 {
-    const SlStep *step = sl_document_get_step(self->document, step_in_view(self));
+    const SlStep *step = sl_model_get_step(self->document->model, step_in_view(self));
     if (step)
         sl_document_set_param(self->document, step_in_view(self), "bypass",
                               step->is_bypassed ? "false" : "true", NULL);
@@ -57,8 +56,8 @@ static int neighbour(SlWindow *self, const char *direction)
 static void move_step(SlWindow *self, const char *direction)
 {
     int to = neighbour(self, direction);
-    if (!sl_document_get_step(self->document, step_in_view(self)) ||
-        !sl_document_get_step(self->document, to))
+    if (!sl_model_get_step(self->document->model, step_in_view(self)) ||
+        !sl_model_get_step(self->document->model, to))
         return;
     sl_document_move_step(self->document, step_in_view(self), to);
     sl_document_select(self->document, to);
@@ -91,7 +90,7 @@ static void toggle(SlWindow *self, const char *what)
     else if (g_str_equal(what, "compare"))
         gtk_widget_activate_action(
             GTK_WIDGET(self), "view.compare", "s",
-            sl_compare_names[(sl_document_get_view(self->document).content.compare + 1) %
+            sl_compare_names[(sl_model_get_view(self->document->model).content.compare + 1) %
                              (SL_COMPARE_DIFFERENCE + 1)]);
     else
         sl_viewer_show_next(self->viewer);
@@ -101,10 +100,10 @@ static void cancel(SlWindow *self, G_GNUC_UNUSED const char *argument)
 {
     if (gtk_widget_get_visible(self->back_button))
         sl_window_show_gallery(self, false);
-    else if (sl_document_is_drawing(self->document, NULL))
-        sl_document_show(self->document, SL_SHOW_AUTO);
+    else if (sl_model_is_drawing(self->document->model, NULL))
+        sl_model_show(self->document->model, SL_SHOW_AUTO);
     else if (!sl_sweep_sheet_close(self->sweep_sheet))
-        sl_document_cancel(self->document);
+        sl_scheduler_cancel(self->document->scheduler);
 }
 
 static void about(SlWindow *self, G_GNUC_UNUSED const char *argument)
@@ -114,12 +113,12 @@ static void about(SlWindow *self, G_GNUC_UNUSED const char *argument)
 
 static void undo(SlWindow *self, G_GNUC_UNUSED const char *argument)
 {
-    sl_document_undo(self->document);
+    sl_history_undo(self->document->history);
 }
 
 static void redo(SlWindow *self, G_GNUC_UNUSED const char *argument)
 {
-    sl_document_redo(self->document);
+    sl_history_redo(self->document->history);
 }
 
 static void advance(SlWindow *self, const char *direction)
@@ -191,7 +190,7 @@ static void sweep(GtkWidget *window, G_GNUC_UNUSED const char *name, GVariant *a
     g_variant_get(arguments, "(i&siddb)", &wanted.step, &key, &wanted.axis, &wanted.from,
                   &wanted.to, &is_logarithmic);
     wanted.param =
-        sl_op_find_param(sl_document_get_step(self->document, wanted.step)->op, key, NULL);
+        sl_op_find_param(sl_model_get_step(self->document->model, wanted.step)->op, key, NULL);
     wanted.is_logarithmic = is_logarithmic;
     gtk_stack_set_visible_child(self->pictures, GTK_WIDGET(self->sweep_sheet));
     sl_sweep_sheet_open(self->sweep_sheet, wanted);
@@ -210,10 +209,11 @@ void sl_window_install_actions(GtkWidgetClass *class)
 void sl_window_update_actions(SlWindow *self)
 {
     SlDocument *document = self->document;
-    const SlFrame *frame = sl_document_get_frame(document);
-    const SlFindings *findings = sl_document_get_findings(document, step_in_view(self));
-    bool has_input = sl_document_get_input(document) != NULL, has_picture = frame && frame->surface;
-    bool has_steps = sl_document_count_steps(document) > 0;
+    const SlFrame *frame = sl_scheduler_get_frame(document->scheduler);
+    const SlFindings *findings = sl_scheduler_get_findings(document->scheduler, step_in_view(self));
+    bool has_input = sl_model_get_input(document->model) != NULL,
+         has_picture = frame && frame->surface;
+    bool has_steps = sl_model_count_steps(document->model) > 0;
     const struct {
         const char *name;
         bool is_enabled;
@@ -221,19 +221,19 @@ void sl_window_update_actions(SlWindow *self)
         {"win.export", has_input},
         {"win.export-values-png", has_input},
         {"win.export-table", findings && findings->results.table},
-        {"win.export-profile", sl_document_get_panel_data(document)->profile != NULL},
+        {"win.export-profile", sl_scheduler_get_panel_data(document->scheduler)->profile != NULL},
         {"win.figure", has_picture},
         {"win.copy", has_picture},
         {"win.sweep", has_picture},
-        {"win.open-dataset", sl_document_get_datasets(document) != NULL},
+        {"win.open-dataset", sl_opener_get_datasets(document->opener) != NULL},
         {"win.use-scan-steps", has_input},
         {"win.choose-step", has_input},
         {"win.save", has_input},
         {"win.save-as", has_input},
         {"win.save-recipe", has_steps},
         {"win.batch", has_steps},
-        {"win.undo", sl_document_can_undo(document)},
-        {"win.redo", sl_document_can_redo(document)},
+        {"win.undo", sl_history_can_undo(document->history)},
+        {"win.redo", sl_history_can_redo(document->history)},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(states); i++) {
         if (states[i].is_enabled == !(self->disabled_actions >> i & 1))

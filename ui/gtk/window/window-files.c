@@ -4,7 +4,6 @@
 #include "ui/gtk/dialogs/dialogs.h"
 #include "ui/gtk/dialogs/figure-dialog.h"
 #include "ui/gtk/dialogs/figure-texture.h"
-#include "ui/gtk/document/saver.h"
 #include "ui/gtk/window/paste.h"
 #include "ui/gtk/window/window-private.h"
 
@@ -15,43 +14,43 @@ static SlDocument *document_of(GtkWidget *window)
 
 static void open_path(GtkWidget *window, const char *path)
 {
-    sl_document_open(document_of(window), path, NULL);
+    sl_opener_open(document_of(window)->opener, path, NULL);
 }
 
 static void open_recipe_path(GtkWidget *window, const char *path)
 {
-    sl_document_open_recipe(document_of(window), path);
+    sl_opener_open_recipe(document_of(window)->opener, path);
 }
 
 static void save_recipe_path(GtkWidget *window, const char *path)
 {
-    sl_document_save_recipe(document_of(window), path);
+    sl_saver_save_recipe(document_of(window)->saver, path);
 }
 
 static void export_image_path(GtkWidget *window, const char *path)
 {
-    sl_document_export_image(document_of(window), path);
+    sl_exporter_export_image(document_of(window)->exporter, path);
 }
 
 static void export_table_path(GtkWidget *window, const char *path)
 {
-    sl_document_export_table(document_of(window), path);
+    sl_exporter_export_table(document_of(window)->exporter, path);
 }
 
 static void export_values_png_path(GtkWidget *window, const char *path)
 {
-    sl_document_export(document_of(window),
+    sl_exporter_export(document_of(window)->exporter,
                        (SlExport){.image_path = path, .dtype = SL_DTYPE_UINT16});
 }
 
 static void export_profile_path(GtkWidget *window, const char *path)
 {
-    sl_document_export_profile(document_of(window), path);
+    sl_exporter_export_profile(document_of(window)->exporter, path);
 }
 
 static void save_workspace_path(GtkWidget *window, const char *path)
 {
-    sl_document_save_workspace(document_of(window), path);
+    sl_saver_save_workspace(document_of(window)->saver, path);
 }
 
 static void choose_output(SlWindow *self, const char *title, const char *extension,
@@ -74,13 +73,13 @@ static void open_folder(SlWindow *self, G_GNUC_UNUSED const char *argument)
 
 static void open_named(SlWindow *self, const char *name)
 {
-    sl_document_open(self->document, name, NULL);
+    sl_opener_open(self->document->opener, name, NULL);
 }
 
 static void open_dataset(SlWindow *self, G_GNUC_UNUSED const char *argument)
 {
     sl_dataset_picker_present(GTK_WINDOW(self), self->document,
-                              sl_document_get_datasets(self->document));
+                              sl_opener_get_datasets(self->document->opener));
 }
 
 static void open_recipe(SlWindow *self, G_GNUC_UNUSED const char *argument)
@@ -127,7 +126,7 @@ static void open_demo(SlWindow *self, const char *name)
     SlWorkspace *workspace = sl_demo_load(demo, &error);
     self->demo = workspace ? demo : NULL;
     if (workspace)
-        sl_document_open_workspace(self->document, workspace, false);
+        sl_opener_open_workspace(self->document->opener, workspace, false);
     else
         sl_show_alert(GTK_WINDOW(self), _("Could Not Open the File"), error->message);
 }
@@ -144,9 +143,9 @@ static void save_as(SlWindow *self, G_GNUC_UNUSED const char *argument)
 
 static void save(SlWindow *self, G_GNUC_UNUSED const char *argument)
 {
-    g_autofree char *path = g_strdup(sl_document_get_workspace_path(self->document));
+    g_autofree char *path = g_strdup(sl_saver_get_workspace_path(self->document->saver));
     if (path)
-        sl_document_save_workspace(self->document, path);
+        sl_saver_save_workspace(self->document->saver, path);
     else
         save_as(self, NULL);
 }

@@ -1,5 +1,4 @@
 /* The buttons and keys that the window watches, whichever widget they are for. */
-#include "ui/gtk/document/history.h"
 #include "ui/gtk/window/window-private.h"
 
 static bool is_peek_key(guint key)
@@ -14,15 +13,15 @@ static gboolean on_event(SlWindow *self, GdkEvent *event)
     bool is_key = type == GDK_KEY_PRESS || type == GDK_KEY_RELEASE;
     guint key = is_key ? gdk_key_event_get_keyval(event) : 0;
     if (type == GDK_KEY_RELEASE && is_peek_key(key))
-        sl_document_peek(self->document, false);
+        sl_scheduler_peek(self->document->scheduler, false);
     if (is_key && (gdk_key_event_is_modifier(event) || is_peek_key(key)) && self->held_key == 0 &&
         !(gdk_event_get_modifier_state(event) & GDK_CONTROL_MASK))
         return GDK_EVENT_PROPAGATE; /* these may come in the middle of a drag */
     if (type == GDK_BUTTON_PRESS || type == GDK_TOUCH_BEGIN ||
         (type == GDK_KEY_PRESS && key != self->held_key))
-        sl_document_begin_gesture(self->document);
+        sl_history_begin_gesture(self->document->history);
     else if (type == GDK_BUTTON_RELEASE || type == GDK_TOUCH_END || type == GDK_KEY_RELEASE)
-        sl_document_end_gesture(self->document);
+        sl_history_end_gesture(self->document->history);
     if (is_key)
         self->held_key = type == GDK_KEY_PRESS ? key : 0;
     return GDK_EVENT_PROPAGATE;
@@ -33,7 +32,7 @@ static gboolean on_unused_key(SlWindow *self, guint key, G_GNUC_UNUSED guint cod
 {
     if (!is_peek_key(key) || modifiers & (GDK_CONTROL_MASK | GDK_ALT_MASK))
         return GDK_EVENT_PROPAGATE;
-    sl_document_peek(self->document, true);
+    sl_scheduler_peek(self->document->scheduler, true);
     return GDK_EVENT_STOP;
 }
 
@@ -43,7 +42,7 @@ static void on_activation_changed(SlWindow *self)
     if (gtk_window_is_active(GTK_WINDOW(self)))
         return;
     self->held_key = 0;
-    sl_document_peek(self->document, false);
+    sl_scheduler_peek(self->document->scheduler, false);
 }
 
 void sl_window_watch_input(SlWindow *self)

@@ -1,18 +1,17 @@
 /* What the window asks: about unsaved work, and about a picture that carries steps. */
 #include "ui/gtk/dialogs/dialogs.h"
-#include "ui/gtk/document/saver.h"
 #include "ui/gtk/window/window-private.h"
 
 static void save_and_close(GtkWidget *window, const char *path)
 {
-    if (sl_document_save_workspace(SL_WINDOW(window)->document, path))
+    if (sl_saver_save_workspace(SL_WINDOW(window)->document->saver, path))
         gtk_window_close(GTK_WINDOW(window));
 }
 
 static void on_closing_answered(GtkWindow *window, SlAnswer answer, G_GNUC_UNUSED void *data)
 {
     SlDocument *document = SL_WINDOW(window)->document;
-    g_autofree char *path = g_strdup(sl_document_get_workspace_path(document));
+    g_autofree char *path = g_strdup(sl_saver_get_workspace_path(document->saver));
     g_autofree char *name = sl_suggest_file_name(document, &SL_WORKSPACE_EXTENSION[1]);
     if (answer == SL_ANSWER_DISCARD)
         gtk_window_destroy(window);
@@ -26,12 +25,12 @@ static void on_closing_answered(GtkWindow *window, SlAnswer answer, G_GNUC_UNUSE
 gboolean sl_window_ask_before_closing(GtkWindow *window)
 {
     SlDocument *document = SL_WINDOW(window)->document;
-    if (sl_document_is_modified(document))
+    if (sl_saver_is_modified(document->saver))
         sl_ask(window, _("Save the Workspace?"),
                _("The steps and the view have changes that will be lost unless they are saved."),
                (const char *[]){_("_Cancel"), _("_Discard"), NULL, _("_Save")}, on_closing_answered,
                NULL, NULL);
-    else if (sl_document_get_activity(document).exports > 0)
+    else if (sl_scheduler_get_activity(document->scheduler).exports > 0)
         sl_ask(window, _("Stop the Export?"),
                _("An export is under way. Closing now leaves no file."),
                (const char *[]){_("_Cancel"), _("_Stop and Close"), NULL, NULL},
@@ -44,9 +43,8 @@ gboolean sl_window_ask_before_closing(GtkWindow *window)
 /* The window that gets the work also takes over its copy. */
 static void restore(SlWindow *self, SlRecovery **orphan, SlWorkspace *workspace)
 {
-    if (sl_document_get_input(self->document) ||
-        sl_document_get_activity(self->document).opens > 0) {
-        SlEngineOptions options = sl_document_get_engine_options(self->document);
+    if (sl_model_get_input(self->document->model) || sl_opener_is_busy(self->document->opener)) {
+        SlEngineOptions options = sl_scheduler_get_engine_options(self->document->scheduler);
         g_autoptr(SlDocument) document = sl_document_new(&options);
         self = sl_window_new(gtk_window_get_application(GTK_WINDOW(self)), document);
         gtk_window_present(GTK_WINDOW(self));
@@ -54,7 +52,7 @@ static void restore(SlWindow *self, SlRecovery **orphan, SlWorkspace *workspace)
     sl_recovery_free(self->recovery);
     self->recovery = g_steal_pointer(orphan);
     sl_recovery_watch(self->recovery, self->document);
-    sl_document_open_workspace(self->document, workspace, true);
+    sl_opener_open_workspace(self->document->opener, workspace, true);
 }
 
 typedef struct {
@@ -105,9 +103,9 @@ static void on_steps_answered(GtkWindow *window, SlAnswer answer, void *data)
 {
     SlLocation *picture = data;
     if (answer == SL_ANSWER_ACCEPT)
-        sl_document_open_recipe(SL_WINDOW(window)->document, picture->name);
+        sl_opener_open_recipe(SL_WINDOW(window)->document->opener, picture->name);
     else if (answer == SL_ANSWER_OTHER)
-        sl_document_open_picture(SL_WINDOW(window)->document, picture);
+        sl_opener_open_picture(SL_WINDOW(window)->document->opener, picture);
 }
 
 void sl_window_offer_steps(SlWindow *self, const SlFoundSteps *found)

@@ -1,7 +1,6 @@
 #include "ui/gtk/dialogs/dataset-picker.h"
 #include "ui/gtk/dialogs/dialogs.h"
 #include "ui/gtk/dialogs/gallery.h"
-#include "ui/gtk/document/saver.h"
 #include "ui/gtk/widgets/view-actions.h"
 #include "ui/gtk/window/paste.h"
 #include "ui/gtk/window/recent.h"
@@ -87,15 +86,15 @@ static void on_open_menu_shown(SlWindow *self)
 /* A workspace's name, or else the input's, marked while there is unsaved work. */
 static void update_title(SlWindow *self)
 {
-    SlSource *input = sl_document_get_input(self->document);
+    SlSource *input = sl_model_get_input(self->document->model);
     if (!input)
         return;
-    const char *workspace = sl_document_get_workspace_path(self->document);
+    const char *workspace = sl_saver_get_workspace_path(self->document->saver);
     g_autofree char *name =
         workspace ? g_filename_display_basename(workspace) : sl_source_title(input);
     g_autofree char *title =
-        g_strconcat(sl_document_is_modified(self->document) ? "• " : "", name, NULL);
-    const SlDatasetList *list = sl_document_get_datasets(self->document);
+        g_strconcat(sl_saver_is_modified(self->document->saver) ? "• " : "", name, NULL);
+    const SlDatasetList *list = sl_opener_get_datasets(self->document->opener);
     g_autofree char *path = g_strjoin(" ", input->name, list ? list->chosen : NULL, NULL);
     g_autofree char *location = g_filename_display_name(path);
     g_autofree char *pictures = sl_pictures_folder();
@@ -108,7 +107,7 @@ static void update_title(SlWindow *self)
 
 void sl_window_show_gallery(SlWindow *self, bool is_shown)
 {
-    bool has_input = sl_document_get_input(self->document) != NULL;
+    bool has_input = sl_model_get_input(self->document->model) != NULL;
     bool shows_work = has_input && !is_shown;
     gtk_stack_set_visible_child_name(self->pages, shows_work ? "work" : "gallery");
     gtk_widget_set_visible(self->back_button, has_input && is_shown);
@@ -158,6 +157,7 @@ SlWindow *sl_window_new(GtkApplication *application, SlDocument *document)
         {"input-changed", G_CALLBACK(on_input_changed)},
         {"workspace-opened", G_CALLBACK(on_workspace_opened)},
         {"history-changed", G_CALLBACK(update_title)},
+        {"saved-changed", G_CALLBACK(update_title)},
         {"recipe-changed", G_CALLBACK(withdraw_undo_toast)},
         {"notice", G_CALLBACK(on_notice)},
         {"undoable-notice", G_CALLBACK(on_undoable_notice)},
@@ -187,7 +187,7 @@ SlWindow *sl_window_new(GtkApplication *application, SlDocument *document)
 static void sl_window_dispose(GObject *object)
 {
     SlWindow *self = SL_WINDOW(object);
-    if (self->recovery && sl_document_get_input(self->document))
+    if (self->recovery && sl_model_get_input(self->document->model))
         sl_recovery_discard(self->recovery);
     g_clear_pointer(&self->recovery, sl_recovery_free);
     g_clear_object(&self->undo_toast);
