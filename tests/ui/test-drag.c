@@ -8,7 +8,9 @@
 #include <math.h>
 
 #define LARGE_SIDE 4096
-#define DRAG_MOVES 240
+/* A frame rate needs a long drag, and the assertions only a short one. */
+#define MEASURING_MOVES 240
+#define CHECKING_MOVES 45
 #define MOVE_INTERVAL "0.008" /* seconds: a mouse at 125 Hz */
 
 typedef struct {
@@ -40,6 +42,8 @@ static const Case cases[] = {
     {"large-deconvolve", NULL, "deconvolve iterations=200", 0, "sigma", 0.8},
 };
 
+static bool wants_large;
+
 static float tiles_and_rings(int64_t x, int64_t y, G_GNUC_UNUSED int64_t z)
 {
     double tile = (x + y / 8) / 700 % 2 == y / 900 % 2 ? 60 : 180;
@@ -51,8 +55,9 @@ static float tiles_and_rings(int64_t x, int64_t y, G_GNUC_UNUSED int64_t z)
 static void drag(SlDriver *driver, const char *name, SlPoint from, SlPoint to)
 {
     g_autoptr(GString) moves = g_string_new(NULL);
-    for (int i = 1; i <= DRAG_MOVES; i++) {
-        double share = 1 - fabs(fmod(3.0 * i / DRAG_MOVES, 2) - 1);
+    int count = wants_large ? MEASURING_MOVES : CHECKING_MOVES;
+    for (int i = 1; i <= count; i++) {
+        double share = 1 - fabs(fmod(3.0 * i / count, 2) - 1);
         g_string_append_printf(moves, "mousemove %.0f %.0f sleep " MOVE_INTERVAL " ",
                                from.x + (to.x - from.x) * share, from.y + (to.y - from.y) * share);
     }
@@ -233,7 +238,7 @@ SL_DRIVER_TEST(test_new_step_comes_into_view_under_the_pointer)
 int sl_suite_drag(int argc, char **argv)
 {
     sl_driver_init(&argc, &argv);
-    bool wants_large = g_strcmp0(g_getenv("SLICELENS_TEST_LARGE"), "1") == 0;
+    wants_large = g_strcmp0(g_getenv("SLICELENS_TEST_LARGE"), "1") == 0;
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autofree char *path = g_strconcat("/drag/", cases[i].name, NULL);
         if (cases[i].input || wants_large)
