@@ -112,13 +112,13 @@ static void draw_ramp(cairo_t *cr, const SlColorBar *bar, cairo_rectangle_t stri
 /* Round values within the bar's range, about `wanted` of them. Returns their number. */
 static int choose_ticks(const SlColorBar *bar, double wanted, double ticks[MAX_TICKS])
 {
-    double least = fmin(bar->low, bar->high), span = fabs(bar->high - bar->low);
-    ticks[0] = least;
+    double minimum = fmin(bar->low, bar->high), span = fabs(bar->high - bar->low);
+    ticks[0] = minimum;
     if (span == 0)
         return 1;
-    double step = round_down(span / wanted), first = ceil(least / step - 1e-9);
+    double step = round_down(span / wanted), first = ceil(minimum / step - 1e-9);
     int count = 0;
-    for (; count < MAX_TICKS && (first + count) * step <= least + span * (1 + 1e-9); count++)
+    for (; count < MAX_TICKS && (first + count) * step <= minimum + span * (1 + 1e-9); count++)
         ticks[count] = (first + count) * step;
     return count;
 }

@@ -151,7 +151,7 @@ static void post_frame(SlFrame *frame, void *data)
     SlWorker *worker = data;
     g_mutex_lock(&worker->lock);
     frame->generation = worker->running.generation;
-    if (frame->reduction > 1) /* the request has had an answer, so the next need not wait */
+    if (frame->downsampling > 1) /* the request has had an answer, so the next need not wait */
         worker->deadline_us = 0;
     if (worker->frame_is_stopped)
         sl_frame_free(frame);

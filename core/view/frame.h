@@ -52,7 +52,7 @@ typedef struct {
     bool has_projections;      /* and projections, as its scan is not a single sinogram */
     bool is_scan;              /* the step is that scan, not reconstructed from it */
     bool is_partial;           /* an iteration on the way: view.content.step is the step at work */
-    int reduction; /* above 1: a preview from pixels this many times as wide, and also partial */
+    int downsampling; /* above 1: a preview from pixels this many times as wide, and also partial */
 
     cairo_surface_t *inset; /* NULL unless asked for */
     SlViewport inset_viewport;

@@ -136,8 +136,8 @@ static bool reduce_slow_step(Attempt *attempt)
 static void show_preview(SlFrame *frame, Attempt *attempt)
 {
     for (int step = 0; step < sl_recipe_length(frame->recipe); step++) {
-        frame->reduction = MAX(frame->reduction, attempt->reductions[step]);
-        if (frame->reduction > 1)
+        frame->downsampling = MAX(frame->downsampling, attempt->reductions[step]);
+        if (frame->downsampling > 1)
             g_clear_pointer(&frame->steps[step].findings, sl_findings_unref);
     }
     frame->is_partial = true;

@@ -13,7 +13,7 @@ typedef struct {
     } steps[SL_RECIPE_MAX_STEPS];
 } SlPreviews;
 
-/* As sl_renderer_render(). A preview goes to `on_partial`, with frame->reduction above 1. */
+/* As sl_renderer_render(). A preview goes to `on_partial`, with frame->downsampling above 1. */
 SlFrame *sl_renderer_render_with_preview(SlRenderer *renderer, SlPreviews *previews,
                                          const SlRequest *request, const SlMonitor *monitor,
                                          SlFrameFunc on_partial);

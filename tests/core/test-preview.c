@@ -93,7 +93,7 @@ static void test_every_preview_runs_on_a_part(SlBackend backend)
 
 static void keep_preview(SlFrame *frame, void *data)
 {
-    if (frame->reduction > 1)
+    if (frame->downsampling > 1)
         g_ptr_array_add(data, frame);
     else
         sl_frame_free(frame);
@@ -199,7 +199,7 @@ typedef struct {
 
 static void count_preview(SlFrame *frame, void *data)
 {
-    ((Slider *)data)->previewed += frame->reduction > 1;
+    ((Slider *)data)->previewed += frame->downsampling > 1;
     sl_frame_free(frame);
 }
 
@@ -227,7 +227,7 @@ static bool move_shows_preview(Slider *slider, int delay_ms)
     g_autoptr(SlFrame) exact = sl_renderer_render_with_preview(
         &renderer, &slider->previews, &(SlRequest){input, recipe, .viewport = {64, 64}},
         &(SlMonitor){.progress = count_progress, .data = slider}, count_preview);
-    g_assert_true(!exact->error && exact->reduction <= 1);
+    g_assert_true(!exact->error && exact->downsampling <= 1);
     return slider->previewed > 0;
 }
 

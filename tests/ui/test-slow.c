@@ -127,14 +127,14 @@ SL_DRIVER_TEST(test_a_preview_is_labelled)
     sl_driver_settle(driver);
     g_atomic_int_set(&gate_is_open, false);
     sl_driver_type(driver, "step-0 sigma", "7");
-    SL_WAIT_UNTIL(sl_scheduler_get_frame(driver->document->scheduler)->reduction > 1);
+    SL_WAIT_UNTIL(sl_scheduler_get_frame(driver->document->scheduler)->downsampling > 1);
     g_autofree char *label =
         g_strdup_printf("Preview at 1/%d resolution",
-                        sl_scheduler_get_frame(driver->document->scheduler)->reduction);
+                        sl_scheduler_get_frame(driver->document->scheduler)->downsampling);
     g_assert_cmpstr(sl_driver_read(driver, "badge"), ==, label);
     g_atomic_int_set(&gate_is_open, true);
     assert_frame_is_current(driver);
-    g_assert_cmpint(sl_driver_settle(driver)->reduction, <=, 1);
+    g_assert_cmpint(sl_driver_settle(driver)->downsampling, <=, 1);
 }
 
 /* EM with more iterations than any test waits for. */
@@ -142,8 +142,8 @@ static void start_em(SlDriver *driver)
 {
     sl_driver_add_step(driver, "em");
     const SlParam *iterations = sl_op_find_param(sl_op_find("em", NULL), "iterations", NULL);
-    g_autofree char *most = g_strdup_printf("%.0f", iterations->max);
-    sl_driver_type(driver, "step-2 iterations", most);
+    g_autofree char *maximum = g_strdup_printf("%.0f", iterations->max);
+    sl_driver_type(driver, "step-2 iterations", maximum);
     g_assert_cmpfloat(sl_driver_param(driver, 2, "iterations"), ==, iterations->max);
 }
 
@@ -159,7 +159,7 @@ SL_DRIVER_TEST(test_partial_frames_are_labelled)
     start_em(driver);
     SL_WAIT_UNTIL(sl_scheduler_get_frame(driver->document->scheduler)->is_partial &&
                   !sl_scheduler_get_activity(driver->document->scheduler).is_stale);
-    bool is_preview = sl_scheduler_get_frame(driver->document->scheduler)->reduction > 1;
+    bool is_preview = sl_scheduler_get_frame(driver->document->scheduler)->downsampling > 1;
     g_assert_nonnull(
         strstr(sl_driver_read(driver, "badge"), is_preview ? "Preview at 1/" : "Partial"));
     g_assert_true(gtk_widget_is_visible(sl_driver_find(driver, "cancel")));

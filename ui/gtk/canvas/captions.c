@@ -30,10 +30,10 @@ static char *describe_state(SlCaptions *self)
     if (sl_model_is_drawing(self->document->model, &shape) &&
         sl_scheduler_shows_input_pixels(self->document->scheduler))
         return g_strdup(drawing_hint(shape));
-    if (frame && frame->reduction > 1 && (activity.is_stopped || !activity.is_stale))
+    if (frame && frame->downsampling > 1 && (activity.is_stopped || !activity.is_stale))
         return g_strdup_printf(activity.is_stopped ? _("Stopped: preview at 1/%d resolution")
                                                    : _("Preview at 1/%d resolution"),
-                               frame->reduction);
+                               frame->downsampling);
     if (activity.is_stopped)
         return g_strdup(is_partial ? _("Stopped: partial result")
                                    : _("Stopped: picture is out of date"));

@@ -3,9 +3,9 @@
 #pragma once
 
 #include "ui/gtk/document/exporter.h"
+#include "ui/gtk/document/file-watch.h"
 #include "ui/gtk/document/opener.h"
 #include "ui/gtk/document/row-choice.h"
-#include "ui/gtk/document/file-watch.h"
 
 #define SL_TYPE_DOCUMENT (sl_document_get_type())
 G_DECLARE_FINAL_TYPE(SlDocument, sl_document, SL, DOCUMENT, GObject)

@@ -149,7 +149,7 @@ static int64_t find_nearest(SlRowChoice *self, const SlTable *table, SlPoint poi
 {
     Columns columns = find_columns(table);
     int64_t nearest = -1;
-    double least = INFINITY;
+    double min_distance = INFINITY;
     for (int64_t row = 0; row < table->rows; row++) {
         SlOverlay object;
         if (!read_object(self, sl_table_row(table, row), columns, &object) ||
@@ -158,9 +158,9 @@ static int64_t find_nearest(SlRowChoice *self, const SlTable *table, SlPoint poi
         double distance = distance_to_edge(object, point);
         bool is_inside = object.shape == SL_OVERLAY_CIRCLE &&
                          hypot(point.x - object.x, point.y - object.y) < object.size;
-        if ((is_inside || distance <= reach) && distance < least) {
+        if ((is_inside || distance <= reach) && distance < min_distance) {
             nearest = row;
-            least = distance;
+            min_distance = distance;
         }
     }
     return nearest;

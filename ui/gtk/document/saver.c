@@ -1,9 +1,9 @@
 #include "ui/gtk/document/saver.h"
 
 #include "core/io/common/file.h"
+#include "core/recipe/reads.h"
 #include "core/recipe/recipe-file.h"
 #include "ui/gtk/document/signals.h"
-#include "core/recipe/reads.h"
 
 #include <gio/gio.h>
 #include <string.h>
@@ -75,7 +75,8 @@ void sl_saver_tell_saved(SlSaver *self, const char *path)
 
 bool sl_saver_may_write(SlSaver *self, const char *path, GError **error)
 {
-    g_autoptr(SlFileSet) reads = sl_list_reads(sl_model_get_input(self->model), sl_model_get_recipe(self->model), NULL);
+    g_autoptr(SlFileSet) reads =
+        sl_list_reads(sl_model_get_input(self->model), sl_model_get_recipe(self->model), NULL);
     return sl_check_not_read(reads, path, error);
 }
 

@@ -1,4 +1,4 @@
-/* Under the picture, while the view explains: what a linked point means, and the iterations. */
+/* Under the picture, while the view explains: what a mapped point means, and the iterations. */
 #pragma once
 
 #include "ui/gtk/widgets/widgets.h"

@@ -185,9 +185,9 @@ static void update_response(SlKernelEditor *self)
     const SlStencil *response = sl_scheduler_get_panel_data(self->document->scheduler)->response;
     sl_heat_map_show(self->response, response, SL_HEAT_GAIN, NULL);
     int count = SL_RESPONSE_SIDE * SL_RESPONSE_SIDE;
-    double most = 0;
+    double max_gain = 0;
     for (int i = 0; response && i < count; i++)
-        most = fmax(most, response->weights[i]);
+        max_gain = fmax(max_gain, response->weights[i]);
     g_autofree char *gains =
         response ? g_strdup_printf(
                        _("The gain is %s for flat areas, in the middle. Finer detail lies further "
@@ -195,7 +195,7 @@ static void update_response(SlKernelEditor *self)
                        sl_number_format_digits(
                            sl_round_to_resolution(response->weights[count / 2], 1e-6), GAIN_DIGITS)
                            .text,
-                       sl_number_format_digits(most, GAIN_DIGITS).text)
+                       sl_number_format_digits(max_gain, GAIN_DIGITS).text)
                  : NULL;
     sl_label_show(self->gains, gains);
 }

@@ -88,16 +88,16 @@ static void draw_curves(SlMixturePlot *self, cairo_t *cr, const SlChart *chart, 
 static void snapshot_histogram(SlMixturePlot *self, GtkSnapshot *snapshot,
                                const SlHistogram *histogram)
 {
-    double total = 0, most = 1, second = 1,
+    double total = 0, highest = 1, second = 1,
            width = (histogram->high - histogram->low) / SL_HISTOGRAM_BINS;
     for (int bin = 0; bin < SL_HISTOGRAM_BINS; bin++) {
         double count = (double)histogram->counts[0][bin];
         total += count;
-        second = fmax(second, fmin(most, count));
-        most = fmax(most, count);
+        second = fmax(second, fmin(highest, count));
+        highest = fmax(highest, count);
     }
     SlChart chart = {.x = {histogram->low, histogram->high, _("Value"), false, false},
-                     .y = {0, 1.1 * fmin(most, 2 * second), _("Pixels"), true, false}};
+                     .y = {0, 1.1 * fmin(highest, 2 * second), _("Pixels"), true, false}};
     cairo_t *cr = sl_chart_snapshot(&chart, GTK_WIDGET(self), snapshot);
     line_to(cr, &chart, histogram->low, 0);
     for (int bin = 0; bin < SL_HISTOGRAM_BINS; bin++)

@@ -9,5 +9,5 @@ G_DECLARE_FINAL_TYPE(SlTableView, sl_table_view, SL, TABLE_VIEW, GtkBox)
 
 void sl_table_view_set_document(SlTableView *self, SlDocument *document);
 
-/* Follows at a pace that can be read, however often it is called. `table` may be NULL. */
+/* Updates slowly enough to be read, however often it is called. `table` may be NULL. */
 void sl_table_view_show(SlTableView *self, SlTable *table);

@@ -81,8 +81,8 @@ static int find_ticks(const SlAxis *axis, double wanted, double ticks[MAX_TICKS]
     int powers = axis->is_logarithmic ? find_powers_of_ten(axis, wanted, ticks) : 0;
     if (powers > 1)
         return powers;
-    double least = (axis->max - axis->min) / CLAMP(wanted, 2, MAX_TICKS - 1);
-    double power = pow(10, floor(log10(least))), ratio = least / power;
+    double min_step = (axis->max - axis->min) / CLAMP(wanted, 2, MAX_TICKS - 1);
+    double power = pow(10, floor(log10(min_step))), ratio = min_step / power;
     double step = power * (ratio <= 1 ? 1 : ratio <= 2 ? 2 : ratio <= 5 ? 5 : 10);
     int count = 0;
     while (!axis->has_no_ticks && count < MAX_TICKS &&

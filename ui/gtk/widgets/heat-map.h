@@ -7,7 +7,7 @@
 G_DECLARE_FINAL_TYPE(SlHeatMap, sl_heat_map, SL, HEAT_MAP, GtkWidget)
 
 typedef enum {
-    SL_HEAT_GRAY,   /* from the least to the greatest */
+    SL_HEAT_GRAY,   /* from the minimum to the maximum */
     SL_HEAT_SIGNED, /* blue below 0, and red above */
     SL_HEAT_GAIN,   /* from 0 to the greatest */
 } SlHeatScale;

@@ -65,12 +65,12 @@ static void draw_curve(SlPlot *self, cairo_t *cr, int curve)
 /* The row whose x is nearest to the pointer, or -1 without a pointer. */
 static int64_t row_under_pointer(SlPlot *self)
 {
-    double least = INFINITY;
+    double min_distance = INFINITY;
     int64_t nearest = -1;
     for (int64_t row = 0; !isnan(self->pointer_x) && row < self->table->rows; row++) {
         double distance = fabs(place_row(self, row, 0).x - self->pointer_x);
-        if (distance < least) {
-            least = distance;
+        if (distance < min_distance) {
+            min_distance = distance;
             nearest = row;
         }
     }
