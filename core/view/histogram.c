@@ -1,5 +1,9 @@
 #include "core/view/histogram.h"
+
 #include "kernels/measure/kernels.h"
+
+/* Named apart so that the window includes no kernel's header. */
+G_STATIC_ASSERT(SL_DISPLAY_BINS == SL_HISTOGRAM_BINS);
 
 #define MAX_SAMPLES (1 << 18)
 #define TRIMMED_SHARE 0.001
@@ -11,11 +15,11 @@
 static void widen_to_whole_bins(double *low, double *high)
 {
     double span = *high - *low;
-    if (*low != floor(*low) || *high != floor(*high) || span < SL_HISTOGRAM_BINS / 2.0 ||
-        span >= SL_HISTOGRAM_BINS)
+    if (*low != floor(*low) || *high != floor(*high) || span < SL_DISPLAY_BINS / 2.0 ||
+        span >= SL_DISPLAY_BINS)
         return;
     *low -= 0.5;
-    *high = *low + SL_HISTOGRAM_BINS;
+    *high = *low + SL_DISPLAY_BINS;
 }
 
 SlStatus sl_histogram_count(SlHistogram *histogram, const SlScene *scene, double low, double high)
@@ -23,9 +27,9 @@ SlStatus sl_histogram_count(SlHistogram *histogram, const SlScene *scene, double
     *histogram = (SlHistogram){.low = low, .high = high > low ? high : low + fmax(fabs(low), 1)};
     if (scene->info.kind == SL_KIND_LABELS)
         return SL_OK;
-    float edges[SL_HISTOGRAM_BINS + 1];
-    for (int i = 0; i <= SL_HISTOGRAM_BINS; i++)
-        edges[i] = (float)fmin(low + (histogram->high - low) * i / SL_HISTOGRAM_BINS, FLT_MAX);
+    float edges[SL_DISPLAY_BINS + 1];
+    for (int i = 0; i <= SL_DISPLAY_BINS; i++)
+        edges[i] = (float)fmin(low + (histogram->high - low) * i / SL_DISPLAY_BINS, FLT_MAX);
     SlShape shape = scene->info.shape;
     int64_t row_step =
         ((shape.x * shape.y - 1) / MAX_SAMPLES + 1) | 1; /* odd: it misses fewer patterns */
@@ -49,7 +53,7 @@ static int64_t count_in(const SlHistogram *histogram, int bin)
 /* The first bin, going in `direction` from `bin`, that holds more than may still be left out. */
 static int skip_bins(const SlHistogram *histogram, int bin, int direction, double *spare)
 {
-    for (int left = SL_HISTOGRAM_BINS - 1; left > 0 && (double)count_in(histogram, bin) <= *spare;
+    for (int left = SL_DISPLAY_BINS - 1; left > 0 && (double)count_in(histogram, bin) <= *spare;
          left--, bin += direction)
         *spare -= (double)count_in(histogram, bin);
     return bin;
@@ -63,16 +67,16 @@ SlStatus sl_histogram_trim(const SlScene *scene, double *low, double *high)
     for (int pass = 0; pass < TRIM_PASSES && *low < *high; pass++) {
         SlHistogram histogram;
         SL_TRY(sl_histogram_count(&histogram, scene, *low, *high));
-        for (int bin = 0; pass == 0 && bin < SL_HISTOGRAM_BINS; bin++)
+        for (int bin = 0; pass == 0 && bin < SL_DISPLAY_BINS; bin++)
             spare_dark = spare_bright += TRIMMED_SHARE * (double)count_in(&histogram, bin);
         int first = skip_bins(&histogram, 0, 1, &spare_dark);
-        int last = skip_bins(&histogram, SL_HISTOGRAM_BINS - 1, -1, &spare_bright);
+        int last = skip_bins(&histogram, SL_DISPLAY_BINS - 1, -1, &spare_bright);
         if (first > last)
             break;
-        double width = (*high - *low) / SL_HISTOGRAM_BINS;
+        double width = (*high - *low) / SL_DISPLAY_BINS;
         *high = *low + (last + 1) * width;
         *low += first * width;
-        if (last - first >= SL_HISTOGRAM_BINS / 4)
+        if (last - first >= SL_DISPLAY_BINS / 4)
             return SL_OK;
     }
     /* Nearly all values are equal, so the few others are the picture. */

@@ -2,12 +2,13 @@
 #pragma once
 
 #include "core/view/scene.h"
-#include "kernels/measure/summary.h"
+
+#define SL_DISPLAY_BINS 256
 
 typedef struct {
     double low, high; /* the bins are equal, and fill this range */
     int planes;       /* 3 for a colour image; 0 if nothing was counted */
-    int64_t counts[3][SL_HISTOGRAM_BINS];
+    int64_t counts[3][SL_DISPLAY_BINS];
 } SlHistogram;
 
 /* A large image is sampled on evenly spaced rows. */

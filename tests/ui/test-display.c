@@ -51,7 +51,7 @@ SL_DRIVER_TEST(test_histogram_follows_and_sets_the_range)
     sl_driver_start(driver, path, "expression formula=v*a a=1");
     const SlHistogram *histogram =
         &sl_scheduler_get_panel_data(driver->document->scheduler)->histogram;
-    for (int bin = 0; bin < SL_HISTOGRAM_BINS; bin++)
+    for (int bin = 0; bin < SL_DISPLAY_BINS; bin++)
         g_assert_cmpint(histogram->counts[0][bin], ==, 40);
     sl_driver_type(driver, "step-0 a", "4");
     sl_driver_settle(driver);

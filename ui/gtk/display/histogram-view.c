@@ -42,13 +42,13 @@ static void draw_counts(SlHistogramView *self, cairo_t *cr, int plane, double he
 {
     const int64_t *counts = self->histogram.counts[plane];
     int64_t highest = 1, second = 1;
-    for (int i = 0; i < self->histogram.planes * SL_HISTOGRAM_BINS; i++) {
-        int64_t count = self->histogram.counts[i / SL_HISTOGRAM_BINS][i % SL_HISTOGRAM_BINS];
+    for (int i = 0; i < self->histogram.planes * SL_DISPLAY_BINS; i++) {
+        int64_t count = self->histogram.counts[i / SL_DISPLAY_BINS][i % SL_DISPLAY_BINS];
         second = MAX(second, MIN(highest, count));
         highest = MAX(highest, count);
     }
-    double top = (double)MIN(highest, 2 * second), width = track_width(self) / SL_HISTOGRAM_BINS;
-    for (int bin = 0; bin < SL_HISTOGRAM_BINS; bin++) {
+    double top = (double)MIN(highest, 2 * second), width = track_width(self) / SL_DISPLAY_BINS;
+    for (int bin = 0; bin < SL_DISPLAY_BINS; bin++) {
         double left = round(MARGIN + bin * width), right = round(MARGIN + (bin + 1) * width);
         double bar = ceil(height * sqrt(fmin((double)counts[bin] / top, 1)));
         if (bar > 0)

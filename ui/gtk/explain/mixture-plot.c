@@ -89,8 +89,8 @@ static void snapshot_histogram(SlMixturePlot *self, GtkSnapshot *snapshot,
                                const SlHistogram *histogram)
 {
     double total = 0, highest = 1, second = 1,
-           width = (histogram->high - histogram->low) / SL_HISTOGRAM_BINS;
-    for (int bin = 0; bin < SL_HISTOGRAM_BINS; bin++) {
+           width = (histogram->high - histogram->low) / SL_DISPLAY_BINS;
+    for (int bin = 0; bin < SL_DISPLAY_BINS; bin++) {
         double count = (double)histogram->counts[0][bin];
         total += count;
         second = fmax(second, fmin(highest, count));
@@ -100,7 +100,7 @@ static void snapshot_histogram(SlMixturePlot *self, GtkSnapshot *snapshot,
                      .y = {0, 1.1 * fmin(highest, 2 * second), _("Pixels"), true, false}};
     cairo_t *cr = sl_chart_snapshot(&chart, GTK_WIDGET(self), snapshot);
     line_to(cr, &chart, histogram->low, 0);
-    for (int bin = 0; bin < SL_HISTOGRAM_BINS; bin++)
+    for (int bin = 0; bin < SL_DISPLAY_BINS; bin++)
         line_to(cr, &chart, histogram->low + (bin + 0.5) * width,
                 (double)histogram->counts[0][bin]);
     line_to(cr, &chart, histogram->high, 0);
