@@ -50,12 +50,15 @@ static Fit fit_phrases(Query query, const char *list, GString *vocabulary)
     return best;
 }
 
-/* At an equal fit a name beats a keyword, and otherwise the first offer stays. */
+/* At an equal fit a name beats a keyword. Where keywords tie, the text means none of their
+ * settings. */
 static void offer(SlOpMatch *match, Fit fit, bool is_name, const char *settings)
 {
     int rank = 2 * (int)fit + is_name;
     if (fit != FIT_NONE && rank > match->rank)
         *match = (SlOpMatch){match->op, settings, fit == FIT_EXACT, rank};
+    else if (rank == match->rank && settings != match->settings)
+        match->settings = NULL;
 }
 
 static void offer_vocabulary(SlOpMatch *match, Query query, GString *vocabulary,
@@ -77,6 +80,10 @@ static SlOpMatch match_op(Query query, const SlOp *op)
     g_autoptr(GString) general = g_string_new(NULL);
     offer(&match, fit_phrase(query, op->id, general), true, NULL);
     offer(&match, fit_phrases(query, op->title, general), true, NULL);
+    /* A family's name lists its members before others whose keywords merely start so. */
+    g_autoptr(GString) unused = g_string_new(NULL);
+    if (fit_phrases(query, sl_family_title(op->family), unused) == FIT_EXACT)
+        offer(&match, FIT_PREFIX, true, NULL);
     for (const SlKeyword *keyword = op->keywords; keyword && keyword->phrases; keyword++)
         if (!keyword->settings)
             offer(&match, fit_phrases(query, keyword->phrases, general), false, NULL);

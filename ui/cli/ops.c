@@ -2,6 +2,7 @@
 #include "core/data/number.h"
 #include "core/engine/op.h"
 #include "core/ops/registry.h"
+#include "core/ops/search.h"
 #include "ui/cli/commands.h"
 #include "ui/cli/ops-pages.h"
 #include "ui/cli/options.h"
@@ -18,6 +19,18 @@ static void print_list_heading(const char *title)
 static void print_list_row(const SlOp *op)
 {
     printf("  %-14s %s\n", op->id, _(op->summary));
+}
+
+/* False if there is none. */
+static bool print_matches(const char *text)
+{
+    g_autoptr(GArray) matches = sl_op_search(text);
+    for (guint i = 0; i < matches->len; i++) {
+        const SlOpMatch *match = &g_array_index(matches, SlOpMatch, i);
+        g_autofree char *step = sl_op_match_format(match);
+        printf("%-28s %s\n", step, _(match->op->summary));
+    }
+    return matches->len > 0;
 }
 
 static void print_help(const SlOp *op)
@@ -106,15 +119,16 @@ int sl_cli_ops(int argc, char **argv)
     };
     const SlCliSyntax syntax = {
         N_("ops [NAME] [FLAG...]"),
-        N_("Lists the operations, or one operation's parameters, ranges and defaults."), flags,
-        G_N_ELEMENTS(flags)};
+        N_("Lists the operations, or one operation's parameters, ranges and defaults. Any other "
+           "word, such as erode or FBP, lists the steps that it may mean."),
+        flags, G_N_ELEMENTS(flags)};
     g_autoptr(GError) error = NULL;
     g_autofree const char **words = sl_cli_parse(&syntax, argc, argv, &error);
     if (!words || !sl_cli_check_at_most(words, as_markdown || as_nan_page ? 0 : 1, &error))
         return sl_cli_fail(error);
     const SlOp *op = words[0] ? sl_op_find(words[0], &error) : NULL;
     if (error)
-        return sl_cli_fail(error);
+        return !as_json && print_matches(words[0]) ? EXIT_SUCCESS : sl_cli_fail(error);
 
     if (as_json)
         print_json(op);

@@ -236,8 +236,8 @@ const SlOp sl_op_morphology = {
                     {N_("erode, erosion, minimum filter, shrink"), "action=erode"},
                     {N_("dilate, dilation, maximum filter, grow"), "action=dilate"},
                     {N_("open, opening"), "action=open"}, {N_("close, closing"), "action=close"},
-                    {N_("top-hat, white top-hat, subtract background, background subtraction"),
-                     "action=top-hat"},
+                    {N_("top-hat, white top-hat"), "action=top-hat"},
+                    {N_("subtract background, background subtraction"), "action=top-hat radius=25"},
                     {N_("fill holes"), "action=fill-holes"}),
     .help = N_("Equals scipy.ndimage.grey_erosion, grey_dilation, grey_opening, grey_closing and "
                "white_tophat on each channel, for masks and grey images alike. The footprint is "

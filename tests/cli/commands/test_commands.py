@@ -280,3 +280,8 @@ def test_a_file_with_no_header(cli):
 @pytest.mark.parametrize("value", [1e30, 1e17, 1e-30])
 def test_round_numbers_with_an_exponent_are_valid_json(cli, value):
     assert cli.compute("plane.npy", f"threshold value={value}").values["value"] == value
+
+
+def test_ops_searches_for_other_words(cli):
+    assert cli.succeed("ops", "Top hat").stdout.split()[:2] == ["morphology", "action=top-hat"]
+    assert cli.succeed("ops", "fbp").stdout.split()[0] == "reconstruct"

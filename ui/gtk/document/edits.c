@@ -25,8 +25,8 @@ static SlKind kind_of_last_result(SlDocument *self)
         if (report && report->shape.x > 0)
             return report->kind;
         /* No frame has reported on it yet, and a second edge detector would trace its edges. */
-        if (g_str_equal(step->op->id, "canny"))
-            return SL_KIND_MASK;
+        if (step->op->gives != SL_KIND_INTENSITY)
+            return step->op->gives;
     }
     SlSource *input = sl_model_get_input(self->model);
     return input ? input->info.kind : SL_KIND_INTENSITY;
