@@ -57,15 +57,19 @@ static bool reserve_outputs(const SlParts *parts, SlSpan slices, GError **error)
 }
 
 /* What would stop the joining is said before the work. */
-static bool prepare_folder(const SlParts *parts, SlSpan slices, GError **error)
+static bool prepare_folder(const SlParts *parts, int64_t index, SlSpan slices, GError **error)
 {
     const SlExport *job = parts->job;
     if (sl_is_same_file(parts->home, job->input->name))
         return sl_fail(error, SL_ERROR_USAGE, _("%s: this is the input; choose another name"),
                        parts->home);
-    g_autoptr(SlNumberedFiles) older = parts->is_tiff ? sl_numbered_files_survey(job, error) : NULL;
     bool has_begun = g_file_test(parts->folder, G_FILE_TEST_EXISTS);
-    return (!parts->is_tiff || older) && sl_make_folder(parts->home, error) &&
+    g_autofree char *checkpoint = sl_parts_file(parts, index, SL_CHECKPOINT_EXTENSION);
+    /* The first shard looks at all older slices, and the join does again. If every shard did, the
+     * cost would grow with the square of the job. */
+    bool surveys = parts->is_tiff && (!has_begun || (sl_path_is_taken(checkpoint) && !sl_parts_is_finished(parts, index)));
+    g_autoptr(SlNumberedFiles) older = surveys ? sl_numbered_files_survey(job, error) : NULL;
+    return (!surveys || older) && sl_make_folder(parts->home, error) &&
            reserve_outputs(parts, slices, error) &&
            (has_begun || sl_check_disk(job->image_path, parts->estimate.output_bytes, error)) &&
            sl_make_folder(parts->folder, error);
@@ -148,7 +152,7 @@ bool sl_volume_shard_run(SlEngine *engine, const SlExport *job, const SlOpenOpti
     outcome->shard = shard = sl_task_array_recall(&parts, shard);
     outcome->slices = sl_shard_span(shard, parts.estimate.slices);
     sl_parts_set_shards(&parts, shard.count);
-    if (!sl_shard_check(shard, error) || !prepare_folder(&parts, outcome->slices, error) ||
+    if (!sl_shard_check(shard, error) || !prepare_folder(&parts, shard.index, outcome->slices, error) ||
         !sl_task_array_remember(&parts, shard, error))
         return false;
 

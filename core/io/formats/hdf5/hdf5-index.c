@@ -9,6 +9,7 @@
 
 typedef struct {
     GPtrArray *entries;
+    GHashTable *by_path;
     GHashTable *objects; /* identity to number */
     GString *path;
     int depth, links;
@@ -17,6 +18,7 @@ typedef struct {
 static void free_entry(void *data)
 {
     SlHdf5Entry *entry = data;
+    g_hash_table_unref(entry->by_path);
     g_free(entry->path);
     g_free(entry);
 }
@@ -25,7 +27,10 @@ static void add_entry(Walk *walk, SlHdf5Entry entry)
 {
     entry.path = g_strdup(walk->path->str);
     entry.name = strrchr(entry.path, '/') + 1;
-    g_ptr_array_add(walk->entries, g_memdup2(&entry, sizeof entry));
+    entry.by_path = g_hash_table_ref(walk->by_path);
+    SlHdf5Entry *stored = g_memdup2(&entry, sizeof entry);
+    g_ptr_array_add(walk->entries, stored);
+    g_hash_table_insert(walk->by_path, stored->path, stored);
 }
 
 /* Numbers objects from 1, in the order in which they are first seen. */
@@ -91,7 +96,8 @@ GPtrArray *sl_hdf5_index_new(SlHid file)
 {
     g_autoptr(GHashTable) objects = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GString) path = g_string_new(NULL);
-    Walk walk = {g_ptr_array_new_with_free_func(free_entry), objects, path, 0, 0};
+    g_autoptr(GHashTable) by_path = g_hash_table_new(g_str_hash, g_str_equal);
+    Walk walk = {g_ptr_array_new_with_free_func(free_entry), by_path, objects, path, 0, 0};
     g_auto(SlHid) root = H5Oopen(file, "/", H5P_DEFAULT);
     visit_object(&walk, root);
     return walk.entries;
@@ -99,12 +105,7 @@ GPtrArray *sl_hdf5_index_new(SlHid file)
 
 const SlHdf5Entry *sl_hdf5_index_find(const GPtrArray *index, const char *path)
 {
-    for (guint i = 0; i < index->len; i++) {
-        const SlHdf5Entry *entry = index->pdata[i];
-        if (g_str_equal(entry->path, path))
-            return entry;
-    }
-    return NULL;
+    return index->len > 0 ? g_hash_table_lookup(((SlHdf5Entry *)index->pdata[0])->by_path, path) : NULL;
 }
 
 const SlHdf5Entry *sl_hdf5_index_sibling(const GPtrArray *index, const SlHdf5Entry *entry,

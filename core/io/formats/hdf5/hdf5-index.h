@@ -10,6 +10,7 @@ typedef struct {
     int object;       /* equal for paths to one data set; 0 for a link that leads nowhere */
     SlAxes axes;
     SlDtype dtype;
+    GHashTable *by_path; /* of all entries of its index */
 } SlHdf5Entry;
 
 /* Returns an array of SlHdf5Entry pointers. The caller holds the lock. */
