@@ -47,11 +47,12 @@ bool sl_export_check_memory(const SlExportRun *run, GError **error)
     SlSlabSize slab = sl_slab_size(run->node, run->slices, engine->device);
     if (sl_export_is_picture(run) || slab.min_bytes <= (double)budget)
         return true;
-    g_autofree char *needed = format_bytes((uint64_t)slab.min_bytes), *most = format_bytes(budget);
+    g_autofree char *needed = format_bytes((uint64_t)slab.min_bytes),
+                    *allowed = format_bytes(budget);
     return sl_fail(error, SL_ERROR_MEMORY,
                    _("%s: not enough memory: it needs at least %s, and at most %s may be used"),
                    slab.largest->op ? slab.largest->op->id : slab.largest->source->name, needed,
-                   most);
+                   allowed);
 }
 
 bool sl_engine_estimate(SlEngine *engine, const SlExport *job, const SlMonitor *monitor,

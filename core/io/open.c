@@ -8,10 +8,10 @@
 #define PROBED_SAMPLES ((int64_t)1 << 24)
 #define MAX_PROBES 256
 
-static void probe_slice(SlSource *source, int64_t slice, int64_t most_samples)
+static void probe_slice(SlSource *source, int64_t slice, int64_t max_samples)
 {
     SlShape shape = source->info.shape;
-    int64_t rows = MIN(most_samples / (shape.c * shape.x), shape.y);
+    int64_t rows = MIN(max_samples / (shape.c * shape.x), shape.y);
     SlBox box = {slice / shape.z, {slice % shape.z, 1}, {(shape.y - rows) / 2, rows}};
     g_autofree float *samples = g_try_new(float, sl_box_samples(box, shape));
     if (samples)

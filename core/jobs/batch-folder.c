@@ -51,20 +51,20 @@ static char *fold(const char *name)
 }
 
 /* Says for each of the inputs whether another has the same one of `names`, and frees those. */
-static bool *find_twins(GPtrArray *names)
+static bool *find_duplicates(GPtrArray *names)
 {
     g_autoptr(GHashTable) first = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    bool *is_twin = g_new0(bool, names->len);
+    bool *is_duplicate = g_new0(bool, names->len);
     for (guint i = 0; i < names->len; i++) {
         g_autofree char *name = names->pdata[i];
         char *folded = fold(name);
         bool *other = g_hash_table_lookup(first, folded);
         if (other)
-            *other = is_twin[i] = true;
-        g_hash_table_insert(first, folded, &is_twin[i]);
+            *other = is_duplicate[i] = true;
+        g_hash_table_insert(first, folded, &is_duplicate[i]);
     }
     g_ptr_array_unref(names);
-    return is_twin;
+    return is_duplicate;
 }
 
 static void choose_names(const SlBatchFolder *folder)
@@ -73,20 +73,20 @@ static void choose_names(const SlBatchFolder *folder)
     GPtrArray *long_names = g_ptr_array_new();
     for (guint i = 0; i < count; i++)
         g_ptr_array_add(long_names, make_name(input_at(folder, i)->given, MAX_FOLDERS, false));
-    g_autofree bool *needs_extension = find_twins(long_names);
-    g_autofree bool *is_twin = NULL;
+    g_autofree bool *needs_extension = find_duplicates(long_names);
+    g_autofree bool *is_duplicate = NULL;
     for (int folders = 0; folders <= MAX_FOLDERS; folders++) {
         GPtrArray *names = g_ptr_array_new();
         for (guint i = 0; i < count; i++) {
             SlBatchInput *input = input_at(folder, i);
-            if (!is_twin || is_twin[i]) {
+            if (!is_duplicate || is_duplicate[i]) {
                 g_free(input->name);
                 input->name = make_name(input->given, folders, needs_extension[i]);
             }
             g_ptr_array_add(names, g_strdup(input->name));
         }
-        g_free(is_twin);
-        is_twin = find_twins(names);
+        g_free(is_duplicate);
+        is_duplicate = find_duplicates(names);
     }
 }
 

@@ -67,7 +67,9 @@ static bool prepare_folder(const SlParts *parts, int64_t index, SlSpan slices, G
     g_autofree char *checkpoint = sl_parts_file(parts, index, SL_CHECKPOINT_EXTENSION);
     /* The first shard looks at all older slices, and the join does again. If every shard did, the
      * cost would grow with the square of the job. */
-    bool surveys = parts->is_tiff && (!has_begun || (sl_path_is_taken(checkpoint) && !sl_parts_is_finished(parts, index)));
+    bool surveys =
+        parts->is_tiff &&
+        (!has_begun || (sl_path_is_taken(checkpoint) && !sl_parts_is_finished(parts, index)));
     g_autoptr(SlNumberedFiles) older = surveys ? sl_numbered_files_survey(job, error) : NULL;
     return (!surveys || older) && sl_make_folder(parts->home, error) &&
            reserve_outputs(parts, slices, error) &&
@@ -152,7 +154,8 @@ bool sl_volume_shard_run(SlEngine *engine, const SlExport *job, const SlOpenOpti
     outcome->shard = shard = sl_task_array_recall(&parts, shard);
     outcome->slices = sl_shard_span(shard, parts.estimate.slices);
     sl_parts_set_shards(&parts, shard.count);
-    if (!sl_shard_check(shard, error) || !prepare_folder(&parts, shard.index, outcome->slices, error) ||
+    if (!sl_shard_check(shard, error) ||
+        !prepare_folder(&parts, shard.index, outcome->slices, error) ||
         !sl_task_array_remember(&parts, shard, error))
         return false;
 

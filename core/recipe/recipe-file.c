@@ -11,8 +11,9 @@
 
 #define SIGNATURE "slicelens-recipe"
 #define FORMAT_VERSION "1"
-/* A word of one letter and its space take two blocks, a list's link and a pointer. */
-#define SPLIT_BYTES_PER_LETTER 64
+/* Upper bounds on what splitting holds: GLib builds each word in a string of its own. */
+#define SPLIT_BYTES_PER_LETTER 12
+#define SPLIT_BYTES_PER_WORD 320
 
 static bool names_a_file(const SlParam *param, const void *params)
 {
@@ -78,7 +79,10 @@ static bool add_step(SlRecipe *recipe, char **words, SlPathRule locate, const vo
 
 bool sl_split_words(const char *line, char ***words, GError **error)
 {
-    if (!sl_check_memory((int64_t)strlen(line), SPLIT_BYTES_PER_LETTER, _("the line"), error))
+    int64_t bytes = 0;
+    for (const char *at = line; *at; at++)
+        bytes += g_ascii_isspace(*at) ? SPLIT_BYTES_PER_WORD : SPLIT_BYTES_PER_LETTER;
+    if (!sl_check_memory(bytes, 1, _("the line"), error))
         return false;
     return g_shell_parse_argv(line, NULL, words, NULL) ||
            sl_fail(error, SL_ERROR_USAGE, _("a quote is not closed, or the line ends in \\"));

@@ -109,7 +109,7 @@ typedef struct {
     const SlNode *node;
     SlSpan slices;
     SlTurns turns;
-    int64_t most, total; /* slices in a slab, and at all time points */
+    int64_t slab_slices, total; /* slices in a slab, and at all time points */
     SlAccumulator *accumulator;
     SlReadAhead *reader;   /* NULL once memory has run short */
     SlWriteBehind *writer; /* NULL with no sink */
@@ -120,7 +120,7 @@ static SlBox slab_after(const Walk *walk, int64_t done)
 {
     int64_t first = done % walk->slices.count;
     int64_t left = MIN(walk->slices.count - first, walk->turns.slices - first % walk->turns.slices);
-    SlSpan z = {walk->slices.start + first, MIN(walk->most, left)};
+    SlSpan z = {walk->slices.start + first, MIN(walk->slab_slices, left)};
     return (SlBox){done / walk->slices.count, z, {0, walk->node->info.shape.y}};
 }
 
@@ -185,7 +185,7 @@ static SlStatus take_slabs(Walk *walk, Progress *progress)
                 sl_read_ahead_drop(walk->reader);
             else
                 g_clear_pointer(&walk->reader, sl_read_ahead_free);
-            walk->most = MAX(box.z.count / 2, 1);
+            walk->slab_slices = MAX(box.z.count / 2, 1);
             continue;
         }
         SL_TRY(status);
@@ -219,7 +219,7 @@ SlStatus sl_walk_turns(SlEvaluation *evaluation, const SlNode *node, SlSpan slic
         .monitor = monitor, .evaluation = evaluation, .start_us = g_get_monotonic_time()};
     SlMonitor outer = evaluation->monitor;
     evaluation->monitor = (SlMonitor){is_cancelled, report_progress, NULL, &progress};
-    evaluation->is_transient = walk.most < walk.total;
+    evaluation->is_transient = walk.slab_slices < walk.total;
 
     SlStatus status = take_slabs(&walk, &progress);
     g_clear_pointer(&walk.reader, sl_read_ahead_free);

@@ -46,20 +46,20 @@ static SlStatus download_in_pieces(SlWriteBehind *writer, SlDevice *stream)
     SlBox piece = writer->box;
     int64_t slices = piece.z.count;
     int64_t slice = sl_box_samples(piece, writer->shape) / slices * (int64_t)sizeof(float);
-    int64_t most = CLAMP(PIECE_BYTES / slice, 1, slices);
-    char *halves = sl_transfer_thread_memory(writer->transfer, 2 * most * slice);
+    int64_t per_piece = CLAMP(PIECE_BYTES / slice, 1, slices);
+    char *halves = sl_transfer_thread_memory(writer->transfer, 2 * per_piece * slice);
     if (!halves)
         return SL_OUT_OF_MEMORY;
-    for (int64_t next = 0; next < slices + most; next += most) {
+    for (int64_t next = 0; next < slices + per_piece; next += per_piece) {
         SL_TRY(stream->methods->finish(stream));
         if (next < slices)
-            SL_TRY(sl_device_copy(stream, halves + next % (2 * most) * slice,
+            SL_TRY(sl_device_copy(stream, halves + next % (2 * per_piece) * slice,
                                   (const char *)writer->block.data + next * slice,
-                                  MIN(most, slices - next) * slice));
-        int64_t first = next - most;
-        piece.z = (SlSpan){writer->box.z.start + first, MIN(most, slices - first)};
+                                  MIN(per_piece, slices - next) * slice));
+        int64_t first = next - per_piece;
+        piece.z = (SlSpan){writer->box.z.start + first, MIN(per_piece, slices - first)};
         if (first >= 0)
-            SL_TRY(store(writer, piece, halves + first % (2 * most) * slice));
+            SL_TRY(store(writer, piece, halves + first % (2 * per_piece) * slice));
     }
     return SL_OK;
 }

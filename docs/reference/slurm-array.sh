@@ -1,7 +1,7 @@
 #!/bin/bash
-# Reconstructs one scan in four shares:  sbatch slurm-array.sh SCAN RECIPE OUTPUT
-# Each task takes a run of the slices, and the last to finish makes OUTPUT. To continue after a
-# failure, submit it again: finished shares are skipped.
+# Reconstructs one scan in four shards:  sbatch slurm-array.sh SCAN RECIPE OUTPUT
+# Each task takes a block of the slices, and the last to finish makes OUTPUT. To continue after a
+# failure, submit it again, whole or with only the failed tasks, as sbatch --array=2.
 #SBATCH --job-name=slicelens
 #SBATCH --array=0-3
 #SBATCH --time=1:00:00

@@ -1,3 +1,4 @@
+#include "core/io/common/parallel.h"
 #include "ui/gtk/window/window.h"
 
 #include <stdio.h>
@@ -101,6 +102,7 @@ static int run(Launch *launch, int argc, char **argv)
         g_print("slicelens %s\n", SL_VERSION);
         return EXIT_SUCCESS;
     }
+    sl_set_decoding_threads(launch->engine.threads);
     if (!gtk_init_check())
         return fail(EXIT_FAILURE, _("cannot open a display; slicelens-cli works without one"));
 

@@ -155,17 +155,17 @@ SlSeriesFaults sl_series_check(const SlSeries *series)
     SlSeriesFaults faults = {0};
     char **paths = (char **)series->paths->pdata;
     uint64_t counters = 0;
-    long double least_step = INFINITY;
+    long double min_step = INFINITY;
     for (guint i = 1; i < series->paths->len; i++) {
         SlNameChange change = sl_names_compare(paths[i - 1], paths[i], series->reads_reals);
         counters |= change.counters;
-        least_step = MIN(least_step, change.step);
+        min_step = MIN(min_step, change.step);
         faults.repeat = change.counters ? faults.repeat : paths[i];
     }
     faults.has_two_counters = (counters & (counters - 1)) != 0;
     for (guint i = 1; i < series->paths->len && !faults.gap && !faults.has_two_counters; i++)
         if (sl_names_compare(paths[i - 1], paths[i], series->reads_reals).step >
-            least_step * (1 + 1e-9))
+            min_step * (1 + 1e-9))
             faults.gap = paths[i];
     return faults;
 }

@@ -11,6 +11,7 @@
 /* Upper bounds on what parsing holds, with the allocator's overhead and arrays that double. */
 #define BYTES_PER_LINE 160
 #define BYTES_PER_CELL 96
+#define BYTES_PER_COLUMN 192
 #define BYTES_PER_LETTER 12
 
 static void clear_line(void *data)
@@ -178,15 +179,18 @@ static bool choose_separator(SlLines *lines, const char *subject, bool wants_lis
 
 static int64_t estimate_bytes(const char *text)
 {
-    int64_t bytes = 0;
+    int64_t bytes = 0, cells = 0, columns = 0;
     for (const char *at = text; *at; at++) {
         bool ends_line = *at == '\n' && at > text && at[-1] != '\n';
+        /* A letter beyond ASCII may be a wide form of a separator. */
         bool ends_cell =
             strchr(",;|\t", *at) || (*at == ' ' && at[1] != ' ') || (*at & 0xc0) == 0xc0;
         bytes += BYTES_PER_LETTER + (ends_line ? BYTES_PER_LINE : 0) +
                  (ends_line || ends_cell ? BYTES_PER_CELL : 0);
+        cells = ends_line ? 0 : cells + ends_cell;
+        columns = MAX(columns, cells);
     }
-    return bytes;
+    return bytes + columns * BYTES_PER_COLUMN;
 }
 
 bool sl_lines_split(const char *text, const char *subject, bool wants_list, SlLines *lines,

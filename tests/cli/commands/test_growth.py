@@ -22,8 +22,8 @@ TEXTS = {
 }
 
 
-def run_capped(cli, words: str) -> subprocess.CompletedProcess:
-    prefix = [word.replace(str(2 << 30), str(500 << 20)) for word in capped_command_prefix()]
+def run_capped(cli, words: str, megabytes: int = 500) -> subprocess.CompletedProcess:
+    prefix = [word.replace(str(2 << 30), str(megabytes << 20)) for word in capped_command_prefix()]
     command = [*prefix, *words.split(), "--threads", "1", "--backend", "cpu"]
     return subprocess.run(command, cwd=cli.folder, capture_output=True, errors="replace")
 
@@ -41,6 +41,22 @@ def test_a_text_within_its_limit_under_a_memory_cap(cli, unit, use):
     done = run_capped(cli, f"run sample:phantom {use}")
     cli.place("big.txt").unlink()
     assert_refused(done, "big.txt")
+
+
+@pytest.mark.parametrize(
+    ("text", "use"),
+    [
+        ("1," * 400_000, "sample:shapes similarity labels=a.txt"),
+        ("1\n" * 200_000, "sample:shapes similarity labels=a.txt"),
+        ("slicelens-recipe 1\ngaussian " + "a " * 500_000, "sample:shapes --recipe a.txt"),
+    ],
+    ids=["row", "column", "recipe"],
+)
+def test_no_cap_lies_between_the_estimate_and_the_need(cli, text, use):
+    cli.write("a.txt", text)
+    for megabytes in range(140, 300, 20):
+        if run_capped(cli, "run sample:shapes", megabytes).returncode == 0:
+            assert run_capped(cli, f"run {use}", megabytes).returncode in (1, 2), megabytes
 
 
 def test_a_long_description_under_a_memory_cap(cli):

@@ -43,10 +43,10 @@ SlDicomSteps sl_dicom_sort_slices(GArray *slices)
     SlDicomSteps steps = {true, INFINITY, mean, 0};
     for (guint i = 1; i < slices->len; i++) {
         double gap = slice[i].height - slice[i - 1].height;
-        steps.least = gap > 1e-3 * mean ? MIN(steps.least, gap) : 0;
-        steps.most = MAX(steps.most, gap);
+        steps.min = gap > 1e-3 * mean ? MIN(steps.min, gap) : 0;
+        steps.max = MAX(steps.max, gap);
     }
-    if (steps.least > 0)
+    if (steps.min > 0)
         memcpy(slices->data, slice, slices->len * sizeof *slice);
     return steps;
 }
@@ -56,15 +56,15 @@ void sl_dicom_set_depth(SlSource *source, SlDicomSteps steps)
     if (!steps.is_known)
         return;
     source->info.pixel_size.z = 0;
-    if (steps.least == 0)
+    if (steps.min == 0)
         sl_source_warn(source,
                        _("%s: the slices have no positions, or share them; they are read in the "
                          "order of their numbers"),
                        source->name);
-    else if (steps.most - steps.least > STEP_TOLERANCE * steps.mean)
+    else if (steps.max - steps.min > STEP_TOLERANCE * steps.mean)
         sl_source_warn(source, _("%s: the slices are %s to %s mm apart; one may be missing"),
-                       source->name, sl_number_format_digits(steps.least, 4).text,
-                       sl_number_format_digits(steps.most, 4).text);
+                       source->name, sl_number_format_digits(steps.min, 4).text,
+                       sl_number_format_digits(steps.max, 4).text);
     else
         source->info.pixel_size.z =
             sl_length_micrometres(sl_round_digits(steps.mean, 9), sl_unit_micrometres("mm"));

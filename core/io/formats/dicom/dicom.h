@@ -53,8 +53,8 @@ SlDicomSlice sl_dicom_slice(const SlDicomHeader *header, int64_t frame, int64_t 
 
 /* The distances between neighbouring slices. */
 typedef struct {
-    bool is_known;            /* there are two slices or more */
-    double least, mean, most; /* `least` is 0 if heights are unknown or repeat */
+    bool is_known;         /* there are two slices or more */
+    double min, mean, max; /* `min` is 0 if heights are unknown or repeat */
 } SlDicomSteps;
 
 /* Sorts SlDicomSlice by height, unless heights are unknown or repeat. */

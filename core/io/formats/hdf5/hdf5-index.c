@@ -105,7 +105,8 @@ GPtrArray *sl_hdf5_index_new(SlHid file)
 
 const SlHdf5Entry *sl_hdf5_index_find(const GPtrArray *index, const char *path)
 {
-    return index->len > 0 ? g_hash_table_lookup(((SlHdf5Entry *)index->pdata[0])->by_path, path) : NULL;
+    return index->len > 0 ? g_hash_table_lookup(((SlHdf5Entry *)index->pdata[0])->by_path, path)
+                          : NULL;
 }
 
 const SlHdf5Entry *sl_hdf5_index_sibling(const GPtrArray *index, const SlHdf5Entry *entry,
