@@ -124,7 +124,7 @@ static bool is_chosen(const SlEntry *entry, const Choice *choice)
            (!choice->lineage || (sl_key_equal(entry->lineage, *choice->lineage) &&
                                  sl_box_equal(entry->box, choice->box))) &&
            (!choice->spared ||
-            !sl_plan_has_key(choice->spared, entry->is_reduced ? entry->original : entry->key));
+            !sl_plan_has_key(choice->spared, entry->is_downsampled ? entry->original : entry->key));
 }
 
 /* Drops the least recently used of the chosen entries, if there are more than `kept` of them. */
@@ -163,6 +163,13 @@ void sl_cache_make_room(SlCache *cache, const SlNode *node, SlBox box, SlDevice 
     while (device->memory_used + wanted > 2 * spare &&
            drop_oldest(cache, (Choice){.device = device}, 2 * MAX_PER_LINEAGE))
         continue;
+}
+
+/* A fit may hold a table of millions of rows, which no budget counts. */
+void sl_cache_make_room_for_fit(SlCache *cache, const SlNode *node)
+{
+    drop_oldest(cache, (Choice){.spared = node->plan, .lineage = &node->lineage},
+                MAX_PER_LINEAGE - 1);
 }
 
 void sl_cache_add(SlCache *cache, SlEntry *entry)

@@ -16,8 +16,8 @@ struct SlEntry {
     SlFindings *findings;
     SlProvenance *provenance;
     uint64_t last_use;
-    bool is_transient; /* made for a slab of an export */
-    bool is_reduced;   /* a preview's smaller copy, which is in use while its original is */
+    bool is_transient;   /* made for a slab of an export */
+    bool is_downsampled; /* a preview's smaller copy, which is in use while its original is */
     SlKey original;
     int references;
 };
@@ -48,6 +48,7 @@ SlEntry *sl_cache_find_earlier(SlCache *cache, const SlNode *node, SlBox box, Sl
 
 /* Drops what a result about to be made would push out, so that it can reuse the memory. */
 void sl_cache_make_room(SlCache *cache, const SlNode *node, SlBox box, SlDevice *device);
+void sl_cache_make_room_for_fit(SlCache *cache, const SlNode *node);
 void sl_cache_add(SlCache *cache, SlEntry *entry);
 
 /* Frees the idle entry on the device that is least likely to be wanted. `plan` may be NULL. */

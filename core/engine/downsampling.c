@@ -1,17 +1,17 @@
 #include "core/engine/downsampling.h"
 #include "kernels/geometry/kernels.h"
 
-static bool prepare_reduce(SlNode *node, G_GNUC_UNUSED GError **error)
+static bool prepare_downsample(SlNode *node, G_GNUC_UNUSED GError **error)
 {
-    const SlReduceParams *reduction = node->params;
+    const SlDownsampleParams *params = node->params;
     SlImageInfo *info = &node->info;
     SlShape full = info->shape;
-    bool is_scan = reduction->way == SL_PREVIEW_SCAN;
+    bool is_scan = params->way == SL_PREVIEW_SCAN;
     int64_t *second = is_scan && full.z > 1 ? &info->shape.z : &info->shape.y;
-    *second = MAX(*second / reduction->factor, 1);
-    info->shape.x = MAX(full.x / reduction->factor, 1);
+    *second = MAX(*second / params->factor, 1);
+    info->shape.x = MAX(full.x / params->factor, 1);
     info->kind = node->input->info.kind;
-    info->disc_radius /= reduction->factor;
+    info->disc_radius /= params->factor;
     /* A volume's slices stay, so its voxels must be known to be wider than they are deep. */
     if (!is_scan && full.z > 1 && info->kind != SL_KIND_PROJECTIONS && !(info->pixel_size.x > 0))
         info->pixel_size = (SlPixelSize){1, 1, 1};
@@ -35,7 +35,7 @@ static SlBox cover_box(SlBox box, SlShape from, SlShape to)
     return (SlBox){box.t, cover(box.z, from.z, to.z), cover(box.y, from.y, to.y)};
 }
 
-static SlRegion region_of_reduce(const SlNode *node, SlBox wanted)
+static SlRegion region_of_downsample(const SlNode *node, SlBox wanted)
 {
     return (SlRegion){cover_box(wanted, node->info.shape, node->input->info.shape), wanted, wanted};
 }
@@ -73,21 +73,21 @@ typedef enum {
 
 /* For a span of an axis of `count` samples, from one of `length` that is held from `origin` on.
  * Returns the end of the taps. */
-static SlResizeTap *add_shrinking_taps(SlResizeTap *taps, SlSpan span, int64_t count,
-                                       int64_t length, int64_t origin, Taking taking)
+static SlResizeTap *add_downsampling_taps(SlResizeTap *taps, SlSpan span, int64_t count,
+                                          int64_t length, int64_t origin, Taking taking)
 {
     for (int64_t i = span.start; i < sl_span_end(span); i++) {
-        int64_t start = sl_reduced_start(i, count, length);
-        int64_t run = sl_reduced_start(i + 1, count, length) - start;
+        int64_t start = sl_downsampled_start(i, count, length);
+        int64_t run = sl_downsampled_start(i + 1, count, length) - start;
         *taps++ = (SlResizeTap){(int)(start - origin + (taking == TAKE_MIDDLE ? run / 2 : 0)),
                                 taking == TAKE_ALL ? (int)run : 1, 0};
     }
     return taps;
 }
 
-static SlStatus run_reduce(SlRun *run)
+static SlStatus run_downsample(SlRun *run)
 {
-    SlPreview way = ((const SlReduceParams *)run->params)->way;
+    SlPreview way = ((const SlDownsampleParams *)run->params)->way;
     SlShape shape = run->node->info.shape, full = run->node->input->info.shape;
     SlBox from = run->region.input, to = run->region.output;
     SlKind kind = run->node->info.kind;
@@ -96,11 +96,12 @@ static SlStatus run_reduce(SlRun *run)
     Taking taking = picks ? TAKE_MIDDLE : TAKE_ALL;
     g_autofree SlResizeTap *taps = NULL;
     SL_TRY(SL_ALLOCATE(taps, tap_count(run)));
-    SlResizeTap *next = add_shrinking_taps(taps, (SlSpan){0, shape.x}, shape.x, full.x, 0, taking);
+    SlResizeTap *next =
+        add_downsampling_taps(taps, (SlSpan){0, shape.x}, shape.x, full.x, 0, taking);
     /* Angles are left out, not merged. */
-    next = add_shrinking_taps(next, to.y, shape.y, full.y, from.y.start,
-                              way == SL_PREVIEW_SCAN ? TAKE_FIRST : taking);
-    add_shrinking_taps(next, to.z, shape.z, full.z, from.z.start, TAKE_FIRST);
+    next = add_downsampling_taps(next, to.y, shape.y, full.y, from.y.start,
+                                 way == SL_PREVIEW_SCAN ? TAKE_FIRST : taking);
+    add_downsampling_taps(next, to.z, shape.z, full.z, from.z.start, TAKE_FIRST);
 
     SL_SCRATCH storage = {0};
     SlResize job;
@@ -109,11 +110,11 @@ static SlStatus run_reduce(SlRun *run)
     return SL_KERNEL(run, shrink, &job);
 }
 
-const SlOp sl_op_reduce = {
-    .id = "reduce",
-    .prepare = prepare_reduce,
-    .region = region_of_reduce,
-    .run = run_reduce,
+const SlOp sl_op_downsample = {
+    .id = "downsample",
+    .prepare = prepare_downsample,
+    .region = region_of_downsample,
+    .run = run_downsample,
 };
 
 /* From an axis of `from` samples to one of `to`. Positions count from the first sample's centre. */
@@ -122,7 +123,7 @@ static double move(double position, int64_t from, int64_t to)
     return (position + 0.5) * (double)to / (double)from - 0.5;
 }
 
-const void *sl_reduce_params(SlNode *node, const SlNode *smaller_input, int factor)
+const void *sl_preview_params(SlNode *node, const SlNode *smaller_input, int factor)
 {
     const SlOp *op = node->op;
     SlShape full = node->input->info.shape, shape = smaller_input->info.shape;
@@ -147,17 +148,18 @@ const void *sl_reduce_params(SlNode *node, const SlNode *smaller_input, int fact
     return params;
 }
 
-static SlRegion region_of_enlarge(G_GNUC_UNUSED const SlNode *node, SlBox wanted)
+static SlRegion region_of_upsample(G_GNUC_UNUSED const SlNode *node, SlBox wanted)
 {
     return (SlRegion){{0}, wanted, wanted};
 }
 
-static SlStatus enlarge_overlays(SlRun *run, const SlResults *results)
+static SlStatus upsample_overlays(SlRun *run, const SlResults *results)
 {
     const SlNode *node = run->node;
     for (int64_t i = 0; i < results->overlays.count; i++) {
         SlOverlay overlay = results->overlays.items[i];
-        SlShape from = (overlay.is_on_input ? node->twin->input : node->twin)->info.shape;
+        SlShape from =
+            (overlay.is_on_input ? node->preview_node->input : node->preview_node)->info.shape;
         SlShape to = (overlay.is_on_input ? node->input : node)->info.shape;
         overlay.x = move(overlay.x, from.x, to.x);
         overlay.y = move(overlay.y, from.y, to.y);
@@ -168,9 +170,9 @@ static SlStatus enlarge_overlays(SlRun *run, const SlResults *results)
     return SL_OK;
 }
 
-/* Like add_shrinking_taps(), where `length` is the lesser. */
-static SlResizeTap *add_enlarging_taps(SlResizeTap *taps, SlSpan span, int64_t count,
-                                       int64_t length, int64_t origin, bool blends)
+/* Like add_downsampling_taps(), where `length` is the lesser. */
+static SlResizeTap *add_upsampling_taps(SlResizeTap *taps, SlSpan span, int64_t count,
+                                        int64_t length, int64_t origin, bool blends)
 {
     for (int64_t i = span.start; i < sl_span_end(span); i++) {
         double position = CLAMP(move((double)i, count, length), 0, (double)length - 1);
@@ -181,21 +183,22 @@ static SlResizeTap *add_enlarging_taps(SlResizeTap *taps, SlSpan span, int64_t c
     return taps;
 }
 
-static SlStatus run_enlarge(SlRun *run)
+static SlStatus run_upsample(SlRun *run)
 {
-    const SlNode *twin = run->node->twin;
-    SlShape shape = run->node->info.shape, small = twin->info.shape;
+    const SlNode *preview = run->node->preview_node;
+    SlShape shape = run->node->info.shape, small = preview->info.shape;
     SlBox to = run->region.output, from = cover_box(to, shape, small);
     from.y = sl_span_grow(from.y, 1, 1, small.y);
     SL_BLOCK block = {0};
-    SL_TRY(sl_run_fetch_labels(run, twin, from, &block));
-    SL_TRY(enlarge_overlays(run, &sl_block_findings(&block)->results));
+    SL_TRY(sl_run_fetch_labels(run, preview, from, &block));
+    SL_TRY(upsample_overlays(run, &sl_block_findings(&block)->results));
 
-    bool blends = twin->info.kind != SL_KIND_LABELS && twin->info.kind != SL_KIND_MASK;
+    bool blends = preview->info.kind != SL_KIND_LABELS && preview->info.kind != SL_KIND_MASK;
     g_autofree SlResizeTap *taps = NULL;
     SL_TRY(SL_ALLOCATE(taps, tap_count(run)));
-    SlResizeTap *next = add_enlarging_taps(taps, (SlSpan){0, shape.x}, shape.x, small.x, 0, blends);
-    next = add_enlarging_taps(next, to.y, shape.y, small.y, from.y.start, blends);
+    SlResizeTap *next =
+        add_upsampling_taps(taps, (SlSpan){0, shape.x}, shape.x, small.x, 0, blends);
+    next = add_upsampling_taps(next, to.y, shape.y, small.y, from.y.start, blends);
     for (int64_t z = to.z.start; z < sl_span_end(to.z); z++)
         *next++ = (SlResizeTap){(int)(z * small.z / shape.z - from.z.start), 1, 0};
 
@@ -206,8 +209,8 @@ static SlStatus run_enlarge(SlRun *run)
     return SL_KERNEL(run, enlarge, &job);
 }
 
-const SlOp sl_op_enlarge = {
-    .id = "enlarge",
-    .region = region_of_enlarge,
-    .run = run_enlarge,
+const SlOp sl_op_upsample = {
+    .id = "upsample",
+    .region = region_of_upsample,
+    .run = run_upsample,
 };

@@ -21,7 +21,7 @@ void sl_evaluation_begin(SlEvaluation *evaluation, SlEngine *engine, SlSource *i
     };
     engine->evaluation = evaluation;
     SlFitter fitter = {fit_for_plan, evaluation, engine->device->memory_budget};
-    evaluation->plan = sl_plan_new(input, recipe, engine->files, fitter, engine->reductions);
+    evaluation->plan = sl_plan_new(input, recipe, engine->files, fitter, engine->downsampling);
 }
 
 void sl_evaluation_end(SlEvaluation *evaluation)
@@ -93,8 +93,8 @@ static void begin_result(SlEvaluation *evaluation, const SlNode *node, SlBox box
     entry->iterations = node->iterations;
     entry->box = box;
     entry->is_transient = evaluation->is_transient;
-    entry->is_reduced = node->op == &sl_op_reduce;
-    if (entry->is_reduced)
+    entry->is_downsampled = node->op == &sl_op_downsample;
+    if (entry->is_downsampled)
         entry->original = node->input->key;
     sl_cache_make_room(&evaluation->engine->cache, node, box, device);
 }
@@ -143,6 +143,8 @@ static SlStatus obtain_fit(SlEvaluation *evaluation, const SlNode *node, SlDevic
         return SL_OK;
     g_autoptr(SlEntry) entry = sl_entry_new();
     entry->key = node->fit_key;
+    entry->lineage = node->lineage;
+    sl_cache_make_room_for_fit(&evaluation->engine->cache, node);
     SlRun run = begin_run(evaluation, node, device, entry);
     run.is_fitting = true;
     evaluation->open_fits++;
@@ -207,7 +209,7 @@ static void note_file_warnings(const SlNode *node, SlFindings *findings)
 
 static const SlOp *op_to_run(const SlNode *node)
 {
-    return node->twin ? &sl_op_enlarge : node->op;
+    return node->preview_node ? &sl_op_upsample : node->op;
 }
 
 static SlStatus run_operation(SlEvaluation *evaluation, const SlNode *node, SlBox wanted,
@@ -304,7 +306,7 @@ static SlStatus obtain(SlEvaluation *evaluation, const SlNode *node, SlBox box, 
     int outer_step = evaluation->step;
     /* A file that a parameter names counts as part of its step; the input is a step of its own. So
      * is a preview's smaller copy, which is made once for a whole drag. */
-    if (node->step >= 0 || node->op == &sl_op_reduce ||
+    if (node->step >= 0 || node->op == &sl_op_downsample ||
         node == sl_plan_node(evaluation->plan, SL_STEP_INPUT))
         evaluation->step = node->step;
     const char *lack = why_not_on_cuda(engine, node);
@@ -364,7 +366,7 @@ static bool is_declared(const SlRun *run, const SlNode *node, SlBox box)
         if (node == reader->inputs[i] &&
             (run->is_fitting || sl_box_contains(sl_secondary_box(reader, i, run->region), box)))
             return true;
-    return node == reader->input || node == reader->twin;
+    return node == reader->input || node == reader->preview_node;
 }
 
 static SlStatus fetch(SlRun *run, const SlNode *node, SlBox box, SlDevice *device, SlBlock *block)

@@ -14,7 +14,7 @@ struct SlEngine {
     SlOpenFiles *files;
     SlEvaluation *evaluation;  /* the one at work, or NULL */
     struct SlDevicePool *pool; /* the other workers while they are idle, or NULL */
-    const int *reductions;     /* for the plans of a preview; else NULL */
+    const int *downsampling;   /* for the plans of a preview; else NULL */
 };
 
 typedef struct {

@@ -12,9 +12,9 @@ struct SlNode {
     const void *params;
     const SlNode *input;
 
-    /* In a preview a step has a twin that works on smaller images, and stands in for it. */
-    const SlNode *twin, *original;
-    int reduction; /* of a twin's pixels; else 1 */
+    /* In a preview a step has a preview node, which runs it on downsampled images. */
+    const SlNode *preview_node, *original;
+    int downsampling; /* the factor, in a preview node; else 1 */
 
     /* For prepare() to edit. */
     SlImageInfo info;

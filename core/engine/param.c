@@ -27,11 +27,11 @@ static bool parse_number(const SlParam *param, const char *word, double *number,
     if (param->type == SL_PARAM_INTEGER && *number != floor(*number))
         return sl_fail(error, SL_ERROR_USAGE, _("%s: %s is not a whole number"), param->key, word);
     if (*number < param->min)
-        return sl_fail(error, SL_ERROR_USAGE, _("%s: %s is below the least value, %s"), param->key,
+        return sl_fail(error, SL_ERROR_USAGE, _("%s: %s is below the minimum, %s"), param->key,
                        word, sl_number_format(param->min).text);
     if (*number > param->max)
-        return sl_fail(error, SL_ERROR_USAGE, _("%s: %s is above the greatest value, %s"),
-                       param->key, word, sl_number_format(param->max).text);
+        return sl_fail(error, SL_ERROR_USAGE, _("%s: %s is above the maximum, %s"), param->key,
+                       word, sl_number_format(param->max).text);
     return true;
 }
 

@@ -53,7 +53,7 @@ static SlNode *add_node(SlPlan *plan)
     node->plan = plan;
     node->step = SL_STEP_INPUT;
     node->space = node;
-    node->reduction = 1;
+    node->downsampling = 1;
     g_ptr_array_add(plan->nodes, node);
     return node;
 }
@@ -138,17 +138,17 @@ static bool prepare_node(SlNode *node, GError **error)
     return true;
 }
 
-/* A twin reads smaller copies of all images. */
-static const SlNode *reduce_for(const SlNode *reader, const SlNode *image)
+/* A preview node reads smaller copies of all images. */
+static const SlNode *downsample_for(const SlNode *reader, const SlNode *image)
 {
     if (!reader->original)
         return image;
-    SlNode *node = add_operation(reader->plan, &sl_op_reduce, NULL, SL_STEP_INPUT, image);
-    SlReduceParams *reduction = sl_node_allocate(node, 1, sizeof *reduction);
-    *reduction = (SlReduceParams){reader->original->op->preview, reader->reduction};
-    node->params = reduction;
+    SlNode *node = add_operation(reader->plan, &sl_op_downsample, NULL, SL_STEP_INPUT, image);
+    SlDownsampleParams *params = sl_node_allocate(node, 1, sizeof *params);
+    *params = (SlDownsampleParams){reader->original->op->preview, reader->downsampling};
+    node->params = params;
     prepare_node(node, NULL);
-    mix_into_keys(node, reduction, sizeof *reduction);
+    mix_into_keys(node, params, sizeof *params);
     return node;
 }
 
@@ -182,7 +182,7 @@ const SlNode *sl_node_use_upstream(SlNode *node, const char *key, const SlNode *
 
 const SlNode *sl_node_open_source(SlNode *node, const char *key, SlSource *source)
 {
-    return set_input(node, key, reduce_for(node, add_source(node->plan, source)));
+    return set_input(node, key, downsample_for(node, add_source(node->plan, source)));
 }
 
 const SlNode *sl_node_open_image(SlNode *node, const char *key, const char *text, GError **error)
@@ -192,7 +192,7 @@ const SlNode *sl_node_open_image(SlNode *node, const char *key, const char *text
         int step;
         if (sl_recipe_find_name(plan->recipe, text + 1, node->step, &step) &&
             sl_plan_node(plan, step))
-            return set_input(node, key, reduce_for(node, sl_plan_node(plan, step)));
+            return set_input(node, key, downsample_for(node, sl_plan_node(plan, step)));
         const GError *cause = sl_plan_error(plan, step, NULL);
         sl_fail(error, SL_ERROR_DATA, "%s: %s: %s", key, text, cause ? cause->message : "");
         return NULL;
@@ -233,36 +233,37 @@ bool sl_node_fit(SlNode *node, void *copy, size_t size, GError **error)
     return node->plan->fitter.fit(node->plan->fitter.data, node, copy, size, error);
 }
 
-static bool add_twin(SlNode *node, int factor, GError **error)
+static bool add_preview_node(SlNode *node, int factor, GError **error)
 {
-    SlNode *twin = add_node(node->plan);
-    twin->original = node;
-    twin->reduction = factor;
-    twin->input = reduce_for(twin, node->input);
-    twin->op = node->op;
-    twin->params = sl_reduce_params(node, twin->input, factor);
-    twin->step = node->step;
-    SlShape shape = twin->input->info.shape;
+    SlNode *preview = add_node(node->plan);
+    preview->original = node;
+    preview->downsampling = factor;
+    preview->input = downsample_for(preview, node->input);
+    preview->op = node->op;
+    preview->params = sl_preview_params(node, preview->input, factor);
+    preview->step = node->step;
+    SlShape shape = preview->input->info.shape;
     if (shape.x < MIN_PREVIEW_WIDTH)
         return sl_fail(error, SL_ERROR_DATA, "too small for a preview");
-    if (!prepare_node(twin, error))
+    if (!prepare_node(preview, error))
         return false;
-    node->twin = twin;
+    node->preview_node = preview;
     node->iterations = 0;
-    mix_into_keys(node, &twin->key, sizeof twin->key);
+    mix_into_keys(node, &preview->key, sizeof preview->key);
     return true;
 }
 
-static const SlNode *add_step(SlPlan *plan, int index, const SlNode *input, int reduction,
+static const SlNode *add_step(SlPlan *plan, int index, const SlNode *input, int factor,
                               GError **error)
 {
     const SlStep *step = sl_recipe_step(plan->recipe, index);
     SlNode *node = add_operation(plan, step->op, step->params, index, input);
-    return prepare_node(node, error) && (reduction <= 1 || add_twin(node, reduction, error)) ? node
-                                                                                             : NULL;
+    return prepare_node(node, error) && (factor <= 1 || add_preview_node(node, factor, error))
+               ? node
+               : NULL;
 }
 
-static void plan_step(SlPlan *plan, int index, int reduction)
+static void plan_step(SlPlan *plan, int index, int factor)
 {
     const SlStep *step = sl_recipe_step(plan->recipe, index);
     Outcome *outcome = outcome_of(plan, index);
@@ -278,11 +279,11 @@ static void plan_step(SlPlan *plan, int index, int reduction)
     else if (step->is_bypassed)
         outcome->node = before->node;
     else
-        outcome->node = add_step(plan, index, before->node, reduction, &outcome->error);
+        outcome->node = add_step(plan, index, before->node, factor, &outcome->error);
 }
 
 SlPlan *sl_plan_new(SlSource *input, SlRecipe *recipe, SlOpenFiles *files, SlFitter fitter,
-                    const int *reductions)
+                    const int *downsampling)
 {
     SlPlan *plan = g_new(SlPlan, 1);
     plan->fitter = fitter;
@@ -293,7 +294,7 @@ SlPlan *sl_plan_new(SlSource *input, SlRecipe *recipe, SlOpenFiles *files, SlFit
     plan->outcomes = g_new0(Outcome, sl_recipe_length(recipe) + 1);
     *outcome_of(plan, SL_STEP_INPUT) = (Outcome){add_source(plan, input), NULL, SL_STEP_INPUT};
     for (int index = 0; index < sl_recipe_length(recipe); index++)
-        plan_step(plan, index, reductions ? reductions[index] : 1);
+        plan_step(plan, index, downsampling ? downsampling[index] : 1);
     return plan;
 }
 

@@ -12,9 +12,9 @@ typedef struct {
     size_t memory_budget;
 } SlFitter;
 
-/* `reductions` may be NULL. Where a step's is above 1, the step gets a twin. */
+/* `downsampling` may be NULL. Where a step's is above 1, the step gets a preview node. */
 SlPlan *sl_plan_new(SlSource *input, SlRecipe *recipe, SlOpenFiles *files, SlFitter fitter,
-                    const int *reductions);
+                    const int *downsampling);
 void sl_plan_free(SlPlan *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SlPlan, sl_plan_free)
 

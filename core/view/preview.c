@@ -102,11 +102,11 @@ static SlFrame *render(SlRenderer *renderer, const SlRequest *request, Attempt *
 {
     attempt->step = attempt->slow_step = NO_STEP;
     attempt->is_exact = is_exact;
-    renderer->engine->reductions = is_exact ? NULL : attempt->reductions;
+    renderer->engine->downsampling = is_exact ? NULL : attempt->reductions;
     SlFrame *frame = sl_renderer_render(renderer, request,
                                         &(SlMonitor){is_cancelled, pass_progress, NULL, attempt},
                                         is_exact ? pass_partial : NULL);
-    renderer->engine->reductions = NULL;
+    renderer->engine->downsampling = NULL;
     return frame;
 }
 

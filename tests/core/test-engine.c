@@ -159,6 +159,19 @@ static void test_dragging_stays_within_the_budget(SlBackend backend)
     }
 }
 
+static void test_dragging_keeps_few_tables(void)
+{
+    g_autoptr(SlEngine) engine = open_engine(SL_BACKEND_CPU, 0);
+    g_autoptr(SlSource) input = new_blobs((SlShape){1, 1, 1, 40, 40});
+    guint entries = 0;
+    for (int size = 1; size <= 30; size++) {
+        g_autofree char *words = g_strdup_printf("threshold label min-size=%d measure", size);
+        g_auto(Result) result = compute_words(engine, input, words);
+        entries = size == 10 ? engine->cache.entries->len : entries;
+    }
+    g_assert_cmpuint(engine->cache.entries->len, ==, entries);
+}
+
 static bool cancel_when_spent(void *patience, G_GNUC_UNUSED int step)
 {
     return g_atomic_int_add((int *)patience, -1) <= 0;
@@ -204,6 +217,7 @@ int main(int argc, char **argv)
     g_test_add_func("/masks-are-read-ahead", test_masks_are_read_ahead);
     add_on_each_backend("/em-resumes-exactly", test_em_resumes_exactly);
     add_on_each_backend("/dragging-stays-within-the-budget", test_dragging_stays_within_the_budget);
+    g_test_add_func("/dragging-keeps-few-tables", test_dragging_keeps_few_tables);
     add_on_each_backend("/cancelling-leaves-no-trace", test_cancelling_anywhere_leaves_no_trace);
     return g_test_run();
 }

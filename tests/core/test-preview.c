@@ -24,9 +24,9 @@ static Result compute_reduced(SlEngine *engine, SlSource *input, SlRecipe *recip
 {
     int reductions[SL_RECIPE_MAX_STEPS] = {0};
     reductions[sl_recipe_length(recipe) - 1] = 4;
-    engine->reductions = reductions;
+    engine->downsampling = reductions;
     Result result = compute(engine, input, recipe, box);
-    engine->reductions = NULL;
+    engine->downsampling = NULL;
     return result;
 }
 
@@ -143,7 +143,7 @@ static int count_reduced(const SlCache *cache)
 {
     int count = 0;
     for (guint i = 0; i < cache->entries->len; i++)
-        count += ((const SlEntry *)cache->entries->pdata[i])->is_reduced;
+        count += ((const SlEntry *)cache->entries->pdata[i])->is_downsampled;
     return count;
 }
 
@@ -157,11 +157,11 @@ static void test_the_smaller_input_lasts_for_a_drag(SlBackend backend)
     g_autoptr(SlRecipe) recipe = recipe_of("gaussian sigma=8");
     SL_BLOCK block = {0};
     g_auto(SlEvaluation) preview = {0};
-    engine->reductions = (int[SL_RECIPE_MAX_STEPS]){4};
+    engine->downsampling = (int[SL_RECIPE_MAX_STEPS]){4};
     sl_evaluation_begin(&preview, engine, input, recipe,
                         &(SlMonitor){.is_cancelled = stop_in_first_step});
-    engine->reductions = NULL;
-    const SlNode *smaller = sl_plan_node(preview.plan, 0)->twin->input;
+    engine->downsampling = NULL;
+    const SlNode *smaller = sl_plan_node(preview.plan, 0)->preview_node->input;
     preview.step = 0;
     g_assert_cmpint(sl_evaluate(&preview, smaller, sl_box_slice(smaller->info.shape, 0, 0), &block),
                     ==, SL_OK);

@@ -5,6 +5,6 @@
 
 typedef uint32_t (*SlSortKey)(const void *item, const void *data);
 
-/* A stable sort in linear time, the least key first. */
+/* A stable sort in linear time, the smallest key first. */
 SL_MUST_CHECK SlStatus sl_sort_by_key(void *items, int64_t count, size_t item_size, SlSortKey key,
                                       const void *data);

@@ -200,10 +200,10 @@ static SlStatus choose(SlRun *run, const SlPeakSearch *search, float threshold, 
     for (; next < plateaus.count; next++)
         SL_TRY(consider(&choice, &plateaus.items[next]));
     SL_TRY(measure_the_rest(&choice));
-    bool is_cut = search->most != SL_AUTO_INTEGER && search->most < choice.count;
+    bool is_cut = search->max_peaks != SL_AUTO_INTEGER && search->max_peaks < choice.count;
     if (choice.is_out_of_order && (is_cut || !search->is_accumulator))
         SL_TRY(sl_sort_by_falling_value(all, choice.count, sizeof *all));
-    maxima->count = is_cut ? search->most : choice.count;
+    maxima->count = is_cut ? search->max_peaks : choice.count;
     return SL_OK;
 }
 
@@ -230,6 +230,6 @@ SlStatus sl_find_peaks(SlRun *run, const SlPeakSearch *search, SlMaxima *peaks)
 
 void sl_hint_peak_limit(SlRun *run, const SlPeakSearch *search, const SlMaxima *peaks)
 {
-    if (search->most == SL_AUTO_INTEGER)
+    if (search->max_peaks == SL_AUTO_INTEGER)
         sl_run_hint(run, "max-peaks", (double)MAX(peaks->count, 1), 0, 0);
 }

@@ -11,7 +11,7 @@ typedef struct {
     const float *plane; /* on the device */
     int width, height, reach_x, reach_y;
     double threshold;    /* a share of the maximum */
-    int64_t most;        /* or SL_AUTO_INTEGER for all */
+    int64_t max_peaks;   /* or SL_AUTO_INTEGER for all */
     bool is_accumulator; /* of lines: past one side it continues at the other, upside down */
     bool is_absolute;    /* the threshold is no share, but a value */
 } SlPeakSearch;

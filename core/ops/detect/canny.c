@@ -47,7 +47,7 @@ static SlStatus choose_thresholds(SlRun *run, const float *gray, SlTraceEdges *j
 {
     const Params *params = run->params;
     /* The wider pixels of a preview have steeper gradients. */
-    double mean_square = 0, high = params->high * run->node->reduction;
+    double mean_square = 0, high = params->high * run->node->downsampling;
     SL_TRY(SL_KERNEL(run, gradient_energy, &(SlGradientEnergy){job->plane, &mean_square}));
     double typical = sqrt(mean_square);
     if (isnan(high)) {
@@ -56,7 +56,7 @@ static SlStatus choose_thresholds(SlRun *run, const float *gray, SlTraceEdges *j
         double largest = range.min <= range.max ? MAX(-range.min, range.max) : 0;
         high = fmax(fmax(2 * typical, ROUNDING_GRADIENT * largest), params->low);
     }
-    double low = isnan(params->low) ? high / 2 : params->low * run->node->reduction;
+    double low = isnan(params->low) ? high / 2 : params->low * run->node->downsampling;
     job->low = (float)low;
     job->high = (float)high;
     sl_findings_add_value(run->findings, "low", low, SL_MERGE_SAME);

@@ -19,17 +19,18 @@
 #define VOTE_BYTES (128 << 20)
 
 #define PARAMS(P)                                                                                  \
-    P(INTEGER, min_radius, "min-radius", .label = N_("Least radius"), .initial = "10", .min = 2,   \
+    P(INTEGER, min_radius, "min-radius", .label = N_("Minimum radius"), .initial = "10", .min = 2, \
       .max = MAX_RADIUS, .slider_min = 3, .slider_max = 200, .is_logarithmic = true,               \
       .is_length = true, .help = N_("The smallest circles to look for"))                           \
-    P(INTEGER, max_radius, "max-radius", .label = N_("Greatest radius"), .initial = "auto",        \
+    P(INTEGER, max_radius, "max-radius", .label = N_("Maximum radius"), .initial = "auto",         \
       .allows_auto = true, .min = 2, .max = MAX_RADIUS, .slider_min = 5, .slider_max = 300,        \
       .is_logarithmic = true, .is_length = true,                                                   \
-      .help = N_("The largest; auto is 100, or half the image's shorter side if that is less"))    \
+      .help = N_("The largest circles to look for; auto is 100, or half the image's shorter side " \
+                 "if that is less"))                                                               \
     P(REAL, threshold, "threshold", .label = N_("Threshold"), .initial = "0.45", .min = 0.05,      \
       .max = 1, .slider_min = 0.2, .slider_max = 1,                                                \
       .help = N_("The share of a circle's perimeter that must have edges"))                        \
-    P(INTEGER, most, "max-peaks", .label = N_("Most circles"), .initial = "auto",                  \
+    P(INTEGER, max_peaks, "max-peaks", .label = N_("Maximum circles"), .initial = "auto",          \
       .allows_auto = true, .min = 1, .max = 1e9, .slider_min = 1, .slider_max = 200,               \
       .is_logarithmic = true, .help = N_("Keeps the best of each plane; auto keeps all"))          \
     P(REAL, separation, "separation", .label = N_("Separation"), .initial = "0.3", .min = 0,       \
@@ -229,7 +230,8 @@ static SlStatus keep_best(const SlNode *node, Circles *circles)
         return SL_OUT_OF_MEMORY;
     int64_t kept = 0;
     for (int64_t i = 0;
-         i < circles->count && (params->most == SL_AUTO_INTEGER || kept < params->most); i++) {
+         i < circles->count && (params->max_peaks == SL_AUTO_INTEGER || kept < params->max_peaks);
+         i++) {
         int x = (int)all[i].x, y = (int)all[i].y;
         if (sl_point_grid_has_near(grid, x, y, is_fragment_of,
                                    &(Comparison){all, all[i], params->separation}))
@@ -271,7 +273,7 @@ static SlStatus record_circles(SlRun *run, int64_t z, const Circles *circles)
                 (SlOverlay){SL_OVERLAY_CIRCLE, true, z, circle.x, circle.y, circle.radius, 0}));
     }
     sl_findings_add_value(run->findings, "count", (double)circles->count, SL_MERGE_SUM);
-    if (((const Params *)run->params)->most == SL_AUTO_INTEGER)
+    if (((const Params *)run->params)->max_peaks == SL_AUTO_INTEGER)
         sl_run_hint(run, "max-peaks", (double)MAX(circles->count, 1), 0, 0);
     return SL_OK;
 }

@@ -7,15 +7,16 @@
     P(REAL, threshold, "threshold", .label = N_("Threshold"), .initial = "0.5", .min = 0,          \
       .max = 1, .slider_min = 0, .slider_max = 1,                                                  \
       .help = N_("A line has more than this share of the best line's votes"))                      \
-    P(INTEGER, most, "max-peaks", .label = N_("Most lines"), .initial = "auto",                    \
+    P(INTEGER, max_peaks, "max-peaks", .label = N_("Maximum lines"), .initial = "auto",            \
       .allows_auto = true, .min = 1, .max = 1e9, .slider_min = 1, .slider_max = 200,               \
       .is_logarithmic = true, .help = N_("Keeps the strongest of each plane; auto keeps all"))     \
-    P(INTEGER, min_distance, "min-distance", .label = N_("Least distance"), .initial = "9",        \
+    P(INTEGER, min_distance, "min-distance", .label = N_("Minimum distance"), .initial = "9",      \
       .min = 0, .max = SL_MAX_SIDE, .slider_min = 1, .slider_max = 100, .is_length = true,         \
       .help = N_("Lines this close in distance and in angle count as one"))                        \
-    P(INTEGER, min_angle, "min-angle", .label = N_("Least angle"), .initial = "10", .min = 0,      \
+    P(INTEGER, min_angle, "min-angle", .label = N_("Minimum angle"), .initial = "10", .min = 0,    \
       .max = SL_MAX_SIDE, .slider_min = 1, .slider_max = 90,                                       \
-      .help = N_("The same for the angle, in columns of the accumulator"))                         \
+      .help = N_("Lines this close in angle and in distance count as one; in columns of the "      \
+                 "accumulator"))                                                                   \
     P(INTEGER, angles, "angles", .label = N_("Angles"), .initial = "180", .min = 1, .max = 36000,  \
       .slider_min = 45, .slider_max = 1440, .is_logarithmic = true, .is_advanced = true,           \
       .help = N_("The number of directions tried, from -90° up to 90°"))
@@ -91,7 +92,7 @@ static SlStatus run_hough_lines(SlRun *run)
         .reach_x = (int)MIN(params->min_angle, shape.x),
         .reach_y = (int)MIN(params->min_distance, shape.y),
         .threshold = params->threshold,
-        .most = params->most,
+        .max_peaks = params->max_peaks,
         .is_accumulator = true,
     };
     SL_LOCAL SlMaxima peaks = {0};

@@ -23,8 +23,8 @@ static bool check_template(const char *text, GError **error)
       .help = N_("An image, or rect:X,Y,WIDTH,HEIGHT on the input's middle slice"))                \
     P(REAL, threshold, "threshold", .label = N_("Threshold"), .initial = "0.8", .min = 0,          \
       .max = 1, .slider_min = 0.1, .slider_max = 1, .help = N_("A match scores more than this"))   \
-    P(REAL, overlap, "overlap", .label = N_("Most overlap"), .initial = "0.3", .min = 0, .max = 1, \
-      .slider_min = 0, .slider_max = 1,                                                            \
+    P(REAL, overlap, "overlap", .label = N_("Maximum overlap"), .initial = "0.3", .min = 0,        \
+      .max = 1, .slider_min = 0, .slider_max = 1,                                                  \
       .help = N_("A box is dropped when its intersection over union with a better one is higher"))
 SL_DECLARE_PARAMS(PARAMS);
 
@@ -148,11 +148,11 @@ static SlStatus correlate(SlRun *run, const SlStencil *stencil, const float *pla
     };
     filter.result = scores;
     SL_TRY(sl_convolve(run, stencil, filter));
-    double least =
+    double min_deviation =
         MIN_CONTRAST * ((double)range.max - range.min) * sqrt(stencil->width * stencil->height);
     return SL_KERNEL(run, normalize_matches,
                      &(SlNormalizeMatches){lowered.data, scores, width, height, stencil->width,
-                                           stencil->height, least});
+                                           stencil->height, min_deviation});
 }
 
 static SlStatus record_matches(SlRun *run, int64_t z, const SlStencil *size, const SlMaxima *peaks)
@@ -184,7 +184,7 @@ static SlStatus run_match_template(SlRun *run)
         .reach_y = 1,
         .threshold = ((const Params *)run->params)->threshold,
         .is_absolute = true,
-        .most = SL_AUTO_INTEGER,
+        .max_peaks = SL_AUTO_INTEGER,
     };
     SL_LOCAL SlMaxima peaks = {0};
     SL_SCRATCH gray = {0};
@@ -214,7 +214,8 @@ const SlOp sl_op_match_template = {
         {N_("template matching, normalized cross-correlation, NCC, pattern matching"), NULL}),
     .help =
         N_("The result is the normalised correlation of skimage.feature.match_template, from -1 "
-           "to 1, at each place of the template's top left pixel. A window whose spread is "
+           "to 1, at each place of the template's top left pixel. A window whose standard "
+           "deviation is "
            "under 1e-5 of the plane's range scores 0. Colour is taken by its luminance.\n\n"
            "The table x,y,width,height,score lists the local maxima above the threshold, the "
            "best first, without those that overlap a better one. The value count is their "

@@ -12,7 +12,7 @@
     P(INTEGER, reach_y, "min-y-distance", .label = N_("Distance in y"), .initial = "9", .min = 0,  \
       .max = SL_MAX_SIDE, .slider_min = 1, .slider_max = 100, .is_length = true,                   \
       .help = N_("Nothing within this many rows is higher than a peak"))                           \
-    P(INTEGER, most, "max-peaks", .label = N_("Most peaks"), .initial = "auto",                    \
+    P(INTEGER, max_peaks, "max-peaks", .label = N_("Maximum peaks"), .initial = "auto",            \
       .allows_auto = true, .min = 1, .max = 1e9, .slider_min = 1, .slider_max = 1000,              \
       .is_logarithmic = true, .help = N_("Keeps the strongest of each plane; auto keeps all"))
 SL_DECLARE_PARAMS(PARAMS);
@@ -49,7 +49,7 @@ static SlStatus run_peaks(SlRun *run)
         .reach_x = (int)MIN(params->reach_x, info->shape.x),
         .reach_y = (int)MIN(params->reach_y, info->shape.y),
         .threshold = params->threshold,
-        .most = params->most,
+        .max_peaks = params->max_peaks,
     };
     SL_LOCAL SlMaxima peaks = {0};
     SL_SCRATCH gray = {0};

@@ -320,14 +320,14 @@ const SlOp sl_op_deconvolve = {
         {N_("Richardson-Lucy, Lucy-Richardson, RL, deconvolution, deblur, restoration, PSF"), NULL},
         {N_("Airy"), "psf=airy"}),
     .help =
-        N_("Richardson-Lucy iteration on each channel, from an even start. The image is taken to "
+        N_("Richardson-Lucy iteration on each channel, from a uniform image. The image is taken to "
            "continue beyond its borders as its mirror image, so they stay free of artefacts. "
            "Values keep their units and are never negative: negative input counts as 0, and "
            "input that is not finite is left out. Raising the iterations continues from the "
            "last result.\n\n"
-           "A measured PSF is scaled to sum to 1. Its middle, the sample size / 2 as for "
-           "convolve, is the place of the point. If the middle is dark and the spot lies more "
-           "than a pixel to one side, the peak is. The values psf_x, psf_y and psf_z give the "
+           "A measured PSF is scaled to sum to 1. Its origin is its middle, the sample at size / 2 "
+           "as for convolve. If the middle is dark and the spot lies more than a pixel to one "
+           "side, the origin is the peak. The values psf_x, psf_y and psf_z give the "
            "sample used. A stack as PSF, or a Gaussian in a volume, works on the whole volume "
            "at once; otherwise each slice is solved alone."),
     SL_OP_PARAMS,

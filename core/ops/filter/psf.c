@@ -96,13 +96,13 @@ static bool is_about_middle(const SlPsf *psf, int peak)
 
 static void check_floor(SlRun *run, const SlPsf *psf, int peak)
 {
-    float least = psf->weights[peak];
+    float minimum = psf->weights[peak];
     for (int i = 0; i < sl_psf_count(psf); i++)
-        least = MIN(least, psf->weights[i]);
-    if (least < MIN_MIDDLE * psf->weights[peak] && 4.0 * least * sl_psf_count(psf) > total(psf))
+        minimum = MIN(minimum, psf->weights[i]);
+    if (minimum < MIN_MIDDLE * psf->weights[peak] && 4.0 * minimum * sl_psf_count(psf) > total(psf))
         sl_findings_add_note(run->findings,
                              _("psf: much of its weight is a floor of %s; raise psf-background"),
-                             sl_number_format_digits(least, 4).text);
+                             sl_number_format_digits(minimum, 4).text);
 }
 
 /* A grey picture is often saved with three equal channels. */

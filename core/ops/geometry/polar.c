@@ -184,7 +184,7 @@ const SlOp sl_op_log_polar = {
     .version = 1,
     .family = SL_FAMILY_GEOMETRY,
     .title = N_("Log-polar"),
-    .summary = N_("Unwraps so that turning and scaling become shifts"),
+    .summary = N_("Unwraps so that rotation and scaling become shifts"),
     .keywords = SL_KEYWORDS({N_("log-polar transform, logarithmic polar coordinates"), NULL}),
     .help = N_("As polar, but column j lies at the distance radius^(j / radii). A shift of d "
                "columns is a scale of radius^(d / radii). Equals skimage.transform.warp_polar "

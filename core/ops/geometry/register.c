@@ -11,7 +11,7 @@
       .help = N_("An image of the same size; by default a stack's first plane"))                   \
     P(CHOICE, may_turn, "model", .label = N_("Model"), .initial = "similarity",                    \
       .choices = SL_CHOICES("shift", "similarity"),                                                \
-      .help = N_("similarity also finds a turn and a scale"))
+      .help = N_("similarity also finds a rotation and a scale"))
 SL_DECLARE_PARAMS(PARAMS);
 
 static const SlColumn columns[] = {
@@ -125,16 +125,16 @@ const SlOp sl_op_register = {
                                 "stabilize, phase correlation, phase_cross_correlation"),
                              "model=shift"},
                             {N_("Fourier-Mellin"), "model=similarity"}),
-    .help =
-        N_("Finds the turn and scale by phase correlation of the spectra in log-polar "
-           "coordinates, tries both half turns, and then finds the shift. The result is the "
-           "input moved onto the reference, with zeros outside. Each plane of a stack is "
-           "aligned by itself.\n\n"
-           "The values and the table give angle, scale, dx and dy, which as the parameters of "
-           "transform turn the reference into the input. angle runs from -135 to 225. confidence "
-           "is 1 - the next best match over the best: near 0 for unrelated, repeating or "
-           "symmetric images, with a warning below 0.4. The two should share more than half "
-           "their view and differ in scale by less than 2."),
+    .help = N_(
+        "Finds the rotation and scale by phase correlation of the spectra in log-polar "
+        "coordinates, resolves the ambiguity of 180°, and then finds the shift. The result is the "
+        "input moved onto the reference, with zeros outside. Each plane of a stack is "
+        "aligned by itself.\n\n"
+        "The values and the table give angle, scale, dx and dy, which as the parameters of "
+        "transform map the reference to the input. angle runs from -135 to 225. confidence "
+        "is 1 - the next best match over the best: near 0 for unrelated, repeating or "
+        "symmetric images, with a warning below 0.4. The two should share more than half "
+        "their view and differ in scale by less than 2."),
     SL_OP_PARAMS,
     .inputs = {{"reference", reference_region}},
     .nan_rule = SL_NAN_REFUSED,

@@ -26,7 +26,7 @@ enum {
       .choices = SL_CHOICES("none", "x", "y"), .help = N_("x swaps left and right"))               \
     P(CHOICE, extent, "extent", .label = N_("Extent"), .initial = "same",                          \
       .choices = SL_CHOICES("same", "full"),                                                       \
-      .help = N_("full resizes the result to hold the turned and scaled image"))                   \
+      .help = N_("full resizes the result to hold the rotated and scaled image"))                  \
     P(CHOICE, is_nearest, "interpolation", .label = N_("Interpolation"), .initial = "linear",      \
       .choices = SL_CHOICES("linear", "nearest"), .is_advanced = true,                             \
       .help = N_("Labels and masks always take the nearest pixel"))
@@ -101,15 +101,15 @@ const SlOp sl_op_transform = {
     .version = 1,
     .family = SL_FAMILY_GEOMETRY,
     .title = N_("Transform"),
-    .summary = N_("Flips, turns, scales and shifts"),
+    .summary = N_("Flips, rotates, scales and shifts"),
     .keywords = SL_KEYWORDS({N_("rotate, rotation, translate, shift"), NULL},
                             {N_("scale, rescale, resize, zoom"), "extent=full"},
                             {N_("flip, flip horizontally, mirror, fliplr"), "flip=x"},
                             {N_("flip vertically, flipud"), "flip=y"}),
-    .help =
-        N_("Works on each plane, in that order, with zeros outside. The values of register turn "
-           "its reference into its input. Whole shifts and quarter turns copy values exactly. "
-           "Shrinking skips pixels, so use bin or gaussian first where that matters."),
+    .help = N_("Works on each plane, in that order, with zeros outside. The values of register map "
+               "its reference to its input. Whole shifts and rotations by multiples of 90° copy "
+               "values exactly. "
+               "Shrinking skips pixels, so use bin or gaussian first where that matters."),
     SL_OP_PARAMS,
     .nan_rule = SL_NAN_SPREADS,
     .example = "transform angle=10",

@@ -9,7 +9,7 @@
 
 #define PARAMS(P)                                                                                  \
     P(TEXT, truth, "truth", .label = N_("Truth"), .initial = "", .role = sl_role_image,            \
-      .help = N_("The right mask or classes, on the same pixels"))
+      .help = N_("The ground truth: a mask or classes, on the same pixels"))
 SL_DECLARE_PARAMS(PARAMS);
 
 static const SlColumn columns[] = {

@@ -30,7 +30,7 @@ static SlStatus run_distance(SlRun *run)
     SL_TRY(sl_select_input(run, &input));
     SlPixelSize voxel = sl_voxel_size(&run->node->info);
     if (!(run->node->info.pixel_size.x > 0))
-        voxel.x = voxel.y = run->node->reduction;
+        voxel.x = voxel.y = run->node->downsampling;
     SlDistance job = {input.voxels,
                       {voxel.x, voxel.y, voxel.z},
                       sl_node_is_flat(run->node, params->axes),

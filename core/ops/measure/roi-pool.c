@@ -101,7 +101,8 @@ static SlStatus list_boxes(SlRun *run, const SlTable *table, void **result)
         const double *cells = sl_table_row(table, row);
         SlRoi roi = {cells[columns[0]], cells[columns[1]], cells[columns[2]], cells[columns[3]]};
         if (!(roi.width > 0 && roi.height > 0 && isfinite(roi.x + roi.y + roi.width + roi.height)))
-            return sl_run_fail(run, _("boxes: box %lld lacks a place or a size"), (long long)row);
+            return sl_run_fail(run, _("boxes: box %lld lacks a position or a size"),
+                               (long long)row);
         list->boxes[row] = (Box){roi, list->has_z ? cells[columns[4]] : 0,
                                  list->has_t ? cells[columns[5]] : 0, row};
     }

@@ -45,7 +45,7 @@ const SlOp sl_op_statistics = {
     .version = 1,
     .family = SL_FAMILY_MEASURE,
     .title = N_("Statistics"),
-    .summary = N_("Gives the count, sum, mean, spread and range of the values"),
+    .summary = N_("Gives the count, sum, mean, standard deviation and range of the values"),
     .keywords = SL_KEYWORDS({N_("mean, standard deviation, minimum, maximum, sum"), NULL}),
     .help = N_("The image passes through unchanged. The values count, sum, mean, std, min and max "
                "cover all channels, slices and time points, whichever are shown or exported; crop "

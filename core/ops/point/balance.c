@@ -18,7 +18,7 @@ static SlStatus run_balance(SlRun *run)
     int64_t passes = ((const Params *)run->params)->iterations;
     SlShape shape = run->node->info.shape;
     int64_t pixels = sl_plane_pixels(shape), planes = run->region.output.z.count * shape.c;
-    int most = sl_most_balance_passes((int)shape.x, (int)shape.y);
+    int max_passes = sl_most_balance_passes((int)shape.x, (int)shape.y);
     SlRange range;
     SL_TRY(sl_run_find_range(run, run->input, planes * pixels, &range));
     if (range.min < 0)
@@ -26,8 +26,8 @@ static SlStatus run_balance(SlRun *run)
     for (int64_t plane = 0; plane < planes; plane++) {
         SlBalance job = {run->input + plane * pixels, (float *)run->output + plane * pixels,
                          (int)shape.x, (int)shape.y, 0};
-        for (int64_t done = 0; done == 0 || done < passes; done += most) {
-            job.passes = (int)MIN(passes - done, most);
+        for (int64_t done = 0; done == 0 || done < passes; done += max_passes) {
+            job.passes = (int)MIN(passes - done, max_passes);
             SL_TRY(SL_KERNEL(run, balance, &job));
             SL_TRY(sl_run_progress(run, (double)(plane * passes + done) /
                                             (double)MAX(planes * passes, 1)));

@@ -137,7 +137,7 @@ const SlOp sl_op_expression = {
         {N_("math, arithmetic, image calculator, add, subtract, multiply, divide, invert, clip"),
          NULL}),
     .help =
-        N_("v is the pixel and w that of the other image. x, y, z, t and channel are its place, "
+        N_("v is the pixel and w that of the other image. x, y, z, t and channel are its position, "
            "width and height the image's size, and a, b, c and d the sliders. at(dx, dy) is the "
            "pixel at that offset, rounded, or the nearest one inside. pi, nan and inf are "
            "known.\n\n"
@@ -145,8 +145,8 @@ const SlOp sl_op_expression = {
            "operators take whole parts. ^ is refused, since it is no power; use pow or xor. "
            "The functions are abs, min, max, clamp, isnan, isfinite, floor, ceil, round, trunc, "
            "rint, sqrt, cbrt, pow, hypot, fmod, copysign, exp, exp2, expm1, log, log2, log10, "
-           "log1p, erf, erfc, tgamma, and sin, cos, tan, atan2 and their inverse and "
-           "hyperbolic kin, in radians.\n\n"
+           "log1p, erf, erfc, tgamma, and sin, cos, tan, atan2 and their inverse and hyperbolic "
+           "forms, in radians.\n\n"
            "A formula may have 2000 characters, 500 terms and 32 levels of nesting. On a GPU "
            "it is compiled once, and moving a slider does not compile it again. Without NVRTC "
            "it runs on the CPU, and says so."),

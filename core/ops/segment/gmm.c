@@ -21,7 +21,7 @@ static bool starts_afresh(const void *params);
     P(CHOICE, is_full, "covariance", .label = N_("Covariance"), .initial = "diag",                 \
       .choices = SL_CHOICES("diag", "full"),                                                       \
       .help = N_("full lets the channels of a class vary together"))                               \
-    P(INTEGER, iterations, "iterations", .label = N_("Most iterations"), .initial = "100",         \
+    P(INTEGER, iterations, "iterations", .label = N_("Maximum iterations"), .initial = "100",      \
       .min = 0, .max = 100000, .slider_min = 0, .slider_max = 200, .is_advanced = true,            \
       .help = N_("With 0, the starting classes are applied as they are"))                          \
     P(REAL, tolerance, "tolerance", .label = N_("Tolerance"), .initial = "0.001", .min = 0,        \
@@ -30,9 +30,9 @@ static bool starts_afresh(const void *params);
       .help = N_("The fit stops when the mean log-likelihood changes by less"))                    \
     P(REAL, floor, "floor", .label = N_("Variance floor"), .initial = "auto", .allows_auto = true, \
       .min = 0, .max = 1, .slider_min = 0, .slider_max = 0.2, .is_advanced = true,                 \
-      .help =                                                                                      \
-          N_("The least variance of a class, as a share of the data's; auto is 0, or 0.03 after "  \
-             "em, whose air piles up at 0"))                                                       \
+      .help = N_(                                                                                  \
+          "The minimum variance of a class, as a share of the data's; auto is 0, or 0.03 after "   \
+          "em, which clips air at 0"))                                                             \
     P(INTEGER, samples, "samples", .label = N_("Samples"), .initial = "262144", .min = 0,          \
       .max = INT32_MAX, .slider_min = 1000, .slider_max = 1e7, .is_logarithmic = true,             \
       .is_advanced = true, .help = N_("The number of pixels to fit to; 0 takes all"))              \
@@ -124,7 +124,7 @@ static SlStatus maximize(SlRun *run, const SlSamples *samples, SlMixtureModel *m
         change = fabs(likelihood - before);
     }
     if (done > 1 && params->tolerance > 0 && change >= params->tolerance)
-        sl_findings_add_note(run->findings, _("the fit had not settled; raise iterations"));
+        sl_findings_add_note(run->findings, _("the fit has not converged; raise iterations"));
     SL_TRY(step(run, samples, model, false, &likelihood));
     sl_findings_add_value(run->findings, "iterations", (double)done, SL_MERGE_SAME);
     sl_findings_add_value(run->findings, "log_likelihood", likelihood, SL_MERGE_SAME);

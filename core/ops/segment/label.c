@@ -11,7 +11,7 @@
       .min = 1, .max = 3, .slider_min = 1, .slider_max = 3,                                        \
       .help = N_("1 joins pixels by their sides and 2 by their corners too; in a volume, 1 joins " \
                  "faces, 2 edges and 3 corners"))                                                  \
-    P(INTEGER, min_size, "min-size", .label = N_("Least size"), .initial = "1", .min = 0,          \
+    P(INTEGER, min_size, "min-size", .label = N_("Minimum size"), .initial = "1", .min = 0,        \
       .max = 1e15, .slider_min = 1, .slider_max = 10000, .is_logarithmic = true,                   \
       .help = N_("Objects of fewer pixels are dropped"))                                           \
     P(BOOLEAN, drops_border, "drop-border", .label = N_("Drop border objects"),                    \
@@ -88,7 +88,7 @@ const SlOp sl_op_label = {
     .version = 1,
     .family = SL_FAMILY_SEGMENT,
     .title = N_("Label objects"),
-    .summary = N_("Numbers the connected objects"),
+    .summary = N_("Numbers the connected components"),
     .keywords = SL_KEYWORDS({N_("connected components, connected component labeling, connected "
                                 "component labelling, CCL, count objects, remove small objects"),
                              NULL},

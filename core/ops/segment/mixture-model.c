@@ -20,12 +20,12 @@ static bool factor_covariance(const double *covariance, int channels, double *lo
     bool is_definite = true;
     for (int i = 0; i < channels; i++) {
         for (int j = 0; j <= i; j++) {
-            double rest = covariance[sl_triangle_index(i, j)], least = MIN_PIVOT * rest;
+            double rest = covariance[sl_triangle_index(i, j)], min_pivot = MIN_PIVOT * rest;
             for (int k = 0; k < j; k++)
                 rest -= lower[sl_triangle_index(i, k)] * lower[sl_triangle_index(j, k)];
-            is_definite &= i != j || (rest >= least && rest > 0);
+            is_definite &= i != j || (rest >= min_pivot && rest > 0);
             lower[sl_triangle_index(i, j)] =
-                i == j ? sqrt(fmax(rest, least)) : rest / lower[sl_triangle_index(j, j)];
+                i == j ? sqrt(fmax(rest, min_pivot)) : rest / lower[sl_triangle_index(j, j)];
         }
     }
     return is_definite;

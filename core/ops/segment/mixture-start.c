@@ -186,11 +186,11 @@ void sl_mixture_start(SlMixtureModel *model, const SlSamples *samples, uint64_t 
     for (int i = 0; i < count * channels; i++)
         clustering.offsets[i] = offset_of(&clustering, i / count, points[i]);
 
-    double least = INFINITY;
+    double min_scatter = INFINITY;
     for (int trial = 0; trial < TRIALS; trial++) {
         double scatter = cluster(&clustering, sl_random_bits(seed, trial));
-        if (scatter < least)
+        if (scatter < min_scatter)
             describe_clusters(&clustering, model);
-        least = fmin(least, scatter);
+        min_scatter = fmin(min_scatter, scatter);
     }
 }

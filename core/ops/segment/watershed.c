@@ -4,7 +4,7 @@
 #include "kernels/segment/kernels.h"
 
 #define PARAMS(P)                                                                                  \
-    P(INTEGER, min_distance, "min-distance", .label = N_("Least distance"), .initial = "7",        \
+    P(INTEGER, min_distance, "min-distance", .label = N_("Minimum distance"), .initial = "7",      \
       .min = 1, .max = 1000, .slider_min = 1, .slider_max = 100, .is_logarithmic = true,           \
       .is_length = true,                                                                           \
       .help = N_("The centres of two objects are further apart than this along some axis; about "  \

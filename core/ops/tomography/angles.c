@@ -244,17 +244,17 @@ bool sl_angles_thin(SlNode *node, const SlAngles *all, int count, SlAngles *angl
     if (SL_ALLOCATE(degrees, count) != SL_OK)
         return sl_fail_for_memory(error);
     for (int i = 0; i < count; i++)
-        degrees[i] = all->degrees[sl_reduced_start(i, count, all->count)];
+        degrees[i] = all->degrees[sl_downsampled_start(i, count, all->count)];
     *angles = (SlAngles){.count = count, .degrees = degrees, .origin = all->origin};
     return lay_out(node, angles, error);
 }
 
 void sl_angles_describe(const SlAngles *angles, SlRun *run)
 {
-    double least = INFINITY, most = -INFINITY;
+    double lowest = INFINITY, highest = -INFINITY;
     for (int i = 0; i < angles->count; i++) {
-        least = MIN(least, angles->degrees[i]);
-        most = MAX(most, angles->degrees[i]);
+        lowest = MIN(lowest, angles->degrees[i]);
+        highest = MAX(highest, angles->degrees[i]);
     }
     const char *coverage = angles->full_turn.is_closed   ? _("a full turn")
                            : angles->half_turn.is_closed ? _("a half turn")
@@ -263,11 +263,11 @@ void sl_angles_describe(const SlAngles *angles, SlRun *run)
     run->findings->diagnostics.reading =
         g_strdup_printf(g_dngettext(GETTEXT_PACKAGE, "%d angle from %s° to %s° (%s): %s",
                                     "%d angles from %s° to %s° (%s): %s", angles->count),
-                        angles->count, sl_number_format_digits(least, 5).text,
-                        sl_number_format_digits(most, 5).text, angles->origin, coverage);
-    if (angles->count > 2 && most - least < 7)
+                        angles->count, sl_number_format_digits(lowest, 5).text,
+                        sl_number_format_digits(highest, 5).text, angles->origin, coverage);
+    if (angles->count > 2 && highest - lowest < 7)
         sl_findings_add_note(run->findings,
                              _("the angles span only %s°; if they are radians, write 'rad' in "
                                "their file or give a range in degrees"),
-                             sl_number_format_digits(most - least, 3).text);
+                             sl_number_format_digits(highest - lowest, 3).text);
 }

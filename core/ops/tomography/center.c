@@ -17,7 +17,7 @@
 /* Beyond this, errors of a quarter pixel are common. */
 #define WIDEST_SPREAD 0.5
 #define MEDIAN_REACH 2
-/* Degrees: the least overlap that gives pairs, and the widest seam that can be bridged. */
+/* Degrees: the minimum overlap that gives pairs, and the widest seam that can be bridged. */
 #define MIN_OVERLAP 20
 #define WIDEST_SEAM 8
 /* Of the patches' energy. It keeps a chance match of a few columns from winning. */

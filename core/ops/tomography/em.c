@@ -55,8 +55,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Solver, clear_solver)
 /* A preview leaves angles out, and updates from too few of them would leave streaks. */
 static int count_subsets(const SlNode *node, const SlScan *scan)
 {
-    const int least_angles = 4, subsets = (int)((const Params *)node->params)->subsets;
-    return node->original ? CLAMP(scan->angles.count / least_angles, 1, subsets) : subsets;
+    const int min_angles = 4, subsets = (int)((const Params *)node->params)->subsets;
+    return node->original ? CLAMP(scan->angles.count / min_angles, 1, subsets) : subsets;
 }
 
 static bool prepare(SlNode *node, GError **error)
@@ -272,7 +272,7 @@ const SlOp sl_op_em = {
                "Negative input counts as 0, so the slice is never negative and noise in air lifts "
                "it slightly. Input that is not finite is left out.\n\n"
                "The table iteration,log_likelihood holds the sum of (y + e) ln(p + e) - (p + e) as "
-               "each pass met it. The value center is the axis that was used."),
+               "computed during each pass. The value center is the axis that was used."),
     SL_OP_PARAMS,
     .nan_rule = SL_NAN_REPLACED,
     .example = "em iterations=4",

@@ -50,22 +50,22 @@ static bool prepare(SlNode *node, GError **error)
     double longest = fmax(optics->length_x, optics->length_y);
     if (!(longest <= MAX_LENGTH))
         return sl_fail(error, SL_ERROR_DATA,
-                       _("delta-beta: this would smooth over %.0f pixels, and %d is the most; "
+                       _("delta-beta: this would smooth over %.0f pixels, and the maximum is %d; "
                          "check the energy (keV), the distance (mm) and the pixel size"),
                        longest, MAX_LENGTH);
     return true;
 }
 
 /* A preview reads no further than the exact result. */
-static int least_reach(const SlNode *node)
+static int min_reach(const SlNode *node)
 {
-    return MAX(SL_PAGANIN_RIPPLE / node->reduction, 1);
+    return MAX(SL_PAGANIN_RIPPLE / node->downsampling, 1);
 }
 
 static SlRegion region(const SlNode *node, SlBox wanted)
 {
     const Optics *optics = node->prepared;
-    int reach = optics->length_y > 0 ? sl_paganin_reach(optics->length_y, least_reach(node)) : 0;
+    int reach = optics->length_y > 0 ? sl_paganin_reach(optics->length_y, min_reach(node)) : 0;
     return (SlRegion){sl_region_halo(node, wanted, 0, reach).input, wanted, wanted};
 }
 
@@ -107,7 +107,7 @@ static SlStatus run_paganin(SlRun *run)
         .rows = (int)boxes.output.y.count,
         .length_x = optics->length_x,
         .length_y = optics->length_y,
-        .least_reach = least_reach(run->node),
+        .least_reach = min_reach(run->node),
     };
     sl_run_hint(run, "energy", optics->energy, 0, 0);
     sl_run_hint(run, "distance", optics->distance, 0, 0);

@@ -121,15 +121,16 @@ const SlOp sl_op_remove_outliers = {
     .summary = N_("Replaces zingers and hot pixels, and leaves the rest as it is"),
     .keywords =
         SL_KEYWORDS({N_("zinger removal, dezinger, hot pixels, dead pixels, cosmic rays"), NULL}),
-    .help = N_("A sample that lies more than the threshold from the median of the square about it "
-               "is replaced by that median, in each slice and channel. Borders reflect. So is a "
-               "sample that is not finite, unless its whole square is like it. Real detail that "
-               "is brighter or darker by the threshold and fills less than half of the square, "
-               "such as a thin line or a sharp corner, goes too.\n\n"
-               "The automatic threshold is 8 times the noise, or a tenth of the range between the "
-               "1st and the 99th percentile if that is more. It is found once, from 32 rows "
-               "spread over the data. The values threshold and outliers give the threshold used "
-               "and the number of samples replaced."),
+    .help =
+        N_("A sample that lies more than the threshold from the median of the square about it "
+           "is replaced by that median, in each slice and channel. Borders reflect. A sample that "
+           "is not finite is replaced too, unless all in its square are the same. Real detail that "
+           "is brighter or darker by the threshold and fills less than half of the square, "
+           "such as a thin line or a sharp corner, goes too.\n\n"
+           "The automatic threshold is 8 times the noise, or a tenth of the range between the "
+           "1st and the 99th percentile if that is more. It is found once, from 32 rows "
+           "spread over the data. The values threshold and outliers give the threshold used "
+           "and the number of samples replaced."),
     SL_OP_PARAMS,
     .nan_rule = SL_NAN_REPLACED,
     .preview = SL_PREVIEW_SAMPLES,

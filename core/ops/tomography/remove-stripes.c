@@ -22,8 +22,9 @@ static bool is_combined(const void *params);
       .allows_auto = true, .min = 3, .max = SL_STRIPES_MAX_WINDOW, .slider_min = 11,               \
       .slider_max = 201, .is_length = true, .is_advanced = true, .applies = is_combined,           \
       .help = N_("Columns in the medians that find dead columns and large stripes"))               \
-    P(REAL, snr, "snr", .label = N_("Detection ratio"), .initial = "3", .min = 1, .max = 1000,     \
-      .slider_min = 1.1, .slider_max = 10, .is_advanced = true, .applies = is_combined,            \
+    P(REAL, snr, "snr", .label = N_("Signal-to-noise ratio"), .initial = "3", .min = 1,            \
+      .max = 1000, .slider_min = 1.1, .slider_max = 10, .is_advanced = true,                       \
+      .applies = is_combined,                                                                      \
       .help = N_("How far a dead column or a large stripe stands out; less finds more"))
 SL_DECLARE_PARAMS(PARAMS);
 
@@ -312,7 +313,7 @@ const SlOp sl_op_remove_stripes = {
         {N_("remove_all_stripe, large stripes, dead stripes"), "method=all"}),
     .help = N_("sorting sorts each detector column along the angle, takes a median across columns "
                "at each rank, and puts the values back at their angles (Vo et al., 2018). Borders "
-               "reflect, also under a window wider than the detector. Take the least size that "
+               "reflect, also under a window wider than the detector. Take the smallest size that "
                "removes the rings, since the filter also smears real detail near the axis. The "
                "automatic size is a 64th of the detector, from 7 to 21, and the automatic "
                "large-size is 3 x size - 2.\n\n"

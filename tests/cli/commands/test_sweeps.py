@@ -78,7 +78,7 @@ def test_results_as_a_stack_and_as_numbered_files(cli):
         (2, "gaussian --sweep median.size=1:2:3", "no step 'median'"),
         (2, "gaussian gaussian --sweep gaussian.sigma=1:2:3", "several"),
         (2, "gaussian --sweep gaussian.border=1:2:3", "not a number"),
-        (2, "gaussian --sweep gaussian.sigma=-1:2:3", "least value"),
+        (2, "gaussian --sweep gaussian.sigma=-1:2:3", "below the minimum"),
         (2, "gaussian --sweep gaussian.sigma=1:2:1", "count"),
         (2, "gaussian --sweep gaussian.sigma=0:2:3:log", "above 0"),
         (2, "gaussian bypass=true --sweep 1.sigma=1:2:3", "no effect"),

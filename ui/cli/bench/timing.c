@@ -16,11 +16,12 @@ static double now_ms(void)
     return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
 }
 
-/* Appends from `least` to `most` times, and stops between them once `patience` ms have passed. */
-static bool run_repeatedly(SlBenchTrial *trial, const SlTrialClass *class, int least, int most,
-                           double patience, GArray *times, GError **error)
+/* Appends from `min_runs` to `max_runs` times, and stops between them once `patience` ms have
+ * passed. */
+static bool run_repeatedly(SlBenchTrial *trial, const SlTrialClass *class, int min_runs,
+                           int max_runs, double patience, GArray *times, GError **error)
 {
-    for (int runs = 0; runs < least || (runs < most && patience > 0); runs++) {
+    for (int runs = 0; runs < min_runs || (runs < max_runs && patience > 0); runs++) {
         if (!sl_trial_move_parameter(trial, error))
             return false;
         double start = now_ms();
@@ -112,8 +113,8 @@ static bool run_trial(SlBenchTrial *trial, const SlTrialClass *class, GArray *ti
     if (!sl_trial_make_recipe(trial, error) ||
         (mode == SL_BENCH_PREVIEW && !trial->bench.moving && !choose_slider(trial, error)) ||
         !class->begin(trial, error) ||
-        !run_repeatedly(trial, class, 1, class->most_warm_up_runs, WARM_UP_MS, NULL, error) ||
-        !run_repeatedly(trial, class, class->least_runs, class->most_runs,
+        !run_repeatedly(trial, class, 1, class->max_warm_up_runs, WARM_UP_MS, NULL, error) ||
+        !run_repeatedly(trial, class, class->min_runs, class->max_runs,
                         mode == SL_BENCH_STEP ? PATIENCE_MS : LONG_PATIENCE_MS, times, error))
         return false;
     if (setup->engine->device->is_cuda != is_cuda)

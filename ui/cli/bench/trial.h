@@ -9,7 +9,7 @@ typedef struct SlBenchTrial SlBenchTrial;
 
 /* What differs between the modes. Only run() is timed. */
 typedef struct {
-    int least_runs, most_runs, most_warm_up_runs;
+    int min_runs, max_runs, max_warm_up_runs;
     double percentile;
     bool (*begin)(SlBenchTrial *trial, GError **error);
     bool (*run)(SlBenchTrial *trial, GError **error);

@@ -30,7 +30,7 @@ static const SlDemo demos[] = {
         "original."),
      0},
     {"cells", N_("Count Touching Cells"),
-     N_("Drag Least distance until each nucleus has one outline. The button beside the slider "
+     N_("Drag Minimum distance until each nucleus has one outline. The button beside the slider "
         "plots the count against it."),
      5},
 };
