@@ -25,6 +25,7 @@ endif
 kernels_dep = declare_dependency(
   link_with: static_library('kernels', cpu_sources, cuda_objects, median_networks,
     c_args: vector_args + '-ffp-contract=fast',
+    link_with: host_memory,
     link_whole: [
       static_library('cpu-exact', exact_cpu_sources,
         c_args: vector_args + '-ffp-contract=off',

@@ -92,8 +92,7 @@ typedef struct SlOp {
     const char *example;
 
     bool draws_on_input; /* its overlays on the picture it read say more than its own image */
-    const char *plot_x, *plot_y; /* columns of its table that make a curve; or NULL */
-    bool passes_image;           /* it only measures: its result is its input, in the same buffer */
+    bool passes_image;   /* it only measures: its result is its input, in the same buffer */
     SlTolerance tolerance;
     SlPreview preview;
     SlHooks hooks;

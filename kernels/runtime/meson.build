@@ -1,7 +1,6 @@
 cpu_sources += files(
   'cpu/device.c',
   'cpu/fft.c',
-  'cpu/memory.c',
   'cpu/sort.c',
   'device.c',
   'plan-cache.c',
@@ -13,3 +12,6 @@ cuda_sources += files(
   'cuda/fft.cu',
   'cuda/sum.cu',
 )
+
+# A library of its own, since core/data needs it and no kernels.
+host_memory = static_library('host-memory', 'cpu/memory.c', include_directories: root_include)

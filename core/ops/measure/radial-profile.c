@@ -99,8 +99,6 @@ const SlOp sl_op_radial_profile = {
     SL_OP_PARAMS,
     .inputs = {SL_MASK_INPUT},
     .nan_rule = SL_NAN_LEFT_OUT,
-    .plot_x = "radius",
-    .plot_y = "mean",
     .tolerance = {.error = 1e-6},
     .passes_image = true,
     .prepare = prepare,

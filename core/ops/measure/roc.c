@@ -101,8 +101,6 @@ const SlOp sl_op_roc = {
     .inputs = {{"truth", NULL}},
     .nan_rule = SL_NAN_COMPARED,
     .example = "threshold as=truth roc from=input truth=@truth",
-    .plot_x = "fpr",
-    .plot_y = "tpr",
     .passes_image = true,
     .prepare = prepare,
     .region = sl_region_pointwise,

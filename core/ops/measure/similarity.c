@@ -244,8 +244,6 @@ const SlOp sl_op_similarity = {
     SL_OP_PARAMS,
     .inputs = {{"labels", sl_input_whole}},
     .nan_rule = SL_NAN_REFUSED,
-    .plot_x = "fpr",
-    .plot_y = "tpr",
     .tolerance = {.error = 5e-6},
     .prepare = prepare,
     .region = region,

@@ -113,8 +113,6 @@ const SlOp sl_op_equalize = {
                "applied. NaN stays NaN."),
     SL_OP_PARAMS,
     .nan_rule = SL_NAN_STAYS,
-    .plot_x = "value",
-    .plot_y = "cumulative",
     .tolerance = {.error = 1e-5},
     .prepare = prepare,
     .region = sl_region_pointwise,

@@ -278,8 +278,6 @@ const SlOp sl_op_em = {
     .example = "em iterations=4",
     .preview = SL_PREVIEW_SCAN,
     .expects = SL_KIND_PROJECTIONS,
-    .plot_x = "iteration",
-    .plot_y = "log_likelihood",
     .tolerance = {.error = 1e-3},
     .hooks = {.mapping = sl_reconstruction_mapping, .iterations_key = "iterations"},
     .prepare = prepare,

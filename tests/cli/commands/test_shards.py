@@ -223,20 +223,15 @@ def test_a_lost_part_is_an_error_until_its_shard_is_run_again(cli):
     np.testing.assert_array_equal(read_h5(cli), volume)
 
 
-# What an operation cannot do without.
-NEEDS = {
-    "cfar": "guard=1 training=2",
-    "convolve": "kernel=kernel.npy",
-    "deconvolve": "psf=kernel.npy iterations=2",
-    "dice": "truth=truth.npy",
-    "em": "iterations=2",
-    "hough-circles": "min-radius=3 max-radius=5",
-    "match-template": "template=patch.npy",
-    "paganin": "energy=20 distance=5 --pixel-size 5um",
-    "register": "reference=plane.npy",
-    "roc": "truth=truth.npy",
-    "flat-field": "flat=plane.npy",
-    "roi-pool": "boxes=boxes.csv",
+# In place of an operation's example, since each worker opens these files for itself.
+WITH_FILES = {
+    "convolve": "convolve kernel=kernel.npy",
+    "deconvolve": "deconvolve psf=kernel.npy iterations=2",
+    "dice": "dice truth=truth.npy",
+    "flat-field": "flat-field flat=plane.npy",
+    "match-template": "match-template template=patch.npy",
+    "register": "register reference=plane.npy",
+    "roi-pool": "roi-pool boxes=boxes.csv",
 }
 
 
@@ -248,8 +243,10 @@ def test_every_operation_gives_the_same_on_three_workers(cli):
     cli.save("patch.npy", noise(5, 5))
     cli.save("plane.npy", noise(32, 36))
     cli.write("boxes.csv", "x,y,width,height\n2,3,14,15\n")
-    for name in (operation["name"] for operation in cli.json("ops")):
-        steps = f"{name} {NEEDS.get(name, '')} --backend {cli.backend}"
+    for operation in cli.json("ops"):
+        name = operation["name"]
+        words = WITH_FILES.get(name, operation["example"])
+        steps = f"{words} --pixel-size 5um --backend {cli.backend}"
         for count in (1, 3):
             command = f"run v.npy {steps} --device {','.join('0' * count)} -o {count}.npy"
             if cli.attempt(f"{command} --table {count}.csv").returncode != 0:
