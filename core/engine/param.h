@@ -30,13 +30,13 @@ typedef enum {
 
 typedef struct {
     const char *key;
-    SlParamType type;
     size_t offset;
     const char *label, *help, *unit; /* untranslated; `unit` may be NULL */
     const char *initial;             /* the default, as it would be typed */
     double min, max;                 /* the hard range */
     double slider_min, slider_max;   /* a hint in the findings may replace it */
-    bool is_logarithmic;             /* the slider's scale */
+    SlParamType type;
+    bool is_logarithmic; /* the slider's scale */
     bool allows_auto;
     bool is_length;     /* in pixels */
     bool is_position;   /* a length that is a column of the input */

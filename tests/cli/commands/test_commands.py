@@ -283,5 +283,5 @@ def test_round_numbers_with_an_exponent_are_valid_json(cli, value):
 
 
 def test_ops_searches_for_other_words(cli):
-    assert cli.succeed("ops", "Top hat").stdout.split()[:2] == ["morphology", "action=top-hat"]
-    assert cli.succeed("ops", "fbp").stdout.split()[0] == "reconstruct"
+    assert cli.succeed("ops TopHat").stdout.split()[:2] == ["morphology", "action=top-hat"]
+    assert cli.succeed("ops fbp").stdout.split()[0] == "reconstruct"

@@ -6,7 +6,7 @@
 #define SL_TYPE_CANVAS (sl_canvas_get_type())
 G_DECLARE_FINAL_TYPE(SlCanvas, sl_canvas, SL, CANVAS, GtkWidget)
 
-/* A side canvas shows sl_document_get_side_picture(), and must be as large as the main one. */
+/* A side canvas shows sl_scheduler_get_side_picture(), and must be as large as the main one. */
 void sl_canvas_set_document(SlCanvas *self, SlDocument *document, bool is_side);
 
 /* Device pixels per image pixel; 0 without a picture. */
