@@ -3,6 +3,7 @@
 typedef struct {
     double error;  /* as a share of a quantity's magnitude */
     double extent; /* the image's longer side: the magnitude of a position */
+    const char *iterations_key;
 } Limits;
 
 static double magnitude(double value)
@@ -51,9 +52,11 @@ static bool values_agree(const SlFindings *actual, const SlFindings *expected, L
     for (guint i = 0; agrees && i < expected->results.values->len; i++) {
         SlNamedValue got = g_array_index(actual->results.values, SlNamedValue, i);
         SlNamedValue wanted = g_array_index(expected->results.values, SlNamedValue, i);
-        agrees = g_str_equal(got.name, wanted.name) &&
-                 numbers_agree(wanted.name, got.value, wanted.value,
-                               limits.error * magnitude(wanted.value));
+        /* Rounding decides just when a slow fit stops. What it found is held to the tolerance. */
+        double share = g_strcmp0(wanted.name, limits.iterations_key) == 0 ? 0.1 : limits.error;
+        agrees =
+            g_str_equal(got.name, wanted.name) &&
+            numbers_agree(wanted.name, got.value, wanted.value, share * magnitude(wanted.value));
     }
     return agrees;
 }
@@ -93,11 +96,12 @@ static bool overlays_agree(const SlFindings *actual, const SlFindings *expected,
     return agrees;
 }
 
-bool whole_results_agree(const Result *actual, const Result *expected, SlTolerance tolerance)
+bool whole_results_agree(const Result *actual, const Result *expected, const SlOp *op)
 {
     const SlFindings *got = actual->findings, *wanted = expected->findings;
+    SlTolerance tolerance = op->tolerance;
     Limits limits = {fmax(tolerance.error, FLT_EPSILON),
-                     (double)MAX(expected->shape.x, expected->shape.y)};
+                     (double)MAX(expected->shape.x, expected->shape.y), op->hooks.iterations_key};
     return sl_shape_equal(actual->shape, expected->shape) &&
            results_agree(actual, expected, tolerance) &&
            tables_agree(got->results.table, wanted->results.table, limits) &&

@@ -5,4 +5,4 @@
 
 /* Compares shapes, samples, tables, named values, hints, overlays and the number of warnings. Says
  * what differs in the test's log. */
-bool whole_results_agree(const Result *actual, const Result *expected, SlTolerance tolerance);
+bool whole_results_agree(const Result *actual, const Result *expected, const SlOp *op);

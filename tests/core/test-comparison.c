@@ -80,18 +80,17 @@ static void make_row_nan(Result *result)
 
 static void test_fault(const void *data)
 {
-    const SlTolerance tolerance = {.error = 1e-3,
-                                   .flipped = 1e-3}; /* the widest of any operation */
+    const SlOp lenient = {.tolerance = {.error = 2e-3, .flipped = 1e-3}}; /* as any operation is */
     g_autoptr(SlEngine) first = open_engine(SL_BACKEND_CPU, 0);
     g_autoptr(SlEngine) second = open_engine(SL_BACKEND_CPU, 0);
     g_autoptr(SlSource) input = new_blobs((SlShape){1, 1, 1, 45, 67});
     g_autoptr(SlRecipe) recipe = recipe_of("peaks");
     g_auto(Result) sound = compute(first, input, recipe, NULL);
     g_auto(Result) faulty = compute(second, input, recipe, NULL);
-    g_assert_true(whole_results_agree(&faulty, &sound, tolerance));
+    g_assert_true(whole_results_agree(&faulty, &sound, &lenient));
     ((const Fault *)data)->plant(&faulty);
-    g_assert_false(whole_results_agree(&faulty, &sound, tolerance));
-    g_assert_false(whole_results_agree(&sound, &faulty, tolerance));
+    g_assert_false(whole_results_agree(&faulty, &sound, &lenient));
+    g_assert_false(whole_results_agree(&sound, &faulty, &lenient));
 }
 
 int main(int argc, char **argv)

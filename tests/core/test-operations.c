@@ -211,8 +211,7 @@ static bool back_ends_agree(Trial *trial, SlRecipe *recipe, const Result *whole)
     if (other.error) /* assertions do not end this program, and there are no findings */
         return false;
     g_assert_true(other.findings->diagnostics.ran_on_cuda);
-    return whole_results_agree(&other, whole, trial->op->tolerance) &&
-           region_is_crop(trial, recipe, whole);
+    return whole_results_agree(&other, whole, trial->op) && region_is_crop(trial, recipe, whole);
 }
 
 static void test_regions(const void *op)

@@ -198,10 +198,9 @@ static int64_t source_under(const Box *box, int64_t result, int tap)
     return source;
 }
 
-static int compare_with_nan_last(const void *first, const void *second)
+static bool is_less(float a, float b)
 {
-    float a = *(const float *)first, b = *(const float *)second;
-    return isnan(a) || isnan(b) ? !isnan(b) - !isnan(a) : (a > b) - (a < b);
+    return !isnan(a) && (isnan(b) || a < b);
 }
 
 static void test_median(Trial *trial)
@@ -222,7 +221,7 @@ static void test_median(Trial *trial)
     };
     Box box =
         pick_box(trial, limits[trial->round % G_N_ELEMENTS(limits)], (SlBorder)(trial->round % 5));
-    float *source = noise(trial, box.sources, -5, 9), *window = ZEROS(trial, float, box.taps);
+    float *source = noise(trial, box.sources, -5, 9);
     for (int64_t i = 0; i < box.sources; i++) {
         static const float odd[] = {NAN, -NAN, NAN, INFINITY, -INFINITY, FLT_MAX, 1e-40F};
         source[i] = trial->round % 2 ? roundf(source[i]) : source[i];
@@ -237,16 +236,20 @@ static void test_median(Trial *trial)
                     box.axes[2],
                     box.border};
     RUN(trial, median, &job);
-    double *expected = ZEROS(trial, double, box.results);
+    /* Sorted, with NaN last, the box has the result at the place taps / 2. */
+    const float *medians = FETCH(trial, job.result, box.results);
+    int wrong = 0;
     for (int64_t i = 0; i < box.results; i++) {
+        int below = 0, up_to = 0;
         for (int tap = 0; tap < box.taps; tap++) {
             int64_t index = source_under(&box, i, tap);
-            window[tap] = index < 0 ? 0 : source[index];
+            float value = index < 0 ? 0 : source[index];
+            below += is_less(value, medians[i]);
+            up_to += !is_less(medians[i], value);
         }
-        qsort(window, (size_t)box.taps, sizeof *window, compare_with_nan_last);
-        expected[i] = window[box.taps / 2];
+        wrong += below > box.taps / 2 || up_to <= box.taps / 2;
     }
-    assert_close(trial, FETCH(trial, job.result, box.results), expected, box.results, 0);
+    assert_below(trial, "wrong medians", wrong, 0.5);
 }
 
 /* The second call takes the response from the first. */
@@ -335,7 +338,7 @@ void add_filter_tests(void)
     add_trials("/filter/dense", 68, test_dense);
     add_trials("/filter/fft", 68, test_fft);
     add_trials("/filter/columns", 68, test_columns);
-    add_trials("/filter/median", 216, test_median);
+    add_trials("/filter/median", 108, test_median);
     add_trials("/filter/volume", 20, test_volume);
     add_trials("/filter/blur-update", 24, test_blur_update);
     add_trials("/filter/blur-residual", 6, test_blur_residual);

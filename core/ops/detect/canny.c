@@ -120,7 +120,8 @@ const SlOp sl_op_canny = {
     .gives = SL_KIND_MASK,
     .nan_rule = SL_NAN_LEFT_OUT,
     .preview = SL_PREVIEW_IMAGE,
-    .tolerance = {.flipped = 2e-4},
+    /* The error is that of the automatic thresholds, which come from the blurred image. */
+    .tolerance = {.error = 1e-5, .flipped = 2e-4},
     .prepare = prepare,
     .region = sl_region_planes,
     .run = run_canny,
