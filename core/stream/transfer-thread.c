@@ -22,8 +22,8 @@ SlTransferThread *sl_transfer_thread_new(SlDevice *device)
     transfer->finished = g_async_queue_new();
     g_autoptr(GError) error = NULL;
     transfer->thread = g_thread_pool_new(run_work, transfer, 1, TRUE, &error);
-    if (device->methods->open_lane)
-        transfer->stream = device->methods->open_lane(device);
+    if (device->methods->open_copy_stream)
+        transfer->stream = device->methods->open_copy_stream(device);
     if (error || (device->is_cuda && !transfer->stream))
         g_clear_pointer(&transfer, sl_transfer_thread_free);
     return transfer;

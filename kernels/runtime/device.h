@@ -34,7 +34,7 @@ typedef struct {
     void (*close)(SlDevice *device);
     /* Optional: a device with no kernels, for another thread. It allocates pinned host memory, and
      * its copies between that and this device's are done only after its finish(). May fail. */
-    SlDevice *(*open_lane)(SlDevice *device);
+    SlDevice *(*open_copy_stream)(SlDevice *device);
 } SlDeviceClass;
 
 struct SlDevice {

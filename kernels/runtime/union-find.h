@@ -6,7 +6,7 @@
 
 /* NOLINTBEGIN(readability-non-const-parameter): the atomic stores do write */
 /* Shortens the path on its way. Threads may race, but each only ever stores an ancestor. */
-SL_INLINE uint32_t sl_forest_root(uint32_t *parents, uint32_t node)
+SL_INLINE uint32_t sl_union_find_root(uint32_t *parents, uint32_t node)
 {
     uint32_t parent = SL_ATOMIC_LOAD(&parents[node]);
     while (parent != node) {
@@ -20,11 +20,11 @@ SL_INLINE uint32_t sl_forest_root(uint32_t *parents, uint32_t node)
     return parent;
 }
 
-SL_INLINE void sl_forest_join(uint32_t *parents, uint32_t a, uint32_t b)
+SL_INLINE void sl_union_find_join(uint32_t *parents, uint32_t a, uint32_t b)
 {
     for (;;) {
-        a = sl_forest_root(parents, a);
-        b = sl_forest_root(parents, b);
+        a = sl_union_find_root(parents, a);
+        b = sl_union_find_root(parents, b);
         uint32_t first = a < b ? a : b, last = a < b ? b : a;
         if (a == b || sl_atomic_replace(&parents[last], last, first))
             return;
@@ -33,7 +33,7 @@ SL_INLINE void sl_forest_join(uint32_t *parents, uint32_t a, uint32_t b)
 
 /* Once all joins are done: links a node straight to its root, and returns that. Only the node's own
  * link is written, at every step, so that threads further down the path skip ahead too. */
-SL_INLINE uint32_t sl_forest_flatten(uint32_t *parents, uint32_t node)
+SL_INLINE uint32_t sl_union_find_flatten(uint32_t *parents, uint32_t node)
 {
     uint32_t parent = SL_ATOMIC_LOAD(&parents[node]);
     for (;;) {

@@ -107,8 +107,8 @@ SL_INLINE void sl_join_runs(const SlLabelObjects *job, const SlRuns *runs, SlWor
             sl_object_key(job, place.z, pixel) !=
                 sl_object_key(job, place.z + dz, pixel + dy * extent.width + dx))
             continue;
-        sl_forest_join(runs->parents, sl_run_at(runs, place.row, x),
-                       sl_run_at(runs, place.row + (int64_t)dz * extent.height + dy, x + dx));
+        sl_union_find_join(runs->parents, sl_run_at(runs, place.row, x),
+                           sl_run_at(runs, place.row + (int64_t)dz * extent.height + dy, x + dx));
     }
 }
 

@@ -56,7 +56,7 @@ SL_INLINE bool sl_climb(const SlFloodBasins *job, SlVoxelPlace place)
         }
     }
     if (next != place.index)
-        sl_forest_join(job->result, place.index, next);
+        sl_union_find_join(job->result, place.index, next);
     return next == place.index;
 }
 
@@ -99,7 +99,7 @@ SL_INLINE void sl_settle_basin(const SlFloodBasins *job, uint64_t *passes, uint3
 {
     if (job->objects[index] == 0)
         return;
-    uint32_t root = sl_forest_flatten(job->result, index);
+    uint32_t root = sl_union_find_flatten(job->result, index);
     if (SL_ATOMIC_LOAD(&passes[index]) == SL_HAS_PEAK)
         sl_atomic_raise(&passes[root], SL_HAS_PEAK);
 }
@@ -126,6 +126,6 @@ SL_INLINE bool sl_spill(const SlFloodBasins *job, uint64_t *passes, uint32_t ind
     if (pass == SL_NO_PASS || pass == SL_HAS_PEAK)
         return false;
     passes[index] = SL_NO_PASS;
-    sl_forest_join(job->result, index, ~(uint32_t)pass);
+    sl_union_find_join(job->result, index, ~(uint32_t)pass);
     return true;
 }

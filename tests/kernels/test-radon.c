@@ -313,7 +313,7 @@ static void test_batches(Trial *trial)
 }
 
 typedef struct {
-    SlDevice *lane;
+    SlDevice *stream;
     SlBuffer target;
     int is_done;
 } Traffic;
@@ -322,14 +322,14 @@ static void *keep_bus_busy(void *data)
 {
     Traffic *traffic = data;
     SL_SCRATCH pinned = {0};
-    g_assert_cmpint(sl_buffer_allocate(&pinned, traffic->lane, 1, traffic->target.bytes), ==,
+    g_assert_cmpint(sl_buffer_allocate(&pinned, traffic->stream, 1, traffic->target.bytes), ==,
                     SL_OK);
     while (!g_atomic_int_get(&traffic->is_done)) {
         for (int i = 0; i < 8; i++)
             g_assert_cmpint(
-                sl_device_copy(traffic->lane, traffic->target.data, pinned.data, pinned.bytes), ==,
-                SL_OK);
-        g_assert_cmpint(traffic->lane->methods->finish(traffic->lane), ==, SL_OK);
+                sl_device_copy(traffic->stream, traffic->target.data, pinned.data, pinned.bytes),
+                ==, SL_OK);
+        g_assert_cmpint(traffic->stream->methods->finish(traffic->stream), ==, SL_OK);
     }
     return NULL;
 }
@@ -339,11 +339,12 @@ static void *keep_bus_busy(void *data)
 static void test_new_plans_beside_copies(Trial *trial)
 {
     SlDevice *device = trial->device;
-    Traffic traffic = {.lane =
-                           device->methods->open_lane ? device->methods->open_lane(device) : NULL};
+    Traffic traffic = {.stream = device->methods->open_copy_stream
+                                     ? device->methods->open_copy_stream(device)
+                                     : NULL};
     assert_ok(trial, sl_buffer_allocate(&traffic.target, device, 1, (size_t)64 << 20));
     assert_ok(trial, device->methods->finish(device));
-    GThread *thread = traffic.lane ? g_thread_new("traffic", keep_bus_busy, &traffic) : NULL;
+    GThread *thread = traffic.stream ? g_thread_new("traffic", keep_bus_busy, &traffic) : NULL;
     for (int i = 0; i < 12; i++) {
         Method method = i % 2 ? GRIDDING : LOG_POLAR;
         SlProjection job = pick_job(trial, method, 8);
@@ -358,7 +359,7 @@ static void test_new_plans_beside_copies(Trial *trial)
     g_atomic_int_set(&traffic.is_done, true);
     if (thread) {
         g_thread_join(thread);
-        sl_device_close(traffic.lane);
+        sl_device_close(traffic.stream);
     }
     sl_buffer_release(&traffic.target);
 }

@@ -87,7 +87,7 @@ static void join_with_last_plane(Survey *survey, SlExtent extent, Stretch stretc
             seen = row[x];
             if (!survey->keys.items ||
                 survey->keys.items[seen] == survey->keys.items[stretch.section])
-                sl_forest_join(survey->parents.items, seen, stretch.section);
+                sl_union_find_join(survey->parents.items, seen, stretch.section);
         }
     }
 }

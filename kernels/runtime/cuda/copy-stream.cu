@@ -6,38 +6,38 @@
 namespace
 {
 
-void *allocate_pinned(SlDevice *lane, size_t bytes)
+void *allocate_pinned(SlDevice *copier, size_t bytes)
 {
     void *data = nullptr;
-    sl_cuda(lane);
-    return sl_cuda_check(lane, cudaMallocHost(&data, bytes)) == SL_OK ? data : nullptr;
+    sl_cuda(copier);
+    return sl_cuda_check(copier, cudaMallocHost(&data, bytes)) == SL_OK ? data : nullptr;
 }
 
-void release_pinned(SlDevice *lane, void *data, size_t)
+void release_pinned(SlDevice *copier, void *data, size_t)
 {
-    sl_cuda_check(sl_cuda(lane), cudaFreeHost(data));
+    sl_cuda_check(sl_cuda(copier), cudaFreeHost(data));
 }
 
 void keep_nothing(SlDevice *)
 {
 }
 
-SlStatus start_copy(SlDevice *lane, const SlCopy *copy)
+SlStatus start_copy(SlDevice *copier, const SlCopy *copy)
 {
-    return sl_cuda_copy_on_stream(sl_cuda(lane), *copy);
+    return sl_cuda_copy_on_stream(sl_cuda(copier), *copy);
 }
 
 /* It sleeps while it waits, since the host's cores are busy with reading and writing. */
-SlStatus finish_copies(SlDevice *lane)
+SlStatus finish_copies(SlDevice *copier)
 {
-    SlCudaDevice *cuda = sl_cuda(lane);
-    SL_TRY(sl_cuda_check(lane, cudaEventRecord(cuda->paced, cuda->stream)));
-    return sl_cuda_check(lane, cudaEventSynchronize(cuda->paced));
+    SlCudaDevice *cuda = sl_cuda(copier);
+    SL_TRY(sl_cuda_check(copier, cudaEventRecord(cuda->paced, cuda->stream)));
+    return sl_cuda_check(copier, cudaEventSynchronize(cuda->paced));
 }
 
-void close_lane(SlDevice *lane)
+void close_stream(SlDevice *copier)
 {
-    SlCudaDevice *cuda = sl_cuda(lane);
+    SlCudaDevice *cuda = sl_cuda(copier);
     if (cuda->paced)
         cudaEventDestroy(cuda->paced);
     if (cuda->stream)
@@ -48,24 +48,24 @@ void close_lane(SlDevice *lane)
 
 } // namespace
 
-SlDevice *sl_cuda_open_lane(SlDevice *device)
+SlDevice *sl_cuda_open_copy_stream(SlDevice *device)
 {
     static const SlDeviceClass methods = {.allocate = allocate_pinned,
                                           .release = release_pinned,
                                           .trim = keep_nothing,
                                           .copy = start_copy,
                                           .finish = finish_copies,
-                                          .close = close_lane};
-    auto *lane = static_cast<SlCudaDevice *>(calloc(1, sizeof(SlCudaDevice)));
-    if (!lane)
+                                          .close = close_stream};
+    auto *copier = static_cast<SlCudaDevice *>(calloc(1, sizeof(SlCudaDevice)));
+    if (!copier)
         return nullptr;
-    lane->methods = &methods;
-    lane->index = sl_cuda(device)->index;
-    lane->memory_budget = device->memory_budget;
-    if (cudaStreamCreateWithFlags(&lane->stream, cudaStreamNonBlocking) == cudaSuccess &&
-        cudaEventCreateWithFlags(&lane->paced, cudaEventDisableTiming | cudaEventBlockingSync) ==
+    copier->methods = &methods;
+    copier->index = sl_cuda(device)->index;
+    copier->memory_budget = device->memory_budget;
+    if (cudaStreamCreateWithFlags(&copier->stream, cudaStreamNonBlocking) == cudaSuccess &&
+        cudaEventCreateWithFlags(&copier->paced, cudaEventDisableTiming | cudaEventBlockingSync) ==
             cudaSuccess)
-        return lane;
-    close_lane(lane);
+        return copier;
+    close_stream(copier);
     return nullptr;
 }

@@ -54,7 +54,7 @@ SlStatus sl_cuda_pace(SlDevice *device);
 
 SlStatus sl_cuda_copy(SlDevice *device, const SlCopy *copy);
 SlStatus sl_cuda_copy_on_stream(SlCudaDevice *cuda, const SlCopy &copy);
-SlDevice *sl_cuda_open_lane(SlDevice *device);
+SlDevice *sl_cuda_open_copy_stream(SlDevice *device);
 SlStatus sl_cuda_clear(SlDevice *device, void *data, size_t bytes);
 SlStatus sl_cuda_allocate_zeros(SlBuffer *buffer, SlDevice *device, int64_t count,
                                 size_t item_size);

@@ -228,7 +228,7 @@ SlCudaProbe sl_cuda_open(int index, SlDevice **device, char *detail, size_t deta
                                           .copy = sl_cuda_copy,
                                           .finish = finish,
                                           .close = close_device,
-                                          .open_lane = sl_cuda_open_lane};
+                                          .open_copy_stream = sl_cuda_open_copy_stream};
     *device = nullptr;
     snprintf(detail, detail_size, "%s", "");
     SlCudaProbe probe = probe_driver(index, detail, detail_size);

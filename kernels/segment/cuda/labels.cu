@@ -89,7 +89,7 @@ __global__ void link_words(SlLabelObjects job, SlRuns runs, int64_t words)
 __global__ void flatten_runs(uint32_t *parents, int64_t count)
 {
     if (int64_t run = sl_thread_index(); run < count)
-        sl_forest_flatten(parents, (uint32_t)run);
+        sl_union_find_flatten(parents, (uint32_t)run);
 }
 
 __global__ void weigh_words(SlLabelObjects job, SlRuns runs, int64_t words)
