@@ -95,6 +95,21 @@ SL_DRIVER_TEST(test_the_picture_has_the_screens_pixels)
     SL_WAIT_UNTIL(g_str_equal(sl_driver_read(driver, "readout"), "x 20   y 15   =  1520.5"));
 }
 
+SL_DRIVER_TEST(test_search_knows_both_languages)
+{
+    sl_driver_open(driver, "sample:shapes");
+    GtkEditable *search = sl_driver_find(driver, "SlOpChooser GtkSearchEntry");
+    GtkListBox *list = sl_driver_find(driver, "SlOpChooser GtkListBox");
+    const char *const words[] = {"ring removal", "Remove stripes",
+                                 is_german ? "Streifen entfernen" : "REMOVE_STRIPES"};
+    for (size_t i = 0; i < G_N_ELEMENTS(words); i++) {
+        gtk_editable_set_text(search, words[i]);
+        GtkListBoxRow *row = gtk_list_box_get_selected_row(list);
+        g_assert_nonnull(row);
+        g_assert_cmpstr(gtk_widget_get_name(GTK_WIDGET(row)), ==, "remove-stripes");
+    }
+}
+
 /* Few machines have the locale, so it is made here. */
 static bool become_german(void)
 {
@@ -131,5 +146,6 @@ int sl_suite_screens(int argc, char **argv)
     sl_driver_add("/screens/cards", test_every_card, NULL);
     sl_driver_add("/screens/files", test_files_do_not_depend_on_the_locale, NULL);
     sl_driver_add("/screens/scale", test_the_picture_has_the_screens_pixels, NULL);
+    sl_driver_add("/screens/search", test_search_knows_both_languages, NULL);
     return g_test_run();
 }
