@@ -65,6 +65,7 @@ static int64_t compare_boxes(SlBox a, SlBox b)
 
 static const Part *part_by_rank(const Step *step, int64_t rank)
 {
+    g_assert(step->sum && step->order.items);
     return &step->parts.items[step->order.items[rank]];
 }
 

@@ -247,6 +247,8 @@ static SlStatus keep_best(const SlNode *node, Circles *circles)
 static SlStatus choose(SlRun *run, SlEdgeBits on_host, Circles *circles)
 {
     const Params *params = run->params;
+    if (circles->count == 0)
+        return SL_OK;
     SL_TRY(sort_circles(circles));
     int64_t count = circles->count;
     SlChooseCircles job = {.edges = on_host,

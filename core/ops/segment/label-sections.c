@@ -196,8 +196,8 @@ SlStatus sl_sections_fit(SlRun *run, const SlLabelObjects *rule)
     SlShape shape = run->node->info.shape;
     int64_t slices = shape.t * shape.z;
     g_auto(Survey) survey = {.rule = rule};
+    SL_TRY(SL_LIST_ADD(&survey.before, 0));
     SL_TRY(SL_LIST_RESIZE(&survey.before, slices + 1));
-    survey.before.items[0] = 0;
     SL_TRY(sl_buffer_allocate(&survey.last_plane, sl_run_host(run), sl_plane_pixels(shape),
                               sizeof(uint32_t)));
     SL_TRY(sl_visit_all(run, survey_slab, &survey));
