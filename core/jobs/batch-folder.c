@@ -90,13 +90,21 @@ static void choose_names(const SlBatchFolder *folder)
     }
 }
 
+/* Of the inputs that are absolute paths. */
 static size_t shared_folder_length(const char *const *inputs)
 {
-    size_t length = *inputs ? strlen(*inputs) : 0;
-    for (const char *const *input = inputs; *input; input++)
-        while (length > 0 && (strncmp(*input, *inputs, length) != 0 ||
-                              (*input)[length - 1] != G_DIR_SEPARATOR || !(*input)[length]))
+    const char *first = NULL;
+    size_t length = 0;
+    for (; *inputs; inputs++) {
+        const char *input = *inputs;
+        if (!g_path_is_absolute(input))
+            continue;
+        length = first ? length : strlen(input);
+        first = first ? first : input;
+        while (length > 0 && (strncmp(input, first, length) != 0 ||
+                              input[length - 1] != G_DIR_SEPARATOR || !input[length]))
             length--;
+    }
     return length;
 }
 
@@ -122,7 +130,8 @@ SlBatchFolder *sl_batch_folder_new(const char *path, const char *const *inputs, 
             continue;
         char *checkpoint =
             g_build_filename(folder->checkpoints, sl_digest_text(identity).text, NULL);
-        SlBatchInput input = {*inputs, g_steal_pointer(&identity), *inputs + hidden, NULL,
+        SlBatchInput input = {*inputs, g_steal_pointer(&identity),
+                              *inputs + (g_path_is_absolute(*inputs) ? hidden : 0), NULL,
                               checkpoint};
         g_hash_table_add(folder->identities, input.identity);
         g_array_append_val(folder->inputs, input);

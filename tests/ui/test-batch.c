@@ -75,6 +75,25 @@ SL_DRIVER_TEST(test_stops_and_closes_at_work)
         g_assert_true(g_strv_contains(SL_CHOICES(".slicelens", "summary.csv"), name));
 }
 
+/* A file chooser gives absolute paths. */
+SL_DRIVER_TEST(test_the_summary_names_no_folder)
+{
+    g_autofree char *folder = sl_test_scratch_path("results");
+    g_autofree char *first = sl_test_scratch_path("a/absent.tif"),
+                    *second = sl_test_scratch_path("b/absent.tif");
+    GtkWidget *dialog = open_dialog(driver, "gaussian", folder);
+    sl_batch_dialog_add_input(dialog, first);
+    sl_batch_dialog_add_input(dialog, second);
+    sl_driver_click(driver, "SlBatchDialog start");
+    g_assert_cmpstr(await_verdict(driver), ==, "1 done, 0 skipped as finished, 2 failed");
+    g_autofree char *summary = NULL, *scratch = g_path_get_dirname(folder);
+    g_assert_true(g_file_get_contents("results/summary.csv", &summary, NULL, NULL));
+    g_assert_nonnull(strstr(summary, "\nb/absent.tif,failed,"));
+    g_assert_null(strstr(summary, scratch));
+    gtk_window_close(GTK_WINDOW(dialog));
+    SL_WAIT_UNTIL(!sl_driver_find_dialog(SL_TYPE_BATCH_DIALOG));
+}
+
 int sl_suite_batch(int argc, char **argv)
 {
     sl_driver_init(&argc, &argv);
@@ -82,5 +101,6 @@ int sl_suite_batch(int argc, char **argv)
     g_assert_cmpint(g_chdir(scratch), ==, 0);
     sl_driver_add("/batch/applies-and-skips", test_applies_and_skips, NULL);
     sl_driver_add("/batch/stops-and-closes-at-work", test_stops_and_closes_at_work, NULL);
+    sl_driver_add("/batch/summary-names-no-folder", test_the_summary_names_no_folder, NULL);
     return g_test_run();
 }

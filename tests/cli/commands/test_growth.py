@@ -1,4 +1,4 @@
-"""What grows with the data or the job: it fails with a message, and takes no more than it is given."""
+"""Data that is too large fails with a message, and a run keeps to its threads."""
 
 import os
 import subprocess

@@ -1,4 +1,4 @@
-"""Every file that a run reads is safe from its outputs, and a change to it makes a batch run again."""
+"""No output replaces a file that a run reads, and a change to one makes a batch run again."""
 
 import os
 import struct
