@@ -128,3 +128,14 @@ size_t sl_dtype_size(SlDtype dtype)
 {
     return dtypes[dtype].size;
 }
+
+const char *sl_kind_name(SlKind kind)
+{
+    static const char *const names[] = {
+        [SL_KIND_INTENSITY] = "intensity", [SL_KIND_MASK] = "mask",
+        [SL_KIND_LABELS] = "labels",       [SL_KIND_PROJECTIONS] = "projections",
+        [SL_KIND_SINOGRAM] = "sinogram",   [SL_KIND_CLASSES] = "classes",
+        [SL_KIND_VOLUME] = "volume",
+    };
+    return names[kind];
+}

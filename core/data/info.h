@@ -27,10 +27,27 @@ typedef struct {
 typedef enum {
     SL_KIND_INTENSITY,
     SL_KIND_MASK,        /* 0 or 1 */
-    SL_KIND_LABELS,      /* the only kind held as uint32; all others are float32 */
+    SL_KIND_LABELS,      /* numbered objects; 0 is the background */
     SL_KIND_PROJECTIONS, /* z is the angle, y the detector row */
     SL_KIND_SINOGRAM,    /* y is the angle */
+    SL_KIND_CLASSES,     /* numbered classes; none is the background */
+    SL_KIND_VOLUME,      /* intensities that are known to be slices, and no scan */
 } SlKind;
+
+/* These are held as uint32, and all other kinds as float32. */
+static inline bool sl_kind_holds_labels(SlKind kind)
+{
+    return kind == SL_KIND_LABELS || kind == SL_KIND_CLASSES;
+}
+
+/* Its values name things, so they are never averaged. */
+static inline bool sl_kind_is_segmentation(SlKind kind)
+{
+    return kind == SL_KIND_MASK || sl_kind_holds_labels(kind);
+}
+
+/* As in `--kind`, `info` and files: "intensity", "mask", ... */
+const char *sl_kind_name(SlKind kind);
 
 /* How a file stores its samples. */
 typedef enum {
@@ -61,14 +78,24 @@ typedef struct {
     SlPixelSize pixel_size;
 } SlPolarOrigin;
 
+typedef struct {
+    const char *name; /* NULL if it has none */
+    uint32_t color;   /* 0xRRGGBB; 0 if it has none */
+} SlChannel;
+
 /* Copy it freely: the pointers are borrowed from the source or the plan that made it. */
 typedef struct {
     SlShape shape;
     SlKind kind;
-    bool is_color; /* the first three channels are red, green and blue */
+    bool is_color;             /* the first three channels are red, green and blue */
+    const SlChannel *channels; /* one for each channel, or NULL */
+    const char *unit;          /* of the values, as "1/cm"; NULL if not known */
+    int64_t class_count;       /* of classes, which are numbered from 0; 0 if not known */
+    bool has_flat_objects;     /* labels were given slice by slice, so each object is an area */
     SlPixelSize pixel_size;
+    double time_step;    /* seconds; 0 if not known */
     double black, white; /* the natural display range, as 0 to 255; equal when there is none */
-    double disc_radius;  /* above 0: only this disc about the middle holds data */
+    double disc_radius;  /* set by a step whose valid region is this disc about the middle */
     bool is_clipped;     /* noise was cut off at 0, so empty space piles up there */
     bool is_spectrum;    /* frequency 0 lies at (x / 2, y / 2) */
     SlPolarOrigin polar;

@@ -16,6 +16,7 @@ SlSource *sl_source_new(const SlSourceClass *class, const char *name, void *stat
     source->name = g_strdup(name);
     source->serial = ++last_serial;
     source->dtype = SL_DTYPE_FLOAT32;
+    source->raw_channel = -1;
     source->info.shape = (SlShape){1, 1, 1, 1, 1};
     source->warnings = g_ptr_array_new_with_free_func(g_free);
     g_mutex_init(&source->lock);
@@ -56,6 +57,8 @@ static void clear_source(void *data)
     SlSource *source = data;
     if (source->state && source->class->free_state)
         source->class->free_state(source->state);
+    g_clear_pointer(&source->valid, sl_source_unref);
+    g_clear_pointer(&source->raw, sl_source_unref);
     g_clear_pointer(&source->info.flats, sl_source_unref);
     g_clear_pointer(&source->info.darks, sl_source_unref);
     g_free((double *)source->info.angles);

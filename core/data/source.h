@@ -18,7 +18,13 @@ struct SlSource {
     char *name;      /* the path as given, or "sample:NAME" */
     uint64_t serial; /* differs for every source opened, and stands for its content in the cache */
     SlDtype dtype;
-    SlImageInfo info;    /* the source owns info.angles (g_free), info.flats and info.darks */
+    SlImageInfo info; /* the source owns info.angles (g_free), info.flats and info.darks */
+    /* Owned, and may be NULL. `valid` is a mask of the pixels that hold data: it has one channel,
+     * and the slices and time points of the image or a single one for all. `raw` has the
+     * intensities behind a saved segmentation, of which `raw_channel` was chosen, or none if that
+     * is -1. */
+    SlSource *valid, *raw;
+    int64_t raw_channel;
     GPtrArray *warnings; /* of the reader; users are told sl_source_list_warnings() */
     /* Set by sl_source_open(): all that it and its flats and darks read, and the options used. */
     SlFileSet *files;

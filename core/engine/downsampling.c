@@ -8,10 +8,10 @@ static bool prepare_downsample(SlNode *node, G_GNUC_UNUSED GError **error)
     SlShape full = info->shape;
     bool is_scan = params->way == SL_PREVIEW_SCAN;
     int64_t *second = is_scan && full.z > 1 ? &info->shape.z : &info->shape.y;
-    *second = MAX(*second / params->factor, 1);
+    if (params->way != SL_PREVIEW_COLUMNS)
+        *second = MAX(*second / params->factor, 1);
     info->shape.x = MAX(full.x / params->factor, 1);
     info->kind = node->input->info.kind;
-    info->disc_radius /= params->factor;
     /* A volume's slices stay, so its voxels must be known to be wider than they are deep. */
     if (!is_scan && full.z > 1 && info->kind != SL_KIND_PROJECTIONS && !(info->pixel_size.x > 0))
         info->pixel_size = (SlPixelSize){1, 1, 1};
@@ -91,7 +91,7 @@ static SlStatus run_downsample(SlRun *run)
     SlShape shape = run->node->info.shape, full = run->node->input->info.shape;
     SlBox from = run->region.input, to = run->region.output;
     SlKind kind = run->node->info.kind;
-    bool picks = way == SL_PREVIEW_SAMPLES || kind == SL_KIND_LABELS ||
+    bool picks = way == SL_PREVIEW_SAMPLES || sl_kind_holds_labels(kind) ||
                  (kind == SL_KIND_MASK && way != SL_PREVIEW_EDGES);
     Taking taking = picks ? TAKE_MIDDLE : TAKE_ALL;
     g_autofree SlResizeTap *taps = NULL;
@@ -110,8 +110,18 @@ static SlStatus run_downsample(SlRun *run)
     return SL_KERNEL(run, shrink, &job);
 }
 
+static const SlNode *follow_downsample(const SlNode *leader, const SlNode *image, GError **error)
+{
+    SlDownsampleParams params = *(const SlDownsampleParams *)leader->params;
+    if (params.way == SL_PREVIEW_SCAN && image->info.shape.z != leader->input->info.shape.z)
+        params.way = SL_PREVIEW_COLUMNS;
+    return sl_follow_with(leader, &params, image, error);
+}
+
 const SlOp sl_op_downsample = {
     .id = "downsample",
+    .params_size = sizeof(SlDownsampleParams),
+    .follow = follow_downsample,
     .prepare = prepare_downsample,
     .region = region_of_downsample,
     .run = run_downsample,
@@ -193,7 +203,7 @@ static SlStatus run_upsample(SlRun *run)
     SL_TRY(sl_run_fetch_labels(run, preview, from, &block));
     SL_TRY(upsample_overlays(run, &sl_block_findings(&block)->results));
 
-    bool blends = preview->info.kind != SL_KIND_LABELS && preview->info.kind != SL_KIND_MASK;
+    bool blends = !sl_kind_is_segmentation(preview->info.kind);
     g_autofree SlResizeTap *taps = NULL;
     SL_TRY(SL_ALLOCATE(taps, tap_count(run)));
     SlResizeTap *next =

@@ -1,6 +1,7 @@
 #include "core/engine/evaluate.h"
 
 #include "core/engine/block.h"
+#include "core/engine/channel-choice.h"
 #include "core/engine/downsampling.h"
 #include "core/engine/regions.h"
 
@@ -172,7 +173,8 @@ static bool fit_for_plan(void *data, const SlNode *node, void *copy, size_t size
         g_clear_error(&evaluation->error);
         status = obtain_fit(evaluation, node, engine->cpu, &entry);
     }
-    evaluation->costs[node->step].ms += charge(evaluation, watch);
+    if (node->step >= 0)
+        evaluation->costs[node->step].ms += charge(evaluation, watch);
     evaluation->step = SL_STEP_INPUT;
     if (status == SL_CANCELLED)
         return sl_fail(error, SL_ERROR_CANCELLED, _("stopped"));
@@ -259,6 +261,9 @@ static SlStatus run_operation(SlEvaluation *evaluation, const SlNode *node, SlBo
     double ms = charge(evaluation, watch);
     cost->ms += ms;
     *(device->is_cuda ? &cost->ran_on_cuda : &cost->ran_on_cpu) = true;
+    const SlParam *channel = sl_op_channel_param(node->op);
+    if (channel && !channel->is_of_raw)
+        sl_findings_add_channel(entry->findings, &node->input->info, node->channel);
     note_file_warnings(node, entry->findings);
     return add_own_record(entry, fit, ms);
 }
@@ -386,7 +391,7 @@ static SlStatus fetch_floats(SlRun *run, const SlNode *node, SlBox box, SlDevice
                              SlBlock *block)
 {
     SL_TRY(fetch(run, node, box, device, block));
-    if (node->info.kind != SL_KIND_LABELS)
+    if (!sl_kind_holds_labels(node->info.kind))
         return SL_OK;
     return sl_block_convert_labels(block, sl_box_samples(box, node->info.shape));
 }

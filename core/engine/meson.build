@@ -1,6 +1,7 @@
 core_sources += files(
   'block.c',
   'cache.c',
+  'channel-choice.c',
   'device-pool.c',
   'downsampling.c',
   'engine.c',
@@ -15,4 +16,5 @@ core_sources += files(
   'recipe.c',
   'regions.c',
   'run.c',
+  'validity.c',
 )

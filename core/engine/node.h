@@ -6,6 +6,8 @@
 
 typedef struct SlPlan SlPlan;
 
+#define SL_MIXED_CHANNELS (-1)
+
 struct SlNode {
     const SlOp *op;   /* NULL for a file */
     SlSource *source; /* NULL for a step */
@@ -18,9 +20,18 @@ struct SlNode {
 
     /* For prepare() to edit. */
     SlImageInfo info;
-    const void *prepared;       /* whatever it worked out for run() */
-    bool moves_pixels;          /* implied when the width, height or depth changes */
-    bool passes_image;          /* the result shares the pixels of the input */
+    const void *prepared; /* whatever it worked out for run() */
+    bool moves_pixels;    /* implied when the width, height or depth changes */
+    bool passes_image;    /* the result shares the pixels of the input */
+    bool fills_in;        /* it moves pixels, and some of its own come from outside */
+    /* A mask of the pixels that hold data, or NULL for all; samples that are not finite never do.
+     * It has one channel, and the node's slices and time points or a single one for all. It starts
+     * as the input's, and the engine moves it with the pixels. See validity.h. */
+    const SlNode *valid;
+    bool is_zero_outside; /* the result is 0 wherever it is not valid */
+    /* What an SL_CHANNEL_PARAM came to, or SL_MIXED_CHANNELS: luminance, or the channels' mean. */
+    int64_t channel;
+    int64_t raw_channel;        /* the same for the channel of the raw intensities that led here */
     bool reads_labels;          /* run->input of labels stays uint32 */
     bool needs_whole_sinograms; /* passed on to later steps on the same pixels */
     bool could_stream;          /* it takes a whole volume only because that fits */
@@ -29,13 +40,16 @@ struct SlNode {
     SlPlan *plan;
     const SlNode *inputs[SL_MAX_SECONDARY_INPUTS]; /* as in op->inputs; NULL where not given */
     GSList *files;                                 /* the SlSources that its parameters name */
-    int step;            /* in the recipe; negative for files and derived nodes */
-    const SlNode *space; /* the earliest node on the same pixels */
-    SlKey key;           /* of the result */
-    SlKey fit_key;       /* leaves out the parameters that skip the fit */
-    SlKey resume_key;    /* leaves out the iteration count */
-    SlKey lineage;       /* leaves out all parameters */
-    int64_t iterations;  /* of the resumed parameter; else 0 */
+    int step;                 /* in the recipe; negative for files and derived nodes */
+    const SlNode *space;      /* the earliest node on the same pixels */
+    const SlNode *stored_raw; /* of a file that has the intensities behind its segmentation */
+    const SlNode *leader;     /* the step whose geometry it repeats on another image, or NULL */
+    bool is_valid_region;
+    SlKey key;          /* of the result */
+    SlKey fit_key;      /* leaves out the parameters that skip the fit */
+    SlKey resume_key;   /* leaves out the iteration count */
+    SlKey lineage;      /* leaves out all parameters */
+    int64_t iterations; /* of the resumed parameter; else 0 */
 };
 
 /* Zeroed memory that lives as long as the node. Not for what grows with the data. */
@@ -58,6 +72,13 @@ const SlNode *sl_node_use_upstream(SlNode *node, const char *key, const SlNode *
 
 /* Replaces it by the cached result of `op`, which has no parameters. */
 const SlNode *sl_node_derive(SlNode *node, const char *key, const SlOp *op, GError **error);
+
+/* For helper nodes. The first makes one that runs `op` on `input`, with a copy of `params`, which
+ * need not be declared, or with the defaults for NULL. Its secondary inputs may be set before the
+ * second prepares it. */
+SlNode *sl_node_new_helper(const SlNode *owner, const SlOp *op, const void *params,
+                           const SlNode *input);
+bool sl_node_prepare_helper(SlNode *helper, GError **error);
 
 /* The text becomes part of the node's keys too. */
 const char *sl_node_read_text(SlNode *node, const char *key, const char *path, GError **error);

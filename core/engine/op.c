@@ -28,3 +28,11 @@ const char *sl_family_title(SlFamily family)
     };
     return titles[family];
 }
+
+const SlParam *sl_op_channel_param(const SlOp *op)
+{
+    for (int i = 0; i < op->param_count; i++)
+        if (op->params[i].is_channel)
+            return &op->params[i];
+    return NULL;
+}

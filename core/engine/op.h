@@ -51,6 +51,8 @@ typedef enum {
 } SlNanRule;
 
 #define SL_KIND_BIT(kind) (1U << (kind))
+#define SL_LABEL_KINDS (SL_KIND_BIT(SL_KIND_LABELS) | SL_KIND_BIT(SL_KIND_CLASSES))
+#define SL_SEGMENTATION_KINDS (SL_LABEL_KINDS | SL_KIND_BIT(SL_KIND_MASK))
 
 /* How closely the two back ends agree. All zero means exactly. */
 typedef struct {
@@ -65,11 +67,15 @@ typedef enum {
     SL_PREVIEW_EDGES,   /* the same, but thin lines stay */
     SL_PREVIEW_SAMPLES, /* one pixel stands for each block, so the histogram stays */
     SL_PREVIEW_SCAN,    /* detector columns are merged, and angles left out */
+    SL_PREVIEW_COLUMNS, /* the same for one frame that serves all angles */
 } SlPreview;
 
 typedef struct SlOp {
     const char *id;
     int version; /* raised when the same parameters give another result */
+    /* key=value words for the keys that a recipe of format 1 does not name, with which it keeps its
+     * result; or NULL. */
+    const char *version_1_settings;
     SlFamily family;
     const char *title, *summary; /* untranslated: a name, and one line */
     const char *help;            /* untranslated paragraphs: method, outputs and limits */
@@ -104,6 +110,10 @@ typedef struct SlOp {
      * It runs for every request, so it reads pixels only through sl_node_fit(). Optional. */
     bool (*prepare)(SlNode *node, GError **error);
     SlRegion (*region)(const SlNode *node, SlBox wanted);
+    /* For a step that only moves pixels: a helper node that moves those of `image` as `leader`
+     * moves its input's. The valid region and the raw intensities follow in this way. `image` has
+     * any number of channels, and may have one slice or time point for all. */
+    const SlNode *(*follow)(const SlNode *leader, const SlNode *image, GError **error);
     /* Learns from the whole data set, once for all regions. Optional. */
     SlStatus (*fit)(SlRun *run);
     /* Optional where the image passes through. */
@@ -111,6 +121,9 @@ typedef struct SlOp {
 } SlOp;
 
 const char *sl_op_example(const SlOp *op);
+
+/* The parameter that chooses one channel, or NULL. */
+const SlParam *sl_op_channel_param(const SlOp *op);
 
 /* An unknown key is SL_ERROR_USAGE, with the known ones in the message. */
 const SlParam *sl_op_find_param(const SlOp *op, const char *key, GError **error);

@@ -45,6 +45,8 @@ typedef struct {
     bool is_resumed;    /* an iteration count: a higher one continues from a lower one */
     bool takes_outline; /* a text that may be a shape drawn on the picture; see outline.h */
     bool is_mask;       /* such a text that limits the step to the pixels inside */
+    bool is_channel;    /* see channel-choice.h */
+    bool is_of_raw;     /* such a channel is one of the raw intensities, and the step resolves it */
     /* NULL-terminated: all values of a choice, or the presets of a text. */
     const char *const *choices;
     /* Texts only. NULL means always literal; otherwise the window offers to choose a file. */

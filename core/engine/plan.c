@@ -1,6 +1,8 @@
 #include "core/engine/plan.h"
 
+#include "core/engine/channel-choice.h"
 #include "core/engine/downsampling.h"
+#include "core/engine/validity.h"
 #include "core/io/text/text.h"
 
 #define MIN_PREVIEW_WIDTH 24
@@ -53,6 +55,7 @@ static SlNode *add_node(SlPlan *plan)
     node->plan = plan;
     node->step = SL_STEP_INPUT;
     node->space = node;
+    node->channel = node->raw_channel = SL_MIXED_CHANNELS;
     node->downsampling = 1;
     g_ptr_array_add(plan->nodes, node);
     return node;
@@ -64,6 +67,13 @@ static SlNode *add_source(SlPlan *plan, SlSource *source)
     node->source = sl_node_keep(node, sl_source_ref(source), (GDestroyNotify)sl_source_unref);
     node->info = source->info;
     node->key = node->lineage = sl_key_mix((SlKey){0}, &source->serial, sizeof source->serial);
+    node->valid = source->valid ? add_source(plan, source->valid) : NULL;
+    node->raw_channel = source->raw_channel;
+    if (source->raw) {
+        SlNode *raw = add_source(plan, source->raw);
+        raw->space = node;
+        node->stored_raw = raw;
+    }
     return node;
 }
 
@@ -107,7 +117,22 @@ static SlNode *add_operation(SlPlan *plan, const SlOp *op, const void *params, i
     node->params = params;
     node->step = step;
     node->input = input;
+    set_keys(node);
     return node;
+}
+
+/* Of several channels that are not colours, `auto` takes the first: stains are not to be mixed. */
+static bool choose_channel(SlNode *node, GError **error)
+{
+    const SlParam *param = sl_op_channel_param(node->op);
+    const SlImageInfo *input = &node->input->info;
+    if (!param || param->is_of_raw)
+        return true;
+    if (!sl_channel_resolve(param, node->params, input, &node->channel, error))
+        return false;
+    if (input->shape.c > 1)
+        node->raw_channel = node->channel;
+    return true;
 }
 
 static bool prepare_node(SlNode *node, GError **error)
@@ -116,26 +141,58 @@ static bool prepare_node(SlNode *node, GError **error)
     const SlNode *input = node->input;
     if (op->accepts && !(op->accepts & SL_KIND_BIT(input->info.kind)))
         return sl_fail(error, SL_ERROR_DATA, "%s: %s", op->id, _(op->refusal));
+    node->valid = input->valid;
+    node->is_zero_outside = op->passes_image && input->is_zero_outside;
+    node->raw_channel = input->raw_channel;
     node->info = input->info;
+    node->info.disc_radius = 0;
     node->passes_image = op->passes_image;
     /* Unless prepare() says otherwise, what comes of labels or a mask is plain values. */
-    if (!op->passes_image && (node->info.kind == SL_KIND_LABELS || node->info.kind == SL_KIND_MASK))
+    if (!op->passes_image && sl_kind_is_segmentation(node->info.kind))
         node->info.kind = SL_KIND_INTENSITY;
-    if (op->gives != SL_KIND_INTENSITY)
+    if (op->gives != SL_KIND_INTENSITY) {
         node->info.kind = op->gives;
-    set_keys(node);
-    if (op->prepare && !op->prepare(node, error)) {
+        node->info.unit = NULL;
+    }
+    if (!choose_channel(node, error) || (op->prepare && !op->prepare(node, error))) {
         g_prefix_error(error, "%s: ", op->id);
         return false;
     }
     SlShape shape = node->info.shape, before = input->info.shape;
     if (!sl_shape_check(shape, op->id, error))
         return false;
-    if (!node->moves_pixels && shape.x == before.x && shape.y == before.y && shape.z == before.z) {
+    if (!node->moves_pixels && shape.x == before.x && shape.y == before.y && shape.z == before.z &&
+        shape.t == before.t) {
         node->space = input->space;
         node->needs_whole_sinograms |= input->needs_whole_sinograms;
     }
-    return true;
+    if (shape.c != before.c && node->info.channels == input->info.channels)
+        node->info.channels = NULL;
+    return sl_node_settle_validity(node, error);
+}
+
+SlNode *sl_node_new_helper(const SlNode *owner, const SlOp *op, const void *params,
+                           const SlNode *input)
+{
+    if (!params && op->param_count > 0) {
+        SlRecipe *defaults = sl_recipe_new();
+        g_array_append_vals(owner->plan->kept, &(Kept){defaults, (GDestroyNotify)sl_recipe_unref},
+                            1);
+        params = sl_recipe_insert(defaults, 0, op, NULL)->params;
+    }
+    void *copy = g_memdup2(params, op->params_size);
+    SlNode *node = add_operation(owner->plan, op, copy, SL_STEP_INPUT, input);
+    sl_node_keep(node, copy, g_free);
+    if (op->param_count == 0 && copy) {
+        mix_into_keys(node, copy, op->params_size);
+        node->lineage = sl_key_mix(node->lineage, copy, op->params_size);
+    }
+    return node;
+}
+
+bool sl_node_prepare_helper(SlNode *helper, GError **error)
+{
+    return prepare_node(helper, error);
 }
 
 /* A preview node reads smaller copies of all images. */
@@ -143,12 +200,9 @@ static const SlNode *downsample_for(const SlNode *reader, const SlNode *image)
 {
     if (!reader->original)
         return image;
-    SlNode *node = add_operation(reader->plan, &sl_op_downsample, NULL, SL_STEP_INPUT, image);
-    SlDownsampleParams *params = sl_node_allocate(node, 1, sizeof *params);
-    *params = (SlDownsampleParams){reader->original->op->preview, reader->downsampling};
-    node->params = params;
+    SlDownsampleParams params = {reader->original->op->preview, reader->downsampling};
+    SlNode *node = sl_node_new_helper(reader, &sl_op_downsample, &params, image);
     prepare_node(node, NULL);
-    mix_into_keys(node, params, sizeof *params);
     return node;
 }
 
@@ -242,6 +296,7 @@ static bool add_preview_node(SlNode *node, int factor, GError **error)
     preview->op = node->op;
     preview->params = sl_preview_params(node, preview->input, factor);
     preview->step = node->step;
+    set_keys(preview);
     SlShape shape = preview->input->info.shape;
     if (shape.x < MIN_PREVIEW_WIDTH)
         return sl_fail(error, SL_ERROR_DATA, "too small for a preview");
@@ -249,6 +304,8 @@ static bool add_preview_node(SlNode *node, int factor, GError **error)
         return false;
     node->preview_node = preview;
     node->iterations = 0;
+    if (node->op->follow) /* the followers would need the exact result */
+        node->valid = NULL;
     mix_into_keys(node, &preview->key, sizeof preview->key);
     return true;
 }

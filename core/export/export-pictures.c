@@ -145,7 +145,7 @@ SlStatus sl_export_numbered_pictures(SlExportRun *run)
     evaluation->monitor.progress = NULL;
     double start = 0;
     if ((!series.view.style.has_range || scene.view.content.is_composite) && !holds_values(run) &&
-        scene.info.kind != SL_KIND_LABELS) {
+        !sl_kind_holds_labels(scene.info.kind)) {
         SL_TRY(find_common_range(run, &series));
         start = 0.5;
     }

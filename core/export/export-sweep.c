@@ -52,7 +52,7 @@ static SlStatus add_to_stack(Sweep *self, SlExportRun *run)
         bool is_plane = info.shape.z == 1 && info.shape.t == 1;
         *(is_plane ? &info.shape.z : &info.shape.t) *= self->values->len;
         info.pixel_size.z = is_plane ? 0 : info.pixel_size.z;
-        info.kind = info.kind == SL_KIND_LABELS ? SL_KIND_LABELS : SL_KIND_INTENSITY;
+        info.kind = sl_kind_holds_labels(info.kind) ? info.kind : SL_KIND_INTENSITY;
         info.angles = NULL;
         info.flats = info.darks = NULL;
         self->writer = sl_export_open_writer(run, self->job, self->image, &info);

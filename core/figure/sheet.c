@@ -159,7 +159,7 @@ static bool start_page(SlSheet *sheet, const SlFigure *figure, GError **error)
 
 static bool has_one_scale(const SlScene *scene)
 {
-    return scene->info.kind != SL_KIND_LABELS && sl_scene_plane_count(scene) == 1 &&
+    return !sl_kind_holds_labels(scene->info.kind) && sl_scene_plane_count(scene) == 1 &&
            !scene->view.content.is_composite &&
            (scene->view.style.label_style == SL_LABELS_FILL || scene->info.kind != SL_KIND_MASK);
 }

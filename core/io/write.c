@@ -52,7 +52,7 @@ SlWriter *sl_writer_new(SlOutput *output, SlFileType type, const SlImageInfo *in
         sl_fail(error, SL_ERROR_USAGE, _("%s: this format holds a picture, not values"), path);
         return NULL;
     }
-    SlDtype native = info->kind == SL_KIND_LABELS ? SL_DTYPE_UINT32 : SL_DTYPE_FLOAT32;
+    SlDtype native = sl_kind_holds_labels(info->kind) ? SL_DTYPE_UINT32 : SL_DTYPE_FLOAT32;
     SlDtype dtype = encoding.dtype == SL_DTYPE_AUTO ? native : encoding.dtype;
     bool is_narrow = dtype == SL_DTYPE_UINT8 || dtype == SL_DTYPE_UINT16;
     if (!is_narrow && dtype != native && dtype != SL_DTYPE_FLOAT32) {
@@ -115,7 +115,7 @@ static bool encode(SlWriter *writer, double value, int64_t index, GError **error
 static bool encode_slice(SlWriter *writer, const void *slice, GError **error)
 {
     SlShape shape = writer->sink.info.shape;
-    bool is_labels = writer->sink.info.kind == SL_KIND_LABELS;
+    bool is_labels = sl_kind_holds_labels(writer->sink.info.kind);
     int64_t plane = shape.y * shape.x;
     for (int64_t c = 0; c < shape.c; c++)
         for (int64_t pixel = 0; pixel < plane; pixel++) {

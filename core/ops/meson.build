@@ -4,6 +4,7 @@ core_sources += files(
   'common/histogram-bins.c',
   'common/key-sort.c',
   'common/mask.c',
+  'common/objects.c',
   'common/planes.c',
   'common/plateaus.c',
   'common/point-grid.c',

@@ -25,7 +25,7 @@ static void widen_to_whole_bins(double *low, double *high)
 SlStatus sl_histogram_count(SlHistogram *histogram, const SlScene *scene, double low, double high)
 {
     *histogram = (SlHistogram){.low = low, .high = high > low ? high : low + fmax(fabs(low), 1)};
-    if (scene->info.kind == SL_KIND_LABELS)
+    if (sl_kind_holds_labels(scene->info.kind))
         return SL_OK;
     float edges[SL_DISPLAY_BINS + 1];
     for (int i = 0; i <= SL_DISPLAY_BINS; i++)

@@ -120,7 +120,7 @@ SlNeighbourhood *sl_neighbourhood_read(SlEngine *engine, const SlRequest *reques
                                               .content.z = view.content.z,
                                               .content.channel = view.content.channel});
     if (sl_scene_load(&input, &evaluation) != SL_OK ||
-        (input.info.kind == SL_KIND_LABELS &&
+        (sl_kind_holds_labels(input.info.kind) &&
          sl_block_convert_labels(&input.block, sl_box_samples(input.box, input.info.shape)) !=
              SL_OK))
         return NULL;

@@ -145,7 +145,7 @@ static SlStatus sample_mixture(SlMixtureData *data, SlEvaluation *evaluation, co
                    .content.plane = frame->view.content.plane};
     g_auto(SlScene) scene = sl_scene_choose(viewed->input, view);
     SlShape shape = scene.info.shape;
-    if (scene.info.kind == SL_KIND_LABELS)
+    if (sl_kind_holds_labels(scene.info.kind))
         return SL_OK;
     SL_TRY(sl_scene_load(&scene, evaluation));
     SL_TRY(sl_scene_resolve_range(&scene));
@@ -214,7 +214,7 @@ SlPanelData *sl_renderer_gather_panel_data(const SlRenderer *renderer, const SlR
     if (!frame->surface || !shown->block.data)
         return g_steal_pointer(&panel_data);
     SlStatus status = sl_histogram_survey(&panel_data->histogram, shown);
-    if (status == SL_OK && frame->view.panes.has_profile && shown->info.kind != SL_KIND_LABELS)
+    if (status == SL_OK && frame->view.panes.has_profile && !sl_kind_holds_labels(shown->info.kind))
         status = sample_profile(panel_data, shown);
     if (status == SL_OK)
         status = gather_from_plan(panel_data, renderer, request, frame, monitor);

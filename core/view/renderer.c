@@ -265,6 +265,6 @@ SlProbe sl_renderer_probe(const SlRenderer *renderer, int64_t x, int64_t y)
     probe.count = count;
     for (int i = 0; i < count; i++)
         probe.values[i] =
-            scene->info.kind == SL_KIND_LABELS ? (double)samples[i].label : samples[i].value;
+            sl_kind_holds_labels(scene->info.kind) ? (double)samples[i].label : samples[i].value;
     return probe;
 }

@@ -73,7 +73,7 @@ static SlStatus load_node(const SlScene *scene, const SlNode *node, SlBlock *blo
         SL_TRY(sl_evaluate(scene->evaluation, node, scene->box, block));
     else
         SL_TRY(load_cut(scene, node, block));
-    if (scene->subtracted && node->info.kind == SL_KIND_LABELS)
+    if (scene->subtracted && sl_kind_holds_labels(node->info.kind))
         SL_TRY(sl_block_convert_labels(block, count_samples(scene)));
     return SL_OK;
 }

@@ -15,7 +15,7 @@ SlStatus sl_scene_resolve_range(SlScene *scene)
     SlDevice *device = scene->block.device;
     SlView *view = &scene->view;
     int64_t count = sl_scene_plane_count(scene) * scene->info.shape.y * scene->info.shape.x;
-    if (!scene->has_extremes && scene->info.kind != SL_KIND_LABELS)
+    if (!scene->has_extremes && !sl_kind_holds_labels(scene->info.kind))
         SL_TRY(sl_kernel_find_range(
             device, &(SlFindRange){sl_scene_planes(scene), count, 1, count, &scene->extremes}));
     if (scene->extremes.min > scene->extremes.max)
@@ -60,7 +60,7 @@ static SlRender describe_job(const SlScene *scene, const SlViewport *viewport, u
         .log_ratio = (float)sl_style_log_ratio(&scene->view.style),
     };
     job.result = pixels;
-    if (scene->info.kind == SL_KIND_LABELS) {
+    if (sl_kind_holds_labels(scene->info.kind)) {
         job.mode = SL_RENDER_LABELS;
         for (uint32_t label = 0; label < SL_PALETTE_SIZE; label++)
             job.palette[label] = sl_label_color(label);

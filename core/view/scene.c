@@ -53,7 +53,6 @@ static void turn_to_plane(SlImageInfo *info, SlPlane plane)
     info->shape =
         (SlShape){shape.t, is_xz ? shape.y : shape.x, shape.c, shape.z, is_xz ? shape.x : shape.y};
     info->pixel_size = (SlPixelSize){is_xz ? size.x : size.y, size.z, is_xz ? size.y : size.x};
-    info->disc_radius = 0;
 }
 
 static SlScene choose_alone(const SlNode *viewed, SlView view)
@@ -75,7 +74,7 @@ static SlScene choose_alone(const SlNode *viewed, SlView view)
     if (view.content.plane != SL_PLANE_XY)
         turn_to_plane(&scene.info, view.content.plane);
     view.content.is_composite &=
-        shape->c > 1 && !scene.info.is_color && scene.info.kind != SL_KIND_LABELS;
+        shape->c > 1 && !scene.info.is_color && !sl_kind_holds_labels(scene.info.kind);
     view.content.t = CLAMP(view.content.t, 0, shape->t - 1);
     view.content.z = sl_content_slice(&view.content, shape->z);
     view.content.depth = 0;
@@ -148,10 +147,10 @@ SlScene sl_scene_choose_backdrop(const SlScene *scene)
          node = node->input) {
         if (found && node->info.shape.c != found->info.shape.c)
             break;
-        if (node->info.kind == SL_KIND_INTENSITY)
+        if (node->info.kind == SL_KIND_INTENSITY || node->info.kind == SL_KIND_VOLUME)
             found = node;
     }
-    bool has_objects = scene->info.kind == SL_KIND_LABELS || scene->info.kind == SL_KIND_MASK;
+    bool has_objects = sl_kind_is_segmentation(scene->info.kind);
     if (!found || !has_objects)
         return (SlScene){0};
     SlView view = scene->view;

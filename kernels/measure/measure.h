@@ -24,6 +24,7 @@ typedef struct {
     int64_t slots;
     bool is_hashed;
     SlObjectSums *sums;
+    uint32_t label_offset; /* added to each value: 1 makes an object of class 0 too */
 } SlMeasureObjects;
 
 /* These are NaN for an object with no finite intensity. */
@@ -52,10 +53,10 @@ typedef struct {
     int x, y, step_x, step_y, length;
 } SlVoxelLine;
 
-SL_INLINE uint32_t sl_label_at(const SlVoxels *voxels, int64_t z, int pixel)
+SL_INLINE uint32_t sl_label_at(const SlMeasureObjects *job, int64_t z, int pixel)
 {
-    uint32_t label = (uint32_t)sl_voxel_value(voxels, z, pixel);
-    return label != 0 && sl_voxel_is_inside(voxels, z, pixel) ? label : 0;
+    uint32_t label = (uint32_t)sl_voxel_value(&job->voxels, z, pixel) + job->label_offset;
+    return label != 0 && sl_voxel_is_inside(&job->voxels, z, pixel) ? label : 0;
 }
 
 #define SL_MAX_LABEL_PROBES 128
@@ -106,7 +107,7 @@ SL_INLINE void sl_survey_line(const SlMeasureObjects *job, SlVoxelLine line)
     for (int i = 0; i < line.length; i++) {
         int x = line.x + i * line.step_x, y = line.y + i * line.step_y;
         int pixel = y * job->voxels.extent.width + x;
-        uint32_t label = sl_label_at(&job->voxels, line.z, pixel);
+        uint32_t label = sl_label_at(job, line.z, pixel);
         if (label == 0)
             continue;
         if (label != current && current != 0) {
@@ -144,7 +145,7 @@ SL_INLINE void sl_total_line(const SlMeasureObjects *job, SlVoxelLine line)
     for (int i = 0; i < line.length; i++) {
         int pixel =
             (line.y + i * line.step_y) * job->voxels.extent.width + line.x + i * line.step_x;
-        uint32_t label = sl_label_at(&job->voxels, line.z, pixel);
+        uint32_t label = sl_label_at(job, line.z, pixel);
         if (label == 0)
             continue;
         if (label != current) {

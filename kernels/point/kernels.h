@@ -6,12 +6,16 @@
 #include "kernels/point/expression.h"
 #include "kernels/point/pixels.h"
 #include "kernels/point/poisson.h"
+#include "kernels/point/validity.h"
 #include "kernels/runtime/kernel-table.h"
 
 #define SL_POINT_KERNELS(K)                                                                        \
     K(labels_to_float, SlLabelsToFloat)                                                            \
+    K(float_to_labels, SlFloatToLabels)                                                            \
     K(mix_planes, SlMixPlanes)                                                                     \
     K(find_range, SlFindRange)                                                                     \
+    K(restrict_valid, SlRestrictValid)                                                             \
+    K(blank_invalid, SlBlankInvalid)                                                               \
     K(count_tiles, SlCountTiles)                                                                   \
     K(apply_curve, SlApplyCurve)                                                                   \
     K(blend_tiles, SlBlendTiles)                                                                   \

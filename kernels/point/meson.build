@@ -5,6 +5,7 @@ cpu_sources += files(
   'cpu/expression.c',
   'cpu/pixels.c',
   'cpu/poisson.c',
+  'cpu/validity.c',
 )
 cuda_sources += files(
   'cuda/balance.cu',
@@ -12,4 +13,5 @@ cuda_sources += files(
   'cuda/expression.cu',
   'cuda/pixels.cu',
   'cuda/poisson.cu',
+  'cuda/validity.cu',
 )

@@ -9,6 +9,18 @@ typedef struct {
     int64_t count;
 } SlLabelsToFloat;
 
+/* The values are whole numbers from 0; NaN gives 0. */
+typedef struct {
+    const float *values;
+    uint32_t *result;
+    int64_t count;
+} SlFloatToLabels;
+
+SL_INLINE uint32_t sl_label_of_float(float value)
+{
+    return (uint32_t)sl_minf(sl_maxf(value, 0), 4294967040.0F);
+}
+
 /* result = the sum over k of weights[k] times plane k. With no planes it is 0. */
 typedef struct {
     const float *source;

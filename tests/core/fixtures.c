@@ -99,7 +99,7 @@ Result compute(SlEngine *engine, SlSource *input, SlRecipe *recipe, const SlBox 
         return result;
     }
     g_assert_true(block.device == engine->device);
-    keep_samples(&result, &block, node->info.kind == SL_KIND_LABELS);
+    keep_samples(&result, &block, sl_kind_holds_labels(node->info.kind));
     result.findings = sl_findings_ref(sl_provenance_last(block.entry->provenance)->all);
     for (int step = 0; step <= last; step++)
         result.computed_steps +=

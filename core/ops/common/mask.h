@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/engine/run.h"
+#include "core/engine/validity.h"
 
 /* The row of a parameter table; the rest of the arguments are its help and further fields. */
 #define SL_MASK_PARAM(P, ...)                                                                      \
@@ -21,13 +22,21 @@
 SlTextRole sl_mask_role(const char *text);
 bool sl_mask_check(const char *text, GError **error);
 
-/* For prepare(). The mask has one channel and the rows and columns of the step's input, and its
- * slices and time points or a single one for all. An empty text leaves the step without one. */
+/* For prepare() in a step that fits, counts or measures. Its mask becomes the part of its input's
+ * valid region that lies inside `text`, which may be empty. The mask holds 0 and 1 in one channel,
+ * with the rows and columns of the input, and its slices and time points or a single one for all.
+ */
 bool sl_node_open_mask(SlNode *node, const char *text, GError **error);
+
+/* The same without the valid region, for a filter, or where that would change nothing. */
+bool sl_node_open_own_mask(SlNode *node, const char *text, GError **error);
 bool sl_node_has_mask(const SlNode *node);
 
 /* The same check for any other secondary input on the input's pixels; it may have channels. */
 const SlNode *sl_node_open_aligned(SlNode *node, const char *key, const char *text, GError **error);
+
+/* The same, but an earlier result is first moved by the crops, bins and registrations since. */
+const SlNode *sl_node_open_moved(SlNode *node, const char *key, const char *text, GError **error);
 
 /* Mixes the channels of a secondary input as `gray` does, if it has several. */
 bool sl_node_make_gray(SlNode *node, const char *key, GError **error);

@@ -4,8 +4,13 @@
 void sl_node_set_grid(SlNode *node, int64_t width, int64_t height)
 {
     SlImageInfo old = node->info;
-    node->info = (SlImageInfo){
-        .shape = old.shape, .is_color = old.is_color, .black = old.black, .white = old.white};
+    node->info = (SlImageInfo){.shape = old.shape,
+                               .is_color = old.is_color,
+                               .channels = old.channels,
+                               .unit = old.unit,
+                               .time_step = old.time_step,
+                               .black = old.black,
+                               .white = old.white};
     node->info.shape.x = width;
     node->info.shape.y = height;
     node->moves_pixels = true;
@@ -14,12 +19,14 @@ void sl_node_set_grid(SlNode *node, int64_t width, int64_t height)
 void sl_node_forget_range(SlNode *node)
 {
     node->info.black = node->info.white = 0;
+    node->info.unit = NULL;
 }
 
 void sl_node_set_channels(SlNode *node, int64_t channels)
 {
     node->info.shape.c = channels;
     node->info.is_color = false;
+    node->info.channels = NULL;
     sl_node_forget_range(node);
 }
 
@@ -41,7 +48,11 @@ SlStatus sl_gray_plane(SlRun *run, const SlImageInfo *info, const float *slice, 
     *plane = slice;
     if (info->shape.c == 1)
         return SL_OK;
-    int64_t pixels = sl_plane_pixels(info->shape);
+    int64_t pixels = sl_plane_pixels(info->shape), channel = run->node->channel;
+    if (channel != SL_MIXED_CHANNELS && info->shape.c == run->node->input->info.shape.c) {
+        *plane = slice + channel * pixels;
+        return SL_OK;
+    }
     if (!scratch->data)
         SL_TRY(sl_buffer_allocate(scratch, run->device, pixels, sizeof(float)));
     *plane = scratch->data;
@@ -50,7 +61,6 @@ SlStatus sl_gray_plane(SlRun *run, const SlImageInfo *info, const float *slice, 
 
 void sl_node_leave_frame(SlNode *node)
 {
-    node->info.disc_radius = 0;
     node->info.is_spectrum = false;
     node->info.polar = (SlPolarOrigin){0};
     node->info.flats = node->info.darks = NULL;

@@ -1,6 +1,7 @@
 /* Helpers for operations that work plane by plane. */
 #pragma once
 
+#include "core/engine/channel-choice.h"
 #include "core/engine/run.h"
 
 static inline int64_t sl_plane_pixels(SlShape shape)
@@ -22,7 +23,7 @@ void sl_node_set_channels(SlNode *node, int64_t channels);
 SlStatus sl_mix_to_gray(SlRun *run, const SlImageInfo *info, const float *slice, int64_t pixels,
                         float *result);
 
-/* The same for a whole slice. It is the slice itself, or lies in `scratch`, which may be reused for
- * the next slice. */
+/* The channel of a whole slice that the step has chosen, or that mixture. It lies in the slice, or
+ * in `scratch`, which may be reused for the next slice. */
 SlStatus sl_gray_plane(SlRun *run, const SlImageInfo *info, const float *slice, SlBuffer *scratch,
                        const float **plane);

@@ -13,6 +13,14 @@ bool sl_node_prepare_selection(SlNode *node, const char *mask, GError **error)
     return sl_node_open_mask(node, mask, error);
 }
 
+bool sl_node_prepare_foreground(SlNode *node, const char *mask, GError **error)
+{
+    node->reads_labels = true;
+    node->is_zero_outside = true;
+    return (node->input->is_zero_outside ? sl_node_open_own_mask : sl_node_open_mask)(node, mask,
+                                                                                      error);
+}
+
 bool sl_node_require_one_channel(const SlNode *node, GError **error)
 {
     int64_t channels = node->input->info.shape.c;
@@ -38,7 +46,7 @@ static SlStatus select_box(SlRun *run, SlBox box, const void *values, SlSelectio
         .extent = {(int)info->shape.x, (int)info->shape.y, box.z.count},
         .values = values,
         .stride = info->shape.c * sl_plane_pixels(info->shape),
-        .holds_labels = info->kind == SL_KIND_LABELS && run->node->reads_labels,
+        .holds_labels = sl_kind_holds_labels(info->kind) && run->node->reads_labels,
         .mask = selection->mask.data,
         .mask_stride = mask_stride,
     };
@@ -110,8 +118,11 @@ SlStatus sl_summarize(SlRun *run, const SlVoxels *voxels, SlSummary *summary)
 
 SlStatus sl_run_fail_as_empty(SlRun *run)
 {
-    return sl_run_fail(run, sl_node_has_mask(run->node) ? _("mask: no finite pixel lies inside it")
-                                                        : _("no pixel is finite"));
+    const SlNode *mask = sl_node_input(run->node, "mask");
+    if (mask && mask == run->node->input->valid)
+        return sl_run_fail(run, _("no pixel holds data"));
+    return sl_run_fail(run,
+                       mask ? _("mask: no finite pixel lies inside it") : _("no pixel is finite"));
 }
 
 void sl_run_note_not_finite(SlRun *run, int64_t count)

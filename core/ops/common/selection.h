@@ -7,9 +7,11 @@
 
 /* For prepare(): opens the mask. Labels will arrive as uint32. */
 bool sl_node_prepare_selection(SlNode *node, const char *mask, GError **error);
+/* The same for a step to which all that is not valid is background. */
+bool sl_node_prepare_foreground(SlNode *node, const char *mask, GError **error);
 bool sl_node_require_one_channel(const SlNode *node, GError **error);
 
-/* The first channel of whole planes of the step's input, with the mask. No disc is set. */
+/* The first channel of whole planes of the step's input, with the mask. */
 typedef struct {
     SlBox box;
     SlVoxels voxels;

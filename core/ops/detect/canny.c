@@ -17,7 +17,8 @@
     P(REAL, high, "high", .label = N_("High threshold"), .initial = "auto", .allows_auto = true,   \
       .min = 0, .max = FLT_MAX, .slider_min = 0, .slider_max = 255,                                \
       .help = N_("An edge starts where its gradient reaches this; auto is twice the plane's RMS "  \
-                 "gradient"))
+                 "gradient"))                                                                      \
+    SL_CHANNEL_PARAM(P)
 SL_DECLARE_PARAMS(PARAMS);
 
 static bool prepare(SlNode *node, GError **error)
@@ -107,7 +108,8 @@ static SlStatus run_canny(SlRun *run)
 
 const SlOp sl_op_canny = {
     .id = "canny",
-    .version = 1,
+    .version = 2,
+    .version_1_settings = "channel=mean",
     .family = SL_FAMILY_DETECT,
     .title = N_("Canny edges"),
     .summary = N_("Traces edges as thin lines"),

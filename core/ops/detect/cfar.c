@@ -42,7 +42,8 @@ static bool has_rank(const void *params);
       .help = N_("From 1 for the smallest training cell; auto is three quarters of them"))         \
     P(BOOLEAN, local_max, "local-max", .label = N_("Local maxima only"), .initial = "true",        \
       .help = N_("Tests only cells that no neighbour exceeds, so a target counts once"))           \
-    SL_MASK_PARAM(P, N_("Cells outside are neither tested nor trained on"), .is_advanced = true)
+    SL_MASK_PARAM(P, N_("Cells outside are neither tested nor trained on"), .is_advanced = true)   \
+    SL_CHANNEL_PARAM(P)
 SL_DECLARE_PARAMS(PARAMS);
 
 static const SlColumn columns[] = {
@@ -284,7 +285,8 @@ static SlStatus run_cfar(SlRun *run)
 
 const SlOp sl_op_cfar = {
     .id = "cfar",
-    .version = 1,
+    .version = 2,
+    .version_1_settings = "channel=mean",
     .family = SL_FAMILY_DETECT,
     .title = N_("CFAR detection"),
     .summary = N_("Finds cells that stand out from the noise around them"),

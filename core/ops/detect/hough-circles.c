@@ -35,7 +35,8 @@
       .is_logarithmic = true, .help = N_("Keeps the best of each plane; auto keeps all"))          \
     P(REAL, separation, "separation", .label = N_("Separation"), .initial = "0.3", .min = 0,       \
       .max = 2, .slider_max = 1, .is_advanced = true,                                              \
-      .help = N_("Drops a broken circle within this share of the radius of a more complete one"))
+      .help = N_("Drops a broken circle within this share of the radius of a more complete one"))  \
+    SL_CHANNEL_PARAM(P)
 SL_DECLARE_PARAMS(PARAMS);
 
 static const SlColumn columns[] = {
@@ -326,7 +327,8 @@ extern const SlOp sl_op_canny;
 
 const SlOp sl_op_hough_circles = {
     .id = "hough-circles",
-    .version = 1,
+    .version = 2,
+    .version_1_settings = "channel=mean",
     .family = SL_FAMILY_DETECT,
     .title = N_("Hough circles"),
     .summary = N_("Finds circles and arcs among edges"),

@@ -19,7 +19,8 @@
                  "accumulator"))                                                                   \
     P(INTEGER, angles, "angles", .label = N_("Angles"), .initial = "180", .min = 1, .max = 36000,  \
       .slider_min = 45, .slider_max = 1440, .is_logarithmic = true, .is_advanced = true,           \
-      .help = N_("The number of directions tried, from -90° up to 90°"))
+      .help = N_("The number of directions tried, from -90° up to 90°"))                           \
+    SL_CHANNEL_PARAM(P)
 SL_DECLARE_PARAMS(PARAMS);
 
 static const SlColumn columns[] = {
@@ -117,7 +118,8 @@ extern const SlOp sl_op_canny;
 
 const SlOp sl_op_hough_lines = {
     .id = "hough-lines",
-    .version = 1,
+    .version = 2,
+    .version_1_settings = "channel=mean",
     .family = SL_FAMILY_DETECT,
     .title = N_("Hough lines"),
     .summary = N_("Finds straight lines among edges"),

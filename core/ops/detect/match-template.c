@@ -25,7 +25,8 @@ static bool check_template(const char *text, GError **error)
       .max = 1, .slider_min = 0.1, .slider_max = 1, .help = N_("A match scores more than this"))   \
     P(REAL, overlap, "overlap", .label = N_("Maximum overlap"), .initial = "0.3", .min = 0,        \
       .max = 1, .slider_min = 0, .slider_max = 1,                                                  \
-      .help = N_("A box is dropped when its intersection over union with a better one is higher"))
+      .help = N_("A box is dropped when its intersection over union with a better one is higher")) \
+    SL_CHANNEL_PARAM(P)
 SL_DECLARE_PARAMS(PARAMS);
 
 static const SlColumn columns[] = {
@@ -206,7 +207,8 @@ static SlStatus run_match_template(SlRun *run)
 
 const SlOp sl_op_match_template = {
     .id = "match-template",
-    .version = 1,
+    .version = 2,
+    .version_1_settings = "channel=mean",
     .family = SL_FAMILY_DETECT,
     .title = N_("Match template"),
     .summary = N_("Finds the places that look like a small image"),

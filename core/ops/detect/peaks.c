@@ -14,7 +14,8 @@
       .help = N_("Nothing within this many rows is higher than a peak"))                           \
     P(INTEGER, max_peaks, "max-peaks", .label = N_("Maximum peaks"), .initial = "auto",            \
       .allows_auto = true, .min = 1, .max = 1e9, .slider_min = 1, .slider_max = 1000,              \
-      .is_logarithmic = true, .help = N_("Keeps the strongest of each plane; auto keeps all"))
+      .is_logarithmic = true, .help = N_("Keeps the strongest of each plane; auto keeps all"))     \
+    SL_CHANNEL_PARAM(P)
 SL_DECLARE_PARAMS(PARAMS);
 
 static const SlColumn columns[] = {
@@ -65,7 +66,8 @@ static SlStatus run_peaks(SlRun *run)
 
 const SlOp sl_op_peaks = {
     .id = "peaks",
-    .version = 1,
+    .version = 2,
+    .version_1_settings = "channel=mean",
     .family = SL_FAMILY_DETECT,
     .title = N_("Peaks"),
     .summary = N_("Marks and lists the prominent maxima of an image"),

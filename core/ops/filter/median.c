@@ -1,4 +1,5 @@
 #include "core/ops/common/filtering.h"
+#include "core/ops/common/objects.h"
 #include "core/ops/common/volume.h"
 #include "kernels/filter/kernels.h"
 
@@ -39,8 +40,7 @@ static bool prepare(SlNode *node, GError **error)
         return sl_fail(error, SL_ERROR_DATA,
                        _("size: across slices the box holds at most %d cubed samples; set axes=xy"),
                        MAX_VOLUME_SIZE);
-    if (node->input->info.kind == SL_KIND_MASK)
-        node->info.kind = SL_KIND_MASK;
+    sl_node_keep_segmentation(node);
     return true;
 }
 
@@ -69,6 +69,7 @@ static SlStatus run_median(SlRun *run)
         .z = sl_filter_axis(boxes.input.z, boxes.output.z, slices, slices / 2),
         .border = params->border,
     };
+    SL_TRY(sl_run_check_label_order(run, run->input, sl_box_samples(boxes.input, shape)));
     if (shape.z > 1)
         sl_findings_add_value(run->findings, "slices", slices, SL_MERGE_SAME);
     return SL_KERNEL(run, median, &job);
@@ -76,7 +77,7 @@ static SlStatus run_median(SlRun *run)
 
 const SlOp sl_op_median = {
     .id = "median",
-    .version = 1,
+    .version = 2,
     .family = SL_FAMILY_FILTER,
     .title = N_("Median"),
     .summary = N_("Removes noise and specks, and keeps edges sharp"),

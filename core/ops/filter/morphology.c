@@ -1,3 +1,4 @@
+#include "core/ops/common/objects.h"
 #include "core/ops/common/planes.h"
 #include "core/ops/common/selection.h"
 #include "core/ops/common/volume.h"
@@ -67,20 +68,21 @@ static bool prepare(SlNode *node, GError **error)
         sl_node_set_channels(node, 1);
         node->info.kind = SL_KIND_MASK;
         node->info.white = 1;
-        return sl_node_require_one_channel(node, error) &&
-               sl_node_prepare_selection(node, params->mask, error);
+        node->reads_labels = true;
+        return sl_node_require_foreground(node, error) &&
+               sl_node_open_own_mask(node, params->mask, error);
     }
     Reach reach = reach_of(node);
     if (!params->is_square && (2 * (int64_t)reach.y + 1) * (2 * reach.z + 1) > MAX_CHORDS)
         return sl_fail(error, SL_ERROR_DATA,
                        _("radius: at this voxel size the ball is too large; set axes=xy"));
-    if (node->input->info.kind == SL_KIND_MASK)
-        node->info.kind = SL_KIND_MASK;
-    else if (params->action == TOP_HAT)
-        sl_node_forget_range(node);
-    bool is_prepared = sl_node_prepare_selection(node, params->mask, error);
-    node->reads_labels = false;
-    return is_prepared;
+    if (params->action == TOP_HAT && sl_kind_holds_labels(node->input->info.kind))
+        return sl_fail(error, SL_ERROR_DATA,
+                       _("action: labels cannot be subtracted; put threshold first"));
+    sl_node_keep_segmentation(node);
+    if (params->action == TOP_HAT && node->info.kind != SL_KIND_MASK)
+        node->info.black = node->info.white = 0;
+    return sl_node_open_own_mask(node, params->mask, error);
 }
 
 static SlRegion region(const SlNode *node, SlBox wanted)
@@ -204,6 +206,8 @@ static SlStatus run_morphology(SlRun *run)
         return fill_holes(run, input.voxels);
 
     SlShape shape = run->node->info.shape;
+    SL_TRY(sl_run_check_label_order(run, run->input, sl_box_samples(run->region.input, shape)));
+    input.voxels.holds_labels = false;
     SL_LOCAL Chords chords = {0};
     SL_TRY(list_chords(run->node, &chords));
     SlErode job = {
@@ -227,7 +231,7 @@ static SlStatus run_morphology(SlRun *run)
 
 const SlOp sl_op_morphology = {
     .id = "morphology",
-    .version = 1,
+    .version = 2,
     .family = SL_FAMILY_FILTER,
     .title = N_("Morphology"),
     .summary = N_("Shrinks, grows or cleans shapes, flattens a background, or fills holes"),

@@ -6,7 +6,8 @@
       .choices = SL_CHOICES("log", "magnitude", "power"), .help = N_("ln(1 + |F|), |F| or |F|²"))  \
     P(CHOICE, is_windowed, "window", .label = N_("Window"), .initial = "none",                     \
       .choices = SL_CHOICES("none", "hann"),                                                       \
-      .help = N_("hann fades the image's borders, which otherwise draw a bright cross"))
+      .help = N_("hann fades the image's borders, which otherwise draw a bright cross"))           \
+    SL_CHANNEL_PARAM(P)
 SL_DECLARE_PARAMS(PARAMS);
 
 static bool prepare(SlNode *node, G_GNUC_UNUSED GError **error)
@@ -47,7 +48,8 @@ static SlStatus run_spectrum(SlRun *run)
 
 const SlOp sl_op_spectrum = {
     .id = "spectrum",
-    .version = 1,
+    .version = 2,
+    .version_1_settings = "channel=mean",
     .family = SL_FAMILY_FILTER,
     .title = N_("Spectrum"),
     .summary = N_("Shows the spatial frequencies of a plane"),

@@ -1,3 +1,4 @@
+#include "core/engine/validity.h"
 #include "core/ops/common/planes.h"
 #include "core/ops/common/volume.h"
 #include "kernels/geometry/kernels.h"
@@ -40,6 +41,11 @@ static bool prepare(SlNode *node, GError **error)
     job->factor_x = (int)params->factor;
     job->factor_y = info->kind == SL_KIND_SINOGRAM || info->shape.y == 1 ? 1 : job->factor_x;
     job->depth = merges_slices(info, params) ? job->factor_x : 1;
+    if (node->leader) {
+        const SlBinPixels *led = node->leader->prepared;
+        job->factor_y = led->factor_y;
+        job->depth = info->shape.z > 1 ? led->depth : 1;
+    }
     if (job->factor_x > info->shape.x || job->factor_y > info->shape.y ||
         job->depth > info->shape.z)
         return sl_fail(error, SL_ERROR_DATA, _("factor: %d is larger than the image"),
@@ -48,12 +54,8 @@ static bool prepare(SlNode *node, GError **error)
         params->method == METHOD_SUM ? 1 : 1.0 * job->factor_x * job->factor_y * job->depth;
 
     node->passes_image = params->factor == 1;
-    double disc_radius = info->disc_radius;
-    if (params->factor > 1) {
+    if (params->factor > 1)
         sl_node_leave_frame(node);
-        if (disc_radius > 0) /* less the blocks on the rim */
-            info->disc_radius = fmax(floor(disc_radius / job->factor_x) - 1, 1);
-    }
     info->shape.x /= job->factor_x;
     info->shape.y /= job->factor_y;
     info->shape.z /= job->depth;
@@ -63,6 +65,14 @@ static bool prepare(SlNode *node, GError **error)
     if (params->method == METHOD_SUM)
         sl_node_forget_range(node);
     return true;
+}
+
+static const SlNode *follow(const SlNode *leader, const SlNode *image, GError **error)
+{
+    Params params = *(const Params *)leader->params;
+    if (image->is_valid_region)
+        params.method = METHOD_MEAN;
+    return sl_follow_with(leader, &params, image, error);
 }
 
 static SlRegion region(const SlNode *node, SlBox wanted)
@@ -101,11 +111,12 @@ const SlOp sl_op_bin = {
                "pixel size grows by the factor. The angles of a scan are never merged; on a raw "
                "one, put flat-field first."),
     SL_OP_PARAMS,
-    .accepts = ~SL_KIND_BIT(SL_KIND_LABELS),
+    .accepts = ~SL_LABEL_KINDS,
     .refusal = N_("labels cannot be merged; bin before labelling"),
     .nan_rule = SL_NAN_SPREADS,
     .tolerance = {.error = 1e-7},
     .prepare = prepare,
     .region = region,
+    .follow = follow,
     .run = run_bin,
 };

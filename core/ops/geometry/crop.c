@@ -1,3 +1,4 @@
+#include "core/engine/validity.h"
 #include "core/ops/common/planes.h"
 
 #define START(P, field, key, name, text, ...)                                                      \
@@ -39,7 +40,7 @@ static bool prepare(SlNode *node, GError **error)
         !fit_axis("y", params->y, "height", params->height, &shape.y, error) ||
         !fit_axis("z", params->z, "depth", params->depth, &shape.z, error))
         return false;
-    node->info = *input;
+    node->info.kind = input->kind;
     node->info.shape = shape;
     node->reads_labels = true;
     if (shape.x != input->shape.x || shape.y != input->shape.y)
@@ -51,6 +52,16 @@ static bool prepare(SlNode *node, GError **error)
         node->info.kind = input->kind == SL_KIND_PROJECTIONS ? SL_KIND_INTENSITY : input->kind;
     }
     return true;
+}
+
+static const SlNode *follow(const SlNode *leader, const SlNode *image, GError **error)
+{
+    Params params = *(const Params *)leader->params;
+    if (image->info.shape.z == 1) {
+        params.z = 0;
+        params.depth = SL_AUTO_INTEGER;
+    }
+    return sl_follow_with(leader, &params, image, error);
 }
 
 static SlRegion region(const SlNode *node, SlBox wanted)
@@ -106,5 +117,6 @@ const SlOp sl_op_crop = {
     .hooks.rectangle_keys = SL_CHOICES("x", "y", "width", "height"),
     .prepare = prepare,
     .region = region,
+    .follow = follow,
     .run = run_crop,
 };

@@ -1,4 +1,5 @@
 /* polar and log-polar, which differ only in how the columns are spaced. */
+#include "core/engine/validity.h"
 #include "core/ops/common/planes.h"
 #include "core/ops/geometry/polar-mapping.h"
 #include "kernels/geometry/kernels.h"
@@ -77,13 +78,24 @@ static bool prepare(SlNode *node, GError **error)
                      .is_logarithmic = node->op == &sl_op_log_polar,
                      .low = -INFINITY,
                      .high = INFINITY};
-    if (is_forward(node->params))
+    node->fills_in = true;
+    if (node->leader) {
+        *job = *(const SlPolar *)node->leader->prepared;
+        job->planes = node->info.shape.c;
+        sl_node_set_grid(node, node->leader->info.shape.x, node->leader->info.shape.y);
+    } else if (is_forward(node->params)) {
         prepare_forward(node, job);
-    else
+    } else {
         prepare_inverse(node, job);
+    }
     if (job->is_logarithmic && job->radius <= 1)
         return sl_fail(error, SL_ERROR_DATA, _("radius: it must be above 1 pixel"));
     return true;
+}
+
+static const SlNode *follow(const SlNode *leader, const SlNode *image, GError **error)
+{
+    return sl_follow_with(leader, leader->params, image, error);
 }
 
 static bool is_within(const SlPolar *job, double x, double y, double margin)
@@ -134,7 +146,7 @@ static SlStatus run_polar(SlRun *run)
     int64_t slices = run->region.output.z.count;
     job.source = run->input;
     job.result = run->output;
-    if (!is_forward(run->params) || !needs_clipping(&job)) {
+    if (!is_forward(run->params) || run->node->input->is_valid_region || !needs_clipping(&job)) {
         job.planes *= slices;
         return is_forward(run->params) ? SL_KERNEL(run, warp_polar, &job)
                                        : SL_KERNEL(run, unwarp_polar, &job);
@@ -176,6 +188,7 @@ const SlOp sl_op_polar = {
     .hooks.mapping = new_mapping,
     .prepare = prepare,
     .region = sl_region_planes,
+    .follow = follow,
     .run = run_polar,
 };
 
@@ -195,5 +208,6 @@ const SlOp sl_op_log_polar = {
     .hooks.mapping = new_mapping,
     .prepare = prepare,
     .region = sl_region_planes,
+    .follow = follow,
     .run = run_polar,
 };

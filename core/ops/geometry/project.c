@@ -1,3 +1,5 @@
+#include "core/engine/validity.h"
+#include "core/ops/common/objects.h"
 #include "core/ops/common/planes.h"
 #include "kernels/geometry/kernels.h"
 
@@ -27,14 +29,25 @@ static bool prepare(SlNode *node, G_GNUC_UNUSED GError **error)
         info->angles = NULL;
     } else {
         info->shape.t = 1;
+        info->time_step = 0;
     }
     info->shape.z = 1;
     info->pixel_size.z = 0;
-    if (node->input->info.kind == SL_KIND_MASK && (method == METHOD_MAX || method == METHOD_MIN))
-        info->kind = SL_KIND_MASK;
+    if (method == METHOD_MAX || method == METHOD_MIN)
+        sl_node_keep_segmentation(node);
     if (method == METHOD_SUM)
         sl_node_forget_range(node);
     return true;
+}
+
+/* A pixel holds data if it does in all slices. What is 0 outside needs only one for its maximum. */
+static const SlNode *follow(const SlNode *leader, const SlNode *image, GError **error)
+{
+    Params params = *(const Params *)leader->params;
+    if (image->is_valid_region && !(params.method == METHOD_MAX && leader->input->is_zero_outside &&
+                                    leader->info.kind == SL_KIND_MASK))
+        params.method = METHOD_MIN;
+    return sl_follow_with(leader, &params, image, error);
 }
 
 /* run() fetches the slices a batch at a time, so a volume need not fit in memory. */
@@ -46,7 +59,13 @@ static SlRegion region(G_GNUC_UNUSED const SlNode *node, SlBox wanted)
 static SlStatus fold_in(SlRun *run, SlBox box, SlReduceSlices *job)
 {
     SL_BLOCK block = {0};
-    SL_TRY(sl_run_fetch(run, run->node->input, box, &block));
+    if (sl_kind_holds_labels(run->node->info.kind)) {
+        SL_TRY(sl_run_fetch_labels(run, run->node->input, box, &block));
+        SL_TRY(
+            sl_run_check_label_order(run, block.data, sl_box_samples(box, run->node->info.shape)));
+    } else {
+        SL_TRY(sl_run_fetch(run, run->node->input, box, &block));
+    }
     job->source = block.data;
     job->slices = box.z.count;
     SL_TRY(SL_KERNEL(run, reduce_slices, job));
@@ -101,5 +120,6 @@ const SlOp sl_op_project = {
     .nan_rule = SL_NAN_SPREADS,
     .prepare = prepare,
     .region = region,
+    .follow = follow,
     .run = run_project,
 };

@@ -11,7 +11,8 @@
       .help = N_("An image of the same size; by default a stack's first plane"))                   \
     P(CHOICE, may_turn, "model", .label = N_("Model"), .initial = "similarity",                    \
       .choices = SL_CHOICES("shift", "similarity"),                                                \
-      .help = N_("similarity also finds a rotation and a scale"))
+      .help = N_("similarity also finds a rotation and a scale"))                                  \
+    SL_CHANNEL_PARAM(P)
 SL_DECLARE_PARAMS(PARAMS);
 
 static const SlColumn columns[] = {
@@ -28,6 +29,7 @@ static bool prepare(SlNode *node, GError **error)
         return sl_fail(error, SL_ERROR_DATA, _("the image is narrower than %d pixels"),
                        SL_MIN_ALIGNED_SIDE);
     sl_node_leave_frame(node);
+    node->fills_in = true;
     if (!*params->reference) {
         sl_node_use_upstream(node, "reference", node->input);
         return shape.t * shape.z > 1 ||
@@ -114,9 +116,69 @@ static SlStatus run_register(SlRun *run)
     return SL_OK;
 }
 
+/* The follower reads each slice's move from the step's table. */
+
+static bool prepare_follower(SlNode *node, G_GNUC_UNUSED GError **error)
+{
+    int64_t channels = node->info.shape.c;
+    node->info.shape = node->leader->info.shape;
+    node->info.shape.c = channels;
+    node->moves_pixels = true;
+    return true;
+}
+
+static SlRegion follower_region(const SlNode *node, SlBox wanted)
+{
+    SlRegion region = sl_region_planes(node, wanted);
+    region.input = sl_input_aligned(node, node->input->info.shape, region);
+    return region;
+}
+
+static SlBox leader_region(G_GNUC_UNUSED const SlNode *node, G_GNUC_UNUSED SlShape shape,
+                           SlRegion region)
+{
+    return region.output;
+}
+
+static SlStatus run_follower(SlRun *run)
+{
+    SlShape shape = run->node->info.shape;
+    SlSpan slices = run->region.output.z;
+    g_autoptr(SlTable) table = NULL;
+    SL_TRY(sl_run_fetch_table(run, run->node->leader, run->region.output, &table));
+    int z = sl_table_find_role(table, SL_COLUMN_Z);
+    int64_t first_row = z < 0 ? 0 : slices.start - (int64_t)sl_table_row(table, 0)[z];
+    int64_t samples = shape.c * sl_plane_pixels(shape);
+    SlWarpAffine job = {.planes = shape.c};
+    job.width = job.result_width = (int)shape.x;
+    job.height = job.result_height = (int)shape.y;
+    for (int64_t i = 0; i < slices.count; i++) {
+        const double *move = sl_table_row(table, first_row + i);
+        job.source = run->input + (run->node->input->info.shape.z > 1 ? i * samples : 0);
+        job.result = (float *)run->output + i * samples;
+        sl_similarity_apply(
+            sl_similarity_inverse((SlSimilarity){move[0], move[1], move[2], move[3]}), &job);
+        SL_TRY(SL_KERNEL(run, warp_affine, &job));
+    }
+    return SL_OK;
+}
+
+static const SlNode *follow(const SlNode *leader, const SlNode *image, GError **error)
+{
+    static const SlOp follower_op = {.id = "register",
+                                     .inputs = {{"leader", leader_region}},
+                                     .prepare = prepare_follower,
+                                     .region = follower_region,
+                                     .run = run_follower};
+    SlNode *follower = sl_node_new_helper(leader, &follower_op, NULL, image);
+    follower->leader = sl_node_use_upstream(follower, "leader", leader);
+    return sl_node_prepare_helper(follower, error) ? follower : NULL;
+}
+
 const SlOp sl_op_register = {
     .id = "register",
-    .version = 1,
+    .version = 2,
+    .version_1_settings = "channel=mean",
     .family = SL_FAMILY_GEOMETRY,
     .title = N_("Register"),
     .summary = N_("Aligns an image to a reference"),
@@ -143,5 +205,6 @@ const SlOp sl_op_register = {
     .tolerance = {.error = 2e-3},
     .prepare = prepare,
     .region = sl_region_planes,
+    .follow = follow,
     .run = run_register,
 };

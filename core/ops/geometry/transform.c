@@ -1,3 +1,4 @@
+#include "core/engine/validity.h"
 #include "core/ops/common/planes.h"
 #include "core/ops/geometry/similarity-transform.h"
 #include "kernels/geometry/kernels.h"
@@ -71,8 +72,7 @@ static bool prepare(SlNode *node, GError **error)
         .height = (int)input->shape.y,
         .result_width = (int)shape->x,
         .result_height = (int)shape->y,
-        .is_nearest =
-            params->is_nearest || input->kind == SL_KIND_LABELS || input->kind == SL_KIND_MASK,
+        .is_nearest = params->is_nearest || sl_kind_is_segmentation(input->kind),
     };
     sl_similarity_apply((SlSimilarity){params->angle, params->scale, params->dx, params->dy}, job);
     flip_source(params->flip, job);
@@ -82,9 +82,16 @@ static bool prepare(SlNode *node, GError **error)
     node->info.kind = input->kind == SL_KIND_SINOGRAM ? SL_KIND_INTENSITY : input->kind;
     node->info.angles = shape->z > 1 ? input->angles : NULL;
     node->info.pixel_size = turn_pixel_size(input->pixel_size, turn, params->scale);
-    if (params->scale == 1 && params->dx == 0 && params->dy == 0)
-        node->info.disc_radius = input->disc_radius;
+    node->fills_in = true;
     return true;
+}
+
+static const SlNode *follow(const SlNode *leader, const SlNode *image, GError **error)
+{
+    Params params = *(const Params *)leader->params;
+    /* Objects that took the nearest pixels are measured on those very pixels. */
+    params.is_nearest = ((const SlWarpAffine *)leader->prepared)->is_nearest;
+    return sl_follow_with(leader, &params, image, error);
 }
 
 static SlStatus run_transform(SlRun *run)
@@ -106,7 +113,8 @@ const SlOp sl_op_transform = {
                             {N_("scale, rescale, resize, zoom"), "extent=full"},
                             {N_("flip, flip horizontally, mirror, fliplr"), "flip=x"},
                             {N_("flip vertically, flipud"), "flip=y"}),
-    .help = N_("Works on each plane, in that order, with zeros outside. The values of register map "
+    .help = N_("Works on each plane, in that order, with zeros outside, which are no part of the "
+               "valid region. The values of register map "
                "its reference to its input. Whole shifts and rotations by multiples of 90° copy "
                "values exactly. "
                "Shrinking skips pixels, so use bin or gaussian first where that matters."),
@@ -116,5 +124,6 @@ const SlOp sl_op_transform = {
     .tolerance = {.error = 1e-6},
     .prepare = prepare,
     .region = sl_region_planes,
+    .follow = follow,
     .run = run_transform,
 };

@@ -124,7 +124,7 @@ static SlStatus fit_dice(SlRun *run)
 
 const SlOp sl_op_dice = {
     .id = "dice",
-    .version = 1,
+    .version = 2,
     .family = SL_FAMILY_MEASURE,
     .title = N_("Dice score"),
     .summary = N_("Scores a segmentation against the truth"),
@@ -139,7 +139,7 @@ const SlOp sl_op_dice = {
            "the truth, mean_dice is the mean, and generalized_dice weights each by 1 / "
            "truth_size²."),
     SL_OP_PARAMS,
-    .inputs = {{"truth", NULL}},
+    .inputs = {{"truth", NULL}, SL_FIT_MASK_INPUT},
     .nan_rule = SL_NAN_COMPARED,
     .example = "threshold as=truth threshold from=input value=100 dice truth=@truth",
     .passes_image = true,

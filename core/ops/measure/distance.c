@@ -1,3 +1,4 @@
+#include "core/ops/common/objects.h"
 #include "core/ops/common/planes.h"
 #include "core/ops/common/selection.h"
 #include "core/ops/common/volume.h"
@@ -12,8 +13,9 @@ static bool prepare(SlNode *node, GError **error)
 {
     sl_node_forget_range(node);
     node->info.kind = SL_KIND_INTENSITY;
-    return sl_node_require_one_channel(node, error) &&
-           sl_node_prepare_selection(node, ((const Params *)node->params)->mask, error);
+    node->info.unit = node->info.pixel_size.x > 0 ? "µm" : "px";
+    return sl_node_require_foreground(node, error) &&
+           sl_node_prepare_foreground(node, ((const Params *)node->params)->mask, error);
 }
 
 static SlRegion region(const SlNode *node, SlBox wanted)

@@ -1,3 +1,4 @@
+#include "core/ops/common/objects.h"
 #include "core/ops/common/planes.h"
 #include "core/ops/common/selection.h"
 #include "core/ops/common/volume.h"
@@ -10,52 +11,88 @@
 #define PARAMS(P)                                                                                  \
     P(TEXT, intensity, "intensity", .label = N_("Intensity"), .initial = "",                       \
       .role = sl_role_image,                                                                       \
-      .help = N_("The image whose values are measured; if empty, the input, or the last result "   \
-                 "that moved its pixels, such as a reconstruction"))                               \
-    P(INTEGER, channel, "channel", .label = N_("Channel"), .initial = "auto", .allows_auto = true, \
-      .min = 0, .max = SL_MAX_SIDE, .slider_min = 0, .slider_max = 3,                              \
-      .help = N_("Of that image; auto takes the luminance of colours, or the channels' mean"))     \
+      .help = N_(                                                                                  \
+          "The image whose values are measured; if empty, the raw input or the reconstruction"))   \
+    P(TEXT, channel, "channel", .label = N_("Channel"), .initial = "auto", .is_channel = true,     \
+      .is_of_raw = true, .choices = SL_CHOICES("auto", "mean"), .check = sl_channel_check,         \
+      .help = N_("Of that image: a number from 0, or mean; auto is the one that the objects were " \
+                 "found in"))                                                                      \
     SL_MASK_PARAM(P, N_("Only the parts of the objects inside are measured"))
 SL_DECLARE_PARAMS(PARAMS);
 
 /* Which objects are marked in each slice, counted through the time points: the table's rows
  * rows[starts[slice]] up to rows[starts[slice + 1]]. The fit is `starts`, then `rows`. */
 typedef struct {
-    SlObjectAccumulator objects; /* of the time point at work */
+    /* Of the time point at work: for the chosen intensity, then for each of several channels. */
+    SlObjectAccumulator *objects;
+    int64_t channels;
     SL_LIST(int64_t) starts, rows;
 } Survey;
 
 static void clear_survey(Survey *survey)
 {
-    sl_object_accumulator_clear(&survey->objects);
+    for (int64_t i = 0; survey->objects && i <= survey->channels; i++)
+        sl_object_accumulator_clear(&survey->objects[i]);
+    g_free(survey->objects);
     sl_list_free(&survey->starts);
     sl_list_free(&survey->rows);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Survey, clear_survey)
 
+/* A mask is measured by its connected components. */
+static bool take_labels(SlNode *node, GError **error)
+{
+    extern const SlOp sl_op_label;
+    if (!sl_node_require_objects(node, error))
+        return false;
+    if (node->input->info.kind != SL_KIND_MASK)
+        return true;
+    SlNode *labels = sl_node_new_helper(node, &sl_op_label, NULL, node->input);
+    if (!sl_node_prepare_helper(labels, error))
+        return false;
+    node->input = labels;
+    node->info = labels->info;
+    return true;
+}
+
+static bool open_intensity(SlNode *node, GError **error)
+{
+    const Params *params = node->params;
+    const SlNode *raw = sl_raw_intensities(node->input, error), *image = raw;
+    if (raw && *params->intensity)
+        image = sl_node_open_moved(node, "intensity", params->intensity, error);
+    if (!image || !sl_channel_resolve(sl_op_channel_param(node->op), params, &image->info,
+                                      &node->channel, error))
+        return false;
+    int64_t channels = image->info.shape.c;
+    if (g_ascii_strcasecmp(params->channel, "auto") == 0 && channels > 1 &&
+        channels == raw->info.shape.c && node->raw_channel < channels)
+        node->channel = node->raw_channel;
+    sl_node_use_upstream(node, "intensity", image);
+    sl_node_use_upstream(node, "mixture", image);
+    return node->channel != SL_MIXED_CHANNELS || sl_node_make_gray(node, "mixture", error);
+}
+
 static bool prepare(SlNode *node, GError **error)
 {
     const Params *params = node->params;
-    if (!sl_node_require_one_channel(node, error) ||
-        !sl_node_prepare_selection(node, params->mask, error))
+    if (!take_labels(node, error) || !open_intensity(node, error))
         return false;
-    const SlNode *intensity =
-        *params->intensity ? sl_node_open_aligned(node, "intensity", params->intensity, error)
-                           : sl_node_use_upstream(node, "intensity", node->input->space);
-    if (!intensity)
-        return false;
-    int64_t channels = intensity->info.shape.c;
-    if (params->channel >= channels)
-        return sl_fail(error, SL_ERROR_DATA, _("channel: the last one is %lld"),
-                       (long long)channels - 1);
-    return params->channel != SL_AUTO_INTEGER || sl_node_make_gray(node, "intensity", error);
+    return (node->info.kind == SL_KIND_CLASSES
+                ? sl_node_prepare_selection
+                : sl_node_prepare_foreground)(node, params->mask, error);
 }
 
-static void begin_table(SlRun *run)
+static const SlImageInfo *intensity_info(const SlRun *run)
+{
+    return &sl_node_input(run->node, "intensity")->info;
+}
+
+static SlStatus begin_table(SlRun *run, int64_t channels)
 {
     const SlImageInfo *info = &run->node->info;
     bool is_volume = info->shape.z > 1, is_calibrated = info->pixel_size.x > 0;
-    SlColumnUnit size = is_volume ? SL_UNIT_UM3 : SL_UNIT_UM2;
+    SlColumnUnit size = is_volume && !info->has_flat_objects ? SL_UNIT_UM3 : SL_UNIT_UM2;
     const SlColumn columns[] = {
         {"label", SL_CELL_INTEGER, .role = SL_COLUMN_LABEL},
         {"x", SL_CELL_REAL, SL_UNIT_PIXELS, .role = SL_COLUMN_X},
@@ -70,17 +107,28 @@ static void begin_table(SlRun *run)
         {is_volume ? "z" : NULL, SL_CELL_REAL, SL_UNIT_PIXELS, .role = SL_COLUMN_Z},
         {info->shape.t > 1 ? "t" : NULL, SL_CELL_INTEGER, .role = SL_COLUMN_T},
     };
-    sl_run_begin_table(run, columns, G_N_ELEMENTS(columns));
+    g_autofree SlColumn *all = NULL;
+    int count = G_N_ELEMENTS(columns);
+    SL_TRY(SL_ALLOCATE(all, count + 2 * channels));
+    memcpy(all, columns, sizeof columns);
+    for (int i = 0; i < 2 * channels; i++) {
+        g_autofree char *name = g_strdup_printf("%s_%d", i % 2 ? "total" : "mean", i / 2);
+        all[count++] = (SlColumn){g_intern_string(name), .unit = SL_UNIT_VALUE};
+    }
+    sl_run_begin_table(run, all, count);
+    return SL_OK;
 }
 
-static SlStatus add_row(SlRun *run, const SlObject *object, int64_t t)
+static SlStatus add_row(SlRun *run, const Survey *survey, int64_t index, int64_t t)
 {
+    const SlObject *object = &survey->objects[0].list.items[index];
     const SlImageInfo *info = &run->node->info;
     SlPixelSize voxel = sl_voxel_size(info);
     bool is_volume = info->shape.z > 1;
+    bool is_solid = is_volume && !info->has_flat_objects;
     double count = (double)object->count;
-    double size = count * voxel.x * voxel.y * (is_volume ? voxel.z : 1);
-    double diameter = is_volume ? cbrt(6 * size / G_PI) : sqrt(4 * size / G_PI);
+    double size = count * voxel.x * voxel.y * (is_solid ? voxel.z : 1);
+    double diameter = is_solid ? cbrt(6 * size / G_PI) : sqrt(4 * size / G_PI);
     double row[] = {object->label,
                     object->x / count,
                     object->y / count,
@@ -96,7 +144,17 @@ static SlStatus add_row(SlRun *run, const SlObject *object, int64_t t)
     if (isnan(object->total))
         sl_findings_add_note(run->findings,
                              _("some objects hold values that are not finite, and have no mean"));
-    return sl_table_add_row(run->findings->results.table, row);
+    SlTable *table = run->findings->results.table;
+    int64_t fixed = table->columns - 2 * survey->channels;
+    double *cells;
+    SL_TRY(sl_table_add_rows(table, 1, &cells));
+    memcpy(cells, row, (size_t)fixed * sizeof *cells);
+    for (int64_t k = 0; k < survey->channels; k++) {
+        double total = survey->objects[k + 1].list.items[index].total;
+        cells[fixed + 2 * k] = total / count;
+        cells[fixed + 2 * k + 1] = total;
+    }
+    return SL_OK;
 }
 
 /* The objects are about to become the table's next rows. */
@@ -125,41 +183,59 @@ static SlStatus choose_marks(SlRun *run, Survey *survey, const SlObject *objects
 
 static SlStatus close_time_point(SlRun *run, Survey *survey, int64_t t)
 {
-    SL_TRY(sl_object_accumulator_merge(&survey->objects));
-    const SlObject *objects = survey->objects.list.items;
-    int64_t count = survey->objects.list.count;
+    for (int64_t k = 0; k <= survey->channels; k++)
+        SL_TRY(sl_object_accumulator_merge(&survey->objects[k]));
+    const SlObject *objects = survey->objects[0].list.items;
+    int64_t count = survey->objects[0].list.count;
     SL_TRY(choose_marks(run, survey, objects, count));
     SL_TRY(sl_table_reserve(run->findings->results.table, count));
     for (int64_t i = 0; i < count; i++)
-        SL_TRY(add_row(run, &objects[i], t));
-    sl_object_accumulator_clear(&survey->objects);
+        SL_TRY(add_row(run, survey, i, t));
+    for (int64_t k = 0; k <= survey->channels; k++)
+        sl_object_accumulator_clear(&survey->objects[k]);
     return SL_OK;
 }
 
+static SlStatus add_channel(SlRun *run, const SlSelection *slab, int64_t channel,
+                            SlObjectAccumulator *objects)
+{
+    SL_BLOCK block = {0};
+    int64_t stride;
+    SL_TRY(sl_fetch_aligned(run, channel == SL_MIXED_CHANNELS ? "mixture" : "intensity", slab->box,
+                            &block, &stride));
+    const float *plane =
+        (const float *)block.data + MAX(channel, 0) * sl_plane_pixels(run->node->info.shape);
+    return sl_object_accumulator_add(objects, run, slab, plane, stride);
+}
+
+/* A slab that fails is tried again, so what it has added to other channels is taken back. */
 static SlStatus add_slab(SlRun *run, const SlSelection *slab, void *data)
 {
-    int64_t channel = MAX(((const Params *)run->params)->channel, 0); /* auto leaves only one */
     Survey *survey = data;
-    SL_BLOCK intensity = {0};
-    int64_t stride;
-    SL_TRY(sl_fetch_aligned(run, "intensity", slab->box, &intensity, &stride));
-    const float *plane =
-        (const float *)intensity.data + channel * sl_plane_pixels(run->node->info.shape);
-    return sl_object_accumulator_add(&survey->objects, run, slab, plane, stride);
+    for (int64_t k = 0; k <= survey->channels; k++) {
+        SlStatus status =
+            add_channel(run, slab, k == 0 ? run->node->channel : k - 1, &survey->objects[k]);
+        while (status != SL_OK && k-- > 0)
+            sl_object_accumulator_undo(&survey->objects[k]);
+        SL_TRY(status);
+    }
+    return SL_OK;
 }
 
 static const char *describe_units(const SlImageInfo *info)
 {
+    bool is_solid = info->shape.z > 1 && !info->has_flat_objects;
     if (info->pixel_size.x > 0)
-        return info->shape.z > 1 ? _("sizes in µm³, diameters in µm")
-                                 : _("sizes in µm², diameters in µm");
-    return info->shape.z > 1 ? _("sizes in voxels") : _("sizes in pixels");
+        return is_solid ? _("sizes in µm³, diameters in µm") : _("sizes in µm², diameters in µm");
+    return is_solid ? _("sizes in voxels") : _("sizes in pixels");
 }
 
 static SlStatus fit_measure(SlRun *run)
 {
     g_auto(Survey) survey = {0};
-    begin_table(run);
+    survey.channels = intensity_info(run)->shape.c > 1 ? intensity_info(run)->shape.c : 0;
+    SL_TRY(SL_ALLOCATE_ZEROED(survey.objects, survey.channels + 1));
+    SL_TRY(begin_table(run, survey.channels));
     for (int64_t t = 0; t < run->node->info.shape.t; t++) {
         SL_TRY(sl_visit_time_point(run, t, add_slab, &survey));
         SL_TRY(close_time_point(run, &survey, t));
@@ -171,10 +247,9 @@ static SlStatus fit_measure(SlRun *run)
     sl_findings_add_value(run->findings, "count", (double)run->findings->results.table->rows,
                           SL_MERGE_SAME);
     run->findings->diagnostics.reading = g_strdup(describe_units(&run->node->info));
-    sl_run_note_assumed_depth(run);
-    if (run->node->info.kind == SL_KIND_MASK)
-        sl_findings_add_note(run->findings,
-                             _("a mask is one object; put label first to measure its parts"));
+    if (!run->node->info.has_flat_objects)
+        sl_run_note_assumed_depth(run);
+    sl_findings_add_channel(run->findings, intensity_info(run), run->node->channel);
     return SL_OK;
 }
 
@@ -199,24 +274,31 @@ static SlStatus run_measure(SlRun *run)
 
 const SlOp sl_op_measure = {
     .id = "measure",
-    .version = 1,
+    .version = 2,
     .family = SL_FAMILY_MEASURE,
     .title = N_("Measure objects"),
     .summary = N_("Lists the position, size and intensity of each labelled object"),
     .keywords = SL_KEYWORDS({N_("regionprops, region properties, analyze particles, analyse "
                                 "particles, area, volume, centroid"),
                              NULL}),
-    .help = N_("The labels pass through unchanged. The table has a row for each label but 0, from "
-               "all slices and time points, whichever are shown or exported; the value count is "
-               "the number of rows.\n\n"
-               "x, y and, in a volume, z are the centroid in pixels. size is the area or the "
-               "volume, and diameter is that of a disc or a ball as large; both are in micrometres "
-               "where the pixel size is known, else in pixels. mean, total, min and max are of the "
-               "intensity, and pixels is the size as a count.\n\n"
-               "Each object is marked at its centroid on the slices that it spans, up to 5000 in "
-               "one slice."),
+    .help =
+        N_("The labels pass through unchanged. The table has a row for each label but 0, each "
+           "class, or each connected component of a mask, from "
+           "all slices and time points, whichever are shown or exported; the value count is "
+           "the number of rows.\n\n"
+           "x, y and, in a volume, z are the centroid in pixels. size is the area or the "
+           "volume, and diameter is that of a disc or a ball as large; both are in micrometres "
+           "where the pixel size is known, else in pixels. mean, total, min and max are of the "
+           "intensity, and pixels is the size as a count. Objects that were labelled slice by "
+           "slice have areas.\n\n"
+           "The intensity is that of the input as it was read, or of the reconstruction, moved by "
+           "every "
+           "crop, bin, transform and registration since. With several channels, mean_K and total_K "
+           "follow for each channel K.\n\n"
+           "Each object is marked at its centroid on the slices that it spans, up to 5000 in "
+           "one slice."),
     SL_OP_PARAMS,
-    .inputs = {{"intensity", NULL}, SL_FIT_MASK_INPUT},
+    .inputs = {{"intensity", NULL}, {"mixture", NULL}, SL_FIT_MASK_INPUT},
     .nan_rule = SL_NAN_SPREADS,
     .nan_remark = "gives an object with such a sample no mean and no total, and warns",
     .example = "threshold label measure",

@@ -3,8 +3,6 @@
 #include "core/ops/common/key-sort.h"
 #include "kernels/measure/kernels.h"
 
-/* From here on, float32 may have rounded two labels to one. */
-#define FIRST_INEXACT_LABEL (1 << 24)
 /* The first table has a slot for so many voxels, within these bounds. */
 #define VOXELS_PER_SLOT 64
 #define MIN_SLOTS 64
@@ -21,10 +19,6 @@ static SlStatus find_last_label(SlRun *run, const SlVoxels *voxels, int64_t *las
 {
     SlSummary labels = sl_summary_empty();
     SL_TRY(sl_summarize(run, voxels, &labels));
-    if (labels.fractional > 0 || labels.not_finite > 0 || labels.min < 0)
-        return sl_run_fail(run, _("the values are not labels; put threshold and label first"));
-    if (!voxels->holds_labels && labels.max >= FIRST_INEXACT_LABEL)
-        return sl_run_fail(run, _("labels that are held as float32 must be below 2^24"));
     *last = (int64_t)fmax(labels.max, 0);
     return SL_OK;
 }
@@ -34,6 +28,7 @@ static SlStatus sum_objects(SlRun *run, SlMeasureObjects *job, SlBuffer *sums)
 {
     int64_t last_label = 0, slots = MIN_SLOTS;
     SL_TRY(find_last_label(run, &job->voxels, &last_label));
+    last_label += job->label_offset;
     while (slots < MIN(sl_extent_voxels(job->voxels.extent) / VOXELS_PER_SLOT, MAX_FIRST_SLOTS))
         slots *= 2;
     for (;; slots *= GROWTH) {
@@ -72,7 +67,11 @@ SlStatus sl_object_accumulator_add(SlObjectAccumulator *objects, SlRun *run,
 {
     if (objects->list.count > 2 * objects->merged)
         SL_TRY(sl_object_accumulator_merge(objects));
-    SlMeasureObjects job = {.voxels = slab->voxels, intensity, stride};
+    objects->before_last = objects->list.count;
+    SlMeasureObjects job = {.voxels = slab->voxels,
+                            intensity,
+                            stride,
+                            .label_offset = run->node->info.kind == SL_KIND_CLASSES};
     SL_SCRATCH sums = {0};
     SL_SCRATCH on_host = {0};
     SL_TRY(sum_objects(run, &job, &sums));
@@ -85,9 +84,10 @@ SlStatus sl_object_accumulator_add(SlObjectAccumulator *objects, SlRun *run,
     SL_TRY(SL_LIST_RESERVE(&objects->list, count));
     for (int64_t i = 0; i < job.slots; i++)
         if (found[i].count > 0)
-            SL_TRY(SL_LIST_ADD(&objects->list,
-                               object_of(job.is_hashed ? found[i].label : (uint32_t)i + 1,
-                                         &found[i], slab->box.z.start)));
+            SL_TRY(SL_LIST_ADD(
+                &objects->list,
+                object_of((job.is_hashed ? found[i].label : (uint32_t)i + 1) - job.label_offset,
+                          &found[i], slab->box.z.start)));
     return SL_OK;
 }
 

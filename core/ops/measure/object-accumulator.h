@@ -15,6 +15,7 @@ typedef struct {
 typedef struct {
     SL_LIST(SlObject) list; /* an object has an entry from each slab until they are merged */
     int64_t merged;         /* the length after the last merge */
+    int64_t before_last;    /* the length before the last slab */
 } SlObjectAccumulator;
 
 void sl_object_accumulator_clear(SlObjectAccumulator *objects);
@@ -22,6 +23,12 @@ void sl_object_accumulator_clear(SlObjectAccumulator *objects);
 /* `intensity` is on the device, with its slices `stride` apart. A failure adds nothing. */
 SlStatus sl_object_accumulator_add(SlObjectAccumulator *objects, SlRun *run,
                                    const SlSelection *slab, const float *intensity, int64_t stride);
+
+/* Takes back the slab that was added last. */
+static inline void sl_object_accumulator_undo(SlObjectAccumulator *objects)
+{
+    objects->list.count = objects->before_last;
+}
 
 /* Leaves one entry for each object, by rising label. */
 SL_MUST_CHECK SlStatus sl_object_accumulator_merge(SlObjectAccumulator *objects);

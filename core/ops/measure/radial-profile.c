@@ -6,7 +6,8 @@
     P(POINT, center, "center", .label = N_("Centre"), .initial = "auto", .allows_auto = true,      \
       .min = -1e7, .max = 1e7, .slider_min = 0, .slider_max = 1024, .is_length = true,             \
       .help = N_("Of the rings; auto is the middle, or a spectrum's frequency 0"))                 \
-    SL_MASK_PARAM(P, N_("Only the pixels inside are counted"))
+    SL_MASK_PARAM(P, N_("Only the pixels inside are counted"))                                     \
+    SL_CHANNEL_PARAM(P)
 SL_DECLARE_PARAMS(PARAMS);
 
 typedef struct {
@@ -87,7 +88,8 @@ static SlStatus run_radial_profile(SlRun *run)
 
 const SlOp sl_op_radial_profile = {
     .id = "radial-profile",
-    .version = 1,
+    .version = 2,
+    .version_1_settings = "channel=mean",
     .family = SL_FAMILY_MEASURE,
     .title = N_("Radial profile"),
     .summary = N_("Averages over rings about a centre"),

@@ -84,7 +84,7 @@ static SlStatus fit_roc(SlRun *run)
 
 const SlOp sl_op_roc = {
     .id = "roc",
-    .version = 1,
+    .version = 2,
     .family = SL_FAMILY_MEASURE,
     .title = N_("ROC curve"),
     .summary = N_("Shows how well every threshold would find the truth"),
@@ -98,7 +98,7 @@ const SlOp sl_op_roc = {
                "32768 different scores it lists a few thousand, each exact. Pixels that are NaN in "
                "either image are left out."),
     SL_OP_PARAMS,
-    .inputs = {{"truth", NULL}},
+    .inputs = {{"truth", NULL}, SL_FIT_MASK_INPUT},
     .nan_rule = SL_NAN_COMPARED,
     .example = "threshold as=truth roc from=input truth=@truth",
     .passes_image = true,

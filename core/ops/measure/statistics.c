@@ -42,7 +42,7 @@ static SlStatus fit_statistics(SlRun *run)
 
 const SlOp sl_op_statistics = {
     .id = "statistics",
-    .version = 1,
+    .version = 2,
     .family = SL_FAMILY_MEASURE,
     .title = N_("Statistics"),
     .summary = N_("Gives the count, sum, mean, standard deviation and range of the values"),

@@ -1,4 +1,5 @@
 #include "core/ops/measure/truth.h"
+#include "kernels/point/kernels.h"
 
 #include "core/ops/common/planes.h"
 #include "core/ops/common/selection.h"
@@ -7,8 +8,13 @@ bool sl_node_prepare_truth(SlNode *node, const char *truth, GError **error)
 {
     if (!*truth)
         return sl_fail(error, SL_ERROR_DATA, _("truth: give an image to compare with"));
-    return sl_node_open_aligned(node, "truth", truth, error) &&
-           sl_node_make_gray(node, "truth", error) && sl_node_require_one_channel(node, error);
+    if (!sl_node_open_aligned(node, "truth", truth, error) ||
+        !sl_node_make_gray(node, "truth", error) || !sl_node_require_one_channel(node, error))
+        return false;
+    const SlNode *valid = node->input->valid, *known = sl_node_input(node, "truth")->valid;
+    if (valid || known)
+        sl_node_use_upstream(node, "mask", known ? sl_valid_within(valid, known) : valid);
+    return true;
 }
 
 typedef struct {
@@ -26,6 +32,20 @@ static SlStatus visit_slab(SlRun *run, const SlSelection *slab, void *data)
     SL_TRY(sl_run_fetch(run, run->node->input, slab->box, &result));
     SL_TRY(sl_fetch_aligned(run, "truth", slab->box, &truth, &stride));
     SlTrial trial = {result.data, truth.data, count, stride > 0 ? count : sl_plane_pixels(shape)};
+    SL_SCRATCH blanked = {0};
+    if (slab->voxels.mask) {
+        SL_TRY(sl_buffer_allocate(&blanked, run->device, count, sizeof(float)));
+        SlBlankInvalid job = {result.data,
+                              slab->voxels.mask,
+                              blanked.data,
+                              slab->box.z.count,
+                              slab->voxels.mask_stride,
+                              1,
+                              (int)sl_plane_pixels(shape),
+                              NAN};
+        SL_TRY(SL_KERNEL(run, blank_invalid, &job));
+        trial.result = blanked.data;
+    }
     return walk->visit(run, trial, walk->data);
 }
 

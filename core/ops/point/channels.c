@@ -1,4 +1,5 @@
 /* gray and channel, which each make one channel of several. */
+#include "core/ops/common/objects.h"
 #include "core/ops/common/planes.h"
 
 #define PARAMS(P)                                                                                  \
@@ -8,8 +9,11 @@ SL_DECLARE_PARAMS(PARAMS);
 
 static bool prepare_gray(SlNode *node, G_GNUC_UNUSED GError **error)
 {
-    if (node->info.shape.c == 1 && node->input->info.kind == SL_KIND_MASK)
-        node->info.kind = SL_KIND_MASK;
+    node->passes_image = node->info.shape.c == 1;
+    if (node->passes_image)
+        node->info.kind = node->input->info.kind;
+    else
+        node->raw_channel = SL_MIXED_CHANNELS;
     node->info.shape.c = 1;
     node->info.is_color = false;
     return true;
@@ -19,7 +23,7 @@ static SlStatus run_gray(SlRun *run)
 {
     const SlImageInfo *input = &run->node->input->info;
     int64_t pixels = run->region.output.y.count * input->shape.x;
-    for (int64_t z = 0; z < run->region.output.z.count; z++)
+    for (int64_t z = 0; run->output && z < run->region.output.z.count; z++)
         SL_TRY(sl_mix_to_gray(run, input, run->input + z * input->shape.c * pixels, pixels,
                               (float *)run->output + z * pixels));
     return SL_OK;
@@ -31,7 +35,16 @@ static bool prepare_channel(SlNode *node, GError **error)
     if (params->index >= node->info.shape.c)
         return sl_fail(error, SL_ERROR_DATA, _("index: the last channel is %d"),
                        (int)node->info.shape.c - 1);
-    return prepare_gray(node, error);
+    const SlChannel *channels = node->info.channels;
+    prepare_gray(node, error);
+    if (node->passes_image)
+        return true;
+    sl_node_keep_segmentation(node);
+    node->raw_channel = params->index;
+    if (channels)
+        node->info.channels =
+            sl_node_keep(node, g_memdup2(channels + params->index, sizeof *channels), g_free);
+    return true;
 }
 
 static SlStatus run_channel(SlRun *run)
@@ -44,7 +57,7 @@ static SlStatus run_channel(SlRun *run)
     SlCopy copy = {run->output, run->input + params->index * pixels,
                    bytes,       run->region.output.z.count,
                    bytes,       shape.c * bytes};
-    return run->device->methods->copy(run->device, &copy);
+    return run->output ? run->device->methods->copy(run->device, &copy) : SL_OK;
 }
 
 const SlOp sl_op_gray = {

@@ -87,8 +87,11 @@ static bool prepare(SlNode *node, GError **error)
 
     if (params->output != SL_MIXTURE_MEAN_COLOR)
         sl_node_set_channels(node, params->output == SL_MIXTURE_POSTERIOR ? setup->classes : 1);
-    if (params->output == SL_MIXTURE_LABELS)
-        node->info.kind = SL_KIND_LABELS;
+    node->valid = sl_valid_where_finite(node->valid, node->input, SL_MIXED_CHANNELS);
+    if (params->output == SL_MIXTURE_LABELS) {
+        node->info.kind = SL_KIND_CLASSES;
+        node->info.class_count = setup->classes;
+    }
     if (params->output == SL_MIXTURE_POSTERIOR)
         node->info.white = 1;
     return true;

@@ -30,7 +30,6 @@ static SlLabelObjects job_for(const SlRun *run, const SlLabelObjects *rule, cons
 {
     SlLabelObjects job = *rule;
     job.voxels = slab->voxels;
-    job.voxels.disc_radius = (int)run->node->info.disc_radius;
     return job;
 }
 

@@ -1,3 +1,4 @@
+#include "core/ops/common/objects.h"
 #include "core/ops/common/planes.h"
 #include "core/ops/common/volume.h"
 #include "core/ops/segment/label-sections.h"
@@ -37,9 +38,17 @@ static bool prepare(SlNode *node, GError **error)
     if (is_streamed(node))
         node->fit_key = sl_key_mix_text(node->fit_key, "sections");
     node->could_stream = true;
+    node->info.has_flat_objects =
+        sl_node_is_flat(node, params->axes) ||
+        (node->input->info.kind == SL_KIND_LABELS && node->info.has_flat_objects);
     sl_node_forget_range(node);
-    return sl_node_require_one_channel(node, error) &&
-           sl_node_prepare_selection(node, params->mask, error);
+    node->is_zero_outside = true;
+    bool has_class = params->object_class != SL_AUTO_INTEGER;
+    if (!(has_class ? sl_node_require_objects : sl_node_require_foreground)(node, error))
+        return false;
+    return (has_class || params->drops_border
+                ? sl_node_prepare_selection
+                : sl_node_prepare_foreground)(node, params->mask, error);
 }
 
 static SlRegion region(const SlNode *node, SlBox wanted)
@@ -75,7 +84,6 @@ static SlStatus run_label(SlRun *run)
         return sl_sections_label(run, &job, &input);
     int64_t count;
     job.voxels = input.voxels;
-    job.voxels.disc_radius = (int)run->node->info.disc_radius;
     job.result = run->output;
     job.count = &count;
     SL_TRY(SL_KERNEL(run, label_objects, &job));
@@ -85,7 +93,7 @@ static SlStatus run_label(SlRun *run)
 
 const SlOp sl_op_label = {
     .id = "label",
-    .version = 1,
+    .version = 2,
     .family = SL_FAMILY_SEGMENT,
     .title = N_("Label objects"),
     .summary = N_("Numbers the connected components"),
@@ -95,8 +103,9 @@ const SlOp sl_op_label = {
                             {N_("clear border, exclude on edges"), "drop-border=true"}),
     .help =
         N_("Equals scipy.ndimage.label: objects count from 1 in the order of their first "
-           "pixels, with no gaps for those dropped, and the value count is their number. NaN "
-           "and the corners outside a reconstruction's circle are background. After gmm or "
+           "pixels, with no gaps for those dropped, and the value count is their number. What "
+           "lies outside the valid region is background. More than two classes have no background, "
+           "so set class. After gmm or "
            "watershed, pixels with different labels stay apart, as in skimage.measure.label."
            "\n\n"
            "A volume is labelled as a whole, whichever slices are shown or exported. One that does "

@@ -41,7 +41,6 @@ static SlStatus gather_slice(SlRun *run, const Draw *draw, int64_t index, SlSamp
         .width = (int)shape.x,
         .height = (int)shape.y,
         .channels = samples->channels,
-        .disc_radius = (int)info->disc_radius,
         .seed = sl_random_bits(draw->seed, (uint64_t)slice),
         .count = draw->per_slice,
         .result = (float *)samples->buffer.data + index * draw->per_slice,
@@ -64,8 +63,7 @@ static SlStatus gather(SlRun *run, const Draw *draw, SlSamples *samples)
         (shape.z == 1 || shape.z * pixels <= SMALL_PIXELS))
         SL_TRY(sl_run_fetch(run, run->node->input, sl_box_whole(shape, 0), &samples->block));
     samples->data = samples->block.data;
-    if (shape.t * shape.z == 1 && draw->per_slice == pixels && !sl_node_has_mask(run->node) &&
-        info->disc_radius == 0)
+    if (shape.t * shape.z == 1 && draw->per_slice == pixels && !sl_node_has_mask(run->node))
         return SL_OK;
 
     SL_TRY(sl_buffer_allocate(&samples->buffer, run->device, samples->count * samples->channels,

@@ -28,7 +28,8 @@ static bool uses_otsu(const void *params);
       .allows_auto = true, .min = 0, .max = INT32_MAX, .slider_min = 0, .slider_max = 64,          \
       .is_advanced = true, .applies = uses_otsu,                                                   \
       .help = N_("Evenly spread; 0 takes all, and so does auto up to 2^28 pixels"))                \
-    SL_MASK_PARAM(P, N_("Only the pixels inside are fitted to and marked"))
+    SL_MASK_PARAM(P, N_("Only the pixels inside are fitted to and marked"))                        \
+    SL_CHANNEL_PARAM(P)
 SL_DECLARE_PARAMS(PARAMS);
 
 static bool takes_value(const void *params)
@@ -49,18 +50,23 @@ static bool prepare(SlNode *node, GError **error)
     sl_node_set_channels(node, 1);
     node->info.white = 1;
     node->info.is_clipped = false;
-    return sl_node_prepare_selection(node, params->mask, error);
+    if (!sl_node_prepare_selection(node, params->mask, error))
+        return false;
+    node->valid = sl_valid_where_finite(sl_node_input(node, "mask"), node->input, node->channel);
+    node->is_zero_outside = true;
+    return true;
 }
 
-/* One channel, which may lie in `scratch`, inside the disc. */
+/* One channel, which may lie in `scratch`. */
 static SlStatus view_as_gray(SlRun *run, const SlSelection *slab, SlBuffer *scratch, SlVoxels *gray)
 {
     const SlImageInfo *info = &run->node->input->info;
     int64_t pixels = sl_plane_pixels(info->shape);
     *gray = slab->voxels;
-    gray->disc_radius = (int)info->disc_radius;
-    if (info->shape.c == 1)
+    if (run->node->channel != SL_MIXED_CHANNELS) {
+        gray->values = (const float *)gray->values + run->node->channel * pixels;
         return SL_OK;
+    }
     SL_TRY(sl_buffer_allocate(scratch, run->device, sl_extent_voxels(gray->extent), sizeof(float)));
     for (int64_t z = 0; z < gray->extent.depth; z++)
         SL_TRY(sl_mix_to_gray(run, info, (const float *)gray->values + z * gray->stride, pixels,
@@ -200,7 +206,8 @@ static SlStatus run_threshold(SlRun *run)
 
 const SlOp sl_op_threshold = {
     .id = "threshold",
-    .version = 1,
+    .version = 2,
+    .version_1_settings = "channel=mean",
     .family = SL_FAMILY_SEGMENT,
     .title = N_("Threshold"),
     .summary = N_("Marks the pixels above a value"),
@@ -210,9 +217,9 @@ const SlOp sl_op_threshold = {
     .help = N_("Gives 1 above the threshold and 0 elsewhere. Otsu's threshold equals "
                "skimage.filters.threshold_otsu on float32, with 256 bins, and one serves all "
                "slices and time points. The value named value is the threshold that was used.\n\n"
-               "Pixels that are NaN, outside the mask or outside a reconstruction's circle stay "
-               "out of the fit and give 0, also with invert. A colour image is reduced to its "
-               "luminance, and other channels to their mean."),
+               "Pixels outside the mask or the valid region stay out of the fit and give 0, also "
+               "with invert. They lie outside the result's valid region, so later steps do not "
+               "count them."),
     SL_OP_PARAMS,
     .inputs = {SL_MASK_INPUT},
     .gives = SL_KIND_MASK,

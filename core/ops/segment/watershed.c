@@ -1,3 +1,4 @@
+#include "core/ops/common/objects.h"
 #include "core/ops/common/planes.h"
 #include "core/ops/common/selection.h"
 #include "core/ops/common/volume.h"
@@ -20,8 +21,9 @@ static bool prepare(SlNode *node, GError **error)
         return sl_fail(error, SL_ERROR_DATA,
                        _("the volume has 2^32 voxels or more; crop or bin it first"));
     sl_node_forget_range(node);
-    return sl_node_require_one_channel(node, error) &&
-           sl_node_prepare_selection(node, ((const Params *)node->params)->mask, error);
+    node->info.has_flat_objects = sl_node_is_flat(node, ((const Params *)node->params)->axes);
+    return sl_node_require_foreground(node, error) &&
+           sl_node_prepare_foreground(node, ((const Params *)node->params)->mask, error);
 }
 
 static SlStatus label_by_faces(SlRun *run, SlVoxels voxels, int64_t *count)

@@ -9,6 +9,14 @@ SlStatus sl_cpu_labels_to_float(SlDevice *device, const SlLabelsToFloat *job)
     return SL_OK;
 }
 
+SlStatus sl_cpu_float_to_labels(SlDevice *device, const SlFloatToLabels *job)
+{
+    SL_PARALLEL_FOR(device, SL_CPU_CHUNK)
+    for (int64_t i = 0; i < job->count; i++)
+        job->result[i] = sl_label_of_float(job->values[i]);
+    return SL_OK;
+}
+
 SL_VECTORIZED static void mix_chunk(const SlMixPlanes *job, int64_t start, int count)
 {
     float *result = job->result + start;

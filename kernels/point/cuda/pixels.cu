@@ -55,12 +55,22 @@ __global__ void measure_range(SlFindRange job, int64_t pieces_per_row, SlRange *
         partial[blockIdx.x] = {low, high, not_finite};
 }
 
+__global__ void convert_to_labels(SlFloatToLabels job)
+{
+    sl_map(job.count, job.result, [&](int64_t i) { return sl_label_of_float(job.values[i]); });
+}
+
 } // namespace
 
 SlStatus sl_cuda_labels_to_float(SlDevice *device, const SlLabelsToFloat *job)
 {
     return sl_cuda_launch(device, convert_labels, sl_grid_for_each(job->count), job->labels,
                           job->result, job->count);
+}
+
+SlStatus sl_cuda_float_to_labels(SlDevice *device, const SlFloatToLabels *job)
+{
+    return sl_cuda_launch(device, convert_to_labels, sl_grid_for_each(job->count), *job);
 }
 
 SlStatus sl_cuda_mix_planes(SlDevice *device, const SlMixPlanes *job)

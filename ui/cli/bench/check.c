@@ -88,7 +88,7 @@ bool sl_trial_check_samples(const SlBenchTrial *trial, SlBox box, const void *sa
         return sl_fail(error, SL_ERROR_DATA, "%s", evaluation.error->message);
     SlTolerance tolerance = chain_tolerance(trial->recipe);
     int64_t count = sl_box_samples(box, node->info.shape);
-    int64_t wrong = node->info.kind == SL_KIND_LABELS
+    int64_t wrong = sl_kind_holds_labels(node->info.kind)
                         ? count_wrong_labels(samples, expected.data, count)
                     : trial->bench.bin_width > 0
                         ? count_wrong_bins(samples, expected.data, node->info.shape,

@@ -158,8 +158,8 @@ void sl_figure_dialog_present(GtkWindow *parent, SlDocument *document)
     SlFigure zoomed = figure_as_zoomed(self);
     bool is_zoomed = zoomed.x.count < shape.x || zoomed.y.count < shape.y;
     bool is_calibrated = frame->info.pixel_size.x > 0;
-    bool has_levels = frame->info.kind != SL_KIND_LABELS && frame->info.kind != SL_KIND_MASK &&
-                      !frame->info.is_color && !frame->view.content.is_composite;
+    bool has_levels = !sl_kind_is_segmentation(frame->info.kind) && !frame->info.is_color &&
+                      !frame->view.content.is_composite;
     self->wanted_width =
         (int)CLAMP(is_zoomed ? zoomed.x.count : shape.x, USUAL_WIDTH, SL_FIGURE_MAX_SIDE);
     gtk_widget_set_visible(self->zoomed_row, is_zoomed);

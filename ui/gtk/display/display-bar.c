@@ -89,7 +89,7 @@ static void update(SlDisplayBar *self)
     gtk_widget_set_sensitive(GTK_WIDGET(self), frame && frame->surface);
     if (!frame || !frame->surface)
         return;
-    bool has_objects = frame->info.kind == SL_KIND_LABELS || frame->info.kind == SL_KIND_MASK;
+    bool has_objects = sl_kind_is_segmentation(frame->info.kind);
     SlView view = view_with_range(self);
     gtk_widget_set_visible(self->objects, has_objects);
     gtk_widget_set_sensitive(self->objects, frame->has_backdrop);

@@ -41,7 +41,7 @@ static bool offers_picture(SlShowSwitch *self, const SlFrame *frame)
     const SlFindings *findings =
         sl_scheduler_get_findings(self->document->scheduler, frame->asked_step);
     bool has_objects = findings && findings->results.table && frame->is_on_input &&
-                       frame->info.kind == SL_KIND_LABELS;
+                       sl_kind_holds_labels(frame->info.kind);
     return (step && !step->is_bypassed && step->op->draws_on_input) || outline || has_objects ||
            frame->view.content.show == SL_SHOW_PICTURE ||
            sl_model_get_point_param(self->document->model);

@@ -95,7 +95,7 @@ static void update_buttons(SlViewer *self, const SlFrame *frame)
     gtk_widget_set_visible(GTK_WIDGET(self->overlays_button),
                            draws || outline || frame->overlays->len > 0);
     gtk_widget_set_visible(self->explain_button, sl_step_can_be_explained(step));
-    gtk_widget_set_visible(self->profile_button, frame->info.kind != SL_KIND_LABELS);
+    gtk_widget_set_visible(self->profile_button, !sl_kind_holds_labels(frame->info.kind));
     sl_widget_set_css_class(self->compare_button, "engaged",
                             view.content.compare != SL_COMPARE_OFF);
 }

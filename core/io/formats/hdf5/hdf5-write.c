@@ -270,7 +270,7 @@ const SlSinkClass sl_hdf5_sink = {begin, write_slice, finish, free_sink};
 bool sl_write_hdf5_joined(SlOutput *output, const SlImageInfo *info, SlEncoding encoding,
                           const SlHdf5Part *parts, int64_t count, GError **error)
 {
-    SlDtype native = info->kind == SL_KIND_LABELS ? SL_DTYPE_UINT32 : SL_DTYPE_FLOAT32;
+    SlDtype native = sl_kind_holds_labels(info->kind) ? SL_DTYPE_UINT32 : SL_DTYPE_FLOAT32;
     SlSink sink = {.output = output,
                    .info = *info,
                    .dtype = encoding.dtype == SL_DTYPE_AUTO ? native : encoding.dtype};

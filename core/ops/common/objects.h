@@ -1,0 +1,19 @@
+/* The input of the steps that work on objects. */
+#pragma once
+
+#include "core/engine/node.h"
+
+/* For prepare(), before the mask is opened. A segmentation is taken as it is. Of plain values, the
+ * pixels decide: 0 and one other value are a mask, and whole numbers in patches are labels, which
+ * then become the node's input. A grey image is refused. */
+bool sl_node_require_objects(SlNode *node, GError **error);
+
+/* The same for a step that takes 0 as the background, which more than two classes do not have. */
+bool sl_node_require_foreground(SlNode *node, GError **error);
+
+/* For prepare() in a step that only picks among its input's values, as a median does: a
+ * segmentation stays one. Labels arrive as uint32, whose bits order as those of float32 do. */
+void sl_node_keep_segmentation(SlNode *node);
+
+/* For its run(): refuses the labels, from 2,139,095,040 on, whose bits do not. */
+SlStatus sl_run_check_label_order(SlRun *run, const float *bits, int64_t count);
