@@ -1,4 +1,5 @@
 #include "core/engine/downsampling.h"
+#include "core/engine/validity.h"
 #include "kernels/geometry/kernels.h"
 
 static bool prepare_downsample(SlNode *node, G_GNUC_UNUSED GError **error)

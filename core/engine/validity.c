@@ -1,5 +1,6 @@
 #include "core/engine/validity.h"
 
+#include "core/data/source.h"
 #include "core/engine/run.h"
 #include "kernels/point/kernels.h"
 

@@ -21,6 +21,8 @@ typedef struct {
 /* As classes: every value but 0 and NaN, and those two. */
 #define SL_ANY_CLASS (-1)
 #define SL_NO_CLASS (-2)
+/* Only for labelling uint32 values: like SL_ANY_CLASS, but 0 is a class too. */
+#define SL_EVERY_CLASS (-3)
 
 SL_INLINE int sl_extent_pixels(SlExtent extent)
 {

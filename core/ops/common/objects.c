@@ -98,10 +98,14 @@ bool sl_node_require_objects(SlNode *node, GError **error)
     return true;
 }
 
+bool sl_node_require_class(SlNode *node, int64_t object_class, GError **error)
+{
+    return object_class == SL_AUTO_INTEGER ? sl_node_require_objects(node, error) : sl_node_require_one_channel(node, error);
+}
+
 bool sl_node_require_foreground(SlNode *node, GError **error)
 {
-    const SlImageInfo *input = &node->input->info;
-    if (input->kind == SL_KIND_CLASSES && input->class_count != 2)
+    if (!sl_has_background(&node->input->info))
         return sl_fail(
             error, SL_ERROR_DATA,
             _("classes have no background; choose the objects' class, as with label class=1"));

@@ -8,6 +8,15 @@
  * then become the node's input. A grey image is refused. */
 bool sl_node_require_objects(SlNode *node, GError **error);
 
+/* The same, but a class that is not `auto` is taken to be a value of any image. */
+bool sl_node_require_class(SlNode *node, int64_t object_class, GError **error);
+
+/* Of two classes, the first is taken for it. */
+static inline bool sl_has_background(const SlImageInfo *info)
+{
+    return info->kind != SL_KIND_CLASSES || info->class_count == 2;
+}
+
 /* The same for a step that takes 0 as the background, which more than two classes do not have. */
 bool sl_node_require_foreground(SlNode *node, GError **error);
 

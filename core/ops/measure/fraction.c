@@ -28,8 +28,9 @@ typedef struct {
 
 static bool prepare(SlNode *node, GError **error)
 {
-    return sl_node_require_objects(node, error) &&
-           sl_node_prepare_selection(node, ((const Params *)node->params)->mask, error);
+    const Params *params = node->params;
+    return sl_node_require_class(node, params->object_class, error) &&
+           sl_node_prepare_selection(node, params->mask, error);
 }
 
 static const char *class_name(int index)
@@ -123,6 +124,8 @@ static SlStatus fit_fraction(SlRun *run)
     SL_TRY(sl_visit_all(run, add_slab, &counts));
     if (counts.all.count == 0)
         return sl_run_fail_as_empty(run);
+    if (counts.all.fractional > 0 && run->node->info.kind != SL_KIND_MASK)
+        return sl_run_fail(run, _("the values are not classes; put threshold or gmm first"));
     double total = (double)counts.all.count;
     if (counts.has_foreground) {
         sl_findings_add_value(run->findings, "fraction", share_of(counts.all), SL_MERGE_SAME);

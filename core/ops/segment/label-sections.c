@@ -26,7 +26,7 @@ static void clear_survey(Survey *survey)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Survey, clear_survey)
 
-static SlLabelObjects job_for(const SlRun *run, const SlLabelObjects *rule, const SlSelection *slab)
+static SlLabelObjects job_for(const SlLabelObjects *rule, const SlSelection *slab)
 {
     SlLabelObjects job = *rule;
     job.voxels = slab->voxels;
@@ -136,7 +136,7 @@ static SlStatus survey_slab(SlRun *run, const SlSelection *selection, void *data
 {
     Survey *survey = data;
     SlShape shape = run->node->info.shape;
-    SlLabelObjects job = job_for(run, survey->rule, selection);
+    SlLabelObjects job = job_for(survey->rule, selection);
     int64_t voxels = sl_extent_voxels(job.voxels.extent), count;
     SL_SCRATCH found = {0};
     SL_TRY(sl_buffer_allocate(&found, run->device, voxels, sizeof(uint32_t)));
@@ -217,7 +217,7 @@ SlStatus sl_sections_label(SlRun *run, const SlLabelObjects *rule, const SlSelec
     const uint32_t *fit = run->fit, *before = fit + planes->box.t * shape.z + planes->box.z.start;
     const uint32_t *labels = fit + shape.t * shape.z + *before;
     int64_t voxels = sl_extent_voxels(planes->voxels.extent), count;
-    SL_TRY(find_sections(run, job_for(run, rule, planes), run->output, &count));
+    SL_TRY(find_sections(run, job_for(rule, planes), run->output, &count));
 
     SL_SCRATCH copy = {0};
     const void *on_host = run->output;

@@ -8,10 +8,10 @@
 #define BYTES_PER_VOXEL 24
 
 #define PARAMS(P)                                                                                  \
-    P(INTEGER, connectivity, "connectivity", .label = N_("Connectivity"), .initial = "1",          \
+    P(INTEGER, connectivity, "connectivity", .label = N_("Connectivity"), .initial = "auto", .allows_auto = true,          \
       .min = 1, .max = 3, .slider_min = 1, .slider_max = 3,                                        \
       .help = N_("1 joins pixels by their sides and 2 by their corners too; in a volume, 1 joins " \
-                 "faces, 2 edges and 3 corners"))                                                  \
+                 "faces, 2 edges and 3 corners. auto is 1, but keeps numbered objects whole"))                                                  \
     P(INTEGER, min_size, "min-size", .label = N_("Minimum size"), .initial = "1", .min = 0,        \
       .max = 1e15, .slider_min = 1, .slider_max = 10000, .is_logarithmic = true,                   \
       .help = N_("Objects of fewer pixels are dropped"))                                           \
@@ -30,6 +30,22 @@ static bool is_streamed(const SlNode *node)
                               sl_node_memory_budget(node) / BYTES_PER_VOXEL;
 }
 
+static int64_t chosen_class(const SlNode *node)
+{
+    int64_t chosen = sl_class_of_param(((const Params *)node->params)->object_class);
+    return chosen == SL_ANY_CLASS && !sl_has_background(&node->input->info) ? SL_EVERY_CLASS : chosen;
+}
+
+static int connectivity_of(const SlNode *node)
+{
+    const Params *params = node->params;
+    if (params->connectivity != SL_AUTO_INTEGER)
+        return (int)params->connectivity;
+    if (node->input->info.kind != SL_KIND_LABELS)
+        return 1;
+    return sl_node_is_flat(node, params->axes) ? 2 : 3;
+}
+
 static bool prepare(SlNode *node, GError **error)
 {
     const Params *params = node->params;
@@ -43,12 +59,10 @@ static bool prepare(SlNode *node, GError **error)
         (node->input->info.kind == SL_KIND_LABELS && node->info.has_flat_objects);
     sl_node_forget_range(node);
     node->is_zero_outside = true;
-    bool has_class = params->object_class != SL_AUTO_INTEGER;
-    if (!(has_class ? sl_node_require_objects : sl_node_require_foreground)(node, error))
+    if (!sl_node_require_class(node, params->object_class, error))
         return false;
-    return (has_class || params->drops_border
-                ? sl_node_prepare_selection
-                : sl_node_prepare_foreground)(node, params->mask, error);
+    bool takes_zero = chosen_class(node) != SL_ANY_CLASS;
+    return (takes_zero || params->drops_border ? sl_node_prepare_selection : sl_node_prepare_foreground)(node, params->mask, error);
 }
 
 static SlRegion region(const SlNode *node, SlBox wanted)
@@ -60,8 +74,8 @@ static SlLabelObjects rule_of(const SlRun *run)
 {
     const Params *params = run->params;
     return (SlLabelObjects){
-        .object_class = sl_class_of_param(params->object_class),
-        .connectivity = (int)params->connectivity,
+        .object_class = chosen_class(run->node),
+        .connectivity = connectivity_of(run->node),
         .is_flat = sl_node_is_flat(run->node, params->axes),
         .min_size = params->min_size,
         .drops_border = params->drops_border,
@@ -94,6 +108,7 @@ static SlStatus run_label(SlRun *run)
 const SlOp sl_op_label = {
     .id = "label",
     .version = 2,
+    .version_1_settings = "connectivity=1",
     .family = SL_FAMILY_SEGMENT,
     .title = N_("Label objects"),
     .summary = N_("Numbers the connected components"),
@@ -104,8 +119,7 @@ const SlOp sl_op_label = {
     .help =
         N_("Equals scipy.ndimage.label: objects count from 1 in the order of their first "
            "pixels, with no gaps for those dropped, and the value count is their number. What "
-           "lies outside the valid region is background. More than two classes have no background, "
-           "so set class. After gmm or "
+           "lies outside the valid region is background. More than two classes have none, so each of them gives objects unless class is set. After gmm or "
            "watershed, pixels with different labels stay apart, as in skimage.measure.label."
            "\n\n"
            "A volume is labelled as a whole, whichever slices are shown or exported. One that does "

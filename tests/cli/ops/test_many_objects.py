@@ -14,7 +14,7 @@ from harness import capped_command_prefix, noise
 def test_sparse_labels_are_measured_like_any_others(device, objects, flags):
     random = np.random.default_rng(objects)
     names = random.choice(2**24 - 1, objects, replace=False) + 1
-    labels = random.choice(np.append(names, 0), (20, 160, 170)).astype(np.uint32)
+    labels = random.choice(np.append(names, 0), (20, 160, 34)).astype(np.uint32).repeat(5, 2)
     values = noise(*labels.shape)
     device.save("values.npy", values)
     table = device.compute(labels, f"measure intensity=values.npy {flags}", table=True).table

@@ -14,7 +14,6 @@ STEPS = {name: operation["example"] for name, operation in OPERATIONS.items()} |
     "dice": "dice truth=truth.npy",
     "em": "em center=32 iterations=3",
     "flat-field": "flat-field flat=flat.npy",
-    "fraction": "fraction",
     "measure": "expression formula=x<40 label measure intensity=@input",
     "paganin": "paganin energy=20 distance=30 --pixel-size 1um",
     "reconstruct": "reconstruct center=32",
@@ -25,7 +24,7 @@ STEPS = {name: operation["example"] for name, operation in OPERATIONS.items()} |
 }
 SPOT = (20, 21)
 IMAGE = (ndimage.gaussian_filter(noise(48, 64), 2) * 8 - 660 + noise(48, 64) / 50).astype("f4")
-SPARSE = np.where(np.percentile(IMAGE, 80) < IMAGE, IMAGE, 0)
+SPARSE = (np.percentile(IMAGE, 80) < IMAGE).astype("f4")
 BAD = [np.nan, np.inf, -np.inf]
 
 

@@ -119,7 +119,7 @@ def test_connectivity_is_not_ignored(device, connectivity, count):
 @pytest.mark.parametrize("shape", [*SHAPES, (1500, 2100), (70, 130, 140)])
 def test_labels_equal_scipys(device, shape):
     for connectivity in range(1, len(shape) + 1):
-        image = noise(*shape) * (noise(*shape, seed=1) < 300 / len(shape) / connectivity)
+        image = 2.5 * (noise(*shape, seed=1) < 300 / len(shape) / connectivity)
         structure = ndimage.generate_binary_structure(len(shape), connectivity)
         expected, count = ndimage.label(image, structure)
         result = device.compute(image, f"label connectivity={connectivity}")
@@ -362,10 +362,10 @@ def test_watershed_is_the_same_on_every_device(device, cli, shape):
         ("threshold method=manual", ["threshold", "value"]),
         ("threshold mask=small.npy", ["threshold", "mask", "5 x 6"]),
         ("statistics mask=rect:900,900,5,5", ["statistics", "mask"]),
-        ("gray fraction mask=rect:900,900,5,5", ["fraction", "mask"]),
+        ("threshold fraction mask=rect:900,900,5,5", ["fraction", "mask"]),
         ("label", ["label", "3 channels"]),
         ("threshold label connectivity=3", ["label", "connectivity"]),
-        ("gray measure", ["measure", "not labels"]),
+        ("gray measure", ["measure", "no objects", "threshold"]),
         ("threshold label measure channel=3", ["measure", "channel"]),
         ("threshold label measure intensity=small.npy", ["measure", "intensity", "5 x 6"]),
     ],

@@ -55,7 +55,7 @@ def test_each_time_point_starts_at_one(device):
 
 def test_measures_equal_those_of_one_piece(device):
     device.save("volume.npy", blobs(0.15) * (1 + noise(*SHAPE)))
-    steps = "label min-size=5 measure"
+    steps = "threshold value=0 label min-size=5 measure"
     whole = device.compute("volume.npy", steps, table=True).table
     streamed = device.compute("volume.npy", f"{steps} {TIGHT}", table=True).table
     for name, column in whole.items():

@@ -186,7 +186,7 @@ void sl_row_choice_set_at(SlRowChoice *self, SlPoint point, double reach)
     if (!table || !sl_scheduler_shows_input_pixels(self->scheduler))
         return;
     Columns columns = find_columns(table);
-    if (frame_of(self)->!sl_kind_holds_labels(info.kind) || columns.label < 0 || columns.x < 0) {
+    if (!sl_kind_holds_labels(frame_of(self)->info.kind) || columns.label < 0 || columns.x < 0) {
         set_choice(self, table, find_nearest(self, table, point, reach));
         return;
     }
