@@ -29,7 +29,7 @@ typedef struct {
 
 /* A secondary input: a mask, a kernel, or any other image that a step reads beside its input. */
 typedef struct {
-    const char *key; /* of the parameter that names it */
+    const char *key; /* of the parameter that names it, if one does */
     /* The box of it, whose shape is given, that run() reads. NULL if only fit() reads it. */
     SlBox (*region)(const SlNode *node, SlShape shape, SlRegion region);
 } SlInput;

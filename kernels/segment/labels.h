@@ -57,7 +57,8 @@ SL_INLINE int sl_lowest_bit(uint32_t bits)
 
 SL_INLINE bool sl_labels_stay_apart(const SlLabelObjects *job)
 {
-    return job->voxels.holds_labels && (job->object_class == SL_ANY_CLASS || job->object_class == SL_EVERY_CLASS);
+    return job->voxels.holds_labels &&
+           (job->object_class == SL_ANY_CLASS || job->object_class == SL_EVERY_CLASS);
 }
 
 SL_INLINE bool sl_filters_objects(const SlLabelObjects *job)
@@ -70,7 +71,8 @@ SL_INLINE uint32_t sl_object_key(const SlLabelObjects *job, int64_t z, int pixel
 {
     const SlVoxels *voxels = &job->voxels;
     uint32_t key = sl_labels_stay_apart(job)
-                       ? ((const uint32_t *)voxels->values)[z * voxels->stride + pixel] + (job->object_class == SL_EVERY_CLASS)
+                       ? ((const uint32_t *)voxels->values)[z * voxels->stride + pixel] +
+                             (job->object_class == SL_EVERY_CLASS)
                        : sl_is_of_class(sl_voxel_value(voxels, z, pixel), job->object_class);
     return sl_voxel_is_inside(voxels, z, pixel) ? key : 0;
 }

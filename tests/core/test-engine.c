@@ -102,7 +102,8 @@ static void test_masks_are_read_ahead(void)
     sl_read_ahead_start(reader, next, sl_box_slice(node->info.shape, 0, 0));
     sl_read_ahead_collect(reader, next);
     g_autoptr(SlEntry) pixels = sl_cache_find(&engine->cache, node->input->key, next);
-    g_autoptr(SlEntry) mask = sl_cache_find(&engine->cache, sl_node_input(node, "mask")->key, next);
+    const SlNode *file = sl_node_input(sl_node_input(node, "mask"), "tested");
+    g_autoptr(SlEntry) mask = sl_cache_find(&engine->cache, file->key, next);
     g_assert_true(pixels && mask && pixels != mask);
 }
 

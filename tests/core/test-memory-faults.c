@@ -64,7 +64,7 @@ static const Sample samples[] = {
     {"plane.tif", "convolve kernel=gabor expression formula=v+at(1,0)", "a.npy"},
     {"plane.png", "threshold peaks min-x-distance=0 hough-lines from=input", "a.png"},
     {"plane.h5", "cfar window=box pfa=0.4 mask=rect:2,2,20,20", "a.h5"},
-    {"stack.tif", "expression formula=floor(v)*60000 measure intensity=@input", "a.h5"},
+    {"stack.tif", "expression formula=floor(x/6)*60000 measure intensity=@input", "a.h5"},
     {"stack.h5", "gmm iterations=3 fraction class=0 dice truth=@input", "a.npy"},
     {"stack.npy", "similarity", "a.svg"},
     {"stack.npy", "gaussian as=mask threshold mask=@mask label min-size=2 measure", "a.png"},

@@ -236,7 +236,8 @@ static void test_measure(Trial *trial)
                             sl_extent_pixels(extent),
                             slots,
                             is_hashed,
-                            new_output(trial, slots, sizeof(SlObjectSums)), 0};
+                            new_output(trial, slots, sizeof(SlObjectSums)),
+                            0};
     RUN(trial, measure_objects, &job);
     /* Which slot a label takes depends on the threads, so only its sums must repeat. */
     SlObjectSums *sums = host_array(trial, slots, sizeof *sums);

@@ -100,7 +100,8 @@ bool sl_node_require_objects(SlNode *node, GError **error)
 
 bool sl_node_require_class(SlNode *node, int64_t object_class, GError **error)
 {
-    return object_class == SL_AUTO_INTEGER ? sl_node_require_objects(node, error) : sl_node_require_one_channel(node, error);
+    return object_class == SL_AUTO_INTEGER ? sl_node_require_objects(node, error)
+                                           : sl_node_require_one_channel(node, error);
 }
 
 bool sl_node_require_foreground(SlNode *node, GError **error)

@@ -8,10 +8,10 @@
 #define BYTES_PER_VOXEL 24
 
 #define PARAMS(P)                                                                                  \
-    P(INTEGER, connectivity, "connectivity", .label = N_("Connectivity"), .initial = "auto", .allows_auto = true,          \
-      .min = 1, .max = 3, .slider_min = 1, .slider_max = 3,                                        \
+    P(INTEGER, connectivity, "connectivity", .label = N_("Connectivity"), .initial = "auto",       \
+      .allows_auto = true, .min = 1, .max = 3, .slider_min = 1, .slider_max = 3,                   \
       .help = N_("1 joins pixels by their sides and 2 by their corners too; in a volume, 1 joins " \
-                 "faces, 2 edges and 3 corners. auto is 1, but keeps numbered objects whole"))                                                  \
+                 "faces, 2 edges and 3 corners. auto is 1, but keeps numbered objects whole"))     \
     P(INTEGER, min_size, "min-size", .label = N_("Minimum size"), .initial = "1", .min = 0,        \
       .max = 1e15, .slider_min = 1, .slider_max = 10000, .is_logarithmic = true,                   \
       .help = N_("Objects of fewer pixels are dropped"))                                           \
@@ -33,7 +33,8 @@ static bool is_streamed(const SlNode *node)
 static int64_t chosen_class(const SlNode *node)
 {
     int64_t chosen = sl_class_of_param(((const Params *)node->params)->object_class);
-    return chosen == SL_ANY_CLASS && !sl_has_background(&node->input->info) ? SL_EVERY_CLASS : chosen;
+    return chosen == SL_ANY_CLASS && !sl_has_background(&node->input->info) ? SL_EVERY_CLASS
+                                                                            : chosen;
 }
 
 static int connectivity_of(const SlNode *node)
@@ -62,7 +63,9 @@ static bool prepare(SlNode *node, GError **error)
     if (!sl_node_require_class(node, params->object_class, error))
         return false;
     bool takes_zero = chosen_class(node) != SL_ANY_CLASS;
-    return (takes_zero || params->drops_border ? sl_node_prepare_selection : sl_node_prepare_foreground)(node, params->mask, error);
+    return (takes_zero || params->drops_border
+                ? sl_node_prepare_selection
+                : sl_node_prepare_foreground)(node, params->mask, error);
 }
 
 static SlRegion region(const SlNode *node, SlBox wanted)
@@ -119,7 +122,8 @@ const SlOp sl_op_label = {
     .help =
         N_("Equals scipy.ndimage.label: objects count from 1 in the order of their first "
            "pixels, with no gaps for those dropped, and the value count is their number. What "
-           "lies outside the valid region is background. More than two classes have none, so each of them gives objects unless class is set. After gmm or "
+           "lies outside the valid region is background. More than two classes have none, so each "
+           "of them gives objects unless class is set. After gmm or "
            "watershed, pixels with different labels stay apart, as in skimage.measure.label."
            "\n\n"
            "A volume is labelled as a whole, whichever slices are shown or exported. One that does "
