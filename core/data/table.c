@@ -28,6 +28,7 @@ SlTable *sl_table_new(const char *const *names)
 SlTable *sl_table_copy(const SlTable *table, int64_t first, int64_t rows)
 {
     g_autoptr(SlTable) copy = sl_table_new_typed(table->scope, table->schema, table->columns);
+    copy->value_unit = table->value_unit;
     return sl_table_append(copy, table, first, rows) == SL_OK ? g_steal_pointer(&copy) : NULL;
 }
 
@@ -100,4 +101,18 @@ int sl_table_find_plot(const SlTable *table, SlPlotAxis axis)
         if (table->schema[column].plot == axis)
             return column;
     return -1;
+}
+
+char *sl_table_column_title(const SlTable *table, int column)
+{
+    static const char *const symbols[SL_UNIT_DEGREES + 1] = {
+        [SL_UNIT_PIXELS] = "px", [SL_UNIT_UM] = "µm",     [SL_UNIT_UM2] = "µm²",
+        [SL_UNIT_UM3] = "µm³",   [SL_UNIT_DEGREES] = "°",
+    };
+    SlColumnUnit unit = table->schema[column].unit;
+    const char *name = table->names[column];
+    if (unit == SL_UNIT_VALUE2 && table->value_unit)
+        return g_strdup_printf("%s ((%s)²)", name, table->value_unit);
+    const char *symbol = unit == SL_UNIT_VALUE ? table->value_unit : symbols[unit];
+    return symbol ? g_strdup_printf("%s (%s)", name, symbol) : g_strdup(name);
 }

@@ -64,6 +64,7 @@ typedef struct {
     char **names;     /* of the columns, NULL-terminated; empty where a file had no header */
     int columns;
     SlTableScope scope;
+    const char *value_unit; /* interned: what SL_UNIT_VALUE stands for; NULL if not known */
     int64_t rows;
     SL_LIST(double) cells; /* row after row */
 } SlTable;
@@ -87,6 +88,9 @@ SL_MUST_CHECK SlStatus sl_table_add_rows(SlTable *table, int64_t rows, double **
 /* Of another table with the same columns. */
 SL_MUST_CHECK SlStatus sl_table_append(SlTable *table, const SlTable *other, int64_t first,
                                        int64_t rows);
+
+/* The name with its unit, as "size (µm²)", for showing. Files have the name alone. */
+char *sl_table_column_title(const SlTable *table, int column);
 
 /* These return a column's index, or -1. A name matches whatever its letter case. */
 int sl_table_find(const SlTable *table, const char *name);

@@ -56,6 +56,7 @@ typedef struct {
     /* The parameters x, y, width and height of a rectangle that is dragged on the input. A width or
      * height of `auto` reaches the edge. */
     const char *const *rectangle_keys;
+    const char *channel_key; /* an integer parameter that starts as the channel in view */
 } SlHooks;
 
 /* All its numbers are 0. */

@@ -89,6 +89,11 @@ typedef struct SlOp {
     const char *refusal;      /* untranslated: why not the others, and what to do */
     SlKind expects;           /* the kind that it is made for */
     const struct SlOp *needs; /* the step that Add Step puts first for another kind; or NULL */
+    /* A filter or a geometry step that is as much for masks and labels as for intensities. Add Step
+     * puts the others before the segmentation. */
+    bool suits_objects;
+    bool lists_objects; /* Add Step puts a step that numbers objects before it */
+    int scan_order;     /* of a step that prepares a scan: Add Step puts lower numbers first */
     SlKind gives; /* set where the result always is a mask, or labels; else prepare() decides */
 
     SlNanRule nan_rule;

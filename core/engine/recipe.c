@@ -153,7 +153,8 @@ SlStep *sl_recipe_insert(SlRecipe *recipe, int index, const SlOp *op, GError **e
 int sl_recipe_insert_with_needs(SlRecipe *recipe, int index, const SlOp *op, SlKind input_kind,
                                 GError **error)
 {
-    bool needs_step = op->needs && input_kind != op->expects;
+    bool needs_step =
+        op->needs && input_kind != op->expects && !sl_kind_is_segmentation(input_kind);
     if (!check_room(recipe, 1 + needs_step, error))
         return -1;
     if (needs_step)

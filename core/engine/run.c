@@ -42,7 +42,9 @@ SlTable *sl_run_begin_table(SlRun *run, const SlColumn *columns, int count)
     if (!run->is_fitting && shape.t > 1)
         all[count++] = (SlColumn){"t", SL_CELL_INTEGER, .role = SL_COLUMN_T};
     SlTableScope scope = run->is_fitting ? SL_SCOPE_DATA_SET : SL_SCOPE_SLICE;
-    return run->findings->results.table = sl_table_new_typed(scope, all, count);
+    SlTable *table = run->findings->results.table = sl_table_new_typed(scope, all, count);
+    table->value_unit = g_intern_string(run->node->input->info.unit);
+    return table;
 }
 
 SlStatus sl_run_add_rows(SlRun *run, int64_t z, int64_t rows, int count, double **cells)

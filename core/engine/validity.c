@@ -111,6 +111,15 @@ const SlNode *sl_valid_where_finite(const SlNode *valid, const SlNode *image, in
     return restrict_valid(image, valid, image, (Restriction){SL_VALID_FINITE, .channel = channel});
 }
 
+const SlNode *sl_valid_for_each_slice(const SlNode *image)
+{
+    SlShape own = image->valid->info.shape, all = image->info.shape;
+    if (own.t == all.t && own.z == all.z)
+        return image->valid;
+    return restrict_valid(image, image->valid, NULL,
+                          (Restriction){SL_VALID_IN_DISC, .is_for_each_slice = true});
+}
+
 static bool prepare_blank(SlNode *node, G_GNUC_UNUSED GError **error)
 {
     node->info = node->input->info;
@@ -126,7 +135,7 @@ static SlStatus run_blank(SlRun *run)
                           .slices = box.z.count,
                           .channels = (int)shape.c,
                           .pixels = (int)(box.y.count * shape.x),
-                          .filling = NAN};
+                          .filling = *(const float *)run->params};
     SL_BLOCK valid = {0};
     SL_TRY(fetch_input(run, "valid", &valid, &job.valid_stride));
     job.valid = valid.data;
@@ -135,20 +144,26 @@ static SlStatus run_blank(SlRun *run)
 
 static const SlOp blank_op = {
     .id = "blank",
+    .params_size = sizeof(float),
     .inputs = {{"valid", input_region}},
     .prepare = prepare_blank,
     .region = sl_region_pointwise,
     .run = run_blank,
 };
 
-const SlNode *sl_blank_invalid(const SlNode *image)
+const SlNode *sl_fill_invalid(const SlNode *image, float filling)
 {
     if (!image->valid || sl_kind_holds_labels(image->info.kind))
         return image;
-    SlNode *node = sl_node_new_helper(image, &blank_op, NULL, image);
+    SlNode *node = sl_node_new_helper(image, &blank_op, &filling, image);
     sl_node_use_upstream(node, "valid", image->valid);
     sl_node_prepare_helper(node, NULL);
     return node;
+}
+
+const SlNode *sl_blank_invalid(const SlNode *image)
+{
+    return sl_fill_invalid(image, NAN);
 }
 
 void sl_node_blank_input(SlNode *node)

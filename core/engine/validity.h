@@ -13,9 +13,13 @@ const SlNode *sl_valid_within(const SlNode *valid, const SlNode *mask);
 /* Where that channel is finite, or for SL_MIXED_CHANNELS all are. */
 const SlNode *sl_valid_where_finite(const SlNode *valid, const SlNode *image, int64_t channel);
 
+/* The valid region of an image that has one, with all its slices and time points. */
+const SlNode *sl_valid_for_each_slice(const SlNode *image);
+
 /* The image with NaN outside its valid region, or the image itself if it has none or holds labels.
  */
 const SlNode *sl_blank_invalid(const SlNode *image);
+const SlNode *sl_fill_invalid(const SlNode *image, float filling);
 
 /* For prepare(), before all else, in a step whose NaN rule leaves samples out and whose image does
  * not pass through: its invalid pixels then arrive as NaN. */

@@ -130,6 +130,14 @@ void sl_color_bar_draw(cairo_t *cr, const SlColorBar *bar, cairo_rectangle_int_t
     double start = picture.x + picture.width;
     cairo_rectangle_t strip = {start + round(0.6 * em), picture.y + inset, round(0.9 * em),
                                picture.height - 2 * inset};
+    if (*bar->unit) { /* above the strip */
+        double room = fmin(1.5 * em, strip.height / 4), length;
+        fit_font(cr, bar->unit, 0.6 * room, (SL_COLOR_BAR_EMS - 0.8) * em, &length);
+        cairo_set_source_rgb(cr, 0.1, 0.1, 0.1);
+        show_text(cr, bar->unit, strip.x, strip.y + 0.3 * room);
+        strip.y += round(room);
+        strip.height -= round(room);
+    }
     draw_ramp(cr, bar, strip);
     cairo_set_source_rgb(cr, 0.1, 0.1, 0.1);
     cairo_set_line_width(cr, line);

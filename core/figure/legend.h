@@ -21,6 +21,7 @@ void sl_scale_bar_draw(cairo_t *cr, const SlScaleBar *bar, double zoom,
 typedef struct {
     double low, high;
     uint32_t colors[SL_RAMP_SIZE]; /* of evenly spaced values from low to high */
+    char unit[32];                 /* empty if not known */
 } SlColorBar;
 
 void sl_color_bar_draw(cairo_t *cr, const SlColorBar *bar, cairo_rectangle_int_t picture,

@@ -109,6 +109,7 @@ static SlViewport frame_for_document(const SlFigure *figure, SlShape shape)
 static SlStatus paint_color_bar(const SlScene *scene, SlDevice *host, SlColorBar *bar)
 {
     *bar = (SlColorBar){.low = scene->view.style.low, .high = scene->view.style.high};
+    g_strlcpy(bar->unit, scene->info.unit ? scene->info.unit : "", sizeof bar->unit);
     float values[SL_RAMP_SIZE];
     for (int i = 0; i < SL_RAMP_SIZE; i++)
         values[i] = (float)(bar->low + (bar->high - bar->low) * i / (SL_RAMP_SIZE - 1));

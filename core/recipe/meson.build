@@ -1,5 +1,6 @@
 core_sources += files(
   'embedded-recipe.c',
+  'placement.c',
   'reads.c',
   'recipe-file.c',
   'recipe-words.c',

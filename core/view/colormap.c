@@ -77,17 +77,19 @@ void sl_colormap_fill(int index, uint32_t colors[SL_COLORMAP_SIZE])
     }
 }
 
-uint32_t sl_channel_color(int channel)
+uint32_t sl_channel_color(const SlChannel *channels, int channel)
 {
+    if (channels && channels[channel].color)
+        return OPAQUE | channels[channel].color;
     /* Green and magenta come first: they add up to white, and the colour-blind tell them apart. */
     static const uint32_t colors[] = {0x00ff00, 0xff00ff, 0x0080ff, 0xffb000, 0xff0000, 0x00ffff};
     return OPAQUE | colors[channel % (int)G_N_ELEMENTS(colors)];
 }
 
-void sl_colormap_fill_channel(int channel, uint32_t colors[SL_COLORMAP_SIZE])
+void sl_colormap_fill_tint(uint32_t color, uint32_t colors[SL_COLORMAP_SIZE])
 {
     for (int level = 0; level < SL_COLORMAP_SIZE; level++)
-        colors[level] = blend(0, sl_channel_color(channel), level / (SL_COLORMAP_SIZE - 1.0));
+        colors[level] = blend(0, color, level / (SL_COLORMAP_SIZE - 1.0));
 }
 
 uint32_t sl_label_color(uint32_t label)

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/data/base.h"
+#include "core/data/info.h"
 
 #define SL_COLORMAP_SIZE 256
 
@@ -16,10 +16,11 @@ int sl_colormap_find(const char *name, GError **error);
 void sl_colormap_fill(int index, uint32_t colors[SL_COLORMAP_SIZE]);
 
 /* The colour of a channel in a composite, at full brightness. */
-uint32_t sl_channel_color(int channel);
+/* Its own, where `channels` is not NULL and gives one. */
+uint32_t sl_channel_color(const SlChannel *channels, int channel);
 
 /* From black to that colour. */
-void sl_colormap_fill_channel(int channel, uint32_t colors[SL_COLORMAP_SIZE]);
+void sl_colormap_fill_tint(uint32_t color, uint32_t colors[SL_COLORMAP_SIZE]);
 
 /* Neighbouring labels get colours that are easy to tell apart. */
 uint32_t sl_label_color(uint32_t label);

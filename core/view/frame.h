@@ -16,6 +16,7 @@ typedef struct {
     int inset_width, inset_height;
     bool wants_panel_data; /* from the worker; see panel-data.h */
     bool wants_reference;  /* as part of that, even if the view compares nothing */
+    bool marks_invalid;    /* what lies outside the valid region is hatched */
 } SlRequest;
 
 /* For a request that is kept: these count references to its input and its recipe. */
@@ -38,20 +39,23 @@ typedef struct {
     /* ARGB32, transparent outside the image. If a step fails it shows the last one before it that
      * works; it is NULL when not even the input can be read. */
     cairo_surface_t *surface;
-    SlViewport viewport;       /* resolved */
-    SlView view;               /* resolved: the step, picture, slice and range that are shown */
-    SlImageInfo info;          /* of the image shown, without its borrowed pointers */
-    double data_min, data_max; /* finite values of the slice shown */
-    GArray *overlays;          /* SlOverlay, all in the pixels of the image shown */
-    int shown_step;            /* whose result that is: an earlier one for a picture or a scan */
-    int subtracted_step;       /* likewise, of a difference */
-    int asked_step;            /* the request's */
-    bool is_on_input;          /* the image has the pixels of what that step reads */
-    bool has_backdrop;         /* its labels or mask can be shown over a picture */
-    bool has_scan;             /* the step has sinograms to show */
-    bool has_projections;      /* and projections, as its scan is not a single sinogram */
-    bool is_scan;              /* the step is that scan, not reconstructed from it */
-    bool is_partial;           /* an iteration on the way: view.content.step is the step at work */
+    SlViewport viewport; /* resolved */
+    SlView view;         /* resolved: the step, picture, slice and range that are shown */
+    SlImageInfo info;    /* of the image shown, without its borrowed pointers */
+    SlChannel
+        channels[SL_COMPOSITE_CHANNELS]; /* the first ones; these strings and info.unit last */
+    const char *channel_name;            /* of the one in view, or NULL */
+    double data_min, data_max;           /* finite values of the slice shown */
+    GArray *overlays;                    /* SlOverlay, all in the pixels of the image shown */
+    int shown_step;       /* whose result that is: an earlier one for a picture or a scan */
+    int subtracted_step;  /* likewise, of a difference */
+    int asked_step;       /* the request's */
+    bool is_on_input;     /* the image has the pixels of what that step reads */
+    bool has_backdrop;    /* its labels or mask can be shown over a picture */
+    bool has_scan;        /* the step has sinograms to show */
+    bool has_projections; /* and projections, as its scan is not a single sinogram */
+    bool is_scan;         /* the step is that scan, not reconstructed from it */
+    bool is_partial;      /* an iteration on the way: view.content.step is the step at work */
     int downsampling; /* above 1: a preview from pixels this many times as wide, and also partial */
 
     cairo_surface_t *inset; /* NULL unless asked for */

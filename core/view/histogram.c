@@ -1,5 +1,6 @@
 #include "core/view/histogram.h"
 
+#include "core/view/display-range.h"
 #include "kernels/measure/kernels.h"
 
 /* Named apart so that the window includes no kernel's header. */
@@ -25,6 +26,7 @@ static void widen_to_whole_bins(double *low, double *high)
 SlStatus sl_histogram_count(SlHistogram *histogram, const SlScene *scene, double low, double high)
 {
     *histogram = (SlHistogram){.low = low, .high = high > low ? high : low + fmax(fabs(low), 1)};
+    histogram->color = scene->channel_color;
     if (sl_kind_holds_labels(scene->info.kind))
         return SL_OK;
     float edges[SL_DISPLAY_BINS + 1];
@@ -88,12 +90,16 @@ SlStatus sl_histogram_trim(const SlScene *scene, double *low, double *high)
 SlStatus sl_histogram_survey(SlHistogram *histogram, const SlScene *scene)
 {
     double low = scene->extremes.min, high = scene->extremes.max;
-    if (scene->view.style.trims) {
-        SL_TRY(sl_histogram_trim(scene, &low, &high));
+    if (scene->view.style.trims || !(scene->info.black < scene->info.white)) {
+        SL_TRY(sl_find_slice_range(scene, &low, &high));
         double margin = TRIM_MARGIN * (high - low);
         low = fmax(low - margin, scene->extremes.min);
         high = fmin(high + margin, scene->extremes.max);
-    } else if (scene->info.black < scene->info.white) {
+        if (!scene->view.style.has_range) { /* that of the whole stack */
+            low = fmin(low, scene->view.style.low);
+            high = fmax(high, scene->view.style.high);
+        }
+    } else {
         low = fmin(low, scene->info.black);
         high = fmax(high, scene->info.white);
     }

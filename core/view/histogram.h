@@ -8,6 +8,7 @@
 typedef struct {
     double low, high; /* the bins are equal, and fill this range */
     int planes;       /* 3 for a colour image; 0 if nothing was counted */
+    uint32_t color;   /* of the channel, in a composite */
     int64_t counts[3][SL_DISPLAY_BINS];
 } SlHistogram;
 

@@ -1,5 +1,6 @@
 core_sources += files(
   'colormap.c',
+  'display-range.c',
   'frame.c',
   'histogram.c',
   'kernel-view.c',

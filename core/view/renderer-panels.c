@@ -76,8 +76,10 @@ static SlStatus paint_picture(SlSidePicture *picture, SlScene *scene, SlViewport
 static SlStatus share_range(SlScene *reference, const SlScene *shown)
 {
     SlScene automatic = *shown;
-    sl_style_forget_ranges(&automatic.view.style);
-    SL_TRY(sl_scene_resolve_range(&automatic));
+    if (shown->view.style.has_range) {
+        sl_style_forget_ranges(&automatic.view.style);
+        SL_TRY(sl_scene_resolve_range(&automatic));
+    }
     SL_TRY(sl_scene_resolve_range(reference));
     SlStyle own = reference->view.style, other = automatic.view.style;
     double common = fmin(own.high, other.high) - fmax(own.low, other.low);

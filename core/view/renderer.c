@@ -1,6 +1,7 @@
 #include "core/view/renderer.h"
 
 #include "core/engine/evaluate.h"
+#include "core/view/colormap.h"
 
 #include <math.h>
 
@@ -19,6 +20,19 @@ static int step_read_by(const SlRecipe *recipe, int step)
     if (step >= 0 && step < sl_recipe_length(recipe) && sl_recipe_step(recipe, step)->from)
         sl_recipe_find_name(recipe, sl_recipe_step(recipe, step)->from, step, &read);
     return read;
+}
+
+static void copy_info(SlFrame *frame, const SlScene *scene)
+{
+    const SlChannel *channels = scene->info.channels;
+    frame->info = scene->info;
+    frame->info.channels = NULL;
+    frame->info.unit = g_intern_string(scene->info.unit);
+    frame->channel_name =
+        channels ? g_intern_string(channels[scene->view.content.channel].name) : NULL;
+    for (int i = 0; i < MIN(scene->info.shape.c, SL_COMPOSITE_CHANNELS); i++)
+        frame->channels[i] = (SlChannel){channels ? g_intern_string(channels[i].name) : NULL,
+                                         sl_channel_color(channels, i) & 0xffffff};
 }
 
 static SlFrame *frame_new(const SlEvaluation *evaluation, const SlRequest *request)
@@ -58,7 +72,7 @@ static SlStatus paint_frame(SlFrame *frame, SlScene *scene, const SlNode *viewed
     frame->viewport.stretch = sl_scene_stretch(scene);
     SL_TRY(sl_scene_paint_surface(scene, &frame->viewport, &frame->surface));
     frame->view = scene->view;
-    frame->info = scene->info;
+    copy_info(frame, scene);
     frame->data_min = scene->extremes.min;
     frame->data_max = scene->extremes.max;
     frame->shown_step = MAX(scene->node->step, SL_STEP_INPUT);
@@ -144,7 +158,9 @@ static void reuse_extremes(SlScene *scene, const SlScene *earlier)
         sl_box_equal(earlier->box, scene->box) &&
         earlier->view.content.channel == scene->view.content.channel) {
         scene->has_extremes = earlier->has_extremes;
+        scene->is_empty = earlier->is_empty;
         scene->extremes = earlier->extremes;
+        scene->patches = earlier->patches;
     }
 }
 
@@ -170,6 +186,8 @@ static SlStatus show_step(SlFrame *frame, SlEvaluation *evaluation, int step)
     }
     SL_TRY(sl_scene_load(&scene, evaluation));
     report_findings(frame, evaluation->plan, scene.block.entry->provenance);
+    if (request->marks_invalid)
+        SL_TRY(sl_evaluation_explain(evaluation, viewed, sl_scene_load_valid(&scene)));
 
     /* These may have changed while a long step ran. */
     frame->viewport = request->viewport;
@@ -181,7 +199,9 @@ static SlStatus show_step(SlFrame *frame, SlEvaluation *evaluation, int step)
         status = paint_inset(frame, evaluation, viewed);
     SL_TRY(sl_evaluation_explain(evaluation, viewed, status));
     renderer->shown = scene;
-    scene.block.entry = NULL;
+    renderer->shown.evaluation = NULL; /* these end with the plan */
+    renderer->shown.info = frame->info;
+    scene.block.entry = scene.valid.entry = NULL;
     return SL_OK;
 }
 
@@ -262,6 +282,12 @@ SlProbe sl_renderer_probe(const SlRenderer *renderer, int64_t x, int64_t y)
                    sizeof *samples, (size_t)(shape.x * shape.y) * sizeof *samples};
     if (scene->block.device->methods->copy(scene->block.device, &copy) != SL_OK)
         return probe;
+    float is_valid = 1;
+    if (scene->valid.data && sl_device_copy(scene->valid.device, &is_valid,
+                                            (const float *)scene->valid.data + y * shape.x + x,
+                                            sizeof is_valid) != SL_OK)
+        return probe;
+    probe.is_outside = is_valid == 0;
     probe.count = count;
     for (int i = 0; i < count; i++)
         probe.values[i] =

@@ -32,6 +32,7 @@ typedef struct {
     int64_t x, y;
     int count; /* 0 outside the image */
     double values[SL_PROBE_CHANNELS];
+    bool is_outside; /* of the valid region */
 } SlProbe;
 
 /* Reads a pixel of the image that the last frame showed. */

@@ -1,6 +1,7 @@
 /* A scene's pixels: a slice as it is, a cut across the slices, or a difference. */
 #include "core/engine/block.h"
 #include "core/engine/evaluate.h"
+#include "core/engine/validity.h"
 #include "core/view/scene.h"
 #include "kernels/point/kernels.h"
 
@@ -104,4 +105,23 @@ SlStatus sl_scene_load(SlScene *scene, SlEvaluation *evaluation)
     SlStatus status =
         scene->subtracted ? load_difference(scene) : load_node(scene, scene->node, &scene->block);
     return sl_evaluation_explain(evaluation, scene->node, status);
+}
+
+SlStatus sl_scene_load_valid(SlScene *scene)
+{
+    const SlNode *valid = scene->node->valid;
+    if (!valid || scene->view.content.show == SL_SHOW_SINOGRAM)
+        return SL_OK;
+    if (scene->view.content.plane != SL_PLANE_XY) {
+        SlScene cut = *scene;
+        cut.info.shape.c = 1;
+        valid = sl_valid_for_each_slice(scene->node);
+        SL_TRY(load_cut(&cut, valid, &scene->valid));
+    } else {
+        SlBox box = sl_input_aligned(NULL, valid->info.shape, (SlRegion){.input = scene->box});
+        SL_TRY(sl_evaluate(scene->evaluation, valid, box, &scene->valid));
+    }
+    if (scene->valid.device != scene->block.device) /* one of them lacked room on the GPU */
+        sl_block_release(&scene->valid);
+    return SL_OK;
 }

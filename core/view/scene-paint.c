@@ -1,8 +1,7 @@
 /* From a scene's values to colours. Each layer is rendered where its pixels lie, and the layers are
  * joined on the host, at the size of the viewport. */
 #include "core/view/colormap.h"
-#include "core/view/histogram.h"
-#include "kernels/point/kernels.h"
+#include "core/view/display-range.h"
 #include "kernels/render/kernels.h"
 
 #define TINT_PERCENT 40
@@ -12,24 +11,18 @@
 
 SlStatus sl_scene_resolve_range(SlScene *scene)
 {
-    SlDevice *device = scene->block.device;
     SlView *view = &scene->view;
-    int64_t count = sl_scene_plane_count(scene) * scene->info.shape.y * scene->info.shape.x;
-    if (!scene->has_extremes && !sl_kind_holds_labels(scene->info.kind))
-        SL_TRY(sl_kernel_find_range(
-            device, &(SlFindRange){sl_scene_planes(scene), count, 1, count, &scene->extremes}));
-    if (scene->extremes.min > scene->extremes.max)
-        scene->extremes.min = scene->extremes.max = 0;
-    scene->has_extremes = true;
+    SL_TRY(sl_scene_find_extremes(scene));
     if (scene->subtracted && view->style.colormap == 0) /* grey would hide the sign */
         view->style.colormap = sl_colormap_find("blue-red", NULL);
     if (view->style.has_range)
         return SL_OK;
-    bool is_natural = scene->info.black < scene->info.white;
-    view->style.low = is_natural ? scene->info.black : scene->extremes.min;
-    view->style.high = is_natural ? scene->info.white : scene->extremes.max;
-    if (view->style.trims)
-        SL_TRY(sl_histogram_trim(scene, &view->style.low, &view->style.high));
+    view->style.low = scene->info.black;
+    view->style.high = scene->info.white;
+    if (sl_kind_holds_labels(scene->info.kind))
+        return SL_OK;
+    if (view->style.trims || !(scene->info.black < scene->info.white))
+        SL_TRY(sl_find_display_range(scene, &view->style.low, &view->style.high));
     if (scene->subtracted) {
         double reach = fmax(-view->style.low, view->style.high);
         view->style.high = reach > 0 ? reach : 1;
@@ -60,6 +53,7 @@ static SlRender describe_job(const SlScene *scene, const SlViewport *viewport, u
         .log_ratio = (float)sl_style_log_ratio(&scene->view.style),
     };
     job.result = pixels;
+    job.valid = scene->valid.data;
     if (sl_kind_holds_labels(scene->info.kind)) {
         job.mode = SL_RENDER_LABELS;
         for (uint32_t label = 0; label < SL_PALETTE_SIZE; label++)
@@ -96,7 +90,9 @@ static SlStatus paint_composite(const SlScene *scene, const SlViewport *viewport
         sl_view_choose_channel(&one.view, channel);
         SL_TRY(sl_scene_resolve_range(&one));
         SlRender job = describe_job(&one, viewport, layer);
-        sl_colormap_fill_channel(channel, job.palette);
+        sl_colormap_fill_tint(sl_channel_color(scene->info.channels, channel), job.palette);
+        if (channel > 0)
+            job.valid = NULL;
         if (scene->view.style.hidden_channels >> channel & 1)
             job.gain = 0;
         SL_TRY(render(scene, &job));
@@ -141,6 +137,7 @@ static SlStatus paint_objects(const SlScene *scene, const SlViewport *viewport, 
     SlScene plain = *scene;
     plain.view = (SlView){.content.channel = scene->view.content.channel, .style.high = 1};
     SlRender job = describe_job(&plain, viewport, objects);
+    job.valid = NULL;
     job.palette[0] = 0;
     for (int level = SL_PALETTE_SIZE / 2; job.mode != SL_RENDER_LABELS && level < SL_PALETTE_SIZE;
          level++)
@@ -160,6 +157,8 @@ SlStatus sl_scene_paint(SlScene *scene, const SlViewport *viewport, uint32_t *pi
         g_auto(SlScene) backdrop = sl_scene_choose_backdrop(scene);
         if (backdrop.node) {
             SL_TRY(sl_scene_load(&backdrop, scene->evaluation));
+            if (scene->valid.device == backdrop.block.device)
+                backdrop.valid = (SlBlock){scene->valid.data, scene->valid.device, NULL};
             SL_TRY(sl_scene_paint(&backdrop, viewport, pixels));
             return paint_objects(scene, viewport, pixels);
         }

@@ -1,6 +1,7 @@
 #include "core/view/scene.h"
 
 #include "core/engine/plan.h"
+#include "core/view/colormap.h"
 
 static bool reconstructs(const SlNode *node)
 {
@@ -80,6 +81,7 @@ static SlScene choose_alone(const SlNode *viewed, SlView view)
     view.content.depth = 0;
     view.content.channel = CLAMP(view.content.channel, 0, shape->c - 1);
     scene.view = view;
+    scene.channel_color = sl_channel_color(scene.info.channels, (int)view.content.channel);
     scene.box = is_turned ? (SlBox){view.content.t, {0, shape->y}, {view.content.z, 1}}
                           : sl_box_slice(*shape, view.content.t, view.content.z);
     if (view.content.plane != SL_PLANE_XY) {
@@ -162,6 +164,7 @@ SlScene sl_scene_choose_backdrop(const SlScene *scene)
 void sl_scene_clear(SlScene *scene)
 {
     sl_block_release(&scene->block);
+    sl_block_release(&scene->valid);
 }
 
 SlBox sl_scene_viewed_box(const SlScene *scene, const SlNode *viewed)

@@ -8,11 +8,13 @@ typedef struct {
     const SlNode *node; /* only valid as long as its plan */
     SlKey key;
     SlBox box;
-    SlImageInfo info; /* as shown: a sinogram's rows are the angles */
-    SlView view;      /* resolved */
-    SlBlock block;    /* the box's pixels, once they are there */
-    bool has_extremes;
-    SlRange extremes;
+    SlImageInfo info;            /* as shown: a sinogram's rows are the angles */
+    SlView view;                 /* resolved */
+    uint32_t channel_color;      /* of the channel in view, in a composite */
+    SlBlock block;               /* the box's pixels, once they are there */
+    SlBlock valid;               /* the same box of the valid region, where it is to be marked */
+    bool has_extremes, is_empty; /* an empty scene has no finite value */
+    SlRange extremes, patches;   /* the second leaves out lone pixels */
 
     /* Likewise only valid as long as the plan. */
     const SlNode *subtracted; /* for a difference; else NULL */
@@ -29,6 +31,9 @@ SlScene sl_scene_choose_backdrop(const SlScene *scene);
 
 /* Computes the scene's pixels. */
 SlStatus sl_scene_load(SlScene *scene, SlEvaluation *evaluation);
+
+/* And those of its valid region, so that what lies outside is hatched. */
+SlStatus sl_scene_load_valid(SlScene *scene);
 
 void sl_scene_clear(SlScene *scene);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SlScene, sl_scene_clear)

@@ -4,6 +4,7 @@
 #include "kernels/runtime/common.h"
 
 #define SL_PALETTE_SIZE 256
+#define SL_HATCH_PERIOD 8
 #define SL_COLOR_NAN 0xffff00ffU
 /* A reduced picture averages at most this many samples a side under each of its pixels. */
 #define SL_RENDER_SAMPLES 8
@@ -29,6 +30,7 @@ typedef struct {
     float gamma;    /* above 0: the level, as a share of 255, is raised to this power */
     float
         log_ratio; /* above 0: that share s first becomes ln(1 + log_ratio s) / ln(1 + log_ratio) */
+    const float *valid; /* a plane that is 0 where the picture is to be hatched; or NULL */
 } SlRender;
 
 /* The image pixels that stand for one result pixel along an axis. */
@@ -109,4 +111,14 @@ SL_INLINE uint32_t sl_render_pixel(const SlRender *job, const uint32_t *palette,
         color = color << 8 | (uint32_t)level;
     }
     return color;
+}
+
+/* Thin diagonal lines, halfway to grey, over what holds no data. `x` and `y` are in the result. */
+SL_INLINE uint32_t sl_render_hatch(const SlRender *job, uint32_t color, SlFootprint columns,
+                                   SlFootprint rows, int x, int y)
+{
+    if (!job->valid || (x + y) % SL_HATCH_PERIOD != 0 || color == 0 ||
+        job->valid[rows.first * job->width + columns.first] != 0)
+        return color;
+    return 0xff404040U + (color >> 1 & 0x7f7f7fU);
 }

@@ -46,6 +46,7 @@ static void test_measuring_takes_no_second_buffer(SlBackend backend)
     if (!engine)
         return;
     g_autoptr(SlSource) input = new_blobs((SlShape){1, 1, 1, 80, 90});
+    input->dtype = SL_DTYPE_UINT8; /* which has no NaN, so there is no valid region to compute */
     g_auto(Result) labels = compute_words(engine, input, "threshold label");
     size_t before = sl_engine_status(engine).memory_used;
     g_auto(Result) measured =

@@ -16,6 +16,107 @@ static void test_labels_to_float(Trial *trial)
     assert_close(trial, FETCH(trial, job.result, count), expected, count, 0);
 }
 
+static void test_float_to_labels(Trial *trial)
+{
+    int count = pick_length(trial, 50000), wrong = 0;
+    float *values = ZEROS(trial, float, count);
+    for (int i = 0; i < count; i++)
+        values[i] = i % 7 == 3 ? NAN : (float)pick(trial, 0, 1 << 24);
+    SlFloatToLabels job = {UPLOAD(trial, values, count), new_output(trial, count, 4), count};
+    RUN(trial, float_to_labels, &job);
+    const uint32_t *labels = FETCH(trial, job.result, count);
+    for (int i = 0; i < count; i++)
+        wrong += labels[i] != (isnan(values[i]) ? 0 : (uint32_t)values[i]);
+    assert_below(trial, "wrong labels", wrong, 0.5);
+}
+
+static float *pick_from(Trial *trial, int64_t count, const float *values, int choices)
+{
+    float *picked = ZEROS(trial, float, count);
+    for (int64_t i = 0; i < count; i++)
+        picked[i] = values[pick(trial, 0, choices - 1)];
+    return picked;
+}
+
+static void test_restrict_valid(Trial *trial)
+{
+    SlRestrictValid job = {.test = (SlValidTest)(trial->round % 4),
+                           .channels = pick(trial, 1, 2),
+                           .width = pick_length(trial, 300),
+                           .rows = pick_length(trial, 90),
+                           .first_row = pick(trial, 0, 5),
+                           .slices = pick(trial, 1, 3)};
+    job.height = job.first_row + job.rows + pick(trial, 0, 5);
+    job.radius = pick(trial, 0, job.width / 2);
+    int64_t pixels = (int64_t)job.width * job.rows, count = job.slices * pixels;
+    job.before_stride = pick(trial, 0, 1) * pixels;
+    job.tested_stride = job.channels * pixels;
+    const float *before = pick_from(trial, count, (const float[]){0, 1, 1}, 3);
+    const float *tested =
+        pick_from(trial, job.channels * count, (const float[]){0, 1, 0.5F, NAN, -INFINITY}, 5);
+    job.before = trial->round % 8 < 4 ? UPLOAD(trial, before, count) : NULL;
+    job.tested = UPLOAD(trial, tested, job.channels * count);
+    job.result = OUTPUT(trial, count);
+    RUN(trial, restrict_valid, &job);
+    double *expected = ZEROS(trial, double, count);
+    for (int64_t i = 0; i < count; i++) {
+        int64_t slice = i / pixels, pixel = i % pixels, row = job.first_row + pixel / job.width;
+        const float *value = tested + slice * job.tested_stride + pixel;
+        double x = (double)(pixel % job.width) - (job.width - 1) / 2.0,
+               y = (double)row - (job.height - 1) / 2.0;
+        const bool passes[] = {*value != 0 && !isnan(*value), *value == 1,
+                               isfinite(*value) && isfinite(value[(job.channels - 1) * pixels]),
+                               job.radius == 0 || x * x + y * y <= job.radius * job.radius};
+        expected[i] =
+            passes[job.test] && (!job.before || before[slice * job.before_stride + pixel] != 0);
+    }
+    assert_close(trial, FETCH(trial, job.result, count), expected, count, 0);
+}
+
+static void test_blank_invalid(Trial *trial)
+{
+    SlBlankInvalid job = {.slices = pick(trial, 1, 3),
+                          .channels = pick(trial, 1, 3),
+                          .pixels = pick_length(trial, 40000),
+                          .filling = trial->round % 2 ? NAN : 0};
+    int64_t per_slice = (int64_t)job.channels * job.pixels, count = job.slices * per_slice;
+    job.valid_stride = (int64_t)pick(trial, 0, 1) * job.pixels;
+    const float *source = noise(trial, count, 1, 2);
+    const float *valid = pick_from(trial, job.slices * job.pixels, (const float[]){0, 1}, 2);
+    job.source = UPLOAD(trial, source, count);
+    job.valid = UPLOAD(trial, valid, job.slices * job.pixels);
+    job.result = OUTPUT(trial, count);
+    RUN(trial, blank_invalid, &job);
+    double *expected = ZEROS(trial, double, count);
+    for (int64_t i = 0; i < count; i++)
+        expected[i] =
+            valid[i / per_slice * job.valid_stride + i % job.pixels] != 0 ? source[i] : job.filling;
+    assert_close(trial, FETCH(trial, job.result, count), expected, count, 0);
+}
+
+static void test_hatching(Trial *trial)
+{
+    int width = pick_length(trial, 90), height = pick_length(trial, 60), wrong = 0;
+    int64_t pixels = (int64_t)width * height;
+    const float *valid = pick_from(trial, pixels, (const float[]){0, 1}, 2);
+    SlRender job = {.source = UPLOAD(trial, valid, pixels),
+                    .width = width,
+                    .height = height,
+                    .palette = {0xff000000U},
+                    .result = ZEROS(trial, uint32_t, 4 * pixels),
+                    .result_width = 2 * width,
+                    .result_height = 2 * height,
+                    .step = 0.5};
+    job.valid = job.source;
+    RUN(trial, render, &job);
+    for (int y = 0; y < 2 * height; y++)
+        for (int x = 0; x < 2 * width; x++)
+            wrong +=
+                job.result[y * 2 * width + x] !=
+                (valid[y / 2 * width + x / 2] == 0 && (x + y) % 8 == 0 ? 0xff404040U : 0xff000000U);
+    assert_below(trial, "wrong pixels", wrong, 0.5);
+}
+
 static void test_mix_planes(Trial *trial)
 {
     SlMixPlanes job = {.pixels = pick_length(trial, 50000), .planes = trial->round % 5};
@@ -142,4 +243,8 @@ void add_pixels_tests(void)
     add_trials("/pixels/render", 30, test_render);
     add_trials("/pixels/render-curves", 12, test_render_curves);
     add_trials("/pixels/render-by-hand", 1, test_render_by_hand);
+    add_trials("/pixels/float-to-labels", 4, test_float_to_labels);
+    add_trials("/pixels/restrict-valid", 24, test_restrict_valid);
+    add_trials("/pixels/blank-invalid", 8, test_blank_invalid);
+    add_trials("/pixels/hatching", 8, test_hatching);
 }

@@ -7,6 +7,9 @@
 #include <glib/gstdio.h>
 #include <unistd.h>
 
+/* So many slices that the first is not read for the display range. */
+#define DEPTH 2000
+
 static float ramp(int64_t x, int64_t y, int64_t z)
 {
     return (float)(x + y + z);
@@ -29,9 +32,9 @@ static void wait_for_notice(SlDriver *driver, const char *words)
 
 SL_DRIVER_TEST(test_file_is_replaced)
 {
-    g_autofree char *path = sl_test_write_image("a.npy", 20, 10, 5, ramp);
+    g_autofree char *path = sl_test_write_image("a.npy", 20, 10, DEPTH, ramp);
     sl_driver_start(driver, path, "gray");
-    g_free(sl_test_write_image("a.npy", 30, 10, 5, ramp));
+    g_free(sl_test_write_image("a.npy", 30, 10, DEPTH, ramp));
     wait_for_notice(driver, "a.npy has changed");
 
     sl_driver_type(driver, "slice", "0");

@@ -72,7 +72,7 @@ SL_DRIVER_TEST(test_auto_contrast_ignores_a_hot_pixel)
 {
     g_autofree char *path = sl_test_write_image("hot.npy", 256, 100, 1, columns_with_hot_pixel);
     sl_driver_open(driver, path);
-    g_assert_cmpint(grey_at(driver, 128, 50), ==, 0);
+    g_assert_cmpint(abs(grey_at(driver, 128, 50) - 102), <=, 1); /* of 1.25 x 255 */
     sl_driver_click(driver, "auto-contrast");
     g_assert_cmpint(abs(grey_at(driver, 128, 50) - 128), <=, 2);
     g_assert_cmpfloat(sl_scheduler_get_panel_data(driver->document->scheduler)->histogram.high, <,
@@ -110,6 +110,43 @@ SL_DRIVER_TEST(test_composite)
     g_assert_cmphex(sl_driver_color_at(driver, "canvas", (SlPoint){10, 10}), ==, 0xff33ff);
     gtk_check_button_set_active(sl_driver_find(driver, "channel-1"), FALSE);
     g_assert_cmphex(sl_driver_color_at(driver, "canvas", (SlPoint){10, 10}), ==, 0x003300);
+}
+
+static double high_in_view(SlDriver *driver)
+{
+    return sl_driver_settle(driver)->view.style.high;
+}
+
+SL_DRIVER_TEST(test_a_typed_range_stays_with_its_step)
+{
+    g_autofree char *path = sl_test_write_image("square.npy", 40, 40, 1, square);
+    sl_driver_start(driver, path, "gaussian median");
+    sl_driver_type(driver, "display-high", "777");
+    sl_driver_click(driver, "step-0 select");
+    g_assert_cmpfloat(high_in_view(driver), !=, 777);
+    sl_driver_click(driver, "step-1 select");
+    g_assert_cmpfloat(high_in_view(driver), ==, 777);
+    sl_driver_click(driver, "input");
+    gtk_widget_activate_action(sl_driver_find(driver, "step-0"), "step.remove", NULL);
+    sl_driver_click(driver, "step-0 select");
+    g_assert_cmpfloat(high_in_view(driver), ==, 777);
+}
+
+static int count_hatched(const SlFrame *frame, double column)
+{
+    int count = 0, x = (int)(frame->viewport.width / 2.0 + (column - 20) * frame->viewport.zoom);
+    for (int y = -40; y < 40; y++)
+        count += sl_test_pixel(frame->surface, x, frame->viewport.height / 2 + y) !=
+                 sl_test_pixel(frame->surface, x + 1, frame->viewport.height / 2 + y);
+    return count;
+}
+
+SL_DRIVER_TEST(test_what_holds_no_data_is_hatched)
+{
+    g_autofree char *path = sl_test_write_image("square.npy", 40, 40, 1, square);
+    sl_driver_start(driver, path, "transform dx=10");
+    g_assert_cmpint(count_hatched(sl_driver_settle(driver), 5.5), ==, 20);
+    g_assert_cmpint(count_hatched(sl_driver_settle(driver), 12.5), ==, 0);
 }
 
 SL_DRIVER_TEST(test_labels_as_tint_and_outline)
@@ -218,5 +255,7 @@ int sl_suite_display(int argc, char **argv)
     sl_driver_add("/display/play-slices", test_playing_goes_round, "ZYX");
     sl_driver_add("/display/play-time", test_playing_goes_round, "TYX");
     sl_driver_add("/display/crop", test_crop_has_a_rectangle, NULL);
+    sl_driver_add("/display/range-of-a-step", test_a_typed_range_stays_with_its_step, NULL);
+    sl_driver_add("/display/hatching", test_what_holds_no_data_is_hatched, NULL);
     return g_test_run();
 }

@@ -204,6 +204,33 @@ SL_DRIVER_TEST(test_every_operation_has_its_controls)
     }
 }
 
+SL_DRIVER_TEST(test_new_steps_go_where_they_belong)
+{
+    sl_driver_open(driver, "sample:cells");
+    sl_driver_add_step(driver, "measure");
+    sl_driver_assert_steps(driver, "threshold measure");
+    sl_driver_add_step(driver, "gaussian");
+    sl_driver_assert_steps(driver, "gaussian threshold measure");
+    sl_driver_add_step(driver, "morphology");
+    sl_driver_add_step(driver, "watershed");
+    sl_driver_add_step(driver, "fraction");
+    sl_driver_assert_steps(driver, "gaussian threshold morphology watershed measure fraction");
+    g_assert_null(sl_driver_settle(driver)->error);
+
+    sl_driver_start(driver, "sample:scan", "flat-field minus-log reconstruct");
+    sl_driver_add_step(driver, "remove-stripes");
+    sl_driver_assert_steps(driver, "flat-field minus-log remove-stripes reconstruct");
+}
+
+SL_DRIVER_TEST(test_a_step_takes_the_channel_in_view)
+{
+    sl_driver_open(driver, "sample:cells");
+    sl_driver_type(driver, "channel-in-view", "1");
+    sl_driver_add_step(driver, "label");
+    const SlFrame *frame = sl_driver_settle(driver);
+    g_assert_cmpfloat(sl_findings_value(frame->steps[0].findings, "channel"), ==, 1);
+}
+
 int sl_suite_steps(int argc, char **argv)
 {
     sl_driver_init(&argc, &argv);
@@ -213,6 +240,8 @@ int sl_suite_steps(int argc, char **argv)
     sl_driver_add("/steps/auto", test_auto_shows_the_value_used, NULL);
     sl_driver_add("/steps/hough-lines", test_hough_lines_brings_its_edges, NULL);
     sl_driver_add("/steps/edges-once", test_edges_are_not_added_twice, NULL);
+    sl_driver_add("/steps/placement", test_new_steps_go_where_they_belong, NULL);
+    sl_driver_add("/steps/channel-in-view", test_a_step_takes_the_channel_in_view, NULL);
     sl_driver_add("/steps/search", test_search_finds_every_operation, NULL);
     sl_driver_add("/steps/search-sets-choice", test_search_sets_the_choice_meant, NULL);
     sl_driver_add("/steps/every-operation", test_every_operation_has_its_controls, NULL);

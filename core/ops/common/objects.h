@@ -3,6 +3,9 @@
 
 #include "core/engine/node.h"
 
+/* What Add Step puts before them. */
+extern const SlOp sl_op_threshold;
+
 /* For prepare(), before the mask is opened. A segmentation is taken as it is. Of plain values, the
  * pixels decide: 0 and one other value are a mask, and whole numbers in patches are labels, which
  * then become the node's input. A grey image is refused. */

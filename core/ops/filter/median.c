@@ -91,6 +91,7 @@ const SlOp sl_op_median = {
            "the odd number of slices that makes it nearest to one, and xyz takes size slices "
            "regardless. The value slices gives the number used."),
     SL_OP_PARAMS,
+    .suits_objects = true,
     .nan_rule = SL_NAN_RANKS_HIGHEST,
     .preview = SL_PREVIEW_IMAGE,
     .prepare = prepare,

@@ -252,6 +252,7 @@ const SlOp sl_op_morphology = {
                "whole volume in memory unless axes=xy."),
     SL_OP_PARAMS,
     .inputs = {SL_MASK_INPUT},
+    .suits_objects = true,
     .nan_rule = SL_NAN_STAYS,
     .preview = SL_PREVIEW_IMAGE,
     .prepare = prepare,

@@ -112,6 +112,7 @@ const SlOp sl_op_crop = {
     .help = N_("Values, labels and the pixel size are kept, and positions count from the new "
                "corner. On a raw scan, put flat-field first."),
     SL_OP_PARAMS,
+    .suits_objects = true,
     .nan_rule = SL_NAN_SPREADS,
     .example = "crop x=1",
     .hooks.rectangle_keys = SL_CHOICES("x", "y", "width", "height"),

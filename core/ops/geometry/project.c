@@ -117,6 +117,7 @@ const SlOp sl_op_project = {
     .help = N_("Each channel is flattened along the slices, or along time if there is a single "
                "slice. Sums are kept in double. A NaN in any slice gives NaN, as in NumPy."),
     SL_OP_PARAMS,
+    .suits_objects = true,
     .nan_rule = SL_NAN_SPREADS,
     .prepare = prepare,
     .region = region,

@@ -119,6 +119,7 @@ const SlOp sl_op_transform = {
                "values exactly. "
                "Shrinking skips pixels, so use bin or gaussian first where that matters."),
     SL_OP_PARAMS,
+    .suits_objects = true,
     .nan_rule = SL_NAN_SPREADS,
     .example = "transform angle=10",
     .tolerance = {.error = 1e-6},

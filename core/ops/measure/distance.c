@@ -58,6 +58,8 @@ const SlOp sl_op_distance = {
                "A volume is held in memory as a whole, at up to 25 bytes a voxel, unless axes=xy."),
     SL_OP_PARAMS,
     .inputs = {SL_MASK_INPUT},
+    .expects = SL_KIND_MASK,
+    .needs = &sl_op_threshold,
     .nan_rule = SL_NAN_BACKGROUND,
     .example = "threshold distance",
     .preview = SL_PREVIEW_IMAGE,

@@ -155,6 +155,8 @@ const SlOp sl_op_fraction = {
         "are shown or exported; crop first for a part."),
     SL_OP_PARAMS,
     .inputs = {SL_FIT_MASK_INPUT},
+    .expects = SL_KIND_MASK,
+    .needs = &sl_op_threshold,
     .nan_rule = SL_NAN_LEFT_OUT,
     .example = "threshold fraction",
     .passes_image = true,

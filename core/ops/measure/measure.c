@@ -115,7 +115,7 @@ static SlStatus begin_table(SlRun *run, int64_t channels)
         g_autofree char *name = g_strdup_printf("%s_%d", i % 2 ? "total" : "mean", i / 2);
         all[count++] = (SlColumn){g_intern_string(name), .unit = SL_UNIT_VALUE};
     }
-    sl_run_begin_table(run, all, count);
+    sl_run_begin_table(run, all, count)->value_unit = g_intern_string(intensity_info(run)->unit);
     return SL_OK;
 }
 
@@ -299,6 +299,9 @@ const SlOp sl_op_measure = {
            "one slice."),
     SL_OP_PARAMS,
     .inputs = {{"intensity", NULL}, {"mixture", NULL}, SL_FIT_MASK_INPUT},
+    .expects = SL_KIND_MASK,
+    .lists_objects = true,
+    .needs = &sl_op_threshold,
     .nan_rule = SL_NAN_SPREADS,
     .nan_remark = "gives an object with such a sample no mean and no total, and warns",
     .example = "threshold label measure",

@@ -1,3 +1,4 @@
+#include "core/engine/validity.h"
 #include "core/io/text/text.h"
 #include "core/ops/common/planes.h"
 #include "core/ops/common/prominence.h"
@@ -57,6 +58,7 @@ static bool prepare(SlNode *node, GError **error)
             error, SL_ERROR_DATA,
             _("position-sensitive: it needs a multiple of %d channels, and there are %d"),
             (int)(params->grid * params->grid), (int)node->info.shape.c);
+    sl_node_use_upstream(node, "data", sl_blank_invalid(node->input));
     Origin *origin = sl_node_allocate(node, 1, sizeof *origin);
     node->prepared = origin;
     if (*params->boxes == '@')
@@ -233,8 +235,10 @@ static SlStatus run_roi_pool(SlRun *run)
         .is_sensitive = params->is_sensitive,
     };
     begin_table(run, job.grid);
+    SL_BLOCK data = {0};
+    SL_TRY(sl_run_fetch(run, sl_node_input(run->node, "data"), run->region.input, &data));
     for (int64_t i = 0; i < slices.count; i++) {
-        job.source = run->input + i * samples;
+        job.source = (const float *)data.data + i * samples;
         SL_TRY(run->fit ? pool_slice(run, slices.start + i, job, run->fit)
                         : pool_from_step(run, slices.start + i, job));
     }
@@ -255,7 +259,7 @@ const SlOp sl_op_roi_pool = {
                "cell takes every finite pixel that it touches, and is empty if there is none. In "
                "a stack, a box serves every slice unless its table has a column z."),
     SL_OP_PARAMS,
-    .inputs = {{"boxes", boxes_region}},
+    .inputs = {{"boxes", boxes_region}, {"data", sl_input_aligned}},
     .nan_rule = SL_NAN_LEFT_OUT,
     .example = "match-template template=rect:2,3,7,6 threshold=0.99 as=found roi-pool from=input "
                "boxes=@found",

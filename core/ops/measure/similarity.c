@@ -1,4 +1,5 @@
 #include "core/engine/share.h"
+#include "core/engine/validity.h"
 #include "core/io/text/text.h"
 #include "core/ops/common/planes.h"
 #include "core/ops/measure/truth.h"
@@ -66,6 +67,7 @@ static bool open_labels(SlNode *node, Setup *setup, GError **error)
 
 static bool prepare(SlNode *node, GError **error)
 {
+    node->input = sl_fill_invalid(node->input, 0); /* which adds nothing to any product */
     const Params *params = node->params;
     SlShape shape = node->info.shape;
     if (shape.z == 1 && shape.c > 1)

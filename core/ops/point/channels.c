@@ -86,6 +86,7 @@ const SlOp sl_op_channel = {
     .help = N_("Of a colour image, 0 is red, 1 green and 2 blue."),
     SL_OP_PARAMS,
     .nan_rule = SL_NAN_SPREADS,
+    .hooks.channel_key = "index",
     .prepare = prepare_channel,
     .region = sl_region_pointwise,
     .run = run_channel,

@@ -152,6 +152,7 @@ const SlOp sl_op_expression = {
            "it runs on the CPU, and says so."),
     SL_OP_PARAMS,
     .inputs = {{"other", sl_input_aligned}},
+    .suits_objects = true,
     .nan_rule = SL_NAN_SPREADS,
     .tolerance = {.error = 1e-6},
     .why_not_on_cuda = why_not_on_cuda,

@@ -133,6 +133,8 @@ const SlOp sl_op_label = {
     SL_OP_PARAMS,
     .inputs = {SL_MASK_INPUT},
     .gives = SL_KIND_LABELS,
+    .expects = SL_KIND_MASK,
+    .needs = &sl_op_threshold,
     .nan_rule = SL_NAN_BACKGROUND,
     .example = "threshold label",
     .prepare = prepare,

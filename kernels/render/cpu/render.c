@@ -22,6 +22,13 @@ SL_VECTORIZED static void render_band(const SlRender *job, const SlFootprint *co
                 repeats ? result[x - 1] : sl_render_pixel(job, job->palette, columns[x], rows);
         }
     }
+    for (int y = top; job->valid && y < sl_min(top + BAND_ROWS, job->result_height); y++) {
+        uint32_t *result = job->result + (int64_t)y * job->result_width;
+        SlFootprint rows = sl_render_rows(job, y);
+        for (int x = SL_HATCH_PERIOD - 1 - (y + SL_HATCH_PERIOD - 1) % SL_HATCH_PERIOD;
+             x < job->result_width; x += SL_HATCH_PERIOD)
+            result[x] = sl_render_hatch(job, result[x], columns[x], rows, x, y);
+    }
 }
 
 SlStatus sl_cpu_render(SlDevice *device, const SlRender *job)

@@ -16,9 +16,11 @@ static __global__ void render(const __grid_constant__ SlRender job, SlTiles tile
         return;
     SlFootprint columns = sl_render_columns(&job, x);
     int end = min(place.top + tiles.height, job.result_height);
-    for (int y = place.top + threadIdx.x / SL_WARP; y < end; y += SL_BLOCK_THREADS / SL_WARP)
-        job.result[(int64_t)y * job.result_width + x] =
-            sl_render_pixel(&job, palette, columns, sl_render_rows(&job, y));
+    for (int y = place.top + threadIdx.x / SL_WARP; y < end; y += SL_BLOCK_THREADS / SL_WARP) {
+        SlFootprint rows = sl_render_rows(&job, y);
+        job.result[(int64_t)y * job.result_width + x] = sl_render_hatch(
+            &job, sl_render_pixel(&job, palette, columns, rows), columns, rows, x, y);
+    }
 }
 
 SlStatus sl_cuda_render(SlDevice *device, const SlRender *job)

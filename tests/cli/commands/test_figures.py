@@ -138,7 +138,7 @@ def test_numbered_slices_share_one_range(device):
     assert names == ["s-001.png", "s-002.png", "s-003.png"]
     part = stack[1:4]
     pictures = [device.load_picture(name)[..., 0] for name in names]
-    np.testing.assert_allclose(pictures, 255 * (part - part.min()) / np.ptp(part), atol=0.51)
+    np.testing.assert_allclose(pictures, 255 * (part - stack.min()) / np.ptp(stack), atol=0.51)
 
 
 def test_numbered_times(cli):

@@ -44,6 +44,7 @@ static void stop_worker(SlBenchTrial *trial)
 static SlRequest request_of(const SlBenchTrial *trial)
 {
     return (SlRequest){
+        .marks_invalid = true,
         .input = trial->input,
         .recipe = trial->recipe,
         .view = {.content.step = sl_recipe_length(trial->recipe) - 1,

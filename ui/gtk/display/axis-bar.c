@@ -109,6 +109,16 @@ static const char *slice_label(const SlFrame *frame)
     return is_projection ? _("Projection") : _("Slice");
 }
 
+static void name_channel(GtkCheckButton *check, int index, SlChannel channel)
+{
+    g_autofree char *number = g_strdup_printf("%d", index);
+    g_autofree char *markup = g_markup_printf_escaped(
+        "<span color='#%06x'>■</span> %s", channel.color, channel.name ? channel.name : number);
+    GtkLabel *label = GTK_LABEL(gtk_check_button_get_child(check));
+    if (!g_str_equal(gtk_label_get_label(label), markup))
+        gtk_label_set_markup(label, markup);
+}
+
 static void update(SlAxisBar *self)
 {
     const SlFrame *frame = sl_scheduler_get_frame(self->document->scheduler);
@@ -121,7 +131,10 @@ static void update(SlAxisBar *self)
     bool has_stack = update_axis(self->slice_box, self->slice, slice_label(frame),
                                  sl_content_slice(&view.content, shape.z), shape.z);
     has_stack |= update_axis(self->time_box, self->time, _("Time"), view.content.t, shape.t);
-    bool has_channels = update_axis(self->channel_row, self->channel, _("Channel"),
+    g_autofree char *channel_label = frame->channel_name
+                                         ? g_strdup_printf(_("Channel: %s"), frame->channel_name)
+                                         : g_strdup(_("Channel"));
+    bool has_channels = update_axis(self->channel_row, self->channel, channel_label,
                                     view.content.channel, frame->info.is_color ? 1 : shape.c);
     gtk_widget_set_visible(self->stack_row, has_stack);
     gtk_widget_set_visible(GTK_WIDGET(self), has_stack || has_channels);
@@ -131,6 +144,7 @@ static void update(SlAxisBar *self)
     self->is_updating = true;
     for (int channel = 0; channel < SL_COMPOSITE_CHANNELS; channel++) {
         gtk_widget_set_visible(GTK_WIDGET(self->channel_checks[channel]), channel < shape.c);
+        name_channel(self->channel_checks[channel], channel, frame->channels[channel]);
         gtk_check_button_set_active(self->channel_checks[channel],
                                     !(view.style.hidden_channels >> channel & 1));
     }
@@ -170,9 +184,8 @@ static GtkCheckButton *new_channel_check(int channel)
 {
     g_autofree char *name = g_strdup_printf("channel-%d", channel);
     g_autofree char *title = g_strdup_printf(_("Show Channel %d"), channel);
-    g_autofree char *markup = g_strdup_printf("<span color='#%06x'>■</span> %d",
-                                              sl_channel_color(channel) & 0xffffff, channel);
-    GtkWidget *label = g_object_new(GTK_TYPE_LABEL, "label", markup, "use-markup", TRUE, NULL);
+    GtkWidget *label =
+        g_object_new(GTK_TYPE_LABEL, "ellipsize", PANGO_ELLIPSIZE_END, "max-width-chars", 12, NULL);
     GtkCheckButton *check = g_object_new(GTK_TYPE_CHECK_BUTTON, "name", name, "child", label,
                                          "tooltip-text", title, NULL);
     sl_widget_set_accessible_name(check, title);

@@ -66,7 +66,7 @@ static void draw_mapping(SlHistogramView *self, cairo_t *cr, double height)
 {
     uint32_t colors[SL_COLORMAP_SIZE];
     if (self->view.content.is_composite)
-        sl_colormap_fill_channel((int)self->view.content.channel, colors);
+        sl_colormap_fill_tint(self->histogram.color, colors);
     else
         sl_colormap_fill(self->histogram.planes > 1 ? 0 : self->view.style.colormap, colors);
     double start = fmax(self->view.style.low, self->histogram.low),

@@ -28,6 +28,10 @@ static void update_readout(SlStatusBar *self)
         g_string_printf(text, "x %lld   y %lld   =", (long long)probe.x, (long long)probe.y);
         for (int i = 0; i < probe.count; i++)
             g_string_append_printf(text, "  %s", sl_number_format_readout(probe.values[i]).text);
+        if (frame && frame->info.unit)
+            g_string_append_printf(text, " %s", frame->info.unit);
+        if (probe.is_outside)
+            g_string_append_printf(text, "   %s", _("(no data)"));
     } else if (frame && frame->surface) {
         g_string_printf(text, _("%lld wide, %lld high"), (long long)frame->info.shape.x,
                         (long long)frame->info.shape.y);

@@ -1,6 +1,7 @@
 #include "ui/gtk/document/edits.h"
 
 #include "core/ops/search.h"
+#include "core/recipe/placement.h"
 
 void sl_document_select(SlDocument *self, int step)
 {
@@ -15,21 +16,40 @@ void sl_document_select(SlDocument *self, int step)
     sl_model_show_step(self->model, step, keeps_sinogram ? SL_SHOW_SINOGRAM : SL_SHOW_AUTO);
 }
 
-static SlKind kind_of_last_result(SlDocument *self)
+/* Of the input, then of each step's result. */
+static SlKind *list_kinds(SlDocument *self)
 {
-    for (int index = sl_model_count_steps(self->model) - 1; index >= 0; index--) {
+    SlSource *input = sl_model_get_input(self->model);
+    SlKind *kinds = g_new(SlKind, sl_model_count_steps(self->model) + 1);
+    kinds[0] = input ? input->info.kind : SL_KIND_INTENSITY;
+    for (int index = 0; index < sl_model_count_steps(self->model); index++) {
         const SlStep *step = sl_model_get_step(self->model, index);
         const SlStepReport *report = sl_scheduler_get_report(self->scheduler, index);
-        if (step->is_bypassed)
-            continue;
-        if (report && report->shape.x > 0)
-            return report->kind;
+        kinds[index + 1] = kinds[index];
+        if (!step->is_bypassed && report && report->shape.x > 0)
+            kinds[index + 1] = report->kind;
         /* No frame has reported on it yet, and a second edge detector would trace its edges. */
-        if (step->op->gives != SL_KIND_INTENSITY)
-            return step->op->gives;
+        else if (!step->is_bypassed && step->op->gives != SL_KIND_INTENSITY)
+            kinds[index + 1] = step->op->gives;
     }
-    SlSource *input = sl_model_get_input(self->model);
-    return input ? input->info.kind : SL_KIND_INTENSITY;
+    return kinds;
+}
+
+/* For the first of the new steps, which reads the channels. */
+static void take_channel_in_view(SlDocument *self, SlStep *step, int index)
+{
+    const SlFrame *frame = sl_scheduler_get_frame(self->scheduler);
+    const SlStepReport *read =
+        index > 0 ? sl_scheduler_get_report(self->scheduler, index - 1) : NULL;
+    const SlParam *param = sl_op_channel_param(step->op);
+    const char *key = param && !param->is_of_raw ? param->key : step->op->hooks.channel_key;
+    if (!key || !frame || frame->info.is_color || frame->info.shape.c == 1 ||
+        (read && read->shape.c != frame->info.shape.c))
+        return;
+    g_autofree char *number =
+        g_strdup_printf("%lld", (long long)MIN(sl_model_get_view(self->model).content.channel,
+                                               frame->info.shape.c - 1));
+    sl_step_set(step, key, number, NULL);
 }
 
 static bool apply_settings(SlStep *step, const char *settings, GError **error)
@@ -47,8 +67,11 @@ void sl_document_add_step(SlDocument *self, const SlOp *op, const char *settings
 {
     g_autoptr(SlRecipe) recipe = sl_recipe_copy(sl_model_get_recipe(self->model));
     g_autoptr(GError) error = NULL;
-    int index = sl_recipe_insert_with_needs(recipe, sl_recipe_length(recipe), op,
-                                            kind_of_last_result(self), &error);
+    g_autofree SlKind *kinds = list_kinds(self);
+    int place = sl_recipe_find_place(recipe, kinds, op);
+    int index = sl_recipe_insert_with_needs(recipe, place, op, kinds[place], &error);
+    if (index >= 0)
+        take_channel_in_view(self, sl_recipe_step(recipe, place), place);
     if (index < 0 || !apply_settings(sl_recipe_step(recipe, index), settings, &error)) {
         sl_notifier_report(self->notifier, _("Could Not Add the Step"), error->message);
         return;

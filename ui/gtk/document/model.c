@@ -2,12 +2,22 @@
 
 #include "ui/gtk/document/signals.h"
 
+/* The display range that was set for a step, while another is in view. */
+typedef struct {
+    const SlOp *op; /* NULL for the input */
+    SlContent content;
+    SlStyle style;
+} KeptRange;
+
+#define KEPT_RANGES (SL_RECIPE_MAX_STEPS + 1)
+
 struct _SlModel {
     GObject parent_instance;
     SlSource *input;
     SlLocation *location;
     SlRecipe *recipe;
     SlView view;
+    KeptRange *ranges; /* the input's, then each step's */
     SlViewport viewport;
     SlOutlineShape drawn_shape; /* while the view shows SL_SHOW_INPUT */
 };
@@ -103,6 +113,8 @@ void sl_model_set_state(SlModel *self, const SlState *state)
     self->location = sl_location_ref(state->location);
     self->recipe = sl_recipe_ref(state->recipe);
     self->view = state->view;
+    if (self->input != input || !recipe || !sl_recipe_equal(recipe, self->recipe))
+        memset(self->ranges, 0, KEPT_RANGES * sizeof *self->ranges);
     if (self->input != input) {
         SlViewport viewport = state->viewport;
         viewport.width = self->viewport.width;
@@ -113,12 +125,47 @@ void sl_model_set_state(SlModel *self, const SlState *state)
     announce(self, self->recipe != recipe, true);
 }
 
-/* A range or a mode chosen for one step's values means nothing for another's. */
-static SlView view_of_step(SlView view, int step, SlShow show)
+static const SlOp *op_at(const SlRecipe *recipe, int step)
 {
+    return step >= 0 && step < sl_recipe_length(recipe) ? sl_recipe_step(recipe, step)->op : NULL;
+}
+
+static void keep_range(SlModel *self)
+{
+    SlContent content = self->view.content;
+    if (content.show != SL_SHOW_INPUT)
+        self->ranges[content.step + 1] =
+            (KeptRange){op_at(self->recipe, content.step), content, self->view.style};
+}
+
+/* Ranges follow their steps past one that was added or removed. */
+static void shift_ranges(SlModel *self, const SlRecipe *earlier)
+{
+    int added = sl_recipe_length(self->recipe) - sl_recipe_length(earlier);
+    int first = sl_recipe_common_steps(earlier, self->recipe) + 1;
+    int from = first + MAX(-added, 0), to = first + MAX(added, 0);
+    memmove(self->ranges + to, self->ranges + from,
+            (size_t)(KEPT_RANGES - MAX(from, to)) * sizeof *self->ranges);
+    memset(self->ranges + first, 0, (size_t)(to - first) * sizeof *self->ranges);
+}
+
+/* A range chosen for one step's values means nothing for another's, so each has its own. */
+static SlView view_of_step(const SlModel *self, int step, SlShow show)
+{
+    SlView view = self->view;
     view.content.step = step;
     view.content.show = show;
     sl_style_forget_ranges(&view.style);
+    const KeptRange *kept = &self->ranges[step + 1];
+    if (kept->op != op_at(self->recipe, step) || kept->content.show != show ||
+        kept->content.compare != view.content.compare)
+        return view;
+    SlView own = {.content = kept->content, .style = kept->style};
+    sl_view_choose_channel(&own, view.content.channel);
+    view.style.has_range = own.style.has_range;
+    view.style.low = own.style.low;
+    view.style.high = own.style.high;
+    memcpy(view.style.channel_ranges, own.style.channel_ranges, sizeof own.style.channel_ranges);
     return view;
 }
 
@@ -131,14 +178,16 @@ static bool has_moved(int step, const SlRecipe *earlier, const SlRecipe *recipe)
 
 void sl_model_set_recipe(SlModel *self, SlRecipe *recipe, int step_in_view)
 {
+    keep_range(self);
     g_autoptr(SlRecipe) earlier = self->recipe;
     self->recipe = sl_recipe_ref(recipe);
+    shift_ranges(self, earlier);
     int step = CLAMP(step_in_view, SL_STEP_INPUT, sl_recipe_length(recipe) - 1);
     bool view_changes = step != self->view.content.step ||
                         (step != SL_STEP_INPUT &&
                          sl_recipe_step(recipe, step)->op != sl_recipe_step(earlier, step)->op);
     if (view_changes)
-        self->view = view_of_step(self->view, step, SL_SHOW_AUTO);
+        self->view = view_of_step(self, step, SL_SHOW_AUTO);
     if (has_moved(self->view.content.reference, earlier, recipe)) {
         self->view.content.reference = SL_STEP_BEFORE;
         view_changes = true;
@@ -160,7 +209,8 @@ void sl_model_set_viewport(SlModel *self, SlViewport viewport)
 
 void sl_model_show_step(SlModel *self, int step, SlShow show)
 {
-    sl_model_set_view(self, view_of_step(self->view, step, show));
+    keep_range(self);
+    sl_model_set_view(self, view_of_step(self, step, show));
 }
 
 void sl_model_show(SlModel *self, SlShow show)
@@ -172,7 +222,8 @@ void sl_model_start_drawing(SlModel *self, int step, SlOutlineShape shape)
 {
     if (sl_model_is_drawing(self, NULL))
         sl_model_show_step(self, step, SL_SHOW_AUTO); /* ends the shape that was begun */
-    SlView view = view_of_step(self->view, step, SL_SHOW_INPUT);
+    keep_range(self);
+    SlView view = view_of_step(self, step, SL_SHOW_INPUT);
     view.content.overlays = true;
     view.content.plane = SL_PLANE_XY;
     view.content.compare = SL_COMPARE_OFF;
@@ -193,6 +244,7 @@ static void sl_model_finalize(GObject *object)
     g_clear_pointer(&self->input, sl_source_unref);
     g_clear_pointer(&self->location, sl_location_unref);
     sl_recipe_unref(self->recipe);
+    g_free(self->ranges);
     G_OBJECT_CLASS(sl_model_parent_class)->finalize(object);
 }
 
@@ -208,6 +260,7 @@ static void sl_model_class_init(SlModelClass *class)
 static void sl_model_init(SlModel *self)
 {
     self->recipe = sl_recipe_new();
+    self->ranges = g_new0(KeptRange, KEPT_RANGES);
     self->view.content = (SlContent){
         .step = SL_STEP_INPUT, .z = SL_MIDDLE_SLICE, .overlays = true, .reference = SL_STEP_BEFORE};
 }

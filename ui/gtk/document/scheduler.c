@@ -43,7 +43,8 @@ static void watch_for_staleness(SlScheduler *self)
 
 SlRequest sl_scheduler_get_request(SlScheduler *self)
 {
-    return (SlRequest){.input = sl_model_get_input(self->model),
+    return (SlRequest){.marks_invalid = true,
+                       .input = sl_model_get_input(self->model),
                        .recipe = sl_model_get_recipe(self->model),
                        .view = sl_model_get_view(self->model),
                        .viewport = sl_model_get_viewport(self->model)};

@@ -186,7 +186,8 @@ static void replace_columns(SlTableView *self, const SlTable *table)
         g_signal_connect(factory, "setup", G_CALLBACK(on_setup), NULL);
         g_signal_connect(factory, "bind", G_CALLBACK(on_bind), self);
         g_signal_connect(factory, "unbind", G_CALLBACK(on_unbind), self);
-        GtkColumnViewColumn *column = gtk_column_view_column_new(table->names[i], factory);
+        g_autofree char *title = sl_table_column_title(table, i);
+        GtkColumnViewColumn *column = gtk_column_view_column_new(title, factory);
         g_autoptr(GtkSorter) sorter =
             GTK_SORTER(gtk_custom_sorter_new(note_sort_column, GINT_TO_POINTER(i), NULL));
         gtk_column_view_column_set_sorter(column, sorter);
@@ -207,6 +208,14 @@ static void update_summary(SlTableView *self)
     sl_label_show(self->summary, text->str);
 }
 
+static bool have_same_titles(const SlTable *a, const SlTable *b)
+{
+    bool are_same = a->columns == b->columns && a->value_unit == b->value_unit;
+    for (int i = 0; are_same && i < a->columns; i++)
+        are_same = g_str_equal(a->names[i], b->names[i]) && a->schema[i].unit == b->schema[i].unit;
+    return are_same;
+}
+
 static gboolean refresh(void *data)
 {
     SlTableView *self = data;
@@ -217,8 +226,7 @@ static gboolean refresh(void *data)
     g_autoptr(SlTable) earlier = self->table;
     self->table = g_steal_pointer(&self->next_table);
     self->is_updating = true;
-    if (!earlier || !g_strv_equal((const char *const *)earlier->names,
-                                  (const char *const *)self->table->names)) {
+    if (!earlier || !have_same_titles(earlier, self->table)) {
         sl_table_rows_set_count(self->rows, 0);
         replace_columns(self, self->table);
     }

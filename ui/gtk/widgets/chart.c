@@ -39,7 +39,7 @@ void sl_set_source_packed(cairo_t *cr, uint32_t color, double alpha)
 uint32_t sl_series_color(int index, bool is_composite)
 {
     static const uint32_t colors[] = {0xe0303a, 0x2aa85a, 0x3584e4};
-    uint32_t pure = sl_channel_color(index);
+    uint32_t pure = sl_channel_color(NULL, index);
     return is_composite ? pure - (pure >> 2 & 0x3f3f3f) : colors[index % 3];
 }
 
