@@ -40,8 +40,10 @@ void sl_findings_add_channel(SlFindings *findings, const SlImageInfo *image, int
 {
     if (image->shape.c == 1)
         return;
-    if (channel != SL_MIXED_CHANNELS)
+    if (channel != SL_MIXED_CHANNELS) {
         sl_findings_add_value(findings, "channel", (double)channel, SL_MERGE_SAME);
+        sl_findings_add_hint(findings, (SlHint){"channel", .value = {(double)channel}});
+    }
     g_autofree char *own = findings->diagnostics.reading;
     g_autofree char *taken = describe(image, channel);
     findings->diagnostics.reading = g_strjoin("; ", taken, own, NULL);

@@ -7,7 +7,7 @@
  * the value `channel`, and the window sets it to the channel in view. */
 #define SL_CHANNEL_PARAM(P)                                                                        \
     P(TEXT, channel, "channel", .label = N_("Channel"), .initial = "auto", .is_channel = true,     \
-      .choices = SL_CHOICES("auto", "mean"), .check = sl_channel_check,                            \
+      .is_advanced = true, .choices = SL_CHOICES("auto", "mean"), .check = sl_channel_check,       \
       .help =                                                                                      \
           N_("A number from 0, or mean; auto takes the luminance of colours, or else channel 0"))
 

@@ -11,7 +11,7 @@
 /* From here on, float32 may have rounded two labels to one. */
 #define FIRST_INEXACT_LABEL (1 << 24)
 
-static SlStatus add_to_summary(SlRun *run, const SlSelection *slab, void *summary)
+SlStatus sl_add_to_summary(SlRun *run, const SlSelection *slab, void *summary)
 {
     return sl_summarize(run, &slab->voxels, summary);
 }
@@ -26,7 +26,7 @@ static SlStatus add_to_evidence(SlRun *run, const SlSelection *slab, void *evide
     return SL_OK;
 }
 
-static bool is_two_valued(const SlSummary *values)
+bool sl_is_two_valued(const SlSummary *values)
 {
     double other = values->max > 0 ? values->max : values->min;
     return values->count == 0 ||
@@ -40,8 +40,8 @@ static SlStatus fit_kind(SlRun *run)
     int64_t slices =
         MAX(MAX_JUDGED_PIXELS / sl_plane_pixels(run->node->info.shape), MIN_JUDGED_SLICES);
     SlSummary values = sl_summary_empty();
-    SL_TRY(sl_visit_some(run, slices, add_to_summary, &values));
-    *kind = is_two_valued(&values) ? SL_KIND_MASK : SL_KIND_INTENSITY;
+    SL_TRY(sl_visit_some(run, slices, sl_add_to_summary, &values));
+    *kind = sl_is_two_valued(&values) ? SL_KIND_MASK : SL_KIND_INTENSITY;
     if (*kind == SL_KIND_MASK || values.fractional > 0 || values.min < 0 ||
         values.max >= FIRST_INEXACT_LABEL)
         return SL_OK;

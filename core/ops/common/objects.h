@@ -1,7 +1,7 @@
 /* The input of the steps that work on objects. */
 #pragma once
 
-#include "core/engine/node.h"
+#include "core/ops/common/selection.h"
 
 /* What Add Step puts before them. */
 extern const SlOp sl_op_threshold;
@@ -22,6 +22,12 @@ static inline bool sl_has_background(const SlImageInfo *info)
 
 /* The same for a step that takes 0 as the background, which more than two classes do not have. */
 bool sl_node_require_foreground(SlNode *node, GError **error);
+
+/* An SlSlabVisitor that adds to an SlSummary. */
+SlStatus sl_add_to_summary(SlRun *run, const SlSelection *slab, void *summary);
+
+/* True if there is at most one value beside 0. */
+bool sl_is_two_valued(const SlSummary *values);
 
 /* For prepare() in a step that only picks among its input's values, as a median does: a
  * segmentation stays one. Labels arrive as uint32, whose bits order as those of float32 do. */

@@ -21,11 +21,11 @@ SlPixelSize sl_voxel_size(const SlImageInfo *info)
     return (SlPixelSize){size.x, size.y > 0 ? size.y : size.x, size.z > 0 ? size.z : size.x};
 }
 
-void sl_run_note_assumed_depth(SlRun *run)
+bool sl_node_require_slice_spacing(const SlNode *node, GError **error)
 {
-    const SlImageInfo *info = &run->node->input->info;
-    if (info->shape.z > 1 && info->pixel_size.x > 0 && !(info->pixel_size.z > 0))
-        sl_findings_add_note(run->findings,
-                             _("the distance between slices is not known; a pixel's width stands "
-                               "for it"));
+    const SlImageInfo *info = &node->input->info;
+    return info->shape.z == 1 || !(info->pixel_size.x > 0) || info->pixel_size.z > 0 ||
+           sl_fail(error, SL_ERROR_DATA,
+                   _("the distance between slices is not known; give it, as with --pixel-size "
+                     "0.5,0.5,2um, or work slice by slice with axes=xy"));
 }

@@ -22,5 +22,5 @@ SlRegion sl_region_volume(const SlNode *node, SlBox wanted);
 /* Micrometres, or 1 where the pixel size is not known. An unknown y or z is taken to be x. */
 SlPixelSize sl_voxel_size(const SlImageInfo *info);
 
-/* For a step whose result depends on the distance between slices: warns if that was assumed. */
-void sl_run_note_assumed_depth(SlRun *run);
+/* For prepare() in a step that gives lengths or volumes across slices. */
+bool sl_node_require_slice_spacing(const SlNode *node, GError **error);

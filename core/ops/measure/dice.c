@@ -1,4 +1,5 @@
 #include "core/ops/common/histogram-bins.h"
+#include "core/ops/common/objects.h"
 #include "core/ops/common/selection.h"
 #include "core/ops/measure/truth.h"
 #include "kernels/measure/kernels.h"
@@ -97,6 +98,15 @@ static SlStatus score_classes(SlRun *run, const SlOverlap *overlaps, int classes
     return SL_OK;
 }
 
+static SlStatus refuse_grey(SlRun *run)
+{
+    SlSummary values = sl_summary_empty();
+    SL_TRY(sl_visit_all(run, sl_add_to_summary, &values));
+    if (values.fractional > 0 && !sl_is_two_valued(&values))
+        return sl_run_fail(run, _("the values are not classes; put threshold or gmm first"));
+    return SL_OK;
+}
+
 static SlStatus fit_dice(SlRun *run)
 {
     SL_LOCAL Overlaps counts = {0};
@@ -112,9 +122,11 @@ static SlStatus fit_dice(SlRun *run)
     sl_findings_add_value(run->findings, "dice", dice_of(any), SL_MERGE_SAME);
     sl_findings_add_value(run->findings, "jaccard", jaccard_of(any), SL_MERGE_SAME);
     bool has_others = size_of_union(overlaps[classes]) > 0;
-    if (has_others)
+    if (has_others) {
+        SL_TRY(refuse_grey(run));
         sl_findings_add_note(run->findings, _("some values are no whole numbers from 0 to 65535, "
                                               "so all that is not 0 is one class"));
+    }
     if (has_others || are_masks(overlaps, classes)) {
         overlaps[1] = any;
         classes = 2;

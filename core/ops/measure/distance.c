@@ -11,6 +11,9 @@ SL_DECLARE_PARAMS(PARAMS);
 
 static bool prepare(SlNode *node, GError **error)
 {
+    if (!sl_node_is_flat(node, ((const Params *)node->params)->axes) &&
+        !sl_node_require_slice_spacing(node, error))
+        return false;
     sl_node_forget_range(node);
     node->info.kind = SL_KIND_INTENSITY;
     node->info.unit = node->info.pixel_size.x > 0 ? "µm" : "px";
@@ -39,8 +42,6 @@ static SlStatus run_distance(SlRun *run)
                       run->output};
     run->findings->diagnostics.reading =
         g_strdup(run->node->info.pixel_size.x > 0 ? _("in µm") : _("in pixels"));
-    if (!job.is_flat)
-        sl_run_note_assumed_depth(run);
     return SL_KERNEL(run, distance, &job);
 }
 

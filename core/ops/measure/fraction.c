@@ -77,18 +77,13 @@ static SlStatus add_slab(SlRun *run, const SlSelection *slab, void *data)
     return SL_OK;
 }
 
-static SlStatus add_to_summary(SlRun *run, const SlSelection *slab, void *summary)
-{
-    return sl_summarize(run, &slab->voxels, summary);
-}
-
 static SlStatus choose_what_to_count(SlRun *run, Counts *counts)
 {
     const SlImageInfo *info = &run->node->info;
     int64_t classes = info->kind == SL_KIND_CLASSES ? info->class_count : 0;
     if (info->kind == SL_KIND_CLASSES && classes == 0) {
         SlSummary values = sl_summary_empty();
-        SL_TRY(sl_visit_all(run, add_to_summary, &values));
+        SL_TRY(sl_visit_all(run, sl_add_to_summary, &values));
         classes = (int64_t)fmax(values.max, 0) + 1;
     }
     counts->has_foreground = classes == 0 || classes == 2 ||

@@ -14,7 +14,8 @@
       .help = N_(                                                                                  \
           "The image whose values are measured; if empty, the raw input or the reconstruction"))   \
     P(TEXT, channel, "channel", .label = N_("Channel"), .initial = "auto", .is_channel = true,     \
-      .is_of_raw = true, .choices = SL_CHOICES("auto", "mean"), .check = sl_channel_check,         \
+      .is_of_raw = true, .is_advanced = true, .choices = SL_CHOICES("auto", "mean"),               \
+      .check = sl_channel_check,                                                                   \
       .help = N_("Of that image: a number from 0, or mean; auto is the one that the objects were " \
                  "found in"))                                                                      \
     SL_MASK_PARAM(P, N_("Only the parts of the objects inside are measured"))
@@ -76,7 +77,8 @@ static bool open_intensity(SlNode *node, GError **error)
 static bool prepare(SlNode *node, GError **error)
 {
     const Params *params = node->params;
-    if (!take_labels(node, error) || !open_intensity(node, error))
+    if (!take_labels(node, error) || !open_intensity(node, error) ||
+        (!node->info.has_flat_objects && !sl_node_require_slice_spacing(node, error)))
         return false;
     return (node->info.kind == SL_KIND_CLASSES
                 ? sl_node_prepare_selection
@@ -134,25 +136,22 @@ static SlStatus add_row(SlRun *run, const Survey *survey, int64_t index, int64_t
                     object->y / count,
                     size,
                     diameter,
-                    object->total / count,
+                    sl_object_mean(object),
                     object->total,
                     object->min,
                     object->max,
                     count,
                     is_volume ? object->z / count : (double)t,
                     (double)t};
-    if (isnan(object->total))
-        sl_findings_add_note(run->findings,
-                             _("some objects hold values that are not finite, and have no mean"));
     SlTable *table = run->findings->results.table;
     int64_t fixed = table->columns - 2 * survey->channels;
     double *cells;
     SL_TRY(sl_table_add_rows(table, 1, &cells));
     memcpy(cells, row, (size_t)fixed * sizeof *cells);
     for (int64_t k = 0; k < survey->channels; k++) {
-        double total = survey->objects[k + 1].list.items[index].total;
-        cells[fixed + 2 * k] = total / count;
-        cells[fixed + 2 * k + 1] = total;
+        const SlObject *in_channel = &survey->objects[k + 1].list.items[index];
+        cells[fixed + 2 * k] = sl_object_mean(in_channel);
+        cells[fixed + 2 * k + 1] = in_channel->total;
     }
     return SL_OK;
 }
@@ -247,8 +246,6 @@ static SlStatus fit_measure(SlRun *run)
     sl_findings_add_value(run->findings, "count", (double)run->findings->results.table->rows,
                           SL_MERGE_SAME);
     run->findings->diagnostics.reading = g_strdup(describe_units(&run->node->info));
-    if (!run->node->info.has_flat_objects)
-        sl_run_note_assumed_depth(run);
     sl_findings_add_channel(run->findings, intensity_info(run), run->node->channel);
     return SL_OK;
 }
@@ -302,8 +299,8 @@ const SlOp sl_op_measure = {
     .expects = SL_KIND_MASK,
     .lists_objects = true,
     .needs = &sl_op_threshold,
-    .nan_rule = SL_NAN_SPREADS,
-    .nan_remark = "gives an object with such a sample no mean and no total, and warns",
+    .nan_rule = SL_NAN_LEFT_OUT,
+    .nan_remark = "still counts the pixel in its object's size",
     .example = "threshold label measure",
     .passes_image = true,
     .prepare = prepare,

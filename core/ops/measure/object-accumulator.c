@@ -53,12 +53,13 @@ static SlObject object_of(uint32_t label, const SlObjectSums *sums, int64_t firs
         .min = sl_object_min(sums),
         .max = sl_object_max(sums),
         .count = (int64_t)sums->count,
+        .not_finite = (int64_t)sums->not_finite,
         .first_z = first_slice + (int64_t)~sums->first_z_complement,
         .last_z = first_slice + (int64_t)sums->last_z,
         .x = (double)sums->x,
         .y = (double)sums->y,
         .z = (double)sums->z + (double)first_slice * (double)sums->count,
-        .total = sums->not_finite > 0 ? NAN : (double)(int64_t)sums->total / sl_total_scale(sums),
+        .total = (double)(int64_t)sums->total / sl_total_scale(sums),
     };
 }
 
@@ -101,6 +102,7 @@ static void add_later_part(SlObject *object, const SlObject *part)
     object->min = fminf(object->min, part->min);
     object->max = fmaxf(object->max, part->max);
     object->count += part->count;
+    object->not_finite += part->not_finite;
     object->last_z = part->last_z;
     object->x += part->x;
     object->y += part->y;

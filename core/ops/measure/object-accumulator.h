@@ -7,9 +7,16 @@
 typedef struct {
     uint32_t label;
     float min, max;
-    int64_t count, first_z, last_z;
-    double x, y, z, total; /* `total` is NaN if an intensity is not finite */
+    int64_t count, not_finite, first_z, last_z;
+    double x, y, z, total; /* `total` is of the finite intensities */
 } SlObject;
+
+static inline double sl_object_mean(const SlObject *object)
+{
+    return object->count > object->not_finite
+               ? object->total / (double)(object->count - object->not_finite)
+               : NAN;
+}
 
 /* It starts as {0}. */
 typedef struct {

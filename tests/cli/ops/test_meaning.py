@@ -102,6 +102,18 @@ def test_a_grey_image_has_no_objects(cli, step, dtype):
     cli.fail(1, f"run grey.npy {step} --backend cpu -o no.npy", step, "threshold")
 
 
+def test_a_grey_image_has_no_dice_score(cli):
+    words = f"{cli.save('grey.npy', noise(60, 80))} dice truth={cli.save('truth.npy', LEFT)}"
+    cli.fail(1, f"run {words} --backend cpu -o no.npy", "dice", "threshold")
+
+
+def test_nan_is_in_no_mean_of_an_object(device):
+    image = np.where(COLUMN == 22, np.nan, 8).astype(np.float32)
+    steps = f"measure intensity={device.save('values.npy', image)}"
+    table = device.compute(LEFT, steps, table=True).table
+    assert (table["mean"], table["pixels"]) == ([8], [LEFT.sum()])
+
+
 def test_plain_values_may_be_a_mask_or_labels(device):
     table = device.compute(0.5 * (LEFT | RIGHT), "measure", table=True).table
     np.testing.assert_array_equal(table["pixels"], [RIGHT.sum(), LEFT.sum()])
@@ -134,3 +146,16 @@ def test_objects_of_single_slices_have_areas(device):
     table = device.compute(np.stack([LEFT, LEFT]), steps, table=True).table
     np.testing.assert_allclose(table["size"], [4 * LEFT.sum()] * 2)
     np.testing.assert_allclose(table["diameter"], np.sqrt(16 * LEFT.sum() / np.pi))
+
+
+@pytest.mark.parametrize("steps", ["label measure", "distance"])
+def test_no_slice_spacing_is_assumed(cli, steps):
+    stack = np.stack([LEFT] * 3).astype(np.uint8)
+    tifffile.imwrite(
+        cli.place("v.tif"),
+        stack,
+        photometric="minisblack",
+        resolution=(1e4, 1e4),
+        resolutionunit="centimeter",
+    )
+    cli.fail(1, f"run v.tif {steps} --backend cpu -o no.npy", "between slices", "--pixel-size")

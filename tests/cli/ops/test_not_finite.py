@@ -11,7 +11,7 @@ RULES = {name: operation["not_finite"] for name, operation in OPERATIONS.items()
 # A step runs as in its example, unless that would hide the bad sample or take an easier path.
 STEPS = {name: operation["example"] for name, operation in OPERATIONS.items()} | {
     "convolve": "convolve kernel=large.npy",  # which goes through the FFT
-    "dice": "dice truth=truth.npy",
+    "dice": "expression formula=ceil(v/300) dice truth=truth.npy",
     "em": "em center=32 iterations=3",
     "flat-field": "flat-field flat=flat.npy",
     "measure": "expression formula=x<40 label measure intensity=@input",
