@@ -12,7 +12,7 @@ typedef struct {
 
 typedef struct {
     SlSmoothed plane;
-    double *mean_square; /* host: of the finite gradient magnitudes, 0 for the others */
+    double *sums; /* host: the sum of the finite squared gradients, and the number of the others */
 } SlGradientEnergy;
 
 /* Thins the gradient, then keeps the 8-connected chains above `low` that reach `high`. */

@@ -5,6 +5,7 @@
 #include "kernels/filter/filter.h"
 #include "kernels/filter/fourier.h"
 #include "kernels/filter/median.h"
+#include "kernels/filter/missing.h"
 #include "kernels/filter/morphology.h"
 #include "kernels/runtime/kernel-table.h"
 
@@ -17,6 +18,8 @@
     K(filter_volume, SlVolumeFilter)                                                               \
     K(blur_residual, SlBlurResidual)                                                               \
     K(blur_update, SlBlurUpdate)                                                                   \
+    K(split_finite, SlSplitFinite)                                                                 \
+    K(divide_by_weights, SlDivideByWeights)                                                        \
     K(erode, SlErode)                                                                              \
     K(taper, SlTaper)                                                                              \
     K(spectrum, SlSpectrum)                                                                        \

@@ -8,6 +8,7 @@ cpu_sources += files(
   'cpu/median-compiled.c',
   'cpu/median-ranks.c',
   'cpu/median.c',
+  'cpu/missing.c',
   'cpu/morphology.c',
 )
 cuda_sources += files(
@@ -20,6 +21,7 @@ cuda_sources += files(
   'cuda/fourier.cu',
   'cuda/median-ranks.cu',
   'cuda/median.cu',
+  'cuda/missing.cu',
   'cuda/morphology.cu',
 )
 

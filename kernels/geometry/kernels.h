@@ -1,6 +1,7 @@
 /* The table of kernels that resample. */
 #pragma once
 
+#include "kernels/geometry/alignment.h"
 #include "kernels/geometry/polar.h"
 #include "kernels/geometry/resample.h"
 #include "kernels/geometry/resize.h"
@@ -10,6 +11,7 @@
     K(warp_polar, SlPolar)                                                                         \
     K(unwarp_polar, SlPolar)                                                                       \
     K(warp_affine, SlWarpAffine)                                                                   \
+    K(alignment_sums, SlAlignmentSums)                                                             \
     K(reduce_slices, SlReduceSlices)                                                               \
     K(bin_pixels, SlBinPixels)                                                                     \
     K(shrink, SlResize)                                                                            \

@@ -12,9 +12,11 @@ typedef struct {
     float low, high, density; /* bins in a unit of the values */
 } SlBins;
 
+/* A value beyond the bins falls into the nearest. */
 SL_INLINE int sl_find_bin(const SlBins *bins, float value)
 {
-    int bin = (int)sl_minf((value - bins->low) * bins->density, (float)(bins->count - 1));
+    float position = sl_maxf((value - bins->low) * bins->density, 0);
+    int bin = (int)sl_minf(position, (float)(bins->count - 1));
     while (bin > 0 && value < bins->edges[bin])
         bin--;
     while (bin < bins->count - 1 && value >= bins->edges[bin + 1])

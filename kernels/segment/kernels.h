@@ -5,15 +5,19 @@
 #include "kernels/segment/distance.h"
 #include "kernels/segment/labels.h"
 #include "kernels/segment/mixture.h"
+#include "kernels/segment/samples.h"
 #include "kernels/segment/watershed.h"
 
 #define SL_SEGMENT_KERNELS(K)                                                                      \
     K(gather_samples, SlGatherSamples)                                                             \
+    K(collect_rare, SlCollectRare)                                                                 \
+    K(sift_samples, SlSiftSamples)                                                                 \
     K(mixture_moments, SlMixtureMoments)                                                           \
     K(mixture_apply, SlMixtureApply)                                                               \
     K(label_objects, SlLabelObjects)                                                               \
     K(fill_holes, SlFillHoles)                                                                     \
     K(distance, SlDistance)                                                                        \
+    K(smooth_heights, SlSmoothHeights)                                                             \
     K(flood_basins, SlFloodBasins)
 
 SL_BEGIN_C

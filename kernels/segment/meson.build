@@ -3,6 +3,7 @@ cpu_sources += files(
   'cpu/distance.c',
   'cpu/labels.c',
   'cpu/mixture.c',
+  'cpu/samples.c',
   'cpu/watershed.c',
 )
 cuda_sources += files(
@@ -11,5 +12,6 @@ cuda_sources += files(
   'cuda/mixture-batches.cu',
   'cuda/mixture-moments.cu',
   'cuda/mixture.cu',
+  'cuda/samples.cu',
   'cuda/watershed.cu',
 )

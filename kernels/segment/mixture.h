@@ -46,30 +46,10 @@ typedef struct {
     void *result;
 } SlMixtureApply;
 
-/* Draws one pixel from each of `count` equal stretches of a plane; all of them if count is their
- * number. A pixel outside the disc or the mask gives NaN. */
-typedef struct {
-    const float *source;
-    const float *mask; /* one plane, or NULL */
-    int width, height, channels;
-    int disc_radius; /* 0 for none */
-    uint64_t seed;
-    int64_t count;
-    float *result;
-    int64_t result_stride; /* between channels */
-} SlGatherSamples;
+SL_BEGIN_C
 
-SL_INLINE void sl_gather_sample(const SlGatherSamples *job, int64_t index)
-{
-    int64_t pixels = (int64_t)job->width * job->height;
-    int64_t first = index * pixels / job->count, end = (index + 1) * pixels / job->count;
-    uint64_t random = sl_random_bits(job->seed, (uint64_t)index) >> 32;
-    int pixel = (int)(first + (int64_t)(random * (uint64_t)(end - first) >> 32));
-    bool is_inside =
-        (!job->mask || fabsf(job->mask[pixel]) > 0) &&
-        (job->disc_radius == 0 || sl_in_disc(pixel % job->width, pixel / job->width, job->width,
-                                             job->height, job->disc_radius));
-    for (int channel = 0; channel < job->channels; channel++)
-        job->result[channel * job->result_stride + index] =
-            is_inside ? job->source[channel * pixels + pixel] : NAN;
-}
+/* Adds to job->sums what mixture_moments gives for finite samples that each count `weights` times.
+ * All of it is on the host, and one thread works. */
+void sl_add_weighted_moments(const SlMixtureMoments *job, const float *weights);
+
+SL_END_C

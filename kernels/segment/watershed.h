@@ -1,6 +1,7 @@
 /* A watershed as a maximum spanning forest rooted at the peaks. Each voxel joins its steepest
  * higher neighbour. Then, round after round, each basin without a peak joins the one behind its
- * highest pass. Ties go to the lowest index, so the order of the threads does not matter. */
+ * highest pass. Further rounds do the same with basins whose peak barely rises above that pass.
+ * Ties go to the lowest index, so the order of the threads does not matter. */
 #pragma once
 
 #include "kernels/runtime/union-find.h"
@@ -14,7 +15,47 @@ typedef struct {
     float slopes[3];         /* of a rise of 1 in a step along x, y and z */
     int reach[3];            /* a peak is the first of its object's highest voxels this near */
     uint32_t *result;        /* 1 + the index of the basin's first voxel; 0 for the background */
+    float prominence; /* 1 + a basin's pass is lower than 1 + its peak by more than this share */
 } SlFloodBasins;
+
+/* Weights of 1/4, 1/2 and 1/4 along the chosen axes, with the nearest voxel beyond the ends. */
+typedef struct {
+    SlExtent extent;
+    const float *heights;
+    bool is_smoothed[3]; /* along x, y and z */
+    float *result;
+} SlSmoothHeights;
+
+/* The products are exact, so fusing them into the sums changes no bit. */
+SL_INLINE float sl_smooth_three(float before, float own, float after)
+{
+    return 0.25F * (before + after) + 0.5F * own;
+}
+
+SL_INLINE float sl_smoothed_in_plane(const SlSmoothHeights *job, int64_t z, int x, int y)
+{
+    int width = job->extent.width, across = job->is_smoothed[0], down = job->is_smoothed[1];
+    int left = sl_max(x - across, 0), right = sl_min(x + across, width - 1);
+    float rows[3];
+    for (int i = 0; i < 3; i++) {
+        int row = sl_clamp(y + (i - 1) * down, 0, job->extent.height - 1);
+        const float *at = job->heights + (z * job->extent.height + row) * width;
+        rows[i] = sl_smooth_three(at[left], at[x], at[right]);
+    }
+    return sl_smooth_three(rows[0], rows[1], rows[2]);
+}
+
+/* The background stays 0. */
+SL_INLINE float sl_smoothed_height(const SlSmoothHeights *job, int64_t z, int x, int y)
+{
+    if (job->heights[(z * job->extent.height + y) * job->extent.width + x] == 0)
+        return 0;
+    float own = sl_smoothed_in_plane(job, z, x, y);
+    if (!job->is_smoothed[2])
+        return own;
+    return sl_smooth_three(sl_smoothed_in_plane(job, z - (z > 0), x, y), own,
+                           sl_smoothed_in_plane(job, z + (z + 1 < job->extent.depth), x, y));
+}
 
 /* A basin's pass is the bits of its height above the complement of the basin behind it. */
 #define SL_NO_PASS ((uint64_t)0)
@@ -116,6 +157,20 @@ SL_INLINE void sl_offer_passes(const SlFloodBasins *job, uint64_t *passes, SlVox
         uint64_t height = sl_float_rank(sl_minf(job->heights[other], job->heights[place.index]));
         sl_atomic_raise(&passes[basin], height << 32 | (uint32_t)~behind);
     }
+}
+
+/* After the passes are offered: a voxel high enough above its basin's makes that a peak. Joins only
+ * raise a basin's summit and lower its pass, so it stays one. */
+SL_INLINE void sl_claim_peak(const SlFloodBasins *job, uint64_t *passes, uint32_t index)
+{
+    if (job->objects[index] == 0)
+        return;
+    uint64_t *place = &passes[job->result[index]], pass = SL_ATOMIC_LOAD(place);
+    if (pass == SL_HAS_PEAK)
+        return;
+    if (pass == SL_NO_PASS || (1 + job->heights[index]) * (1 - job->prominence) >
+                                  1 + sl_ranked_float((uint32_t)(pass >> 32)))
+        sl_atomic_raise(place, SL_HAS_PEAK);
 }
 
 /* True if the voxel is the root of a basin that spills. Basins with peaks never do, and the others

@@ -4,8 +4,8 @@ core_test_dep = declare_dependency(
   dependencies: test_support_dep,
 )
 
-foreach name : ['comparison', 'operations', 'engine', 'preview', 'scrolling', 'search', 'worker',
-  'workspace']
+foreach name : ['comparison', 'operations', 'engine', 'preview', 'scrolling', 'search',
+  'validity', 'worker', 'workspace']
   test('core-' + name,
     executable('test-' + name, 'test-' + name + '.c', dependencies: core_test_dep),
     suite: 'core', env: test_env, protocol: 'tap', timeout: 900)

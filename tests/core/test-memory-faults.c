@@ -62,7 +62,7 @@ typedef struct {
 static const Sample samples[] = {
     {"plane.npy", "convolve kernel=@input deconvolve psf=@input iterations=2", "a.tif"},
     {"plane.tif", "convolve kernel=gabor expression formula=v+at(1,0)", "a.npy"},
-    {"plane.png", "threshold peaks min-x-distance=0 hough-lines from=input", "a.png"},
+    {"plane.png", "threshold peaks min-x-distance=0 canny from=input hough-lines", "a.png"},
     {"plane.h5", "cfar window=box pfa=0.4 mask=rect:2,2,20,20", "a.h5"},
     {"stack.tif", "expression formula=floor(x/6)*60000 measure intensity=@input", "a.h5"},
     {"stack.h5", "gmm iterations=3 fraction class=0 dice truth=@input", "a.npy"},

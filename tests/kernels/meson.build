@@ -1,6 +1,6 @@
 kernel_families = [
-  'circles', 'cleaning', 'device', 'edges', 'filter', 'hough', 'mixture', 'objects', 'pixels', 'polar',
-  'projection', 'radon', 'resize', 'shapes', 'sinogram',
+  'alignment', 'circles', 'cleaning', 'device', 'edges', 'filter', 'hough', 'mixture', 'objects',
+  'pixels', 'polar', 'projection', 'radon', 'resize', 'shapes', 'sinogram',
 ]
 
 kernel_test_sources = ['trial.c', 'volumes.c']

@@ -39,15 +39,17 @@ static SlGradient gradient_at(const SlSmoothed *plane, int x, int y)
 static void test_energy(Trial *trial)
 {
     SlSmoothed plane = pick_plane(trial);
-    double expected = 0, actual = NAN;
+    double expected = 0, lost = 0, actual[2] = {NAN, NAN};
     for (int i = 0; i < plane.width * plane.height; i++) {
         SlGradient gradient = gradient_at(&plane, i % plane.width, i / plane.width);
         double square = (double)gradient.x * gradient.x + (double)gradient.y * gradient.y;
-        expected += isfinite(square) ? square / plane.width / plane.height : 0;
+        expected += isfinite(square) ? square : 0;
+        lost += !isfinite(square);
     }
-    RUN(trial, gradient_energy, (&(SlGradientEnergy){upload_plane(trial, plane), &actual}));
-    record(trial, &actual, sizeof actual);
-    assert_below(trial, "the error", fabs(actual - expected), 1e-6 * expected);
+    RUN(trial, gradient_energy, (&(SlGradientEnergy){upload_plane(trial, plane), actual}));
+    record(trial, actual, sizeof actual);
+    assert_below(trial, "the error", fabs(actual[0] - expected), 1e-6 * expected);
+    g_assert_cmpfloat(actual[1], ==, lost);
 }
 
 /* Floods outwards from the strong pixels. */

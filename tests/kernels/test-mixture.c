@@ -143,12 +143,36 @@ static void test_apply(Trial *trial)
     assert_close(trial, apply(trial, &test, SL_MIXTURE_SCORE, 1), scores, count, 2e-5);
 }
 
+/* Whole weights equal repeated samples. */
+static void test_weighted_moments(Trial *trial)
+{
+    Case test = pick_case(trial);
+    test.count = MIN(test.count, 3000);
+    int length = test.mixture.classes * test.terms + 1;
+    test.samples = noise(trial, test.count * test.mixture.channels, CENTER - 2, CENTER + 2);
+    float *weights = ZEROS(trial, float, test.count);
+    double *expected = ZEROS(trial, double, length), *sums = ZEROS(trial, double, length);
+    Verdict *verdict = ZEROS(trial, Verdict, 1);
+    for (int64_t i = 0; i < test.count; i++) {
+        judge(&test, i, verdict);
+        for (int copies = pick(trial, 0, 3); copies > 0; copies--, weights[i]++)
+            add_moments(&test.mixture, verdict, expected);
+    }
+    sl_add_weighted_moments(&(SlMixtureMoments){test.mixture, test.samples, test.count, sums},
+                            weights);
+    for (int i = 0; i < length; i++) {
+        double weight = i + 1 < length ? expected[i - i % test.terms] : (double)test.count;
+        assert_below(trial, "a sum's error", fabs(sums[i] - expected[i]),
+                     1e-5 * (weight + fabs(expected[i])));
+    }
+}
+
 /* Each pixel holds its own index, so a sample tells where it came from. */
 static void test_gather(Trial *trial)
 {
-    SlGatherSamples job = {.width = pick_length(trial, 200), .channels = 2, .seed = trial->round};
-    job.height = pick_length(trial, 200);
-    int64_t pixels = (int64_t)job.width * job.height;
+    SlGatherSamples job = {{.width = pick_length(trial, 200), .channels = 2}, .seed = trial->round};
+    int width = job.plane.width, height = job.plane.height = pick_length(trial, 200);
+    int64_t pixels = (int64_t)width * height;
     float *source = ZEROS(trial, float, 2 * pixels), *mask = noise(trial, pixels, -1, 1);
     for (int i = 0; i < 2 * pixels; i++) {
         source[i] = (float)i;
@@ -156,30 +180,117 @@ static void test_gather(Trial *trial)
     }
     bool takes_all = trial->round % 2;
     job.count = takes_all ? pixels : pick(trial, 1, (int)pixels);
-    job.source = UPLOAD(trial, source, 2 * pixels);
-    job.mask = takes_all ? UPLOAD(trial, mask, pixels) : NULL;
-    job.disc_radius = takes_all ? pick(trial, 1, 100) : 0;
+    job.plane.values = UPLOAD(trial, source, 2 * pixels);
+    job.plane.mask = takes_all ? UPLOAD(trial, mask, pixels) : NULL;
+    job.adds_steepness = !takes_all;
     job.result_stride = job.count + 3;
-    job.result = OUTPUT(trial, 2 * job.result_stride);
+    job.result = OUTPUT(trial, 3 * job.result_stride);
     RUN(trial, gather_samples, &job);
 
-    const float *result = FETCH(trial, job.result, 2 * job.result_stride);
+    const float *result = FETCH(trial, job.result, 3 * job.result_stride);
     for (int64_t i = 0; i < job.count; i++) {
-        int64_t x = i % job.width, y = i / job.width;
-        double distance = hypot(x - (job.width - 1) / 2.0, y - (job.height - 1) / 2.0);
-        if (takes_all && (mask[i] == 0 || distance > job.disc_radius)) {
+        if (takes_all && mask[i] == 0) {
             g_assert_true(isnan(result[i]) && isnan(result[job.result_stride + i]));
             continue;
         }
-        g_assert_cmpint((int64_t)result[i], >=, i * pixels / job.count);
-        g_assert_cmpint((int64_t)result[i], <, (i + 1) * pixels / job.count);
+        int64_t pixel = (int64_t)result[i], x = pixel % width, y = pixel / width;
+        g_assert_cmpint(pixel, >=, i * pixels / job.count);
+        g_assert_cmpint(pixel, <, (i + 1) * pixels / job.count);
         g_assert_cmpfloat(result[job.result_stride + i], ==, result[i] + (float)pixels);
+        float steepness = result[2 * job.result_stride + i];
+        if (takes_all)
+            g_assert_true(isnan(steepness));
+        else if (x > 0 && y > 0 && x < width - 1 && y < height - 1)
+            assert_below(trial, "the slope's error",
+                         fabs(steepness - 2 * G_SQRT2 * hypot(1, width)), 1e-4);
+        else if (pixel == 0 && pixels > 1)
+            g_assert_cmpfloat(steepness, <, 0);
     }
+}
+
+/* Whole values from 0 to 9, on a grid with a cell for each. Those that start with 7 are rare. */
+static const float *pick_digits(Trial *trial, int64_t count, int channels, SlValueGrid *grid,
+                                const uint8_t **is_rare)
+{
+    float *values = noise(trial, count * channels, 0, 9.99);
+    uint8_t *slots = ZEROS(trial, uint8_t, SL_CELL_SLOTS);
+    for (int64_t i = 0; i < count * channels; i++)
+        values[i] = i % 101 == 50 ? NAN : floorf(values[i]);
+    *grid = (SlValueGrid){{-0.5F, -0.5F}, {1, 1}};
+    for (int second = 0; second < 10; second++)
+        slots[sl_value_slot(grid, (const float[]){7, (float)second}, 1, channels)] = true;
+    *is_rare = UPLOAD(trial, slots, SL_CELL_SLOTS);
+    return values;
+}
+
+static void test_rare(Trial *trial)
+{
+    SlCollectRare job = {{.width = pick_length(trial, 300), .channels = 1 + trial->round % 2},
+                         .piece = 5};
+    job.plane.height = pick_length(trial, 200);
+    int64_t pixels = (int64_t)job.plane.width * job.plane.height, channels = job.plane.channels;
+    const float *values = pick_digits(trial, pixels, (int)channels, &job.grid, &job.is_rare);
+    float *mask = noise(trial, pixels, -1, 3);
+    bool *is_wanted = ZEROS(trial, bool, pixels);
+    uint32_t wanted = 0;
+    for (int64_t i = 0; i < pixels; i++) {
+        mask[i] = MAX(mask[i], 0);
+        is_wanted[i] =
+            values[i] == 7 && isfinite(values[(channels - 1) * pixels + i]) && mask[i] > 0;
+        wanted += is_wanted[i];
+    }
+    size_t size = sl_rare_pixel_size((int)channels);
+    job.plane.values = UPLOAD(trial, values, channels * pixels);
+    job.plane.mask = UPLOAD(trial, mask, pixels);
+    job.capacity = trial->round % 5 == 4 ? wanted / 2 : wanted;
+    job.count = UPLOAD(trial, ZEROS(trial, uint32_t, 1), 1);
+    job.list = new_output(trial, (job.capacity + 1) * (int64_t)(size / 4), 4);
+    RUN(trial, collect_rare, &job);
+
+    /* Neither the order nor a count beyond the capacity is repeatable, so they are not recorded. */
+    uint32_t count;
+    char *list = host_array(trial, job.capacity + 1, size);
+    assert_ok(trial, sl_device_copy(trial->device, &count, job.count, sizeof count));
+    assert_ok(trial, sl_device_copy(trial->device, list, job.list, (job.capacity + 1) * size));
+    g_assert_true(job.capacity < wanted ? count > job.capacity : count == wanted);
+    for (uint32_t i = 0; i < job.capacity; i++) {
+        const SlRarePixel *rare = (const void *)(list + i * size);
+        g_assert_true(rare->piece == 5 && rare->pixel < pixels && is_wanted[rare->pixel]);
+        is_wanted[rare->pixel] = false;
+        for (int64_t channel = 0; channel < channels; channel++)
+            g_assert_cmpfloat(((const float *)(rare + 1))[channel], ==,
+                              values[channel * pixels + rare->pixel]);
+    }
+}
+
+static void test_sift(Trial *trial)
+{
+    SlSiftSamples job = {.count = pick_length(trial, 50000),
+                         .channels = 2,
+                         .low = {1, 0},
+                         .high = {9, 7},
+                         .purity = {1, 2}};
+    const float *values = pick_digits(trial, job.count, 2, &job.grid, &job.is_rare);
+    const float *steepness = noise(trial, job.count, -3, 3);
+    double *expected = ZEROS(trial, double, 2 * job.count);
+    for (int64_t i = 0; i < job.count; i++) {
+        bool is_kept = values[i] >= 1 && values[i] != 7 && values[job.count + i] <= 7 &&
+                       (fabsf(steepness[i]) <= 1 || steepness[i] < -2);
+        expected[i] = is_kept ? values[i] : NAN;
+        expected[job.count + i] = values[job.count + i];
+    }
+    job.samples = UPLOAD(trial, values, 2 * job.count);
+    job.steepness = UPLOAD(trial, steepness, job.count);
+    RUN(trial, sift_samples, &job);
+    assert_close(trial, FETCH(trial, job.samples, 2 * job.count), expected, 2 * job.count, 0);
 }
 
 void add_mixture_tests(void)
 {
     add_trials("/mixture/moments", 90, test_moments);
+    add_trials("/mixture/weighted-moments", 30, test_weighted_moments);
     add_trials("/mixture/apply", 90, test_apply);
     add_trials("/mixture/gather", 20, test_gather);
+    add_trials("/mixture/rare", 20, test_rare);
+    add_trials("/mixture/sift", 10, test_sift);
 }

@@ -155,7 +155,7 @@ static void climb(Flood *flood, int index)
     merge_basins(flood, index, next);
 }
 
-static bool spill_once(Trial *trial, Flood *flood)
+static bool spill_once(Trial *trial, Flood *flood, bool weighs_peaks)
 {
     float *passes = ZEROS(trial, float, flood->count);
     int *targets = ZEROS(trial, int, flood->count);
@@ -170,6 +170,13 @@ static bool spill_once(Trial *trial, Flood *flood)
                 passes[basin] = pass;
                 targets[basin] = behind;
             }
+        }
+    }
+    for (int i = 0; weighs_peaks && i < flood->count; i++) {
+        int basin = basin_of(flood, i);
+        if ((1 + flood->job.heights[i]) * (1 - flood->job.prominence) > 1 + passes[basin]) {
+            flood->has_peak[basin] = true;
+            passes[basin] = 0;
         }
     }
     bool has_spilled = false;
@@ -205,7 +212,11 @@ static void test_flood(Trial *trial)
     for (int i = 0; i < count; i++)
         if (objects[i])
             climb(&flood, i);
-    while (spill_once(trial, &flood))
+    while (spill_once(trial, &flood, false))
+        continue;
+    flood.job.prominence = trial->round % 2 ? (float)pick_real(trial, 0.01, 0.6) : 0;
+    memset(flood.has_peak, 0, count * sizeof(bool));
+    while (flood.job.prominence > 0 && spill_once(trial, &flood, true))
         continue;
     for (int i = 0; i < count; i++)
         expected[i] = objects[i] ? 1 + basin_of(&flood, i) : 0;
@@ -218,9 +229,39 @@ static void test_flood(Trial *trial)
     assert_same_labels(trial, FETCH(trial, job.result, count), expected, count);
 }
 
+/* Whole heights, whose means are exact. */
+static void test_smooth(Trial *trial)
+{
+    SlSmoothHeights job = {.extent = pick_extent(trial, 20000)};
+    int count = (int)sl_extent_voxels(job.extent);
+    float *heights = noise(trial, count, 0, 9);
+    double *expected = ZEROS(trial, double, count);
+    for (int axis = 0; axis < 3; axis++)
+        job.is_smoothed[axis] = trial->round >> axis & 1;
+    for (int i = 0; i < count; i++)
+        heights[i] = floorf(heights[i]);
+    for (int i = 0; i < count; i++) {
+        for (int k = 0; k < 27 && heights[i] > 0; k++) {
+            int place = i, steps[] = {k % 3 - 1, k / 3 % 3 - 1, k / 9 - 1};
+            double weight = 1;
+            for (int axis = 0; axis < 3; axis++) {
+                int other = index_near(job.extent, place, faces[2 * axis + (steps[axis] > 0)]);
+                place = steps[axis] != 0 && job.is_smoothed[axis] && other >= 0 ? other : place;
+                weight *= steps[axis] == 0 ? 0.5 : 0.25;
+            }
+            expected[i] += weight * heights[place];
+        }
+    }
+    job.heights = UPLOAD(trial, heights, count);
+    job.result = OUTPUT(trial, count);
+    RUN(trial, smooth_heights, &job);
+    assert_close(trial, FETCH(trial, job.result, count), expected, count, 0);
+}
+
 void add_shapes_tests(void)
 {
     add_trials("/shapes/erode", 36, test_erode);
     add_trials("/shapes/distance", 48, test_distance);
     add_trials("/shapes/flood", 36, test_flood);
+    add_trials("/shapes/smooth", 16, test_smooth);
 }

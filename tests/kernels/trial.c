@@ -199,6 +199,7 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     cpus[0] = sl_cpu_open(1);
     cpus[1] = sl_cpu_open(3);
+    add_alignment_tests();
     add_circles_tests();
     add_cleaning_tests();
     add_device_tests();

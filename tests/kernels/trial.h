@@ -51,6 +51,7 @@ void assert_close(const Trial *trial, const float *actual, const double *expecte
                   double tolerance);
 void assert_below(const Trial *trial, const char *what, double value, double limit);
 
+void add_alignment_tests(void);
 void add_circles_tests(void);
 void add_cleaning_tests(void);
 void add_device_tests(void);

@@ -1,18 +1,33 @@
 #include "core/ops/common/histogram-bins.h"
 #include "kernels/point/kernels.h"
 
+static void find_ends(SlRange range, double *low, double *high)
+{
+    *low = range.min <= range.max ? range.min : 0;
+    *high = fmax(range.max, *low);
+    double widening = *low < *high ? 0 : fmax(0.5, fabs(*low) / 1024);
+    *low -= widening;
+    *high += widening;
+}
+
+SlBins sl_bins_over(SlRange range, int count)
+{
+    double low, high;
+    find_ends(range, &low, &high);
+    return (SlBins){NULL, count, (float)low, (float)high,
+                    (float)fmin(count / (high - low), FLT_MAX)};
+}
+
 SlStatus sl_bins_make(SlRun *run, SlRange range, int count, SlBuffer *edges, SlBins *bins)
 {
-    double low = range.min <= range.max ? range.min : 0, high = fmax(range.max, low);
-    double widening = low < high ? 0 : fmax(0.5, fabs(low) / 1024);
-    low -= widening;
-    high += widening;
+    double low, high;
+    find_ends(range, &low, &high);
     g_autofree float *values = g_new(float, count + 1);
     for (int i = 0; i <= count; i++)
         values[i] = (float)(low + (high - low) * i / count);
     SL_TRY(sl_buffer_upload(edges, run->device, values, count + 1, sizeof(float)));
-    *bins = (SlBins){edges->data, count, (float)low, (float)high,
-                     (float)fmin(count / (high - low), FLT_MAX)};
+    *bins = sl_bins_over(range, count);
+    bins->edges = edges->data;
     return SL_OK;
 }
 

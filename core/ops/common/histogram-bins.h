@@ -9,3 +9,6 @@ SlStatus sl_bins_make(SlRun *run, SlRange range, int count, SlBuffer *edges, SlB
 
 /* Zeroed counts on the device. */
 SlStatus sl_allocate_counts(SlRun *run, int64_t count, SlBuffer *counts);
+
+/* The bins that sl_bins_make() gives, without their edges. */
+SlBins sl_bins_over(SlRange range, int count);

@@ -39,30 +39,32 @@ static void join(guint *parents, guint a, guint b)
 }
 
 /* Links each maximum to the first one of its 8-connected group. */
-static void link_neighbours(const SlMaxima *maxima, guint *parents)
+static void link_neighbours(const SlMaxima *maxima, bool joins_unequal, guint *parents)
 {
     const SlMaximum *points = maxima->items;
     guint above = 0;
     for (guint i = 0; i < maxima->count; i++) {
         SlMaximum point = points[i];
         parents[i] = i;
-        if (i > 0 && points[i - 1].y == point.y && points[i - 1].x == point.x - 1)
+        if (i > 0 && points[i - 1].y == point.y && points[i - 1].x == point.x - 1 &&
+            (joins_unequal || points[i - 1].value == point.value))
             join(parents, i, i - 1);
         while (compare_positions(&points[above], &(SlMaximum){point.x - 1, point.y - 1, 0}) < 0)
             above++;
         for (guint j = above; points[j].y == point.y - 1 && points[j].x <= point.x + 1; j++)
-            join(parents, i, j);
+            if (joins_unequal || points[j].value == point.value)
+                join(parents, i, j);
     }
 }
 
-SlStatus sl_group_plateaus(SlMaxima *maxima, int width, SlPlateaus *plateaus)
+SlStatus sl_group_plateaus(SlMaxima *maxima, int width, bool joins_unequal, SlPlateaus *plateaus)
 {
     SL_TRY(
         sl_sort_by_key(maxima->items, maxima->count, sizeof(SlMaximum), raster_position, &width));
     g_autofree guint *parents = NULL, *numbers = NULL;
     SL_TRY(SL_ALLOCATE_ZEROED(parents, maxima->count));
     SL_TRY(SL_ALLOCATE_ZEROED(numbers, maxima->count));
-    link_neighbours(maxima, parents);
+    link_neighbours(maxima, joins_unequal, parents);
     for (guint i = 0; i < maxima->count; i++) {
         SlMaximum point = maxima->items[i];
         guint root = find_root(parents, i);

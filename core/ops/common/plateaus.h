@@ -15,8 +15,10 @@ typedef SL_LIST(SlPlateau) SlPlateaus;
 /* The higher ranks ahead, and among equals the later in the plane. */
 bool sl_ranks_ahead(SlMaximum a, SlMaximum b);
 
-/* Puts `maxima` in raster order, and lists their plateaus, ranked by `first`. */
-SL_MUST_CHECK SlStatus sl_group_plateaus(SlMaxima *maxima, int width, SlPlateaus *plateaus);
+/* Puts `maxima` in raster order, and lists their plateaus, ranked by `first`. scikit-image also
+ * joins touching maxima of unequal height. */
+SL_MUST_CHECK SlStatus sl_group_plateaus(SlMaxima *maxima, int width, bool joins_unequal,
+                                         SlPlateaus *plateaus);
 
 SlMaximum sl_plateau_centroid(const SlPlateau *plateau);
 

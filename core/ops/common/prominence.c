@@ -10,8 +10,7 @@
 
 typedef SL_LIST(int64_t) Indices;
 
-static SlStatus find_maxima(SlRun *run, const SlPeakSearch *search, float threshold,
-                            SlMaxima *maxima)
+SlStatus sl_find_maxima(SlRun *run, const SlPeakSearch *search, float threshold, SlMaxima *maxima)
 {
     /* Only equal maxima can lie closer than this. */
     int64_t count = MIN(sl_divide_up(search->width, search->reach_x + 1) *
@@ -32,14 +31,14 @@ static SlStatus find_maxima(SlRun *run, const SlPeakSearch *search, float thresh
 static SlStatus find_rivals(const SlPeakSearch *search, const SlMaxima *maxima, SlMaxima *rivals,
                             Indices *indices)
 {
-    /* Then unequal maxima may touch, or meet across the seam. */
-    bool takes_all = search->is_accumulator || search->reach_x == 0 || search->reach_y == 0;
+    bool takes_all = search->is_accumulator; /* unequal maxima may meet across its seam */
+    int reach_y = MAX(search->reach_y, 1);   /* equal ones may touch beyond a reach of 0 */
     const SlMaximum *all = maxima->items;
     bool meets_previous = false;
     for (int64_t i = 0, count = maxima->count; i < count; i++) {
         /* With &, since a branch on equal values would often be guessed wrong. */
-        bool meets_next = i + 1 < count && (all[i].value == all[i + 1].value) &
-                                               (all[i].y - all[i + 1].y <= search->reach_y);
+        bool meets_next = i + 1 < count &&
+                          (all[i].value == all[i + 1].value) & (all[i].y - all[i + 1].y <= reach_y);
         if (takes_all || meets_previous || meets_next) {
             SL_TRY(SL_LIST_ADD(rivals, all[i]));
             SL_TRY(SL_LIST_ADD(indices, i));
@@ -178,7 +177,7 @@ static SlStatus choose(SlRun *run, const SlPeakSearch *search, float threshold, 
     g_autofree bool *is_contested = NULL;
     SL_TRY(find_rivals(search, maxima, &rivals, &ends));
     SL_TRY(SL_LIST_ADD(&ends, maxima->count));
-    SL_TRY(sl_group_plateaus(&rivals, search->width, &plateaus));
+    SL_TRY(sl_group_plateaus(&rivals, search->width, search->is_accumulator, &plateaus));
     SL_TRY(find_contested_rows(search, &rivals, &plateaus, &is_contested));
     g_autoptr(SlPointGrid) kept =
         sl_point_grid_new(search->width, search->height, search->reach_x, search->reach_y,
@@ -207,11 +206,11 @@ static SlStatus choose(SlRun *run, const SlPeakSearch *search, float threshold, 
     return SL_OK;
 }
 
-/* Rounded down, so that a float exceeds it when it exceeds the exact product. */
-static float share_of(double share, float maximum)
+/* Rounded down, so that a float exceeds it when it exceeds the exact value. */
+static float round_down(double value)
 {
-    float rounded = (float)(share * maximum);
-    return rounded > share * maximum ? nextafterf(rounded, -INFINITY) : rounded;
+    float rounded = (float)value;
+    return rounded > value ? nextafterf(rounded, -INFINITY) : rounded;
 }
 
 SlStatus sl_find_peaks(SlRun *run, const SlPeakSearch *search, SlMaxima *peaks)
@@ -223,8 +222,8 @@ SlStatus sl_find_peaks(SlRun *run, const SlPeakSearch *search, SlMaxima *peaks)
             sl_run_find_range(run, search->plane, (int64_t)search->width * search->height, &range));
     if (!(range.max > 0))
         return SL_OK;
-    float threshold = share_of(search->threshold, range.max);
-    SL_TRY(find_maxima(run, search, threshold, peaks));
+    float threshold = round_down(search->threshold * range.max);
+    SL_TRY(sl_find_maxima(run, search, threshold, peaks));
     return choose(run, search, threshold, peaks);
 }
 

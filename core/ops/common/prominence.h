@@ -16,6 +16,10 @@ typedef struct {
     bool is_absolute;    /* the threshold is no share, but a value */
 } SlPeakSearch;
 
+/* Into an empty list: all pixels above `threshold` that nothing within reach exceeds, the highest
+ * first. */
+SlStatus sl_find_maxima(SlRun *run, const SlPeakSearch *search, float threshold, SlMaxima *maxima);
+
 /* Replaces the content of `peaks`. */
 SlStatus sl_find_peaks(SlRun *run, const SlPeakSearch *search, SlMaxima *peaks);
 

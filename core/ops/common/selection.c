@@ -93,14 +93,26 @@ SlStatus sl_visit_all(SlRun *run, SlSlabVisitor visit, void *data)
     return SL_OK;
 }
 
+/* The depths are evenly spaced. The slices at one depth are evenly spaced in time, from a phase
+ * that moves on by the golden ratio, so that no period of t or z aliases with them. */
+SlBox sl_spread_slice(SlShape shape, int64_t index, int64_t count)
+{
+    const double golden = 0.6180339887498949;
+    int64_t z = (2 * index + 1) * shape.z / (2 * count);
+    int64_t first = sl_divide_up(2 * count * z, shape.z) / 2;
+    int64_t end = sl_divide_up(2 * count * (z + 1), shape.z) / 2;
+    double phase = fmod(0.5 + golden * (double)MIN(z, index), 1);
+    double t = ((double)(index - first) + phase) * (double)shape.t / (double)(end - first);
+    return sl_box_slice(shape, MIN((int64_t)t, shape.t - 1), z);
+}
+
 SlStatus sl_visit_some(SlRun *run, int64_t count, SlSlabVisitor visit, void *data)
 {
     SlShape shape = run->node->input->info.shape;
     if (count >= shape.t * shape.z)
         return sl_visit_all(run, visit, data);
     for (int64_t i = 0; i < count; i++) {
-        int64_t slice = (2 * i + 1) * (shape.t * shape.z) / (2 * count);
-        SL_TRY(visit_box(run, sl_box_slice(shape, slice / shape.z, slice % shape.z), visit, data));
+        SL_TRY(visit_box(run, sl_spread_slice(shape, i, count), visit, data));
         SL_TRY(sl_run_progress(run, (double)(i + 1) / (double)count));
     }
     return SL_OK;

@@ -31,7 +31,11 @@ typedef SlStatus (*SlSlabVisitor)(SlRun *run, const SlSelection *slab, void *dat
 SlStatus sl_visit_all(SlRun *run, SlSlabVisitor visit, void *data);
 SlStatus sl_visit_time_point(SlRun *run, int64_t t, SlSlabVisitor visit, void *data);
 
-/* The same for `count` slices, evenly spread. */
+/* One of `count` slices that are evenly spread over both t and z. They differ from each other
+ * unless there are fewer. */
+SlBox sl_spread_slice(SlShape shape, int64_t index, int64_t count);
+
+/* Visits those slices. */
 SlStatus sl_visit_some(SlRun *run, int64_t count, SlSlabVisitor visit, void *data);
 
 /* Adds all slices to `summary`. */

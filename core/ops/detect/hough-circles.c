@@ -4,6 +4,7 @@
 #include "core/ops/common/planes.h"
 #include "core/ops/common/point-grid.h"
 #include "core/ops/common/prominence.h"
+#include "core/ops/detect/edge-votes.h"
 #include "kernels/detect/kernels.h"
 #include "kernels/point/kernels.h"
 
@@ -64,6 +65,7 @@ static bool prepare(SlNode *node, GError **error)
     if (params->min_radius > max_radius(node))
         return sl_fail(error, SL_ERROR_DATA, _("min-radius: %d is above max-radius, %d"),
                        (int)params->min_radius, max_radius(node));
+    sl_node_prepare_votes(node);
     sl_node_set_channels(node, 1);
     return true;
 }
@@ -293,14 +295,12 @@ static SlStatus search_slice(SlRun *run, int64_t slice, SlEdgeBits edges, uint32
     SL_TRY(sl_device_copy(run->device, host_words, edges.words, words * sizeof *host_words));
     for (int64_t i = 0; i < words; i++)
         count += host_words[i] ? __builtin_popcount(host_words[i]) : 0;
+    SL_TRY(sl_check_edges(run, mark.source, count));
 
     SL_LOCAL Circles circles = {0};
     SL_TRY(vote(run, edges, slice, &circles));
-    if (2 * count > pixels) {
-        sl_findings_add_note(run->findings, _("most pixels are not 0 and count as edges; put "
-                                              "canny before this step"));
+    if (2 * count > pixels)
         circles.count = 0;
-    }
     edges.words = host_words;
     SL_TRY(choose(run, edges, &circles));
     return record_circles(run, run->region.output.z.start + slice, &circles);
@@ -327,7 +327,7 @@ extern const SlOp sl_op_canny;
 
 const SlOp sl_op_hough_circles = {
     .id = "hough-circles",
-    .version = 2,
+    .version = 3,
     .version_1_settings = "channel=mean",
     .family = SL_FAMILY_DETECT,
     .title = N_("Hough circles"),

@@ -1,12 +1,21 @@
+#include "core/engine/validity.h"
 #include "core/ops/common/planes.h"
 #include "core/ops/common/prominence.h"
+#include "core/ops/detect/edge-votes.h"
 #include "core/ops/detect/hough-mapping.h"
+#include "core/ops/detect/line-search.h"
 #include "kernels/detect/kernels.h"
 
+/* The automatic number of angles is a multiple of this, so that whole degrees are among them. */
+#define WHOLE_DEGREES 180
+/* At this step a line's votes fall into several cells of a large image, but the fit finds it. */
+#define MAX_AUTO_ANGLES 1440
+
 #define PARAMS(P)                                                                                  \
-    P(REAL, threshold, "threshold", .label = N_("Threshold"), .initial = "0.5", .min = 0,          \
-      .max = 1, .slider_min = 0, .slider_max = 1,                                                  \
-      .help = N_("A line has more than this share of the best line's votes"))                      \
+    P(REAL, threshold, "threshold", .label = N_("Threshold"), .initial = "auto",                   \
+      .allows_auto = true, .min = 0, .max = 1, .slider_min = 0, .slider_max = 1,                   \
+      .help = N_("A line has more than this share of the best line's votes; auto takes those "     \
+                 "with far more votes than chance gives"))                                         \
     P(INTEGER, max_peaks, "max-peaks", .label = N_("Maximum lines"), .initial = "auto",            \
       .allows_auto = true, .min = 1, .max = 1e9, .slider_min = 1, .slider_max = 200,               \
       .is_logarithmic = true, .help = N_("Keeps the strongest of each plane; auto keeps all"))     \
@@ -15,17 +24,19 @@
       .help = N_("Lines this close in distance and in angle count as one"))                        \
     P(INTEGER, min_angle, "min-angle", .label = N_("Minimum angle"), .initial = "10", .min = 0,    \
       .max = SL_MAX_SIDE, .slider_min = 1, .slider_max = 90,                                       \
-      .help = N_("Lines this close in angle and in distance count as one; in columns of the "      \
-                 "accumulator"))                                                                   \
-    P(INTEGER, angles, "angles", .label = N_("Angles"), .initial = "180", .min = 1, .max = 36000,  \
-      .slider_min = 45, .slider_max = 1440, .is_logarithmic = true, .is_advanced = true,           \
-      .help = N_("The number of directions tried, from -90° up to 90°"))                           \
+      .help = N_("Lines this close in angle and in distance count as one; in degrees, or in "      \
+                 "columns of the accumulator if angles and threshold are both set"))               \
+    P(INTEGER, angles, "angles", .label = N_("Angles"), .initial = "auto", .allows_auto = true,    \
+      .min = 1, .max = 36000, .slider_min = 45, .slider_max = 1440, .is_logarithmic = true,        \
+      .is_advanced = true,                                                                         \
+      .help = N_("The number of directions tried, from -90° up to 90°; auto is about 1.6 for "   \
+                 "each pixel of the diagonal, up to 1440"))                                        \
     SL_CHANNEL_PARAM(P)
 SL_DECLARE_PARAMS(PARAMS);
 
 static const SlColumn columns[] = {
     {"angle", SL_CELL_REAL, SL_UNIT_DEGREES, .role = SL_COLUMN_ANGLE},
-    {"rho", SL_CELL_INTEGER, SL_UNIT_PIXELS, .role = SL_COLUMN_RHO},
+    {"rho", SL_CELL_REAL, SL_UNIT_PIXELS, .role = SL_COLUMN_RHO},
     {"votes", .type = SL_CELL_INTEGER},
 };
 
@@ -34,7 +45,15 @@ static bool prepare(SlNode *node, G_GNUC_UNUSED GError **error)
     const Params *params = node->params;
     SlShape shape = node->info.shape;
     int64_t diagonal = (int64_t)ceil(sqrt((double)(shape.x * shape.x + shape.y * shape.y)));
-    sl_node_set_grid(node, params->angles, 2 * diagonal + 1);
+    int64_t angles = params->angles;
+    if (angles == SL_AUTO_INTEGER)
+        angles = MIN(WHOLE_DEGREES * (int64_t)ceil(SL_PI / 2 * (double)diagonal / WHOLE_DEGREES),
+                     MAX_AUTO_ANGLES);
+    if (isnan(params->threshold)) /* chance depends on the number of pixels with data */
+        sl_node_blank_input(node);
+    else
+        sl_node_prepare_votes(node);
+    sl_node_set_grid(node, angles, 2 * diagonal + 1);
     sl_node_set_channels(node, 1);
     return true;
 }
@@ -51,23 +70,67 @@ static SlDirection *list_directions(int count)
     return directions;
 }
 
-static SlStatus record_lines(SlRun *run, int64_t z, const SlVoteLines *vote, const SlMaxima *peaks)
+static SlStatus record_lines(SlRun *run, int64_t z, const SlVoteLines *vote, const SlLines *lines)
 {
-    for (int64_t i = 0; i < peaks->count; i++) {
-        SlMaximum peak = peaks->items[i];
-        double angle = (180.0 * peak.x - 90.0 * vote->angles) / vote->angles;
-        double rho = peak.y - vote->offset;
-        SL_TRY(sl_run_add_row(run, z, (double[]){angle, rho, peak.value}, 3));
+    for (int64_t i = 0; i < lines->count; i++) {
+        SlLine line = lines->items[i];
+        SL_TRY(sl_run_add_row(run, z, (double[]){line.angle, line.rho, line.votes}, 3));
         if (i >= SL_MAX_PEAK_OVERLAYS)
             continue;
-        SlDirection normal = vote->directions[peak.x];
-        SL_TRY(sl_findings_add_overlay(run->findings,
-                                       (SlOverlay){SL_OVERLAY_LINE, true, z, rho * normal.cosine,
-                                                   rho * normal.sine, angle, 0}));
+        double radians = line.angle * SL_PI / 180;
         SL_TRY(sl_findings_add_overlay(
-            run->findings, (SlOverlay){SL_OVERLAY_POINT, false, z, peak.x, peak.y, 0, 0}));
+            run->findings, (SlOverlay){SL_OVERLAY_LINE, true, z, line.rho * cos(radians),
+                                       line.rho * sin(radians), line.angle, 0}));
+        SL_TRY(sl_findings_add_overlay(run->findings,
+                                       (SlOverlay){SL_OVERLAY_POINT, false, z,
+                                                   (line.angle + 90) / 180 * vote->angles,
+                                                   line.rho + vote->offset, 0, 0}));
     }
-    sl_findings_add_value(run->findings, "count", (double)peaks->count, SL_MERGE_SUM);
+    sl_findings_add_value(run->findings, "count", (double)lines->count, SL_MERGE_SUM);
+    return SL_OK;
+}
+
+static SlStatus take_peaks(SlRun *run, const SlVoteLines *vote, SlLines *lines)
+{
+    const Params *params = run->params;
+    int64_t columns_each = params->angles == SL_AUTO_INTEGER ? vote->angles / WHOLE_DEGREES : 1;
+    SlPeakSearch search = {
+        .plane = vote->votes,
+        .width = vote->angles,
+        .height = 2 * vote->offset + 1,
+        .reach_x = (int)MIN(params->min_angle * columns_each, vote->angles),
+        .reach_y = (int)MIN(params->min_distance, 2 * vote->offset + 1),
+        .threshold = params->threshold,
+        .max_peaks = params->max_peaks,
+        .is_accumulator = true,
+    };
+    SL_LOCAL SlMaxima peaks = {0};
+    SL_TRY(sl_find_peaks(run, &search, &peaks));
+    SL_TRY(SL_LIST_RESIZE(lines, peaks.count));
+    for (int64_t i = 0; i < peaks.count; i++) {
+        SlMaximum peak = peaks.items[i];
+        lines->items[i] = (SlLine){(180.0 * peak.x - 90.0 * vote->angles) / vote->angles,
+                                   peak.y - vote->offset, peak.value};
+    }
+    return SL_OK;
+}
+
+static SlStatus take_significant(SlRun *run, const SlVoteLines *vote, SlLines *lines)
+{
+    const Params *params = run->params;
+    int64_t pixels = (int64_t)vote->width * vote->height;
+    SlRange range;
+    SL_TRY(sl_run_find_range(run, vote->edges, pixels, &range));
+    SlLineSearch search = {vote, (double)*vote->voters / (double)MAX(pixels - range.not_finite, 1),
+                           (double)params->min_distance, (double)params->min_angle};
+    SL_TRY(sl_find_lines(run, &search, lines));
+    if (lines->count > 0)
+        sl_run_hint(run, "threshold",
+                    fmax(lines->items[lines->count - 1].votes - 1, 0) /
+                        fmax(lines->items[0].votes, 1),
+                    0, 0);
+    if (params->max_peaks != SL_AUTO_INTEGER)
+        lines->count = MIN(lines->count, params->max_peaks);
     return SL_OK;
 }
 
@@ -87,30 +150,21 @@ static SlStatus run_hough_lines(SlRun *run)
         .offset = (int)shape.y / 2,
         .voters = &voters,
     };
-    SlPeakSearch search = {
-        .width = (int)shape.x,
-        .height = (int)shape.y,
-        .reach_x = (int)MIN(params->min_angle, shape.x),
-        .reach_y = (int)MIN(params->min_distance, shape.y),
-        .threshold = params->threshold,
-        .max_peaks = params->max_peaks,
-        .is_accumulator = true,
-    };
-    SL_LOCAL SlMaxima peaks = {0};
+    SL_LOCAL SlLines lines = {0};
     SL_SCRATCH gray = {0};
     sl_run_begin_table(run, columns, G_N_ELEMENTS(columns));
     for (int64_t i = 0; i < slices.count; i++) {
         const float *slice = run->input + i * input->shape.c * pixels;
         SL_TRY(sl_gray_plane(run, input, slice, &gray, &vote.edges));
-        search.plane = vote.votes = (float *)run->output + i * sl_plane_pixels(shape);
+        vote.votes = (float *)run->output + i * sl_plane_pixels(shape);
         SL_TRY(SL_KERNEL(run, vote_lines, &vote));
-        if (2 * voters > pixels)
-            sl_findings_add_note(run->findings, _("most pixels are not 0 and count as edges; put "
-                                                  "canny before this step"));
-        SL_TRY(sl_find_peaks(run, &search, &peaks));
-        SL_TRY(record_lines(run, slices.start + i, &vote, &peaks));
+        SL_TRY(sl_check_edges(run, vote.edges, voters));
+        SL_TRY((isnan(params->threshold) ? take_significant : take_peaks)(run, &vote, &lines));
+        SL_TRY(record_lines(run, slices.start + i, &vote, &lines));
     }
-    sl_hint_peak_limit(run, &search, &peaks);
+    sl_run_hint(run, "angles", vote.angles, 0, 0);
+    if (params->max_peaks == SL_AUTO_INTEGER)
+        sl_run_hint(run, "max-peaks", (double)MAX(lines.count, 1), 0, 0);
     return SL_OK;
 }
 
@@ -118,8 +172,8 @@ extern const SlOp sl_op_canny;
 
 const SlOp sl_op_hough_lines = {
     .id = "hough-lines",
-    .version = 2,
-    .version_1_settings = "channel=mean",
+    .version = 3,
+    .version_1_settings = "channel=mean angles=180 threshold=0.5",
     .family = SL_FAMILY_DETECT,
     .title = N_("Hough lines"),
     .summary = N_("Finds straight lines among edges"),
@@ -127,9 +181,12 @@ const SlOp sl_op_hough_lines = {
     .help = N_("Every pixel that is not 0 votes for the lines through it, so a photograph needs "
                "canny first. The result is the accumulator, equal to skimage.transform.hough_line: "
                "a column per angle and a row per distance.\n\n"
-               "The table angle,rho,votes equals hough_line_peaks, in degrees. A line is the "
-               "points with x cos(angle) + y sin(angle) = rho. The value count is the number of "
-               "lines."),
+               "The table angle,rho,votes lists the lines, in degrees. A line is the points with x "
+               "cos(angle) + y sin(angle) = rho. The value count is their number.\n\n"
+               "With threshold=auto, each line is fitted to its edges, between the accumulator's "
+               "cells. It is kept, whatever its length, if it has far more edges than their "
+               "density in the image and beside it would give, and is no tangent of a curve. With "
+               "angles=180 threshold=0.5 the table equals hough_line_peaks."),
     SL_OP_PARAMS,
     .nan_rule = SL_NAN_BACKGROUND,
     .example = "canny hough-lines",

@@ -6,6 +6,7 @@
 #include "core/ops/detect/non-maximum-suppression.h"
 #include "kernels/detect/kernels.h"
 #include "kernels/filter/kernels.h"
+#include "kernels/point/kernels.h"
 
 /* Of the plane's range. Float32 correlation cannot resolve a window that varies less. */
 #define MIN_CONTRAST 1e-5
@@ -61,6 +62,7 @@ static bool find_template(SlNode *node, const char *text, Template *template, GE
     const SlNode *image = sl_node_open_image(node, "template", text, error);
     if (!image)
         return false;
+    image = sl_node_use_upstream(node, "template", sl_blank_invalid(image));
     SlShape shape = image->info.shape;
     *template = (Template){image, {0, shape.x}, {0, shape.y}};
     return shape.t * shape.z == 1 ||
@@ -72,6 +74,7 @@ static bool prepare(SlNode *node, GError **error)
     const char *text = ((const Params *)node->params)->template;
     if (!*text)
         return sl_fail(error, SL_ERROR_DATA, _("template: give an image, or draw a rectangle"));
+    sl_node_blank_input(node);
     Template *template = sl_node_allocate(node, 1, sizeof *template);
     node->prepared = template;
     if (!find_template(node, text, template, error))
@@ -114,16 +117,54 @@ static SlStatus load_template(SlRun *run, SlStencil *stencil)
                    bytes,  stencil->height,
                    bytes,  info->shape.x * sizeof(float)};
     SL_TRY(run->device->methods->copy(run->device, &copy));
-    for (int i = 0; i < count; i++)
-        stencil->weights[count - 1 - i] = (double)values[i] - values[0];
-    double mean = sl_stencil_sum(stencil) / count, squares = 0;
-    for (int i = 0; i < count; i++)
-        squares += (stencil->weights[i] - mean) * (stencil->weights[i] - mean);
-    if (!(squares > 0 && isfinite(squares)))
+    double first = NAN, sum = 0, finite = 0, squares = 0;
+    for (int i = 0; i < count; i++) {
+        if (!isfinite(values[i]))
+            continue;
+        first = isnan(first) ? values[i] : first;
+        sum += values[i] - first;
+        finite++;
+    }
+    for (int i = 0; i < count; i++) {
+        double weight = isfinite(values[i]) ? values[i] - first - sum / finite : 0;
+        stencil->weights[count - 1 - i] = weight;
+        squares += weight * weight;
+    }
+    if (!(squares > 0))
         return sl_run_fail(run, _("template: it is constant, or not finite"));
     for (int i = 0; i < count; i++)
-        stencil->weights[i] = (stencil->weights[i] - mean) / sqrt(squares);
+        stencil->weights[i] /= sqrt(squares);
     return SL_OK;
+}
+
+/* A mean over each window spreads what is not finite to the windows that hold it. */
+static SlStatus clear_incomplete(SlRun *run, SlFilter filter, const float *plane)
+{
+    int64_t count = (int64_t)filter.x.result_length * filter.y.result_length;
+    float *scores = filter.result;
+    g_autofree float *weights = NULL;
+    SL_SCRATCH means = {0};
+    SL_TRY(SL_ALLOCATE(weights, filter.x.taps + filter.y.taps));
+    SL_TRY(sl_buffer_allocate(&means, run->device, count, sizeof(float)));
+    for (int i = 0; i < filter.x.taps + filter.y.taps; i++)
+        weights[i] = 0.5F / (float)(i < filter.x.taps ? filter.x.taps : filter.y.taps);
+    filter.source = plane;
+    filter.result = means.data;
+    filter.weights = weights;
+    SL_TRY(SL_KERNEL(run, filter_separable, &filter));
+    SlRestrictValid complete = {.tested = means.data,
+                                .test = SL_VALID_FINITE,
+                                .channels = 1,
+                                .width = filter.x.result_length,
+                                .height = filter.y.result_length,
+                                .rows = filter.y.result_length,
+                                .slices = 1};
+    SL_SCRATCH valid = {0};
+    SL_TRY(sl_buffer_allocate(&valid, run->device, count, sizeof(float)));
+    complete.result = valid.data;
+    SL_TRY(SL_KERNEL(run, restrict_valid, &complete));
+    return SL_KERNEL(run, blank_invalid,
+                     &(SlBlankInvalid){scores, valid.data, scores, 1, 0, 1, (int)count, 0});
 }
 
 static SlStatus correlate(SlRun *run, const SlStencil *stencil, const float *plane, float *scores)
@@ -132,14 +173,16 @@ static SlStatus correlate(SlRun *run, const SlStencil *stencil, const float *pla
     int width = (int)input.x, height = (int)input.y;
     SlRange range;
     SL_TRY(sl_run_find_range(run, plane, sl_plane_pixels(input), &range));
-    if (range.not_finite > 0)
-        return sl_run_fail(run, _("the image has values that are not finite"));
-    /* An offset would cost digits in both sums. */
+    if (range.min > range.max)
+        range.min = range.max = 0;
+    double span = (double)range.max - range.min;
+    double gain = span > 0 ? ldexp(1, -CLAMP(ilogb(span), -100, 100)) : 1;
+    /* An offset would cost digits in both sums, and an extreme unit would overflow them. */
     SL_SCRATCH lowered = {0};
     SL_TRY(sl_buffer_allocate(&lowered, run->device, sl_plane_pixels(input), sizeof(float)));
-    SL_TRY(SL_KERNEL(run, taper,
-                     &(SlTaper){plane, lowered.data, width, height, width, height,
-                                CLAMP(0, range.min, range.max), 0, 0, false}));
+    SL_TRY(SL_KERNEL(run, split_finite,
+                     &(SlSplitFinite){plane, lowered.data, NULL, sl_plane_pixels(input),
+                                      CLAMP(0, range.min, range.max), (float)gain}));
     SlFilter filter = {
         .source = lowered.data,
         .planes = 1,
@@ -149,11 +192,11 @@ static SlStatus correlate(SlRun *run, const SlStencil *stencil, const float *pla
     };
     filter.result = scores;
     SL_TRY(sl_convolve(run, stencil, filter));
-    double min_deviation =
-        MIN_CONTRAST * ((double)range.max - range.min) * sqrt(stencil->width * stencil->height);
-    return SL_KERNEL(run, normalize_matches,
+    double min_deviation = MIN_CONTRAST * span * gain * sqrt(stencil->width * stencil->height);
+    SL_TRY(SL_KERNEL(run, normalize_matches,
                      &(SlNormalizeMatches){lowered.data, scores, width, height, stencil->width,
-                                           stencil->height, min_deviation});
+                                           stencil->height, min_deviation}));
+    return range.not_finite > 0 ? clear_incomplete(run, filter, plane) : SL_OK;
 }
 
 static SlStatus record_matches(SlRun *run, int64_t z, const SlStencil *size, const SlMaxima *peaks)
@@ -207,7 +250,7 @@ static SlStatus run_match_template(SlRun *run)
 
 const SlOp sl_op_match_template = {
     .id = "match-template",
-    .version = 2,
+    .version = 3,
     .version_1_settings = "channel=mean",
     .family = SL_FAMILY_DETECT,
     .title = N_("Match template"),
@@ -218,13 +261,15 @@ const SlOp sl_op_match_template = {
         N_("The result is the normalised correlation of skimage.feature.match_template, from -1 "
            "to 1, at each place of the template's top left pixel. A window whose standard "
            "deviation is "
-           "under 1e-5 of the plane's range scores 0. Colour is taken by its luminance.\n\n"
+           "under 1e-5 of the plane's range scores 0, and so does one that has a pixel without "
+           "data.\n\n"
            "The table x,y,width,height,score lists the local maxima above the threshold, the "
            "best first, without those that overlap a better one. The value count is their "
            "number."),
     SL_OP_PARAMS,
     .inputs = {{"template", template_region}},
-    .nan_rule = SL_NAN_REFUSED,
+    .nan_rule = SL_NAN_LEFT_OUT,
+    .nan_remark = "scores 0 for each window that holds the sample",
     .example = "match-template template=rect:2,3,7,6",
     .draws_on_input = true,
     .tolerance = {.error = 1e-4},

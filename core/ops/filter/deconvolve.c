@@ -2,6 +2,7 @@
  * borders and B' is its exact transpose. That makes it expectation maximisation up to the edges. */
 #include "core/ops/common/apply-stencil.h"
 #include "core/ops/common/filtering.h"
+#include "core/ops/common/gaps.h"
 #include "core/ops/common/planes.h"
 #include "core/ops/filter/psf.h"
 #include "kernels/filter/kernels.h"
@@ -9,6 +10,8 @@
 /* Of the brightest sample. Added to both sides of the ratio, it covers the FFT's rounding. */
 #define BACKGROUND 1e-6
 #define MAX_SIGMA 100
+/* Pixel sizes that differ by less than this share are one size, rounded in two ways. */
+#define SAME_SIZE 0.01
 
 static SlTextRole psf_role(const char *text)
 {
@@ -38,9 +41,11 @@ static bool is_measured(const void *params);
     P(REAL, radius, "radius", .label = N_("Radius"), .initial = "4", .min = 0.5, .max = 300,       \
       .slider_min = 1, .slider_max = 30, .is_logarithmic = true, .is_length = true,                \
       .applies = is_airy, .help = N_("Of the first dark ring: 0.61 wavelength / aperture"))        \
-    P(REAL, background, "psf-background", .label = N_("Background of the PSF"), .initial = "0",    \
-      .min = -FLT_MAX, .max = FLT_MAX, .slider_max = 255, .applies = is_measured,                  \
-      .help = N_("Taken from each weight; what is left below 0 counts as 0"))                      \
+    P(REAL, background, "psf-background", .label = N_("Background of the PSF"), .initial = "auto", \
+      .allows_auto = true, .min = -FLT_MAX, .max = FLT_MAX, .slider_max = 255,                     \
+      .applies = is_measured,                                                                      \
+      .help = N_("Taken from each weight; what is left below 0 counts as 0. auto takes the level " \
+                 "of the rim, if that holds much of the weight"))                                  \
     P(CHOICE, origin, "psf-origin", .label = N_("Origin of the PSF"), .initial = "auto",           \
       .choices = SL_PSF_ORIGIN_NAMES, .is_advanced = true, .applies = is_measured,                 \
       .help = N_("auto takes the middle, unless the spot lies elsewhere: then its peak"))
@@ -64,6 +69,7 @@ static bool is_measured(const void *params)
 typedef struct {
     const SlNode *image; /* or NULL for a preset */
     double sigma_z;
+    double steps[3]; /* the size of a voxel in those of the PSF, along x, y and z */
     bool is_volume;
 } Blur;
 
@@ -78,6 +84,18 @@ static double depth_sigma(const SlNode *node)
     if (node->info.kind == SL_KIND_PROJECTIONS)
         return 0;
     return size.x > 0 && size.z > 0 ? params->sigma * size.x / size.z : params->sigma;
+}
+
+/* A preview invents sizes where a volume has none, so its original tells which are known. */
+static void find_steps(const SlNode *node, Blur *blur)
+{
+    const SlNode *full = node->original ? node->original : node;
+    SlPixelSize own = sl_node_input(full, "psf")->info.pixel_size, data = full->info.pixel_size;
+    const double steps[] = {data.x / own.x, data.y / own.y, blur->is_volume ? data.z / own.z : 1};
+    for (int axis = 0; axis < 3; axis++) {
+        double step = steps[axis] > 0 && isfinite(steps[axis]) ? steps[axis] : 1;
+        blur->steps[axis] = fabs(step - 1) > SAME_SIZE ? step : 1;
+    }
 }
 
 static bool open_psf(SlNode *node, Blur *blur, GError **error)
@@ -96,6 +114,7 @@ static bool open_psf(SlNode *node, Blur *blur, GError **error)
         return sl_fail(error, SL_ERROR_DATA, _("psf: %s is a stack, but the data are one plane"),
                        text);
     blur->is_volume = shape.z > 1;
+    find_steps(node, blur);
     return true;
 }
 
@@ -104,6 +123,8 @@ static bool prepare(SlNode *node, GError **error)
     const Params *params = node->params;
     Blur *blur = sl_node_allocate(node, 1, sizeof *blur);
     node->prepared = blur;
+    if (!sl_node_open_mask(node, "", error))
+        return false;
     if (is_measured(params))
         return open_psf(node, blur, error);
     blur->sigma_z = depth_sigma(node);
@@ -133,12 +154,15 @@ static SlStatus fit(SlRun *run)
         sl_run_hint(run, "sigma-z", blur->sigma_z, 0, 0);
         return run->fit ? SL_OK : SL_OUT_OF_MEMORY;
     }
-    SlPsf *psf = NULL;
+    g_autofree SlPsf *psf = NULL;
     SL_TRY(sl_psf_measure(run, blur->image, params->background, params->origin, &psf));
-    run->fit = psf;
     static const char *const names[] = {"psf_x", "psf_y", "psf_z"};
     for (int axis = 0; axis < (blur->is_volume ? 3 : 2); axis++)
         sl_findings_add_value(run->findings, names[axis], psf->origin[axis], SL_MERGE_SAME);
+    for (int axis = 0; axis < 3; axis++)
+        if (blur->steps[axis] != 1)
+            SL_TRY(sl_psf_resample(run, axis, blur->steps[axis], &psf));
+    run->fit = g_steal_pointer(&psf);
     return SL_OK;
 }
 
@@ -155,6 +179,8 @@ typedef struct {
     SlRun *run;
     LinearMap blur, transpose;
     int64_t count;
+    int64_t run_length; /* of the samples that follow each other in one channel */
+    float *brightest;   /* in each channel of the part at hand */
     SlBuffer residuals, corrections, coverage;
 } Solver;
 
@@ -169,6 +195,7 @@ static void clear_solver(Solver *solver)
 {
     clear_map(&solver->blur);
     clear_map(&solver->transpose);
+    g_free(solver->brightest);
     sl_buffer_release(&solver->residuals);
     sl_buffer_release(&solver->corrections);
     sl_buffer_release(&solver->coverage);
@@ -219,7 +246,7 @@ static SlStatus apply(SlRun *run, const LinearMap *map, const float *source, flo
                        (SlFilter){source, result, job.channels, job.x, job.y, job.border, NULL});
 }
 
-static SlStatus fill(Solver *solver, float value, void *result)
+static SlStatus fill(Solver *solver, float value, int64_t count, void *result)
 {
     SlRun *run = solver->run;
     int width = solver->blur.filter.x.length;
@@ -233,7 +260,7 @@ static SlStatus fill(Solver *solver, float value, void *result)
                      &(SlColumnFilter){row.data,
                                        result,
                                        width,
-                                       {1, (int)(solver->count / width), 1, 0},
+                                       {1, (int)(count / width), 1, 0},
                                        SL_BORDER_NEAREST,
                                        (const float[]){1}});
 }
@@ -246,22 +273,32 @@ static SlStatus set_up(Solver *solver, SlShape shape)
     SlVolumeFilter wide = solver->transpose.filter;
     int64_t extended = shape.c * wide.x.result_length * wide.y.result_length * wide.z.result_length;
     solver->count = shape.z * shape.c * sl_plane_pixels(shape);
+    solver->run_length = shape.c > 1 ? sl_plane_pixels(shape) : solver->count;
+    SL_TRY(SL_ALLOCATE(solver->brightest, shape.c));
     SL_TRY(sl_buffer_allocate(&solver->residuals, run->device, solver->count, sizeof(float)));
     SL_TRY(sl_buffer_allocate(&solver->corrections, run->device, extended, sizeof(float)));
     SL_TRY(sl_buffer_allocate(&solver->coverage, run->device, extended, sizeof(float)));
-    SL_TRY(fill(solver, 1, solver->residuals.data));
+    SL_TRY(fill(solver, 1, solver->count, solver->residuals.data));
     return apply(run, &solver->transpose, solver->residuals.data, solver->coverage.data);
 }
 
+static float brightest_at(const Solver *solver, int64_t index)
+{
+    return solver->brightest[index / solver->run_length % solver->blur.filter.channels];
+}
+
 /* With r = y / B x - 1, the step is x <- x (1 + B' r / B' 1), which rounds less. */
-static SlStatus iterate(Solver *solver, const float *measured, float *estimate, float background)
+static SlStatus iterate(Solver *solver, const float *measured, float *estimate)
 {
     SlRun *run = solver->run;
     const SlVolumeFilter *blur = &solver->blur.filter;
     SL_TRY(apply(run, &solver->blur, estimate, solver->residuals.data));
-    SL_TRY(
-        SL_KERNEL(run, blur_residual,
-                  &(SlBlurResidual){measured, solver->residuals.data, solver->count, background}));
+    for (int64_t i = 0; i < solver->count; i += solver->run_length) {
+        float background = (float)fmax(BACKGROUND * brightest_at(solver, i), FLT_MIN);
+        SL_TRY(SL_KERNEL(run, blur_residual,
+                         &(SlBlurResidual){measured + i, (float *)solver->residuals.data + i,
+                                           solver->run_length, background}));
+    }
     SL_TRY(apply(run, &solver->transpose, solver->residuals.data, solver->corrections.data));
     SL_TRY(SL_KERNEL(run, blur_update,
                      &(SlBlurUpdate){estimate, solver->corrections.data, solver->coverage.data,
@@ -269,24 +306,36 @@ static SlStatus iterate(Solver *solver, const float *measured, float *estimate, 
     return run->device->methods->finish(run->device); /* so that progress is the device's */
 }
 
+static SlStatus find_brightest(Solver *solver, int64_t part, const float *measured)
+{
+    SlRun *run = solver->run;
+    SlBox box = run->region.input;
+    box.z.count = solver->blur.filter.z.length;
+    box.z.start += part * box.z.count;
+    for (int channel = 0; channel < solver->blur.filter.channels; channel++) {
+        SlRange range;
+        SL_TRY(sl_find_channel_range(run, box, measured, channel, &range));
+        if (range.not_finite > 0)
+            sl_findings_add_note(run->findings, _("values that are not finite were left out"));
+        if (range.min < -0.05 * fmax(range.max, 0))
+            sl_findings_add_note(run->findings, _("negative values were taken as 0"));
+        solver->brightest[channel] = MAX(range.max, 0);
+    }
+    return SL_OK;
+}
+
 static SlStatus solve(Solver *solver, int64_t part, int64_t parts)
 {
     SlRun *run = solver->run;
     const float *measured = run->input + part * solver->count;
     float *estimate = (float *)run->output + part * solver->count;
-    SlRange range;
-    SL_TRY(sl_run_find_range(run, measured, solver->count, &range));
-    if (range.not_finite > 0)
-        sl_findings_add_note(run->findings, _("values that are not finite were left out"));
-    if (range.min < -0.05 * fmax(range.max, 0))
-        sl_findings_add_note(run->findings, _("negative values were taken as 0"));
-    float brightest = MAX(range.max, 0), background = (float)fmax(BACKGROUND * brightest, FLT_MIN);
-    if (!run->earlier.pixels)
-        SL_TRY(fill(solver, brightest, estimate));
+    SL_TRY(find_brightest(solver, part, measured));
+    for (int64_t i = 0; !run->earlier.pixels && i < solver->count; i += solver->run_length)
+        SL_TRY(fill(solver, brightest_at(solver, i), solver->run_length, estimate + i));
 
     int64_t iterations = ((const Params *)run->params)->iterations;
     for (int64_t done = run->earlier.pixels ? run->earlier.iterations : 0; done < iterations;) {
-        SL_TRY(iterate(solver, measured, estimate, background));
+        SL_TRY(iterate(solver, measured, estimate));
         SL_TRY(sl_run_progress(run, (double)(part * iterations + ++done) /
                                         (double)(parts * iterations)));
         if (parts == 1 && done < iterations && sl_run_should_publish(run))
@@ -312,26 +361,28 @@ static SlStatus run_deconvolve(SlRun *run)
 
 const SlOp sl_op_deconvolve = {
     .id = "deconvolve",
-    .version = 1,
+    .version = 2,
+    .version_1_settings = "psf-background=0",
     .family = SL_FAMILY_FILTER,
     .title = N_("Deconvolve"),
     .summary = N_("Undoes a known blur"),
     .keywords = SL_KEYWORDS(
         {N_("Richardson-Lucy, Lucy-Richardson, RL, deconvolution, deblur, restoration, PSF"), NULL},
         {N_("Airy"), "psf=airy"}),
-    .help =
-        N_("Richardson-Lucy iteration on each channel, from a uniform image. The image is taken to "
-           "continue beyond its borders as its mirror image, so they stay free of artefacts. "
-           "Values keep their units and are never negative: negative input counts as 0, and "
-           "input that is not finite is left out. Raising the iterations continues from the "
-           "last result.\n\n"
-           "A measured PSF is scaled to sum to 1. Its origin is its middle, the sample at size / 2 "
-           "as for convolve. If the middle is dark and the spot lies more than a pixel to one "
-           "side, the origin is the peak. The values psf_x, psf_y and psf_z give the "
-           "sample used. A stack as PSF, or a Gaussian in a volume, works on the whole volume "
-           "at once; otherwise each slice is solved alone."),
+    .help = N_(
+        "Richardson-Lucy iteration on each channel, from a uniform image. The image is taken to "
+        "continue beyond its borders as its mirror image, so they stay free of artefacts. "
+        "Values keep their units and are never negative: negative input counts as 0, and "
+        "input that is not finite is left out. Raising the iterations continues from the "
+        "last result.\n\n"
+        "A measured PSF is resampled to the voxels of the image along each axis on which both "
+        "sizes are known, and scaled to sum to 1. Its origin is its middle, the sample at size / 2 "
+        "as for convolve. If the middle is dark and the spot lies more than a pixel to one "
+        "side, the origin is the peak. The values psf_x, psf_y and psf_z give the "
+        "sample used. A stack as PSF, or a Gaussian in a volume, works on the whole volume "
+        "at once; otherwise each slice is solved alone."),
     SL_OP_PARAMS,
-    .inputs = {{"psf", NULL}},
+    .inputs = {{"psf", NULL}, SL_MASK_INPUT},
     .nan_rule = SL_NAN_REPLACED,
     .example = "deconvolve iterations=4",
     .preview = SL_PREVIEW_IMAGE,

@@ -2,12 +2,18 @@
 
 #include "core/data/number.h"
 #include "core/ops/common/filtering.h"
+#include "core/ops/common/key-sort.h"
+#include "kernels/runtime/atomics.h"
 
 /* Zeros of the Bessel function J1. */
 #define FIRST_DARK_RING 3.8317059702
 #define FOURTH_DARK_RING 13.3236919363
 /* Of the peak. Below this the middle of a picture lies outside its spot. */
 #define MIN_MIDDLE 0.1
+/* A rim that holds more of the weight, when it is continued under the spot, is a background. */
+#define MAX_FLOOR_SHARE 0.25
+/* Three standard deviations of normal noise, in interquartile ranges. */
+#define NOISE_REACH 2.2
 
 static SlPsf *new_psf(int width, int height, int depth)
 {
@@ -94,15 +100,41 @@ static bool is_about_middle(const SlPsf *psf, int peak)
     return fmax(fmax(fabs(moments[0]), fabs(moments[1])), fabs(moments[2])) < mass;
 }
 
-static void check_floor(SlRun *run, const SlPsf *psf, int peak)
+static bool is_on_rim(const SlPsf *psf, int index)
 {
-    float minimum = psf->weights[peak];
+    bool is_outermost = false;
+    for (int axis = 0; axis < 3; axis++) {
+        int place = coordinate(psf, index, axis), size = psf->size[axis];
+        is_outermost |= size > 2 && (place == 0 || place == size - 1);
+    }
+    return is_outermost;
+}
+
+static uint32_t rising_value(const void *item, G_GNUC_UNUSED const void *data)
+{
+    return sl_float_rank(*(const float *)item);
+}
+
+/* A camera's offset and its noise, over the many pixels about a spot, can outweigh the spot. A rim
+ * that is uneven, or holds half of the pixels, is part of the blur. */
+static SlStatus remove_floor(SlRun *run, SlPsf *psf)
+{
+    SL_LOCAL SL_LIST(float) rim = {0};
     for (int i = 0; i < sl_psf_count(psf); i++)
-        minimum = MIN(minimum, psf->weights[i]);
-    if (minimum < MIN_MIDDLE * psf->weights[peak] && 4.0 * minimum * sl_psf_count(psf) > total(psf))
-        sl_findings_add_note(run->findings,
-                             _("psf: much of its weight is a floor of %s; raise psf-background"),
-                             sl_number_format_digits(minimum, 4).text);
+        if (is_on_rim(psf, i))
+            SL_TRY(SL_LIST_ADD(&rim, psf->weights[i]));
+    if (rim.count == 0)
+        return SL_OK;
+    SL_TRY(sl_sort_by_key(rim.items, rim.count, sizeof(float), rising_value, NULL));
+    float level = rim.items[rim.count / 2], peak = psf->weights[find_peak(psf)];
+    double noise = NOISE_REACH * (rim.items[3 * rim.count / 4] - rim.items[rim.count / 4]);
+    bool is_floor = (double)level * sl_psf_count(psf) > MAX_FLOOR_SHARE * total(psf) &&
+                    sl_psf_count(psf) > 2 * rim.count && peak - level > 4 * noise &&
+                    peak > 1.1 * level;
+    sl_run_hint(run, "psf-background", is_floor ? level : 0, 0, 0);
+    for (int i = 0; is_floor && i < sl_psf_count(psf); i++)
+        psf->weights[i] = psf->weights[i] - level > noise ? psf->weights[i] - level : 0;
+    return SL_OK;
 }
 
 /* A grey picture is often saved with three equal channels. */
@@ -131,15 +163,52 @@ SlStatus sl_psf_measure(SlRun *run, const SlNode *image, double background, SlPs
 {
     SlShape shape = image->info.shape;
     g_autofree SlPsf *psf = new_psf((int)shape.x, (int)shape.y, (int)shape.z);
+    bool finds_floor = isnan(background);
+    background = finds_floor ? 0 : background;
     SL_TRY(psf ? fetch_weights(run, image, background, psf) : SL_OUT_OF_MEMORY);
+    if (finds_floor)
+        SL_TRY(remove_floor(run, psf));
     int peak = find_peak(psf);
     if (psf->weights[peak] == 0)
         return sl_run_fail(run, _("psf: no weight is above %s"), sl_number_format(background).text);
-    check_floor(run, psf, peak);
     if (origin == SL_PSF_ORIGIN_PEAK ||
         (origin == SL_PSF_ORIGIN_AUTO && !is_about_middle(psf, peak)))
         for (int axis = 0; axis < 3; axis++)
             psf->origin[axis] = coordinate(psf, peak, axis);
     *result = normalize(g_steal_pointer(&psf));
+    return SL_OK;
+}
+
+SlStatus sl_psf_resample(SlRun *run, int axis, double step, SlPsf **psf)
+{
+    const SlPsf *old = *psf;
+    double reach = fmax(step, 1) / 2; /* of a new sample, in old ones */
+    double before = ceil((old->origin[axis] + 0.5 + reach) / step) - 1;
+    double after = ceil((old->size[axis] - old->origin[axis] - 0.5 + reach) / step) - 1;
+    after = fmax(after, old->size[axis] > 1); /* a stack stays one */
+    int size[] = {old->size[0], old->size[1], old->size[2]}, stride = 1;
+    if ((before + 1 + after) * sl_psf_count(old) / size[axis] > SL_PSF_MAX_WEIGHTS)
+        return sl_run_fail(run, _("psf: at the image's pixel size it is too large; crop it, or "
+                                  "check both pixel sizes"));
+    size[axis] = (int)(before + 1 + after);
+    SlPsf *result = new_psf(size[0], size[1], size[2]);
+    if (!result)
+        return SL_OUT_OF_MEMORY;
+    memcpy(result->origin, old->origin, sizeof old->origin);
+    result->origin[axis] = (int)before;
+    for (int i = 0; i < axis; i++)
+        stride *= size[i];
+    for (int i = 0; i < sl_psf_count(result); i++) {
+        double middle = old->origin[axis] + (coordinate(result, i, axis) - before) * step, sum = 0;
+        const float *line =
+            old->weights + (i / stride / size[axis] * old->size[axis] * stride + i % stride);
+        int last = (int)fmin(floor(middle + reach + 0.5), old->size[axis] - 1);
+        for (int j = (int)CLAMP(ceil(middle - reach - 0.5), 0, old->size[axis]); j <= last; j++)
+            sum += line[(ptrdiff_t)j * stride] *
+                   fmax(fmin(j + 0.5, middle + reach) - fmax(j - 0.5, middle - reach), 0);
+        result->weights[i] = (float)sum;
+    }
+    g_free(*psf);
+    *psf = normalize(result);
     return SL_OK;
 }

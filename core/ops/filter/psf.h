@@ -31,6 +31,11 @@ typedef enum {
     SL_PSF_ORIGIN_PEAK,
 } SlPsfOrigin;
 
-/* From an image of at most SL_PSF_MAX_WEIGHTS samples, less its background. */
+/* From an image of at most SL_PSF_MAX_WEIGHTS samples, less its background, which NaN leaves
+ * to be found. */
 SlStatus sl_psf_measure(SlRun *run, const SlNode *image, double background, SlPsfOrigin origin,
                         SlPsf **result);
+
+/* Replaces it by one whose samples lie `step` of its own apart along the axis, about the origin.
+ * Wider samples are sums over their width, and narrower ones are interpolated linearly. */
+SlStatus sl_psf_resample(SlRun *run, int axis, double step, SlPsf **psf);

@@ -1,12 +1,16 @@
-/* The magnitude of a spectrum ignores shifts, and in log-polar coordinates a turn and a scale are
- * shifts of it (Reddy and Chatterji 1996). It also ignores a half turn, so each candidate is tried
- * both ways on the planes themselves. */
+/* Phase correlation. The magnitude of a spectrum ignores shifts, and in log-polar coordinates a
+ * turn and a scale are shifts of it (Reddy and Chatterji 1996). It also ignores a half turn, so
+ * each candidate is tried both ways on the planes themselves. */
 #include "core/ops/geometry/alignment.h"
 
+#include "core/ops/common/gaps.h"
 #include "core/ops/common/prominence.h"
+#include "core/ops/common/selection.h"
+#include "core/ops/geometry/alignment-refinement.h"
 #include "kernels/detect/maxima.h"
 #include "kernels/filter/kernels.h"
 #include "kernels/geometry/kernels.h"
+#include "kernels/point/kernels.h"
 
 /* Larger planes are binned for the search of angle and scale. */
 #define LARGEST_SEARCH_SIDE 1024
@@ -23,6 +27,11 @@
 /* Of the highest peak. Lower ones are not sought. */
 #define MIN_RIVAL 0.05
 #define BORDER_FADE 0.3F
+/* A gap is filled with the blur of the pixels about it, which fades where they weigh less than
+ * this.
+ */
+#define FILL_SIGMA 4
+#define FILL_WEIGHT 0.1F
 
 /* Planes with a mean of 0, so that the zeros which a warp brings in make no strong edge. */
 typedef struct {
@@ -52,25 +61,59 @@ static SlStatus allocate_plane(SlRun *run, SlBuffer *buffer, int width, int heig
     return sl_buffer_allocate(buffer, run->device, (int64_t)width * height, sizeof(float));
 }
 
-static SlStatus remove_mean(const Pair *pair, const float *plane, SlBuffer *result)
+/* The mean of each pixel's finite values, or NaN. */
+static SlStatus project(SlRun *run, const float *volume, SlExtent extent, SlBuffer *result)
 {
-    SlRun *run = pair->run;
-    int width = pair->width, height = pair->height;
+    int64_t pixels = sl_extent_pixels(extent);
+    SL_SCRATCH split = {0};
     SL_SCRATCH totals = {0};
-    SL_TRY(allocate_plane(run, result, width, height));
-    SL_TRY(sl_buffer_allocate(&totals, run->device, width, sizeof(double)));
-    SL_TRY(SL_KERNEL(run, reduce_slices,
-                     &(SlReduceSlices){plane, width, height, SL_REDUCE_SUM, totals.data, true,
-                                       result->data, 1}));
-    g_autofree double *sums = NULL;
-    SL_TRY(SL_ALLOCATE(sums, width));
-    SL_TRY(sl_device_copy(run->device, sums, totals.data, totals.bytes));
-    for (int x = 1; x < width; x++)
-        sums[0] += sums[x];
-    float mean = (float)(sums[0] / width / height);
-    return SL_KERNEL(
-        run, taper,
-        &(SlTaper){plane, result->data, width, height, width, height, mean, 0, 0, false});
+    SL_TRY(sl_buffer_allocate(result, run->device, 2 * pixels, sizeof(float)));
+    SL_TRY(sl_buffer_allocate(&split, run->device, 2 * pixels, sizeof(float)));
+    SL_TRY(sl_buffer_allocate(&totals, run->device, 2 * pixels, sizeof(double)));
+    float *values = split.data, *sums = result->data;
+    for (int64_t z = 0; z < extent.depth; z++) {
+        SL_TRY(SL_KERNEL(
+            run, split_finite,
+            &(SlSplitFinite){volume + z * pixels, values, values + pixels, pixels, 0, 1}));
+        SL_TRY(SL_KERNEL(run, reduce_slices,
+                         &(SlReduceSlices){values, 2 * pixels, 1, SL_REDUCE_SUM, totals.data,
+                                           z == 0, sums, (double)extent.depth}));
+    }
+    return SL_KERNEL(run, divide_by_weights,
+                     &(SlDivideByWeights){sums, sums + pixels, NULL, sums, pixels, 0, false});
+}
+
+/* Gives a plane or a volume's projection a mean of 0 and a spread near 1, and fills its gaps. */
+static SlStatus normalize(SlRun *run, const float *plane, SlExtent extent, SlBuffer *result,
+                          bool *has_gaps)
+{
+    SL_SCRATCH projection = {0};
+    SL_SCRATCH weights = {0};
+    if (extent.depth > 1) {
+        SL_TRY(project(run, plane, extent, &projection));
+        plane = projection.data;
+    }
+    int pixels = sl_extent_pixels(extent);
+    SlSummary summary = sl_summary_empty();
+    SL_TRY(sl_summarize(run, &(SlVoxels){{extent.width, extent.height, 1}, plane, .stride = pixels},
+                        &summary));
+    double count = (double)MAX(summary.count, 1), range = summary.max - summary.min;
+    double gain = range > 0 ? ldexp(1, -CLAMP(ilogb(range), -100, 100)) : 1;
+    SL_TRY(allocate_plane(run, result, extent.width, extent.height));
+    if (summary.not_finite > 0)
+        SL_TRY(allocate_plane(run, &weights, extent.width, extent.height));
+    float *values = result->data;
+    SL_TRY(SL_KERNEL(run, split_finite,
+                     &(SlSplitFinite){plane, values, weights.data, pixels,
+                                      (float)(summary.sum / count), (float)gain}));
+    if (summary.not_finite == 0)
+        return SL_OK;
+    *has_gaps = true;
+    SL_TRY(SL_KERNEL(run, blank_invalid,
+                     &(SlBlankInvalid){values, weights.data, values, 1, 0, 1, pixels, NAN}));
+    SlDivideByWeights fill = {
+        .source = values, .result = values, .min_weight = FILL_WEIGHT, .fills_gaps = true};
+    return sl_blur_finite(run, fill, extent.width, extent.height, FILL_SIGMA, 1);
 }
 
 static SlStatus bin_plane(const Pair *whole, const SlBuffer *plane, int factor, SlBuffer *result)
@@ -254,7 +297,7 @@ static SlStatus find_turn(const Pair *pair, SlAlignment *alignment)
         Match match;
         SL_TRY(match_both_ways(pair, turns[i], &match));
         if (i == 0 || confidence_of(match) > alignment->confidence + 0.01)
-            *alignment = (SlAlignment){match.move, confidence_of(match)};
+            *alignment = (SlAlignment){match.move, 0, confidence_of(match)};
     }
     /* Now both planes show the same part of the scene, so their spectra agree better. */
     for (int round = 0; round < REFINEMENTS; round++) {
@@ -286,27 +329,53 @@ static double round_to(double value, double steps)
     return round(value * steps) / steps + 0.0; /* the sum turns -0 into 0 */
 }
 
-SlStatus sl_align(SlRun *run, const float *reference, const float *moved, int width, int height,
-                  bool may_turn, SlAlignment *alignment)
+static SlStatus correlate_phases(const Pair *pair, bool may_turn, SlAlignment *alignment)
 {
-    g_auto(Pair) pair = {.run = run, width, height};
-    SL_TRY(remove_mean(&pair, reference, &pair.reference));
-    SL_TRY(remove_mean(&pair, moved, &pair.moved));
-    *alignment = (SlAlignment){SL_IDENTITY, 0};
+    *alignment = (SlAlignment){.move = SL_IDENTITY};
     if (may_turn)
-        SL_TRY(find_turn_binned(&pair, alignment));
+        SL_TRY(find_turn_binned(pair, alignment));
     /* The fade pulls a shift towards 0, by a share of it; each round measures what is left. */
     for (int round = may_turn; round <= REFINEMENTS; round++) {
         Match match;
-        SL_TRY(match_shift(&pair, alignment->move, &match));
+        SL_TRY(match_shift(pair, alignment->move, &match));
         alignment->move = match.move;
         if (round == 0) /* later rounds see only what this one matched */
             alignment->confidence = confidence_of(match);
     }
+    return SL_OK;
+}
+
+/* A smooth image may also have misled the search for a turn, or that for a shift. */
+static SlStatus improve(const Pair *pair, const SlAlignedPair *images, SlAlignment *alignment)
+{
+    SlAlignment others[] = {{.move = SL_IDENTITY}, {.move = SL_IDENTITY}};
+    if (images->may_turn)
+        SL_TRY(correlate_phases(pair, false, &others[0]));
+    if (images->extent.depth > 1) {
+        SL_TRY(sl_find_depth_shift(pair->run, images, alignment));
+        others[0].dz = others[1].dz = alignment->dz;
+    }
+    if (images->extent.depth > 1 && images->may_turn)
+        SL_TRY(sl_find_depth_shift(pair->run, images, &others[0]));
+    return sl_refine_alignment(pair->run, images, others, 1 + images->may_turn, alignment);
+}
+
+SlStatus sl_align(SlRun *run, const SlAlignedPair *images, SlAlignment *alignment)
+{
+    g_auto(Pair) pair = {.run = run, images->extent.width, images->extent.height};
+    bool has_gaps = false, is_final = false;
+    SL_TRY(normalize(run, images->reference, images->extent, &pair.reference, &has_gaps));
+    SL_TRY(normalize(run, images->moved, images->extent, &pair.moved, &has_gaps));
+    SL_TRY(correlate_phases(&pair, images->may_turn, alignment));
+    if (images->extent.depth == 1 && !has_gaps && alignment->confidence >= SL_SURE_CONFIDENCE)
+        SL_TRY(sl_has_fine_detail(run, images, *alignment, &is_final));
+    if (!is_final)
+        SL_TRY(improve(&pair, images, alignment));
     /* Further digits are rounding noise. Without them, an image that has not moved is copied. */
     SlSimilarity move = alignment->move;
     alignment->move =
         (SlSimilarity){round_to(remainder(move.angle, 360), 1e3), round_to(move.scale, 1e5),
                        round_to(move.dx, 1e3), round_to(move.dy, 1e3)};
+    alignment->dz = round_to(alignment->dz, 1e3);
     return SL_OK;
 }

@@ -1,16 +1,24 @@
-/* Finds how one plane was moved to make another, by phase correlation. */
+/* Finds how one plane or volume was moved to make another. */
 #pragma once
 
 #include "core/engine/run.h"
 #include "core/ops/geometry/similarity-transform.h"
+#include "kernels/runtime/voxels.h"
 
 #define SL_MIN_ALIGNED_SIDE 16
+/* With a lower confidence, another alignment fits almost as well. */
+#define SL_SURE_CONFIDENCE 0.4
 
 typedef struct {
-    SlSimilarity move;
+    SlSimilarity move; /* within a slice */
+    double dz;
     double confidence; /* 1 - the next best match / the best */
 } SlAlignment;
 
-/* Both planes are on the device, finite and of the same size. */
-SlStatus sl_align(SlRun *run, const float *reference, const float *moved, int width, int height,
-                  bool may_turn, SlAlignment *alignment);
+typedef struct {
+    const float *reference, *moved; /* on the device; what is not finite is left out */
+    SlExtent extent;
+    bool may_turn;
+} SlAlignedPair;
+
+SlStatus sl_align(SlRun *run, const SlAlignedPair *images, SlAlignment *alignment);

@@ -1,3 +1,4 @@
+#include "core/ops/common/gaps.h"
 #include "core/ops/common/histogram-bins.h"
 #include "core/ops/common/planes.h"
 #include "kernels/point/kernels.h"
@@ -16,11 +17,11 @@
       .is_advanced = true, .help = N_("Of each tile's histogram"))
 SL_DECLARE_PARAMS(PARAMS);
 
-static bool prepare(SlNode *node, G_GNUC_UNUSED GError **error)
+static bool prepare(SlNode *node, GError **error)
 {
     node->info.black = 0;
     node->info.white = 1;
-    return true;
+    return sl_node_open_mask(node, "", error);
 }
 
 /* Tiles are evened out, so that the last is no sliver. */
@@ -30,12 +31,23 @@ static int tile_length(int64_t size, int64_t length)
     return (int)sl_divide_up(length, tiles);
 }
 
-static SlStatus equalize_plane(SlRun *run, SlBlendTiles job)
+/* `slice` is the box of the job's plane. */
+static SlStatus equalize_plane(SlRun *run, SlBox slice, SlBlendTiles job)
 {
+    SlCountTiles *counted = &job.counted;
+    const float *plane = counted->source;
+    SlRange range;
+    SL_SCRATCH blanked = {0};
+    SL_SCRATCH edges = {0};
     SL_SCRATCH counts = {0};
-    SL_TRY(sl_allocate_counts(run, sl_tile_count(&job.counted) * job.counted.bins.count, &counts));
-    job.counted.counts = counts.data;
-    SL_TRY(SL_KERNEL(run, count_tiles, &job.counted));
+    SL_TRY(sl_blank_outside_mask(run, slice, 1, &blanked, &counted->source));
+    SL_TRY(sl_run_find_range(run, counted->source, sl_plane_pixels(run->node->info.shape), &range));
+    SL_TRY(
+        sl_bins_make(run, range, (int)((const Params *)run->params)->bins, &edges, &counted->bins));
+    SL_TRY(sl_allocate_counts(run, sl_tile_count(counted) * counted->bins.count, &counts));
+    counted->counts = counts.data;
+    SL_TRY(SL_KERNEL(run, count_tiles, counted));
+    counted->source = plane;
     return SL_KERNEL(run, blend_tiles, &job);
 }
 
@@ -55,31 +67,29 @@ static SlStatus run_clahe(SlRun *run)
     };
     if (params->size == SL_AUTO_INTEGER)
         sl_run_hint(run, "size", MAX(job.counted.tile_width, 4), 0, 0);
-    for (int64_t z = 0; z < run->region.output.z.count; z++) {
-        SlRange range;
-        SL_SCRATCH edges = {0};
-        SL_TRY(sl_run_find_range(run, job.counted.source, shape.c * pixels, &range));
-        SL_TRY(sl_bins_make(run, range, (int)params->bins, &edges, &job.counted.bins));
+    SlBox box = run->region.output;
+    for (int64_t z = box.z.start; z < sl_span_end(box.z); z++)
         for (int64_t c = 0; c < shape.c; c++, job.counted.source += pixels, job.result += pixels)
-            SL_TRY(equalize_plane(run, job));
-    }
+            SL_TRY(equalize_plane(run, sl_box_slice(shape, box.t, z), job));
     return SL_OK;
 }
 
 const SlOp sl_op_clahe = {
     .id = "clahe",
-    .version = 1,
+    .version = 2,
     .family = SL_FAMILY_FILTER,
     .title = N_("Local contrast (CLAHE)"),
     .summary = N_("Equalizes tile by tile, with a limit on the contrast"),
     .keywords = SL_KEYWORDS(
         {N_("adaptive histogram equalization, equalize_adapthist, enhance local contrast"), NULL}),
     .help =
-        N_("Each tile's histogram, over its slice's range, is clipped, and the excess is spread "
+        N_("Each tile's histogram, over its plane's range, is clipped, and the excess is spread "
            "over all bins. A pixel gets a blend of the four nearest tiles' cumulative "
-           "distributions, from 0 to 1. Channels are treated one by one. The result is for "
+           "distributions, from 0 to 1. Channels are treated one by one, and pixels without data "
+           "are not counted. The result is for "
            "looking at: equal values no longer stay equal."),
     SL_OP_PARAMS,
+    .inputs = {SL_MASK_INPUT},
     .nan_rule = SL_NAN_STAYS,
     .preview = SL_PREVIEW_SAMPLES,
     .tolerance = {.error = 1e-5},

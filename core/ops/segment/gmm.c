@@ -1,14 +1,29 @@
 #include "core/io/text/text.h"
 #include "core/ops/common/mask.h"
 #include "core/ops/common/planes.h"
+#include "core/ops/segment/mixture-fit.h"
 #include "core/ops/segment/mixture-start.h"
+#include "core/ops/segment/partial-volume.h"
 #include "kernels/segment/kernels.h"
 
 /* Air that is clipped at 0 is far narrower than its artefacts. A class that shrank onto it would
  * leave those to its neighbour. */
 #define CLIPPED_FLOOR 0.03
 
+#define K_MEANS_POINTS 2048
+#define K_MEANS_TRIALS 3
+#define PILOT_POINTS 768
+#define RARE_POINTS 256
+/* Up to so many points, an iteration on the host takes no longer than a launch on a GPU. */
+#define MAX_HOST_POINTS 16384
+
+enum {
+    START_SEARCH,
+    START_K_MEANS
+};
+
 static bool starts_afresh(const void *params);
+static bool classifies(const void *params);
 
 #define PARAMS(P)                                                                                  \
     P(INTEGER, classes, "classes", .label = N_("Classes"), .initial = "3", .min = 1,               \
@@ -21,13 +36,21 @@ static bool starts_afresh(const void *params);
     P(CHOICE, is_full, "covariance", .label = N_("Covariance"), .initial = "diag",                 \
       .choices = SL_CHOICES("diag", "full"),                                                       \
       .help = N_("full lets the channels of a class vary together"))                               \
-    P(INTEGER, iterations, "iterations", .label = N_("Maximum iterations"), .initial = "100",      \
+    P(BOOLEAN, partial_volume, "partial-volume", .label = N_("Share blurred edges"),               \
+      .initial = "true", .applies = classifies,                                                    \
+      .help = N_("Gives each class its part of the pixels on blurred edges, if there are any"))    \
+    P(CHOICE, start, "start", .label = N_("Start"), .initial = "search",                           \
+      .choices = SL_CHOICES("search", "k-means"), .is_advanced = true, .applies = starts_afresh,   \
+      .help = N_("search takes the likeliest of 8 starts, which finds rare classes; k-means "      \
+                 "starts as scikit-learn does"))                                                   \
+    P(INTEGER, iterations, "iterations", .label = N_("Maximum iterations"), .initial = "1000",     \
       .min = 0, .max = 100000, .slider_min = 0, .slider_max = 200, .is_advanced = true,            \
       .help = N_("With 0, the starting classes are applied as they are"))                          \
-    P(REAL, tolerance, "tolerance", .label = N_("Tolerance"), .initial = "0.001", .min = 0,        \
-      .max = 1000, .slider_min = 1e-6, .slider_max = 0.1, .is_logarithmic = true,                  \
-      .is_advanced = true,                                                                         \
-      .help = N_("The fit stops when the mean log-likelihood changes by less"))                    \
+    P(REAL, tolerance, "tolerance", .label = N_("Tolerance"), .initial = "auto",                   \
+      .allows_auto = true, .min = 0, .max = 1000, .slider_min = 1e-6, .slider_max = 0.1,           \
+      .is_logarithmic = true, .is_advanced = true,                                                 \
+      .help = N_("The fit stops when the mean log-likelihood changes by less; auto runs "          \
+                 "accelerated iterations until it has converged"))                                 \
     P(REAL, floor, "floor", .label = N_("Variance floor"), .initial = "auto", .allows_auto = true, \
       .min = 0, .max = 1, .slider_min = 0, .slider_max = 0.2, .is_advanced = true,                 \
       .help = N_(                                                                                  \
@@ -47,11 +70,18 @@ SL_DECLARE_PARAMS(PARAMS);
 typedef struct {
     int classes;
     const SlMixtureModel *start; /* or NULL */
+    bool keeps_start, shares_edges;
 } Setup;
 
 static bool starts_afresh(const void *params)
 {
     return !*((const Params *)params)->init;
+}
+
+/* The score is a density of all pixels, mixed ones too. */
+static bool classifies(const void *params)
+{
+    return ((const Params *)params)->output != SL_MIXTURE_SCORE;
 }
 
 static bool read_start(SlNode *node, Setup *setup, GError **error)
@@ -84,6 +114,10 @@ static bool prepare(SlNode *node, GError **error)
         return false;
     if (!sl_node_open_mask(node, params->mask, error))
         return false;
+    setup->keeps_start = setup->start && params->iterations == 0;
+    setup->shares_edges =
+        params->partial_volume && classifies(params) && setup->classes > 1 && !setup->keeps_start;
+    node->fit_key = sl_key_mix(node->fit_key, &setup->shares_edges, sizeof setup->shares_edges);
 
     if (params->output != SL_MIXTURE_MEAN_COLOR)
         sl_node_set_channels(node, params->output == SL_MIXTURE_POSTERIOR ? setup->classes : 1);
@@ -97,60 +131,108 @@ static bool prepare(SlNode *node, GError **error)
     return true;
 }
 
-/* The E step, and the M step if asked for. `likelihood` is that of the model before. */
-static SlStatus step(SlRun *run, const SlSamples *samples, SlMixtureModel *model, bool updates,
-                     double *likelihood)
+static void set_floors(SlRun *run, const SlSamples *samples, const SlPoints *points)
 {
-    SlMixture mixture = sl_mixture_model_terms(model);
-    g_autofree float *terms = (float *)mixture.terms;
-    g_autofree double *sums =
-        g_new(double, model->count *sl_mixture_terms(model->channels, model->is_full) + 1);
-    SL_TRY(SL_KERNEL(run, mixture_moments,
-                     &(SlMixtureMoments){mixture, samples->data, samples->count, sums}));
-    *likelihood = sl_mixture_log_likelihood(model, sums);
-    if (!isfinite(*likelihood))
-        return sl_run_fail(run, _("the classes lie too far from the data to be fitted"));
-    if (updates)
-        sl_mixture_model_update(model, terms, sums);
+    const Params *params = run->params;
+    double usual = run->node->input->info.is_clipped ? CLIPPED_FLOOR : 0;
+    double share = isnan(params->floor) ? usual : params->floor;
+    sl_run_hint(run, "floor", share, 0, 0);
+    sl_mixture_set_floors(run->fit, samples, points, share);
+}
+
+/* Only a search needs the survey. */
+static SlStatus choose_start(SlRun *run, const SlSamples *samples, const SlSurvey *survey,
+                             const SlPurity *purity, const SlPoints *pilot)
+{
+    const Params *params = run->params;
+    const Setup *setup = run->prepared;
+    SlMixtureModel *model = run->fit;
+    if (setup->start) {
+        memcpy(model->classes, setup->start->classes, model->count * sizeof(SlClass));
+        model->has_biases = setup->keeps_start && setup->start->has_biases;
+    } else if (params->start == START_K_MEANS) {
+        sl_mixture_start(
+            model, &(SlKMeans){samples, pilot, params->seed, K_MEANS_TRIALS, .is_weighted = true});
+    } else {
+        return sl_mixture_search(
+            run, &(SlMixtureSearch){samples, survey, purity, pilot, params->seed}, model);
+    }
     return SL_OK;
 }
 
-static SlStatus maximize(SlRun *run, const SlSamples *samples, SlMixtureModel *model)
+static SlStatus maximize(SlRun *run, const SlSamples *samples, const SlPoints *points)
 {
     const Params *params = run->params;
-    double likelihood = -INFINITY, change = INFINITY;
-    int64_t done = 0;
-    for (; done < params->iterations && change >= params->tolerance; done++) {
-        double before = likelihood;
-        SL_TRY(step(run, samples, model, true, &likelihood));
-        SL_TRY(sl_run_progress(run, (double)done / (double)params->iterations));
-        change = fabs(likelihood - before);
-    }
-    if (done > 1 && params->tolerance > 0 && change >= params->tolerance)
+    SlMixtureOutcome outcome;
+    SL_TRY(sl_mixture_fit(&(SlMixtureData){run, samples, points}, params->iterations,
+                          params->tolerance, run->fit, &outcome));
+    if (outcome.iterations > 1 && params->tolerance != 0 && !outcome.has_converged)
         sl_findings_add_note(run->findings, _("the fit has not converged; raise iterations"));
-    SL_TRY(step(run, samples, model, false, &likelihood));
-    sl_findings_add_value(run->findings, "iterations", (double)done, SL_MERGE_SAME);
-    sl_findings_add_value(run->findings, "log_likelihood", likelihood, SL_MERGE_SAME);
+    sl_findings_add_value(run->findings, "iterations", (double)outcome.iterations, SL_MERGE_SAME);
+    sl_findings_add_value(run->findings, "log_likelihood", outcome.likelihood, SL_MERGE_SAME);
     return SL_OK;
+}
+
+static SlStatus fit_plainly(SlRun *run, const SlSamples *samples)
+{
+    g_auto(SlPoints) pilot = {0};
+    SL_TRY(sl_samples_bring_to_host(run, samples, K_MEANS_POINTS,
+                                    ((const Params *)run->params)->seed, &pilot));
+    set_floors(run, samples, &pilot);
+    SL_TRY(choose_start(run, samples, NULL, NULL, &pilot));
+    return maximize(run, samples, NULL);
+}
+
+/* Starts from the pure points if the edges are blurred, and else from all. */
+static SlStatus start_on_survey(SlRun *run, const SlSamples *samples, const SlSurvey *survey,
+                                SlPurity *purity, bool *is_blurred)
+{
+    g_auto(SlPoints) pilot = {0};
+    g_auto(SlPoints) pure = {0};
+    SL_TRY(sl_survey_thin(survey, 0, NULL, PILOT_POINTS, &pilot));
+    set_floors(run, samples, &pilot);
+    *is_blurred = false;
+    if (samples->has_steepness)
+        SL_TRY(sl_find_purity(survey, purity, is_blurred));
+    if (*is_blurred) {
+        SL_TRY(sl_survey_thin(survey, 0, purity, PILOT_POINTS, &pure));
+        SL_TRY(choose_start(run, samples, survey, purity, &pure));
+        SL_TRY(sl_find_blurred_edges(survey, run->fit, is_blurred));
+    }
+    return *is_blurred ? SL_OK : choose_start(run, samples, survey, NULL, &pilot);
+}
+
+static SlStatus fit_with_survey(SlRun *run, SlSamples *samples)
+{
+    g_auto(SlSurvey) survey = {0};
+    g_auto(SlPoints) points = {0};
+    SlPurity purity = {0};
+    bool is_blurred;
+    SL_TRY(sl_survey_take(run, samples, ((const Params *)run->params)->seed, &survey));
+    SL_TRY(start_on_survey(run, samples, &survey, &purity, &is_blurred));
+    const SlPurity *fitted = is_blurred ? &purity : NULL;
+    if (survey.is_whole && survey.points.count <= MAX_HOST_POINTS) {
+        SL_TRY(sl_survey_thin(&survey, 0, fitted, MAX_HOST_POINTS, &points));
+        SL_TRY(maximize(run, NULL, &points));
+    } else {
+        SL_TRY(sl_survey_thin(&survey, survey.common, fitted, RARE_POINTS, &points));
+        SL_TRY(sl_survey_sift(run, &survey, fitted, samples));
+        SL_TRY(maximize(run, samples, &points));
+    }
+    sl_mixture_model_sort(run->fit);
+    return is_blurred ? sl_share_edges(run, &survey, purity, run->fit) : SL_OK;
 }
 
 static SlStatus fit_gmm(SlRun *run)
 {
     const Params *params = run->params;
     const Setup *setup = run->prepared;
-    g_auto(SlSamples) samples = {0};
+    bool surveys = setup->shares_edges || (params->start == START_SEARCH && !setup->keeps_start);
+    g_auto(SlSamples) samples = {.is_copied = surveys, .has_steepness = setup->shares_edges};
     SL_TRY(sl_samples_draw(run, params->samples, params->seed, &samples));
     SlMixtureModel *model = run->fit =
         sl_mixture_model_new(setup->classes, samples.channels, params->is_full);
-    double usual_floor = run->node->input->info.is_clipped ? CLIPPED_FLOOR : 0;
-    double floor_share = isnan(params->floor) ? usual_floor : params->floor;
-    sl_run_hint(run, "floor", floor_share, 0, 0);
-    sl_mixture_set_floors(model, &samples, floor_share);
-    if (setup->start)
-        memcpy(model->classes, setup->start->classes, model->count * sizeof(SlClass));
-    else
-        sl_mixture_start(model, &samples, params->seed);
-    SL_TRY(maximize(run, &samples, model));
+    SL_TRY(surveys ? fit_with_survey(run, &samples) : fit_plainly(run, &samples));
     sl_mixture_model_sort(model);
     run->findings->results.table = sl_mixture_model_to_table(model);
     return run->findings->results.table ? SL_OK : SL_OUT_OF_MEMORY;
@@ -168,7 +250,11 @@ static SlStatus run_gmm(SlRun *run)
                                  &range));
     if (range.not_finite > 0)
         sl_findings_add_note(run->findings, _("pixels that are not finite get label 0"));
-    SlMixtureApply job = {sl_mixture_model_terms(run->fit), NULL, pixels, params->output, NULL};
+    const SlMixtureModel *model = run->fit;
+    SlMixtureApply job = {model->has_biases && classifies(params)
+                              ? sl_mixture_model_pooled_terms(model)
+                              : sl_mixture_model_terms(model, 0),
+                          NULL, pixels, params->output, NULL};
     SlStatus status = SL_OK;
     for (int64_t z = 0; z < run->region.output.z.count && status == SL_OK; z++) {
         job.samples = run->input + z * job.mixture.channels * pixels;
@@ -189,7 +275,8 @@ static SlGaussians *list_components(const SlNode *node, const SlFindings *findin
 
 const SlOp sl_op_gmm = {
     .id = "gmm",
-    .version = 1,
+    .version = 2,
+    .version_1_settings = "partial-volume=false start=k-means iterations=100 tolerance=0.001",
     .family = SL_FAMILY_SEGMENT,
     .title = N_("Gaussian mixture"),
     .summary = N_("Sorts pixels into classes by their value or colour"),
@@ -199,16 +286,24 @@ const SlOp sl_op_gmm = {
         {N_("colour quantization, color quantization, posterize"), "output=mean-color"},
         {N_("posterior probability, probability map"), "output=posterior"},
         {N_("anomaly detection"), "output=score"}),
-    .help = N_("Fits a mixture of Gaussians to the pixels' channels by expectation maximisation, "
-               "as scikit-learn's GaussianMixture does, from a seeded k-means start. Classes count "
-               "from 0 by rising mean. A millionth of the data's variance is added to each "
-               "class's.\n\n"
-               "One fit serves all slices; a large stack is sampled on 5 to 16 of them unless "
-               "samples=0. Pixels outside the mask or outside a reconstruction's circle stay out "
-               "of the fit, but are classified. A pixel that is not finite gets label 0.\n\n"
-               "The table has class, weight, mean_0..., variance_0... and, if full, "
-               "covariance_0_1... The values are iterations and log_likelihood, the mean per "
-               "fitted pixel."),
+    .help = N_(
+        "Fits a mixture of Gaussians to the pixels' channels by expectation maximisation. Classes "
+        "count from 0 by rising mean. A millionth of the data's variance is added to each class's. "
+        "With start=k-means partial-volume=false tolerance=0.001 it works as scikit-learn's "
+        "GaussianMixture does.\n\n"
+        "One fit serves all slices. It takes its samples evenly from all of them, and adds the "
+        "pixels whose values are too rare to be sampled. Above 2^26 pixels it reads a band of "
+        "rows in each slice, or after a step that needs whole slices at least 16 of those; "
+        "samples=0 takes all. Up to three wild values at each end of a channel, such as hot "
+        "pixels, stay out of the fit. So do pixels outside the mask or the valid region.\n\n"
+        "Where the values between two classes lie on slopes within the slices, the edges are "
+        "blurred. The classes are then fitted to the pixels off those slopes, and their boundaries "
+        "are put where each class gets its share of the mixed pixels. A class that lies between "
+        "two others also takes part of their common edge.\n\n"
+        "The table has class, weight, mean_0..., variance_0... and, if full, covariance_0_1... "
+        "After blurred edges it also has bias: pixels are classified with the pooled covariance, "
+        "and with bias as the logarithm of the weight. The values are iterations and "
+        "log_likelihood, the mean per fitted pixel."),
     SL_OP_PARAMS,
     .inputs = {SL_FIT_MASK_INPUT},
     .nan_rule = SL_NAN_LEFT_OUT,

@@ -52,7 +52,7 @@ static int matrix_term(const SlMixtureModel *model, int i, int j)
 }
 
 /* exp(-|L^-1 d|^2 / 2) = 2^(-|W d|^2) with W = L^-1 / sqrt(2 ln 2). */
-SlMixture sl_mixture_model_terms(const SlMixtureModel *model)
+SlMixture sl_mixture_model_terms(const SlMixtureModel *model, int bits)
 {
     int channels = model->channels, size = sl_mixture_terms(channels, model->is_full);
     float *all = g_new(float, (size_t)model->count *size), *terms = all;
@@ -61,7 +61,7 @@ SlMixture sl_mixture_model_terms(const SlMixtureModel *model)
         const SlClass *class = &model->classes[k];
         factor_covariance(class->covariance, channels, lower);
         invert_lower(lower, channels, inverse);
-        double level = log2(class->weight);
+        double level = log2(class->weight) + bits;
         for (int i = 0; i < channels; i++) {
             level -= log2(sqrt(2 * SL_PI) * lower[sl_triangle_index(i, i)]);
             terms[1 + i] = (float)class->mean[i];
@@ -72,6 +72,23 @@ SlMixture sl_mixture_model_terms(const SlMixtureModel *model)
         terms[0] = (float)level;
     }
     return (SlMixture){model->count, channels, model->is_full, all};
+}
+
+SlMixture sl_mixture_model_pooled_terms(const SlMixtureModel *model)
+{
+    g_autofree SlMixtureModel *pooled = g_memdup2(model, sl_mixture_model_size(model));
+    for (int i = 0; i < sl_triangle_index(model->channels, 0); i++) {
+        double mean = 0;
+        for (int k = 0; k < model->count; k++)
+            mean += model->classes[k].weight * model->classes[k].covariance[i];
+        for (int k = 0; k < model->count; k++)
+            pooled->classes[k].covariance[i] = mean;
+    }
+    SlMixture mixture = sl_mixture_model_terms(pooled, 0);
+    for (ptrdiff_t k = 0; k < model->count; k++)
+        ((float *)mixture.terms)[k * sl_mixture_terms(model->channels, model->is_full)] =
+            (float)(model->classes[k].bias / SL_LN_2);
+    return mixture;
 }
 
 /* (U S U')(i, j) for lower triangular U and symmetric S. */
@@ -124,7 +141,7 @@ double sl_mixture_sample_count(const SlMixtureModel *model, const double *sums)
 double sl_mixture_log_likelihood(const SlMixtureModel *model, const double *sums)
 {
     ptrdiff_t last = (ptrdiff_t)model->count * sl_mixture_terms(model->channels, model->is_full);
-    return SL_LN_2 * sums[last] / sl_mixture_sample_count(model, sums);
+    return SL_LN_2 * (sums[last] / sl_mixture_sample_count(model, sums) - model->unit_bits);
 }
 
 void sl_mixture_model_update(SlMixtureModel *model, const float *terms, const double *sums)
@@ -188,6 +205,8 @@ static GArray *list_columns(const SlMixtureModel *model)
         for (int j = i + 1; j < model->channels; j++)
             add_column(columns, "covariance", i, j,
                        covariances + sl_triangle_index(j, i) * sizeof(double), SL_UNIT_VALUE2);
+    if (model->has_biases)
+        add_column(columns, "bias", -1, -1, offsetof(SlClass, bias), SL_UNIT_NONE);
     return columns;
 }
 
@@ -262,6 +281,7 @@ SlMixtureModel *sl_mixture_model_from_table(const SlTable *table, int channels, 
         return NULL;
     }
     g_autofree SlMixtureModel *model = sl_mixture_model_new((int)table->rows, channels, is_full);
+    model->has_biases = sl_table_find(table, "bias") >= 0;
     g_autoptr(GArray) columns = list_columns(model);
     for (guint i = 0; i < columns->len; i++)
         if (!read_column(table, &g_array_index(columns, Column, i), model, subject, error))

@@ -1,124 +1,170 @@
 #include "core/ops/segment/mixture-samples.h"
 
+#include "core/engine/regions.h"
 #include "core/ops/common/planes.h"
 #include "core/ops/common/selection.h"
 #include "kernels/segment/kernels.h"
 
-#define PILOT_SAMPLES 2048
-/* A data set up to this size is sampled on every slice, and a larger one on a few. */
-#define SMALL_PIXELS (1 << 22)
-#define MIN_SLICES 5
-#define MAX_SLICES 16
-/* How much more is drawn when the mask leaves too little. */
+/* A data set up to this size is read whole. Of a larger one, about so much is read. */
+#define READ_PIXELS ((int64_t)1 << 26)
+#define MIN_SLICES 16
+#define MAX_SLICES 4096
+#define MIN_ROWS 16
+/* How much more is drawn when the mask leaves too little, and up to how many samples. */
 #define GROWTH 4
+#define MAX_GROWN_SAMPLES (1 << 24)
 
-typedef struct {
-    uint64_t seed;
-    int64_t slices, per_slice; /* slices count through the time points too */
-} Draw;
+SlStatus sl_points_allocate(SlPoints *points, int channels, int64_t count)
+{
+    sl_points_clear(points);
+    *points = (SlPoints){.count = count, .channels = channels};
+    return SL_ALLOCATE(points->data, (channels + 2) * MAX(count, 1));
+}
+
+void sl_points_clear(SlPoints *points)
+{
+    g_clear_pointer(&points->data, g_free);
+}
 
 void sl_samples_clear(SlSamples *samples)
 {
-    g_clear_pointer(&samples->pilot, g_array_unref);
     sl_buffer_release(&samples->buffer);
     sl_block_release(&samples->block);
 }
 
-static SlStatus gather_slice(SlRun *run, const Draw *draw, int64_t index, SlSamples *samples)
+typedef struct {
+    SlPieceVisitor visit;
+    void *data;
+} Walk;
+
+static SlStatus visit_box(SlRun *run, SlBox box, int64_t first_index, const Walk *walk)
 {
-    const SlImageInfo *info = &run->node->input->info;
-    SlShape shape = info->shape;
-    int64_t slice = (2 * index + 1) * (shape.t * shape.z) / (2 * draw->slices);
-    int64_t t = slice / shape.z, z = slice % shape.z;
+    SlShape shape = run->node->input->info.shape;
     SL_BLOCK pixels = {0};
     SL_BLOCK mask = {0};
     int64_t mask_stride;
-    SL_TRY(sl_fetch_mask(run, sl_box_slice(shape, t, z), &mask, &mask_stride));
-    SL_TRY(sl_run_fetch(run, run->node->input, sl_box_slice(shape, t, z), &pixels));
-    SlGatherSamples job = {
-        .source = pixels.data,
-        .mask = mask.data,
-        .width = (int)shape.x,
-        .height = (int)shape.y,
-        .channels = samples->channels,
-        .seed = sl_random_bits(draw->seed, (uint64_t)slice),
-        .count = draw->per_slice,
-        .result = (float *)samples->buffer.data + index * draw->per_slice,
-        .result_stride = samples->count,
-    };
-    return SL_KERNEL(run, gather_samples, &job);
+    SL_TRY(sl_fetch_mask(run, box, &mask, &mask_stride));
+    SL_TRY(sl_run_fetch(run, run->node->input, box, &pixels));
+    for (int64_t z = 0; z < box.z.count; z++) {
+        SlSampledPlane plane = {(const float *)pixels.data + z * shape.c * box.y.count * shape.x,
+                                mask.data ? (const float *)mask.data + z * mask_stride : NULL,
+                                (int)shape.x, (int)box.y.count, (int)shape.c};
+        SL_TRY(walk->visit(run, plane, first_index + z, walk->data));
+    }
+    return SL_OK;
 }
 
-static SlStatus gather(SlRun *run, const Draw *draw, SlSamples *samples)
+static SlStatus visit_slab(SlRun *run, const SlSelection *slab, void *walk)
 {
-    const SlImageInfo *info = &run->node->input->info;
-    SlShape shape = info->shape;
-    int64_t pixels = sl_plane_pixels(shape);
-    samples->count = draw->slices * draw->per_slice;
-    if (samples->count > INT32_MAX)
-        return sl_run_fail(run, _("samples: at most 2^31 pixels can be fitted; draw fewer"));
-    sl_samples_clear(samples);
-    /* One box spares the steps before from reading their halo again for each slice. */
-    if (shape.t == 1 && draw->slices == shape.z &&
-        (shape.z == 1 || shape.z * pixels <= SMALL_PIXELS))
-        SL_TRY(sl_run_fetch(run, run->node->input, sl_box_whole(shape, 0), &samples->block));
-    samples->data = samples->block.data;
-    if (shape.t * shape.z == 1 && draw->per_slice == pixels && !sl_node_has_mask(run->node))
-        return SL_OK;
+    int64_t depth = run->node->input->info.shape.z;
+    return visit_box(run, slab->box, slab->box.t * depth + slab->box.z.start, walk);
+}
 
-    SL_TRY(sl_buffer_allocate(&samples->buffer, run->device, samples->count * samples->channels,
-                              sizeof(float)));
-    samples->data = samples->buffer.data;
-    for (int64_t i = 0; i < draw->slices; i++) {
-        SL_TRY(gather_slice(run, draw, i, samples));
+/* From piece to piece the band moves on by an irrational share of the height. */
+static SlBox piece_box(SlShape shape, SlPieces pieces, int64_t index)
+{
+    SlBox box = sl_spread_slice(shape, index, pieces.slices);
+    int64_t middle = (int64_t)(fmod(0.5 + G_SQRT2 * (double)index, 1) * (double)shape.y);
+    box.y = (SlSpan){CLAMP(middle - pieces.rows / 2, 0, shape.y - pieces.rows), pieces.rows};
+    return box;
+}
+
+SlStatus sl_visit_pieces(SlRun *run, SlPieces pieces, SlPieceVisitor visit, void *data)
+{
+    SlShape shape = run->node->input->info.shape;
+    Walk walk = {visit, data};
+    /* Slabs spare the steps before from reading their halo again for each slice. */
+    if (pieces.slices == shape.t * shape.z && pieces.rows == shape.y)
+        return sl_visit_all(run, visit_slab, &walk);
+    for (int64_t i = 0; i < pieces.slices; i++) {
+        SL_TRY(visit_box(run, piece_box(shape, pieces, i), i, &walk));
         SL_TRY(sl_run_progress(run, 0));
     }
     return SL_OK;
 }
 
-/* `kept` is an upper bound where the channels are missing at different pixels. */
-static SlStatus survey(SlRun *run, SlSamples *samples, int64_t *kept)
+/* The most samples that any step or file must give for the box. */
+static double cost_of(const SlNode *node, SlBox box)
 {
-    *kept = samples->count;
+    g_autoptr(GArray) reads = sl_trace_regions(node, box);
+    int64_t cost = 1;
+    for (guint i = 0; i < reads->len; i++) {
+        SlNodeBox read = g_array_index(reads, SlNodeBox, i);
+        cost = MAX(cost, sl_box_samples(read.box, read.node->info.shape));
+    }
+    return (double)cost;
+}
+
+/* A thin layer shows only if every slice is sampled. That is affordable where a band of rows costs
+ * less than its slice, which it does not after a reconstruction. */
+static SlPieces choose_pieces(const SlNode *input, int64_t wanted)
+{
+    SlShape shape = input->info.shape;
+    int64_t pixels = sl_plane_pixels(shape), all = shape.t * shape.z;
+    if (wanted == 0)
+        return (SlPieces){all, shape.y};
+    int64_t budget = MAX(READ_PIXELS, wanted), most = MIN(all, MAX_SLICES);
+    int64_t slices =
+        MAX(CLAMP(budget / pixels, MIN_SLICES, MAX_SLICES), sl_divide_up(wanted, pixels));
+    SlPieces whole = {MIN(slices, all), shape.y};
+    SlPieces bands = {most, MIN(MAX(budget / most / shape.x, MIN_ROWS), shape.y)};
+    if (whole.slices >= most)
+        return whole;
+    double affordable = (double)whole.slices * cost_of(input, piece_box(shape, whole, 0)) /
+                        cost_of(input, piece_box(shape, bands, most / 2));
+    bands.slices = (int64_t)fmin(ceil(2 * affordable), (double)most);
+    return affordable > 1.1 * (double)whole.slices ? bands : whole;
+}
+
+typedef struct {
+    SlSamples *samples;
+    uint64_t seed;
+    int64_t per_piece;
+} Draw;
+
+static SlStatus gather_piece(SlRun *run, SlSampledPlane plane, int64_t index, void *data)
+{
+    const Draw *draw = data;
+    SlGatherSamples job = {
+        .plane = plane,
+        .seed = sl_random_bits(draw->seed, (uint64_t)index),
+        .count = draw->per_piece,
+        .result = (float *)draw->samples->buffer.data + index * draw->per_piece,
+        .result_stride = draw->samples->count,
+        .adds_steepness = draw->samples->has_steepness,
+    };
+    return SL_KERNEL(run, gather_samples, &job);
+}
+
+static SlStatus gather(SlRun *run, Draw *draw)
+{
+    SlSamples *samples = draw->samples;
+    SlShape shape = run->node->input->info.shape;
+    samples->count = samples->pieces.slices * draw->per_piece;
+    if (samples->count > INT32_MAX)
+        return sl_run_fail(run, _("samples: at most 2^31 pixels can be fitted; draw fewer"));
+    sl_samples_clear(samples);
+    if (shape.t * shape.z == 1 && samples->count == sl_plane_pixels(shape) &&
+        !sl_node_has_mask(run->node) && !samples->is_copied && !samples->has_steepness) {
+        SL_TRY(sl_run_fetch(run, run->node->input, sl_box_whole(shape, 0), &samples->block));
+        samples->data = samples->block.data;
+        return SL_OK;
+    }
+    SL_TRY(sl_buffer_allocate(&samples->buffer, run->device,
+                              samples->count * (samples->channels + samples->has_steepness),
+                              sizeof(float)));
+    samples->data = samples->buffer.data;
+    return sl_visit_pieces(run, samples->pieces, gather_piece, draw);
+}
+
+static SlStatus find_ranges(SlRun *run, SlSamples *samples)
+{
+    samples->kept = samples->count;
     for (int channel = 0; channel < samples->channels; channel++) {
         SlRange *range = &samples->ranges[channel];
         SL_TRY(sl_run_find_range(run, samples->data + channel * samples->count, samples->count,
                                  range));
-        *kept = MIN(*kept, samples->count - range->not_finite);
-    }
-    return SL_OK;
-}
-
-static SlStatus draw_pilot(SlRun *run, int64_t count, uint64_t seed, SlSamples *samples)
-{
-    int channels = samples->channels;
-    SL_SCRATCH drawn = {0};
-    SL_SCRATCH on_host = {0};
-    SL_TRY(sl_buffer_allocate(&drawn, run->device, count * channels, sizeof(float)));
-    SL_TRY(sl_buffer_allocate(&on_host, sl_run_host(run), count * channels, sizeof(float)));
-    SlGatherSamples job = {
-        .source = samples->data,
-        .width = (int)samples->count,
-        .height = 1,
-        .channels = channels,
-        .seed = seed,
-        .count = count,
-        .result = drawn.data,
-        .result_stride = count,
-    };
-    SL_TRY(SL_KERNEL(run, gather_samples, &job));
-    SL_TRY(sl_device_copy(run->device, on_host.data, drawn.data, drawn.bytes));
-
-    samples->pilot = g_array_new(FALSE, FALSE, sizeof(float));
-    for (int64_t i = 0; i < count; i++) {
-        float sample[SL_MIXTURE_MAX_CHANNELS];
-        bool is_finite = true;
-        for (int channel = 0; channel < channels; channel++) {
-            sample[channel] = ((const float *)on_host.data)[channel * count + i];
-            is_finite &= sl_is_finite(sample[channel]);
-        }
-        if (is_finite)
-            g_array_append_vals(samples->pilot, sample, channels);
+        samples->kept = MIN(samples->kept, samples->count - range->not_finite);
     }
     return SL_OK;
 }
@@ -126,32 +172,74 @@ static SlStatus draw_pilot(SlRun *run, int64_t count, uint64_t seed, SlSamples *
 SlStatus sl_samples_draw(SlRun *run, int64_t wanted, uint64_t seed, SlSamples *samples)
 {
     SlShape shape = run->node->input->info.shape;
-    int64_t pixels = sl_plane_pixels(shape), slices = shape.t * shape.z, kept = 0;
-    Draw draw = {seed, slices, pixels};
-    if (wanted > 0 && slices * pixels > SMALL_PIXELS) {
-        int64_t usual = CLAMP(4 * (int64_t)SMALL_PIXELS / pixels, MIN_SLICES, MAX_SLICES);
-        draw.slices = MIN(slices, MAX(usual, sl_divide_up(wanted, pixels)));
-    }
+    int64_t slices = shape.t * shape.z;
+    SlPieces *pieces = &samples->pieces;
+    *pieces = choose_pieces(run->node->input, wanted);
+    Draw draw = {samples, seed, pieces->rows * shape.x};
     if (wanted > 0)
-        draw.per_slice = MIN(pixels, sl_divide_up(wanted, draw.slices));
+        draw.per_piece = MIN(draw.per_piece, sl_divide_up(wanted, pieces->slices));
     samples->channels = (int)shape.c;
     for (;;) {
-        SL_TRY(gather(run, &draw, samples));
-        SL_TRY(survey(run, samples, &kept));
-        if (kept * GROWTH >= wanted || samples->count == slices * pixels ||
-            (kept > 0 && samples->count >= 4 * (int64_t)SMALL_PIXELS))
-            break;
-        if (kept > 0 && draw.per_slice < pixels)
-            draw.per_slice = MIN(pixels, draw.per_slice * GROWTH);
-        else if (draw.slices < slices)
-            draw.slices = MIN(slices, draw.slices * GROWTH);
+        SL_TRY(gather(run, &draw));
+        SL_TRY(find_ranges(run, samples));
+        int64_t kept = samples->kept, pixels = pieces->rows * shape.x;
+        if (kept * GROWTH >= wanted || samples->count == slices * sl_plane_pixels(shape) ||
+            (kept > 0 && samples->count >= MAX_GROWN_SAMPLES))
+            return kept > 0 ? SL_OK : sl_run_fail_as_empty(run);
+        if (kept > 0 && draw.per_piece < pixels)
+            draw.per_piece = MIN(pixels, draw.per_piece * GROWTH);
+        else if (pieces->slices < slices)
+            pieces->slices = MIN(slices, pieces->slices * GROWTH);
+        else if (pieces->rows < shape.y)
+            pieces->rows = shape.y;
         else
-            draw.per_slice = pixels;
+            draw.per_piece = pixels;
     }
-    if (kept > 0)
-        SL_TRY(draw_pilot(run, MIN(samples->count, PILOT_SAMPLES * samples->count / kept), seed,
-                          samples));
-    if (!samples->pilot || samples->pilot->len == 0)
-        return sl_run_fail_as_empty(run);
+}
+
+/* `drawn` has a run of `count` for each of the samples' channels. */
+static SlStatus keep_finite(const SlSamples *samples, const float *drawn, int64_t count,
+                            SlPoints *points)
+{
+    g_autofree int32_t *places = NULL;
+    SL_TRY(SL_ALLOCATE(places, count));
+    int64_t kept = 0;
+    for (int64_t i = 0; i < count; i++) {
+        bool is_finite = true;
+        for (int channel = 0; channel < samples->channels; channel++)
+            is_finite &= sl_is_finite(drawn[channel * count + i]);
+        places[kept] = (int32_t)i;
+        kept += is_finite;
+    }
+    SL_TRY(sl_points_allocate(points, samples->channels, kept));
+    for (int64_t i = 0; i < kept; i++) {
+        sl_points_steepness(points)[i] = 0;
+        sl_points_weights(points)[i] = (float)((double)samples->count / (double)count);
+    }
+    for (int channel = 0; channel < samples->channels + samples->has_steepness; channel++)
+        for (int64_t i = 0; i < kept; i++)
+            points->data[channel * kept + i] = drawn[channel * count + places[i]];
     return SL_OK;
+}
+
+SlStatus sl_samples_bring_to_host(SlRun *run, const SlSamples *samples, int64_t wanted,
+                                  uint64_t seed, SlPoints *points)
+{
+    int channels = samples->channels + samples->has_steepness;
+    int64_t count = MIN(samples->count, wanted * samples->count / samples->kept);
+    SL_SCRATCH drawn = {0};
+    SL_SCRATCH on_host = {0};
+    SL_TRY(sl_buffer_allocate(&drawn, run->device, count * channels, sizeof(float)));
+    SlGatherSamples job = {
+        .plane = {samples->data, NULL, (int)samples->count, 1, channels},
+        .seed = seed,
+        .count = count,
+        .result = drawn.data,
+        .result_stride = count,
+    };
+    SL_TRY(SL_KERNEL(run, gather_samples, &job));
+    const void *values = drawn.data;
+    SL_TRY(sl_run_bring_to_host(run, &values, count * channels, &on_host));
+    SL_TRY(keep_finite(samples, values, count, points));
+    return points->count > 0 ? SL_OK : sl_run_fail_as_empty(run);
 }

@@ -1,7 +1,6 @@
 #include "core/ops/segment/mixture-start.h"
 
 #define CUSHION_SHARE 1e-6
-#define TRIALS 3
 #define MAX_ROUNDS 20
 /* Lloyd's rounds stop when the scatter falls by less than this share. */
 #define MIN_GAIN 1e-3
@@ -13,24 +12,29 @@ typedef double Center[SL_MIXTURE_MAX_CHANNELS];
 typedef struct {
     const SlSamples *samples;
     int count, channels, classes;
-    double *points;           /* a run of `count` for each channel */
-    double scale;             /* a power of two */
+    const float *points;  /* a run of `count` for each channel */
+    const float *masses;  /* in the clustering, at most 1 */
+    const float *weights; /* in the classes that come of it */
+    Center scales;
     float *offsets;           /* of the points; see offset_of() */
     float *distances, *trial; /* squared: to the nearest centre, and to the one at hand */
     int *owners;
     Center centers[SL_MIXTURE_MAX_CLASSES];
 } Clustering;
 
-void sl_mixture_set_floors(SlMixtureModel *model, const SlSamples *samples, double share)
+void sl_mixture_set_floors(SlMixtureModel *model, const SlSamples *samples, const SlPoints *points,
+                           double share)
 {
-    const float *pilot = (const float *)(void *)samples->pilot->data;
-    guint count = samples->pilot->len / model->channels;
+    const float *weights = sl_points_weights(points);
+    double unit_bits = 0;
     for (int channel = 0; channel < model->channels; channel++) {
-        double sum = 0, squares = 0, first = pilot[channel];
-        for (size_t i = 0; i < count; i++) {
-            double offset = pilot[i * model->channels + channel] - first;
-            sum += offset;
-            squares += offset * offset;
+        const float *values = points->data + channel * points->count;
+        double count = 0, sum = 0, squares = 0, first = values[0];
+        for (int64_t i = 0; i < points->count; i++) {
+            double offset = values[i] - first;
+            count += weights[i];
+            sum += weights[i] * offset;
+            squares += weights[i] * offset * offset;
         }
         double variance = squares / count - pow(sum / count, 2);
         double span = (double)samples->ranges[channel].max - samples->ranges[channel].min;
@@ -39,13 +43,16 @@ void sl_mixture_set_floors(SlMixtureModel *model, const SlSamples *samples, doub
         /* The other bounds keep squared distances, and the inverse variance, within float32. */
         model->cushions[channel] = fmax(CUSHION_SHARE * variance, fmax(1e-24 * span * span, 1e-70));
         model->floors[channel] = share * variance;
+        unit_bits += log2(variance) / 2;
     }
+    model->unit_bits = (int)lround(unit_bits);
 }
 
 /* Distances are taken in float32, from the first point and in units that keep them finite. */
 static float offset_of(const Clustering *self, int channel, double value)
 {
-    return (float)((value - self->points[(ptrdiff_t)channel * self->count]) * self->scale);
+    return (float)((value - self->points[(ptrdiff_t)channel * self->count]) *
+                   self->scales[channel]);
 }
 
 /* Gives the centre the points that are nearer to it than to the centres before it. */
@@ -77,7 +84,7 @@ static double total_scatter(const Clustering *self)
 {
     double scatter = 0;
     for (int i = 0; i < self->count; i++)
-        scatter += self->distances[i];
+        scatter += self->masses[i] * self->distances[i];
     return scatter;
 }
 
@@ -89,8 +96,9 @@ static void seed_centers(Clustering *self, uint64_t seed)
     for (int class = 0; class < self->classes; class ++) {
         double share = sl_random_uniform(seed, class), rest = share * scatter;
         int chosen = class == 0 ? (int)(share * self->count) : 0;
-        while (class > 0 && chosen < self->count - 1 && rest >= self->distances[chosen])
-            rest -= self->distances[chosen++];
+        while (class > 0 && chosen < self->count - 1 &&
+               (rest -= self->masses[chosen] * self->distances[chosen]) >= 0)
+            chosen++;
         for (int channel = 0; channel < self->channels; channel++) {
             SlRange range = self->samples->ranges[channel];
             double first = self->centers[0][channel];
@@ -107,12 +115,13 @@ static void seed_centers(Clustering *self, uint64_t seed)
 
 static void move_centers(Clustering *self)
 {
-    int members[SL_MIXTURE_MAX_CLASSES] = {0};
+    double members[SL_MIXTURE_MAX_CLASSES] = {0};
     Center sums[SL_MIXTURE_MAX_CLASSES] = {{0}};
     for (int i = 0; i < self->count; i++) {
-        members[self->owners[i]]++;
+        double mass = self->masses[i];
+        members[self->owners[i]] += mass;
         for (int channel = 0; channel < self->channels; channel++)
-            sums[self->owners[i]][channel] += self->points[channel * self->count + i];
+            sums[self->owners[i]][channel] += mass * self->points[channel * self->count + i];
     }
     for (int class = 0; class < self->classes; class ++)
         for (int channel = 0; channel < self->channels && members[class] > 0; channel++)
@@ -137,12 +146,14 @@ static double cluster(Clustering *self, uint64_t seed)
 
 static void describe_clusters(const Clustering *self, SlMixtureModel *model)
 {
-    int members[SL_MIXTURE_MAX_CLASSES] = {0};
-    for (int point = 0; point < self->count; point++)
-        members[self->owners[point]]++;
+    double members[SL_MIXTURE_MAX_CLASSES] = {0}, total = 0;
+    for (int point = 0; point < self->count; point++) {
+        members[self->owners[point]] += self->weights[point];
+        total += self->weights[point];
+    }
     for (int k = 0; k < model->count; k++) {
         SlClass *class = &model->classes[k];
-        *class = (SlClass){.weight = fmax(members[k], 1e-6) / self->count};
+        *class = (SlClass){.weight = fmax(members[k] / total, 1e-6 / self->count)};
         for (int i = 0; i < self->channels; i++) {
             class->mean[i] = self->centers[k][i];
             class->covariance[sl_triangle_index(i, i)] = model->cushions[i] + model->floors[i];
@@ -155,41 +166,61 @@ static void describe_clusters(const Clustering *self, SlMixtureModel *model)
             for (int j = model->is_full ? 0 : i; j <= i; j++)
                 class->covariance[sl_triangle_index(i, j)] +=
                     (self->points[i * self->count + point] - class->mean[i]) *
-                    (self->points[j * self->count + point] - class->mean[j]) / members[k];
+                    (self->points[j * self->count + point] - class->mean[j]) *
+                    self->weights[point] / members[k];
     }
 }
 
-void sl_mixture_start(SlMixtureModel *model, const SlSamples *samples, uint64_t seed)
+/* One power of two serves all channels, unless they have scales. */
+static void choose_scales(Clustering *self, const double *units)
 {
-    int channels = model->channels, count = (int)samples->pilot->len / channels;
-    g_autofree double *points = g_new0(double, (size_t)channels *count);
-    g_autofree float *numbers = g_new0(float, (size_t)(channels + 2) * count);
     double span = FLT_MIN;
-    for (int channel = 0; channel < channels; channel++)
-        span = fmax(span, (double)samples->ranges[channel].max - samples->ranges[channel].min);
+    for (int channel = 0; channel < self->channels; channel++) {
+        SlRange range = self->samples->ranges[channel];
+        self->scales[channel] = units ? 1 / units[channel] : 1;
+        double low = range.min, high = range.max;
+        for (int i = 0; i < self->count; i++) {
+            low = MIN(low, self->points[channel * self->count + i]);
+            high = MAX(high, self->points[channel * self->count + i]);
+        }
+        span = fmax(span, (high - low) * self->scales[channel]);
+    }
+    for (int channel = 0; channel < self->channels; channel++)
+        self->scales[channel] = ldexp(self->scales[channel], OFFSET_BITS - ilogb(span));
+}
+
+void sl_mixture_start(SlMixtureModel *model, const SlKMeans *method)
+{
+    int channels = model->channels, count = (int)method->points->count;
+    g_autofree float *numbers = g_new0(float, (size_t)(channels + 3) * count);
     g_autofree int *owners = g_new0(int, count);
     Clustering clustering = {
-        .samples = samples,
+        .samples = method->samples,
         .count = count,
         .channels = channels,
         .classes = model->count,
-        .distances = numbers,
-        .trial = numbers + count,
-        .offsets = numbers + 2 * (ptrdiff_t)count,
-        .scale = ldexp(1, OFFSET_BITS - ilogb(span)),
-        .points = points,
+        .masses = numbers,
+        .distances = numbers + count,
+        .trial = numbers + 2 * (ptrdiff_t)count,
+        .offsets = numbers + 3 * (ptrdiff_t)count,
+        .points = method->points->data,
+        .weights = sl_points_weights(method->points),
         .owners = owners,
     };
-    for (int i = 0; i < count * channels; i++)
-        clustering.points[i % channels * count + i / channels] =
-            g_array_index(samples->pilot, float, i);
-    for (int i = 0; i < count * channels; i++)
-        clustering.offsets[i] = offset_of(&clustering, i / count, points[i]);
+    float heaviest = 0;
+    for (int i = 0; i < count; i++)
+        heaviest = MAX(heaviest, clustering.weights[i]);
+    for (int i = 0; i < count; i++)
+        numbers[i] = method->is_weighted ? clustering.weights[i] / heaviest : 1;
+    choose_scales(&clustering, method->scales);
+    for (int channel = 0; channel < channels; channel++)
+        for (int i = channel * count; i < (channel + 1) * count; i++)
+            clustering.offsets[i] = offset_of(&clustering, channel, clustering.points[i]);
 
     double min_scatter = INFINITY;
-    for (int trial = 0; trial < TRIALS; trial++) {
-        double scatter = cluster(&clustering, sl_random_bits(seed, trial));
-        if (scatter < min_scatter)
+    for (int trial = 0; trial < method->trials; trial++) {
+        double scatter = cluster(&clustering, sl_random_bits(method->seed, trial));
+        if (trial == 0 || scatter < min_scatter)
             describe_clusters(&clustering, model);
         min_scatter = fmin(min_scatter, scatter);
     }

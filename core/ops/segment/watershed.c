@@ -4,12 +4,19 @@
 #include "core/ops/common/volume.h"
 #include "kernels/segment/kernels.h"
 
+/* In pixel widths. Between voxels that lie further apart, the distance is not smoothed. */
+#define MAX_SMOOTHED_SPACING 1.5
+
 #define PARAMS(P)                                                                                  \
     P(INTEGER, min_distance, "min-distance", .label = N_("Minimum distance"), .initial = "7",      \
       .min = 1, .max = 1000, .slider_min = 1, .slider_max = 100, .is_logarithmic = true,           \
       .is_length = true,                                                                           \
       .help = N_("The centres of two objects are further apart than this along some axis; about "  \
                  "an object's radius"))                                                            \
+    P(REAL, prominence, "prominence", .label = N_("Minimum neck"), .initial = "0.05", .min = 0,    \
+      .max = 1, .slider_min = 0, .slider_max = 0.5,                                                \
+      .help = N_("An object is cut only where it is narrower, by this share, than the parts on "   \
+                 "both sides"))                                                                    \
     SL_VOLUME_AXES_PARAM(P)                                                                        \
     SL_MASK_PARAM(P, N_("What lies outside is background"))
 SL_DECLARE_PARAMS(PARAMS);
@@ -40,6 +47,19 @@ static SlStatus label_by_faces(SlRun *run, SlVoxels voxels, int64_t *count)
     return SL_KERNEL(run, label_objects, &job);
 }
 
+/* The steps of a digital outline leave ripples on the distance, which would pass for necks. */
+static SlStatus smooth_heights(SlRun *run, const SlDistance *distance, SlBuffer *heights,
+                               SlBuffer *spare)
+{
+    SlSmoothHeights job = {distance->voxels.extent, heights->data, .result = spare->data};
+    for (int axis = 0; axis < (distance->is_flat ? 2 : 3); axis++)
+        job.is_smoothed[axis] = distance->spacing[axis] <= MAX_SMOOTHED_SPACING;
+    SlBuffer rough = *heights;
+    *heights = *spare;
+    *spare = rough;
+    return SL_KERNEL(run, smooth_heights, &job);
+}
+
 static SlStatus run_watershed(SlRun *run)
 {
     const Params *params = run->params;
@@ -60,8 +80,13 @@ static SlStatus run_watershed(SlRun *run)
 
     SL_SCRATCH basins = {0};
     SL_TRY(sl_buffer_allocate(&basins, run->device, voxels, sizeof(uint32_t)));
-    SlFloodBasins flood = {
-        .extent = extent, .objects = run->output, .heights = heights.data, .result = basins.data};
+    if (params->prominence > 0)
+        SL_TRY(smooth_heights(run, &distance, &heights, &basins));
+    SlFloodBasins flood = {.extent = extent,
+                           .objects = run->output,
+                           .heights = heights.data,
+                           .result = basins.data,
+                           .prominence = (float)params->prominence};
     for (int axis = 0; axis < (distance.is_flat ? 2 : 3); axis++) {
         double steps = round((double)params->min_distance / distance.spacing[axis]);
         flood.slopes[axis] = (float)(1 / distance.spacing[axis]);
@@ -77,7 +102,8 @@ static SlStatus run_watershed(SlRun *run)
 
 const SlOp sl_op_watershed = {
     .id = "watershed",
-    .version = 1,
+    .version = 2,
+    .version_1_settings = "prominence=0",
     .family = SL_FAMILY_SEGMENT,
     .title = N_("Watershed"),
     .summary = N_("Splits touching objects at their necks, and numbers them"),
@@ -85,7 +111,10 @@ const SlOp sl_op_watershed = {
         SL_KEYWORDS({N_("distance transform watershed, separate touching objects, declump"), NULL}),
     .help = N_("Takes a mask, and floods its distance from the background from the peaks down. A "
                "peak is the highest pixel of its object within min-distance along each axis, so "
-               "every object keeps at least one label. Pixels join by their sides. Labels count "
+               "every object keeps at least one label. With a prominence above 0 the distance is "
+               "smoothed over a pixel, and two parts are joined again unless 1 + their neck is "
+               "lower, by that share, than 1 + the lower peak. So a long object stays whole. "
+               "Pixels join by their sides. Labels count "
                "from 1 in the order of their first pixels, and the value count is their number. A "
                "label step after it drops small objects and keeps the splits.\n\n"
                "Ties go to the first pixel, so both back ends give the same labels. A volume is "

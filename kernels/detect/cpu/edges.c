@@ -23,20 +23,23 @@ SL_VECTORIZED static void load_band(const SlSmoothed *plane, int top, int rows, 
     }
 }
 
-SL_VECTORIZED static double band_energy(const float *band, int width, int rows)
+SL_VECTORIZED static void band_energy(const float *band, int width, int rows, double *sums)
 {
     int64_t stride = width + 2 * HALO;
     double sum = 0;
+    int lost = 0;
     for (int y = 0; y < rows; y++) {
         const float *row = band + (y + HALO) * stride + HALO;
-#pragma omp simd reduction(+ : sum)
+#pragma omp simd reduction(+ : sum, lost)
         for (int x = 0; x < width; x++) {
             float square =
                 sl_gradient_square(sl_sobel(row + x - stride, row + x, row + x + stride));
             sum += square <= FLT_MAX ? square : 0;
+            lost += !(square <= FLT_MAX);
         }
     }
-    return sum;
+    sums[0] = sum;
+    sums[1] = lost;
 }
 
 static int64_t band_size(const SlSmoothed *plane)
@@ -51,18 +54,19 @@ SlStatus sl_cpu_gradient_energy(SlDevice *device, const SlGradientEnergy *job)
     SL_SCRATCH samples = {0};
     SL_SCRATCH energies = {0};
     SL_TRY(sl_cpu_allocate_per_thread(&samples, device, band_size(plane), sizeof(float)));
-    SL_TRY(sl_buffer_allocate(&energies, device, bands, sizeof(double)));
-    double *sums = energies.data;
+    SL_TRY(sl_buffer_allocate(&energies, device, bands, sizeof(double[2])));
+    double(*sums)[2] = energies.data;
     SL_PARALLEL_FOR(device, 1)
     for (int band = 0; band < bands; band++) {
         int rows = sl_min(BAND_ROWS, plane->height - band * BAND_ROWS);
         load_band(plane, band * BAND_ROWS, rows, sl_cpu_own_part(&samples));
-        sums[band] = band_energy(sl_cpu_own_part(&samples), plane->width, rows);
+        band_energy(sl_cpu_own_part(&samples), plane->width, rows, sums[band]);
     }
-    double total = 0;
-    for (int band = 0; band < bands; band++)
-        total += sums[band];
-    *job->mean_square = total / plane->width / plane->height;
+    job->sums[0] = job->sums[1] = 0;
+    for (int band = 0; band < bands; band++) {
+        job->sums[0] += sums[band][0];
+        job->sums[1] += sums[band][1];
+    }
     return SL_OK;
 }
 

@@ -42,16 +42,22 @@ __global__ void __launch_bounds__(SL_BLOCK_THREADS)
     load_tile(plane, place, tile);
     int x = threadIdx.x, top = threadIdx.y * RUN;
     double sum = 0;
+    int lost = 0;
     if (x < TILE_WIDTH && place.left + x < plane.width) {
 #pragma unroll
         for (int i = 0; i < RUN; i++) {
             float square = sl_gradient_square(gradient_at(tile, x + HALO, top + i + HALO));
             sum += square <= FLT_MAX && place.top + top + i < plane.height ? square : 0;
+            lost += !(square <= FLT_MAX) && place.top + top + i < plane.height;
         }
     }
     sum = sl_block_sum(sum);
-    if (threadIdx.x == 0 && threadIdx.y == 0)
+    if (__syncthreads_or(lost))
+        lost = sl_block_sum(lost);
+    if (threadIdx.x == 0 && threadIdx.y == 0) {
         partial[blockIdx.x] = sum;
+        partial[gridDim.x + blockIdx.x] = lost;
+    }
 }
 
 /* The weak pixels, and a forest over them whose links point to lower indices. Edges never lie on
@@ -226,13 +232,10 @@ SlStatus sl_cuda_gradient_energy(SlDevice *device, const SlGradientEnergy *job)
 {
     SlTiles tiles = tiles_of(job->plane);
     SL_SCRATCH partial = {};
-    SL_TRY(sl_buffer_allocate(&partial, device, tiles.count(), sizeof(double)));
+    SL_TRY(sl_buffer_allocate(&partial, device, 2 * tiles.count(), sizeof(double)));
     SL_TRY(sl_cuda_launch(device, sum_energy, {tiles.count(), {PITCH, STRIPS}}, job->plane, tiles,
                           (double *)partial.data));
-    double total;
-    SL_TRY(sl_cuda_sum_rows(device, (double *)partial.data, 1, tiles.count(), &total));
-    *job->mean_square = total / job->plane.width / job->plane.height;
-    return SL_OK;
+    return sl_cuda_sum_rows(device, (double *)partial.data, 2, tiles.count(), job->sums);
 }
 
 SlStatus sl_cuda_trace_edges(SlDevice *device, const SlTraceEdges *job)

@@ -1,5 +1,6 @@
 /* Works on blocks of samples, class by class, so that every inner loop runs along the samples. */
 #include "kernels/runtime/cpu/cpu.h"
+#include "kernels/runtime/cpu/elementary.h"
 #include "kernels/runtime/cpu/vector.h"
 #include "kernels/segment/kernels.h"
 
@@ -213,6 +214,43 @@ SL_VECTORIZED static void add_moments(const SlMixtureMoments *job, int64_t start
     }
 }
 
+SL_INLINE void add_weighted_block(Block *block, SlMixture mixture, bool is_full, double *sums)
+{
+    mixture.is_full = is_full;
+    int64_t terms = sl_mixture_terms(mixture.channels, is_full);
+    score_block(block, mixture);
+    exponentiate_block(block, mixture.classes);
+    double likelihood = 0;
+#pragma omp simd reduction(+ : likelihood)
+    for (int i = 0; i < BLOCK; i++) {
+        float density = block->greatest[i] + sl_log(block->total[i]) * (float)(1 / SL_LN_2);
+        likelihood += (double)block->is_valid[i] * density;
+        block->total[i] = block->is_valid[i] / block->total[i];
+    }
+    sums[mixture.classes * terms] += likelihood;
+    for (int k = 0; k < mixture.classes; k++)
+        add_class_moments(block, mixture, k, sums + k * terms);
+}
+
+SL_VECTORIZED static void add_weighted_moments(const SlMixtureMoments *job, const float *weights)
+{
+    Block block;
+    for (int64_t start = 0; start < job->count; start += BLOCK) {
+        int count = sl_min(BLOCK, sl_cpu_chunk_length(start, job->count));
+        load_block(&block, job->mixture.channels, job->samples + start, job->count, count);
+        memcpy(block.is_valid, weights + start, (size_t)count * sizeof *weights);
+        if (job->mixture.is_full)
+            add_weighted_block(&block, job->mixture, true, job->sums);
+        else
+            add_weighted_block(&block, job->mixture, false, job->sums);
+    }
+}
+
+void sl_add_weighted_moments(const SlMixtureMoments *job, const float *weights)
+{
+    add_weighted_moments(job, weights);
+}
+
 SlStatus sl_cpu_mixture_moments(SlDevice *device, const SlMixtureMoments *job)
 {
     enum {
@@ -293,12 +331,4 @@ SlStatus sl_cpu_mixture_apply(SlDevice *device, const SlMixtureApply *job)
         if (!sl_device_is_cancelled(device))
             apply_chunk(job, start, start + sl_cpu_chunk_length(start, job->count));
     return sl_cpu_outcome(device);
-}
-
-SlStatus sl_cpu_gather_samples(SlDevice *device, const SlGatherSamples *job)
-{
-    SL_PARALLEL_FOR(device, SL_CPU_CHUNK)
-    for (int64_t index = 0; index < job->count; index++)
-        sl_gather_sample(job, index);
-    return SL_OK;
 }

@@ -25,7 +25,8 @@ static bool is_peak(const SlFloodBasins *job, SlVoxelPlace summit)
 }
 
 /* True if a basin spilled. */
-static bool flood_once(SlDevice *device, const SlFloodBasins *job, uint64_t *passes)
+static bool flood_once(SlDevice *device, const SlFloodBasins *job, uint64_t *passes,
+                       bool weighs_peaks)
 {
     SlExtent extent = job->extent;
     int64_t rows = extent.depth * extent.height;
@@ -37,6 +38,10 @@ static bool flood_once(SlDevice *device, const SlFloodBasins *job, uint64_t *pas
     for (int64_t row = 0; row < rows; row++)
         for (SlVoxelPlace at = row_start(extent, row); at.x < extent.width; at.x++, at.index++)
             sl_offer_passes(job, passes, at);
+    SL_PARALLEL_FOR(device, BAND_ROWS)
+    for (int64_t row = 0; row < (weighs_peaks ? rows : 0); row++)
+        for (int x = 0; x < extent.width; x++)
+            sl_claim_peak(job, passes, (uint32_t)(row * extent.width + x));
     int has_spilled = 0;
 #pragma omp parallel for num_threads(device->threads) reduction(| : has_spilled)
     for (int64_t i = 0; i < rows * extent.width; i++)
@@ -63,9 +68,27 @@ SlStatus sl_cpu_flood_basins(SlDevice *device, const SlFloodBasins *job)
     }
     do
         SL_TRY(sl_cpu_outcome(device));
-    while (flood_once(device, job, passes));
+    while (flood_once(device, job, passes, false));
+    if (job->prominence > 0) {
+        memset(passes, 0, (size_t)count * sizeof *passes);
+        do
+            SL_TRY(sl_cpu_outcome(device));
+        while (flood_once(device, job, passes, true));
+    }
 #pragma omp parallel for num_threads(device->threads)
     for (int64_t i = 0; i < count; i++)
         job->result[i] = job->objects[i] != 0 ? job->result[i] + 1 : 0;
+    return SL_OK;
+}
+
+SlStatus sl_cpu_smooth_heights(SlDevice *device, const SlSmoothHeights *job)
+{
+    SlExtent extent = job->extent;
+    SL_PARALLEL_FOR(device, BAND_ROWS)
+    for (int64_t row = 0; row < extent.depth * extent.height; row++) {
+        const SlSmoothHeights own = *job; /* a copy that the stores below cannot alias */
+        for (SlVoxelPlace at = row_start(extent, row); at.x < extent.width; at.x++, at.index++)
+            own.result[at.index] = sl_smoothed_height(&own, at.z, at.x, at.y);
+    }
     return SL_OK;
 }

@@ -57,13 +57,6 @@ __global__ void __launch_bounds__(SL_BLOCK_THREADS) apply(SlMixtureApply job)
     }
 }
 
-__global__ void gather(SlGatherSamples job)
-{
-    int64_t index = (int64_t)blockIdx.x * SL_BLOCK_THREADS + threadIdx.x;
-    if (index < job.count)
-        sl_gather_sample(&job, index);
-}
-
 } // namespace
 
 SlStatus sl_cuda_mixture_apply(SlDevice *device, const SlMixtureApply *job)
@@ -76,9 +69,4 @@ SlStatus sl_cuda_mixture_apply(SlDevice *device, const SlMixtureApply *job)
     size_t channels = job->mixture.channels;
     return sl_cuda_launch(device, KERNELS[channels < std::size(KERNELS) ? channels : 0],
                           {sl_divide_up(job->count, SL_BLOCK_THREADS)}, on_device);
-}
-
-SlStatus sl_cuda_gather_samples(SlDevice *device, const SlGatherSamples *job)
-{
-    return sl_cuda_launch(device, gather, {sl_divide_up(job->count, SL_BLOCK_THREADS)}, *job);
 }

@@ -213,7 +213,7 @@ def test_ops_lists_the_defaults_that_scripts_rely_on(cli):
     for name, promised in {
         "gaussian": {"border": "reflect"},
         "convolve": {"border": "reflect", "extent": "same", "normalize": False},
-        "hough-lines": {"angles": 180, "threshold": 0.5, "min-distance": 9, "min-angle": 10},
+        "hough-lines": {"angles": "auto", "threshold": "auto", "min-distance": 9, "min-angle": 10},
         "peaks": {"threshold": 0.5},
         "reconstruct": {"method": "auto", "filter": "ramp", "center": "auto"},
         "em": {"subsets": 1, "projector": "auto", "center": "auto"},

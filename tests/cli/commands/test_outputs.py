@@ -72,7 +72,7 @@ def test_lines_are_drawn_on_the_picture_they_came_from(device):
     image = np.zeros((80, 120), np.float32)
     image[:, 50] = 1
     device.save("line.npy", image)
-    command = f"run line.npy hough-lines --backend {device.backend} -o out.png"
+    command = f"run line.npy hough-lines angles=180 --backend {device.backend} -o out.png"
 
     device.succeed(f"{command} --overlays")
     is_coloured = np.ptp(device.load_picture("out.png"), axis=2) > 30

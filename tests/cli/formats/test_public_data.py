@@ -67,7 +67,8 @@ def test_stains_are_told_apart(device, public_file):
 
 def test_mortar_lines_of_a_brick_wall(device, public_file):
     path = public_file("images/lines_circles/brick.png")
-    table = device.compute(path, "canny sigma=2 low=20 high=40 hough-lines", table=True).table
+    steps = "canny sigma=2 low=20 high=40 hough-lines angles=180 threshold=0.5"
+    table = device.compute(path, steps, table=True).table
     edges = feature.canny(np.asarray(Image.open(path), float), 2, 20, 40)
     _, angles, rhos = transform.hough_line_peaks(*transform.hough_line(edges))
     assert len(rhos) >= 10

@@ -94,10 +94,8 @@ def test_too_many_edges_are_pointed_out(device):
     assert "too many edges" in result.stderr
 
 
-def test_what_is_not_edges_is_pointed_out(cli):
-    result = cli.compute(1 + noise(60, 70), "hough-circles")
-    assert "canny" in result.stderr
-    assert result.values["count"] == 0
+def test_the_radii_must_be_in_order(cli):
+    cli.save("input.npy", noise(60, 70) > 250)
     cli.fail(1, "run input.npy hough-circles min-radius=9 max-radius=8 -o out.npy", "min-radius")
 
 

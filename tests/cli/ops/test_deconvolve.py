@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import tifffile
 from scipy import ndimage, signal, special
 from skimage import restoration
 
@@ -64,7 +65,35 @@ def test_a_spot_off_the_middle_is_centred(device):
     assert (result.values["psf_x"], result.values["psf_y"]) == (22, 10)
     preset = device.compute(measured, "deconvolve sigma=1.5 iterations=8")
     assert_close(result.image, preset.image, 1e-4)
-    assert "psf-background" in deconvolve(device, measured, 70 * spot + 0.1, "iterations=1").stderr
+    found = deconvolve(device, measured, 70 * spot + 0.1, "iterations=8")
+    assert_close(found.image, preset.image, 1e-4)
+    noisy = 7000 * spot + np.random.default_rng(0).normal(100, 3, spot.shape)
+    assert_close(deconvolve(device, measured, noisy, "iterations=8").image, preset.image, 0.1)
+
+
+def save_with_size(device, name, array, pixel, spacing):
+    metadata = {"axes": "ZYX", "unit": "um", "spacing": spacing}
+    resolution = (1 / pixel, 1 / pixel)
+    tifffile.imwrite(
+        device.place(name), array, imagej=True, resolution=resolution, metadata=metadata
+    )
+    return name
+
+
+@pytest.mark.parametrize(("pixel", "spacing"), [(0.05, 0.1), (0.13, 0.5), (0.3, 0.2)])
+def test_a_psf_is_resampled_to_the_voxels(device, pixel, spacing):
+    def spot(shape, pixel, spacing):
+        z, y, x = np.indices(shape) - np.reshape(shape, (3, 1, 1, 1)) // 2
+        squares = (z * spacing / 1.2) ** 2 + (y * y + x * x) * (pixel / 0.6) ** 2
+        return np.exp(-squares / 2).astype(np.float32)
+
+    def sharpen(pixel, spacing):
+        shape = (2 * int(4.8 / spacing), 2 * int(2.4 / pixel), 2 * int(2.4 / pixel) + 1)
+        psf = save_with_size(device, "psf.tif", spot(shape, pixel, spacing), pixel, spacing)
+        return device.compute(image, f"deconvolve psf={psf} iterations=5").image
+
+    image = save_with_size(device, "image.tif", spot((21, 31, 31), 0.2, 0.5), 0.2, 0.5)
+    assert_close(sharpen(pixel, spacing), sharpen(0.2, 0.5), 0.05)
 
 
 def test_airy(device):

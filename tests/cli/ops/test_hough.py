@@ -8,6 +8,7 @@ from harness import noise
 
 # Rounding can decide a tie between two neighbouring gradients either way.
 CANNY_FLIPPED_SHARE = 5e-5
+AS_SCIKIT_IMAGE = "hough-lines angles=180 threshold=0.5"
 
 
 def scattered_points(shape, share, seed=0):
@@ -91,7 +92,7 @@ def test_accumulator_is_exact(device, shape, share, angles):
 )
 def test_lines_among_many_tied_votes(device, seed, distance, angle):
     edges = scattered_points((41, 53), 0.02, seed)
-    steps = f"hough-lines min-distance={distance} min-angle={angle} max-peaks=10000"
+    steps = f"{AS_SCIKIT_IMAGE} min-distance={distance} min-angle={angle} max-peaks=10000"
     table = device.compute(edges, steps, table=True).table
     assert len(table["votes"]) > 2 * len(set(table["votes"]))
     assert_same_lines(table, edges, min_distance=distance, min_angle=angle)
@@ -101,16 +102,19 @@ def test_threshold_and_limit_of_lines(device):
     edges = np.zeros((120, 150), np.float32)
     for ends in [(5, 5, 110, 140), (100, 10, 10, 100), (60, 20, 64, 90), (10, 130, 55, 128)]:
         edges[draw.line(*ends)] = 1
-    table = device.compute(edges, "hough-lines threshold=0.2 max-peaks=3", table=True).table
+    table = device.compute(
+        edges, "hough-lines angles=180 threshold=0.2 max-peaks=3", table=True
+    ).table
     assert len(table["votes"]) == 3
     assert_same_lines(table, edges, threshold=0.2 * hough_line(edges)[0].max(), num_peaks=3)
 
 
 @pytest.mark.parametrize(("line", "angle"), [(np.s_[30, :], 90), (np.s_[:, 30], 0)], ids=["y", "x"])
-def test_a_line_at_the_angle_seam_is_found_once(device, line, angle):
+@pytest.mark.parametrize("steps", ["hough-lines", "hough-lines threshold=0.5", AS_SCIKIT_IMAGE])
+def test_a_line_at_the_angle_seam_is_found_once(device, line, angle, steps):
     edges = np.zeros((100, 100), np.float32)
     edges[line] = 1
-    table = device.compute(edges, "hough-lines", table=True).table
+    table = device.compute(edges, steps, table=True).table
     assert list(table["votes"]) == [100]
     assert list(abs(table["rho"])) == [30]
     assert list(abs(table["angle"])) == [angle]

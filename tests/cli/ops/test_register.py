@@ -100,3 +100,80 @@ def test_the_walk_through_finds_its_discs(device):
 def test_an_image_that_has_not_moved_is_copied(device):
     image = scene_of("coins")
     np.testing.assert_array_equal(register(device, image, image).image, image)
+
+
+@pytest.mark.parametrize("model", ["shift", "similarity"])
+@pytest.mark.parametrize(("sigma", "grain"), [(6, 0), (10, 0.1), (16, 0), (16, 0.03), (30, 0)])
+def test_very_smooth_images(device, model, sigma, grain):
+    scene = ndimage.gaussian_filter(noise(512, 512, seed=sigma), sigma)
+    angle, scale = (0, 1) if model == "shift" else (7, 1.04)
+    random = np.random.default_rng(0)
+    reference, moved = (
+        image + grain * image.std() * random.standard_normal(image.shape, np.float32)
+        for image in (view(scene, (200, 220)), view(scene, (200, 220), angle, scale, 9.4, -6.7))
+    )
+    values = register(device, reference, moved, f"model={model}").values
+    assert (values["dx"], values["dy"]) == pytest.approx((9.4, -6.7), abs=0.1)
+    assert values["angle"] == pytest.approx(angle, abs=0.1)
+
+
+@pytest.mark.parametrize("model", ["shift", "similarity"])
+@pytest.mark.parametrize("sigma", [2, 4, 8, 14])
+def test_a_few_soft_spots(device, model, sigma):
+    y, x = np.indices((128, 128))
+
+    def spots(dx, dy):
+        places = [(40, 45, 1), (85, 60, 0.7), (55, 90, 0.5)]
+        return sum(
+            height * np.exp(-((x - a - dx) ** 2 + (y - b - dy) ** 2) / (2 * sigma**2))
+            for a, b, height in places
+        ).astype(np.float32)
+
+    values = register(device, spots(0, 0), spots(5.3, -3.6), f"model={model}").values
+    assert (values["dx"], values["dy"], values["angle"]) == pytest.approx((5.3, -3.6, 0), abs=0.1)
+
+
+@pytest.mark.parametrize("name", ["texture", "smooth"])
+def test_a_rim_that_stays_in_place_does_not_hold_the_image(device, name):
+    rim = np.where(np.hypot(*np.mgrid[-100:100, -100:100]) < 90, 0, np.nan).astype(np.float32)
+    reference, moved = (view(scene_of(name), (200, 200), dx=dx) + rim for dx in (0, 2.6))
+    values = register(device, reference, moved).values
+    assert (values["dx"], values["dy"], values["angle"]) == pytest.approx((2.6, 0, 0), abs=0.03)
+
+
+@pytest.mark.parametrize("model", ["shift", "similarity"])
+def test_volumes_move_as_a_whole(device, model):
+    scene = ndimage.gaussian_filter(noise(44, 110, 120), 2)
+    shifts = [(0, 0, 0), (0, -4, 2.5), (1.6, 3.3, -5), (-6, 7, 1)]
+    series = np.stack([ndimage.shift(scene, shift)[10:34, 15:95, 15:105] for shift in shifts])
+    series += 0.2 * series.std() * np.random.default_rng(0).standard_normal(series.shape)
+    result = device.compute(series, f"register model={model} --axes TZYX", table=True)
+    assert list(result.table["t"]) == [0, 1, 2, 3]
+    found = np.column_stack([result.table[name] for name in ("dz", "dy", "dx")])
+    np.testing.assert_allclose(found, shifts, atol=0.06)
+    middles = result.image[:, 7:20, 10:-10, 10:-10] - scene.mean()
+    assert max(relative_error(middle, middles[0]) for middle in middles) < 0.35
+    apart = device.compute(series[:2, :3], "register model=shift axes=xy --axes TZYX", table=True)
+    assert list(apart.table["z"]) == [0, 1, 2] * 2
+
+
+def test_the_valid_region_and_the_raw_values_follow_in_depth(device):
+    z, y, x = np.indices((20, 64, 64))
+    balls = [(6, 20, 20, 4), (10, 40, 25, 5), (12, 30, 45, 3)]
+    cells = 100 + 900 * sum(
+        (z - c) ** 2 + (y - b) ** 2 + (x - a) ** 2 < r * r for c, b, a, r in balls
+    )
+    series = np.stack([cells, np.roll(cells, (3, -2, 4), (0, 1, 2))]).astype(np.uint16)
+    steps = "register model=shift --axes TZYX"
+    count = device.compute(series, f"{steps} statistics").values["count"]
+    assert count == 20 * 64 * 64 + 17 * 62 * 60
+    table = device.compute(
+        series, f"{steps} gaussian sigma=0.3 threshold label measure", table=True
+    ).table
+    np.testing.assert_allclose(table["mean"], [1000] * 6, atol=1)
+
+
+def test_slices_cannot_move_in_depth_without_a_volume_to_match(cli):
+    cli.fail(
+        1, f"run {cli.save('in.npy', noise(5, 20, 20))} register axes=xyz -o out.npy", "volume"
+    )
