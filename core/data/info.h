@@ -83,6 +83,13 @@ typedef struct {
     uint32_t color;   /* 0xRRGGBB; 0 if it has none */
 } SlChannel;
 
+/* For flat fields taken before and after a scan. Projection z has the share start + z step of the
+ * later ones, within 0 and 1. */
+typedef struct {
+    int64_t early_frames; /* the first so many; 0 if the flat fields form one set */
+    double start, step;
+} SlFlatDrift;
+
 /* Copy it freely: the pointers are borrowed from the source or the plan that made it. */
 typedef struct {
     SlShape shape;
@@ -99,10 +106,12 @@ typedef struct {
     bool is_clipped;     /* noise was cut off at 0, so empty space piles up there */
     bool is_spectrum;    /* frequency 0 lies at (x / 2, y / 2) */
     SlPolarOrigin polar;
-    const double *angles;    /* degrees, one per projection or sinogram row; NULL if not given */
-    SlSource *flats, *darks; /* stacks of detector frames; NULL if not given */
-    double energy_kev;       /* of the beam; 0 if not given */
-    double distance_mm;      /* from the sample to the detector; 0 if not given */
+    const double *angles;     /* degrees, one per projection or sinogram row; NULL if not given */
+    int64_t unmatched_angles; /* how many the file has, where that is not one for each */
+    SlSource *flats, *darks;  /* stacks of detector frames; NULL if not given */
+    SlFlatDrift flat_drift;
+    double energy_kev;  /* of the beam; 0 if not given */
+    double distance_mm; /* from the sample to the detector; 0 if not given */
 } SlImageInfo;
 
 bool sl_shape_equal(SlShape a, SlShape b);

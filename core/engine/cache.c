@@ -31,6 +31,9 @@ void sl_entry_unref(SlEntry *entry)
         sl_entry_unref(entry->owner);
     else
         sl_buffer_release(&entry->pixels);
+    for (int64_t i = 0; i < entry->state.count; i++)
+        sl_buffer_release(&entry->state.items[i]);
+    sl_list_free(&entry->state);
     sl_findings_unref(entry->findings);
     sl_provenance_unref(entry->provenance);
     g_free(entry->fit);

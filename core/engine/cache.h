@@ -13,6 +13,7 @@ struct SlEntry {
     SlBuffer pixels;
     SlEntry *owner; /* of the pixels, where a step passes its input through; else NULL */
     void *fit;
+    SL_LIST(SlBuffer) state; /* with which a solver continues; see sl_run_keep_state() */
     SlFindings *findings;
     SlProvenance *provenance;
     uint64_t last_use;

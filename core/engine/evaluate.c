@@ -6,6 +6,8 @@
 #include "core/engine/regions.h"
 
 #define PUBLISH_EVERY_US 100000
+/* A solver's state takes at most this share of the budget. */
+#define STATE_DIVISOR 16
 
 static bool fit_for_plan(void *data, const SlNode *node, void *copy, size_t size, GError **error);
 
@@ -237,7 +239,7 @@ static SlStatus run_operation(SlEvaluation *evaluation, const SlNode *node, SlBo
             : NULL;
     if (earlier)
         run.earlier = (SlEarlierResult){earlier->pixels.data, earlier->findings->results.table,
-                                        earlier->iterations};
+                                        earlier->iterations, earlier->state.items};
 
     if (node->passes_image) {
         begin_result(evaluation, node, run.region.output, device, entry);
@@ -472,4 +474,16 @@ SlStatus sl_run_publish(SlRun *run)
     charge(run->evaluation, watch);
     run->evaluation->published_at = g_get_monotonic_time();
     return status;
+}
+
+bool sl_run_may_keep_state(const SlRun *run, size_t bytes)
+{
+    return !run->entry->is_transient && bytes <= run->device->memory_budget / STATE_DIVISOR;
+}
+
+SlStatus sl_run_keep_state(SlRun *run, SlBuffer *buffers, int count)
+{
+    SL_TRY(SL_LIST_APPEND(&run->entry->state, buffers, count));
+    memset(buffers, 0, (size_t)count * sizeof *buffers);
+    return SL_OK;
 }

@@ -49,7 +49,7 @@ struct SlNode {
     SlKey fit_key;      /* leaves out the parameters that skip the fit */
     SlKey resume_key;   /* leaves out the iteration count */
     SlKey lineage;      /* leaves out all parameters */
-    int64_t iterations; /* of the resumed parameter; else 0 */
+    int64_t iterations; /* of the resumed parameter, where prepare() resolves auto; else 0 */
 };
 
 /* Zeroed memory that lives as long as the node. Not for what grows with the data. */

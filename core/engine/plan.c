@@ -100,7 +100,7 @@ static void set_keys(SlNode *node)
         if (!param || !param->skips_fit)
             g_string_append_len(fitted, value, length);
         if (param && param->is_resumed)
-            node->iterations = (int64_t)sl_param_number(param, node->params);
+            node->iterations = (int64_t)fmax(sl_param_number(param, node->params), 0);
         else
             g_string_append_len(resumed, value, length);
     }

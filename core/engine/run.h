@@ -13,6 +13,7 @@ typedef struct {
     const float *pixels; /* of region.output; NULL if there is none */
     const SlTable *table;
     int64_t iterations;
+    const SlBuffer *state; /* what it gave to sl_run_keep_state(), in order; or NULL */
 } SlEarlierResult;
 
 struct SlRun {
@@ -78,6 +79,13 @@ SlStatus sl_run_progress(SlRun *run, double fraction);
 /* True when it is time to show the unfinished output and findings with sl_run_publish(). */
 bool sl_run_should_publish(const SlRun *run);
 SlStatus sl_run_publish(SlRun *run);
+
+/* Moves device buffers into the cached result, for a later run with more iterations. A run calls it
+ * for each of its slices or for none. */
+SlStatus sl_run_keep_state(SlRun *run, SlBuffer *buffers, int count);
+
+/* Whether a state of that size is worth keeping: not in an export, nor if memory is short. */
+bool sl_run_may_keep_state(const SlRun *run, size_t bytes);
 
 /* Starts the step's table, without the columns whose name is NULL. In fit() it is of the data
  * set. In run() it is of the slices, and a stack's gets the further columns z and t. */

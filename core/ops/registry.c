@@ -39,8 +39,10 @@
     OP(remove_stripes)                                                                             \
     OP(paganin)                                                                                    \
     OP(minus_log)                                                                                  \
+    OP(align_projections)                                                                          \
     OP(reconstruct)                                                                                \
     OP(em)                                                                                         \
+    OP(tv_reconstruct)                                                                             \
     OP(radon)                                                                                      \
     OP(polar)                                                                                      \
     OP(log_polar)                                                                                  \

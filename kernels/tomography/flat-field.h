@@ -48,3 +48,23 @@ SL_INLINE float sl_repair_sample(const float *row, const float *flat, const floa
         return sum / count;
     return sl_is_live_pixel(flat[x], dark[x]) && row[x] < dark[x] ? 0.0F : 1.0F;
 }
+
+/* Refers transmission that was found with the early flat field to one that drifts towards the late.
+ * Frame z of the transmission has the share start + z step of the late one, within 0 and 1. */
+typedef struct {
+    float *transmission;
+    const float *early, *late, *dark; /* a frame each */
+    int64_t frames, frame_pixels, first_frame;
+    double start, step;
+} SlFollowDrift;
+
+SL_INLINE float sl_drift_share(const SlFollowDrift *job, int64_t frame)
+{
+    return (float)fmin(fmax(job->start + (double)(job->first_frame + frame) * job->step, 0.0), 1.0);
+}
+
+SL_INLINE float sl_drift_gain(float early, float late, float dark, float share)
+{
+    bool is_live = sl_is_live_pixel(early, dark) && sl_is_live_pixel(late, dark);
+    return is_live ? (early - dark) / ((1 - share) * (early - dark) + share * (late - dark)) : 1;
+}

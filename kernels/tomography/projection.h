@@ -29,7 +29,10 @@ typedef struct {
     float scale;
     const SlDirection *host_directions; /* the same on the host; not for the direct projectors */
     bool is_fine; /* log-polar only: the grid that long EM runs need, at three times the cost */
-    int slices;   /* 0 counts as 1. A slice's result does not depend on the others. */
+    /* Direct back-projection only: the exact transpose of Joseph's method, whose tent is
+     * max(|cos|, |sin|) bins to either side. Solvers need it; alone it would draw a moire. */
+    bool is_transpose;
+    int slices; /* 0 counts as 1. A slice's result does not depend on the others. */
     int64_t image_slice_stride, sinogram_slice_stride;
 } SlProjection;
 
@@ -107,36 +110,4 @@ SL_INLINE float sl_padded_bin(const SlSinogramFilter *job, const float *row, int
         return 0;
     float share = (float)beyond / (float)(job->margin + 1);
     return row[nearest] * job->column_weights[nearest] * (1 - share * share * (3 - 2 * share));
-}
-
-/* Replaces a projected estimate p by (y + e) / (p + e) - 1, with y and p clipped at 0. This is EM
- * for Poisson data over a known background e, which keeps the ratio tame in air. */
-typedef struct {
-    SlSinogram measured, estimate;
-    float background;
-    double *likelihoods; /* one per row: the sum of (y + e) ln(p + e) - (p + e) */
-} SlEmResidual;
-
-typedef struct {
-    float *image;
-    const float *correction;
-    int64_t count;
-} SlEmUpdate;
-
-/* A measurement that is not finite is missing: it changes nothing. */
-SL_INLINE float sl_em_residual(float measured, float estimate, float background, double *likelihood)
-{
-    if (!sl_is_finite(measured))
-        return 0;
-    float counts = sl_maxf(measured, 0) + background;
-    float mean = sl_maxf(sl_maxf(estimate, 0) + background, FLT_MIN);
-    *likelihood += (double)counts * logf(mean) - mean;
-    return (counts - mean) / mean;
-}
-
-/* A zero never recovers, so one noisy subset may take at most 99% of a pixel. Air still fades, but
- * stops short of the subnormal numbers, which are slow. */
-SL_INLINE float sl_em_step(float value, float correction)
-{
-    return value > 0 ? sl_maxf(value * sl_maxf(1 + correction, 0.01F), 1e-30F) : 0;
 }

@@ -146,3 +146,70 @@ typedef struct {
     const float *substitutes;
     const float *gains;
 } SlLevelColumns;
+
+/* Each column's mean over each of `segments` equal runs of angles, which are no more than the
+ * angles. Samples that are not finite are left out. Both back ends give the same bits. */
+typedef struct {
+    SlSinogramShape shape;
+    int segments;
+    const float *source;
+    float *means; /* segment after segment */
+} SlSegmentMeans;
+
+SL_INLINE float sl_segment_mean(const SlSegmentMeans *job, int segment, int column)
+{
+    int64_t angles = job->shape.angles, end = (segment + 1) * angles / job->segments, count = 0;
+    double sum = 0;
+    for (int64_t angle = segment * angles / job->segments; angle < end; angle++) {
+        float value = job->source[angle * job->shape.stride + column];
+        sum += sl_is_finite(value) ? value : 0;
+        count += sl_is_finite(value);
+    }
+    return count > 0 ? (float)(sum / (double)count) : 0;
+}
+
+/* Of the five values about x, with the ends repeated. */
+SL_INLINE float sl_median_about(const float *row, int length, int x)
+{
+    float a = row[sl_max(x - 2, 0)], b = row[sl_max(x - 1, 0)];
+    float c = row[sl_min(x + 1, length - 1)], d = row[sl_min(x + 2, length - 1)];
+    float low = sl_maxf(sl_minf(a, b), sl_minf(c, d)), high = sl_minf(sl_maxf(a, b), sl_maxf(c, d));
+    return sl_maxf(sl_minf(low, high), sl_minf(sl_maxf(low, high), row[x]));
+}
+
+/* Keeps the difference between each sample and the filtered one within bounds. Those are given for
+ * each segment and column, and interpolated between the segments' middles. Unless they are equal,
+ * they widen to take in a spike: the sample's excess over the median of five in its row, where that
+ * is twice what the row varies by two and three columns away. */
+typedef struct {
+    SlSinogramShape shape;
+    int segments;
+    const float *samples, *lows, *highs;
+    float *filtered; /* its angles lie one row of all columns apart */
+} SlLimitCorrection;
+
+SL_INLINE float sl_limit_correction(const SlLimitCorrection *job, int angle, int column)
+{
+    int64_t columns = sl_column_count(job->shape);
+    float place = ((float)angle + 0.5F) * (float)job->segments / (float)job->shape.angles - 0.5F;
+    int first = sl_clamp((int)place, 0, job->segments - 1);
+    int64_t before = first * columns + column;
+    int64_t after = sl_min(first + 1, job->segments - 1) * columns + column;
+    float share = sl_maxf(place - (float)first, 0);
+    float low = job->lows[before] + share * (job->lows[after] - job->lows[before]);
+    float high = job->highs[before] + share * (job->highs[after] - job->highs[before]);
+    int bin = column % job->shape.bins;
+    const float *row = job->samples + angle * job->shape.stride + (column - bin);
+    float value = row[bin], spike = value - sl_median_about(row, job->shape.bins, bin);
+    float spread = 0;
+    for (int i = 0, last = sl_max(bin - 3, 0); i < 3; i++) {
+        int next = sl_clamp(bin + (i == 0 ? -2 : i + 1), 0, job->shape.bins - 1);
+        spread += fabsf(row[next] - row[last]);
+        last = next;
+    }
+    if (job->lows[before] < job->highs[before] && fabsf(spike) > 2 * spread) {
+        low = spike < 0 ? sl_minf(spike, low) : low;
+        high = spike > 0 ? sl_maxf(spike, high) : high;
+    }
+    return value - sl_minf(sl_maxf(value - job->filtered[angle * columns + column], low), high);
+}

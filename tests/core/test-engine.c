@@ -127,7 +127,7 @@ static int count_iterations(SlEngine *engine, SlSource *input, const char *words
     return count;
 }
 
-static void test_em_resumes_exactly(SlBackend backend)
+static void check_resuming(SlBackend backend, const char *step)
 {
     g_autoptr(SlEngine) engine = open_engine(backend, 0);
     if (!engine)
@@ -136,8 +136,9 @@ static void test_em_resumes_exactly(SlBackend backend)
     g_autoptr(SlSource) scan = new_blobs((SlShape){1, 30, 1, 2, 40});
     scan->info.pixel_size = (SlPixelSize){3, 3, 0};
     /* Each of the two slices counts its iterations. */
-    const char *longer = "em center=20 subsets=3 iterations=12";
-    g_assert_cmpint(count_iterations(engine, scan, "em center=20 subsets=3 iterations=9"), ==, 18);
+    g_autofree char *shorter = g_strconcat(step, " center=20 iterations=11", NULL);
+    g_autofree char *longer = g_strconcat(step, " center=20 iterations=14", NULL);
+    g_assert_cmpint(count_iterations(engine, scan, shorter), ==, 22);
     g_assert_cmpint(count_iterations(engine, scan, longer), ==, 6);
 
     g_auto(Result) resumed = compute_words(engine, scan, longer);
@@ -147,6 +148,13 @@ static void test_em_resumes_exactly(SlBackend backend)
                   *expected = direct.findings->results.table;
     g_assert_cmpmem(table->cells.items, table->cells.count * sizeof(double), expected->cells.items,
                     expected->cells.count * sizeof(double));
+}
+
+static void test_solvers_resume_exactly(SlBackend backend)
+{
+    check_resuming(backend, "em strength=0 subsets=3");
+    check_resuming(backend, "em");
+    check_resuming(backend, "tv-reconstruct");
 }
 
 static void test_dragging_stays_within_the_budget(SlBackend backend)
@@ -217,7 +225,7 @@ int main(int argc, char **argv)
     g_test_add_func("/slabs-leave-room-for-secondary-inputs",
                     test_slabs_leave_room_for_secondary_inputs);
     g_test_add_func("/masks-are-read-ahead", test_masks_are_read_ahead);
-    add_on_each_backend("/em-resumes-exactly", test_em_resumes_exactly);
+    add_on_each_backend("/solvers-resume-exactly", test_solvers_resume_exactly);
     add_on_each_backend("/dragging-stays-within-the-budget", test_dragging_stays_within_the_budget);
     g_test_add_func("/dragging-keeps-few-tables", test_dragging_keeps_few_tables);
     add_on_each_backend("/cancelling-leaves-no-trace", test_cancelling_anywhere_leaves_no_trace);

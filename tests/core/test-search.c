@@ -15,9 +15,9 @@ static char *find_best(const char *text)
 static void test_usual_words(void)
 {
     static const char *const cases[][2] = {
-        {"OSEM", "em subsets=10 iterations=3"},
-        {"OS-EM", "em subsets=10 iterations=3"},
-        {"MLEM", "em subsets=1"},
+        {"OSEM", "em strength=0 subsets=10 iterations=3"},
+        {"OS-EM", "em strength=0 subsets=10 iterations=3"},
+        {"MLEM", "em strength=0 subsets=1"},
         {"FBP", "reconstruct"},
         {"filtered backprojection", "reconstruct"},
         {"gridrec", "reconstruct method=gridding"},

@@ -1,6 +1,6 @@
 kernel_families = [
   'alignment', 'circles', 'cleaning', 'device', 'edges', 'filter', 'hough', 'mixture', 'objects',
-  'pixels', 'polar', 'projection', 'radon', 'resize', 'shapes', 'sinogram',
+  'pixels', 'polar', 'projection', 'radon', 'resize', 'shapes', 'sinogram', 'solver',
 ]
 
 kernel_test_sources = ['trial.c', 'volumes.c']

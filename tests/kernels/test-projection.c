@@ -33,7 +33,8 @@ static double *all_nan(Trial *trial, int64_t count)
 }
 
 /* Links each pixel to the bins under a tent at its position. Joseph's tent has the half-width
- * max(|cos|, |sin|) and the area 1; that of the back-projection has the half-width 1. */
+ * max(|cos|, |sin|) and the area 1; that of the back-projection has the half-width 1,
+ * unless it is the transpose. */
 static void transfer(const SlProjection *job, bool is_forward, const float *source, double *result)
 {
     for (int pixel = 0; pixel < job->width * job->height; pixel++) {
@@ -44,7 +45,9 @@ static void transfer(const SlProjection *job, bool is_forward, const float *sour
         for (int angle = 0; angle < job->sinogram.rows; angle++) {
             SlDirection direction = job->host_directions[angle];
             double position = job->center + x * direction.cosine + y * direction.sine;
-            double reach = is_forward ? fmax(fabs(direction.cosine), fabs(direction.sine)) : 1;
+            double reach = is_forward || job->is_transpose
+                               ? fmax(fabs(direction.cosine), fabs(direction.sine))
+                               : 1;
             int64_t first = (int64_t)floor(position);
             for (int64_t bin = MAX(first, 0); bin < MIN(first + 2, job->sinogram.bins); bin++) {
                 double weight =
@@ -87,6 +90,7 @@ static void test_backproject(Trial *trial)
     const float *sinogram = noise(trial, slices * job.sinogram_slice_stride, -1, 1);
     job.disc_radius = trial->round % 2 ? pick(trial, 1, 80) : 0;
     job.sinogram.data = UPLOAD(trial, sinogram, slices * job.sinogram_slice_stride);
+    job.is_transpose = trial->round % 4 >= 2;
     job.image = OUTPUT(trial, count);
     RUN(trial, backproject_direct, &job);
 
@@ -98,7 +102,7 @@ static void test_backproject(Trial *trial)
         transfer(&job, false, sinogram + slice * job.sinogram_slice_stride, image);
     }
     assert_close(trial, FETCH(trial, job.image, count), expected, count,
-                 5e-6 * sqrt(job.sinogram.rows));
+                 (job.is_transpose ? 1e-5 : 5e-6) * sqrt(job.sinogram.rows));
 }
 
 void add_projection_tests(void)

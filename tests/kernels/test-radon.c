@@ -242,11 +242,12 @@ static float *noise_in_disc(Trial *trial, const SlProjection *job)
  * angles the log-polar grids are as coarse as they get. */
 static void test_mismatch(Trial *trial)
 {
-    static const double limits[] = {0.1, 1e-5, 0.55, 0.12};
+    static const double limits[] = {1e-5, 1e-5, 0.55, 0.12};
     Method method = (Method)trial->round;
     SlProjection job = {.width = 256, .height = 256, .disc_radius = 128, .scale = 1};
     job.sinogram = (SlSinogram){NULL, 256, 405, 256};
     job.center = 127.8;
+    job.is_transpose = true;
     job.is_fine = method == FINE_LOG_POLAR;
     job.host_directions = spaced_directions(trial, 405, 0, 180.0 / 405);
     const float *image = noise_in_disc(trial, &job);
@@ -257,17 +258,21 @@ static void test_mismatch(Trial *trial)
           limits);
 }
 
-/* <A f, p> = <f, B p> for unrelated noise, at any size. */
-static void test_gridding_is_transposed(Trial *trial)
+/* <A f, p> = <f, B p> for unrelated noise, at any size and angles, for both pairs that `auto` can
+ * give a solver. */
+static void test_solver_pairs_are_transposed(Trial *trial)
 {
-    static const double limits[] = {[GRIDDING] = 1e-5};
+    static const double limits[] = {[DIRECT] = 1e-5, [GRIDDING] = 1e-5};
+    Method method = trial->round < 24 ? GRIDDING : DIRECT;
     SlProjection job = pick_job(trial, GRIDDING, 1);
-    const float *image = noise(trial, pixel_count(&job), -1, 1);
+    job.is_transpose = true;
+    const float *image =
+        method == DIRECT ? noise_in_disc(trial, &job) : noise(trial, pixel_count(&job), -1, 1);
     const float *sinogram = noise(trial, bin_count(&job), -1, 1);
-    const float *forward = transform(trial, job, GRIDDING, true, image);
-    const float *back = transform(trial, job, GRIDDING, false, sinogram);
+    const float *forward = transform(trial, job, method, true, image);
+    const float *back = transform(trial, job, method, false, sinogram);
     double size = sqrt(dot(forward, forward, bin_count(&job)) * (double)bin_count(&job) / 3);
-    check(trial, GRIDDING,
+    check(trial, method,
           (dot(forward, sinogram, bin_count(&job)) - dot(image, back, pixel_count(&job))) / size,
           limits);
 }
@@ -402,7 +407,7 @@ void add_radon_tests(void)
     add_trials("/radon/waves", 36, test_waves);
     add_trials("/radon/gridding-fades", 4, test_gridding_fades);
     add_trials("/radon/mismatch", 4, test_mismatch);
-    add_trials("/radon/gridding-is-transposed", 24, test_gridding_is_transposed);
+    add_trials("/radon/solver-pairs-are-transposed", 48, test_solver_pairs_are_transposed);
     add_trials("/radon/batches", 36, test_batches);
     add_trials("/radon/new-plans-beside-copies", 1, test_new_plans_beside_copies);
     add_trials("/radon/accepted-angles", 1, test_accepted_angles);

@@ -82,52 +82,145 @@ static void test_filter(Trial *trial)
     assert_close(trial, FETCH(trial, job.result.data, count), expected, count, 2e-6);
 }
 
-static void test_em_residual(Trial *trial)
+static void test_follow_drift(Trial *trial)
 {
-    int bins = pick_length(trial, 700), rows = pick_length(trial, 30);
-    int64_t count = (int64_t)rows * bins;
-    float *measured = noise(trial, 2 * count, -1, 5), *estimate = noise(trial, count, -1, 5);
-    measured[pick(trial, 0, bins - 1)] = NAN;
-    SlEmResidual job = {{UPLOAD(trial, measured, 2 * count), bins, rows, (int64_t)2 * bins},
-                        {UPLOAD(trial, estimate, count), bins, rows, bins},
-                        0.5F,
-                        new_output(trial, rows, sizeof(double))};
-    RUN(trial, em_residual, &job);
-
-    const double *likelihoods = FETCH(trial, job.likelihoods, rows);
+    SlFollowDrift job = {.frames = pick(trial, 1, 9),
+                         .frame_pixels = pick_length(trial, 3000),
+                         .first_frame = pick(trial, 0, 3),
+                         .start = -0.3,
+                         .step = 0.17};
+    int64_t pixels = job.frame_pixels, count = job.frames * pixels;
+    const float *values = noise(trial, count, 0, 1), *dark = noise(trial, pixels, 0, 1);
+    float *early = noise(trial, pixels, 5, 9), *late = noise(trial, pixels, 5, 9);
+    late[0] = dark[0];
+    job.transmission = UPLOAD(trial, values, count);
+    job.early = UPLOAD(trial, early, pixels);
+    job.late = UPLOAD(trial, late, pixels);
+    job.dark = UPLOAD(trial, dark, pixels);
+    RUN(trial, follow_drift, &job);
     double *expected = ZEROS(trial, double, count);
-    for (int row = 0; row < rows; row++) {
-        double likelihood = 0;
-        for (int i = row * bins; i < (row + 1) * bins; i++) {
-            double counts = fmax(measured[i + row * bins], 0) + 0.5;
-            double mean = fmax(estimate[i], 0) + 0.5;
-            if (isnan(measured[i + row * bins]))
-                continue;
-            expected[i] = counts / mean - 1;
-            likelihood += counts * log(mean) - mean;
-        }
-        assert_below(trial, "the likelihood's error", fabs(likelihoods[row] - likelihood),
-                     1e-6 * bins);
+    for (int64_t i = 0; i < count; i++) {
+        int64_t at = i % pixels, frame = job.first_frame + i / pixels;
+        double share = at > 0 ? CLAMP(-0.3 + 0.17 * (double)frame, 0, 1) : 0;
+        double flat = early[at] + share * (late[at] - early[at]);
+        expected[i] = values[i] * (early[at] - dark[at]) / (flat - dark[at]);
     }
-    assert_close(trial, FETCH(trial, job.estimate.data, count), expected, count, 2e-6);
+    assert_close(trial, FETCH(trial, job.transmission, count), expected, count, 1e-6);
 }
 
-static void test_em_update(Trial *trial)
+/* The interpolation is exact for what is quadratic along a row and linear across. */
+static double curved(double x, double y, int64_t plane)
 {
-    int count = pick_length(trial, 50000);
-    const float *image = noise(trial, count, -0.2, 1), *correction = noise(trial, count, -2, 1);
-    SlEmUpdate job = {UPLOAD(trial, image, count), UPLOAD(trial, correction, count), count};
-    RUN(trial, em_update, &job);
+    return x * x / 900 - x / 30 + y / 10 + (double)plane;
+}
+
+static void test_resample_views(Trial *trial)
+{
+    SlResampleViews job = {.views = pick(trial, 1, 4),
+                           .channels = pick(trial, 1, 2),
+                           .width = pick_length(trial, 60),
+                           .rows = pick_length(trial, 9),
+                           .result_rows = pick_length(trial, 9),
+                           0.99,
+                           0.1,
+                           -0.4,
+                           -0.1,
+                           0.99,
+                           1.3};
+    int64_t planes = job.views * job.channels, count = planes * job.rows * job.width;
+    float *source = ZEROS(trial, float, count);
+    for (int64_t i = 0; i < count; i++) {
+        int64_t line = i / job.width;
+        source[i] =
+            (float)curved((double)(i % job.width), (double)(line % job.rows), line / job.rows);
+    }
+    const float *shifts = noise(trial, 2 * job.views, -2, 2);
+    job.source = UPLOAD(trial, source, count);
+    job.shifts = trial->round % 2 ? UPLOAD(trial, shifts, 2 * job.views) : NULL;
+    count = planes * job.result_rows * job.width;
+    job.result = OUTPUT(trial, count);
+    RUN(trial, resample_views, &job);
+    const float *result = FETCH(trial, job.result, count);
+    for (int64_t i = 0; i < count; i++) {
+        int64_t line = i / job.width, plane = line / job.result_rows, view = plane / job.channels;
+        double column = (double)(i % job.width), row = (double)(line % job.result_rows);
+        double x = 0.99 * column + 0.1 * row - 0.4 + (job.shifts ? shifts[2 * view] : 0);
+        double y = -0.1 * column + 0.99 * row + 1.3 + (job.shifts ? shifts[2 * view + 1] : 0);
+        bool is_at_end = (x > 0 && x < 1) || (x > job.width - 2 && x < job.width - 1);
+        double expected = curved(CLAMP(x, 0, job.width - 1), CLAMP(y, 0, job.rows - 1), plane);
+        assert_below(trial, "the error", fabs(result[i] - expected), is_at_end ? 0.02 : 2e-5);
+    }
+}
+
+static SlSinogramShape pick_sinograms(Trial *trial)
+{
+    SlSinogramShape shape = {pick_length(trial, 90), pick_length(trial, 400), pick(trial, 1, 3), 0};
+    shape.stride = sl_column_count(shape) + pick(trial, 0, 2);
+    return shape;
+}
+
+static void test_segment_means(Trial *trial)
+{
+    SlSinogramShape shape = pick_sinograms(trial);
+    int segments = MIN(shape.angles, 9), columns = sl_column_count(shape);
+    int64_t count = (int64_t)segments * columns;
+    float *source = noise(trial, shape.angles * shape.stride, -1, 1);
+    source[0] = NAN;
+    SlSegmentMeans job = {shape, segments, UPLOAD(trial, source, shape.angles * shape.stride),
+                          OUTPUT(trial, count)};
+    RUN(trial, segment_means, &job);
     double *expected = ZEROS(trial, double, count);
-    for (int i = 0; i < count; i++)
-        expected[i] = fmax(image[i], 0) * fmax(1.0 + correction[i], 0.01);
-    assert_close(trial, FETCH(trial, job.image, count), expected, count, 2e-7);
+    for (int i = 0; i < count; i++) {
+        int first = MAX(i / columns * shape.angles / segments, i == 0);
+        int end = (i / columns + 1) * shape.angles / segments;
+        for (int angle = first; angle < end; angle++)
+            expected[i] += (double)source[angle * shape.stride + i % columns] / (end - first);
+    }
+    assert_close(trial, FETCH(trial, job.means, count), expected, count, 1e-7);
+}
+
+/* Flat rows with one spike, which the filter has removed. The bounds rise with the segment. */
+static void test_limit_correction(Trial *trial)
+{
+    SlSinogramShape shape = pick_sinograms(trial);
+    int segments = MIN(shape.angles, 9), columns = sl_column_count(shape);
+    int64_t count = (int64_t)shape.angles * columns, cells = (int64_t)segments * columns;
+    float *samples = ZEROS(trial, float, shape.angles *shape.stride);
+    float *filtered = noise(trial, count, -1, 1);
+    float *lows = ZEROS(trial, float, cells), *highs = ZEROS(trial, float, cells);
+    for (int i = 0; i < cells; i++) {
+        int segment = i / columns;
+        lows[i] = -0.5F + 0.1F * (float)segment;
+        highs[i] = lows[i] + 0.25F;
+    }
+    int spike = shape.bins >= 7 ? 3 : -1;
+    if (spike >= 0) {
+        samples[spike] = 50;
+        filtered[spike] = 0;
+    }
+    SlLimitCorrection job = {shape,
+                             segments,
+                             UPLOAD(trial, samples, shape.angles * shape.stride),
+                             UPLOAD(trial, lows, cells),
+                             UPLOAD(trial, highs, cells),
+                             UPLOAD(trial, filtered, count)};
+    RUN(trial, limit_correction, &job);
+    double *expected = ZEROS(trial, double, count);
+    for (int i = 0; i < count; i++) {
+        int angle = i / columns;
+        double low =
+            -0.5 + 0.1 * CLAMP((angle + 0.5) * segments / shape.angles - 0.5, 0, segments - 1);
+        expected[i] = i == spike ? 0 : -CLAMP(-filtered[i], low, low + 0.25);
+    }
+    assert_close(trial, FETCH(trial, job.filtered, count), expected, count, 1e-6);
 }
 
 void add_sinogram_tests(void)
 {
     add_trials("/sinogram/flat-field", 20, test_flat_field);
+    add_trials("/sinogram/follow-drift", 10, test_follow_drift);
     add_trials("/sinogram/filter", 30, test_filter);
-    add_trials("/sinogram/em-residual", 20, test_em_residual);
-    add_trials("/sinogram/em-update", 10, test_em_update);
+    add_trials("/sinogram/resample-views", 20, test_resample_views);
+    add_trials("/sinogram/segment-means", 10, test_segment_means);
+    add_trials("/sinogram/limit-correction", 10, test_limit_correction);
 }

@@ -215,6 +215,7 @@ int main(int argc, char **argv)
     add_resize_tests();
     add_shapes_tests();
     add_sinogram_tests();
+    add_solver_tests();
     int result = g_test_run();
     g_slist_free_full(tests, g_free);
     sl_device_close(cpus[0]);

@@ -67,3 +67,4 @@ void add_radon_tests(void);
 void add_resize_tests(void);
 void add_shapes_tests(void);
 void add_sinogram_tests(void);
+void add_solver_tests(void);

@@ -132,9 +132,10 @@ SL_DRIVER_TEST(test_centre_shown_is_the_one_used)
 SL_DRIVER_TEST(test_reading_and_notes)
 {
     sl_driver_start(driver, "sample:scan", "reconstruct center=190");
+    g_assert_nonnull(strstr(sl_driver_settle(driver)->error, "raw counts"));
+    sl_driver_start(driver, "sample:scan", "reconstruct center=190 signal=linear");
     g_assert_nonnull(
         strstr(sl_driver_read(driver, "step-0 reading"), "(from the scan): a half turn"));
-    g_assert_nonnull(strstr(sl_driver_read(driver, "step-0 notes"), "raw counts"));
     sl_driver_type(driver, "step-0 angles", "0:3.14");
     sl_driver_settle(driver);
     g_assert_nonnull(strstr(sl_driver_read(driver, "step-0 reading"), "less than a half turn"));
@@ -165,7 +166,7 @@ static int64_t iterations_shown(SlDriver *driver)
 
 SL_DRIVER_TEST(test_em_is_plotted_as_it_runs)
 {
-    sl_driver_start(driver, "sample:scan", "flat-field minus-log em iterations=8");
+    sl_driver_start(driver, "sample:scan", "flat-field minus-log em strength=0 iterations=8");
     g_assert_cmpint(curve_at(driver, 0.35), >, curve_at(driver, 0.55));
     g_assert_cmpint(curve_at(driver, 0.55), >, curve_at(driver, 0.9));
     g_assert_cmpint(curve_at(driver, 0.9), >, 0);

@@ -130,6 +130,8 @@ void sl_source_set_angles(SlSource *source, const GArray *degrees, const char *o
     for (guint i = 0; i < degrees->len; i++)
         finite += isfinite(g_array_index(degrees, double, i)) != 0;
     if (degrees->len != count || finite != count)
+        info->unmatched_angles = finite != count ? finite : degrees->len;
+    if (degrees->len != count || finite != count)
         sl_source_warn(source, _("%s: %s is left out: it has %u angles for %lld projections"),
                        source->name, origin, finite, (long long)count);
     else if (count > 1 && range_of(degrees) == 0)

@@ -45,6 +45,7 @@ static bool prepare(SlNode *node, GError **error)
     node->reads_labels = true;
     if (shape.x != input->shape.x || shape.y != input->shape.y)
         sl_node_leave_frame(node);
+    node->info.flat_drift.start += (double)params->z * input->flat_drift.step;
     if (input->angles)
         node->info.angles += input->shape.z > 1 ? params->z : params->y;
     if (input->shape.z > 1 && shape.z == 1) { /* one projection is a picture, not a sinogram */

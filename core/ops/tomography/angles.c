@@ -16,7 +16,7 @@ typedef struct {
     bool is_closed;
 } Range;
 
-static bool is_auto(const char *text)
+bool sl_angles_are_auto(const char *text)
 {
     return !*text || g_ascii_strcasecmp(text, "auto") == 0;
 }
@@ -24,7 +24,8 @@ static bool is_auto(const char *text)
 SlTextRole sl_angles_role(const char *text)
 {
     size_t number = strspn(text, "0123456789+-.,eE ");
-    return is_auto(text) || text[number] == ':' || !text[number] ? SL_TEXT_LITERAL : SL_TEXT_FILE;
+    return sl_angles_are_auto(text) || text[number] == ':' || !text[number] ? SL_TEXT_LITERAL
+                                                                            : SL_TEXT_FILE;
 }
 
 static bool parse_range(const char *text, Range *range, GError **error)
@@ -44,7 +45,7 @@ static bool parse_range(const char *text, Range *range, GError **error)
 bool sl_angles_check(const char *text, GError **error)
 {
     Range range;
-    return is_auto(text) || parse_range(text, &range, error);
+    return sl_angles_are_auto(text) || parse_range(text, &range, error);
 }
 
 static int compare_stops(const void *first, const void *second)
@@ -205,7 +206,7 @@ static bool read_file(SlNode *node, const char *path, SlAngles *angles, GError *
 static bool spread_range(SlNode *node, const char *text, SlAngles *angles, GError **error)
 {
     Range range = {0, 180, false};
-    if (!is_auto(text) && !parse_range(text, &range, error))
+    if (!sl_angles_are_auto(text) && !parse_range(text, &range, error))
         return false;
     double *degrees = NULL;
     if (SL_ALLOCATE(degrees, angles->count) != SL_OK)
@@ -215,7 +216,7 @@ static bool spread_range(SlNode *node, const char *text, SlAngles *angles, GErro
     for (int i = 0; i < angles->count; i++)
         degrees[i] = range.first + (range.last - range.first) * i / steps;
     angles->degrees = degrees;
-    angles->origin = is_auto(text) ? _("assumed") : _("as typed");
+    angles->origin = sl_angles_are_auto(text) ? _("assumed") : _("as typed");
     return true;
 }
 
@@ -227,7 +228,7 @@ bool sl_angles_resolve(SlNode *node, const char *text, const double *own, int64_
     *angles = (SlAngles){.count = (int)count, .degrees = own, .origin = _("from the scan")};
     if (sl_angles_role(text) == SL_TEXT_FILE
             ? !read_file(node, text, angles, error)
-            : !(own && is_auto(text)) && !spread_range(node, text, angles, error))
+            : !(own && sl_angles_are_auto(text)) && !spread_range(node, text, angles, error))
         return false;
 
     if (angles->count > SL_MAX_SIDE)

@@ -10,8 +10,9 @@
       .choices = SL_CHOICES("auto", "0:180", "0:180:closed", "0:360", "0:360:closed"),             \
       .role = sl_angles_role, .check = sl_angles_check,                                            \
       .help = N_("Degrees: A:B (B left out), A:B:closed, or a text file; auto is the scan's own, " \
-                 "or else 0:180"))
+                 "or else 0:180 unless the data show a full turn"))
 
+bool sl_angles_are_auto(const char *text);
 SlTextRole sl_angles_role(const char *text);
 bool sl_angles_check(const char *text, GError **error);
 

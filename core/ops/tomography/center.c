@@ -1,306 +1,272 @@
-/* A projection, mirrored about the axis, is the projection half a turn on. Two patches of the
- * sinogram are chosen that must mirror each other, and every half pixel of the detector is scored.
- *
- * Beyond a half turn the patches are pairs of opposite projections. A half turn has no such pair,
- * but its mirrored start must continue its end. Points within the radius R move at most R pixels a
- * radian, so a smooth seam has no energy in the wedge |angular frequency| > R |detector frequency|
- * (Vo et al. 2014). The patches are then the two sides of the seam, filtered to that wedge. */
+/* A view, mirrored about the axis, is the view half a turn on. Every half pixel of the detector is
+ * scored by how well the slopes of such pairs agree, at scales from a pixel to a sixteenth of the
+ * detector: fine ones see through truncation, and coarse ones through noise and few angles. A half
+ * turn has no pair, so its first and last views are extrapolated to the seam between them. */
 #include "core/ops/tomography/center.h"
 
 #include "core/data/list.h"
+#include "core/ops/tomography/center-refinement.h"
 #include "kernels/runtime/cpu/fft.h"
 
-#define PATCH_ROWS 64
-#define REFINEMENTS 3
-/* A poorer match is mostly noise, which more blur averages. */
-#define GOOD_MATCH 0.9
-/* Beyond this, errors of a quarter pixel are common. */
-#define WIDEST_SPREAD 0.5
-#define MEDIAN_REACH 2
-/* Degrees: the minimum overlap that gives pairs, and the widest seam that can be bridged. */
+/* Views are merged down to about this many in a half turn. */
+#define MAX_VIEWS 360
+#define MAX_PAIRS 24
+/* Degrees: the minimum overlap that gives pairs, and the widest seam that can be bridged unless the
+ * angles are as far apart everywhere. */
 #define MIN_OVERLAP 20
 #define WIDEST_SEAM 8
-/* Of the patches' energy. It keeps a chance match of a few columns from winning. */
-#define ENERGY_FLOOR 0.02
-/* In cycles per patch: how far its taper smears the spectrum. */
-#define TAPER_BANDWIDTH 2.5
+#define MIN_VIEWS 8
+/* Of all the energy. It keeps a chance match of a few columns from winning. */
+#define ENERGY_FLOOR 0.01
+/* The evidence, in the units of score_scales(), that noise does not reach. */
+#define MIN_EVIDENCE 9
+/* A full turn mirrors its first half to within this share of the energy. */
+#define MAX_TURN_MISMATCH 0.2
 
+/* Sums over pairs of views, for each centre k / 2. */
 typedef struct {
-    SlDevice *host;
-    const float *sinogram;
-    const SlArc *arc;
-    int stride, first_bin, bins; /* of the sinogram, and of the columns that are looked at */
-    int length, rows;            /* of the patches, padding included */
-    double seam_step;            /* degrees between the rows of a seam; 0 for pairs */
-    double blur;                 /* sigma along the detector */
-    double wedge_slope;          /* R times the angle between rows; 0 for pairs */
-} Search;
+    int bins, length;
+    SlCpuFft fft;
+    SlBuffer storage;
+    float *row, *gains;
+    fftwf_complex *first, *second, *products;
+    double *energies; /* of the columns before each one */
+} Matcher;
 
-/* Dead pixels and hits would outweigh the sample's slopes. */
-static float median_about(const float *row, int length, int x)
+static void clear_matcher(Matcher *matcher)
 {
-    float sorted[2 * MEDIAN_REACH + 1];
-    for (int i = 0; i <= 2 * MEDIAN_REACH; i++) {
-        sorted[i] = row[sl_clamp(x + i - MEDIAN_REACH, 0, length - 1)];
-        for (int j = i; j > 0; j--) {
-            float larger = sl_maxf(sorted[j - 1], sorted[j]);
-            sorted[j - 1] = sl_minf(sorted[j - 1], sorted[j]);
-            sorted[j] = larger;
-        }
-    }
-    return sorted[MEDIAN_REACH];
+    sl_buffer_release(&matcher->storage);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Matcher, clear_matcher)
+
+static SlStatus open_matcher(Matcher *matcher, SlDevice *host, int bins)
+{
+    matcher->bins = bins;
+    matcher->length = sl_fft_length(2 * bins);
+    int64_t pitch = sl_divide_up(matcher->length / 2 + 1, 16) * 16; /* keeps the arrays aligned */
+    SL_TRY(sl_cpu_fft_real(matcher->length, 1, &matcher->fft));
+    SL_TRY(sl_buffer_allocate(&matcher->storage, host, 6 * pitch, sizeof(fftwf_complex)));
+    matcher->first = matcher->storage.data;
+    matcher->second = matcher->first + pitch;
+    matcher->products = matcher->second + pitch;
+    matcher->row = matcher->products[pitch];
+    matcher->gains = matcher->products[2 * pitch];
+    matcher->energies = (double *)matcher->storage.data + 5 * pitch;
+    return SL_OK;
 }
 
-/* Interpolates between the nearest angles, and pads with a ramp from one edge to the other. */
-static void sample_row(const Search *search, double degrees, double gain, float *row)
+/* The spectrum of a view's smoothed slope. The view is padded with a ramp from one edge to the
+ * other. */
+static void take_slope(const Matcher *matcher, const SlViews *views, double at, double sigma,
+                       fftwf_complex *spectrum)
 {
-    const SlStop *stops = search->arc->stops;
-    int next = 1, bins = search->bins;
-    while (next < search->arc->count - 1 && stops[next].degrees < degrees)
-        next++;
-    double gap = stops[next].degrees - stops[next - 1].degrees;
-    double share = gap > 0 ? CLAMP((degrees - stops[next - 1].degrees) / gap, 0, 1) : 0;
-    const float *columns = search->sinogram + search->first_bin;
-    const float *before = columns + (int64_t)stops[next - 1].row * search->stride;
-    const float *after = columns + (int64_t)stops[next].row * search->stride;
+    int bins = matcher->bins, length = matcher->length;
+    float *row = matcher->row;
+    sl_views_blend(views, at, sigma, row);
+    for (int x = bins; x < length; x++)
+        row[x] = row[bins - 1] +
+                 (row[0] - row[bins - 1]) * (float)(x - bins + 1) / (float)(length - bins + 1);
+    fftwf_execute_dft_r2c(matcher->fft.forward, row, spectrum);
+    for (int u = 0; u <= length / 2; u++) {
+        float real = spectrum[u][0];
+        spectrum[u][0] = -matcher->gains[u] * spectrum[u][1];
+        spectrum[u][1] = matcher->gains[u] * real;
+    }
+    fftwf_execute_dft_c2r(matcher->fft.inverse, spectrum, row);
+    memset(row + bins, 0, (size_t)(length - bins) * sizeof *row);
     for (int x = 0; x < bins; x++)
-        row[x] = (float)(gain * ((1 - share) * median_about(before, bins, x) +
-                                 share * median_about(after, bins, x)));
-    for (int x = bins; x < search->length; x++)
-        row[x] = row[bins - 1] + (row[0] - row[bins - 1]) * (float)(x - bins + 1) /
-                                     (float)(search->length - bins + 1);
+        matcher->energies[x + 1] += (double)row[x] * row[x];
+    fftwf_execute_dft_r2c(matcher->fft.forward, row, spectrum);
 }
 
-/* The second patch is negated, as mirroring negates the slopes that are compared. */
-static void sample_pairs(const Search *search, float *first, float *second)
+/* Compares `pairs` views, evenly spread from the row `first` to `last`, with those `apart` rows on.
+ * `scale` is the sigma of the blur along the detector. Points at a quarter of the detector's width
+ * from the axis move as far within the blur along the angle. */
+static void match(const Matcher *matcher, const SlViews *views, double scale, double first,
+                  double last, double apart)
 {
-    for (int64_t i = 0; i < search->rows; i++) {
-        double degrees = (search->arc->span - 180) * (double)i / search->rows;
-        sample_row(search, degrees, 1, first + i * search->length);
-        sample_row(search, degrees + 180, -1, second + i * search->length);
+    double sigma = fmax(4 * scale / views->bins * 180 / SL_PI / views->step, 0.7);
+    int pairs = (int)CLAMP((last - first) / (2 * sigma), 1, MAX_PAIRS), length = matcher->length;
+    for (int u = 0; u <= length / 2; u++) {
+        double frequency = (double)u / length, decay = 2 * pow(SL_PI * scale * frequency, 2);
+        matcher->gains[u] = decay < 20 ? (float)(scale * frequency * exp(-decay) / length) : 0;
     }
-}
-
-/* The first patch ends where the second, half a turn on, begins. */
-static void sample_seam(const Search *search, float *first, float *second)
-{
-    double step = search->seam_step;
-    for (int64_t i = 0, half = search->rows / 2; i < half; i++) {
-        double taper = pow(cos(SL_PI * ((double)i + 0.5) / search->rows), 2);
-        sample_row(search, 180 - (double)(i + 1) * step, taper,
-                   first + (half - 1 - i) * search->length);
-        sample_row(search, (double)i * step, taper, second + (half + i) * search->length);
-    }
-}
-
-/* Replaces a patch by its smoothed slope along the detector, within the wedge, and gives the
- * spectrum of that and its running energy: energies[x] is that of the columns before x. */
-static SlStatus filter_patch(const Search *search, float *patch, fftwf_complex *spectrum,
-                             double *energies)
-{
-    SlCpuFft fft;
-    SL_TRY(sl_cpu_fft_real(search->length, search->rows, &fft));
-    fftwf_execute_dft_r2c(fft.forward, patch, spectrum);
-    int columns = search->length / 2 + 1;
-    for (int u = 0; u < columns; u++) {
-        double frequency = (double)u / search->length;
-        double gain = frequency * exp(-2 * pow(SL_PI * search->blur * frequency, 2)) /
-                      ((double)search->length * search->rows);
-        double edge = search->wedge_slope * frequency * search->rows + TAPER_BANDWIDTH;
-        for (int v = 0; v < search->rows; v++) {
-            bool passes = search->wedge_slope == 0 || MIN(v, search->rows - v) > edge;
-            float *value = spectrum[(int64_t)v * columns + u], real = value[0];
-            value[0] = passes ? (float)(-gain * value[1]) : 0;
-            value[1] = passes ? (float)(gain * real) : 0;
+    memset(matcher->energies, 0, ((size_t)matcher->bins + 1) * sizeof(double));
+    memset(matcher->products, 0, ((size_t)length / 2 + 1) * sizeof(fftwf_complex));
+    for (int pair = 0; pair < pairs; pair++) {
+        double at = first + (last - first) * (pair + 0.5) / pairs;
+        take_slope(matcher, views, at, sigma, matcher->first);
+        take_slope(matcher, views, at + apart, sigma, matcher->second);
+        for (int u = 0; u <= length / 2; u++) {
+            const float *a = matcher->first[u], *b = matcher->second[u];
+            matcher->products[u][0] += a[0] * b[0] - a[1] * b[1];
+            matcher->products[u][1] += a[0] * b[1] + a[1] * b[0];
         }
     }
-    fftwf_execute_dft_c2r(fft.inverse, spectrum, patch);
-    for (int64_t v = 0; v < search->rows; v++) {
-        float *row = patch + v * search->length;
-        memset(row + search->bins, 0, (size_t)(search->length - search->bins) * sizeof *row);
-        for (int x = 0; x < search->bins; x++)
-            energies[x + 1] += (double)row[x] * row[x];
-    }
-    for (int x = 0; x < search->bins; x++)
-        energies[x + 1] += energies[x];
-    fftwf_execute_dft_r2c(fft.forward, patch, spectrum);
-    return SL_OK;
+    fftwf_execute_dft_c2r(matcher->fft.inverse, matcher->products, matcher->row);
+    for (int x = 0; x < matcher->bins; x++)
+        matcher->energies[x + 1] += matcher->energies[x];
 }
 
-/* products[k] = the sum over rows and x of first(x) second(k - x), for the centre k / 2. */
-static SlStatus multiply_patches(const Search *search, fftwf_complex *first, fftwf_complex *second,
-                                 float *products)
+static int overlap_at(const Matcher *matcher, int k)
 {
-    int columns = search->length / 2 + 1;
-    double scale = 1 / ((double)search->length * search->rows);
-    for (int u = 0; u < columns; u++) {
-        double real = 0, imaginary = 0;
-        for (int64_t v = 0; v < search->rows; v++) {
-            const float *a = first[v * columns + u];
-            const float *b = second[(search->rows - v) % search->rows * columns + u];
-            real += (double)a[0] * b[0] - (double)a[1] * b[1];
-            imaginary += (double)a[0] * b[1] + (double)a[1] * b[0];
+    return MIN(k + 1, 2 * matcher->bins - 1 - k);
+}
+
+/* The squared difference between the slopes and the mirrored ones, which have the other sign, over
+ * their energy. It is 0 for a perfect match and 1 for none. */
+static double mismatch_at(const Matcher *matcher, int k)
+{
+    int first = MAX(k + 1 - matcher->bins, 0);
+    double energy = matcher->energies[first + overlap_at(matcher, k)] - matcher->energies[first] +
+                    ENERGY_FLOOR * matcher->energies[matcher->bins];
+    return energy > 0 ? fmax(1 + 2 * matcher->row[k] / (matcher->length * energy), 1e-3) : 1;
+}
+
+/* The score is the sum of -overlap ln(mismatch) / sqrt(scale). The overlap keeps the detector's
+ * ends from winning. */
+static SlStatus score_scales(SlDevice *host, const SlViews *views, int half_turn, SlCenter *center)
+{
+    g_auto(Matcher) matcher = {0};
+    int count = 2 * views->bins - 1, best = views->bins - 1;
+    g_autofree double *scores = NULL;
+    SL_TRY(open_matcher(&matcher, host, views->bins));
+    SL_TRY(SL_ALLOCATE_ZEROED(scores, 2 * (int64_t)count));
+    double *evidence = scores + count;
+    for (int scale = 1; scale == 1 || scale <= views->bins / 16; scale *= 2) {
+        if (views->rows > half_turn)
+            match(&matcher, views, scale, 0, views->rows - 1 - half_turn, half_turn);
+        else
+            match(&matcher, views, scale, -0.5, -0.5, half_turn);
+        for (int k = 0; k < count; k++) {
+            double gain = -overlap_at(&matcher, k) * log(mismatch_at(&matcher, k));
+            scores[k] += gain / sqrt(scale);
+            /* In standard deviations of the match that noise gives. */
+            evidence[k] = fmax(evidence[k], gain / sqrt((double)overlap_at(&matcher, k) * scale));
         }
-        first[u][0] = (float)(real * scale);
-        first[u][1] = (float)(imaginary * scale);
     }
-    SlCpuFft fft;
-    SL_TRY(sl_cpu_fft_real(search->length, 1, &fft));
-    fftwf_execute_dft_c2r(fft.inverse, first, products);
+    for (int k = 0; k < count; k++)
+        best = scores[k] > scores[best] ? k : best;
+    *center = (SlCenter){best / 2.0, INFINITY, evidence[best] > MIN_EVIDENCE};
     return SL_OK;
 }
 
-typedef struct {
-    const float *products;
-    const double *energies; /* of both patches */
-    int bins;
-} Scores;
-
-/* 1 - (squared difference) / (energy), over the columns that overlap about the centre k / 2. */
-static double score(const Scores *scores, int k, double floor_share)
+/* The centre of mass of a view is center + a cos + b sin, if the whole sample is in view. A film
+ * under the sample is taken for the line between the outer `margin` columns. Returns the fit's mean
+ * squared miss. */
+static double fit_centers_of_mass(const float *sinogram, int bins, const SlAngles *angles,
+                                  int margin, double *center)
 {
-    double energy = scores->energies[MIN(k + 1, scores->bins)] -
-                    scores->energies[MAX(k + 1 - scores->bins, 0)] +
-                    floor_share * scores->energies[scores->bins];
-    return energy > 0 ? 2 * scores->products[k] / energy : 0;
-}
-
-/* Looks up to `reach` half pixels from the middle. */
-static SlCenter choose_center(const Scores *scores, int reach, double blur)
-{
-    int best = scores->bins - 1, first = MAX(best - reach, 1), last = 2 * best - first;
-    for (int k = first; k <= last; k++)
-        if (score(scores, k, ENERGY_FLOOR) > score(scores, best, ENERGY_FLOOR))
-            best = k;
-    double rival = 0;
-    for (int k = first; k <= last; k++) {
-        double own = score(scores, k, ENERGY_FLOOR);
-        if (abs(k - best) > 4 * blur && own > score(scores, k - 1, ENERGY_FLOOR) &&
-            own >= score(scores, k + 1, ENERGY_FLOOR))
-            rival = fmax(rival, own);
-    }
-    double lead = score(scores, best, ENERGY_FLOOR);
-    double before = score(scores, best - 1, 0), after = score(scores, best + 1, 0);
-    double curvature = before - 2 * score(scores, best, 0) + after;
-    double shift = curvature < 0 ? CLAMP((before - after) / (2 * curvature), -1, 1) : 0;
-    double match = score(scores, best, 0);
-    double spread =
-        curvature < 0 ? sqrt(fmax(1 - match, 0) * blur / -curvature / scores->bins) : INFINITY;
-    /* Sure means a fair match that is clearly ahead of the next best. */
-    double confidence = lead > 0 ? fmin(2 * lead, 2.5 * (1 - rival / lead)) : 0;
-    return (SlCenter){(best + shift) / 2, CLAMP(confidence, 0, 1), spread, match};
-}
-
-static SlStatus match_patches(const Search *search, int reach, SlCenter *center)
-{
-    int64_t samples = (int64_t)search->rows * search->length;
-    SL_SCRATCH first = {0};
-    SL_SCRATCH second = {0};
-    SL_SCRATCH first_spectrum = {0};
-    SL_SCRATCH second_spectrum = {0};
-    SL_TRY(sl_buffer_allocate(&first, search->host, samples, sizeof(float)));
-    SL_TRY(sl_buffer_allocate(&second, search->host, samples, sizeof(float)));
-    int64_t frequencies = samples / 2 + search->rows;
-    SL_TRY(sl_buffer_allocate(&first_spectrum, search->host, frequencies, sizeof(fftwf_complex)));
-    SL_TRY(sl_buffer_allocate(&second_spectrum, search->host, frequencies, sizeof(fftwf_complex)));
-    memset(first.data, 0, first.bytes);
-    memset(second.data, 0, second.bytes);
-    if (search->seam_step > 0)
-        sample_seam(search, first.data, second.data);
-    else
-        sample_pairs(search, first.data, second.data);
-
-    g_autofree double *energies = NULL;
-    SL_TRY(SL_ALLOCATE_ZEROED(energies, 2 * ((int64_t)search->bins + 1)));
-    double *second_energies = energies + search->bins + 1;
-    SL_TRY(filter_patch(search, first.data, first_spectrum.data, energies));
-    SL_TRY(filter_patch(search, second.data, second_spectrum.data, second_energies));
-    for (int x = 0; x <= search->bins; x++)
-        energies[x] += second_energies[x];
-    SL_TRY(multiply_patches(search, first_spectrum.data, second_spectrum.data, first.data));
-    *center = choose_center(&(Scores){first.data, energies, search->bins}, reach, search->blur);
-    center->position += search->first_bin;
-    return SL_OK;
-}
-
-/* The wedge is wide along the detector, so it leaks columns that have no mirror image into the
- * others. Cutting them off removes a bias of up to a pixel. */
-static SlStatus refine_on_overlap(Search search, SlCenter *center)
-{
-    for (int round = 0; round < REFINEMENTS; round++) {
-        int twice = (int)lround(2 * center->position);
-        search.first_bin = MAX(twice + 1 - search.stride, 0);
-        search.bins = MIN(twice + 1, search.stride) - search.first_bin;
-        if (search.bins < 8 * search.blur) {
-            center->spread = INFINITY;
-            break;
-        }
-        SlCenter refined;
-        SL_TRY(match_patches(&search, (int)(3 * search.blur), &refined));
-        center->position = refined.position;
-        center->spread = refined.spread;
-        if (refined.match < GOOD_MATCH)
-            search.blur *= 2;
-        else if (lround(2 * refined.position) == twice)
-            break;
-    }
-    center->confidence = fmin(center->confidence, SL_SURE_CENTER * WIDEST_SPREAD / center->spread);
-    return SL_OK;
-}
-
-/* The centre of mass of a projection is center + a cos + b sin, if the whole sample is in view. */
-static double fit_centers_of_mass(const float *sinogram, int bins, const SlAngles *angles)
-{
-    double normal[3][4] = {0};
+    double normal[4][4] = {0};
     for (int row = 0; row < angles->count; row++, sinogram += bins) {
-        double mass = 0, moment = 0, air = (sinogram[0] + sinogram[bins - 1]) / 2;
+        double left = 0, right = 0, mass = 0, moment = 0;
+        for (int x = 0; x < margin; x++) {
+            left += (double)sinogram[x] / margin;
+            right += (double)sinogram[bins - 1 - x] / margin;
+        }
         for (int x = 0; x < bins; x++) {
-            mass += sinogram[x] - air;
-            moment += x * (sinogram[x] - air);
+            double film = left + (right - left) * (x - (margin - 1) / 2.0) / (bins - margin);
+            mass += sinogram[x] - film;
+            moment += x * (sinogram[x] - film);
         }
         double terms[] = {angles->directions[row].cosine, angles->directions[row].sine, 1,
                           moment / mass};
-        for (int i = 0; i < 3; i++)
+        for (int i = 0; i < 4; i++)
             for (int j = 0; j < 4; j++)
                 normal[i][j] += terms[i] * terms[j];
     }
-    for (int pivot = 0; pivot < 2; pivot++)
-        for (int i = pivot + 1; i < 3; i++)
+    for (int pivot = 0; pivot < 3; pivot++)
+        for (int i = pivot + 1; i < 4; i++)
             for (int j = 3; j >= pivot; j--)
                 normal[i][j] -= normal[i][pivot] / normal[pivot][pivot] * normal[pivot][j];
-    double center = normal[2][3] / normal[2][2];
-    return center >= 0 && center <= bins - 1 ? center : (bins - 1) / 2.0;
+    *center = normal[2][3] / normal[2][2];
+    return *center >= 0 && *center <= bins - 1 ? normal[3][3] / angles->count : INFINITY;
+}
+
+static void follow_centers_of_mass(const float *sinogram, int bins, const SlAngles *angles,
+                                   SlCenter *center)
+{
+    static const int margins[] = {10, 25, 60}; /* in a detector's width */
+    double least = INFINITY;
+    for (size_t i = 0; i < G_N_ELEMENTS(margins); i++) {
+        double position;
+        double miss =
+            fit_centers_of_mass(sinogram, bins, angles, MAX(bins / margins[i], 1), &position);
+        center->position = miss < least ? position : center->position;
+        least = fmin(least, miss);
+    }
+}
+
+/* The rows of a half turn, each of which merges a whole number of steps. */
+static int count_merged_views(double step)
+{
+    return (int)lround(180 / step / ceil(180 / step / MAX_VIEWS - 0.01));
 }
 
 SlStatus sl_center_find(SlDevice *host, const float *sinogram, int bins, const SlAngles *angles,
                         SlCenter *center)
 {
     const SlArc *arc = &angles->full_turn;
-    Search search = {
-        .host = host,
-        .sinogram = sinogram,
-        .arc = arc,
-        .stride = bins,
-        .bins = bins,
-        .length = sl_fft_length(2 * bins),
-        .rows = PATCH_ROWS,
-        .blur = fmax(1.5, bins / 512.0),
-    };
-    double step = fmax(arc->step, 180 - arc->span);
-    *center = (SlCenter){.position = (bins - 1) / 2.0};
-    if (bins < 4 || angles->count < 4)
+    *center = (SlCenter){(bins - 1) / 2.0, INFINITY, false};
+    if (bins < 4 || angles->count < 4 || arc->step <= 0)
         return SL_OK;
-    if (arc->span >= 180 + MIN_OVERLAP) {
-        SL_TRY(match_patches(&search, bins, center));
-    } else if (step <= WIDEST_SEAM) {
-        search.rows = 2 * MIN(PATCH_ROWS / 2, (int)(180 / step));
-        search.wedge_slope = bins / 2.0 * step * SL_PI / 180;
-        search.seam_step = step;
-        SL_TRY(match_patches(&search, bins, center));
-        SL_TRY(refine_on_overlap(search, center));
-    } else {
-        center->position = fit_centers_of_mass(sinogram, bins, angles);
+    double seam = 180 - arc->span;
+    int half_turn = count_merged_views(fmax(arc->step, seam));
+    if (seam > fmax(WIDEST_SEAM, 1.5 * arc->step) || half_turn < MIN_VIEWS) {
+        follow_centers_of_mass(sinogram, bins, angles, center);
+        return SL_OK;
     }
-    center->position = round(20 * center->position) / 20;
+    g_auto(SlViews) views = {NULL, half_turn, bins, 180.0 / half_turn};
+    if (arc->span >= 180 + MIN_OVERLAP)
+        views.rows = (int)((arc->span + arc->step) / views.step + 0.01);
+    SL_TRY(sl_views_resample(&views, sinogram, arc));
+    SL_TRY(score_scales(host, &views, half_turn, center));
+    SL_TRY(sl_center_refine(host, &views, half_turn, center));
+    center->position = CLAMP(center->position, 0, bins - 1);
+    return SL_OK;
+}
+
+/* The least mismatch at any centre that leaves a fifth of the detector to compare. */
+static double least_mismatch(const Matcher *matcher, int *best)
+{
+    *best = matcher->bins - 1;
+    for (int k = 0; k < 2 * matcher->bins - 1; k++)
+        if (5 * overlap_at(matcher, k) > matcher->bins &&
+            mismatch_at(matcher, k) < mismatch_at(matcher, *best))
+            *best = k;
+    return mismatch_at(matcher, *best);
+}
+
+/* What stays in its column mirrors itself in any scan, so only what moves is evidence. A sample
+ * whose every view is symmetric gives none. */
+SlStatus sl_turn_find(SlDevice *host, const float *sinogram, int rows, int bins, SlTurn *turn)
+{
+    *turn = SL_TURN_UNCLEAR;
+    if (rows < 2 * MIN_VIEWS || bins < 16)
+        return SL_OK;
+    g_autofree SlStop *stops = NULL;
+    SL_TRY(SL_ALLOCATE(stops, rows));
+    double step = 360.0 / rows;
+    for (int row = 0; row < rows; row++)
+        stops[row] = (SlStop){row * step, row};
+    int merged = (int)sl_divide_up(rows, (int64_t)2 * MAX_VIEWS), best;
+    g_auto(SlViews) views = {NULL, rows / merged, bins, merged * step};
+    g_auto(Matcher) matcher = {0};
+    SL_TRY(sl_views_resample(&views, sinogram, &(SlArc){stops, rows, 360 - step, .step = step}));
+    SL_TRY(sl_views_remove_means(&views));
+    SL_TRY(open_matcher(&matcher, host, bins));
+
+    double half = rows / 2.0 / merged, last = views.rows - 1 - half;
+    for (int doubling = 0; doubling < 3 && *turn == SL_TURN_UNCLEAR; doubling++) {
+        double scale = ldexp(fmax(1, bins / 512.0), doubling);
+        match(&matcher, &views, scale, 0, last, half - 0.5 / merged);
+        double closed = least_mismatch(&matcher, &best);
+        match(&matcher, &views, scale, 0, last, half);
+        double open = least_mismatch(&matcher, &best), mismatch = fmin(open, closed);
+        match(&matcher, &views, scale, 0, last, 0);
+        double own = mismatch_at(&matcher, best);
+        if (mismatch < MAX_TURN_MISMATCH / (1 + doubling) && own > fmax(4 * mismatch, 0.3))
+            *turn = closed < 0.98 * open ? SL_TURN_CLOSED : SL_TURN_FULL;
+    }
     return SL_OK;
 }

@@ -1,19 +1,30 @@
-/* Finds the rotation axis of a sinogram. */
+/* Finds the rotation axis of a sinogram, and whether it is a full turn. Sinograms are on the host,
+ * with finite values and no gaps between their rows. */
 #pragma once
 
 #include "core/ops/tomography/angles.h"
 #include "kernels/runtime/device.h"
 
 typedef struct {
-    double position;   /* on the detector, a multiple of 0.05 */
-    double confidence; /* from 0 to 1 */
-    double spread;     /* of a seam: noise moves the position by about a third of this */
-    double match;      /* 1 where the mirror images are equal, and 0 for noise */
+    double position; /* on the detector */
+    double spread;   /* the standard deviation that noise gives it */
+    bool is_matched; /* the views mirror each other there, as noise would not */
 } SlCenter;
 
-/* Below this, the user is warned. */
-#define SL_SURE_CENTER 0.5
+/* Otherwise the user is warned. */
+static inline bool sl_center_is_sure(SlCenter center)
+{
+    return center.is_matched && center.spread < 0.2;
+}
 
-/* `sinogram` is on the host: a row of `bins` finite values for each angle. */
 SlStatus sl_center_find(SlDevice *host, const float *sinogram, int bins, const SlAngles *angles,
                         SlCenter *center);
+
+typedef enum {
+    SL_TURN_UNCLEAR, /* a half turn gives no evidence */
+    SL_TURN_FULL,
+    SL_TURN_CLOSED, /* full, and the last view repeats the first */
+} SlTurn;
+
+/* For evenly spaced views in their order. */
+SlStatus sl_turn_find(SlDevice *host, const float *sinogram, int rows, int bins, SlTurn *turn);

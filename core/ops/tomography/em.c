@@ -1,186 +1,178 @@
-#include "core/ops/tomography/scan.h"
 #include "core/ops/tomography/sinogram-mapping.h"
-#include "kernels/point/kernels.h"
+#include "core/ops/tomography/solver.h"
 #include "kernels/tomography/kernels.h"
 
 #define PARAMS(P)                                                                                  \
-    P(INTEGER, iterations, "iterations", .label = N_("Iterations"), .initial = "30", .min = 1,     \
+    P(REAL, strength, "strength", .label = N_("Strength"), .initial = "1", .min = 0, .max = 1000,  \
+      .slider_min = 0, .slider_max = 5, .skips_fit = true,                                         \
+      .help = N_("Of the prior that holds the noise down and keeps edges; 0 is plain MLEM or "     \
+                 "OSEM"))                                                                          \
+    P(INTEGER, iterations, "iterations", .label = N_("Iterations"), .initial = "20", .min = 1,     \
       .max = 100000, .slider_min = 1, .slider_max = 300, .is_logarithmic = true,                   \
       .is_resumed = true, .skips_fit = true,                                                       \
-      .help = N_("Passes over all angles; more give a sharper and noisier slice"))                 \
-    SL_CENTER_PARAM(P)                                                                             \
-    P(INTEGER, subsets, "subsets", .label = N_("Subsets"), .initial = "1", .min = 1, .max = 4096,  \
-      .slider_min = 1, .slider_max = 32, .skips_fit = true,                                        \
+      .help = N_("Passes over all angles; at strength 0, more give a sharper and noisier slice"))  \
+    SL_AXIS_PARAMS(P)                                                                              \
+    P(INTEGER, subsets, "subsets", .label = N_("Subsets"), .initial = "auto", .allows_auto = true, \
+      .min = 1, .max = 4096, .slider_min = 1, .slider_max = 32, .skips_fit = true,                 \
       .help = N_("Updates per pass, each from a part of the angles; 1 is MLEM, more is OSEM"))     \
     SL_ANGLES_PARAM(P)                                                                             \
-    P(CHOICE, projector, "projector", .label = N_("Projector"), .initial = "auto",                 \
-      .choices = SL_PROJECTOR_NAMES, .is_advanced = true, .skips_fit = true,                       \
-      .help = SL_PROJECTOR_HELP)                                                                   \
+    SL_PROJECTOR_PARAM(P)                                                                          \
     P(REAL, epsilon, "epsilon", .label = N_("Background"), .initial = "0.01", .min = 1e-9,         \
       .max = 10, .slider_min = 1e-3, .slider_max = 1, .is_logarithmic = true, .is_advanced = true, \
-      .skips_fit = true,                                                                           \
+      .skips_fit = true, .applies = is_plain,                                                      \
       .help = N_("A share of the sinogram's maximum that is added to both sides of the ratio; "    \
                  "below 0.001 noise in air can make the fast projectors diverge"))                 \
-    SL_WIDTH_PARAM(P)
+    SL_ADVANCED_SCAN_PARAMS(P)
+
+static bool is_plain(const void *params);
 SL_DECLARE_PARAMS(PARAMS);
 
-static const SlColumn columns[] = {
-    {"iteration", SL_CELL_INTEGER, .role = SL_COLUMN_ITERATION, SL_PLOT_X},
-    {"log_likelihood", .plot = SL_PLOT_Y},
-};
+/* With subsets=auto, the first passes have this many subsets. The later ones have one, and so
+ * converge where subsets would circle. */
+#define EARLY_SUBSETS 4
+#define EARLY_PASSES 12
+#define MIN_SUBSET_VIEWS 12
+#define MAX_MOMENTUM 0.8
+/* The prior's weight in deviations of the likelihood's gradient, and the deviation that is added to
+ * the data's for the errors of the model, as a share of their level. */
+#define PRIOR_WEIGHT 1.4
+#define MODEL_ERROR 0.002
+/* Data and image may fall this share of their shifts below 0. */
+#define DEPTH 0.9
 
 typedef struct {
-    SlRun *run;
-    const SlScan *scan;
-    int subsets;
-    int64_t channels, pixels;
-    SlDirection *host_directions; /* subset after subset */
-    float *backgrounds;           /* of the slice at work, one per channel */
-    double *host_likelihoods;
-    SlBuffer directions, estimate, correction, likelihoods;
-} Solver;
+    SlSolver base;
+    float background, lowest; /* of the sinogram */
+    SlTvStep prior;
+} Em;
 
-static void clear_solver(Solver *solver)
+static bool is_plain(const void *params)
 {
-    g_free(solver->host_directions);
-    g_free(solver->backgrounds);
-    g_free(solver->host_likelihoods);
-    sl_buffer_release(&solver->directions);
-    sl_buffer_release(&solver->estimate);
-    sl_buffer_release(&solver->correction);
-    sl_buffer_release(&solver->likelihoods);
+    return ((const Params *)params)->strength == 0;
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Solver, clear_solver)
 
-/* A preview leaves angles out, and updates from too few of them would leave streaks. */
-static int count_subsets(const SlNode *node, const SlScan *scan)
+static int count_subsets(const SlNode *node, int64_t pass)
 {
-    const int min_angles = 4, subsets = (int)((const Params *)node->params)->subsets;
-    return node->original ? CLAMP(scan->angles.count / min_angles, 1, subsets) : subsets;
+    const Params *params = node->params;
+    int views = ((const SlScan *)node->prepared)->geometry.angles.count;
+    if (params->subsets == SL_AUTO_INTEGER)
+        return is_plain(params) || pass >= EARLY_PASSES
+                   ? 1
+                   : CLAMP(views / MIN_SUBSET_VIEWS, 1, EARLY_SUBSETS);
+    /* A preview leaves angles out, and updates from too few of them would leave streaks. */
+    return (int)(node->original ? CLAMP(views / 4, 1, params->subsets) : params->subsets);
 }
 
 static bool prepare(SlNode *node, GError **error)
 {
     const Params *params = node->params;
-    SlScan *scan = sl_scan_prepare(node, params->angles, params->center, params->width, error);
+    SlScan *scan = sl_scan_prepare(node, SL_SCAN_SETTINGS(params), error);
     if (!scan)
         return false;
-    int subsets = count_subsets(node, scan);
-    if (subsets > scan->angles.count)
+    int subsets = count_subsets(node, 0);
+    if (subsets > scan->geometry.angles.count)
         return sl_fail(error, SL_ERROR_DATA, _("subsets: there are only %d angles"),
-                       scan->angles.count);
-    node->info.is_clipped = true;
-    scan->projector = params->projector;
-    return sl_projector_resolve(&scan->projector, "projector", &scan->angles, subsets, scan->size,
-                                error);
-}
-
-/* Subset m holds the rows m, m + subsets, ... This counts the rows of the subsets before it. */
-static int subset_start(const Solver *solver, int subset)
-{
-    int rows = solver->scan->angles.count;
-    return subset * (rows / solver->subsets) + MIN(subset, rows % solver->subsets);
-}
-
-static SlStatus set_up(Solver *solver)
-{
-    SlDevice *device = solver->run->device;
-    const SlAngles *angles = &solver->scan->angles;
-    SL_TRY(SL_ALLOCATE(solver->host_directions, angles->count));
-    SL_TRY(SL_ALLOCATE_ZEROED(solver->backgrounds, solver->channels));
-    SL_TRY(SL_ALLOCATE(solver->host_likelihoods, solver->channels * angles->count));
-    for (int row = 0; row < angles->count; row++)
-        solver
-            ->host_directions[subset_start(solver, row % solver->subsets) + row / solver->subsets] =
-            angles->directions[row];
-    SL_TRY(sl_buffer_upload(&solver->directions, device, solver->host_directions, angles->count,
-                            sizeof(SlDirection)));
-    SL_TRY(sl_buffer_allocate(&solver->estimate, device,
-                              (int64_t)subset_start(solver, 1) * solver->scan->bins,
-                              sizeof(float)));
-    SL_TRY(sl_buffer_allocate(&solver->correction, device, solver->pixels, sizeof(float)));
-    return sl_buffer_allocate(&solver->likelihoods, device, solver->channels * angles->count,
-                              sizeof(double));
-}
-
-static SlProjection projection_of(const Solver *solver, int64_t slice, int64_t channel)
-{
-    return (SlProjection){
-        .image =
-            (float *)solver->run->output + (slice * solver->channels + channel) * solver->pixels,
-        .width = solver->scan->size,
-        .height = solver->scan->size,
-        .disc_radius = (int)solver->run->node->info.disc_radius,
-        .directions = solver->directions.data,
-        .host_directions = solver->host_directions,
-        .center = sl_scan_center(solver->run),
-        .scale = (float)solver->scan->path_length,
-        .is_fine = true,
-    };
-}
-
-/* Back-projects one row of ones that is wider than the disc. */
-static SlStatus fill_disc(SlRun *run, SlProjection job, double level)
-{
-    int bins = job.width + 4;
-    g_autofree float *ones = NULL;
-    SL_TRY(SL_ALLOCATE(ones, bins));
-    for (int i = 0; i < bins; i++)
-        ones[i] = 1;
-    SL_SCRATCH row = {0};
-    SL_TRY(sl_buffer_upload(&row, run->device, ones, bins, sizeof(float)));
-    job.sinogram = (SlSinogram){row.data, bins, 1, bins};
-    job.center = (bins - 1) / 2.0;
-    job.scale = (float)level;
-    return SL_KERNEL(run, backproject_direct, &job);
+                       scan->geometry.angles.count);
+    node->info.is_clipped = is_plain(params);
+    scan->method = params->projector;
+    return sl_projector_resolve(&scan->method, "projector", &scan->geometry.angles, subsets,
+                                scan->geometry.size, error);
 }
 
 /* The first estimate is the even disc whose longest ray is as strong as the data's strongest. */
-static SlStatus start_channel(Solver *solver, int64_t slice, int64_t channel)
+static SlStatus start_plain(Em *em)
 {
-    SlRun *run = solver->run;
-    const Params *params = run->params;
-    SlSinogram data = sl_scan_sinogram(run, slice, channel);
-    SlRange range;
-    SL_TRY(SL_KERNEL(run, find_range,
-                     &(SlFindRange){data.data, data.bins, data.rows, data.stride, &range}));
-    if (range.not_finite > 0)
-        sl_findings_add_note(run->findings, _("values that are not finite were left out"));
-    if (range.min < -0.25 * fmax(range.max, 0))
-        sl_findings_add_note(run->findings, _("strongly negative values were taken as 0"));
-    double strongest = fmax(range.max, 0);
-    solver->backgrounds[channel] = (float)(params->epsilon * strongest);
-    if (run->earlier.pixels)
-        return SL_OK;
-    return fill_disc(run, projection_of(solver, slice, channel),
-                     strongest / (solver->scan->size * solver->scan->path_length));
+    SlSolver *solver = &em->base;
+    double strongest = fmax(solver->range.max, 0);
+    if (solver->range.min < -0.25 * strongest)
+        sl_findings_add_note(solver->run->findings, _("strongly negative values were taken as 0"));
+    em->background = (float)(((const Params *)solver->run->params)->epsilon * strongest);
+    SL_TRY(sl_solver_allocate(solver, SL_SOLVER_IMAGE, sl_solver_pixels(solver), false));
+    SL_TRY(sl_solver_allocate(solver, SL_SOLVER_ASCENT, sl_solver_pixels(solver), false));
+    SlMapDisc disc = sl_solver_map(solver, NULL, SL_SOLVER_IMAGE);
+    disc.scale = (float)(strongest / disc.size);
+    return SL_KERNEL(solver->run, map_disc, &disc);
 }
 
-/* x <- x (1 + B(ratio - 1) / angles). Where every angle sees a pixel that is the textbook update,
- * and elsewhere a shorter step towards the same solution. */
-static SlStatus update(Solver *solver, int64_t slice, int64_t channel, int subset)
+/* Data and model are shifted by e, so that noise below 0 counts like any other. The update scales
+ * with the image plus the even disc that would project to e. */
+static SlStatus start_with_prior(Em *em)
 {
+    SlSolver *solver = &em->base;
     SlRun *run = solver->run;
-    int start = subset_start(solver, subset), rows = subset_start(solver, subset + 1) - start;
-    SlSinogram measured = sl_scan_sinogram(run, slice, channel);
-    measured = (SlSinogram){measured.data + subset * measured.stride, measured.bins, rows,
-                            measured.stride * solver->subsets};
-    SlProjection job = projection_of(solver, slice, channel);
-    job.sinogram = (SlSinogram){solver->estimate.data, measured.bins, rows, measured.bins};
-    job.directions += start;
-    job.host_directions += start;
-    SL_TRY(sl_project(run, solver->scan->projector, &job));
+    const SlScanGeometry *grid = &solver->projector.geometry;
+    SlSinogramStatistics data;
+    SL_TRY(sl_sinogram_statistics(run, grid, solver->measured, &data));
+    SL_TRY(sl_solver_begin_from_fbp(solver, &data, SL_RAMP));
+    double shift = fmax(4 * data.negative, 2 * data.level), views = grid->angles.count;
+    double offset = shift / (2 * grid->radius), depth = solver->range.min < 0 ? -DEPTH : 0;
+    double deviation = hypot(data.noise, MODEL_ERROR * data.level);
+    em->background = (float)shift;
+    em->lowest = (float)(-DEPTH * shift);
+    em->prior = (SlTvStep){
+        .is_multiplicative = true,
+        .offset = (float)offset,
+        .weight = (float)(((const Params *)run->params)->strength * PRIOR_WEIGHT * sqrt(views) *
+                          (shift > 0 ? deviation / (data.level + shift) : 0)),
+        .low = (float)(depth * offset),
+        .high = INFINITY,
+    };
+    SlMapDisc bounded =
+        sl_solver_map(solver, sl_solver_array(solver, SL_SOLVER_IMAGE), SL_SOLVER_IMAGE);
+    bounded.low = em->prior.low;
+    SL_TRY(SL_KERNEL(run, map_disc, &bounded));
 
-    double *likelihoods =
-        (double *)solver->likelihoods.data + channel * solver->scan->angles.count + start;
-    SL_TRY(SL_KERNEL(
-        run, em_residual,
-        &(SlEmResidual){measured, job.sinogram, solver->backgrounds[channel], likelihoods}));
-    SlEmUpdate step = {job.image, solver->correction.data, solver->pixels};
-    job.image = solver->correction.data;
-    job.scale = 1.0F / (float)rows;
-    SL_TRY(sl_backproject(run, solver->scan->projector, &job));
-    return SL_KERNEL(run, em_update, &step);
+    /* A pixel that few views see may be in only some subsets, which would overshoot. */
+    SlMapDisc gains =
+        sl_solver_map(solver, sl_solver_array(solver, SL_SOLVER_GAINS), SL_SOLVER_GAINS);
+    gains.low = (float)(views / 5);
+    gains.inverts = true;
+    SL_TRY(sl_projector_column_sums(&solver->projector, gains.result));
+    return SL_KERNEL(run, map_disc, &gains);
+}
+
+static SlStatus start(SlSolver *solver)
+{
+    return (is_plain(solver->run->params) ? start_plain : start_with_prior)((Em *)solver);
+}
+
+/* The plain update is x <- x (1 + B(ratio - 1) / views). Where every view sees a pixel that is the
+ * textbook's, and elsewhere a shorter step towards the same solution. */
+static SlStatus update(Em *em, int subset)
+{
+    SlSolver *solver = &em->base;
+    const SlProjector *projector = &solver->projector;
+    SlEmResidual residual = {
+        sl_projector_subset_rows(projector, subset, solver->measured),
+        sl_projector_sinogram(projector, subset, sl_solver_array(solver, SL_SOLVER_SINOGRAM)),
+        em->background,
+        (double *)solver->buffers[SL_SOLVER_ROW_SUMS].data +
+            sl_projector_subset_start(projector, subset),
+        em->lowest};
+    SlEmUpdate step = {sl_solver_array(solver, SL_SOLVER_IMAGE),
+                       sl_solver_array(solver, SL_SOLVER_ASCENT), sl_solver_pixels(solver)};
+    bool has_prior = !is_plain(solver->run->params);
+    double scale = (has_prior ? solver->measured.rows : 1.0) / residual.estimate.rows;
+    SL_TRY(sl_projector_forward(projector, subset, step.image, residual.estimate));
+    SL_TRY(SL_KERNEL(solver->run, em_residual, &residual));
+    SL_TRY(sl_projector_transpose(projector, subset, residual.estimate, scale,
+                                  sl_solver_array(solver, SL_SOLVER_ASCENT)));
+    return has_prior ? sl_solver_step(solver, em->prior, SL_SOLVER_IMAGE, 1)
+                     : SL_KERNEL(solver->run, em_update, &step);
+}
+
+/* Nesterov's momentum, from pass to pass. Many subsets take long strides already. */
+static SlStatus extrapolate(Em *em, int64_t pass)
+{
+    SlSolver *solver = &em->base;
+    double most = MAX_MOMENTUM * fmin((double)EARLY_SUBSETS / solver->projector.subsets, 1);
+    SlExtrapolate job = {sl_solver_array(solver, SL_SOLVER_IMAGE),
+                         sl_solver_array(solver, SL_SOLVER_PREVIOUS),
+                         sl_solver_pixels(solver),
+                         (float)CLAMP((double)(pass - 1) / (double)(pass + 2), 0, most),
+                         -em->prior.offset,
+                         0.5F};
+    return SL_KERNEL(solver->run, extrapolate, &job);
 }
 
 static unsigned reverse_bits(unsigned value, unsigned bits)
@@ -192,96 +184,58 @@ static unsigned reverse_bits(unsigned value, unsigned bits)
 }
 
 /* In bit-reversed order, each subset looks from far between the last ones. */
-static SlStatus iterate(Solver *solver, int64_t slice, double *likelihood)
+static SlStatus iterate(SlSolver *solver, int64_t pass)
 {
-    unsigned bits = g_bit_storage(solver->subsets - 1);
+    int subsets = count_subsets(solver->run->node, pass);
+    SL_TRY(sl_projector_split(&solver->projector, subsets));
+    if (!is_plain(solver->run->params))
+        SL_TRY(extrapolate((Em *)solver, pass));
+    unsigned bits = g_bit_storage(subsets - 1);
     for (unsigned turn = 0; turn < 1U << bits; turn++) {
         int subset = (int)reverse_bits(turn, bits);
-        for (int64_t channel = 0; subset < solver->subsets && channel < solver->channels; channel++)
-            SL_TRY(update(solver, slice, channel, subset));
+        if (subset < subsets)
+            SL_TRY(update((Em *)solver, subset));
         if (sl_device_is_cancelled(solver->run->device))
             return SL_CANCELLED;
-    }
-    int64_t rows = solver->channels * solver->scan->angles.count;
-    SL_TRY(sl_device_copy(solver->run->device, solver->host_likelihoods, solver->likelihoods.data,
-                          rows * sizeof(double)));
-    *likelihood = 0;
-    for (int64_t row = 0; row < rows; row++)
-        *likelihood += solver->host_likelihoods[row];
-    return SL_OK;
-}
-
-static SlStatus solve_slice(Solver *solver, int64_t slice)
-{
-    SlRun *run = solver->run;
-    int64_t iterations = ((const Params *)run->params)->iterations;
-    int64_t done = run->earlier.pixels ? run->earlier.iterations : 0;
-    SlSpan slices = run->region.output.z;
-    for (int64_t channel = 0; channel < solver->channels; channel++)
-        SL_TRY(start_channel(solver, slice, channel));
-    if (done > 0)
-        SL_TRY(
-            sl_table_append(run->findings->results.table, run->earlier.table, slice * done, done));
-    while (done < iterations) {
-        double row[] = {(double)++done, 0};
-        SL_TRY(iterate(solver, slice, &row[1]));
-        SL_TRY(sl_run_add_row(run, slices.start + slice, row, 2));
-        SL_TRY(sl_run_progress(run, (double)(slice * iterations + done) /
-                                        (double)(slices.count * iterations)));
-        if (slices.count == 1 && done < iterations && sl_run_should_publish(run))
-            SL_TRY(sl_run_publish(run));
     }
     return SL_OK;
 }
 
 static SlStatus run_em(SlRun *run)
 {
-    const SlScan *scan = run->prepared;
-    g_auto(Solver) solver = {
-        .run = run,
-        .scan = scan,
-        .subsets = count_subsets(run->node, scan),
-        .channels = run->node->info.shape.c,
-        .pixels = (int64_t)scan->size * scan->size,
-    };
-    SL_TRY(set_up(&solver));
-    int64_t slices = run->region.output.z.count;
-    if (run->earlier.pixels)
-        SL_TRY(sl_device_copy(run->device, run->output, run->earlier.pixels,
-                              slices * solver.channels * solver.pixels * sizeof(float)));
-    sl_run_begin_table(run, columns, G_N_ELEMENTS(columns));
-    for (int64_t slice = 0; slice < slices; slice++)
-        SL_TRY(solve_slice(&solver, slice));
-    return SL_OK;
+    static const SlSolverClass class = {sizeof(Em), "log_likelihood", start, iterate};
+    sl_run_hint(run, "subsets", count_subsets(run->node, 0), 0, 0);
+    return sl_solve(run, &class, ((const Params *)run->params)->iterations);
 }
 
 const SlOp sl_op_em = {
     .id = "em",
-    .version = 1,
+    .version = 2,
+    .version_1_settings = "strength=0 iterations=30 subsets=1 roll=0",
     .family = SL_FAMILY_TOMOGRAPHY,
     .title = N_("EM reconstruction"),
     .summary = N_("Makes slices by iteration, for noisy scans or few angles"),
     .keywords = SL_KEYWORDS(
         {N_("iterative reconstruction, expectation maximization, expectation maximisation"), NULL},
-        {N_("MLEM, maximum likelihood"), "subsets=1"},
-        {N_("OSEM, ordered subsets"), "subsets=10 iterations=3"}),
-    .help = N_("Maximum-likelihood expectation maximisation, with the geometry and the units of "
+        {N_("MLEM, maximum likelihood"), "strength=0 subsets=1"},
+        {N_("OSEM, ordered subsets"), "strength=0 subsets=10 iterations=3"}),
+    .help = N_("Expectation maximisation for Poisson noise, with the geometry and the units of "
                "reconstruct. Each update multiplies the slice by the back-projection of (y + e) / "
-               "(p + e), where y is measured, p is projected and e is the background. Raising the "
-               "iterations continues from the last result.\n\n"
-               "Negative input counts as 0, so the slice is never negative and noise in air lifts "
-               "it slightly. Input that is not finite is left out.\n\n"
+               "(p + e), where y is measured, p is projected and e is a background. Raising the "
+               "iterations continues from the last result. Input that is not finite is left "
+               "out.\n\n"
+               "A prior of total variation, weighted by the noise in the data, keeps the slice "
+               "from fitting that noise. A sample wider than the view is solved on a larger grid. "
+               "The slice can be negative only if the data are. strength=0 is plain MLEM or OSEM "
+               "from an even disc, where negative input counts as 0.\n\n"
                "The table iteration,log_likelihood holds the sum of (y + e) ln(p + e) - (p + e) as "
-               "computed during each pass. The value center is the axis that was used."),
+               "computed during each pass. The values center and roll give the axis that was "
+               "used."),
     SL_OP_PARAMS,
-    .nan_rule = SL_NAN_REPLACED,
+    SL_RECONSTRUCTION,
     .example = "em iterations=4",
-    .preview = SL_PREVIEW_SCAN,
-    .expects = SL_KIND_PROJECTIONS,
     .tolerance = {.error = 1e-3},
     .hooks = {.mapping = sl_reconstruction_mapping, .iterations_key = "iterations"},
     .prepare = prepare,
-    .region = sl_scan_region,
-    .fit = sl_scan_fit,
     .run = run_em,
 };

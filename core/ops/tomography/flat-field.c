@@ -1,5 +1,6 @@
 #include "core/ops/common/planes.h"
 #include "core/ops/tomography/frame-mean.h"
+#include "core/ops/tomography/scan.h"
 #include "kernels/filter/kernels.h"
 #include "kernels/point/kernels.h"
 #include "kernels/tomography/kernels.h"
@@ -59,8 +60,9 @@ static bool open_field(SlNode *node, const char *key, const char *text, SlSource
         return sl_fail(error, SL_ERROR_DATA, _("%s: its frames are %s, but the data's are %s"), key,
                        given_size, needed_size);
     }
-    *field = sl_node_frame_mean(node, key, error);
-    return *field != NULL;
+    int64_t split = !*text && own == node->info.flats ? node->info.flat_drift.early_frames : 0;
+    *field = sl_node_use_upstream(node, key, sl_frame_mean(frames, split));
+    return true;
 }
 
 static bool prepare(SlNode *node, GError **error)
@@ -83,6 +85,7 @@ static bool prepare(SlNode *node, GError **error)
         !open_field(node, "dark", params->dark, node->info.darks, &fields->dark, error))
         return false;
     node->info.flats = node->info.darks = NULL;
+    node->info.flat_drift = (SlFlatDrift){0};
     sl_node_forget_range(node);
     return true;
 }
@@ -97,11 +100,12 @@ static SlStatus repeat(SlRun *run, const float *values, int64_t length, int64_t 
 
 static SlBox field_region(const SlNode *node, SlShape shape, SlRegion region)
 {
-    return (SlBox){0, {0, 1}, shape.y == node->info.shape.y ? region.output.y : (SlSpan){0, 1}};
+    return (SlBox){
+        0, {0, shape.z}, shape.y == node->info.shape.y ? region.output.y : (SlSpan){0, 1}};
 }
 
-/* Writes the field under one slice of the region. */
-static SlStatus lay_out_field(SlRun *run, const SlNode *field, float *result)
+/* Writes the field under one slice of the region. A drifting one has an early and a late `set`. */
+static SlStatus lay_out_field(SlRun *run, const SlNode *field, int64_t set, float *result)
 {
     SlShape shape = run->node->info.shape;
     SlSpan rows = run->region.output.y;
@@ -110,8 +114,9 @@ static SlStatus lay_out_field(SlRun *run, const SlNode *field, float *result)
         return SL_KERNEL(run, mix_planes, &(SlMixPlanes){result, result, shape.c * plane, 0, NULL});
     bool is_row = field->info.shape.y != shape.y;
     SL_BLOCK block = {0};
-    SL_TRY(
-        sl_run_fetch(run, field, field_region(run->node, field->info.shape, run->region), &block));
+    SlBox box = field_region(run->node, field->info.shape, run->region);
+    box.z = (SlSpan){set, 1};
+    SL_TRY(sl_run_fetch(run, field, box, &block));
     if (!is_row)
         return sl_device_copy(run->device, result, block.data, shape.c * plane * sizeof(float));
     for (int64_t channel = 0; channel < shape.c; channel++)
@@ -160,6 +165,24 @@ static SlStatus use_air_as_flat(SlRun *run, SlBuffer *storage, SlFlatField *job)
                      &(SlMixPlanes){flat, flat, count, 3, (const float[]){1, -1, 1}});
 }
 
+static SlStatus follow_drift(SlRun *run, const SlFlatField *corrected)
+{
+    SlFlatDrift drift = run->node->input->info.flat_drift;
+    SlFollowDrift job = {.transmission = corrected->result,
+                         .early = corrected->flat,
+                         .dark = corrected->dark,
+                         .frames = run->region.output.z.count,
+                         .frame_pixels = corrected->field_rows * corrected->width,
+                         .first_frame = run->region.output.z.start,
+                         .start = drift.start,
+                         .step = drift.step};
+    SL_SCRATCH late = {0};
+    SL_TRY(sl_buffer_allocate(&late, run->device, job.frame_pixels, sizeof(float)));
+    SL_TRY(lay_out_field(run, ((const Fields *)run->prepared)->flat, 1, late.data));
+    job.late = late.data;
+    return SL_KERNEL(run, follow_drift, &job);
+}
+
 static SlStatus run_flat_field(SlRun *run)
 {
     const Fields *fields = run->prepared;
@@ -179,10 +202,12 @@ static SlStatus run_flat_field(SlRun *run)
         .field_rows = field_rows,
         .counts = counts,
     };
-    SL_TRY(lay_out_field(run, fields->dark, dark));
-    SL_TRY(fields->flat ? lay_out_field(run, fields->flat, flat)
+    SL_TRY(lay_out_field(run, fields->dark, 0, dark));
+    SL_TRY(fields->flat ? lay_out_field(run, fields->flat, 0, flat)
                         : use_air_as_flat(run, &from_air, &job));
     SL_TRY(SL_KERNEL(run, flat_field, &job));
+    if (fields->flat && fields->flat->info.shape.z > 1)
+        SL_TRY(follow_drift(run, &job));
 
     int64_t bad = counts[0] + counts[1];
     sl_findings_add_named(run->findings, (SlNamedValue){"bad_pixels", (double)bad, SL_MERGE_SUM,
@@ -195,7 +220,7 @@ static SlStatus run_flat_field(SlRun *run)
 
 const SlOp sl_op_flat_field = {
     .id = "flat-field",
-    .version = 1,
+    .version = 2,
     .family = SL_FAMILY_TOMOGRAPHY,
     .title = N_("Flat field"),
     .summary = N_("Turns detector counts into transmission"),
@@ -203,6 +228,8 @@ const SlOp sl_op_flat_field = {
                                 "field, white field, shading correction"),
                              NULL}),
     .help = N_("Gives (counts - dark) / (flat - dark), with each field averaged over its frames. "
+               "Where the scan has flat fields from before and after it, each projection takes "
+               "the mixture that suits its time. "
                "With air, each row of each projection is divided by its own mean over those "
                "columns, which also evens out a drifting beam.\n\n"
                "A pixel whose flat is not above its dark, or a sample that is below the dark or "
@@ -212,7 +239,7 @@ const SlOp sl_op_flat_field = {
     .inputs = {{"flat", field_region}, {"dark", field_region}},
     .nan_rule = SL_NAN_REPLACED,
     .example = "flat-field air=0:4",
-    .expects = SL_KIND_PROJECTIONS,
+    SL_TAKES_SCAN,
     .tolerance = {.error = 1e-6},
     .prepare = prepare,
     .region = sl_region_pointwise,

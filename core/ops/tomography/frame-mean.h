@@ -3,5 +3,6 @@
 
 #include "core/engine/node.h"
 
-/* Replaces a secondary input that is a stack by its mean: one plane per channel. */
-const SlNode *sl_node_frame_mean(SlNode *node, const char *key, GError **error);
+/* One plane per channel. With a `split` above 0 it has two slices: the mean of so many frames, and
+ * that of the rest. */
+const SlNode *sl_frame_mean(const SlNode *frames, int64_t split);

@@ -1,4 +1,5 @@
 #include "core/ops/common/planes.h"
+#include "core/ops/tomography/scan.h"
 #include "kernels/tomography/kernels.h"
 
 /* Planck's constant times the speed of light, in keV um. */
@@ -147,7 +148,7 @@ const SlOp sl_op_paganin = {
     .nan_rule = SL_NAN_REPLACED,
     .example = "paganin energy=20 distance=30",
     .preview = SL_PREVIEW_IMAGE,
-    .expects = SL_KIND_PROJECTIONS,
+    SL_TAKES_SCAN,
     .tolerance = {.error = 3e-6},
     .prepare = prepare,
     .region = region,

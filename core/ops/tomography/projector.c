@@ -1,4 +1,6 @@
 #include "core/ops/tomography/projector.h"
+
+#include "core/data/list.h"
 #include "kernels/tomography/kernels.h"
 
 /* Gridding pays for a whole 2-D FFT however few angles there are. The direct projector costs as
@@ -6,42 +8,135 @@
 #define MIN_GRIDDING_ANGLES 36
 #define MIN_GRIDDING_WIDTH 256
 
-bool sl_projector_resolve(SlProjector *projector, const char *key, const SlAngles *angles,
+bool sl_projector_resolve(SlProjectorMethod *method, const char *key, const SlAngles *angles,
                           int subsets, int64_t width, GError **error)
 {
-    if (*projector == SL_PROJECTOR_LOG_POLAR &&
-        !sl_log_polar_accepts(angles->directions, angles->count))
+    if (*method == SL_METHOD_LOG_POLAR && !sl_log_polar_accepts(angles->directions, angles->count))
         return sl_fail(error, SL_ERROR_DATA,
                        _("%s: log-polar needs evenly spaced angles whose step divides a half "
                          "turn, and these are uneven; use gridding or auto"),
                        key);
     bool is_large = width >= MIN_GRIDDING_WIDTH && angles->count / subsets >= MIN_GRIDDING_ANGLES;
-    if (*projector == SL_PROJECTOR_AUTO)
-        *projector = is_large ? SL_PROJECTOR_GRIDDING : SL_PROJECTOR_DIRECT;
+    if (*method == SL_METHOD_AUTO)
+        *method = is_large ? SL_METHOD_GRIDDING : SL_METHOD_DIRECT;
     return true;
 }
 
-SlStatus sl_project(SlRun *run, SlProjector projector, const SlProjection *job)
+SlStatus sl_project(SlDevice *device, SlProjectorMethod method, const SlProjection *job)
 {
-    if (projector == SL_PROJECTOR_GRIDDING)
-        return SL_KERNEL(run, project_gridding, job);
-    if (projector == SL_PROJECTOR_LOG_POLAR)
-        return SL_KERNEL(run, project_log_polar, job);
-    return SL_KERNEL(run, project_direct, job);
+    if (method == SL_METHOD_GRIDDING)
+        return sl_kernel_project_gridding(device, job);
+    if (method == SL_METHOD_LOG_POLAR)
+        return sl_kernel_project_log_polar(device, job);
+    return sl_kernel_project_direct(device, job);
 }
 
-SlStatus sl_backproject(SlRun *run, SlProjector projector, const SlProjection *job)
+SlStatus sl_backproject(SlDevice *device, SlProjectorMethod method, const SlProjection *job)
 {
-    if (projector == SL_PROJECTOR_GRIDDING)
-        return SL_KERNEL(run, backproject_gridding, job);
-    if (projector == SL_PROJECTOR_LOG_POLAR)
-        return SL_KERNEL(run, backproject_log_polar, job);
-    return SL_KERNEL(run, backproject_direct, job);
+    if (method == SL_METHOD_GRIDDING)
+        return sl_kernel_backproject_gridding(device, job);
+    if (method == SL_METHOD_LOG_POLAR)
+        return sl_kernel_backproject_log_polar(device, job);
+    return sl_kernel_backproject_direct(device, job);
 }
 
-double sl_path_length(const SlNode *node)
+SlStatus sl_projector_init(SlProjector *projector, SlDevice *device, SlProjectorMethod method,
+                           const SlScanGeometry *geometry)
 {
-    const SlImageInfo *full = &(node->original ? node->original : node)->input->info;
-    double widening = (double)full->shape.x / (double)node->input->info.shape.x;
-    return widening * (full->pixel_size.x > 0 ? full->pixel_size.x * 1e-4 : 1);
+    *projector = (SlProjector){.device = device, .method = method, .geometry = *geometry};
+    SL_TRY(SL_ALLOCATE(projector->host_directions, geometry->angles.count));
+    return sl_projector_split(projector, 1);
+}
+
+void sl_projector_clear(SlProjector *projector)
+{
+    g_clear_pointer(&projector->host_directions, g_free);
+    sl_buffer_release(&projector->directions);
+}
+
+int sl_projector_subset_start(const SlProjector *projector, int subset)
+{
+    int views = projector->geometry.angles.count;
+    return subset * (views / projector->subsets) + MIN(subset, views % projector->subsets);
+}
+
+SlStatus sl_projector_split(SlProjector *projector, int subsets)
+{
+    if (subsets == projector->subsets)
+        return SL_OK;
+    const SlAngles *angles = &projector->geometry.angles;
+    projector->subsets = subsets;
+    for (int view = 0; view < angles->count; view++) {
+        int place = sl_projector_subset_start(projector, view % subsets) + view / subsets;
+        projector->host_directions[place] = angles->directions[view];
+    }
+    sl_buffer_release(&projector->directions);
+    return sl_buffer_upload(&projector->directions, projector->device, projector->host_directions,
+                            angles->count, sizeof(SlDirection));
+}
+
+static int count_views(const SlProjector *projector, int subset)
+{
+    return sl_projector_subset_start(projector, subset + 1) -
+           sl_projector_subset_start(projector, subset);
+}
+
+SlSinogram sl_projector_subset_rows(const SlProjector *projector, int subset, SlSinogram whole)
+{
+    return (SlSinogram){whole.data + subset * whole.stride, whole.bins,
+                        count_views(projector, subset), whole.stride * projector->subsets};
+}
+
+SlSinogram sl_projector_sinogram(const SlProjector *projector, int subset, float *values)
+{
+    int bins = projector->geometry.bins;
+    return (SlSinogram){values, bins, count_views(projector, subset), bins};
+}
+
+static SlProjection describe(const SlProjector *projector, int subset, const float *image,
+                             SlSinogram sinogram, double scale)
+{
+    int start = sl_projector_subset_start(projector, subset);
+    return (SlProjection){
+        .image = (float *)image,
+        .width = projector->geometry.size,
+        .height = projector->geometry.size,
+        .disc_radius = projector->geometry.radius,
+        .sinogram = sinogram,
+        .directions = (const SlDirection *)projector->directions.data + start,
+        .host_directions = projector->host_directions + start,
+        .center = projector->geometry.center,
+        .scale = (float)scale,
+        .is_fine = true,
+        .is_transpose = true,
+    };
+}
+
+SlStatus sl_projector_forward(const SlProjector *projector, int subset, const float *image,
+                              SlSinogram sinogram)
+{
+    SlProjection job = describe(projector, subset, image, sinogram, 1);
+    return sl_project(projector->device, projector->method, &job);
+}
+
+SlStatus sl_projector_transpose(const SlProjector *projector, int subset, SlSinogram sinogram,
+                                double scale, float *image)
+{
+    SlProjection job = describe(projector, subset, NULL, sinogram, scale);
+    job.image = image;
+    return sl_backproject(projector->device, projector->method, &job);
+}
+
+SlStatus sl_projector_column_sums(SlProjector *projector, float *image)
+{
+    int bins = projector->geometry.bins;
+    g_autofree float *ones = NULL;
+    SL_TRY(SL_ALLOCATE(ones, bins));
+    for (int i = 0; i < bins; i++)
+        ones[i] = 1;
+    SL_SCRATCH row = {0};
+    SL_TRY(sl_buffer_upload(&row, projector->device, ones, bins, sizeof(float)));
+    SL_TRY(sl_projector_split(projector, 1));
+    return sl_projector_transpose(
+        projector, 0, (SlSinogram){row.data, bins, projector->geometry.angles.count, 0}, 1, image);
 }

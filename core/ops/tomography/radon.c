@@ -15,7 +15,7 @@ SL_DECLARE_PARAMS(PARAMS);
 
 typedef struct {
     SlAngles angles;
-    SlProjector projector;
+    SlProjectorMethod projector;
 } Setup;
 
 static bool prepare(SlNode *node, GError **error)
@@ -60,11 +60,11 @@ static SlStatus run_radon(SlRun *run)
     SlShape shape = run->node->input->info.shape;
     SlRange range;
     SL_TRY(sl_run_find_range(run, run->input, sl_box_samples(run->region.input, shape), &range));
-    SlProjector projector = setup->projector;
-    if (range.not_finite > 0 && projector != SL_PROJECTOR_DIRECT) {
+    SlProjectorMethod projector = setup->projector;
+    if (range.not_finite > 0 && projector != SL_METHOD_DIRECT) {
         sl_findings_add_note(run->findings,
                              _("values are not finite, so the direct projector was used"));
-        projector = SL_PROJECTOR_DIRECT;
+        projector = SL_METHOD_DIRECT;
     }
     sl_angles_describe(&setup->angles, run);
     sl_run_hint(run, "count", setup->angles.count, 0, 0);
@@ -90,7 +90,7 @@ static SlStatus run_radon(SlRun *run)
     for (int64_t channel = 0; channel < shape.c; channel++) {
         job.image = (float *)run->input + channel * sl_plane_pixels(shape);
         job.sinogram.data = (float *)run->output + channel * plane;
-        SL_TRY(sl_project(run, projector, &job));
+        SL_TRY(sl_project(run->device, projector, &job));
     }
     return SL_OK;
 }

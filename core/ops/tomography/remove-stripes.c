@@ -1,26 +1,32 @@
 /* Stripe removal after Vo, Atwood and Drakopoulos (2018). Levelling a column keeps the order of its
  * samples, so the filters for large and for narrow stripes share one sort. */
 #include "core/ops/common/planes.h"
+#include "core/ops/tomography/scan.h"
+#include "core/ops/tomography/stripe-bounds.h"
+#include "core/ops/tomography/survey.h"
 #include "kernels/tomography/kernels.h"
 
 enum {
+    METHOD_PERSISTENT,
     METHOD_SORTING,
     METHOD_ALL
 };
 
 static bool is_combined(const void *params);
+static bool takes_large(const void *params);
 
 #define PARAMS(P)                                                                                  \
-    P(CHOICE, method, "method", .label = N_("Method"), .initial = "sorting",                       \
-      .choices = SL_CHOICES("sorting", "all"),                                                     \
-      .help = N_("all first repairs dead columns and large stripes"))                              \
+    P(CHOICE, method, "method", .label = N_("Method"), .initial = "persistent",                    \
+      .choices = SL_CHOICES("persistent", "sorting", "all"),                                       \
+      .help = N_("persistent spares the sample; sorting filters everything; all first repairs "    \
+                 "dead columns and large stripes"))                                                \
     P(INTEGER, size, "size", .label = N_("Size"), .initial = "auto", .allows_auto = true,          \
       .min = 1, .max = SL_STRIPES_MAX_WINDOW, .slider_min = 1, .slider_max = 81,                   \
       .is_length = true,                                                                           \
       .help = N_("Columns in the median; more than twice the width of the stripes"))               \
     P(INTEGER, large_size, "large-size", .label = N_("Size for large stripes"), .initial = "auto", \
       .allows_auto = true, .min = 3, .max = SL_STRIPES_MAX_WINDOW, .slider_min = 11,               \
-      .slider_max = 201, .is_length = true, .is_advanced = true, .applies = is_combined,           \
+      .slider_max = 201, .is_length = true, .is_advanced = true, .applies = takes_large,           \
       .help = N_("Columns in the medians that find dead columns and large stripes"))               \
     P(REAL, snr, "snr", .label = N_("Signal-to-noise ratio"), .initial = "3", .min = 1,            \
       .max = 1000, .slider_min = 1.1, .slider_max = 10, .is_advanced = true,                       \
@@ -31,6 +37,16 @@ SL_DECLARE_PARAMS(PARAMS);
 static bool is_combined(const void *params)
 {
     return ((const Params *)params)->method == METHOD_ALL;
+}
+
+static bool takes_large(const void *params)
+{
+    return ((const Params *)params)->method != METHOD_SORTING;
+}
+
+static bool is_limited(const void *params)
+{
+    return ((const Params *)params)->method == METHOD_PERSISTENT;
 }
 
 /* Sinograms are cleaned about this many samples at a time, which bounds the scratch. */
@@ -57,7 +73,8 @@ static int window(const SlNode *node)
 static int large_window(const SlNode *node)
 {
     int64_t size = ((const Params *)node->params)->large_size;
-    return size == SL_AUTO_INTEGER ? CLAMP(3 * window(node) - 2, 3, SL_STRIPES_MAX_WINDOW)
+    int least = is_limited(node->params) ? (int)CLAMP(node->info.shape.x / 4 | 1, 3, 61) : 3;
+    return size == SL_AUTO_INTEGER ? CLAMP(3 * window(node) - 2, least, SL_STRIPES_MAX_WINDOW)
                                    : (int)size;
 }
 
@@ -224,8 +241,48 @@ static SlStatus level_large_stripes(SlRun *run, SlSinogramShape shape, float *so
     return SL_KERNEL(run, level_columns, &(SlLevelColumns){shape, sorted, smoothed, uploaded.data});
 }
 
-static SlStatus clean(SlRun *run, SlSinogramShape shape, const float *source, float *result,
-                      Repairs *repairs)
+/* Where the axis crosses one of the region's sinograms. */
+static double center_of(const SlRun *run, int64_t sinogram)
+{
+    const SlAxis *axis = run->prepared;
+    SlSpan rows = run->region.output.y;
+    double rise =
+        (double)(run->node->info.shape.y - 1) / 2 - (double)(rows.start + sinogram % rows.count);
+    return axis->center + rise * tan(axis->roll * SL_PI / 180);
+}
+
+/* Moves the samples towards the filtered ones, as far as stripes explain the difference. */
+static SlStatus limit_filter(SlRun *run, SlSinogramShape shape, int64_t first, float *filtered,
+                             float *samples)
+{
+    int segments = MIN(SL_STRIPE_SEGMENTS, shape.angles);
+    int64_t columns = sl_column_count(shape), count = segments * columns;
+    SL_SCRATCH tables = {0};
+    g_autofree float *means = NULL;
+    SL_TRY(sl_buffer_allocate(&tables, run->device, 2 * count, sizeof(float)));
+    SL_TRY(SL_ALLOCATE(means, 3 * count));
+    float *lows = tables.data;
+    SL_TRY(SL_KERNEL(run, segment_means, &(SlSegmentMeans){shape, segments, samples, lows}));
+    SL_TRY(sl_device_copy(run->device, means, lows, (size_t)count * sizeof(float)));
+    for (int64_t i = 0; i < shape.sinograms; i++) {
+        float *own = means + i * shape.bins;
+        SL_TRY(sl_find_stripe_bounds(
+            sl_run_host(run), &(SlStripeBounds){segments, shape.bins, columns, window(run->node),
+                                                large_window(run->node), center_of(run, first + i),
+                                                own, own + count, own + 2 * count}));
+    }
+    SL_TRY(sl_device_copy(run->device, lows, means + count, 2 * (size_t)count * sizeof(float)));
+    SL_TRY(SL_KERNEL(run, limit_correction,
+                     &(SlLimitCorrection){shape, segments, samples, lows, lows + count, filtered}));
+    size_t bytes = (size_t)columns * sizeof(float);
+    return run->device->methods->copy(run->device,
+                                      &(SlCopy){samples, filtered, bytes, (size_t)shape.angles,
+                                                (size_t)shape.stride * sizeof(float), bytes});
+}
+
+/* `first` counts the region's sinograms before these. */
+static SlStatus clean(SlRun *run, SlSinogramShape shape, int64_t first, const float *source,
+                      float *result, Repairs *repairs)
 {
     const Params *params = run->params;
     int64_t count = (int64_t)shape.angles * sl_column_count(shape);
@@ -247,12 +304,35 @@ static SlStatus clean(SlRun *run, SlSinogramShape shape, const float *source, fl
         SL_TRY(level_large_stripes(run, shape, sorted.data, smoothed.data, repairs));
     SL_TRY(SL_KERNEL(run, median_of_columns,
                      &(SlMedianOfColumns){shape, window(run->node), sorted.data, smoothed.data}));
-    return SL_KERNEL(run, unsort_columns,
-                     &(SlUnsortColumns){shape, smoothed.data, origins.data, result});
+    SlUnsortColumns unsort = {shape, smoothed.data, origins.data, result};
+    if (!is_limited(params))
+        return SL_KERNEL(run, unsort_columns, &unsort);
+    unsort.shape.stride = sl_column_count(shape);
+    unsort.result = sorted.data;
+    SL_TRY(SL_KERNEL(run, unsort_columns, &unsort));
+    return limit_filter(run, shape, first, unsort.result, result);
 }
 
-static bool prepare(SlNode *node, G_GNUC_UNUSED GError **error)
+/* Only a wire along the axis and a thin wall need it, so unknown angles are no reason to refuse. */
+static bool find_axis(SlNode *node, GError **error)
 {
+    const SlImageInfo *info = &node->info;
+    SlAxis *axis = sl_node_allocate(node, 1, sizeof *axis);
+    node->prepared = axis;
+    *axis = (SlAxis){NAN, 0, false};
+    bool is_series = info->kind == SL_KIND_SINOGRAM && info->shape.z > 1;
+    if (node->original || is_series || (info->unmatched_angles > 0 && !info->angles))
+        return true;
+    SlAngles angles;
+    axis->roll = NAN;
+    return sl_survey_angles(node, "auto", &angles, error) &&
+           sl_survey_axis(node, &angles, axis, error);
+}
+
+static bool prepare(SlNode *node, GError **error)
+{
+    if (is_limited(node->params) && !find_axis(node, error))
+        return false;
     SlImageInfo *info = &node->info;
     node->needs_whole_sinograms = true;
     if (info->kind == SL_KIND_SINOGRAM)
@@ -285,7 +365,7 @@ static SlStatus run_remove_stripes(SlRun *run)
         SlSinogramShape shape = {(int)angles, (int)bins, (int)MIN(batch, total - done),
                                  is_scan ? total * bins : bins};
         int64_t start = done * (is_scan ? bins : angles * bins);
-        SL_TRY(clean(run, shape, run->input + start, (float *)run->output + start, &repairs));
+        SL_TRY(clean(run, shape, done, run->input + start, (float *)run->output + start, &repairs));
     }
     sl_run_hint(run, "size", window(run->node), 0, 0);
     sl_run_hint(run, "large-size", large_window(run->node), 0, 0);
@@ -302,7 +382,8 @@ static SlStatus run_remove_stripes(SlRun *run)
 
 const SlOp sl_op_remove_stripes = {
     .id = "remove-stripes",
-    .version = 1,
+    .version = 2,
+    .version_1_settings = "method=sorting",
     .family = SL_FAMILY_TOMOGRAPHY,
     .title = N_("Remove stripes"),
     .summary = N_("Removes the stripes in sinograms that become rings in a slice"),
@@ -311,12 +392,17 @@ const SlOp sl_op_remove_stripes = {
          NULL},
         {N_("remove_stripe_based_sorting"), "method=sorting"},
         {N_("remove_all_stripe, large stripes, dead stripes"), "method=all"}),
-    .help = N_("sorting sorts each detector column along the angle, takes a median across columns "
+    .help = N_("persistent is sorting, limited in each column to the offset that lasts there "
+               "through a third of the angles or more, plus what this detector's faint stripes "
+               "amount to. It also removes stripes up to half of large-size wide. It spares the "
+               "walls of a tube about the axis, and a wire along it.\n\n"
+               "sorting sorts each detector column along the angle, takes a median across columns "
                "at each rank, and puts the values back at their angles (Vo et al., 2018). Borders "
-               "reflect, also under a window wider than the detector. Take the smallest size that "
-               "removes the rings, since the filter also smears real detail near the axis. The "
+               "reflect, also under a window wider than the detector. Alone it also smears real "
+               "detail that stays on the same columns. The "
                "automatic size is a 64th of the detector, from 7 to 21, and the automatic "
-               "large-size is 3 x size - 2.\n\n"
+               "large-size is 3 x size - 2, and for persistent at least 61 or a quarter of the "
+               "detector.\n\n"
                "all first fills columns that are dead or flicker from their neighbours. Unlike the "
                "published filter it takes only those that differ abruptly from both sides, and so "
                "spares the sample's edges. It then divides each column by its level over the usual "
@@ -331,7 +417,7 @@ const SlOp sl_op_remove_stripes = {
     SL_OP_PARAMS,
     .nan_rule = SL_NAN_REPLACED,
     .preview = SL_PREVIEW_SCAN,
-    .expects = SL_KIND_PROJECTIONS,
+    SL_TAKES_SCAN,
     .tolerance = {.error = 1e-6},
     .prepare = prepare,
     .region = region,

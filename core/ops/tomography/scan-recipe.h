@@ -1,7 +1,9 @@
-/* The usual steps from a raw scan to its slices. */
+/* The steps from a scan to its slices that suit its data. */
 #pragma once
 
+#include "core/data/source.h"
 #include "core/engine/recipe.h"
 
-/* `message` gets a translated line that tells the user what was assumed. */
-SlRecipe *sl_scan_recipe_new(const SlImageInfo *scan, const char **message);
+/* It reads a few projections if the scan has no flat fields. `message` gets a translated line that
+ * tells the user what was found or assumed. */
+SlRecipe *sl_scan_recipe_new(SlSource *scan, const char **message);

@@ -2,62 +2,112 @@
 
 #include "core/data/number.h"
 #include "core/ops/common/planes.h"
-#include "core/ops/tomography/center.h"
+#include "core/ops/tomography/survey.h"
+#include "core/ops/tomography/upright.h"
 
-/* Detector rows that are averaged in the search for the axis. */
-#define CENTER_ROWS 4
-/* Pixels to either side, so that a slider moves the axis by fractions of one. */
-#define CENTER_SLIDER_REACH 20
+extern const SlOp sl_op_minus_log, sl_op_radon;
 
 static bool is_stack(const SlNode *node)
 {
     return node->input->info.shape.z > 1;
 }
 
-static bool choose_size(SlNode *node, SlScan *scan, SlSliceWidth width, GError **error)
+static bool comes_through(const SlNode *node, const SlOp *op)
 {
-    scan->size = width == SL_WIDTH_DOUBLE ? 2 * scan->bins : scan->bins;
-    if (width != SL_WIDTH_AUTO || !scan->angles.full_turn.is_closed)
-        return true;
-    SlCenter center = {.position = scan->center};
-    if (isnan(center.position) && !sl_node_fit(node, &center, sizeof center, error))
+    for (node = node->input; node && node->op; node = node->input)
+        if (node->op == op || node->op == &sl_op_radon)
+            return node->op == op;
+    return false;
+}
+
+static bool refuse_counts(SlNode *node, GError **error)
+{
+    if (node->input->info.flats)
+        return sl_fail(error, SL_ERROR_DATA,
+                       _("these are raw counts; put flat-field and minus-log first, or set "
+                         "signal=linear"));
+    bool is_counts = false;
+    if (!comes_through(node, &sl_op_minus_log) && !comes_through(node, &sl_op_radon) &&
+        !sl_survey_counts(node, &is_counts, error))
         return false;
-    if (fabs(center.position - (scan->bins - 1) / 2.0) > scan->bins / 4.0)
-        scan->size = 2 * scan->bins;
+    return !is_counts ||
+           sl_fail(error, SL_ERROR_DATA,
+                   _("the air is brighter than the sample, so these are counts or transmission; "
+                     "put minus-log first, or set signal=linear"));
+}
+
+/* The slice grows in steps, so that it keeps its size while the centre is dragged. */
+static void choose_size(SlScanGeometry *geometry, SlSliceWidth width)
+{
+    int bins = geometry->bins, step = MAX(bins / 8, 1);
+    double offset = fabs(geometry->center - (bins - 1) / 2.0);
+    bool is_full_turn = geometry->angles.full_turn.is_closed;
+    geometry->size = width == SL_WIDTH_DOUBLE ? 2 * bins : bins;
+    if (width == SL_WIDTH_AUTO && is_full_turn && offset > fmax(2, bins / 20.0))
+        geometry->size =
+            offset > bins / 4.0 ? 2 * bins : bins + 2 * step * (int)ceil(offset / step);
+    geometry->is_offset = is_full_turn && geometry->size > bins;
+    geometry->radius = MAX(geometry->size / 2, 1);
+    if (geometry->is_offset)
+        geometry->radius = MIN(geometry->radius, (int)ceil(sl_geometry_reach(geometry)));
+}
+
+static bool understand(SlNode *node, SlScanSettings settings, SlScan *scan, GError **error)
+{
+    SlScanGeometry *geometry = &scan->geometry;
+    if (settings.center < 0 || settings.center > geometry->bins - 1)
+        return sl_fail(error, SL_ERROR_DATA,
+                       _("center: %s is off the detector, which runs from 0 to %d"),
+                       sl_number_format(settings.center).text, geometry->bins - 1);
+    SlAxis axis = {settings.center, geometry->rows > 1 ? settings.roll : 0, false};
+    if (!sl_survey_angles(node, settings.angles, &geometry->angles, error) ||
+        (!settings.is_linear && !refuse_counts(node, error)) ||
+        !sl_survey_axis(node, &geometry->angles, &axis, error))
+        return false;
+    geometry->center = axis.center;
+    scan->roll = axis.roll;
+    scan->is_center_doubtful = axis.is_doubtful;
+    choose_size(geometry, settings.width);
+    if (axis.roll != 0)
+        node->input = sl_turn_upright(node->input, axis.center, axis.roll);
     return true;
 }
 
-SlScan *sl_scan_prepare(SlNode *node, const char *angles, double center, SlSliceWidth width,
-                        GError **error)
+static bool shrink_for_preview(SlNode *node, SlScanGeometry *geometry, GError **error)
 {
-    SlImageInfo input = node->info;
-    SlScan *scan = sl_node_allocate(node, 1, sizeof *scan);
-    node->prepared = scan;
-    scan->bins = (int)input.shape.x;
-    scan->center = center;
-    scan->path_length = sl_path_length(node);
-    if (center < 0 || center > scan->bins - 1) {
-        sl_fail(error, SL_ERROR_DATA, _("center: %s is off the detector, which runs from 0 to %d"),
-                sl_number_format(center).text, scan->bins - 1);
-        return NULL;
-    }
-    int64_t count = is_stack(node) ? input.shape.z : input.shape.y;
-    const SlScan *full = node->original ? node->original->prepared : NULL;
-    if (full) {
-        if (!sl_angles_thin(node, &full->angles, (int)count, &scan->angles, error))
-            return NULL;
-        scan->size = full->size / full->bins * scan->bins;
-    } else if (!sl_angles_resolve(node, angles, input.angles, count, &scan->angles, error) ||
-               !choose_size(node, scan, width, error)) {
-        return NULL;
-    }
+    const SlScanGeometry *full = &((const SlScan *)node->original->prepared)->geometry;
+    double scale = (double)geometry->bins / full->bins;
+    geometry->center = (full->center + 0.5) * scale - 0.5;
+    geometry->size = geometry->bins + 2 * (int)lround((full->size - full->bins) * scale / 2);
+    geometry->radius = CLAMP((int)ceil(full->radius * scale), 1, MAX(geometry->size / 2, 1));
+    geometry->is_offset = full->is_offset;
+    SlShape shape = node->input->info.shape;
+    return sl_angles_thin(node, &full->angles, (int)(is_stack(node) ? shape.z : shape.y),
+                          &geometry->angles, error);
+}
 
-    sl_node_set_grid(node, scan->size, scan->size);
+SlScan *sl_scan_prepare(SlNode *node, SlScanSettings settings, GError **error)
+{
+    SlImageInfo input = node->input->info;
+    SlScan *scan = sl_node_allocate(node, 1, sizeof *scan);
+    SlScanGeometry *geometry = &scan->geometry;
+    node->prepared = scan;
+    geometry->bins = (int)input.shape.x;
+    geometry->rows = is_stack(node) ? (int)input.shape.y : 1;
+    geometry->path_length = sl_path_length(node);
+    if (node->original ? !shrink_for_preview(node, geometry, error)
+                       : !understand(node, settings, scan, error))
+        return NULL;
+
+    sl_node_set_grid(node, geometry->size, geometry->size);
     sl_node_forget_range(node);
-    node->info.shape.z = is_stack(node) ? input.shape.y : 1;
+    node->info.kind = SL_KIND_VOLUME;
+    node->info.shape.z = geometry->rows;
     node->info.pixel_size = (SlPixelSize){input.pixel_size.x, input.pixel_size.x,
                                           is_stack(node) ? input.pixel_size.y : 0};
-    node->info.disc_radius = MAX(scan->size / 2, 1);
+    node->info.disc_radius = geometry->radius;
+    if (comes_through(node, &sl_op_minus_log))
+        node->info.unit = input.pixel_size.x > 0 ? "1/cm" : "1/px";
     return scan;
 }
 
@@ -65,99 +115,34 @@ SlRegion sl_scan_region(const SlNode *node, SlBox wanted)
 {
     SlBox input = sl_box_whole(node->input->info.shape, wanted.t);
     if (is_stack(node))
-        input.y = wanted.z;
+        input.y = sl_geometry_rows(&((const SlScan *)node->prepared)->geometry, wanted.z);
     SlBox output = {wanted.t, wanted.z, {0, node->info.shape.y}};
     return (SlRegion){input, output, output};
 }
 
-static SlSinogram sinogram_in(const SlNode *node, const float *samples, SlBox box, int64_t slice,
-                              int64_t channel)
-{
-    const SlScan *scan = node->prepared;
-    int64_t plane = box.y.count * scan->bins;
-    return (SlSinogram){(float *)samples + channel * plane + slice * scan->bins, scan->bins,
-                        scan->angles.count,
-                        is_stack(node) ? node->input->info.shape.c * plane : scan->bins};
-}
-
 SlSinogram sl_scan_sinogram(const SlRun *run, int64_t slice, int64_t channel)
 {
-    return sinogram_in(run->node, run->input, run->region.input, slice, channel);
+    const SlScanGeometry *geometry = &((const SlScan *)run->prepared)->geometry;
+    int64_t plane = run->region.input.y.count * geometry->bins;
+    return (SlSinogram){(float *)run->input + channel * plane + slice * geometry->bins,
+                        geometry->bins, geometry->angles.count,
+                        is_stack(run->node) ? run->node->info.shape.c * plane : geometry->bins};
 }
 
-/* A value that is not finite counts as the one before it. */
-static void add_sinogram(SlSinogram sinogram, float *sums)
+SlStatus sl_scan_report(SlRun *run)
 {
-    for (int64_t row = 0; row < sinogram.rows; row++) {
-        const float *values = sinogram.data + row * sinogram.stride;
-        float value = 0;
-        for (int x = 0; x < sinogram.bins; x++) {
-            value = sl_is_finite(values[x]) ? values[x] : value;
-            sums[row * sinogram.bins + x] += value;
-        }
-    }
-}
-
-/* `height` is a share of the detector's. */
-static SlStatus find_center_at(SlRun *run, double height, SlCenter *center)
-{
-    const SlNode *node = run->node;
     const SlScan *scan = run->prepared;
-    SlShape shape = node->input->info.shape;
-    SlBox box = sl_box_whole(shape, 0);
-    int64_t slices = is_stack(node) ? MIN(shape.y, CENTER_ROWS) : 1;
-    if (is_stack(node))
-        box.y = (SlSpan){(int64_t)(height * (double)(shape.y - slices)), slices};
-    SL_BLOCK block = {0};
-    SL_SCRATCH sums = {0};
-    SL_TRY(sl_run_fetch_to_host(run, node->input, box, &block));
-    SL_TRY(sl_buffer_allocate(&sums, sl_run_host(run), (int64_t)scan->angles.count * scan->bins,
-                              sizeof(float)));
-    memset(sums.data, 0, sums.bytes);
-    for (int64_t slice = 0; slice < slices; slice++)
-        for (int64_t channel = 0; channel < shape.c; channel++)
-            add_sinogram(sinogram_in(node, block.data, box, slice, channel), sums.data);
-    return sl_center_find(sl_run_host(run), sums.data, scan->bins, &scan->angles, center);
-}
-
-/* The sample may not reach the middle rows. */
-static SlStatus find_center(SlRun *run, SlCenter *center)
-{
-    static const double heights[] = {0.5, 0.75, 0.25, 0.9, 0.1};
-    bool has_other_rows = is_stack(run->node) && run->node->input->info.shape.y > CENTER_ROWS;
-    SL_TRY(find_center_at(run, heights[0], center));
-    for (size_t i = 1;
-         has_other_rows && center->confidence < SL_SURE_CENTER && i < G_N_ELEMENTS(heights); i++) {
-        SlCenter other;
-        SL_TRY(find_center_at(run, heights[i], &other));
-        *center = other.confidence > center->confidence ? other : *center;
-    }
-    if (center->confidence < SL_SURE_CENTER)
+    const SlScanGeometry *geometry = &scan->geometry;
+    sl_findings_add_value(run->findings, "center", geometry->center, SL_MERGE_SAME);
+    sl_run_hint(run, "center", geometry->center, 0, geometry->bins - 1);
+    if (geometry->rows > 1)
+        sl_findings_add_value(run->findings, "roll", scan->roll, SL_MERGE_SAME);
+    double reach = fmax(3, ceil(1.5 * fabs(scan->roll)));
+    sl_run_hint(run, "roll", scan->roll, -reach, reach);
+    if (scan->is_center_doubtful)
         sl_findings_add_note(
             run->findings, _("the centre found, %s, is uncertain; check the slice, and set center"),
-            sl_number_format(center->position).text);
+            sl_number_format(geometry->center).text);
+    sl_angles_describe(&geometry->angles, run);
     return SL_OK;
-}
-
-SlStatus sl_scan_fit(SlRun *run)
-{
-    const SlScan *scan = run->prepared;
-    SlCenter *center = run->fit = g_new(SlCenter, 1);
-    *center = (SlCenter){.position = scan->center};
-    if (isnan(scan->center))
-        SL_TRY(find_center(run, center));
-    sl_findings_add_value(run->findings, "center", center->position, SL_MERGE_SAME);
-    sl_run_hint(run, "center", center->position,
-                fmax(round(center->position) - CENTER_SLIDER_REACH, 0),
-                fmin(round(center->position) + CENTER_SLIDER_REACH, scan->bins - 1));
-    sl_angles_describe(&scan->angles, run);
-    if (run->node->input->info.flats)
-        sl_findings_add_note(run->findings,
-                             _("these are raw counts; put flat-field and minus-log first"));
-    return SL_OK;
-}
-
-double sl_scan_center(const SlRun *run)
-{
-    return ((const SlCenter *)run->fit)->position;
 }

@@ -1,4 +1,5 @@
-/* What the reconstructions share: the scan's geometry, its axis, and where its sinograms lie. */
+/* What the reconstructions share: their parameters, the geometry that those and the data give, and
+ * where the sinograms lie. */
 #pragma once
 
 #include "core/ops/tomography/projector.h"
@@ -9,38 +10,69 @@ typedef enum {
     SL_WIDTH_DOUBLE,
 } SlSliceWidth;
 
-#define SL_CENTER_PARAM(P)                                                                         \
+#define SL_AXIS_PARAMS(P)                                                                          \
     P(REAL, center, "center", .label = N_("Centre"), .initial = "auto", .allows_auto = true,       \
       .min = -1e7, .max = 1e7, .slider_min = 0, .slider_max = 2048, .is_length = true,             \
       .is_position = true,                                                                         \
-      .help = N_("The rotation axis, as a position on the detector from 0; auto finds it"))
+      .help = N_("The rotation axis, as a position on the detector from 0; auto finds it"))        \
+    P(REAL, roll, "roll", .label = N_("Roll"), .unit = "°", .initial = "auto",                     \
+      .allows_auto = true, .min = -45, .max = 45, .slider_min = -3, .slider_max = 3,               \
+      .is_advanced = true,                                                                         \
+      .help = N_("How far the axis leans to the right towards the detector's top; auto finds it"))
 
-#define SL_WIDTH_PARAM(P)                                                                          \
+#define SL_PROJECTOR_PARAM(P)                                                                      \
+    P(CHOICE, projector, "projector", .label = N_("Projector"), .initial = "auto",                 \
+      .choices = SL_PROJECTOR_NAMES, .is_advanced = true, .skips_fit = true,                       \
+      .help = SL_PROJECTOR_HELP)
+
+#define SL_ADVANCED_SCAN_PARAMS(P)                                                                 \
     P(CHOICE, width, "width", .label = N_("Slice width"), .initial = "auto",                       \
       .choices = SL_CHOICES("auto", "single", "double"), .is_advanced = true, .skips_fit = true,   \
-      .help = N_("In detector widths; auto is double for a full turn whose axis lies in an outer " \
-                 "quarter of the detector"))
+      .help = N_("In detector widths; auto holds all that a full turn about an offset axis has "   \
+                 "measured"))                                                                      \
+    P(CHOICE, signal, "signal", .label = N_("Signal"), .initial = "auto",                          \
+      .choices = SL_CHOICES("auto", "linear"), .is_advanced = true, .skips_fit = true,             \
+      .help = N_("auto refuses counts whose air is bright; linear takes any values as line "       \
+                 "integrals"))
+
+typedef struct {
+    const char *angles;
+    double center, roll; /* NaN to find them */
+    SlSliceWidth width;
+    bool is_linear;
+} SlScanSettings;
+
+#define SL_SCAN_SETTINGS(params)                                                                   \
+    ((SlScanSettings){(params)->angles, (params)->center, (params)->roll, (params)->width,         \
+                      (params)->signal == 1})
+
+/* The initialisers of a step that is made for projections. */
+#define SL_TAKES_SCAN                                                                              \
+    .expects = SL_KIND_PROJECTIONS, .accepts = ~SL_KIND_BIT(SL_KIND_VOLUME),                       \
+    .refusal = N_("its input is a volume of slices, not a scan; put the step before the "          \
+                  "reconstruction, or open the projections")
+
+/* Those of one that makes slices of them. */
+#define SL_RECONSTRUCTION                                                                          \
+    SL_TAKES_SCAN, .gives = SL_KIND_VOLUME, .nan_rule = SL_NAN_REPLACED,                           \
+                   .preview = SL_PREVIEW_SCAN, .region = sl_scan_region, .fit = sl_scan_report
 
 /* The state that sl_scan_prepare() leaves in node->prepared. */
 typedef struct {
-    SlAngles angles;
-    int bins, size;     /* of the detector, and of the square slice */
-    double center;      /* NaN if the fit finds it */
-    double path_length; /* see sl_path_length() */
-    SlProjector projector;
+    SlScanGeometry geometry; /* of the node's input, in which the axis stands upright */
+    double roll;             /* that was undone */
+    bool is_center_doubtful;
+    SlProjectorMethod method;
 } SlScan;
 
-/* Sets the result's shape and node->prepared. The projector is left to the caller. */
-SlScan *sl_scan_prepare(SlNode *node, const char *angles, double center, SlSliceWidth width,
-                        GError **error);
+/* Finds what the settings leave open, and sets the result's shape and node->prepared. The method is
+ * left to the caller. */
+SlScan *sl_scan_prepare(SlNode *node, SlScanSettings settings, GError **error);
 
 SlRegion sl_scan_region(const SlNode *node, SlBox wanted);
 
-/* Finds the axis if need be, and reports it and the angles. */
-SlStatus sl_scan_fit(SlRun *run);
-
-/* For run(). */
-double sl_scan_center(const SlRun *run);
+/* A fit() that reports the axis and the angles. */
+SlStatus sl_scan_report(SlRun *run);
 
 /* Of a slice, counted from the start of the region. The next slice's starts `bins` further. */
 SlSinogram sl_scan_sinogram(const SlRun *run, int64_t slice, int64_t channel);

@@ -75,15 +75,14 @@ SlMapping *sl_projection_mapping(const SlNode *node, G_GNUC_UNUSED const SlFindi
                        (double)(shape.x - 1) / 2);
 }
 
-SlMapping *sl_reconstruction_mapping(const SlNode *node, const SlFindings *findings)
+SlMapping *sl_reconstruction_mapping(const SlNode *node, G_GNUC_UNUSED const SlFindings *findings)
 {
-    const SlScan *scan = node->prepared;
-    double center = findings ? sl_findings_value(findings, "center") : NAN;
-    if (!isfinite(center) || node->info.shape.c > 1)
+    const SlScanGeometry *geometry = &((const SlScan *)node->prepared)->geometry;
+    if (node->info.shape.c > 1)
         return NULL;
     SlMapping *mapping =
-        new_mapping(node->info.shape, (SlShape){.x = scan->bins, .y = scan->angles.count},
-                    scan->angles.degrees, center);
+        new_mapping(node->info.shape, (SlShape){.x = geometry->bins, .y = geometry->angles.count},
+                    geometry->angles.degrees, geometry->center);
     mapping->makes_picture = mapping->reads_sinogram = true;
     return mapping;
 }

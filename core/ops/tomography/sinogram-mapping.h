@@ -6,5 +6,5 @@
 /* For a step that projects one plane. */
 SlMapping *sl_projection_mapping(const SlNode *node, const SlFindings *findings);
 
-/* For a step that was prepared by sl_scan_prepare(). It needs the centre that the fit found. */
+/* For a step that was prepared by sl_scan_prepare(). */
 SlMapping *sl_reconstruction_mapping(const SlNode *node, const SlFindings *findings);

@@ -37,3 +37,20 @@ SlStatus sl_cpu_flat_field(SlDevice *device, const SlFlatField *job)
     job->counts[1] = bad;
     return SL_OK;
 }
+
+SL_VECTORIZED static void follow_in_frame(SlFollowDrift job, int64_t frame)
+{
+    float *values = job.transmission + frame * job.frame_pixels,
+          share = sl_drift_share(&job, frame);
+#pragma omp simd
+    for (int64_t i = 0; i < job.frame_pixels; i++)
+        values[i] *= sl_drift_gain(job.early[i], job.late[i], job.dark[i], share);
+}
+
+SlStatus sl_cpu_follow_drift(SlDevice *device, const SlFollowDrift *job)
+{
+    SL_PARALLEL_FOR(device, 1)
+    for (int64_t frame = 0; frame < job->frames; frame++)
+        follow_in_frame(*job, frame);
+    return SL_OK;
+}

@@ -24,9 +24,10 @@ typedef int32_t Indices __attribute__((vector_size(4 * LANES)));
 
 /* sums[i] += line(start + step i) for i in [first, end), for |step| <= sqrt 2. It may add up to
  * LANES - 1 further sums. Eight neighbours read at most 12 consecutive samples, so two loads and a
- * shuffle replace a gather. */
+ * shuffle replace a gather. The line is interpolated linearly if `steepness` is 0, and else by
+ * tents of that height and the area 1. */
 SL_INLINE void add_resampled(float *sums, int first, int end, const float *line, int length,
-                             double start, double step)
+                             double start, double step, float steepness)
 {
     if (fabs(step) > 1e-9) {
         double enter = (-1 - start) / step, leave = (length - start) / step;
@@ -56,8 +57,15 @@ SL_INLINE void add_resampled(float *sums, int first, int end, const float *line,
             PICK(left, at[0], at[1], indices);
             PICK(right, next[0], next[1], indices);
         }
-        *(Vector *)(sums + i) +=
-            left + (positions - __builtin_convertvector(indices, Vector)) * (right - left);
+        Vector shares = positions - __builtin_convertvector(indices, Vector);
+        if (steepness == 0) {
+            *(Vector *)(sums + i) += left + shares * (right - left);
+        } else {
+            Vector near = 1 - steepness * shares, far = 1 - steepness * (1 - shares);
+            near = (Vector)((Indices)near & (near > 0));
+            far = (Vector)((Indices)far & (far > 0));
+            *(Vector *)(sums + i) += steepness * (near * left + far * right);
+        }
         lowest += step * LANES;
     }
 }
@@ -140,9 +148,18 @@ SL_VECTORIZED static void backproject_band(const SlProjection *job, const Lines 
         SlDirection direction = job->directions[angle];
         double corner = job->center - direction.cosine * (job->width - 1) / 2 +
                         direction.sine * (job->height - 1) / 2;
-        for (int y = 0; y < band; y++)
-            add_resampled(sums + y * pitch, starts[y], job->width - starts[y], line_at(rows, angle),
-                          rows->length, corner - direction.sine * (top + y), direction.cosine);
+        float steepness = (float)(1 / fmax(fabs(direction.cosine), fabs(direction.sine)));
+        for (int y = 0; y < band; y++) {
+            const float *row = line_at(rows, angle);
+            double start = corner - direction.sine * (top + y);
+            int end = job->width - starts[y];
+            if (job->is_transpose) /* two calls, so that each is compiled for its case */
+                add_resampled(sums + y * pitch, starts[y], end, row, rows->length, start,
+                              direction.cosine, steepness);
+            else
+                add_resampled(sums + y * pitch, starts[y], end, row, rows->length, start,
+                              direction.cosine, 0);
+        }
     }
     for (int y = 0; y < band; y++) {
         float *result = job->image + (int64_t)(top + y) * job->width;
@@ -183,7 +200,7 @@ SL_VECTORIZED static void project_group(const SlProjection *job, const Lines lin
                 add_resampled(sums + i * pitch, 0, bins, line_at(crossed, line), crossed->length,
                               rays[i].start - rays[i].bin_step * job->center +
                                   rays[i].line_step * line,
-                              rays[i].bin_step);
+                              rays[i].bin_step, 0);
         }
     }
     for (int i = 0; i < group; i++) {

@@ -44,34 +44,3 @@ SlStatus sl_cpu_filter_sinogram(SlDevice *device, const SlSinogramFilter *job)
         filter_row(job, &fft, row, sl_cpu_own_part(&padded), sl_cpu_own_part(&spectra));
     return SL_OK;
 }
-
-SlStatus sl_cpu_em_residual(SlDevice *device, const SlEmResidual *job)
-{
-    SL_PARALLEL_FOR(device, 16)
-    for (int row = 0; row < job->measured.rows; row++) {
-        const float *measured = job->measured.data + row * job->measured.stride;
-        float *estimate = job->estimate.data + row * job->estimate.stride;
-        double likelihood = 0;
-        for (int bin = 0; bin < job->measured.bins; bin++)
-            estimate[bin] =
-                sl_em_residual(measured[bin], estimate[bin], job->background, &likelihood);
-        job->likelihoods[row] = likelihood;
-    }
-    return SL_OK;
-}
-
-SL_VECTORIZED static void update_chunk(float *image, const float *correction, int count)
-{
-#pragma omp simd
-    for (int i = 0; i < count; i++)
-        image[i] = sl_em_step(image[i], correction[i]);
-}
-
-SlStatus sl_cpu_em_update(SlDevice *device, const SlEmUpdate *job)
-{
-    SL_PARALLEL_FOR(device, 1)
-    for (int64_t start = 0; start < job->count; start += SL_CPU_CHUNK)
-        update_chunk(job->image + start, job->correction + start,
-                     sl_cpu_chunk_length(start, job->count));
-    return SL_OK;
-}

@@ -180,3 +180,27 @@ SlStatus sl_cpu_level_columns(SlDevice *device, const SlLevelColumns *job)
     }
     return SL_OK;
 }
+
+SlStatus sl_cpu_segment_means(SlDevice *device, const SlSegmentMeans *job)
+{
+    int64_t columns = sl_column_count(job->shape);
+    SL_PARALLEL_FOR(device, 256)
+    for (int64_t i = 0; i < job->segments * columns; i++)
+        job->means[i] = sl_segment_mean(job, (int)(i / columns), (int)(i % columns));
+    return SL_OK;
+}
+
+SL_VECTORIZED static void limit_row(SlLimitCorrection job, int angle)
+{
+    float *row = job.filtered + (int64_t)angle * sl_column_count(job.shape);
+    for (int column = 0; column < sl_column_count(job.shape); column++)
+        row[column] = sl_limit_correction(&job, angle, column);
+}
+
+SlStatus sl_cpu_limit_correction(SlDevice *device, const SlLimitCorrection *job)
+{
+    SL_PARALLEL_FOR(device, 16)
+    for (int angle = 0; angle < job->shape.angles; angle++)
+        limit_row(*job, angle);
+    return SL_OK;
+}

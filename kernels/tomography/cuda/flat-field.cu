@@ -44,6 +44,15 @@ __global__ void correct_rows(SlFlatField job, unsigned pieces_per_row, Count *ba
     }
 }
 
+__global__ void follow_drift(SlFollowDrift job)
+{
+    sl_map(job.frames * job.frame_pixels, job.transmission, [&](int64_t i) {
+        int64_t frame = i / job.frame_pixels, at = i - frame * job.frame_pixels;
+        return job.transmission[i] * sl_drift_gain(job.early[at], job.late[at], job.dark[at],
+                                                   sl_drift_share(&job, frame));
+    });
+}
+
 } // namespace
 
 SlStatus sl_cuda_flat_field(SlDevice *device, const SlFlatField *job)
@@ -57,4 +66,10 @@ SlStatus sl_cuda_flat_field(SlDevice *device, const SlFlatField *job)
     SL_TRY(sl_cuda_launch(device, correct_rows, {job->rows * pieces_per_row}, *job,
                           (unsigned)pieces_per_row, counts + 1));
     return sl_device_copy(device, job->counts, counts, 2 * sizeof(Count));
+}
+
+SlStatus sl_cuda_follow_drift(SlDevice *device, const SlFollowDrift *job)
+{
+    return sl_cuda_launch(device, follow_drift, sl_grid_for_each(job->frames * job->frame_pixels),
+                          *job);
 }

@@ -41,6 +41,8 @@ __device__ bool touches_disc(const SlProjection &job, SlTiles::Place place)
                       job.height, job.disc_radius);
 }
 
+/* For the transpose an interval holds the values at its ends. */
+template <bool IS_TRANSPOSE>
 __global__ void __launch_bounds__(TILE_THREADS)
     backproject(SlProjection job, SlTiles tiles, unsigned first_tile)
 {
@@ -65,19 +67,28 @@ __global__ void __launch_bounds__(TILE_THREADS)
             unsigned bin = views[angle].middle_bin + position, bins = job.sinogram.bins;
             const float *row = sinogram + (first + angle) * job.sinogram.stride;
             float left = bin < bins ? row[bin] : 0, right = bin + 1 < bins ? row[bin + 1] : 0;
-            intervals[angle][i % WINDOW] = {left - position * (right - left), right - left};
+            intervals[angle][i % WINDOW] =
+                IS_TRANSPOSE ? float2{left, right}
+                             : float2{left - position * (right - left), right - left};
         }
         __syncthreads();
 #pragma unroll 2
         for (int angle = 0; angle < staged; angle++) {
             View view = views[angle];
             float start = view.middle + x * view.cosine + y * view.sine;
+            float steepness = IS_TRANSPOSE ? 1 / fmaxf(fabsf(view.cosine), fabsf(view.sine)) : 0;
 #pragma unroll
             for (int i = 0; i < ROWS_PER_THREAD; i++) {
                 float position = start - i * view.sine;
                 int whole = __float_as_int(__fadd_rd(position, FLOORER)) - FLOORER_BITS;
                 float2 interval = intervals[angle][WINDOW / 2 + whole];
-                sums[i] += interval.x + interval.y * position;
+                if constexpr (IS_TRANSPOSE) {
+                    float share = position - whole;
+                    sums[i] += steepness * (interval.x * __saturatef(1 - steepness * share) +
+                                            interval.y * __saturatef(1 - steepness * (1 - share)));
+                } else {
+                    sums[i] += interval.x + interval.y * position;
+                }
             }
         }
     }
@@ -204,10 +215,11 @@ SlStatus launch_in_runs(SlDevice *device, int64_t tiles, int64_t work_per_tile, 
 SlStatus sl_cuda_backproject_direct(SlDevice *device, const SlProjection *job)
 {
     SlTiles tiles = SlTiles::cover(job->width, job->height, SIDE, SIDE);
+    auto *kernel = job->is_transpose ? backproject<true> : backproject<false>;
     return launch_in_runs(
         device, tiles.count(sl_slice_count(job)), (int64_t)SIDE * SIDE * job->sinogram.rows,
         [&](unsigned first, int64_t count) {
-            return sl_cuda_launch(device, backproject, {count, TILE_THREADS}, *job, tiles, first);
+            return sl_cuda_launch(device, kernel, {count, TILE_THREADS}, *job, tiles, first);
         });
 }
 

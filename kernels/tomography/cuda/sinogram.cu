@@ -53,25 +53,6 @@ __global__ void crop_rows(SlSinogramFilter job, int first_row, int pairs,
     }
 }
 
-/* A block takes a row. */
-__global__ void take_residual(SlEmResidual job)
-{
-    const float *measured = job.measured.data + blockIdx.x * job.measured.stride;
-    float *estimate = job.estimate.data + blockIdx.x * job.estimate.stride;
-    double likelihood = 0;
-    for (int bin = threadIdx.x; bin < job.measured.bins; bin += SL_BLOCK_THREADS)
-        estimate[bin] = sl_em_residual(measured[bin], estimate[bin], job.background, &likelihood);
-    likelihood = sl_block_sum(likelihood);
-    if (threadIdx.x == 0)
-        job.likelihoods[blockIdx.x] = likelihood;
-}
-
-__global__ void update_image(SlEmUpdate job)
-{
-    sl_map(job.count, job.image,
-           [&](int64_t i) { return sl_em_step(job.image[i], job.correction[i]); });
-}
-
 } // namespace
 
 SlStatus sl_cuda_filter_sinogram(SlDevice *device, const SlSinogramFilter *job)
@@ -93,14 +74,4 @@ SlStatus sl_cuda_filter_sinogram(SlDevice *device, const SlSinogramFilter *job)
                               first, pairs, padded));
     }
     return SL_OK;
-}
-
-SlStatus sl_cuda_em_residual(SlDevice *device, const SlEmResidual *job)
-{
-    return sl_cuda_launch(device, take_residual, {job->measured.rows}, *job);
-}
-
-SlStatus sl_cuda_em_update(SlDevice *device, const SlEmUpdate *job)
-{
-    return sl_cuda_launch(device, update_image, sl_grid_for_each(job->count), *job);
 }

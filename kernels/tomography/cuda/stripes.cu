@@ -120,6 +120,23 @@ __global__ void level_columns(SlLevelColumns job)
         job.sorted[i] = gain == 0 ? job.substitutes[i] : gain * job.sorted[i];
 }
 
+/* A thread takes one segment of one column. */
+__global__ void average_segments(SlSegmentMeans job)
+{
+    int64_t columns = sl_column_count(job.shape);
+    int64_t i = (int64_t)blockIdx.x * SL_BLOCK_THREADS + threadIdx.x;
+    if (i < job.segments * columns)
+        job.means[i] = sl_segment_mean(&job, (int)(i / columns), (int)(i % columns));
+}
+
+/* A block takes an angle. */
+__global__ void limit_correction(SlLimitCorrection job)
+{
+    float *row = job.filtered + (int64_t)blockIdx.x * sl_column_count(job.shape);
+    for (int column = threadIdx.x; column < sl_column_count(job.shape); column += SL_BLOCK_THREADS)
+        row[column] = sl_limit_correction(&job, blockIdx.x, column);
+}
+
 /* Runs a kernel that leaves a sum for each column, and brings them to the host. */
 template <typename Job>
 SlStatus fetch_sums(SlDevice *device, void (*kernel)(Job), SlGrid grid, const Job &job)
@@ -169,4 +186,15 @@ SlStatus sl_cuda_trimmed_sums(SlDevice *device, const SlTrimmedSums *job)
 SlStatus sl_cuda_level_columns(SlDevice *device, const SlLevelColumns *job)
 {
     return sl_cuda_launch(device, level_columns, {sl_column_count(job->shape)}, *job);
+}
+
+SlStatus sl_cuda_segment_means(SlDevice *device, const SlSegmentMeans *job)
+{
+    int64_t count = (int64_t)job->segments * sl_column_count(job->shape);
+    return sl_cuda_launch(device, average_segments, {sl_divide_up(count, SL_BLOCK_THREADS)}, *job);
+}
+
+SlStatus sl_cuda_limit_correction(SlDevice *device, const SlLimitCorrection *job)
+{
+    return sl_cuda_launch(device, limit_correction, {job->shape.angles}, *job);
 }

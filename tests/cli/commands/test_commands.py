@@ -216,7 +216,7 @@ def test_ops_lists_the_defaults_that_scripts_rely_on(cli):
         "hough-lines": {"angles": "auto", "threshold": "auto", "min-distance": 9, "min-angle": 10},
         "peaks": {"threshold": 0.5},
         "reconstruct": {"method": "auto", "filter": "ramp", "center": "auto"},
-        "em": {"subsets": 1, "projector": "auto", "center": "auto"},
+        "em": {"subsets": "auto", "strength": 1, "projector": "auto", "center": "auto"},
     }.items():
         assert promised.items() <= defaults[name].items()
     listing = cli.succeed("ops").stdout

@@ -250,7 +250,7 @@ def test_two_scans_in_one_file(cli):
 def test_rows_across_compressed_chunks(cli, packing):
     """Rows 3 to 9 start and end inside chunks of 4, and the keys skip frames."""
     frames = counts(9, 11, 32) // 8000
-    steps = "reconstruct center=15 --slices 3:10"
+    steps = "reconstruct center=15 signal=linear --slices 3:10"
     write_nxtomo(cli, frames).close()
     plain = cli.compute("scan.h5", steps).image
     with write_nxtomo(cli, None) as file:

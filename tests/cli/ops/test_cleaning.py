@@ -113,7 +113,7 @@ def with_stripes(sinogram):
 def test_sorting_equals_numpy(device, shape, size, has_ties):
     data = noise(*shape) - 100
     data = data // 16 if has_ties else data
-    result = device.compute(data, f"remove-stripes size={size}")
+    result = device.compute(data, f"remove-stripes method=sorting size={size}")
     np.testing.assert_array_equal(result.image, sort_median_unsort(data, size))
 
 
@@ -130,7 +130,7 @@ def test_planted_stripes_go(device):
     clean = scan()
     faulty = with_stripes(clean)
     narrow, others = [40, 97, 170], [75, 190, *range(130, 146)]
-    sorting = device.compute(faulty, "remove-stripes").image
+    sorting = device.compute(faulty, "remove-stripes method=sorting").image
     combined = device.compute(faulty, "remove-stripes method=all size=21").image
     assert relative_error(sorting[:, narrow], clean[:, narrow]) < 0.08 / 4
     assert relative_error(sorting[:, others], clean[:, others]) > 0.15
@@ -153,7 +153,7 @@ def test_all_spares_the_edges_of_the_sample(device):
 
 @pytest.mark.parametrize(("bins", "size"), [(160, 7), (640, 11), (2048, 21)])
 def test_automatic_size_follows_the_detector(cli, bins, size):
-    result = cli.compute(noise(9, bins), "remove-stripes")
+    result = cli.compute(noise(9, bins), "remove-stripes method=sorting")
     assert result.values["size"] == size
     np.testing.assert_array_equal(result.image, sort_median_unsort(noise(9, bins), size))
 

@@ -12,6 +12,7 @@ RULES = {name: operation["not_finite"] for name, operation in OPERATIONS.items()
 STEPS = {name: operation["example"] for name, operation in OPERATIONS.items()} | {
     "convolve": "convolve kernel=large.npy",  # which goes through the FFT
     "dice": "expression formula=ceil(v/300) dice truth=truth.npy",
+    "tv-reconstruct": "tv-reconstruct center=32 iterations=3",
     "em": "em center=32 iterations=3",
     "flat-field": "flat-field flat=flat.npy",
     "measure": "expression formula=x<40 label measure intensity=@input",
@@ -53,7 +54,8 @@ def test_the_page_is_current(cli):
     assert cli.succeed("ops --not-finite").stdout == page, "run ./dev docs"
 
 
-@pytest.mark.parametrize("operation", named("spreads"))
+# align-projections needs a stack, and has this test in test_scan_survey.
+@pytest.mark.parametrize("operation", sorted(set(named("spreads")) - {"align-projections"}))
 def test_only_what_depends_on_the_pixel_is_lost(run, operation):
     table = operation == "measure"
 

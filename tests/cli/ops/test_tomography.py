@@ -166,7 +166,7 @@ def test_each_detector_row_becomes_a_slice(device):
 
 @pytest.mark.parametrize("subsets", [1, 3, 7, 16])
 def test_subsets(device, subsets):
-    steps = f"em subsets={subsets} iterations={-(-50 // subsets)}"
+    steps = f"em strength=0 subsets={subsets} iterations={-(-50 // subsets)}"
     image = device.compute(disc_sinogram(), steps).image
     assert np.isfinite(image).all()
     assert image.min() >= 0
@@ -183,7 +183,7 @@ def test_em_stays_sound_and_its_likelihood_rises(device):
     clean = phantoms.ellipses_sinogram(128, np.linspace(0, 180, 192, endpoint=False))
     noisy = clean + np.random.default_rng(0).normal(0, 0.01 * clean.max(), clean.shape)
     for projector in set(device.choices("em", "projector")) - {"auto"}:
-        steps = f"em iterations=300 center=63.5 projector={projector}"
+        steps = f"em strength=0 iterations=300 center=63.5 projector={projector}"
         result = device.compute(noisy.astype(np.float32), steps, table=True)
         assert relative_error(result.image, phantoms.ellipses(128)) < 0.25
         assert len(result.table["iteration"]) == 300

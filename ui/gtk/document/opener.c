@@ -110,8 +110,7 @@ static void open_in_thread(GTask *task, G_GNUC_UNUSED void *object, void *data,
 void sl_opener_use_scan_steps(SlOpener *self)
 {
     const char *message;
-    g_autoptr(SlRecipe) recipe =
-        sl_scan_recipe_new(&sl_model_get_input(self->model)->info, &message);
+    g_autoptr(SlRecipe) recipe = sl_scan_recipe_new(sl_model_get_input(self->model), &message);
     sl_model_set_recipe(self->model, recipe, sl_recipe_length(recipe) - 1);
     sl_notifier_tell_proposal(self->notifier, message);
 }

@@ -75,6 +75,26 @@ static bool attach_frames(const SlHdf5File *file, const SlHdf5Entry *entry, SlSo
     return true;
 }
 
+/* Data Exchange tells when its flat fields were taken by the angle at which the sample stood. */
+static void find_drift_by_angle(const SlHdf5File *file, const SlHdf5Entry *entry, SlSource *source)
+{
+    SlImageInfo *info = &source->info;
+    if (!entry || !info->flats || !info->angles || info->kind != SL_KIND_PROJECTIONS)
+        return;
+    g_autoptr(GArray) angles =
+        sl_hdf5_read_numbers(file->file, file->name, entry->path, NULL, NULL);
+    if (!angles || angles->len != info->flats->info.shape.z)
+        return;
+    const double *values = (const double *)(void *)angles->data;
+    guint early = 1, late = 1;
+    while (early < angles->len && values[early] == values[0])
+        early++;
+    while (late < angles->len && values[angles->len - 1 - late] == values[angles->len - 1])
+        late++;
+    if (early + late == angles->len)
+        info->flat_drift = (SlFlatDrift){early, 0, 1 / (double)MAX(info->shape.z - 1, 1)};
+}
+
 static SlSource *open_exchange(const SlHdf5File *file, const SlHdf5Entry *data, const char *letters,
                                GError **error)
 {
@@ -93,6 +113,7 @@ static SlSource *open_exchange(const SlHdf5File *file, const SlHdf5Entry *data, 
         !attach_frames(file, sl_hdf5_index_sibling(file->index, data, "data_dark"), source,
                        &info->darks, error))
         return NULL;
+    find_drift_by_angle(file, sl_hdf5_index_sibling(file->index, data, "theta_white"), source);
     sl_hdf5_read_setup(file, data, info);
     return g_steal_pointer(&source);
 }
@@ -150,6 +171,24 @@ static bool open_keyed(const SlHdf5File *file, const SlHdf5Entry *data, const GA
     return *source != NULL;
 }
 
+/* Frames count as evenly spaced in time. The flat fields of each half of the scan form a set. */
+static SlFlatDrift find_drift(const GArray *keys, const GArray *projections)
+{
+    double first = (double)g_array_index(projections, int64_t, 0);
+    double last = (double)g_array_index(projections, int64_t, projections->len - 1);
+    double sums[2] = {0}, counts[2] = {0};
+    for (guint frame = 0; frame < keys->len; frame++) {
+        bool is_late = 2.0 * frame > first + last;
+        sums[is_late] += g_array_index(keys, double, frame) == KEY_FLAT ? frame : 0;
+        counts[is_late] += g_array_index(keys, double, frame) == KEY_FLAT;
+    }
+    if (counts[0] == 0 || counts[1] == 0)
+        return (SlFlatDrift){0};
+    double early = sums[0] / counts[0], between = sums[1] / counts[1] - early;
+    return (SlFlatDrift){(int64_t)counts[0], (first - early) / between,
+                         (last - first) / MAX(projections->len - 1, 1) / between};
+}
+
 /* Without image keys, every frame is a projection. */
 static GArray *read_keys(const SlHdf5File *file, const SlHdf5Entry *data, const SlHdf5Entry *entry,
                          GError **error)
@@ -186,6 +225,7 @@ static SlSource *open_nxtomo(const SlHdf5File *file, const SlHdf5Entry *data,
     const SlHdf5Entry *angles = find_rotation_angle(file->index, data);
     angles = angles ? angles : find_motor_angle(file->index, data);
     g_autoptr(GArray) frames = frames_with_key(keys, KEY_PROJECTION);
+    source->info.flat_drift = find_drift(keys, frames);
     if (!angles)
         sl_source_warn(source, _("%s: no rotation angles were found"), file->name);
     else if (!attach_angles(file, angles, source, frames, keys->len, error))
