@@ -8,45 +8,64 @@ typedef struct {
     const float *values;
     const float *mask; /* one plane, not 0 inside; or NULL */
     int width, height, channels;
+    /* In a volume, whether the arrays hold the same rows of the slices before and after. */
+    bool has_before, has_after;
+    int64_t mask_stride;
 } SlSampledPlane;
 
-SL_INLINE bool sl_is_in_mask(const SlSampledPlane *plane, int pixel)
+SL_INLINE bool sl_is_in_mask(const SlSampledPlane *plane, int64_t pixel)
 {
     return !plane->mask || fabsf(plane->mask[pixel]) > 0;
 }
 
+/* A pixel's 3 x 3 square, then the middle row of that in the slices before and after. */
+#define SL_SLOPE_PLACES 15
+
 /* The length of Prewitt's gradient over all channels, as a difference across two pixels. Its sign
- * is negative where the pixel is about the lowest or highest of its 3 x 3 square, and so cannot lie
- * on the slope of a blurred edge. The pixel itself stands for neighbours that hold no data. */
+ * is negative where the pixel cannot lie on the slope of a blurred edge: it is about the lowest or
+ * highest of those places, or the gradient explains less than half of their variance. The pixel
+ * itself stands for neighbours that hold no data. */
 SL_INLINE float sl_steepness_at(const SlSampledPlane *plane, int pixel)
 {
-    int x = pixel % plane->width, y = pixel / plane->width, places[9];
-    for (int i = 0; i < 9; i++) {
-        int other = sl_clamp(y + i / 3 - 1, 0, plane->height - 1) * plane->width +
+    int x = pixel % plane->width, y = pixel / plane->width;
+    int64_t places[SL_SLOPE_PLACES],
+        slice = (int64_t)plane->channels * plane->width * plane->height;
+    for (int i = 0; i < SL_SLOPE_PLACES; i++) {
+        int dz = i < 9 ? 0 : i < 12 ? -(int)plane->has_before : (int)plane->has_after;
+        int other = sl_clamp(y + (i < 9 ? i / 3 - 1 : 0), 0, plane->height - 1) * plane->width +
                     sl_clamp(x + i % 3 - 1, 0, plane->width - 1);
-        places[i] = sl_is_in_mask(plane, other) ? other : pixel;
+        places[i] =
+            sl_is_in_mask(plane, dz * plane->mask_stride + other) ? dz * slice + other : pixel;
     }
-    double squares = 0;
+    double squares = 0, explained = 0, scatter = 0; /* the last two times 36 and 15 */
     float widest = 0, margin = 0;
     for (int64_t channel = 0; channel < plane->channels; channel++) {
         const float *values = plane->values + channel * plane->width * plane->height;
-        float own = values[pixel], low = own, high = own, near[9];
-        for (int i = 0; i < 9; i++) {
+        float own = values[pixel], low = own, high = own, near[SL_SLOPE_PLACES];
+        double sum = 0;
+        for (int i = 0; i < SL_SLOPE_PLACES; i++) {
             near[i] = sl_is_finite(values[places[i]]) ? values[places[i]] : own;
             low = sl_minf(near[i], low);
             high = sl_maxf(near[i], high);
+            double offset = near[i] - own;
+            sum += offset;
+            scatter += SL_SLOPE_PLACES * offset * offset;
         }
         double across = (near[2] - near[0]) + (near[5] - near[3]) + (near[8] - near[6]);
         double down = (near[6] - near[0]) + (near[7] - near[1]) + (near[8] - near[2]);
+        double deep = (near[12] - near[9]) + (near[13] - near[10]) + (near[14] - near[11]);
+        squares += deep * deep;
         squares += across * across;
         squares += down * down;
+        explained += 10 * across * across + 6 * (down * down + deep * deep);
+        scatter -= sum * sum;
         if (high - low > widest) {
             widest = high - low;
             margin = sl_minf(own - low, high - own);
         }
     }
     float steepness = (float)(sqrt(squares) / 3);
-    return 10 * margin < widest ? -steepness : steepness;
+    return 10 * margin < widest || 5 * explained < 6 * scatter ? -steepness : steepness;
 }
 
 /* Draws one pixel from each of `count` equal stretches of the plane; all of them if count is their
@@ -149,14 +168,14 @@ SL_INLINE bool sl_is_rare_pixel(const SlCollectRare *job, int pixel)
     return slot >= 0 && job->is_rare[slot] && sl_is_in_mask(plane, pixel);
 }
 
-/* A pixel is pure, and no mixture of two classes, if it is flat or clearly an extremum. */
+/* A pixel is pure, and no mixture of two classes, if it is flat or clearly off any slope. */
 typedef struct {
-    float max_flat, min_extremum; /* steepnesses */
+    float max_flat, min_off_slope; /* steepnesses */
 } SlPurity;
 
 SL_INLINE bool sl_is_pure(SlPurity purity, float steepness)
 {
-    return fabsf(steepness) <= purity.max_flat || -steepness > purity.min_extremum;
+    return fabsf(steepness) <= purity.max_flat || -steepness > purity.min_off_slope;
 }
 
 /* Leaves out samples, by making their first channel NaN: those in a rare slot, those beyond a

@@ -208,6 +208,34 @@ static void test_gather(Trial *trial)
     }
 }
 
+/* A ramp along z alone. Where the mask hides a neighbouring slice, the difference is one-sided. */
+static void test_depth(Trial *trial)
+{
+    int width = pick_length(trial, 60), height = pick_length(trial, 60);
+    int64_t pixels = (int64_t)width * height;
+    bool hides_first = trial->round % 2;
+    float *source = ZEROS(trial, float, 3 * pixels), *mask = ZEROS(trial, float, 3 * pixels);
+    double *expected = ZEROS(trial, double, 2 * pixels);
+    for (int64_t i = 0; i < 3 * pixels; i++) {
+        int64_t z = i / pixels;
+        source[i] = (float)(7 * z);
+        mask[i] = z > 0 || !hides_first ? 1 : 0;
+    }
+    for (int64_t i = 0; i < pixels; i++) {
+        expected[i] = 7;
+        expected[pixels + i] = hides_first ? -7 : 14;
+    }
+    const float *values = UPLOAD(trial, source, 3 * pixels),
+                *inside = UPLOAD(trial, mask, 3 * pixels);
+    SlGatherSamples job = {{values + pixels, inside + pixels, width, height, 1, true, true, pixels},
+                           .count = pixels,
+                           .result = OUTPUT(trial, 2 * pixels),
+                           .result_stride = pixels,
+                           .adds_steepness = true};
+    RUN(trial, gather_samples, &job);
+    assert_close(trial, FETCH(trial, job.result, 2 * pixels), expected, 2 * pixels, 0);
+}
+
 /* Whole values from 0 to 9, on a grid with a cell for each. Those that start with 7 are rare. */
 static const float *pick_digits(Trial *trial, int64_t count, int channels, SlValueGrid *grid,
                                 const uint8_t **is_rare)
@@ -291,6 +319,7 @@ void add_mixture_tests(void)
     add_trials("/mixture/weighted-moments", 30, test_weighted_moments);
     add_trials("/mixture/apply", 90, test_apply);
     add_trials("/mixture/gather", 20, test_gather);
+    add_trials("/mixture/depth", 6, test_depth);
     add_trials("/mixture/rare", 20, test_rare);
     add_trials("/mixture/sift", 10, test_sift);
 }

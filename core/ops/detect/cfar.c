@@ -1,3 +1,4 @@
+#include "core/ops/common/gaps.h"
 #include "core/ops/common/key-sort.h"
 #include "core/ops/common/mask.h"
 #include "core/ops/common/planes.h"
@@ -8,6 +9,9 @@
 /* With more detections than one in so many cells, or than this, the search is repeated. */
 #define CELLS_PER_DETECTION 8
 #define MAX_FIRST_CAPACITY (1 << 20)
+
+/* Of the largest value: how far below 0 a filter's rounding may take a power. */
+#define ROUNDING 1e-5
 
 enum {
     METHOD_CA,
@@ -146,13 +150,19 @@ static SlCfarRule rule_for(const SlRun *run, int cells)
 
 static SlStatus check_values(SlRun *run, bool *has_gaps)
 {
-    SlRange range;
-    SL_TRY(sl_run_find_range(
-        run, run->input, sl_box_samples(run->region.input, run->node->input->info.shape), &range));
-    if (range.min < 0)
-        sl_findings_add_note(run->findings,
-                             _("values are negative; pfa holds only for power, not for decibels"));
-    *has_gaps = sl_node_has_mask(run->node) || range.not_finite > 0;
+    const SlNode *node = run->node;
+    *has_gaps = sl_node_has_mask(node);
+    for (int64_t channel = 0; channel < node->input->info.shape.c; channel++) {
+        if (node->channel != SL_MIXED_CHANNELS && channel != node->channel)
+            continue;
+        SlRange range;
+        SL_TRY(sl_find_channel_range(run, run->region.input, run->input, channel, &range));
+        if (range.min < -ROUNDING * fmax(range.max, 0))
+            return sl_run_fail(run, _("values are negative, but pfa holds only for power; convert "
+                                      "decibels with expression formula=pow(10,v/10), and "
+                                      "amplitudes with formula=v*v"));
+        *has_gaps |= range.not_finite > 0;
+    }
     return SL_OK;
 }
 

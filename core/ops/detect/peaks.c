@@ -99,8 +99,12 @@ static SlStatus add_samples(SlRun *run, const float *plane, int64_t count, uint6
     SL_SCRATCH drawn = {0};
     SL_TRY(sl_buffer_allocate(&drawn, run->device, count, sizeof(float)));
     SL_TRY(SL_LIST_RESERVE(samples, count));
-    SlGatherSamples job = {
-        {plane, NULL, (int)shape.x, (int)shape.y, 1}, seed, count, drawn.data, count, false};
+    SlGatherSamples job = {{plane, NULL, (int)shape.x, (int)shape.y, .channels = 1},
+                           seed,
+                           count,
+                           drawn.data,
+                           count,
+                           false};
     SL_TRY(SL_KERNEL(run, gather_samples, &job));
     float *added = samples->items + samples->count;
     SL_TRY(sl_device_copy(run->device, added, drawn.data, count * sizeof *added));

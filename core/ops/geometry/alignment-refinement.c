@@ -25,7 +25,7 @@
 #define CLEAN_SLOPES 0.9
 /* Correlations of the values. */
 #define FAIR_VALUES 0.9
-#define PERFECT_VALUES 0.995
+#define PERFECT_VALUES 0.999
 #define MIN_OVERLAP 0.2
 
 /* From a blur of 1 to one of 2, a photograph's squared gradient falls to a half, and that of noise
@@ -144,7 +144,7 @@ static SlStatus compare(const Level *level, SlAlignment alignment, Agreement *re
 }
 
 /* Regresses the moved values on the features by Gauss-Jordan elimination. A feature that is not
- * wanted, or that the others explain, as a shift along stripes is, gets 0. */
+ * wanted, or that the others explain, as a shift along stripes or a round spot's turn, gets 0. */
 static void regress(const Agreement *agreement, bool may_turn, double *coefficients)
 {
     enum {
@@ -158,7 +158,7 @@ static void regress(const Agreement *agreement, bool may_turn, double *coefficie
             rows[i][j] = scatter(agreement, i, j);
     double slopes = rows[SL_FEATURE_X][SL_FEATURE_X] + rows[SL_FEATURE_Y][SL_FEATURE_Y];
     for (int i = FIRST; i < (may_turn ? LAST : SL_FEATURE_TURN); i++) {
-        is_used[i] = rows[i][i] > 1e-8 * fmax(scatter(agreement, i, i), slopes);
+        is_used[i] = rows[i][i] > fmax(1e-4 * scatter(agreement, i, i), 1e-8 * slopes);
         for (int other = FIRST; is_used[i] && other < LAST; other++) {
             double factor = other == i ? 0 : rows[other][i] / rows[i][i];
             for (int j = FIRST; j <= LAST; j++)
@@ -259,8 +259,10 @@ SlStatus sl_refine_alignment(SlRun *run, const SlAlignedPair *images, const SlAl
                              int count, SlAlignment *alignment)
 {
     g_autofree SlAlignment *starts = g_new(SlAlignment, count + 1);
-    starts[0] = *alignment;
-    memcpy(starts + 1, others, count * sizeof *others);
+    /* Among equal fits the first stays, and a symmetric image should not be turned. */
+    bool is_sure = alignment->confidence >= SL_SURE_CONFIDENCE;
+    starts[is_sure ? 0 : count] = *alignment;
+    memcpy(starts + is_sure, others, count * sizeof *others);
     Fit best;
     SL_TRY(find_best_fit(run, images, starts, count + 1, &best));
     if (!best.is_fair)

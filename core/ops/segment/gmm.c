@@ -13,9 +13,14 @@
 #define K_MEANS_POINTS 2048
 #define K_MEANS_TRIALS 3
 #define PILOT_POINTS 768
+#define TIED_ITERATIONS 30
 #define RARE_POINTS 256
 /* Up to so many points, an iteration on the host takes no longer than a launch on a GPU. */
 #define MAX_HOST_POINTS 16384
+/* Of the points halfway between two classes. Above the first share the edges are blurred, and above
+ * the second a wide class is no more than such edges. */
+#define BLURRED_SLOPED_SHARE 0.2
+#define FINE_SLOPED_SHARE 0.75
 
 enum {
     START_SEARCH,
@@ -183,6 +188,29 @@ static SlStatus fit_plainly(SlRun *run, const SlSamples *samples)
     return maximize(run, samples, NULL);
 }
 
+/* The classes start from the pure points. They may end with a tied covariance. */
+static SlStatus judge_edges(SlRun *run, const SlSurvey *survey, const SlPoints *pure,
+                            bool *is_blurred)
+{
+    SlMixtureModel *model = run->fit;
+    double share = 0;
+    if (sl_has_swallowing_class(model)) {
+        g_autofree SlMixtureModel *tied = g_memdup2(model, sl_mixture_model_size(model));
+        SlMixtureData data = {run, .points = pure};
+        SlMixtureOutcome outcome;
+        tied->is_tied = true;
+        SL_TRY(sl_mixture_fit(&data, 1, 0, tied, &outcome)); /* which alone loses likelihood */
+        SL_TRY(sl_mixture_fit(&data, TIED_ITERATIONS, NAN, tied, &outcome));
+        SL_TRY(sl_find_sloped_share(survey, tied, &share));
+        if (share > FINE_SLOPED_SHARE)
+            memcpy(model, tied, sl_mixture_model_size(model));
+    }
+    if (!model->is_tied)
+        SL_TRY(sl_find_sloped_share(survey, model, &share));
+    *is_blurred = share > BLURRED_SLOPED_SHARE;
+    return SL_OK;
+}
+
 /* Starts from the pure points if the edges are blurred, and else from all. */
 static SlStatus start_on_survey(SlRun *run, const SlSamples *samples, const SlSurvey *survey,
                                 SlPurity *purity, bool *is_blurred)
@@ -197,7 +225,7 @@ static SlStatus start_on_survey(SlRun *run, const SlSamples *samples, const SlSu
     if (*is_blurred) {
         SL_TRY(sl_survey_thin(survey, 0, purity, PILOT_POINTS, &pure));
         SL_TRY(choose_start(run, samples, survey, purity, &pure));
-        SL_TRY(sl_find_blurred_edges(survey, run->fit, is_blurred));
+        SL_TRY(judge_edges(run, survey, &pure, is_blurred));
     }
     return *is_blurred ? SL_OK : choose_start(run, samples, survey, NULL, &pilot);
 }
@@ -296,7 +324,7 @@ const SlOp sl_op_gmm = {
         "rows in each slice, or after a step that needs whole slices at least 16 of those; "
         "samples=0 takes all. Up to three wild values at each end of a channel, such as hot "
         "pixels, stay out of the fit. So do pixels outside the mask or the valid region.\n\n"
-        "Where the values between two classes lie on slopes within the slices, the edges are "
+        "Where the values between two classes lie on slopes, the edges are "
         "blurred. The classes are then fitted to the pixels off those slopes, and their boundaries "
         "are put where each class gets its share of the mixed pixels. A class that lies between "
         "two others also takes part of their common edge.\n\n"

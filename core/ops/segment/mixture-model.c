@@ -74,16 +74,21 @@ SlMixture sl_mixture_model_terms(const SlMixtureModel *model, int bits)
     return (SlMixture){model->count, channels, model->is_full, all};
 }
 
-SlMixture sl_mixture_model_pooled_terms(const SlMixtureModel *model)
+static void pool_covariances(SlMixtureModel *model)
 {
-    g_autofree SlMixtureModel *pooled = g_memdup2(model, sl_mixture_model_size(model));
     for (int i = 0; i < sl_triangle_index(model->channels, 0); i++) {
         double mean = 0;
         for (int k = 0; k < model->count; k++)
             mean += model->classes[k].weight * model->classes[k].covariance[i];
         for (int k = 0; k < model->count; k++)
-            pooled->classes[k].covariance[i] = mean;
+            model->classes[k].covariance[i] = mean;
     }
+}
+
+SlMixture sl_mixture_model_pooled_terms(const SlMixtureModel *model)
+{
+    g_autofree SlMixtureModel *pooled = g_memdup2(model, sl_mixture_model_size(model));
+    pool_covariances(pooled);
     SlMixture mixture = sl_mixture_model_terms(pooled, 0);
     for (ptrdiff_t k = 0; k < model->count; k++)
         ((float *)mixture.terms)[k * sl_mixture_terms(model->channels, model->is_full)] =
@@ -153,6 +158,8 @@ void sl_mixture_model_update(SlMixtureModel *model, const float *terms, const do
         if (sums[0] > MIN_MASS)
             update_class(model, &model->classes[k], terms, sums);
     }
+    if (model->is_tied)
+        pool_covariances(model);
 }
 
 static int compare_means(const void *first, const void *second, void *channels)

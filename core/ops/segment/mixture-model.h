@@ -17,6 +17,7 @@ typedef struct {
 typedef struct {
     int count, channels;
     bool is_full;
+    bool is_tied; /* the M step gives all classes their pooled covariance */
     /* Pixels are classified with the pooled covariance, and with each class's bias in place of the
      * logarithm of its weight. */
     bool has_biases;

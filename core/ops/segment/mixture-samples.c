@@ -3,6 +3,7 @@
 #include "core/engine/regions.h"
 #include "core/ops/common/planes.h"
 #include "core/ops/common/selection.h"
+#include "core/ops/common/volume.h"
 #include "kernels/segment/kernels.h"
 
 /* A data set up to this size is read whole. Of a larger one, about so much is read. */
@@ -35,6 +36,7 @@ void sl_samples_clear(SlSamples *samples)
 typedef struct {
     SlPieceVisitor visit;
     void *data;
+    bool has_depth;
 } Walk;
 
 static SlStatus visit_box(SlRun *run, SlBox box, int64_t first_index, const Walk *walk)
@@ -43,13 +45,22 @@ static SlStatus visit_box(SlRun *run, SlBox box, int64_t first_index, const Walk
     SL_BLOCK pixels = {0};
     SL_BLOCK mask = {0};
     int64_t mask_stride;
-    SL_TRY(sl_fetch_mask(run, box, &mask, &mask_stride));
-    SL_TRY(sl_run_fetch(run, run->node->input, box, &pixels));
-    for (int64_t z = 0; z < box.z.count; z++) {
-        SlSampledPlane plane = {(const float *)pixels.data + z * shape.c * box.y.count * shape.x,
-                                mask.data ? (const float *)mask.data + z * mask_stride : NULL,
-                                (int)shape.x, (int)box.y.count, (int)shape.c};
-        SL_TRY(walk->visit(run, plane, first_index + z, walk->data));
+    SlBox read = {box.t, sl_span_grow(box.z, walk->has_depth, walk->has_depth, shape.z), box.y};
+    SL_TRY(sl_fetch_mask(run, read, &mask, &mask_stride));
+    SL_TRY(sl_run_fetch(run, run->node->input, read, &pixels));
+    for (int64_t i = 0; i < box.z.count; i++) {
+        int64_t z = box.z.start - read.z.start + i;
+        SlSampledPlane plane = {
+            .values = (const float *)pixels.data + z * shape.c * box.y.count * shape.x,
+            .mask = mask.data ? (const float *)mask.data + z * mask_stride : NULL,
+            .width = (int)shape.x,
+            .height = (int)box.y.count,
+            .channels = (int)shape.c,
+            .has_before = walk->has_depth && z > 0,
+            .has_after = walk->has_depth && z + 1 < read.z.count,
+            .mask_stride = mask_stride,
+        };
+        SL_TRY(walk->visit(run, plane, first_index + i, walk->data));
     }
     return SL_OK;
 }
@@ -72,7 +83,7 @@ static SlBox piece_box(SlShape shape, SlPieces pieces, int64_t index)
 SlStatus sl_visit_pieces(SlRun *run, SlPieces pieces, SlPieceVisitor visit, void *data)
 {
     SlShape shape = run->node->input->info.shape;
-    Walk walk = {visit, data};
+    Walk walk = {visit, data, pieces.has_depth};
     /* Slabs spare the steps before from reading their halo again for each slice. */
     if (pieces.slices == shape.t * shape.z && pieces.rows == shape.y)
         return sl_visit_all(run, visit_slab, &walk);
@@ -102,12 +113,12 @@ static SlPieces choose_pieces(const SlNode *input, int64_t wanted)
     SlShape shape = input->info.shape;
     int64_t pixels = sl_plane_pixels(shape), all = shape.t * shape.z;
     if (wanted == 0)
-        return (SlPieces){all, shape.y};
+        return (SlPieces){all, .rows = shape.y};
     int64_t budget = MAX(READ_PIXELS, wanted), most = MIN(all, MAX_SLICES);
     int64_t slices =
         MAX(CLAMP(budget / pixels, MIN_SLICES, MAX_SLICES), sl_divide_up(wanted, pixels));
-    SlPieces whole = {MIN(slices, all), shape.y};
-    SlPieces bands = {most, MIN(MAX(budget / most / shape.x, MIN_ROWS), shape.y)};
+    SlPieces whole = {MIN(slices, all), .rows = shape.y};
+    SlPieces bands = {most, .rows = MIN(MAX(budget / most / shape.x, MIN_ROWS), shape.y)};
     if (whole.slices >= most)
         return whole;
     double affordable = (double)whole.slices * cost_of(input, piece_box(shape, whole, 0)) /
@@ -175,6 +186,7 @@ SlStatus sl_samples_draw(SlRun *run, int64_t wanted, uint64_t seed, SlSamples *s
     int64_t slices = shape.t * shape.z;
     SlPieces *pieces = &samples->pieces;
     *pieces = choose_pieces(run->node->input, wanted);
+    pieces->has_depth = samples->has_steepness && !sl_node_is_flat(run->node, SL_AXES_AUTO);
     Draw draw = {samples, seed, pieces->rows * shape.x};
     if (wanted > 0)
         draw.per_piece = MIN(draw.per_piece, sl_divide_up(wanted, pieces->slices));
@@ -231,7 +243,7 @@ SlStatus sl_samples_bring_to_host(SlRun *run, const SlSamples *samples, int64_t 
     SL_SCRATCH on_host = {0};
     SL_TRY(sl_buffer_allocate(&drawn, run->device, count * channels, sizeof(float)));
     SlGatherSamples job = {
-        .plane = {samples->data, NULL, (int)samples->count, 1, channels},
+        .plane = {samples->data, NULL, (int)samples->count, 1, .channels = channels},
         .seed = seed,
         .count = count,
         .result = drawn.data,

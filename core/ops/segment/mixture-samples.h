@@ -29,6 +29,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SlPoints, sl_points_clear)
 /* The part of the data set that is read: a band of rows in each of some slices. */
 typedef struct {
     int64_t slices, rows; /* slices count through the time points too */
+    bool has_depth;       /* the slices next to each are read too, for the steepness */
 } SlPieces;
 
 typedef struct {

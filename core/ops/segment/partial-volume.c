@@ -23,6 +23,10 @@
 /* Of a pair's squared distance: the handicap with which the nearer of two collinear pairs wins. */
 #define PAIR_PENALTY 0.02
 
+/* In its own standard deviations, and as a multiple of the other class's. */
+#define SWALLOWING_DISTANCE 3
+#define SWALLOWING_WIDTH 2
+
 #define CLASSES SL_MIXTURE_MAX_CLASSES
 
 typedef struct {
@@ -62,9 +66,28 @@ SlStatus sl_find_purity(const SlSurvey *survey, SlPurity *purity, bool *has_slop
     *purity = (SlPurity){(float)flat, (float)fmax(flat, noise)};
     for (int64_t i = 0; i < count; i++)
         mixed += !sl_is_pure(*purity, sl_points_steepness(&survey->points)[judged[i].index]);
-    *has_slopes =
-        edges > noise && (double)mixed >= fmax(MIN_MIXED_SHARE * (double)count, MIN_MIXED_POINTS);
+    *has_slopes = (double)mixed >= fmax(MIN_MIXED_SHARE * (double)count, MIN_MIXED_POINTS);
     return SL_OK;
+}
+
+static bool swallows(const SlClass *wide, const SlClass *narrow, int channels)
+{
+    double distance = 0, ratio = 0;
+    for (int i = 0; i < channels; i++) {
+        double variance = wide->covariance[sl_triangle_index(i, i)];
+        distance += pow(wide->mean[i] - narrow->mean[i], 2) / variance;
+        ratio += log(variance / narrow->covariance[sl_triangle_index(i, i)]) / channels;
+    }
+    return sqrt(distance) < SWALLOWING_DISTANCE && exp(ratio / 2) > SWALLOWING_WIDTH;
+}
+
+bool sl_has_swallowing_class(const SlMixtureModel *model)
+{
+    for (int a = 0; a < model->count; a++)
+        for (int b = 0; b < model->count; b++)
+            if (swallows(&model->classes[a], &model->classes[b], model->channels))
+                return true;
+    return false;
 }
 
 /* The classes in the metric of their pooled covariance, where a density is 2^-(squared distance).
@@ -162,8 +185,7 @@ static void find_core_steepness(const Judged *judged, const Place *places, int64
             quartiles[places[i].near] = judged[i].steepness;
 }
 
-SlStatus sl_find_blurred_edges(const SlSurvey *survey, const SlMixtureModel *pure,
-                               bool *has_blurred_edges)
+SlStatus sl_find_sloped_share(const SlSurvey *survey, const SlMixtureModel *pure, double *share)
 {
     g_autofree Judged *judged = NULL;
     g_autofree Place *places = NULL;
@@ -175,20 +197,20 @@ SlStatus sl_find_blurred_edges(const SlSurvey *survey, const SlMixtureModel *pur
         places[i] = locate(metric, &survey->points, judged[i].index);
     float cores[CLASSES];
     find_core_steepness(judged, places, count, cores);
-    int halfway[CLASSES][CLASSES] = {{0}}, steep[CLASSES][CLASSES] = {{0}};
+    int halfway[CLASSES][CLASSES] = {{0}}, sloped[CLASSES][CLASSES] = {{0}};
     for (int64_t i = 0; i < count; i++) {
         int a = MIN(places[i].near, places[i].far), b = MAX(places[i].near, places[i].far);
         if (places[i].share < MIDDLE)
             continue;
         halfway[a][b]++;
-        steep[a][b] += judged[i].steepness > NOISE_STEEPNESS * MAX(cores[a], cores[b]);
+        sloped[a][b] += sl_points_steepness(&survey->points)[judged[i].index] >
+                        NOISE_STEEPNESS * MIN(cores[a], cores[b]);
     }
-    *has_blurred_edges = false;
+    *share = 0;
     for (int a = 0; a < pure->count; a++)
         for (int b = a + 1; b < pure->count; b++)
-            *has_blurred_edges |=
-                3 * steep[a][b] > halfway[a][b] &&
-                steep[a][b] >= fmax(MIN_MIXED_SHARE * (double)count, MIN_MIXED_POINTS);
+            if (sloped[a][b] >= fmax(MIN_MIXED_SHARE * (double)count, MIN_MIXED_POINTS))
+                *share = fmax(*share, (double)sloped[a][b] / halfway[a][b]);
     return SL_OK;
 }
 

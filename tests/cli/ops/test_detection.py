@@ -189,6 +189,7 @@ def test_the_boxes_of_an_earlier_step_are_pooled(device):
     ("steps", "cause"),
     [
         ("cfar training=40", "training"),
+        ("expression formula=v-100 cfar", "decibels"),
         ("cfar method=os rank=17", "rank"),
         ("match-template template=rect:25,0,10,10", "template"),
         ("expression formula=1 match-template template=rect:0,0,5,5", "constant"),
@@ -201,3 +202,11 @@ def test_impossible_parameters(cli, steps, cause):
     cli.save("in.npy", noise(20, 31))
     cli.write("points.csv", "x,y\n1,2\n")
     cli.fail(1, f"run in.npy {steps} -o out.npy", cause)
+
+
+def test_decibels_are_converted_as_the_refusal_says(device):
+    power = np.random.default_rng(0).exponential(size=(40, 200)).astype(np.float32)
+    power[7, 90] = 300
+    converted = device.compute(10 * np.log10(power), "expression formula=pow(10,v/10) cfar").image
+    np.testing.assert_array_equal(converted, device.compute(power, "cfar").image)
+    assert converted[7, 90] == 1

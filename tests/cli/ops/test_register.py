@@ -133,6 +133,13 @@ def test_a_few_soft_spots(device, model, sigma):
     assert (values["dx"], values["dy"], values["angle"]) == pytest.approx((5.3, -3.6, 0), abs=0.1)
 
 
+def test_a_round_spot_is_not_turned(device):
+    y, x = np.indices((128, 128))
+    spots = [np.exp(-((x - a) ** 2 + (y - b) ** 2) / 450) for a, b in [(60, 62), (64.3, 59.5)]]
+    values = register(device, *spots).values
+    assert (values["dx"], values["dy"], values["angle"]) == pytest.approx((4.3, -2.5, 0), abs=0.3)
+
+
 @pytest.mark.parametrize("name", ["texture", "smooth"])
 def test_a_rim_that_stays_in_place_does_not_hold_the_image(device, name):
     rim = np.where(np.hypot(*np.mgrid[-100:100, -100:100]) < 90, 0, np.nan).astype(np.float32)

@@ -100,6 +100,27 @@ def test_blurred_edges_are_shared(device, channels, blur, deviation):
     assert shares(unshared, 2)[0] > shares(classes, 2)[0] + 0.005
 
 
+@pytest.mark.parametrize("shape", [(400, 400), (48, 96, 96)])
+@pytest.mark.parametrize(("porosity", "size"), [(0.05, 2), (0.12, 3), (0.3, 2)])
+@pytest.mark.parametrize(("blur", "deviation"), [(0.7, 0), (1, 4), (1, 15)])
+def test_a_fine_blurred_structure(device, shape, porosity, size, blur, deviation):
+    random = np.random.default_rng(0)
+    field = ndimage.gaussian_filter(random.normal(size=shape), size)
+    solid = 100.0 * (field > np.quantile(field, porosity))
+    image = ndimage.gaussian_filter(solid, blur) + random.normal(0, deviation, shape)
+    labels = device.compute(image.astype(np.float32), "gmm classes=2").image
+    assert shares(labels, 2)[0] == pytest.approx(porosity, abs=0.015)
+
+
+def test_slabs_do_not_change_the_steepness(device):
+    volume = ndimage.gaussian_filter(1.0 * np.stack([pores(z // 4) for z in range(24)]), 1)
+    whole = device.compute(volume, "gmm classes=2", table=True).table
+    assert "bias" in whole
+    np.testing.assert_equal(
+        device.compute(volume, "gmm classes=2 --memory 16M", table=True).table, whole
+    )
+
+
 def test_three_blurred_stains(device):
     classes = np.hstack([2 * pores(1), 1 + pores(2)])
     labels = device.compute(paint(classes, 3, 3, blur=1), "gmm --axes CYX").image
