@@ -49,7 +49,7 @@ def searches(name: str, feature: Array, case: str, image: Array) -> list[Peer]:
 def hough(case: str, edges: Array) -> list[Peer]:
     transform = import_module("skimage.transform")
     match split(case):
-        case "hough-lines", {"threshold": share}:
+        case "hough-lines", {"threshold": share, "angles": "180"}:
 
             def find_lines() -> object:
                 votes, *axes = transform.hough_line(edges)
