@@ -155,7 +155,9 @@ static void test_weighted_moments(Trial *trial)
     Verdict *verdict = ZEROS(trial, Verdict, 1);
     for (int64_t i = 0; i < test.count; i++) {
         judge(&test, i, verdict);
-        for (int copies = pick(trial, 0, 3); copies > 0; copies--, weights[i]++)
+        int copies = pick(trial, 0, 3);
+        weights[i] = (float)copies;
+        while (copies-- > 0)
             add_moments(&test.mixture, verdict, expected);
     }
     sl_add_weighted_moments(&(SlMixtureMoments){test.mixture, test.samples, test.count, sums},

@@ -173,7 +173,8 @@ static double flank_count(const int *counts)
     int sorted[MIDDLE - FLANK];
     memcpy(sorted, counts, sizeof sorted);
     qsort(sorted, G_N_ELEMENTS(sorted), sizeof *sorted, compare_counts);
-    return (sorted[(MIDDLE - FLANK - 1) / 2] + sorted[(MIDDLE - FLANK) / 2]) / 2.0;
+    int middles = sorted[(MIDDLE - FLANK - 1) / 2] + sorted[(MIDDLE - FLANK) / 2];
+    return middles / 2.0;
 }
 
 static double significance(const Finder *self, double edges, double pixels, double chance)

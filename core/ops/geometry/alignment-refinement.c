@@ -201,7 +201,7 @@ typedef struct {
 
 static SlStatus descend(const Level *level, SlAlignment start, Fit *fit)
 {
-    Agreement agreement;
+    Agreement agreement = {0};
     double length = INFINITY, first_points = 0;
     fit->alignment = start;
     for (int i = 0; i < MAX_STEPS && length > SETTLED_STEP; i++) {

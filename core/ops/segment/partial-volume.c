@@ -153,9 +153,9 @@ static Place locate(const Metric *metric, const SlPoints *points, int64_t index)
     double point[SL_MIXTURE_MAX_CHANNELS], squares[CLASSES], best = -INFINITY;
     whiten(&metric->mixture, points->data + index, points->count, point);
     int near = 0;
-    squares[0] = square_between(point, metric->means[0], points->channels);
+    squares[0] = square_between(point, metric->means[0], metric->mixture.channels);
     for (int k = 1; k < metric->mixture.classes; k++) {
-        squares[k] = square_between(point, metric->means[k], points->channels);
+        squares[k] = square_between(point, metric->means[k], metric->mixture.channels);
         near = squares[k] < squares[near] ? k : near;
     }
     Place place = {near, near, 0};
