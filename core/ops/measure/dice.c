@@ -100,6 +100,8 @@ static SlStatus score_classes(SlRun *run, const SlOverlap *overlaps, int classes
 
 static SlStatus refuse_grey(SlRun *run)
 {
+    if (sl_kind_is_segmentation(run->node->info.kind))
+        return SL_OK;
     SlSummary values = sl_summary_empty();
     SL_TRY(sl_visit_all(run, sl_add_to_summary, &values));
     if (values.fractional > 0 && !sl_is_two_valued(&values))
