@@ -55,3 +55,21 @@ SL_INLINE float sl_blanked_at(const SlBlankInvalid *job, int64_t plane, int pixe
     return job->valid[plane / job->channels * job->valid_stride + pixel] != 0 ? value
                                                                               : job->filling;
 }
+
+/* One bit for each sample, set where it is not 0. Each row fills whole words from the low bit. */
+typedef struct {
+    const float *valid;
+    uint32_t *words;
+    int64_t rows;
+    int width;
+} SlPackValid;
+
+SL_INLINE uint32_t sl_packed_word(const SlPackValid *job, int64_t row, int word)
+{
+    const float *valid = job->valid + row * job->width + (int64_t)32 * word;
+    int count = job->width - 32 * word < 32 ? job->width - 32 * word : 32;
+    uint32_t bits = 0;
+    for (int bit = 0; bit < count; bit++)
+        bits |= (valid[bit] != 0 ? 1U : 0U) << bit;
+    return bits;
+}

@@ -235,8 +235,27 @@ static void test_render_curves(Trial *trial)
     }
 }
 
+static void test_pack_valid(Trial *trial)
+{
+    int width = pick_length(trial, 300), words = (width + 31) / 32;
+    int64_t rows = pick_length(trial, 200);
+    float *valid = ZEROS(trial, float, rows * width);
+    uint32_t *expected = ZEROS(trial, uint32_t, rows * words);
+    for (int64_t i = 0; i < rows * width; i++) {
+        valid[i] = (float)pick(trial, 0, 1);
+        expected[i / width * words + i % width / 32] += (uint32_t)valid[i] << i % width % 32;
+    }
+    SlPackValid job = {UPLOAD(trial, valid, rows * width),
+                       new_output(trial, rows * words, sizeof(uint32_t)), rows, width};
+    RUN(trial, pack_valid, &job);
+    size_t size = (size_t)(rows * words) * sizeof(uint32_t);
+    const uint32_t *packed = FETCH(trial, job.words, rows * words);
+    g_assert_cmpmem(packed, size, expected, size);
+}
+
 void add_pixels_tests(void)
 {
+    add_trials("/pixels/pack-valid", 20, test_pack_valid);
     add_trials("/pixels/labels-to-float", 10, test_labels_to_float);
     add_trials("/pixels/mix-planes", 20, test_mix_planes);
     add_trials("/pixels/find-range", 20, test_find_range);

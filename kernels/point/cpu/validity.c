@@ -44,3 +44,18 @@ SlStatus sl_cpu_blank_invalid(SlDevice *device, const SlBlankInvalid *job)
     }
     return SL_OK;
 }
+
+SL_VECTORIZED static void pack_row(SlPackValid job, int64_t row)
+{
+    int words = (job.width + 31) / 32;
+    for (int word = 0; word < words; word++)
+        job.words[row * words + word] = sl_packed_word(&job, row, word);
+}
+
+SlStatus sl_cpu_pack_valid(SlDevice *device, const SlPackValid *job)
+{
+    SL_PARALLEL_FOR(device, 16)
+    for (int64_t row = 0; row < job->rows; row++)
+        pack_row(*job, row);
+    return SL_OK;
+}

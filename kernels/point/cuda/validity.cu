@@ -28,6 +28,12 @@ __global__ void blank_invalid(const __grid_constant__ SlBlankInvalid job, unsign
             job.result[plane * job.pixels + pixel] = values[i];
 }
 
+__global__ void pack_valid(const __grid_constant__ SlPackValid job, int words)
+{
+    sl_map(job.rows * words, job.words,
+           [&](int64_t i) { return sl_packed_word(&job, i / words, (int)(i % words)); });
+}
+
 } // namespace
 
 SlStatus sl_cuda_restrict_valid(SlDevice *device, const SlRestrictValid *job)
@@ -41,4 +47,10 @@ SlStatus sl_cuda_blank_invalid(SlDevice *device, const SlBlankInvalid *job)
     int64_t pieces = sl_divide_up(job->pixels, PIECE);
     return sl_cuda_launch(device, blank_invalid, {job->slices * job->channels * pieces}, *job,
                           (unsigned)pieces);
+}
+
+SlStatus sl_cuda_pack_valid(SlDevice *device, const SlPackValid *job)
+{
+    int words = (job->width + 31) / 32;
+    return sl_cuda_launch(device, pack_valid, sl_grid_for_each(job->rows * words), *job, words);
 }
