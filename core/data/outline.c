@@ -104,7 +104,7 @@ static bool read_outline(SlSource *source, SlBox box, float *samples, G_GNUC_UNU
 
 SlSource *sl_outline_source(const SlOutline *outline, int64_t width, int64_t height)
 {
-    static const SlSourceClass class = {"outline", read_outline, g_free};
+    static const SlSourceClass class = {"outline", read_outline, g_free, NULL};
     size_t size = outline_size(outline->count);
     SlSource *source = sl_source_new(&class, "mask", g_memdup2(outline, size));
     source->info =

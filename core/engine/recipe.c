@@ -6,6 +6,7 @@
 
 struct SlRecipe {
     GPtrArray *steps;
+    char *open_record;
 };
 
 static char **text_field(const SlParam *param, void *params)
@@ -106,6 +107,7 @@ SlRecipe *sl_recipe_copy(const SlRecipe *recipe)
 {
     SlRecipe *copy = sl_recipe_new();
     g_ptr_array_extend(copy->steps, recipe->steps, step_copy, NULL);
+    copy->open_record = g_strdup(recipe->open_record);
     return copy;
 }
 
@@ -117,11 +119,24 @@ SlRecipe *sl_recipe_ref(SlRecipe *recipe)
 static void clear_recipe(void *data)
 {
     g_ptr_array_unref(((SlRecipe *)data)->steps);
+    g_free(((SlRecipe *)data)->open_record);
 }
 
 void sl_recipe_unref(SlRecipe *recipe)
 {
     g_atomic_rc_box_release_full(recipe, clear_recipe);
+}
+
+const char *sl_recipe_open_record(const SlRecipe *recipe)
+{
+    return recipe->open_record;
+}
+
+void sl_recipe_set_open_record(SlRecipe *recipe, const char *record)
+{
+    char *copy = g_strdup(record);
+    g_free(recipe->open_record);
+    recipe->open_record = copy;
 }
 
 int sl_recipe_length(const SlRecipe *recipe)

@@ -31,6 +31,11 @@ SlRecipe *sl_recipe_ref(SlRecipe *recipe);
 void sl_recipe_unref(SlRecipe *recipe);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SlRecipe, sl_recipe_unref)
 
+/* How the input was opened when the recipe was saved (core/io/open-record.h), or NULL. It is copied
+ * with the steps, but not compared. */
+const char *sl_recipe_open_record(const SlRecipe *recipe);
+void sl_recipe_set_open_record(SlRecipe *recipe, const char *record);
+
 int sl_recipe_length(const SlRecipe *recipe);
 SlStep *sl_recipe_step(const SlRecipe *recipe, int index);
 

@@ -85,7 +85,16 @@ SlDigest sl_digest_settings(const SlExport *job, const SlOpenOptions *open)
     /* clang-format on */
     SlKey key = sl_key_mix((SlKey){0}, numbers, sizeof numbers);
     key = mix_optional(mix_optional(mix_optional(key, open->dataset), open->axes), open->raw);
+    /* Only where set, so that checkpoints from before these options still hold. */
+    if (open->kind || open->recorded || open->default_spacing > 0)
+        key = sl_key_mix(mix_optional(mix_optional(key, open->kind), open->recorded),
+                         &open->default_spacing, sizeof open->default_spacing);
     return spell(mix_steps(key, job->recipe));
+}
+
+bool sl_input_is_reinterpreted(const SlSource *input)
+{
+    return input->valid || input->alpha == SL_ALPHA_REMOVED || sl_kind_holds_labels(input->info.kind);
 }
 
 SlDigest sl_digest_input(const char *name, const SlFileSet *files)

@@ -15,6 +15,10 @@ SlDigest sl_digest_text(const char *text);
  * files that the steps read. The input itself and the output paths are left out. */
 SlDigest sl_digest_settings(const SlExport *job, const SlOpenOptions *open);
 
+/* True if the input now gives other results than when checkpoints had version 1, which took alpha
+ * for a channel and labels for intensities. */
+bool sl_input_is_reinterpreted(const SlSource *input);
+
 /* Of an input's place, and the size and time of change of all its `files`, which may be NULL. */
 SlDigest sl_digest_input(const char *name, const SlFileSet *files);
 

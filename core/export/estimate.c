@@ -1,5 +1,7 @@
 #include "core/export/estimate.h"
 
+#include "core/export/side-outputs.h"
+
 #include <sys/statvfs.h>
 
 static char *format_bytes(uint64_t bytes)
@@ -32,9 +34,13 @@ SlEstimate sl_export_estimate(const SlExportRun *run)
                            .budget = device->memory_budget,
                            .whole_step = find_whole_step(run)};
     size_t sample = sl_dtype_size(job->dtype == SL_DTYPE_AUTO ? SL_DTYPE_FLOAT32 : job->dtype);
-    if (job->image_path && !sl_export_is_picture(run))
-        estimate.output_bytes =
-            (uint64_t)(shape.t * run->slices.count * shape.c * shape.y * shape.x) * sample;
+    if (!job->image_path || sl_export_is_picture(run))
+        return estimate;
+    SlEncoding sides = {0};
+    sl_side_outputs_declare(run, &sides);
+    estimate.has_side_outputs = sides.has_valid_region || sides.raw;
+    estimate.output_bytes = (uint64_t)(shape.t * run->slices.count * shape.y * shape.x) *
+                            (shape.c * sample + (sides.raw ? sides.raw->shape.c * sizeof(float) : 0));
     return estimate;
 }
 

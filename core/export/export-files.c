@@ -5,7 +5,6 @@
 #include "core/export/export-values.h"
 #include "core/export/export-walk.h"
 #include "core/io/text/csv.h"
-#include "core/recipe/recipe-file.h"
 #include "core/stream/report.h"
 
 enum {
@@ -25,7 +24,7 @@ SlStatus sl_export_image(SlExportRun *run, SlOutput *output)
 static SlStatus recount(SlExportRun *run, int step, SlSpan slices)
 {
     sl_accumulator_restart(run->accumulator, step);
-    return sl_export_walk(run, step, slices, (SlSliceSink){0});
+    return sl_export_walk(run, step, slices, (SlSliceSink){0}, NULL);
 }
 
 static SlStatus complete_findings(SlExportRun *run)
@@ -79,7 +78,7 @@ static bool write_texts(const SlExport *job, SlOutput *const *files, const GPtrA
         if (!files[i])
             continue;
         g_autofree char *text = i == REPORT ? sl_report_format(job->recipe, findings)
-                                            : sl_recipe_format(job->recipe, job->recipe_path);
+                                            : sl_export_recipe_text(job);
         if (!sl_output_write_text(files[i], text, error))
             return false;
     }

@@ -2,6 +2,7 @@
 
 #include "core/figure/sheet.h"
 #include "core/recipe/embedded-recipe.h"
+#include "core/recipe/recipe-file.h"
 
 bool sl_export_run_begin(SlExportRun *run, SlEngine *engine, GError **error)
 {
@@ -87,6 +88,12 @@ char *sl_export_embedded_recipe(const SlExport *job)
     bool is_scaled =
         style->has_range && job->dtype != SL_DTYPE_AUTO && job->dtype != SL_DTYPE_FLOAT32;
     return sl_embedded_recipe_format(
-        &(SlImageOrigin){job->recipe, job->view.content.step, job->input->name, job->image_path,
+        &(SlImageOrigin){job->recipe, job->view.content.step, job->input, job->image_path,
                          &job->sweep, is_scaled ? style->low : 0, is_scaled ? style->high : 0});
+}
+
+char *sl_export_recipe_text(const SlExport *job)
+{
+    g_autoptr(SlRecipe) recipe = sl_recipe_copy_for(job->recipe, job->input);
+    return sl_recipe_format(recipe, job->recipe_path);
 }

@@ -37,3 +37,6 @@ bool sl_export_is_picture(const SlExportRun *run);
 
 /* The text for the job's image to carry. */
 char *sl_export_embedded_recipe(const SlExport *job);
+
+/* The text for job->recipe_path. */
+char *sl_export_recipe_text(const SlExport *job);

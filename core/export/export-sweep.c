@@ -4,7 +4,6 @@
 #include "core/export/export-pictures.h"
 #include "core/export/export-values.h"
 #include "core/io/text/csv.h"
-#include "core/recipe/recipe-file.h"
 #include "core/stream/slabs.h"
 
 typedef struct {
@@ -52,10 +51,19 @@ static SlStatus add_to_stack(Sweep *self, SlExportRun *run)
         bool is_plane = info.shape.z == 1 && info.shape.t == 1;
         *(is_plane ? &info.shape.z : &info.shape.t) *= self->values->len;
         info.pixel_size.z = is_plane ? 0 : info.pixel_size.z;
-        info.kind = sl_kind_holds_labels(info.kind) ? info.kind : SL_KIND_INTENSITY;
+        info.time_step = 0;
+        info.kind = sl_kind_is_segmentation(info.kind) ? info.kind : SL_KIND_INTENSITY;
+        info.has_flat_objects |= is_plane && info.kind == SL_KIND_LABELS;
+        /* These may differ from value to value. */
+        info.class_count = 0;
+        info.disc_radius = 0;
+        info.polar = (SlPolarOrigin){0};
         info.angles = NULL;
         info.flats = info.darks = NULL;
-        self->writer = sl_export_open_writer(run, self->job, self->image, &info);
+        g_autofree char *embedded_text = sl_export_embedded_recipe(self->job);
+        SlEncoding encoding = sl_export_encoding(self->job, embedded_text);
+        encoding.has_valid_region = true;
+        self->writer = sl_writer_new(self->image, run->type, &info, encoding, error);
     } else if (!sl_shape_equal(info.shape, self->shape) || info.shape.t > 1) {
         sl_fail(error, SL_ERROR_DATA, _("%s: these results make no single stack; number the files"),
                 self->job->image_path);
@@ -138,7 +146,7 @@ static bool finish_files(Sweep *self, const SlTable *table, GError **error)
     if (table && table->columns == 1)
         return sl_fail(error, SL_ERROR_DATA, _("none of the steps gives a number to tabulate"));
     g_autofree char *embedded_text = sl_export_embedded_recipe(job);
-    g_autofree char *recipe = self->recipe ? sl_recipe_format(job->recipe, job->recipe_path) : NULL;
+    g_autofree char *recipe = self->recipe ? sl_export_recipe_text(job) : NULL;
     return (!self->table || sl_csv_write_table(self->table, table, error)) &&
            (!recipe || sl_output_write_text(self->recipe, recipe, error)) &&
            (!self->writer || sl_writer_finish(self->writer, error)) &&

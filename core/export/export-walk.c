@@ -19,6 +19,7 @@ struct Scheduler {
     SlSpan slices;
     int64_t turn; /* slices */
     SlSliceSink sink;
+    const SlSideOutput *sides;
     Slot slots[SL_MAX_WORKERS];
     atomic_bool has_failed;
 
@@ -99,7 +100,7 @@ static void walk_share(SlEngine *engine, int worker, void *data)
         &own.evaluation, sl_plan_node(own.evaluation.plan, scheduler->step), scheduler->slices,
         (SlTurns){scheduler->turn, worker, scheduler->workers}, own.accumulator,
         (SlSliceSink){scheduler->sink.take ? take_in_order : NULL, &scheduler->slots[worker]},
-        &monitor);
+        scheduler->sides, &monitor);
     g_mutex_lock(&scheduler->lock);
     if (status == SL_OK)
         status = sl_accumulator_absorb(scheduler->run->accumulator, own.accumulator);
@@ -114,20 +115,20 @@ static void walk_share(SlEngine *engine, int worker, void *data)
         fail(scheduler, status, &own.evaluation.error);
 }
 
-SlStatus sl_export_walk(SlExportRun *run, int step, SlSpan slices, SlSliceSink sink)
+SlStatus sl_export_walk(SlExportRun *run, int step, SlSpan slices, SlSliceSink sink, const SlSideOutput *sides)
 {
     SlEngine *engine = run->evaluation.engine;
     const SlNode *node = sl_plan_node(run->evaluation.plan, step);
     if (!engine->pool || node->info.shape.t * slices.count == 1 ||
         sl_export_estimate(run).whole_step)
-        return sl_walk_slabs_into(&run->evaluation, node, slices, run->accumulator, sink,
+        return sl_walk_turns(&run->evaluation, node, slices, (SlTurns){slices.count, 0, 1}, run->accumulator, sink, sides,
                                   run->monitor);
 
     int workers = sl_device_pool_size(engine->pool);
     int64_t turn = MIN(sl_slab_size(node, slices, engine->device).slices,
                        sl_divide_up(slices.count, node->info.shape.t < workers ? workers : 1));
     Scheduler scheduler = {
-        .run = run, .step = step, .workers = workers, .slices = slices, .turn = turn, .sink = sink};
+        .run = run, .step = step, .workers = workers, .slices = slices, .turn = turn, .sink = sink, .sides = sides};
     for (int i = 0; i < workers; i++)
         scheduler.slots[i] = (Slot){&scheduler, 0, g_async_queue_new()};
     g_async_queue_push(scheduler.slots[0].permits, &scheduler);

@@ -4,4 +4,5 @@
 #include "core/export/export-run.h"
 
 /* Computes the slices of a step on every idle worker. */
-SlStatus sl_export_walk(SlExportRun *run, int step, SlSpan slices, SlSliceSink sink);
+SlStatus sl_export_walk(SlExportRun *run, int step, SlSpan slices, SlSliceSink sink,
+                        const SlSideOutput *sides);

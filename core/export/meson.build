@@ -12,4 +12,5 @@ core_sources += files(
   'export.c',
   'numbered.c',
   'outputs.c',
+  'side-outputs.c',
 )

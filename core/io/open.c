@@ -1,89 +1,149 @@
 #include "core/io/open.h"
 
-#include "core/io/common/relabel.h"
 #include "core/io/formats/formats.h"
+#include "core/io/meaning/settle.h"
+#include "core/io/open-record.h"
 #include "core/io/samples/samples.h"
 #include "core/io/series/folder.h"
 
-#define PROBED_SAMPLES ((int64_t)1 << 24)
-#define MAX_PROBES 256
-
-static void probe_slice(SlSource *source, int64_t slice, int64_t max_samples)
-{
-    SlShape shape = source->info.shape;
-    int64_t rows = MIN(max_samples / (shape.c * shape.x), shape.y);
-    SlBox box = {slice / shape.z, {slice % shape.z, 1}, {(shape.y - rows) / 2, rows}};
-    g_autofree float *samples = g_try_new(float, sl_box_samples(box, shape));
-    if (samples)
-        sl_source_read(source, box, samples, NULL);
-}
-
-/* Any read notices integers that are rounded. These reads bring the warning before the work. */
-static void probe_for_rounding(SlSource *source)
-{
-    if (!sl_source_may_round(source))
-        return;
-    SlShape shape = source->info.shape;
-    int64_t slices = shape.t * shape.z;
-    int64_t probes = CLAMP(PROBED_SAMPLES / (shape.c * shape.y * shape.x), 3, MAX_PROBES);
-    probes = MIN(probes, slices);
-    for (int64_t probe = 0; probe < probes && !source->has_rounded; probe++)
-        probe_slice(source, probe * (slices - 1) / MAX(probes - 1, 1), PROBED_SAMPLES / probes);
-}
-
-static SlSource *open_named(const char *name, SlOpenOptions *options, GError **error)
-{
-    if (g_str_has_prefix(name, SL_SAMPLE_PREFIX))
-        return sl_sample_open(name, error);
-    if (g_file_test(name, G_FILE_TEST_IS_DIR))
-        return sl_folder_open(name, error);
-    return sl_format_open_with(name, options, error);
-}
-
-static SlSource *open_recorded(const char *name, SlOpenOptions *options, SlFileSet *files,
-                               GError **error)
+/* Clears the options that the reader has applied. `files` may be NULL. */
+static SlSource *open_stored(const char *name, SlOpenOptions *options, SlFileSet *files,
+                             GError **error)
 {
     SlFileSet *outer = sl_file_set_record(files);
-    SlSource *source = open_named(name, options, error);
+    g_autoptr(SlSource) source = NULL;
+    if (g_str_has_prefix(name, SL_SAMPLE_PREFIX))
+        source = sl_sample_open(name, error);
+    else if (g_file_test(name, G_FILE_TEST_IS_DIR))
+        source = sl_folder_open(name, error);
+    else
+        source = sl_format_open_with(name, options, error);
     sl_file_set_record(outer);
+    if (source && options->dataset)
+        sl_fail(error, SL_ERROR_DATA, _("%s: not an HDF5 file, so it has no data set \"%s\""), name,
+                options->dataset);
+    else if (source && options->raw)
+        sl_fail(error, SL_ERROR_DATA, _("%s: only a single file can be read as raw data"), name);
+    else
+        return g_steal_pointer(&source);
+    return NULL;
+}
+
+static SlFound find_plain(const char *name, const SlOpenOptions *options)
+{
+    SlOpenOptions plain = {.dataset = options->dataset, .raw = options->raw};
+    g_autoptr(SlSource) source = open_stored(name, &plain, NULL, NULL);
+    return source ? sl_found_in(source) : (SlFound){0};
+}
+
+/* 0 unless the file is an image by itself. */
+static int64_t measure_image_file(const char *name)
+{
+    SlFileSet *outer = sl_file_set_record(NULL);
+    g_autoptr(SlFile) file = sl_format_find(name) ? sl_file_open(name, NULL) : NULL;
+    sl_file_set_record(outer);
+    return file ? file->size : 0;
+}
+
+static SlSource *open_with(const char *name, const SlOpenOptions *options, GError **error)
+{
+    SlOpenOptions left = *options;
+    g_autoptr(SlFileSet) files = sl_file_set_new();
+    g_autoptr(SlSource) stored = open_stored(name, &left, files, error);
+    if (!stored)
+        return NULL;
+    SlFound found = left.axes == options->axes ? sl_found_in(stored) : find_plain(name, options);
+    found.bytes = options->raw ? measure_image_file(name) : 0;
+    SlFileSet *outer = sl_file_set_record(NULL);
+    SlSource *source = sl_source_settle(stored, &left, error);
+    sl_file_set_record(outer);
+    if (source) {
+        source->files = g_steal_pointer(&files);
+        source->opened_as = sl_open_record_format(options, &found);
+    }
     return source;
 }
 
-static char *describe_options(const SlOpenOptions *options)
+static bool opens(const char *name, SlOpenOptions options)
 {
-    return g_strdup_printf("%s\n%s\n%s", options->dataset ? options->dataset : "",
-                           options->axes ? options->axes : "", options->raw ? options->raw : "");
+    g_autoptr(SlSource) source = open_with(name, &options, NULL);
+    return source != NULL;
+}
+
+static bool has_layout_for(const SlOpenRecord *record, const char *name)
+{
+    return g_file_test(name, G_FILE_TEST_IS_REGULAR) &&
+           (!sl_format_find(name) || measure_image_file(name) == record->found.bytes);
+}
+
+/* Among several other images none is taken in its place: opening then fails, and lists them. */
+static bool has_dataset_for(const SlOpenRecord *record, const char *name)
+{
+    const SlFormat *format = sl_format_find(name);
+    if (!format || !format->has_datasets)
+        return false;
+    g_autoptr(GPtrArray) datasets = sl_list_datasets(name);
+    return datasets->len > 1 ||
+           *find_plain(name, &(SlOpenOptions){.dataset = record->options.dataset}).axes;
+}
+
+/* Notes an option that is passed over. */
+static bool use_if(bool fits, GString *unused, const char *flag, const char *value)
+{
+    if (!fits)
+        g_string_append_printf(unused, " --%s %s", flag, value);
+    return fits;
+}
+
+/* Adds the record's options that the user has not set, and that fit the input. */
+static void follow_record(const char *name, const SlOpenRecord *record, SlOpenOptions *options,
+                          GString *unused)
+{
+    const SlOpenOptions *then = &record->options;
+    bool names_array = options->raw || options->dataset;
+    if (then->raw && !names_array && use_if(has_layout_for(record, name), unused, "raw", then->raw))
+        options->raw = then->raw;
+    else if (then->dataset && !names_array &&
+             use_if(has_dataset_for(record, name), unused, "dataset", then->dataset))
+        options->dataset = then->dataset;
+
+    SlFound found = find_plain(name, options);
+    SlOpenOptions trial = {.dataset = options->dataset, .raw = options->raw, .axes = then->axes, .kind = options->kind};
+    if (then->axes && !options->axes &&
+        use_if((sl_open_record_has_axes_for(record, &found) ||
+                g_ascii_strcasecmp(then->axes, found.axes) == 0) &&
+                   opens(name, trial),
+               unused, "axes", then->axes))
+        options->axes = then->axes;
+    trial.axes = options->axes;
+    trial.kind = then->kind;
+    if (then->kind && !options->kind &&
+        use_if(sl_open_record_has_kind_for(record, &found) && opens(name, trial), unused, "kind",
+               then->kind))
+        options->kind = then->kind;
+    g_autofree char *size = sl_open_options_pixel_size(then);
+    if (size && options->pixel_size.x <= 0 &&
+        use_if(sl_open_record_has_pixel_size_for(record, &found), unused, "pixel-size", size)) {
+        options->pixel_size = then->pixel_size;
+        options->default_spacing = then->default_spacing;
+    }
 }
 
 SlSource *sl_source_open(const char *name, const SlOpenOptions *options, GError **error)
 {
     SlOpenOptions wanted = options ? *options : (SlOpenOptions){0};
-    g_autofree char *opened_as = describe_options(&wanted);
-    g_autoptr(SlFileSet) files = sl_file_set_new();
-    g_autoptr(SlSource) stored = open_recorded(name, &wanted, files, error);
-    if (!stored)
+    g_auto(SlOpenRecord) record = {0};
+    g_autoptr(GString) unused = g_string_new(NULL);
+    if (wanted.recorded && !sl_open_record_parse(wanted.recorded, &record, error))
         return NULL;
-    if (wanted.dataset) {
-        sl_fail(error, SL_ERROR_DATA, _("%s: not an HDF5 file, so it has no data set \"%s\""), name,
-                wanted.dataset);
-        return NULL;
-    }
-    if (wanted.raw) {
-        sl_fail(error, SL_ERROR_DATA, _("%s: only a single file can be read as raw data"), name);
-        return NULL;
-    }
-    SlSource *source =
-        wanted.axes ? sl_source_relabel(stored, wanted.axes, error) : sl_source_ref(stored);
-    if (!source)
-        return NULL;
-
-    source->files = g_steal_pointer(&files);
-    source->opened_as = g_steal_pointer(&opened_as);
-    SlPixelSize *size = &source->info.pixel_size;
-    size->x = wanted.pixel_size.x > 0 ? wanted.pixel_size.x : size->x;
-    size->y = wanted.pixel_size.y > 0 ? wanted.pixel_size.y : size->y;
-    size->z = wanted.pixel_size.z > 0 ? wanted.pixel_size.z : size->z;
-    probe_for_rounding(source);
+    if (wanted.recorded)
+        follow_record(name, &record, &wanted, unused);
+    SlSource *source = open_with(name, &wanted, error);
+    if (source && unused->len > 0)
+        sl_source_warn(source,
+                       _("%s: is opened as it describes itself, unlike the recipe's input, which "
+                         "had%s"),
+                       name, unused->str);
     return source;
 }
 
@@ -97,6 +157,10 @@ SlFileSet *sl_source_find_files(const char *name, const SlOpenOptions *options)
     const SlFormat *format = sl_format_find(name);
     if (wanted.raw || (format && format->is_self_contained))
         return files;
-    G_GNUC_UNUSED g_autoptr(SlSource) source = open_recorded(name, &wanted, files, NULL);
+    g_auto(SlOpenRecord) record = {0};
+    g_autoptr(GString) unused = g_string_new(NULL);
+    if (wanted.recorded && sl_open_record_parse(wanted.recorded, &record, NULL))
+        follow_record(name, &record, &wanted, unused);
+    G_GNUC_UNUSED g_autoptr(SlSource) source = open_stored(name, &wanted, files, NULL);
     return files;
 }

@@ -10,6 +10,8 @@ struct SlWriter {
     const SlSinkClass *class;
     SlSink sink;
     SlEncoding encoding;
+    bool holds_labels;
+    SlValidRegion *valid;
     int64_t slices_written;
     void *stored; /* one slice; NULL where samples are stored as they come */
 };
@@ -52,25 +54,20 @@ SlWriter *sl_writer_new(SlOutput *output, SlFileType type, const SlImageInfo *in
         sl_fail(error, SL_ERROR_USAGE, _("%s: this format holds a picture, not values"), path);
         return NULL;
     }
-    SlDtype native = sl_kind_holds_labels(info->kind) ? SL_DTYPE_UINT32 : SL_DTYPE_FLOAT32;
-    SlDtype dtype = encoding.dtype == SL_DTYPE_AUTO ? native : encoding.dtype;
-    bool is_narrow = dtype == SL_DTYPE_UINT8 || dtype == SL_DTYPE_UINT16;
-    if (!is_narrow && dtype != native && dtype != SL_DTYPE_FLOAT32) {
-        sl_fail(error, SL_ERROR_USAGE, _("%s: %s cannot be written; use uint8, uint16 or float32"),
-                path, sl_dtype_name(dtype));
-        return NULL;
-    }
-
     g_autoptr(SlWriter) writer = g_new0(SlWriter, 1);
     writer->class = classes[type];
     writer->encoding = encoding;
-    writer->sink = (SlSink){.output = output,
-                            .info = *info,
-                            .dtype = dtype,
-                            .embedded_text = g_strdup(encoding.embedded_text),
-                            .is_rescaled = is_narrow && encoding.low != encoding.high};
-    if (!sl_shape_check(info->shape, path, error) || !writer->class->begin(&writer->sink, error))
+    writer->holds_labels = sl_kind_holds_labels(info->kind);
+    if (!sl_sink_init(&writer->sink, output, info, encoding, error) ||
+        !writer->class->begin(&writer->sink, error))
         return NULL;
+    if (encoding.has_valid_region) {
+        writer->valid = sl_valid_region_new(info->shape, path, error);
+        if (!writer->valid)
+            return NULL;
+    }
+    SlDtype dtype = writer->sink.dtype;
+    SlDtype native = writer->holds_labels ? SL_DTYPE_UINT32 : SL_DTYPE_FLOAT32;
     if (dtype != native || (writer->sink.channels_last && info->shape.c > 1)) {
         writer->stored = sl_try_allocate(slice_samples(writer), sl_dtype_size(dtype), path, error);
         if (!writer->stored)
@@ -85,7 +82,10 @@ static bool encode(SlWriter *writer, double value, int64_t index, GError **error
     SlDtype dtype = writer->sink.dtype;
     if (dtype == SL_DTYPE_FLOAT32) {
         ((float *)writer->stored)[index] = (float)value;
-        return true;
+        return !writer->holds_labels || (float)value == value ||
+               sl_fail(error, SL_ERROR_DATA,
+                       _("%s: the label %s does not fit float32; leave out --dtype"),
+                       sl_output_path(writer->sink.output), sl_number_format(value).text);
     }
     if (dtype == SL_DTYPE_UINT32) {
         ((uint32_t *)writer->stored)[index] = (uint32_t)value;
@@ -115,7 +115,7 @@ static bool encode(SlWriter *writer, double value, int64_t index, GError **error
 static bool encode_slice(SlWriter *writer, const void *slice, GError **error)
 {
     SlShape shape = writer->sink.info.shape;
-    bool is_labels = sl_kind_holds_labels(writer->sink.info.kind);
+    bool is_labels = writer->holds_labels;
     int64_t plane = shape.y * shape.x;
     for (int64_t c = 0; c < shape.c; c++)
         for (int64_t pixel = 0; pixel < plane; pixel++) {
@@ -158,11 +158,33 @@ bool sl_writer_append(SlWriter *writer, const void *samples, int64_t slices, GEr
     return true;
 }
 
+int64_t sl_writer_count_slices(const SlWriter *writer)
+{
+    return writer->slices_written;
+}
+
+SlValidRegion *sl_writer_valid_region(const SlWriter *writer)
+{
+    return writer->valid;
+}
+
+bool sl_writer_takes_raw(const SlWriter *writer)
+{
+    return writer->encoding.raw && writer->class->write_raw;
+}
+
+bool sl_writer_put_raw(SlWriter *writer, SlBox box, const float *samples, GError **error)
+{
+    return writer->class->write_raw(&writer->sink, box, samples, error);
+}
+
 bool sl_writer_finish(SlWriter *writer, GError **error)
 {
     SlShape shape = writer->sink.info.shape;
     if (writer->slices_written != shape.t * shape.z)
         return fail_slice_count(writer, writer->slices_written, error);
+    if (writer->valid && !sl_valid_region_encode(writer->valid, &writer->sink.valid, error))
+        return false;
     return !writer->class->finish || writer->class->finish(&writer->sink, error);
 }
 
@@ -172,7 +194,8 @@ void sl_writer_free(SlWriter *writer)
         return;
     if (writer->sink.state)
         writer->class->free_state(writer->sink.state);
-    g_free(writer->sink.embedded_text);
+    sl_sink_clear(&writer->sink);
+    sl_valid_region_free(writer->valid);
     g_free(writer->stored);
     g_free(writer);
 }

@@ -22,6 +22,7 @@ static void clear_input(void *data)
 {
     SlBatchInput *input = data;
     g_free(input->identity);
+    g_free(input->label);
     g_free(input->name);
     g_free(input->checkpoint_path);
 }
@@ -108,6 +109,18 @@ static size_t shared_folder_length(const char *const *inputs)
     return length;
 }
 
+/* A summary is passed on with its results, and a shell turns `~` into a path that names the user. */
+static char *make_label(const char *given, size_t hidden)
+{
+    if (!g_path_is_absolute(given))
+        return g_strdup(given);
+    char *in_home = sl_path_from_home(given);
+    if (in_home && strlen(in_home) < strlen(given + hidden))
+        return in_home;
+    g_free(in_home);
+    return g_strdup(given + hidden);
+}
+
 SlBatchFolder *sl_batch_folder_new(const char *path, const char *const *inputs, bool hides_folder,
                                    const SlExport *job, const SlOpenOptions *open)
 {
@@ -131,7 +144,7 @@ SlBatchFolder *sl_batch_folder_new(const char *path, const char *const *inputs, 
         char *checkpoint =
             g_build_filename(folder->checkpoints, sl_digest_text(identity).text, NULL);
         SlBatchInput input = {*inputs, g_steal_pointer(&identity),
-                              *inputs + (g_path_is_absolute(*inputs) ? hidden : 0), NULL,
+                              make_label(*inputs, hidden), NULL,
                               checkpoint};
         g_hash_table_add(folder->identities, input.identity);
         g_array_append_val(folder->inputs, input);

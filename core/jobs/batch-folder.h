@@ -8,7 +8,7 @@
 typedef struct {
     const char *given;
     char *identity;    /* its path with links followed */
-    const char *label; /* in the summary: the end of `given` */
+    char *label; /* in the summary: `given` without the hidden folder, or with `~` for the home */
     char *name;        /* preferred for its outputs */
     char *checkpoint_path;
 } SlBatchInput;

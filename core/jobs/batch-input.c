@@ -89,7 +89,7 @@ static bool is_same_result(const Attempt *attempt, const char *name)
     if (*earlier->work.text || !dot)
         return sl_digest_equal(earlier->work, now->work);
     return sl_checkpoint_matches(earlier, sl_batch_settings(attempt->context, dot + 1),
-                                 now->content);
+                                 now->content) && !sl_input_is_reinterpreted(attempt->source);
 }
 
 static void remove_stale_files(const Attempt *attempt)
@@ -198,6 +198,14 @@ static bool has_all_files(const SlCheckpoint *checkpoint, const char *folder)
     return true;
 }
 
+static bool is_outdated(const SlCheckpoint *checkpoint, const SlBatch *batch, const char *name)
+{
+    if (*checkpoint->work.text)
+        return false;
+    g_autoptr(SlSource) source = sl_source_open(name, &batch->open, NULL);
+    return !source || sl_input_is_reinterpreted(source);
+}
+
 SlCheckpoint *sl_batch_input_run(const SlBatchContext *context, const SlBatchInput *input,
                                  SlEngine *engine, const SlMonitor *monitor, bool *was_skipped,
                                  GError **error)
@@ -208,7 +216,7 @@ SlCheckpoint *sl_batch_input_run(const SlBatchContext *context, const SlBatchInp
     SlDigest settings = sl_batch_settings(context, batch->extension);
     g_autoptr(SlCheckpoint) earlier = sl_checkpoint_load(input->checkpoint_path);
     *was_skipped = !batch->is_forced && sl_checkpoint_matches(earlier, settings, content) &&
-                   has_all_files(earlier, context->folder->path);
+                   has_all_files(earlier, context->folder->path) && !is_outdated(earlier, batch, input->given);
     if (*was_skipped)
         return g_steal_pointer(&earlier);
 

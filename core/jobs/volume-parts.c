@@ -14,6 +14,9 @@ void sl_parts_locate(SlParts *parts, const SlOpenOptions *open)
     const SlExport *job = parts->job;
     const char *output = job->image_path ? job->image_path : job->table_path;
     parts->settings = sl_digest_settings(job, open);
+    /* Parts with checkpoints of version 1 lack the valid region and the raw intensities. */
+    if (parts->estimate.has_side_outputs || sl_input_is_reinterpreted(job->input))
+        parts->settings = sl_digest_text(parts->settings.text);
     parts->content = sl_digest_input(job->input->name, job->input->files);
     parts->work = sl_digest_series(job);
     parts->home = g_path_get_dirname(output);
@@ -115,7 +118,7 @@ static bool write_virtual(const SlParts *parts, SlEngine *engine, SlOutput *outp
         list[i] = (SlHdf5Part){path + strlen(parts->home) + 1, sl_parts_slices(parts, i).count};
     }
     SlImageInfo info = sl_export_describe(&run, run.slices);
-    return sl_write_hdf5_joined(output, &info, sl_export_encoding(parts->job, NULL), list,
+    return sl_write_hdf5_joined(output, &info, sl_export_file_encoding(&run, NULL), list,
                                 parts->count, error);
 }
 

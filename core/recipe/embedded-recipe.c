@@ -56,12 +56,13 @@ static char *shorten_path(const char *path, const void *data)
 
 char *sl_embedded_recipe_format(const SlImageOrigin *origin)
 {
-    g_autoptr(SlRecipe) recipe = sl_recipe_copy(origin->recipe);
+    g_autoptr(SlRecipe) recipe = sl_recipe_copy_for(origin->recipe, origin->input);
     while (sl_recipe_length(recipe) > origin->last_step + 1)
         sl_recipe_remove(recipe, sl_recipe_length(recipe) - 1);
-    Places places = {origin->image ? origin->image : origin->input, origin->input};
+    const char *input = origin->input->name;
+    Places places = {origin->image ? origin->image : input, input};
     g_autofree char *steps = sl_recipe_format_with(recipe, shorten_path, &places);
-    g_autofree char *name = g_strdelimit(name_of(origin->input), "\r\n", ' ');
+    g_autofree char *name = g_strdelimit(name_of(input), "\r\n", ' ');
     g_autoptr(GString) text = g_string_new(g_strchomp(steps));
     g_string_append_printf(text, INPUT_COMMENT "%s\n", name);
     const SlSweep *sweep = origin->sweep;

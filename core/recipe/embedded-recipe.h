@@ -2,13 +2,15 @@
  * the export's own. Comments give the input's name and what else it takes to read the file. */
 #pragma once
 
+#include "core/data/source.h"
 #include "core/recipe/sweep.h"
 
 /* How an image was made. */
 typedef struct {
     const SlRecipe *recipe;
     int last_step;
-    const char *input, *image; /* their paths; `image` may be NULL */
+    const SlSource *input;
+    const char *image; /* its path, or NULL */
     const SlSweep *sweep;
     double low, high; /* the values at the ends of an integer type; equal if there are none */
 } SlImageOrigin;

@@ -2,6 +2,7 @@
 
 #include "core/io/common/file.h"
 #include "core/io/common/output.h"
+#include "core/io/open-record.h"
 #include "core/io/samples/samples.h"
 #include "core/io/text/text.h"
 #include "core/recipe/recipe-words.h"
@@ -10,10 +11,9 @@
 #include <string.h>
 
 #define SIGNATURE "slicelens-recipe"
-#define FORMAT_VERSION "1"
-/* Upper bounds on what splitting holds: GLib builds each word in a string of its own. */
-#define SPLIT_BYTES_PER_LETTER 12
-#define SPLIT_BYTES_PER_WORD 320
+#define FORMAT_VERSION "2"
+#define INPUT_WORD "input"
+#define HOME_PREFIX "~/"
 
 static bool names_a_file(const SlParam *param, const void *params)
 {
@@ -41,51 +41,103 @@ static void cut_comment(char *line)
     }
 }
 
-static bool check_version(char **words, GError **error)
+typedef struct {
+    SlRecipe *recipe;
+    int version; /* 0 before its line */
+    SlPathRule locate;
+    const void *data;
+} Parser;
+
+static bool read_version(Parser *parser, char **words, GError **error)
 {
     if (!g_str_equal(words[0], SIGNATURE) || g_strv_length(words) != 2)
         return sl_fail(error, SL_ERROR_DATA, _("not a recipe: it must start with '%s'"),
                        SIGNATURE " " FORMAT_VERSION);
-    return g_str_equal(words[1], FORMAT_VERSION) ||
+    parser->version = g_str_equal(words[1], FORMAT_VERSION) ? 2 : g_str_equal(words[1], "1");
+    return parser->version > 0 ||
            sl_fail(error, SL_ERROR_DATA, _("recipe format %s needs a newer Slicelens"), words[1]);
 }
 
-static bool resolve_paths(SlStep *step, SlPathRule locate, const void *data, GError **error)
+static bool read_open_record(const Parser *parser, char **words, GError **error)
+{
+    if (sl_recipe_length(parser->recipe) > 0 || sl_recipe_open_record(parser->recipe))
+        return sl_fail(error, SL_ERROR_DATA, _("input: this line comes once, before the steps"));
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (; *words; words++) {
+        const char *value = sl_split_setting(*words, error);
+        if (!value)
+            return false;
+        g_autofree char *key = g_shell_quote(*words);
+        sl_append_setting(text, key, value);
+    }
+    g_auto(SlOpenRecord) record = {0};
+    if (text->len > 0 && !sl_open_record_parse(text->str, &record, error))
+        return false;
+    g_autofree char *uniform = sl_open_record_format(&record.options, &record.found);
+    sl_recipe_set_open_record(parser->recipe, uniform);
+    return true;
+}
+
+static bool resolve_paths(const Parser *parser, SlStep *step, GError **error)
 {
     for (int i = 0; i < step->op->param_count; i++) {
         const SlParam *param = &step->op->params[i];
-        if (!names_a_file(param, step->params) ||
-            g_path_is_absolute(sl_param_text(param, step->params)))
+        const char *name = names_a_file(param, step->params) ? sl_param_text(param, step->params) : NULL;
+        if (!name || g_path_is_absolute(name))
             continue;
-        g_autofree char *path = locate(sl_param_text(param, step->params), data);
+        g_autofree char *path =
+            parser->version > 1 && g_str_has_prefix(name, HOME_PREFIX)
+                ? g_build_filename(g_get_home_dir(), name + strlen(HOME_PREFIX), NULL)
+                : parser->locate(name, parser->data);
         if (!sl_param_parse(param, path, step->params, error))
             return false;
     }
     return true;
 }
 
-static bool add_step(SlRecipe *recipe, char **words, SlPathRule locate, const void *data,
-                     GError **error)
+/* Gives the keys that the line does not name the values with which the step keeps its result. */
+static bool migrate_from_version_1(SlStep *step, char **words, GError **error)
+{
+    const char *settings = step->op->version_1_settings;
+    g_auto(GStrv) old = NULL;
+    if (settings && !sl_split_words(settings, &old, error))
+        return false;
+    for (char **setting = old; setting && *setting; setting++) {
+        bool is_named = false;
+        for (char **word = words; *word; word++)
+            is_named |= strncmp(*word, *setting, strcspn(*setting, "=") + 1) == 0;
+        const char *value = sl_split_setting(*setting, error);
+        if (!value || (!is_named && !sl_step_set(step, *setting, value, error)))
+            return false;
+    }
+    return true;
+}
+
+static bool add_step(const Parser *parser, char **words, GError **error)
 {
     for (int i = 1; words[i]; i++)
         if (!strchr(words[i], '='))
             return sl_fail(error, SL_ERROR_USAGE,
                            _("'%s' is not key=value, and a line holds one step"), words[i]);
+    SlRecipe *recipe = parser->recipe;
     int index = sl_recipe_length(recipe);
     return sl_recipe_append_words(recipe, (const char *const *)words, error) &&
+           (parser->version > 1 ||
+            migrate_from_version_1(sl_recipe_step(recipe, index), words + 1, error)) &&
            sl_recipe_check_step_names(recipe, index, error) &&
-           resolve_paths(sl_recipe_step(recipe, index), locate, data, error);
+           resolve_paths(parser, sl_recipe_step(recipe, index), error);
 }
 
-bool sl_split_words(const char *line, char ***words, GError **error)
+static bool read_line(Parser *parser, const char *line, GError **error)
 {
-    int64_t bytes = 0;
-    for (const char *at = line; *at; at++)
-        bytes += g_ascii_isspace(*at) ? SPLIT_BYTES_PER_WORD : SPLIT_BYTES_PER_LETTER;
-    if (!sl_check_memory(bytes, 1, _("the line"), error))
+    g_auto(GStrv) words = NULL;
+    if (!sl_split_words(line, &words, error))
         return false;
-    return g_shell_parse_argv(line, NULL, words, NULL) ||
-           sl_fail(error, SL_ERROR_USAGE, _("a quote is not closed, or the line ends in \\"));
+    if (parser->version == 0)
+        return read_version(parser, words, error);
+    return parser->version > 1 && g_str_equal(words[0], INPUT_WORD)
+               ? read_open_record(parser, words + 1, error)
+               : add_step(parser, words, error);
 }
 
 SlRecipe *sl_recipe_parse_with(const char *text, const char *path, SlPathRule locate,
@@ -96,22 +148,16 @@ SlRecipe *sl_recipe_parse_with(const char *text, const char *path, SlPathRule lo
         return NULL;
     g_autofree char *copy = g_strdup(text);
     char *rest = copy;
-    bool has_version = false;
+    Parser parser = {recipe, 0, locate, data};
     for (int i = 0; rest; i++) {
         char *line = strsep(&rest, "\n");
         cut_comment(line);
-        if (!*g_strstrip(line))
-            continue;
-        g_auto(GStrv) words = NULL;
-        if (!sl_split_words(line, &words, error) ||
-            !(has_version ? add_step(recipe, words, locate, data, error)
-                          : check_version(words, error))) {
+        if (*g_strstrip(line) && !read_line(&parser, line, error)) {
             g_prefix_error(error, _("%s, line %d: "), path, i + 1);
             return NULL;
         }
-        has_version = true;
     }
-    if (!has_version) {
+    if (parser.version == 0) {
         sl_fail(error, SL_ERROR_DATA, _("%s: the recipe is empty"), path);
         return NULL;
     }
@@ -160,12 +206,15 @@ char *sl_path_from_file(const char *path, const char *file)
     return g_string_free(g_string_append(result, rest), FALSE);
 }
 
-void sl_append_setting(GString *text, const char *key, const char *value)
+/* A recipe is made to be passed on, and the way into a home folder would name its user. */
+static char *path_from_recipe(const char *path, const void *recipe_path)
 {
-    static const char plain[] = G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "+-.,:/@_";
-    bool is_plain = *value && !value[strspn(value, plain)];
-    g_autofree char *quoted = is_plain ? g_strdup(value) : g_shell_quote(value);
-    g_string_append_printf(text, " %s=%s", key, quoted);
+    g_autofree char *relative = sl_path_from_file(path, recipe_path);
+    g_autofree char *in_home = sl_path_from_home(path), *recipe_in_home = sl_path_from_home(recipe_path);
+    bool leaves_folder = g_path_is_absolute(relative) || g_str_has_prefix(relative, "../");
+    if (leaves_folder && in_home && !recipe_in_home)
+        return g_steal_pointer(&in_home);
+    return g_strconcat(g_str_has_prefix(relative, HOME_PREFIX) ? "./" : "", relative, NULL);
 }
 
 static char *format_value(const SlParam *param, const void *params, SlPathRule shorten,
@@ -176,13 +225,16 @@ static char *format_value(const SlParam *param, const void *params, SlPathRule s
     g_autofree char *path = shorten(sl_param_text(param, params), data);
     /* A file called "box" or "@a" must not come back as a preset or a name. */
     bool is_ambiguous = *path == '@' || g_str_has_prefix(path, SL_SAMPLE_PREFIX) ||
-                        param->role(path) == SL_TEXT_LITERAL;
+                        param->role(path) == SL_TEXT_LITERAL ||
+                        (g_str_has_prefix(path, HOME_PREFIX) && shorten != path_from_recipe);
     return g_strconcat(is_ambiguous ? "." G_DIR_SEPARATOR_S : "", path, NULL);
 }
 
 char *sl_recipe_format_with(const SlRecipe *recipe, SlPathRule shorten, const void *data)
 {
     GString *text = g_string_new(SIGNATURE " " FORMAT_VERSION "\n");
+    if (sl_recipe_open_record(recipe))
+        g_string_append_printf(text, INPUT_WORD " %s\n", sl_recipe_open_record(recipe));
     for (int index = 0; index < sl_recipe_length(recipe); index++) {
         const SlStep *step = sl_recipe_step(recipe, index);
         g_string_append(text, step->op->id);
@@ -202,9 +254,12 @@ char *sl_recipe_format_with(const SlRecipe *recipe, SlPathRule shorten, const vo
     return g_string_free(text, FALSE);
 }
 
-static char *path_from_recipe(const char *path, const void *recipe_path)
+SlRecipe *sl_recipe_copy_for(const SlRecipe *recipe, const SlSource *input)
 {
-    return sl_path_from_file(path, recipe_path);
+    SlRecipe *copy = sl_recipe_copy(recipe);
+    if (input)
+        sl_recipe_set_open_record(copy, input->opened_as);
+    return copy;
 }
 
 char *sl_recipe_format(const SlRecipe *recipe, const char *path)

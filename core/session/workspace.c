@@ -3,6 +3,7 @@
 #include "core/data/number.h"
 #include "core/io/common/file.h"
 #include "core/io/common/output.h"
+#include "core/io/open-record.h"
 #include "core/io/samples/samples.h"
 #include "core/io/text/text.h"
 #include "core/recipe/recipe-file.h"
@@ -11,7 +12,7 @@
 
 #include <string.h>
 
-#define FORMAT_VERSION "1"
+#define FORMAT_VERSION "2"
 #define PLACES_COMMENT "\n# places: "
 
 SlLocation *sl_location_new(const char *name, const SlOpenOptions *options)
@@ -23,8 +24,17 @@ SlLocation *sl_location_new(const char *name, const SlOpenOptions *options)
         location->options.dataset = g_strdup(options->dataset);
         location->options.axes = g_strdup(options->axes);
         location->options.raw = g_strdup(options->raw);
+        location->options.recorded = g_strdup(options->recorded);
     }
     return location;
+}
+
+SlLocation *sl_location_of(const SlSource *source, const char *name)
+{
+    g_auto(SlOpenRecord) record = {0};
+    if (source->opened_as)
+        sl_open_record_parse(source->opened_as, &record, NULL);
+    return sl_location_new(name, &record.options);
 }
 
 SlLocation *sl_location_ref(SlLocation *location)
@@ -39,6 +49,7 @@ static void clear_location(void *data)
     g_free((char *)location->options.dataset);
     g_free((char *)location->options.axes);
     g_free((char *)location->options.raw);
+    g_free((char *)location->options.recorded);
 }
 
 void sl_location_unref(SlLocation *location)
@@ -66,41 +77,34 @@ static char *find_step_file(const char *name, const void *places)
     return find_file(places, name, NULL, false);
 }
 
-/* Cuts the word at its first `=`, and returns what follows. */
-static const char *split_setting(char *word, GError **error)
+/* NULL unless the key is pixel-x, pixel-y or pixel-z. */
+static double *find_length(SlPixelSize *size, const char *key)
 {
-    char *equals = strchr(word, '=');
-    if (!equals) {
-        sl_fail(error, SL_ERROR_DATA, _("'%s' is not key=value"), word);
-        return NULL;
-    }
-    *equals = '\0';
-    return equals + 1;
+    if (g_str_equal(key, "pixel-x"))
+        return &size->x;
+    if (g_str_equal(key, "pixel-y"))
+        return &size->y;
+    return g_str_equal(key, "pixel-z") ? &size->z : NULL;
 }
 
 static bool read_input(SlWorkspace *workspace, char **words, const SlPlaces *places, GError **error)
 {
     const char *name = "", *origin = NULL;
     SlOpenOptions options = {0};
-    static const char *const keys[] = {"path", "origin",  "dataset", "axes",
-                                       "raw",  "pixel-x", "pixel-y", "pixel-z"};
-    const char **texts[] = {&name, &origin, &options.dataset, &options.axes, &options.raw};
-    double *sizes[] = {&options.pixel_size.x, &options.pixel_size.y, &options.pixel_size.z};
     for (; *words; words++) {
-        const char *value = split_setting(*words, error);
-        size_t i = 0;
-        while (i < G_N_ELEMENTS(keys) && !g_str_equal(keys[i], *words))
-            i++;
+        const char *value = sl_split_setting(*words, error);
         if (!value)
             return false;
-        if (i == G_N_ELEMENTS(keys))
-            return sl_fail(error, SL_ERROR_DATA, _("'%s' is not a known setting"), *words);
-        double *size = i < G_N_ELEMENTS(texts) ? NULL : sizes[i - G_N_ELEMENTS(texts)];
-        if (!size)
-            *texts[i] = value;
-        else if (!sl_number_parse(value, size) || *size <= 0)
+        double *length = find_length(&options.pixel_size, *words);
+        if (g_str_equal(*words, "path"))
+            name = value;
+        else if (g_str_equal(*words, "origin"))
+            origin = value;
+        else if (length && (!sl_number_parse(value, length) || *length <= 0))
             return sl_fail(error, SL_ERROR_DATA, _("%s: '%s' is not a possible value"), *words,
                            value);
+        else if (!length && !sl_open_options_set(&options, *words, value, error))
+            return false;
     }
     g_clear_pointer(&workspace->input, sl_location_unref);
     g_autofree char *found = *name ? find_file(places, name, origin, true) : NULL;
@@ -111,7 +115,7 @@ static bool read_input(SlWorkspace *workspace, char **words, const SlPlaces *pla
 static bool read_view(SlWorkspace *workspace, char **words, GError **error)
 {
     for (; *words; words++) {
-        const char *value = split_setting(*words, error);
+        const char *value = sl_split_setting(*words, error);
         if (!value || !sl_view_set(&workspace->view, &workspace->viewport, *words, value, error))
             return false;
     }
@@ -123,7 +127,8 @@ static bool check_version(char **words, GError **error)
     if (!g_str_equal(words[0], SL_WORKSPACE_SIGNATURE) || g_strv_length(words) != 2)
         return sl_fail(error, SL_ERROR_DATA, _("not a workspace: it must start with '%s'"),
                        SL_WORKSPACE_SIGNATURE " " FORMAT_VERSION);
-    return g_str_equal(words[1], FORMAT_VERSION) ||
+    /* Version 2 only added settings. The recipe has a version of its own. */
+    return g_str_equal(words[1], FORMAT_VERSION) || g_str_equal(words[1], "1") ||
            sl_fail(error, SL_ERROR_DATA, _("workspace format %s needs a newer Slicelens"),
                    words[1]);
 }
@@ -199,16 +204,18 @@ static void append_input(GString *text, const SlLocation *input, SlPathRule rule
                                 ? g_build_filename(".", relative, NULL)
                                 : g_strdup(relative);
     const SlOpenOptions *options = &input->options;
+    g_autofree char *one_length =
+        options->default_spacing > 0 ? g_strconcat(sl_number_format(options->default_spacing).text, "um", NULL) : NULL;
     const char *settings[][2] = {{"path", name},
                                  {"dataset", options->dataset},
                                  {"axes", options->axes},
-                                 {"raw", options->raw}};
+                                 {"raw", options->raw}, {"kind", options->kind}, {"pixel-size", one_length}};
     for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
         if (settings[i][1])
             sl_append_setting(text, settings[i][0], settings[i][1]);
     const double sizes[] = {options->pixel_size.x, options->pixel_size.y, options->pixel_size.z};
     for (int axis = 0; axis < 3; axis++)
-        if (sizes[axis] > 0)
+        if (sizes[axis] > 0 && !one_length)
             g_string_append_printf(text, " pixel-%c=%s", "xyz"[axis],
                                    sl_number_format(sizes[axis]).text);
 }

@@ -16,6 +16,8 @@ typedef struct {
 
 /* `options` may be NULL. */
 SlLocation *sl_location_new(const char *name, const SlOpenOptions *options);
+/* With the options that the source was opened with, also those that came from a recipe. */
+SlLocation *sl_location_of(const SlSource *source, const char *name);
 SlLocation *sl_location_ref(SlLocation *location);
 void sl_location_unref(SlLocation *location);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SlLocation, sl_location_unref)

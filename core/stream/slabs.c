@@ -105,6 +105,13 @@ static void report_progress(void *data, int step, double fraction)
 }
 
 typedef struct {
+    const SlNode *node; /* NULL if there is none */
+    SlWriteBehind *writer;
+    bool is_awaited;
+    SlBox taken; /* last */
+} Side;
+
+typedef struct {
     SlEvaluation *evaluation;
     const SlNode *node;
     SlSpan slices;
@@ -113,6 +120,7 @@ typedef struct {
     SlAccumulator *accumulator;
     SlReadAhead *reader;   /* NULL once memory has run short */
     SlWriteBehind *writer; /* NULL with no sink */
+    Side sides[SL_MAX_SIDE_OUTPUTS];
 } Walk;
 
 /* The slab that follows when so many slices are done. */
@@ -149,21 +157,38 @@ static void read_ahead(Walk *walk, SlBox box, int64_t done)
     }
 }
 
+static SlStatus take_side(Walk *walk, Side *side, SlBox slab, bool is_last)
+{
+    SlShape shape = side->node->info.shape;
+    SlBox box = {shape.t > 1 ? slab.t : 0, shape.z > 1 ? slab.z : (SlSpan){0, 1}, {0, shape.y}};
+    if (sl_box_equal(box, side->taken))
+        return SL_OK;
+    SL_BLOCK block = {0};
+    SL_TRY(sl_evaluate(walk->evaluation, side->node, box, &block));
+    SL_TRY(sl_write_behind_start(side->writer, &block, box, is_last || side->is_awaited));
+    side->taken = box;
+    return SL_OK;
+}
+
 static SlStatus take_slab(Walk *walk, SlBox box, int64_t done)
 {
     if (walk->reader)
         read_ahead(walk, box, done);
     SL_BLOCK result = {0};
     SL_TRY(sl_evaluate(walk->evaluation, walk->node, box, &result));
+    bool is_last = advance(walk, done, box) == walk->total;
+    for (int i = 0; i < SL_MAX_SIDE_OUTPUTS && walk->sides[i].node; i++)
+        SL_TRY(take_side(walk, &walk->sides[i], box, is_last));
     SL_TRY(sl_accumulator_add(walk->accumulator, result.entry->provenance));
     if (walk->writer)
-        SL_TRY(sl_write_behind_start(walk->writer, &result, box,
-                                     advance(walk, done, box) == walk->total));
+        SL_TRY(sl_write_behind_start(walk->writer, &result, box, is_last));
     return SL_OK;
 }
 
 static SlStatus finish_writing(Walk *walk)
 {
+    for (int i = 0; i < SL_MAX_SIDE_OUTPUTS && walk->sides[i].node; i++)
+        SL_TRY(sl_write_behind_finish(walk->sides[i].writer));
     return walk->writer ? sl_write_behind_finish(walk->writer) : SL_OK;
 }
 
@@ -201,8 +226,20 @@ static SlStatus take_slabs(Walk *walk, Progress *progress)
     return finish_writing(walk);
 }
 
+static bool add_sides(Walk *walk, const SlSideOutput *sides)
+{
+    for (int i = 0; sides && i < SL_MAX_SIDE_OUTPUTS && sides[i].find; i++) {
+        const SlNode *node = sides[i].find(walk->node, &walk->evaluation->error);
+        if (!node)
+            return false;
+        walk->sides[i] = (Side){node, sl_write_behind_new(walk->evaluation, node->info.shape, sides[i].sink),
+                                .is_awaited = sides[i].is_awaited};
+    }
+    return true;
+}
+
 SlStatus sl_walk_turns(SlEvaluation *evaluation, const SlNode *node, SlSpan slices, SlTurns turns,
-                       SlAccumulator *accumulator, SlSliceSink sink, const SlMonitor *monitor)
+                       SlAccumulator *accumulator, SlSliceSink sink, const SlSideOutput *sides, const SlMonitor *monitor)
 {
     SlEngine *engine = evaluation->engine;
     SlShape shape = node->info.shape;
@@ -214,14 +251,16 @@ SlStatus sl_walk_turns(SlEvaluation *evaluation, const SlNode *node, SlSpan slic
                  shape.t * slices.count,
                  accumulator,
                  sl_read_ahead_new(evaluation, node),
-                 sink.take ? sl_write_behind_new(evaluation, shape, sink) : NULL};
+                 sink.take ? sl_write_behind_new(evaluation, shape, sink) : NULL, {{0}}};
     Progress progress = {
         .monitor = monitor, .evaluation = evaluation, .start_us = g_get_monotonic_time()};
     SlMonitor outer = evaluation->monitor;
     evaluation->monitor = (SlMonitor){is_cancelled, report_progress, NULL, &progress};
     evaluation->is_transient = walk.slab_slices < walk.total;
 
-    SlStatus status = take_slabs(&walk, &progress);
+    SlStatus status = add_sides(&walk, sides) ? take_slabs(&walk, &progress) : SL_FAILED;
+    for (int i = 0; i < SL_MAX_SIDE_OUTPUTS; i++)
+        g_clear_pointer(&walk.sides[i].writer, sl_write_behind_free);
     g_clear_pointer(&walk.reader, sl_read_ahead_free);
     g_clear_pointer(&walk.writer, sl_write_behind_free);
     sl_cache_drop_transient(&engine->cache, engine->cache.clock);
@@ -234,5 +273,5 @@ SlStatus sl_walk_slabs_into(SlEvaluation *evaluation, const SlNode *node, SlSpan
                             SlAccumulator *accumulator, SlSliceSink sink, const SlMonitor *monitor)
 {
     return sl_walk_turns(evaluation, node, slices, (SlTurns){slices.count, 0, 1}, accumulator, sink,
-                         monitor);
+                         NULL, monitor);
 }

@@ -20,12 +20,23 @@ SlSlabSize sl_slab_size(const SlNode *node, SlSpan slices, const SlDevice *devic
 SlStatus sl_walk_slabs_into(SlEvaluation *evaluation, const SlNode *node, SlSpan slices,
                             SlAccumulator *accumulator, SlSliceSink sink, const SlMonitor *monitor);
 
+/* Another image on the result's slices. It is computed with each slab, while what the two share is
+ * still in the cache. It may have one slice or time point for all, which is then given once. */
+typedef struct {
+    /* NULL ends a list. It is called for each worker's plan. */
+    const SlNode *(*find)(const SlNode *result, GError **error);
+    SlSliceSink sink; /* workers may call it at once */
+    bool is_awaited;  /* its sink has taken a slab before the result's does */
+} SlSideOutput;
+
+#define SL_MAX_SIDE_OUTPUTS 2
+
 /* Workers take so many slices in turn, or what is left of a time point. */
 typedef struct {
     int64_t slices;
     int worker, workers;
 } SlTurns;
 
-/* The same for one worker's turns. */
+/* The same for one worker's turns. `sides` may be NULL. */
 SlStatus sl_walk_turns(SlEvaluation *evaluation, const SlNode *node, SlSpan slices, SlTurns turns,
-                       SlAccumulator *accumulator, SlSliceSink sink, const SlMonitor *monitor);
+                       SlAccumulator *accumulator, SlSliceSink sink, const SlSideOutput *sides, const SlMonitor *monitor);

@@ -20,7 +20,7 @@ static void try_values(const Flags *given, const char *const *words)
         check_outcome(sl_shard_parse(given->shard, &(SlShard){0}, &error), &error);
 
     g_autofree char *path = save_bytes("samples", "0123456789abcdef", 16);
-    g_autoptr(SlSource) source = sl_cli_open_input(path, &given->input, NULL);
+    g_autoptr(SlSource) source = sl_cli_open_input(path, &given->input, NULL, NULL);
     if (source)
         read_corner(source, true);
 

@@ -168,7 +168,7 @@ static bool fail_to_read(SlSource *source, G_GNUC_UNUSED SlBox box, float *sampl
 
 SL_DRIVER_TEST(test_unreadable_pixels_keep_the_work)
 {
-    static const SlSourceClass broken = {"broken", fail_to_read, g_free};
+    static const SlSourceClass broken = {"broken", fail_to_read, g_free, NULL};
     open_image(driver, "edge.npy", 1, edge);
     g_autoptr(SlSource) source = sl_source_new(&broken, "broken.tif", NULL);
     source->info.shape = (SlShape){1, 1, 1, 8, 8};

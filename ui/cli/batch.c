@@ -62,7 +62,7 @@ static bool parse_batch(const Flags *given, SlBatch *batch, GError **error)
     batch->folder = given->folder;
     batch->is_forced = given->force != NULL;
     if (!parse_format(given->format, &batch->extension, error) ||
-        !sl_cli_open_options(&given->input, &batch->open, error) ||
+        !sl_cli_open_options(&given->input, NULL, &batch->open, error) ||
         (given->dtype && !sl_cli_parse_dtype(given->dtype, &batch->job.dtype, error)))
         return false;
     /* The name only tells which of the flags have no effect. */
@@ -121,6 +121,7 @@ static bool run_batch(int argc, char **argv, SlBatchCounts *counts, GError **err
     SlCliProgress progress = sl_cli_progress_start();
     batch.data = &progress;
     batch.shard = workers.shard;
+    batch.open.recorded = sl_recipe_open_record(recipe);
     batch.job.recipe = recipe;
     batch.job.recipe_file = given.recipe;
     batch.job.view.content.step = sl_recipe_length(recipe) - 1;

@@ -36,6 +36,22 @@ static Description describe(const SlImageInfo *info)
     return description;
 }
 
+/* Null for a channel that has no name. */
+static void add_channels(JsonBuilder *json, const SlImageInfo *info)
+{
+    if (!info->channels) {
+        sl_json_set_text(json, "channels", NULL);
+        return;
+    }
+    sl_json_begin_array(json, "channels");
+    for (int64_t c = 0; c < info->shape.c; c++)
+        if (info->channels[c].name)
+            json_builder_add_string_value(json, info->channels[c].name);
+        else
+            json_builder_add_null_value(json);
+    json_builder_end_array(json);
+}
+
 static void print_json(const SlSource *source)
 {
     Description description = describe(&source->info);
@@ -57,6 +73,11 @@ static void print_json(const SlSource *source)
         sl_json_set_text(json, "pixel_size", NULL);
     }
     sl_json_set_text(json, "unit", description.pixel_size_count > 0 ? LENGTH_UNIT : NULL);
+    const SlImageInfo *info = &source->info;
+    sl_json_set_text(json, "kind", sl_kind_name(info->kind));
+    add_channels(json, info);
+    sl_json_set_number(json, "time_step", info->time_step > 0 ? info->time_step : NAN);
+    sl_json_set_text(json, "value_unit", info->unit);
     sl_json_set_boolean(json, "color", source->info.is_color);
     sl_json_set_number(json, "angles", (double)description.angle_count);
     sl_json_set_number(json, "flats", (double)description.flat_count);
@@ -76,6 +97,23 @@ static void print_count(const char *label, int64_t count)
         print_row(label, sl_number_format((double)count).text);
 }
 
+static void print_meaning(const SlImageInfo *info)
+{
+    print_row(_("kind"), sl_kind_name(info->kind));
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (int64_t c = 0; info->channels && c < info->shape.c; c++)
+        g_string_append_printf(names, "%s%s", c > 0 ? ", " : "",
+                               info->channels[c].name ? info->channels[c].name
+                                                      : sl_number_format((double)c).text);
+    if (info->channels)
+        print_row(_("channels"), names->str);
+    g_autofree char *step = g_strconcat(sl_number_format_digits(info->time_step, 6).text, " s", NULL);
+    if (info->time_step > 0)
+        print_row(_("time step"), step);
+    if (info->unit)
+        print_row(_("values in"), info->unit);
+}
+
 static void print_text(const SlSource *source)
 {
     Description description = describe(&source->info);
@@ -90,6 +128,7 @@ static void print_text(const SlSource *source)
     print_row(_("shape"), shape);
     print_row(_("dtype"), sl_dtype_name(source->dtype));
     print_row(_("pixel size"), size->len > 0 ? size->str : _("unknown"));
+    print_meaning(&source->info);
     print_count(_("angles"), description.angle_count);
     print_count(_("flats"), description.flat_count);
     print_count(_("darks"), description.dark_count);
@@ -101,13 +140,13 @@ int sl_cli_info(int argc, char **argv)
     SlCliInputFlags given = {0};
     const SlCliFlag flags[] = {SL_CLI_JSON_FLAG(as_json), SL_CLI_INPUT_FLAGS(given)};
     const SlCliSyntax syntax = {N_("info INPUT [FLAG...]"),
-                                N_("Prints an input's format, axes, shape, type and pixel size."),
+                                N_("Prints an input's format, axes, shape, type, pixel size and meaning."),
                                 flags, G_N_ELEMENTS(flags)};
     g_autoptr(GError) error = NULL;
     g_autofree const char **words = sl_cli_parse(&syntax, argc, argv, &error);
     if (!words || !sl_cli_check_at_most(words, 1, &error))
         return sl_cli_fail(error);
-    g_autoptr(SlSource) source = sl_cli_open_input(words[0], &given, &error);
+    g_autoptr(SlSource) source = sl_cli_open_input(words[0], &given, NULL, &error);
     if (!source)
         return sl_cli_fail(error);
 

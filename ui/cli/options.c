@@ -213,21 +213,27 @@ bool sl_cli_engine_options(const SlCliEngineFlags *given, SlEngineOptions *optio
     return !given->memory || parse_memory(given->memory, &options->memory, error);
 }
 
-bool sl_cli_open_options(const SlCliInputFlags *given, SlOpenOptions *options, GError **error)
+bool sl_cli_open_options(const SlCliInputFlags *given, const SlRecipe *recipe,
+                         SlOpenOptions *options, GError **error)
 {
-    *options = (SlOpenOptions){.dataset = given->dataset, .axes = given->axes, .raw = given->raw};
-    return !given->pixel_size ||
-           sl_pixel_size_parse(given->pixel_size, &options->pixel_size, error);
+    *options = (SlOpenOptions){.dataset = given->dataset,
+                               .axes = given->axes,
+                               .raw = given->raw,
+                               .recorded = recipe ? sl_recipe_open_record(recipe) : NULL};
+    return (!given->pixel_size ||
+            sl_open_options_set(options, "pixel-size", given->pixel_size, error)) &&
+           (!given->kind || sl_open_options_set(options, "kind", given->kind, error));
 }
 
-SlSource *sl_cli_open_input(const char *name, const SlCliInputFlags *given, GError **error)
+SlSource *sl_cli_open_input(const char *name, const SlCliInputFlags *given, const SlRecipe *recipe,
+                            GError **error)
 {
     if (!name) {
         sl_fail(error, SL_ERROR_USAGE, _("INPUT is missing: give a file, a folder or sample:NAME"));
         return NULL;
     }
     SlOpenOptions options;
-    return sl_cli_open_options(given, &options, error) ? sl_source_open(name, &options, error)
+    return sl_cli_open_options(given, recipe, &options, error) ? sl_source_open(name, &options, error)
                                                        : NULL;
 }
 

@@ -44,7 +44,7 @@ typedef struct {
 } SlCliEngineFlags;
 
 typedef struct {
-    const char *dataset, *axes, *pixel_size, *raw;
+    const char *dataset, *axes, *pixel_size, *raw, *kind;
 } SlCliInputFlags;
 
 /* Rows for a command's table of flags. */
@@ -59,7 +59,9 @@ typedef struct {
     {"--dataset", "PATH", N_("The data set in an HDF5 file"), &(given).dataset, NULL},             \
     {"--axes", "ZYX", N_("The input's axes, as letters of TZCYX"), &(given).axes, NULL},           \
     {"--pixel-size", "SIZE", N_("As 0.65um or 0.5,0.5,2um"), &(given).pixel_size, NULL},      \
-    {"--raw", "LAYOUT", N_("A file with no header, as 100x512x512,uint16"), &(given).raw, NULL}
+    {"--raw", "LAYOUT", N_("A file with no header, as 100x512x512,uint16"), &(given).raw, NULL}, \
+    {"--kind", "KIND", N_("intensity, mask, labels, classes, projections or volume"),              \
+     &(given).kind, NULL}
 
 #define SL_CLI_DTYPE_FLAG(given)                                                                   \
     {"--dtype", "uint8|uint16|float32", N_("How the values are stored"), &(given), NULL}
@@ -69,10 +71,13 @@ typedef struct {
 
 bool sl_cli_engine_options(const SlCliEngineFlags *given, SlEngineOptions *options, GError **error);
 
-/* `name` is NULL when the command was given no input. */
-SlSource *sl_cli_open_input(const char *name, const SlCliInputFlags *given, GError **error);
+/* `name` is NULL when the command was given no input. The flags overrule what `recipe` has recorded;
+ * it may be NULL, and the options borrow from it. */
+SlSource *sl_cli_open_input(const char *name, const SlCliInputFlags *given, const SlRecipe *recipe,
+                            GError **error);
+bool sl_cli_open_options(const SlCliInputFlags *given, const SlRecipe *recipe,
+                         SlOpenOptions *options, GError **error);
 
-bool sl_cli_open_options(const SlCliInputFlags *given, SlOpenOptions *options, GError **error);
 bool sl_cli_parse_dtype(const char *text, SlDtype *dtype, GError **error);
 
 /* The steps of a recipe or an exported image at `path`, then the NULL-terminated words. `path` and

@@ -173,7 +173,7 @@ static bool carry_out(const Flags *given, const SlExport *job, SlShard shard, Sl
         return false;
     SlOpenOptions open;
     if (given->shard)
-        return sl_cli_open_options(&given->input, &open, error) &&
+        return sl_cli_open_options(&given->input, job->recipe, &open, error) &&
                sl_volume_shard_run(engine, job, &open, shard, &monitor, notes, outcome, error);
     outcome->findings = sl_engine_export(engine, job, &monitor, notes, error);
     return outcome->findings != NULL;
@@ -210,7 +210,7 @@ static bool run(int argc, char **argv, GError **error)
         return false;
     if (given.sweep && !sl_sweep_parse(given.sweep, recipe, &job.sweep, error))
         return sl_cli_blame("--sweep", error);
-    g_autoptr(SlSource) input = sl_cli_open_input(words[0], &given.input, error);
+    g_autoptr(SlSource) input = sl_cli_open_input(words[0], &given.input, recipe, error);
     g_autoptr(SlDevicePool) pool =
         input ? sl_device_pool_new(&workers.options, workers.devices, workers.count, error) : NULL;
     if (!pool)

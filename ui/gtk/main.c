@@ -8,8 +8,8 @@
 
 typedef struct {
     char **files;
-    char *recipe, *backend, *dataset, *axes, *raw, *pixel_size_text;
-    SlPixelSize pixel_size;
+    char *recipe, *backend, *dataset, *axes, *raw, *pixel_size, *kind;
+    SlOpenOptions open;
     gboolean wants_version;
     SlEngineOptions engine;
     int exit_status;
@@ -36,10 +36,12 @@ static bool parse_arguments(Launch *launch, int argc, char **argv, GError **erro
          N_("The data set to open in an HDF5 file"), N_("PATH")},
         {"axes", 0, 0, G_OPTION_ARG_STRING, &launch->axes,
          N_("What the stored axes mean, as letters of TZCYX"), "ZYX"},
-        {"pixel-size", 0, 0, G_OPTION_ARG_STRING, &launch->pixel_size_text,
+        {"pixel-size", 0, 0, G_OPTION_ARG_STRING, &launch->pixel_size,
          N_("Replaces the file’s own pixel size"), "0.65um"},
         {"raw", 0, 0, G_OPTION_ARG_STRING, &launch->raw, N_("The layout of a file with no header"),
          "100x512x512,uint16"},
+        {"kind", 0, 0, G_OPTION_ARG_STRING, &launch->kind,
+         N_("intensity, mask, labels, classes, projections or volume"), N_("KIND")},
         {"version", 0, 0, G_OPTION_ARG_NONE, &launch->wants_version, N_("Print the version"), NULL},
         {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &launch->files, NULL,
          N_("[FILE…]")},
@@ -55,8 +57,10 @@ static bool parse_arguments(Launch *launch, int argc, char **argv, GError **erro
     if (launch->engine.device < 0 || launch->engine.threads < 0)
         return sl_fail(error, SL_ERROR_USAGE, _("%s: must not be negative"),
                        launch->engine.device < 0 ? "--device" : "--threads");
-    if (launch->pixel_size_text &&
-        !sl_pixel_size_parse(launch->pixel_size_text, &launch->pixel_size, error))
+    launch->open = (SlOpenOptions){.dataset = launch->dataset, .axes = launch->axes, .raw = launch->raw};
+    if ((launch->pixel_size &&
+         !sl_open_options_set(&launch->open, "pixel-size", launch->pixel_size, error)) ||
+        (launch->kind && !sl_open_options_set(&launch->open, "kind", launch->kind, error)))
         return false;
     return !launch->backend || sl_backend_parse(launch->backend, &launch->engine.backend, error);
 }
@@ -76,9 +80,8 @@ static SlWindow *open_window(GtkApplication *application, Launch *launch, const 
                              launch);
     if (launch->recipe)
         sl_opener_open_recipe(document->opener, launch->recipe);
-    SlOpenOptions options = {launch->dataset, launch->axes, launch->pixel_size, launch->raw};
     if (file)
-        sl_opener_open(document->opener, file, &options);
+        sl_opener_open(document->opener, file, &launch->open);
     SlWindow *window = sl_window_new(application, document);
     gtk_window_present(GTK_WINDOW(window));
     return window;
@@ -125,7 +128,8 @@ int main(int argc, char **argv)
     g_free(launch.dataset);
     g_free(launch.axes);
     g_free(launch.raw);
-    g_free(launch.pixel_size_text);
+    g_free(launch.pixel_size);
+    g_free(launch.kind);
     g_free(launch.backend);
     return status;
 }

@@ -104,6 +104,14 @@ void sl_axes_gather(const SlAxes *axes, SlBox box, const float *stored, const in
             }
 }
 
+int64_t sl_axes_count(const SlAxes *axes, const SlSpan *spans)
+{
+    int64_t count = 1;
+    for (int axis = 0; axis < axes->rank; axis++)
+        count *= spans[axis].count;
+    return count;
+}
+
 static bool is_in_memory_order(const SlAxes *axes)
 {
     for (int axis = 1; axis < axes->rank; axis++)

@@ -38,6 +38,9 @@ void sl_axes_gather(const SlAxes *axes, SlBox box, const float *stored, const in
 /* Fills `stored` with the spans, packed in the order of storage. */
 typedef bool (*SlReadSpans)(const void *data, const SlSpan *spans, float *stored, GError **error);
 
+/* The samples that the spans cover. */
+int64_t sl_axes_count(const SlAxes *axes, const SlSpan *spans);
+
 /* Reads a box with one call of `read_spans`. */
 bool sl_axes_read(const SlAxes *axes, SlBox box, SlReadSpans read_spans, const void *data,
                   const char *subject, float *samples, GError **error);

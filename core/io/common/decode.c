@@ -1,5 +1,7 @@
 #include "core/io/common/decode.h"
 
+#include "core/data/source.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -70,6 +72,30 @@ DEFINE_DECODER(decode_float16, uint16_t, 16, half_to_float)
 DEFINE_DECODER(decode_float32, float, 32, AS_FLOAT)
 DEFINE_DECODER(decode_float64, double, 64, AS_FLOAT)
 
+#define AS_RESIDUAL(value) sl_residual((double)(value))
+
+DEFINE_DECODER(residuals_of_uint32, uint32_t, 32, AS_RESIDUAL)
+DEFINE_DECODER(residuals_of_int32, int32_t, 32, AS_RESIDUAL)
+DEFINE_DECODER(residuals_of_uint64, uint64_t, 64, AS_RESIDUAL)
+DEFINE_DECODER(residuals_of_int64, int64_t, 64, AS_RESIDUAL)
+DEFINE_DECODER(residuals_of_float64, double, 64, AS_RESIDUAL)
+
+typedef void (*Decoder)(const char *stored, bool swap, int64_t step, int64_t count, float *samples);
+
+static void decode_residuals(SlStorage storage, const void *stored, int64_t step, int64_t count,
+                             float *samples)
+{
+    static const Decoder decoders[] = {
+        [SL_DTYPE_UINT32] = residuals_of_uint32,   [SL_DTYPE_INT32] = residuals_of_int32,
+        [SL_DTYPE_UINT64] = residuals_of_uint64,   [SL_DTYPE_INT64] = residuals_of_int64,
+        [SL_DTYPE_FLOAT64] = residuals_of_float64,
+    };
+    if (decoders[storage.dtype])
+        decoders[storage.dtype](stored, storage.is_big_endian, step, count, samples);
+    else
+        memset(samples, 0, (size_t)count * sizeof *samples);
+}
+
 #ifdef __SSE2__
 /* A long run of a detector's counts is part of a slab, which no cache holds. Stores that pass the
  * cache by spare the memory from being read first, and its bandwidth is what limits a volume. */
@@ -92,7 +118,7 @@ static void stream_uint16(const char *stored, int64_t count, float *samples)
 
 void sl_decode(SlStorage storage, const void *stored, int64_t step, int64_t count, float *samples)
 {
-    static void (*const decoders[])(const char *, bool, int64_t, int64_t, float *) = {
+    static const Decoder decoders[] = {
         [SL_DTYPE_BOOL] = decode_bool,       [SL_DTYPE_UINT8] = decode_uint8,
         [SL_DTYPE_INT8] = decode_int8,       [SL_DTYPE_UINT16] = decode_uint16,
         [SL_DTYPE_INT16] = decode_int16,     [SL_DTYPE_UINT32] = decode_uint32,
@@ -100,6 +126,10 @@ void sl_decode(SlStorage storage, const void *stored, int64_t step, int64_t coun
         [SL_DTYPE_INT64] = decode_int64,     [SL_DTYPE_FLOAT16] = decode_float16,
         [SL_DTYPE_FLOAT32] = decode_float32, [SL_DTYPE_FLOAT64] = decode_float64,
     };
+    if (storage.gives_residuals) {
+        decode_residuals(storage, stored, step, count, samples);
+        return;
+    }
 #ifdef __SSE2__
     if (storage.dtype == SL_DTYPE_UINT16 && !storage.is_big_endian && step == 1 &&
         count >= MIN_STREAMED_SAMPLES) {

@@ -6,6 +6,7 @@
 typedef struct {
     SlDtype dtype;
     bool is_big_endian;
+    bool gives_residuals; /* in place of the values; for the types that float32 rounds */
 } SlStorage;
 
 /* The type of NumPy's kind letter (b, u, i or f) and size in bytes; SL_DTYPE_AUTO if none. */

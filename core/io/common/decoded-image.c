@@ -41,7 +41,7 @@ static void free_picture(void *data)
 SlSource *sl_decoded_image_to_source(SlDecodedImage *image, const char *format, const char *path)
 {
     PictureState *state = g_new(PictureState, 1);
-    *state = (PictureState){{format, read_picture, free_picture}, *image};
+    *state = (PictureState){{format, read_picture, free_picture, NULL}, *image};
     image->pixels = NULL;
     SlSource *source = sl_source_new(&state->class, path, state);
     source->dtype = image->storage.dtype;

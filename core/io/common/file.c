@@ -105,6 +105,23 @@ char *sl_path_resolve(const char *path)
     return resolved;
 }
 
+static char *name_from_home(const char *path, const char *home)
+{
+    size_t length = strlen(home);
+    return length > 1 && g_str_has_prefix(path, home) && path[length] == G_DIR_SEPARATOR
+               ? g_strconcat("~", path + length, NULL)
+               : NULL;
+}
+
+char *sl_path_from_home(const char *path)
+{
+    g_autofree char *absolute = g_canonicalize_filename(path, NULL);
+    g_autofree char *home = g_canonicalize_filename(g_get_home_dir(), NULL);
+    g_autofree char *real_home = sl_path_resolve(home);
+    char *name = name_from_home(absolute, home);
+    return name ? name : name_from_home(absolute, real_home);
+}
+
 bool sl_make_folder(const char *path, GError **error)
 {
     return g_mkdir_with_parents(path, 0777) == 0 ||

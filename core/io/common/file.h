@@ -31,6 +31,9 @@ bool sl_path_is_taken(const char *path);
 /* The absolute path with links followed. That of an absent file stays as it is. */
 char *sl_path_resolve(const char *path);
 
+/* As "~/scans/a.tif"; NULL if it lies outside the user's home, or that is the root. */
+char *sl_path_from_home(const char *path);
+
 /* Makes the folder and its parents. */
 bool sl_make_folder(const char *path, GError **error);
 

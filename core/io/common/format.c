@@ -13,6 +13,7 @@ void sl_source_set_appearance(SlSource *source, bool is_color)
 {
     SlImageInfo *info = &source->info;
     info->is_color = is_color;
+    source->alpha = is_color && info->shape.c == 4 ? SL_ALPHA_POSSIBLE : SL_ALPHA_NONE;
     if (source->dtype == SL_DTYPE_BOOL) {
         info->kind = SL_KIND_MASK;
         info->white = 1;
@@ -23,15 +24,26 @@ void sl_source_set_appearance(SlSource *source, bool is_color)
     }
 }
 
+void sl_source_copy_channels(SlSource *source, const SlSource *model)
+{
+    for (int64_t c = 0; model->info.channels && c < model->info.shape.c; c++)
+        sl_source_set_channel(source, c, model->info.channels[c]);
+}
+
 void sl_source_take_after(SlSource *source, const SlSource *model)
 {
-    const SlImageInfo *info = &model->info;
+    SlImageInfo *info = &source->info;
+    SlShape shape = info->shape;
+    *info = model->info;
+    info->shape = shape;
+    info->channels = NULL;
+    info->angles = NULL;
+    info->flats = info->darks = NULL;
+    if (info->kind == SL_KIND_PROJECTIONS || info->kind == SL_KIND_SINOGRAM)
+        info->kind = SL_KIND_INTENSITY;
+    sl_source_set_unit(source, model->info.unit);
     source->dtype = model->dtype;
-    source->info.kind = info->kind == SL_KIND_MASK ? SL_KIND_MASK : SL_KIND_INTENSITY;
-    source->info.is_color = info->is_color;
-    source->info.pixel_size = info->pixel_size;
-    source->info.black = info->black;
-    source->info.white = info->white;
+    source->states_meaning = model->states_meaning;
     for (guint i = 0; i < model->warnings->len; i++)
         sl_source_warn(source, "%s", (const char *)model->warnings->pdata[i]);
 }

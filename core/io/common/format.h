@@ -34,11 +34,20 @@ bool sl_tiff_spans_files(const SlSource *source);
 
 bool sl_file_has_bytes(const SlFile *file, int64_t offset, const char *bytes, int size);
 
-/* Sets is_color, and the display range and kind that follow from it and the source's dtype. */
+/* Sets is_color, and the display range, kind and alpha that follow from it and the source's dtype.
+ */
 void sl_source_set_appearance(SlSource *source, bool is_color);
 
-/* Copies what describes the values: type, appearance, pixel size and warnings. */
+/* For a source that shows the model's values in another shape, which is set. It copies the type,
+ * the warnings and all of the meaning that does not depend on the axes: a scan's kind, angles and
+ * frames are left out, and so are the valid region and the raw intensities. */
 void sl_source_take_after(SlSource *source, const SlSource *model);
+
+/* Copies the names and colours of the channels that both have. */
+void sl_source_copy_channels(SlSource *source, const SlSource *model);
+
+/* A time in a unit such as "ms" or "min", or NULL for seconds. 0 unless it is known and above 0. */
+double sl_duration_seconds(double time, const char *unit);
 
 /* The length of a unit such as "mm" or "micron" in micrometres; 0 if it is none. */
 double sl_unit_micrometres(const char *unit);

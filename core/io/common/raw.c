@@ -8,6 +8,7 @@
 typedef struct {
     SlFile *file;
     SlRawLayout layout;
+    SlSourceClass class;
 } Raw;
 
 /* The bytes last read. */
@@ -83,25 +84,33 @@ static bool read_spans(const void *data, const SlSpan *spans, float *stored, GEr
 bool sl_raw_read_box(const SlFile *file, const SlRawLayout *layout, SlBox box, float *samples,
                      GError **error)
 {
-    const Raw raw = {(SlFile *)file, *layout};
+    const Raw raw = {.file = (SlFile *)file, .layout = *layout};
     return sl_file_check_unchanged(file, error) &&
            sl_axes_read(&layout->axes, box, read_spans, &raw, file->path, samples, error);
 }
 
-bool sl_raw_read(SlSource *source, SlBox box, float *samples, GError **error)
+static bool read_raw(SlSource *source, SlBox box, float *samples, GError **error)
 {
     const Raw *raw = source->state;
     return sl_raw_read_box(raw->file, &raw->layout, box, samples, error);
 }
 
-void sl_raw_free(void *state)
+static bool read_residuals(SlSource *source, SlBox box, float *samples, GError **error)
+{
+    const Raw *raw = source->state;
+    SlRawLayout layout = raw->layout;
+    layout.storage.gives_residuals = true;
+    return sl_raw_read_box(raw->file, &layout, box, samples, error);
+}
+
+static void free_raw(void *state)
 {
     Raw *raw = state;
     sl_file_unref(raw->file);
     g_free(raw);
 }
 
-SlSource *sl_raw_open(const SlSourceClass *class, const SlFile *file, const SlRawLayout *layout,
+SlSource *sl_raw_open(const char *format, const SlFile *file, const SlRawLayout *layout,
                       GError **error)
 {
     if (sl_raw_end(layout) > file->size) {
@@ -109,8 +118,8 @@ SlSource *sl_raw_open(const SlSourceClass *class, const SlFile *file, const SlRa
         return NULL;
     }
     Raw *raw = g_new(Raw, 1);
-    *raw = (Raw){sl_file_ref(file), *layout};
-    SlSource *source = sl_source_new(class, file->path, raw);
+    *raw = (Raw){sl_file_ref(file), *layout, {format, read_raw, free_raw, read_residuals}};
+    SlSource *source = sl_source_new(&raw->class, file->path, raw);
     source->dtype = layout->storage.dtype;
     source->info.shape = sl_axes_shape(&layout->axes);
     return source;

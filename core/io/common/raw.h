@@ -18,8 +18,6 @@ int64_t sl_raw_end(const SlRawLayout *layout);
 bool sl_raw_read_box(const SlFile *file, const SlRawLayout *layout, SlBox box, float *samples,
                      GError **error);
 
-/* `class` is {format, sl_raw_read, sl_raw_free}. Fails if the file is shorter than the array. */
-SlSource *sl_raw_open(const SlSourceClass *class, const SlFile *file, const SlRawLayout *layout,
+/* `format` is static. Fails if the file is shorter than the array. */
+SlSource *sl_raw_open(const char *format, const SlFile *file, const SlRawLayout *layout,
                       GError **error);
-bool sl_raw_read(SlSource *source, SlBox box, float *samples, GError **error);
-void sl_raw_free(void *state);

@@ -3,6 +3,7 @@
 
 #include "core/data/info.h"
 #include "core/io/common/output.h"
+#include "core/io/meaning/valid-region.h"
 
 /* How values become stored samples. */
 typedef struct {
@@ -11,17 +12,34 @@ typedef struct {
      * are equal, values are only rounded, and one that does not fit is an error. */
     double low, high;
     const char *embedded_text; /* text for a PNG or a TIFF to carry, or NULL; see embedded-text.h */
+    bool has_valid_region;     /* some pixels may be invalid */
+    const SlImageInfo *raw;    /* of the intensities behind a segmentation, or NULL; for HDF5 */
+    int64_t raw_channel;       /* as in SlSource */
 } SlEncoding;
 
 typedef struct {
     SlOutput *output;
-    SlImageInfo info;
+    SlImageInfo info; /* of the stored numbers. Only `begin` may follow its pointers */
     SlDtype dtype;
     bool is_rescaled;    /* the stored numbers are not the image's values */
     bool channels_last;  /* set by `begin`: slices come as (y, x, c), not (c, y, x) */
     char *embedded_text; /* for the formats that carry one; may be NULL */
+    char *meaning;       /* see meaning.h */
+    bool is_plain;       /* a reader would assume all that it says */
+    bool has_valid_region;
+    GBytes *valid;          /* for `finish`: the encoded region; NULL if every pixel is valid */
+    const SlImageInfo *raw; /* for `begin` */
+    int64_t raw_channel;
     void *state;
 } SlSink;
+
+/* Sets all that comes from the arguments. */
+bool sl_sink_init(SlSink *sink, SlOutput *output, const SlImageInfo *info, SlEncoding encoding,
+                  GError **error);
+void sl_sink_clear(SlSink *sink); /* all but the state */
+
+/* Adds sink->valid, if any, to the output. */
+bool sl_sink_append_valid(const SlSink *sink, GError **error);
 
 typedef struct {
     bool (*begin)(SlSink *sink, GError **error);
@@ -29,6 +47,8 @@ typedef struct {
     bool (*write_slice)(SlSink *sink, int64_t index, const void *stored, GError **error);
     bool (*finish)(SlSink *sink, GError **error); /* optional */
     GDestroyNotify free_state;
+    /* Optional. Takes slices of the raw intensities as float32, in any order and from any thread. */
+    bool (*write_raw)(SlSink *sink, SlBox box, const float *samples, GError **error);
 } SlSinkClass;
 
 extern const SlSinkClass sl_hdf5_sink;

@@ -32,6 +32,28 @@ double sl_unit_micrometres(const char *unit)
     return 0;
 }
 
+double sl_duration_seconds(double time, const char *unit)
+{
+    static const struct {
+        double seconds;
+        const char *names[8];
+    } units[] = {
+        {1e-12, {"ps"}},
+        {1e-9, {"ns", "nsec"}},
+        {1e-6, {"us", "usec", "\u00b5s", "\u03bcs", "\\u00b5s", "\xb5s"}},
+        {1e-3, {"ms", "msec", "millisecond", "milliseconds"}},
+        {1, {"s", "sec", "secs", "second", "seconds"}},
+        {60, {"min", "mins", "minute", "minutes"}},
+        {3600, {"h", "hr", "hrs", "hour", "hours"}},
+        {86400, {"d", "day", "days"}},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(units); i++)
+        for (const char *const *known = units[i].names; *known; known++)
+            if (g_ascii_strcasecmp(unit ? unit : "s", *known) == 0)
+                return sl_length_or_unknown(sl_round_digits(time * units[i].seconds, 15));
+    return 0;
+}
+
 double sl_length_or_unknown(double length)
 {
     return isfinite(length) && length > 0 ? length : 0;

@@ -103,7 +103,7 @@ static bool find_block(const SlFile *file, GHashTable *keys, int64_t *offset, Bl
     const char *order = text_of(keys, "byteorder", "");
     SlRawLayout *layout = &block->layout;
     *layout = (SlRawLayout){*offset,
-                            {find_dtype(type), g_str_equal(order, "highbytefirst")},
+                            {find_dtype(type), g_str_equal(order, "highbytefirst"), false},
                             {.rank = 3,
                              .lengths = {count_of(keys, "dim_3", "1"), count_of(keys, "dim_2", "1"),
                                          count_of(keys, "dim_1", "0")}}};
@@ -201,6 +201,22 @@ static bool read_edf(SlSource *source, SlBox box, float *samples, GError **error
     return true;
 }
 
+/* Of the stored numbers, before any offset is added. */
+static bool read_residuals(SlSource *source, SlBox box, float *samples, GError **error)
+{
+    const Edf *edf = source->state;
+    int64_t depth = source->info.shape.z / edf->blocks->len;
+    for (int64_t z = box.z.start; z < sl_span_end(box.z); z++) {
+        SlRawLayout layout = g_array_index(edf->blocks, Block, z / depth).layout;
+        SlBox rows = {0, {z % depth, 1}, box.y};
+        layout.storage.gives_residuals = true;
+        if (!sl_raw_read_box(edf->file, &layout, rows, samples, error))
+            return false;
+        samples += sl_box_samples(rows, source->info.shape);
+    }
+    return true;
+}
+
 static void free_edf(void *data)
 {
     Edf *edf = data;
@@ -212,7 +228,7 @@ static void free_edf(void *data)
 static SlSource *open_edf(const SlFile *file, G_GNUC_UNUSED const SlOpenOptions *options,
                           GError **error)
 {
-    static const SlSourceClass class = {"edf", read_edf, free_edf};
+    static const SlSourceClass class = {"edf", read_edf, free_edf, read_residuals};
     Edf *edf = g_new(Edf, 1);
     *edf = (Edf){sl_file_ref(file), g_array_new(FALSE, FALSE, sizeof(Block))};
     g_autoptr(SlSource) source = sl_source_new(&class, file->path, edf);

@@ -32,9 +32,9 @@ static bool check(const Fits *fits, int status, GError **error)
     return sl_fail(error, SL_ERROR_DATA, _("%s: invalid FITS: %s"), fits->file->path, cause);
 }
 
-static bool read_spans(const void *data, const SlSpan *spans, float *stored, GError **error)
+/* `type` is TFLOAT or TDOUBLE. */
+static bool read_as(const Fits *fits, int type, const SlSpan *spans, void *stored, GError **error)
 {
-    const Fits *fits = data;
     long first[MAX_AXES], last[MAX_AXES], steps[MAX_AXES];
     for (int axis = 0; axis < MAX_AXES; axis++)
         first[axis] = last[axis] = steps[axis] = 1;
@@ -46,17 +46,45 @@ static bool read_spans(const void *data, const SlSpan *spans, float *stored, GEr
     int status = 0, bits = 0, has_blanks = 0;
     fits_get_img_type(fits->handle, &bits, &status);
     float blank = bits > 0 || fits_is_compressed_image(fits->handle, &status) ? NAN : 0;
-    fits_read_subset(fits->handle, TFLOAT, first, last, steps, &blank, stored, &has_blanks,
+    fits_read_subset(fits->handle, type, first, last, steps,
+                     type == TFLOAT ? (void *)&blank : &(double){blank}, stored, &has_blanks,
                      &status);
     return check(fits, status, error);
 }
 
-static bool read_fits(SlSource *source, SlBox box, float *samples, GError **error)
+static bool read_spans(const void *fits, const SlSpan *spans, float *stored, GError **error)
+{
+    return read_as(fits, TFLOAT, spans, stored, error);
+}
+
+static bool read_residual_spans(const void *data, const SlSpan *spans, float *stored,
+                                GError **error)
+{
+    const Fits *fits = data;
+    int64_t count = sl_axes_count(&fits->axes, spans);
+    g_autofree double *values = sl_try_allocate(count, sizeof *values, fits->file->path, error);
+    if (!values || !read_as(fits, TDOUBLE, spans, values, error))
+        return false;
+    sl_decode((SlStorage){SL_DTYPE_FLOAT64, .gives_residuals = true}, values, 1, count, stored);
+    return true;
+}
+
+static bool read_with(SlReadSpans read, SlSource *source, SlBox box, float *samples, GError **error)
 {
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&library_lock);
     const Fits *fits = source->state;
     return sl_file_check_unchanged(fits->file, error) &&
-           sl_axes_read(&fits->axes, box, read_spans, fits, source->name, samples, error);
+           sl_axes_read(&fits->axes, box, read, fits, source->name, samples, error);
+}
+
+static bool read_fits(SlSource *source, SlBox box, float *samples, GError **error)
+{
+    return read_with(read_spans, source, box, samples, error);
+}
+
+static bool read_residuals(SlSource *source, SlBox box, float *samples, GError **error)
+{
+    return read_with(read_residual_spans, source, box, samples, error);
 }
 
 static void free_fits(void *data)
@@ -202,7 +230,7 @@ static bool describe(SlSource *source, const SlOpenOptions *options, GError **er
 
 static SlSource *open_fits(const SlFile *file, const SlOpenOptions *options, GError **error)
 {
-    static const SlSourceClass class = {"fits", read_fits, free_fits};
+    static const SlSourceClass class = {"fits", read_fits, free_fits, read_residuals};
     Fits *fits = g_new0(Fits, 1);
     fits->file = sl_file_ref(file);
     g_autoptr(SlSource) source = sl_source_new(&class, file->path, fits);

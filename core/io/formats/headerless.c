@@ -42,7 +42,6 @@ static bool parse_layout(const char *text, SlRawLayout *layout, GError **error)
 /* A wrong shape or type would read without complaint, so they must account for every byte. */
 static SlSource *open_headerless(const SlFile *file, const SlOpenOptions *options, GError **error)
 {
-    static const SlSourceClass class = {"raw", sl_raw_read, sl_raw_free};
     SlRawLayout layout = {0};
     if (!parse_layout(options->raw, &layout, error) ||
         !sl_axes_name(&layout.axes, options->axes, file->path, error))
@@ -53,7 +52,7 @@ static SlSource *open_headerless(const SlFile *file, const SlOpenOptions *option
                 (long long)file->size, options->raw, (long long)end);
         return NULL;
     }
-    SlSource *source = sl_raw_open(&class, file, &layout, error);
+    SlSource *source = sl_raw_open("raw", file, &layout, error);
     if (!source)
         return NULL;
     sl_source_set_appearance(source, sl_axes_suggest_color(&layout.axes));

@@ -74,7 +74,7 @@ static bool find_layout(const SlFile *file, const Header *header, SlRawLayout *l
     bool is_rgb = word(header, WORD_MODE) == MODE_RGB;
     *layout =
         (SlRawLayout){HEADER_SIZE + word(header, WORD_EXTENSION_SIZE),
-                      {find_dtype(header), header->is_big_endian},
+                      {find_dtype(header), header->is_big_endian, false},
                       {.rank = is_rgb ? 4 : 3,
                        .lengths = {word(header, WORD_LENGTHS + 2), word(header, WORD_LENGTHS + 1),
                                    word(header, WORD_LENGTHS), 3}}};
@@ -101,7 +101,7 @@ static double pixel_length(const Header *header, int stored_axis)
     int64_t axis = word(header, WORD_AXES + stored_axis) - 1;
     axis = axis >= 0 && axis < 3 ? axis : stored_axis;
     float cell;
-    sl_decode((SlStorage){SL_DTYPE_FLOAT32, header->is_big_endian}, header->words[WORD_CELL + axis],
+    sl_decode((SlStorage){SL_DTYPE_FLOAT32, header->is_big_endian, false}, header->words[WORD_CELL + axis],
               1, 1, &cell);
     double intervals = (double)word(header, WORD_INTERVALS + (int)axis);
     if (intervals == 0 || cell == intervals)
@@ -143,12 +143,11 @@ static bool attach_tilts(SlSource *source, GError **error)
 static SlSource *open_mrc(const SlFile *file, G_GNUC_UNUSED const SlOpenOptions *options,
                           GError **error)
 {
-    static const SlSourceClass class = {"mrc", sl_raw_read, sl_raw_free};
     Header header;
     SlRawLayout layout;
     if (!read_header(file, &header, error) || !find_layout(file, &header, &layout, error))
         return NULL;
-    g_autoptr(SlSource) source = sl_raw_open(&class, file, &layout, error);
+    g_autoptr(SlSource) source = sl_raw_open("mrc", file, &layout, error);
     if (!source)
         return NULL;
     sl_source_set_appearance(source, sl_axes_suggest_color(&layout.axes));

@@ -1,12 +1,15 @@
 /* NumPy's .npy, versions 1 to 3.
  *
- * The format has no place for axis names or a pixel size. Where they are needed we add one line
- * after the array, which NumPy never reads: "\nslicelens AXES color|plain X Y Z\n". */
+ * The format has no place for what the array means. Where needed we add that after the array, which
+ * NumPy never reads: the line "\nslicelens AXES color|plain X Y Z\n", and then perhaps the text of
+ * meaning.h, a zero byte and a valid region. */
 #include "core/data/number.h"
 #include "core/io/common/format.h"
 #include "core/io/common/pattern.h"
 #include "core/io/common/raw.h"
+#include "core/io/common/relabel.h"
 #include "core/io/common/sink.h"
+#include "core/io/meaning/meaning.h"
 
 #include <string.h>
 
@@ -16,6 +19,8 @@
 #define MAX_HEADER_SIZE (1 << 20)
 #define NOTE_PREFIX "\nslicelens "
 #define MAX_NOTE_SIZE 160
+#define MAX_MEANING_SIZE (64 << 20)
+#define VALID_LINE "valid-region=follows\n"
 
 /* The text that the pattern's group matches in the value of a key of the header; NULL if none. */
 static char *find_value(const char *header, const char *key, const char *pattern)
@@ -65,22 +70,44 @@ static bool parse_header(const SlFile *file, SlRawLayout *layout, bool *is_fortr
         return sl_fail(error, SL_ERROR_DATA,
                        _("%s: the array holds %s, not integers or real numbers of up to 64 bits"),
                        file->path, *type == '[' ? _("records") : g_strdelimit(type, "\r\n", ' '));
-    layout->storage = (SlStorage){dtype, *type == '>'};
+    layout->storage = (SlStorage){dtype, *type == '>', false};
     *is_fortran = g_str_equal(order, "True");
     sl_axes_parse_lengths(&layout->axes, lengths);
     return true;
 }
 
-/* The five words of our line after the array; NULL if there is none. */
-static GStrv read_note(const SlFile *file, int64_t offset)
+/* The five words of our line at *offset, which it moves past the line; NULL if there is none. */
+static GStrv read_note(const SlFile *file, int64_t *offset)
 {
     char note[MAX_NOTE_SIZE + 1] = {0};
-    int64_t size = file->size - offset;
-    if (size <= 0 || size > MAX_NOTE_SIZE || !sl_file_read(file, offset, note, size, NULL) ||
+    int64_t size = MIN(file->size - *offset, MAX_NOTE_SIZE);
+    if (size <= 0 || !sl_file_read(file, *offset, note, size, NULL) ||
         !g_str_has_prefix(note, NOTE_PREFIX))
         return NULL;
+    size_t length = 1 + strcspn(note + 1, "\n");
+    note[length] = '\0';
+    *offset += (int64_t)length + 1;
     g_auto(GStrv) words = g_strsplit(note + strlen(NOTE_PREFIX), " ", -1);
     return g_strv_length(words) == 5 ? g_steal_pointer(&words) : NULL;
+}
+
+static bool has_meaning(const SlFile *file, int64_t offset)
+{
+    return sl_file_has_bytes(file, offset, SL_MEANING_START, (int)strlen(SL_MEANING_START));
+}
+
+static bool read_meaning(SlSource *source, const SlFile *file, int64_t offset, GError **error)
+{
+    int64_t size = MIN(file->size - offset, MAX_MEANING_SIZE);
+    g_autofree char *text = sl_try_allocate(size, 1, file->path, error);
+    if (!text || !sl_file_read(file, offset, text, size, error))
+        return false;
+    const char *end = memchr(text, '\0', (size_t)size);
+    if (!end)
+        return sl_fail_truncated(file->path, error);
+    return sl_meaning_apply(source, text, error) &&
+           (!source->states_meaning || !strstr(text, "\n" VALID_LINE) ||
+            sl_source_read_valid_region(source, file, offset + (end - text) + 1, error));
 }
 
 static SlAxes reversed(const SlAxes *axes)
@@ -94,32 +121,39 @@ static SlAxes reversed(const SlAxes *axes)
 
 static SlSource *open_npy(const SlFile *file, const SlOpenOptions *options, GError **error)
 {
-    static const SlSourceClass class = {"npy", sl_raw_read, sl_raw_free};
     SlRawLayout layout = {0};
     bool is_fortran = false;
     if (!parse_header(file, &layout, &is_fortran, error) ||
         !sl_axes_name(&layout.axes, options->axes, file->path, error))
         return NULL;
-    g_auto(GStrv) note = read_note(file, sl_raw_end(&layout));
-    bool is_color = !note || options->axes || g_str_equal(note[1], "color");
-    if (note && !options->axes && !sl_axes_name(&layout.axes, note[0], file->path, NULL)) {
+    int64_t offset = sl_raw_end(&layout);
+    g_auto(GStrv) note = read_note(file, &offset);
+    /* A meaning is given to the axes that it was written for, and then follows them. */
+    bool is_described = note && has_meaning(file, offset);
+    const char *letters = is_described ? NULL : options->axes;
+    bool is_color = !note || letters || g_str_equal(note[1], "color");
+    if (note && !letters && !sl_axes_name(&layout.axes, note[0], file->path, NULL)) {
         fail_header(file, error);
         return NULL;
     }
-    is_color = is_color && sl_axes_suggest_color(&layout.axes);
+    SlAxes stored = layout.axes;
     if (is_fortran)
         layout.axes = reversed(&layout.axes);
 
-    SlSource *source = sl_raw_open(&class, file, &layout, error);
+    g_autoptr(SlSource) source = sl_raw_open("npy", file, &layout, error);
     if (!source)
         return NULL;
-    sl_source_set_appearance(source, is_color);
+    sl_source_set_appearance(source, is_color && sl_axes_suggest_color(&stored));
     if (note)
         source->info.pixel_size =
             (SlPixelSize){sl_length_or_unknown(g_ascii_strtod(note[2], NULL)),
                           sl_length_or_unknown(g_ascii_strtod(note[3], NULL)),
                           sl_length_or_unknown(g_ascii_strtod(note[4], NULL))};
-    return source;
+    if (is_described && !read_meaning(source, file, offset, error))
+        return NULL;
+    return is_described && options->axes
+               ? sl_source_relabel_axes(source, &stored, options->axes, error)
+               : g_steal_pointer(&source);
 }
 
 static bool is_npy(const SlFile *file)
@@ -154,14 +188,18 @@ static bool write_note(SlSink *sink, GError **error)
     const SlImageInfo *info = &sink->info;
     SlAxes axes = sl_axes_of_shape(info->shape, true);
     SlAxes guessed = axes;
+    bool is_described = sink->valid || sink->dtype != SL_DTYPE_FLOAT32 || !sink->is_plain;
     if (sl_axes_name(&guessed, NULL, "", NULL) && g_str_equal(guessed.letters, axes.letters) &&
-        sl_axes_suggest_color(&axes) == info->is_color && info->pixel_size.x == 0)
+        !sl_axes_suggest_color(&axes) && info->pixel_size.x == 0 && !is_described)
         return true;
     g_autofree char *note = g_strdup_printf(
         NOTE_PREFIX "%s %s %s %s %s\n", axes.letters, info->is_color ? "color" : "plain",
         sl_number_format(info->pixel_size.x).text, sl_number_format(info->pixel_size.y).text,
         sl_number_format(info->pixel_size.z).text);
-    return sl_output_write_text(sink->output, note, error);
+    g_autofree char *meaning = g_strconcat(sink->meaning, sink->valid ? VALID_LINE : "", NULL);
+    return sl_output_write_text(sink->output, note, error) &&
+           (!is_described || sl_output_write(sink->output, meaning, strlen(meaning) + 1, error)) &&
+           sl_sink_append_valid(sink, error);
 }
 
 const SlSinkClass sl_npy_sink = {.begin = write_header, .finish = write_note};

@@ -1,10 +1,11 @@
-/* PNG, through libpng. Gamma, profiles and tRNS say how to show the values, and are ignored. */
+/* PNG, through libpng. Gamma and profiles say how to show the values, and are ignored. */
 #include "core/io/common/decoded-image.h"
 #include "core/io/common/embedded-text.h"
 #include "core/io/common/format.h"
 #include "core/io/common/sink.h"
 
 #include <png.h>
+#include <string.h>
 
 /* What libpng's callbacks reach. It lives outside the function that calls setjmp. */
 typedef struct {
@@ -35,28 +36,42 @@ static void read_bytes(png_structp png, png_bytep bytes, size_t size)
     stream->offset += (int64_t)size;
 }
 
-static bool has_gray_palette(png_structp png, png_infop info)
+typedef struct {
+    SlDecodedImage image; /* with a palette, its indices */
+    png_color palette[PNG_MAX_PALETTE_LENGTH];
+    uint8_t opacities[PNG_MAX_PALETTE_LENGTH];
+    bool has_palette, has_transparent_color;
+    float transparent[3]; /* the samples of that colour, without a palette */
+} Picture;
+
+static void read_colors(png_structp png, png_infop info, Picture *picture)
 {
-    png_colorp palette;
-    int count;
-    if (png_get_color_type(png, info) != PNG_COLOR_TYPE_PALETTE ||
-        !png_get_PLTE(png, info, &palette, &count))
-        return false;
-    for (int i = 0; i < count; i++)
-        if (palette[i].red != palette[i].green || palette[i].red != palette[i].blue)
-            return false;
-    return true;
+    png_colorp palette = NULL;
+    png_bytep opacities = NULL;
+    png_color_16p color = NULL;
+    int count = 0;
+    picture->has_palette = png_get_color_type(png, info) == PNG_COLOR_TYPE_PALETTE;
+    if (picture->has_palette && png_get_PLTE(png, info, &palette, &count))
+        memcpy(picture->palette, palette, (size_t)count * sizeof *palette);
+    memset(picture->opacities, UINT8_MAX, sizeof picture->opacities);
+    picture->has_transparent_color = png_get_tRNS(png, info, &opacities, &count, &color);
+    if (!picture->has_transparent_color)
+        return;
+    if (picture->has_palette) {
+        memcpy(picture->opacities, opacities, (size_t)count);
+        return;
+    }
+    int depth = png_get_bit_depth(png, info);
+    int spread = depth == 2 || depth == 4 ? UINT8_MAX / ((1 << depth) - 1) : 1;
+    bool is_gray = png_get_color_type(png, info) == PNG_COLOR_TYPE_GRAY;
+    picture->transparent[0] = (float)(is_gray ? color->gray * spread : color->red);
+    picture->transparent[1] = color->green;
+    picture->transparent[2] = color->blue;
 }
 
-static void keep_first_channel(SlDecodedImage *picture)
+static bool decode(png_structp png, png_infop info, Stream *stream, Picture *whole)
 {
-    for (int64_t i = 0; i < picture->shape.y * picture->shape.x; i++)
-        picture->pixels[i] = picture->pixels[i * picture->shape.c];
-    picture->shape.c = 1;
-}
-
-static bool decode(png_structp png, png_infop info, Stream *stream, SlDecodedImage *picture)
-{
+    SlDecodedImage *picture = &whole->image;
     png_set_read_fn(png, stream, read_bytes);
     png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
     png_read_info(png, info);
@@ -65,12 +80,11 @@ static bool decode(png_structp png, png_infop info, Stream *stream, SlDecodedIma
     if (!sl_shape_check(picture->shape, stream->path, &stream->error))
         return false;
 
-    bool is_gray_palette = has_gray_palette(png, info);
+    read_colors(png, info, whole);
     int depth = png_get_bit_depth(png, info);
-    picture->storage = (SlStorage){depth == 16 ? SL_DTYPE_UINT16 : SL_DTYPE_UINT8, true};
-    if (png_get_color_type(png, info) == PNG_COLOR_TYPE_PALETTE) {
-        png_set_palette_to_rgb(png);
-        png_set_strip_alpha(png);
+    picture->storage = (SlStorage){depth == 16 ? SL_DTYPE_UINT16 : SL_DTYPE_UINT8, true, false};
+    if (whole->has_palette) {
+        png_set_packing(png);
     } else if (depth < 8) {
         png_set_expand_gray_1_2_4_to_8(png);
         picture->storage.dtype = depth == 1 ? SL_DTYPE_BOOL : SL_DTYPE_UINT8;
@@ -85,12 +99,10 @@ static bool decode(png_structp png, png_infop info, Stream *stream, SlDecodedIma
         for (int64_t y = 0; y < picture->shape.y; y++)
             png_read_row(png, picture->pixels + y * sl_decoded_image_row_bytes(picture), NULL);
     png_read_end(png, NULL);
-    if (is_gray_palette)
-        keep_first_channel(picture);
     return true;
 }
 
-static bool try_decode(png_structp png, png_infop info, Stream *stream, SlDecodedImage *picture)
+static bool try_decode(png_structp png, png_infop info, Stream *stream, Picture *picture)
 {
     if (setjmp(png_jmpbuf(png)))
         return false;
@@ -106,20 +118,84 @@ static bool fail_with(Stream *stream, GError **error)
     return false;
 }
 
+static bool is_opaque_at(const Picture *picture, int64_t pixel)
+{
+    const SlDecodedImage *image = &picture->image;
+    if (picture->has_palette)
+        return picture->opacities[image->pixels[pixel]] > 0;
+    float samples[3];
+    size_t size = (size_t)image->shape.c * sl_dtype_size(image->storage.dtype);
+    sl_decode(image->storage, image->pixels + pixel * size, 1, image->shape.c, samples);
+    for (int c = 0; c < image->shape.c; c++)
+        if (samples[c] != picture->transparent[c])
+            return true;
+    return false;
+}
+
+static SlSource *find_valid(const Picture *picture, const char *path, GError **error)
+{
+    SlDecodedImage mask = {.shape = picture->image.shape, .storage.dtype = SL_DTYPE_BOOL};
+    mask.shape.c = 1;
+    if (!sl_decoded_image_allocate(&mask, path, error))
+        return NULL;
+    for (int64_t i = 0; i < mask.shape.y * mask.shape.x; i++)
+        mask.pixels[i] = is_opaque_at(picture, i);
+    return sl_decoded_image_to_source(&mask, "png", path);
+}
+
+/* A palette of greys gives one channel, and no indices. */
+static SlSource *apply_palette(Picture *picture, const char *path, GError **error)
+{
+    SlDecodedImage colors = {.shape = picture->image.shape, .storage = picture->image.storage};
+    for (const png_color *color = picture->palette; color < picture->palette + PNG_MAX_PALETTE_LENGTH; color++)
+        if (color->red != color->green || color->red != color->blue)
+            colors.shape.c = 3;
+    if (!sl_decoded_image_allocate(&colors, path, error))
+        return NULL;
+    for (int64_t i = 0; i < colors.shape.y * colors.shape.x; i++) {
+        png_color color = picture->palette[picture->image.pixels[i]];
+        const uint8_t samples[] = {color.red, color.green, color.blue};
+        for (int c = 0; c < (colors.shape.c == 1 ? 1 : 3); c++)
+            colors.pixels[i * colors.shape.c + c] = samples[c];
+    }
+    SlSource *source = sl_decoded_image_to_source(&colors, "png", path);
+    if (source->info.is_color)
+        source->indices = sl_decoded_image_to_source(&picture->image, "png", path);
+    return source;
+}
+
+/* The indices get no valid region: in a mask, what is transparent is the background. */
+static SlSource *make_source(Picture *picture, const char *path, GError **error)
+{
+    int64_t channels = picture->image.shape.c;
+    bool has_alpha = channels % 2 == 0, has_valid = picture->has_transparent_color && !has_alpha;
+    g_autoptr(SlSource) valid = has_valid ? find_valid(picture, path, error) : NULL;
+    if (has_valid && !valid)
+        return NULL;
+    SlSource *source = picture->has_palette
+                           ? apply_palette(picture, path, error)
+                           : sl_decoded_image_to_source(&picture->image, "png", path);
+    if (source) {
+        source->valid = g_steal_pointer(&valid);
+        source->alpha = has_alpha ? SL_ALPHA_STATED : SL_ALPHA_NONE;
+    }
+    return source;
+}
+
 static SlSource *open_png(const SlFile *file, G_GNUC_UNUSED const SlOpenOptions *options,
                           GError **error)
 {
     Stream stream = {.path = file->path, .file = file};
-    SlDecodedImage picture = {0};
+    Picture picture = {0};
     png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, &stream, on_error, on_warning);
     png_infop info = png_create_info_struct(png);
     bool done = info && try_decode(png, info, &stream, &picture);
     png_destroy_read_struct(&png, &info, NULL);
-    if (done)
-        return sl_decoded_image_to_source(&picture, "png", file->path);
-    g_free(picture.pixels);
-    fail_with(&stream, error);
-    return NULL;
+    SlSource *source = done ? make_source(&picture, file->path, error) : NULL;
+    g_free(picture.image.pixels);
+    if (!done)
+        fail_with(&stream, error);
+    return source;
 }
 
 static bool try_read_head(png_structp png, png_infop info, Stream *stream)

@@ -18,7 +18,7 @@ static bool read_sample(SlSource *source, SlBox box, float *samples, G_GNUC_UNUS
 
 SlSource *sl_sample_source_new(const char *name, SlShape shape, float **samples)
 {
-    static const SlSourceClass class = {"sample", read_sample, g_free};
+    static const SlSourceClass class = {"sample", read_sample, g_free, NULL};
     *samples = g_new0(float, sl_box_samples(sl_box_whole(shape, 0), shape));
     SlSource *source = sl_source_new(&class, name, *samples);
     source->info.shape = shape;

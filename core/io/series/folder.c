@@ -170,7 +170,8 @@ SlSource *sl_folder_open(const char *path, GError **error)
     if (series->role == SL_ROLE_IMAGE) {
         info->flats = open_references(source, all, SL_ROLE_FLAT);
         info->darks = open_references(source, all, SL_ROLE_DARK);
-        attach_angles(source, path);
+        if (!info->angles)
+            attach_angles(source, path);
     }
     g_autofree char *holder = g_path_get_dirname(series->paths->pdata[0]);
     g_autofree char *inner = g_canonicalize_filename(holder, NULL);

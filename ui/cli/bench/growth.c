@@ -15,7 +15,7 @@ static bool read_part(SlSource *source, SlBox box, float *samples, GError **erro
 SlSource *sl_bench_tenth_of(SlSource *input)
 {
     static const SlSourceClass class = {
-        .format = "memory", .read = read_part, .free_state = (GDestroyNotify)sl_source_unref};
+        .format = "memory", .read = read_part, .free_state = (GDestroyNotify)sl_source_unref, NULL};
     SlSource *tenth = sl_source_new(&class, input->name, sl_source_ref(input));
     SlShape *shape = &tenth->info.shape;
     *shape = input->info.shape;

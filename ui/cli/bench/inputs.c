@@ -90,7 +90,7 @@ static bool convert_counts(const void *data, int64_t part, G_GNUC_UNUSED GError 
     for (int64_t z = part * box.z.count / READERS; z < (part + 1) * box.z.count / READERS; z++) {
         const uint16_t *counts = reading->source->state;
         counts += ((box.z.start + z) * shape.y + box.y.start) * shape.x;
-        sl_decode((SlStorage){SL_DTYPE_UINT16, G_BYTE_ORDER == G_BIG_ENDIAN}, counts, 1, run,
+        sl_decode((SlStorage){SL_DTYPE_UINT16, G_BYTE_ORDER == G_BIG_ENDIAN, false}, counts, 1, run,
                   reading->samples + z * run);
     }
     return true;
@@ -134,7 +134,7 @@ static void describe_beamline(SlImageInfo *info)
 
 static SlSource *new_counts(int64_t angles, int64_t bins, GError **error)
 {
-    static const SlSourceClass class = {"memory", read_counts, g_free};
+    static const SlSourceClass class = {"memory", read_counts, g_free, NULL};
     void *counts = sl_try_allocate(angles * bins * bins, sizeof(uint16_t), "scan", error);
     if (!counts)
         return NULL;

@@ -53,7 +53,7 @@ static void show_open_options(SlBatchDialog *self)
         options.pixel_size.x > 0
             ? g_strconcat(sl_number_format_digits(options.pixel_size.x, 6).text, " µm", NULL)
             : NULL;
-    const char *parts[] = {options.dataset, options.axes, options.raw, size};
+    const char *parts[] = {options.dataset, options.axes, options.raw, size, options.kind};
     g_autoptr(GString) text = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
         if (parts[i])

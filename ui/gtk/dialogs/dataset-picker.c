@@ -39,10 +39,9 @@ static void on_activate(SlDatasetPicker *self, guint position)
 {
     const SlDatasetList *list = self->list;
     const SlDatasetInfo *dataset = list->datasets->pdata[position];
-    sl_opener_open(self->document->opener, list->path,
-                   &(SlOpenOptions){.dataset = dataset->path,
-                                    .axes = list->axes,
-                                    .pixel_size = list->pixel_size});
+    SlOpenOptions options = list->opened->options;
+    options.dataset = dataset->path;
+    sl_opener_open(self->document->opener, list->path, &options);
     gtk_window_destroy(GTK_WINDOW(self));
 }
 

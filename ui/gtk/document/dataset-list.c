@@ -20,8 +20,7 @@ SlDatasetList *sl_dataset_list_new(const char *path, const SlOpenOptions *option
     SlDatasetList *list = g_atomic_rc_box_new0(SlDatasetList);
     list->path = g_strdup(path);
     list->datasets = g_steal_pointer(&datasets);
-    list->axes = g_strdup(options->axes);
-    list->pixel_size = options->pixel_size;
+    list->opened = sl_location_new(path, options);
     list->chosen = g_strdup(options->dataset);
     list->serial = source ? source->serial : 0;
     if (error && !only_asks_for_choice(list, error))
@@ -39,7 +38,7 @@ static void clear_list(void *data)
     SlDatasetList *list = data;
     g_free(list->path);
     g_ptr_array_unref(list->datasets);
-    g_free(list->axes);
+    sl_location_unref(list->opened);
     g_free(list->chosen);
     g_free(list->cause);
 }

@@ -1,13 +1,12 @@
 /* The images of an HDF5 file that has several, with what it takes to open one of them. */
 #pragma once
 
-#include "core/io/open.h"
+#include "core/session/workspace.h"
 
 typedef struct {
     char *path;
     GPtrArray *datasets; /* SlDatasetInfo */
-    char *axes;
-    SlPixelSize pixel_size;
+    SlLocation *opened; /* with the options of the attempt */
     char *chosen;    /* the data set that was asked for, or NULL */
     uint64_t serial; /* of the source that was opened; 0 if none was */
     char *cause;     /* why none was, unless it is only that there are several */

@@ -17,6 +17,7 @@ struct _SlOpener {
     SlDatasetList *datasets; /* of the HDF5 file opened last, or NULL */
     uint64_t opens_started, newest_opened;
     int pending, recipes_opening;
+    char *newest_recipe; /* the path of the one that was asked for last, or NULL */
 };
 
 G_DEFINE_FINAL_TYPE(SlOpener, sl_opener, G_TYPE_OBJECT)
@@ -31,7 +32,7 @@ typedef enum {
 typedef struct {
     SlLocation *location; /* NULL for a workspace that has no file */
     Content content;
-    bool expects_recipe, is_unsaved, ignores_steps;
+    bool expects_recipe, is_unsaved, ignores_steps, only_if_changed;
     uint64_t serial;
     GWeakRef opener; /* a window may close while its file opens */
     SlSource *source;
@@ -40,6 +41,8 @@ typedef struct {
     SlWorkspace *workspace;
     char *open_input; /* the name of what the window showed before; or NULL */
     char *made_from;  /* by the recipe that a picture carries; or NULL */
+    char *recorded;   /* by the steps that data will get; or NULL */
+    char *coming_recipe; /* the path of those, while they are being read; or NULL */
     GError *error;
 } Opening;
 
@@ -55,6 +58,8 @@ static void free_opening(void *data)
     g_clear_error(&opening->error);
     g_free(opening->open_input);
     g_free(opening->made_from);
+    g_free(opening->recorded);
+    g_free(opening->coming_recipe);
     g_free(opening);
 }
 
@@ -79,6 +84,21 @@ static void open_data(Opening *opening, const SlLocation *location)
         sl_dataset_list_new(location->name, &location->options, opening->source, opening->error);
 }
 
+/* The location then names the options that were used, so a workspace needs no recipe to open it. */
+static void open_as_recorded(Opening *opening)
+{
+    g_autoptr(SlLocation) given = opening->location;
+    g_autoptr(SlRecipe) coming =
+        opening->coming_recipe ? sl_recipe_open(opening->coming_recipe, given->name, NULL) : NULL;
+    SlOpenOptions options = given->options;
+    options.recorded = coming ? sl_recipe_open_record(coming) : opening->recorded;
+    g_autoptr(SlLocation) wanted = sl_location_new(given->name, &options);
+    open_data(opening, wanted);
+    opening->location = opening->source && options.recorded
+                            ? sl_location_of(opening->source, given->name)
+                            : sl_location_ref(given);
+}
+
 /* Files that a picture's recipe names may lie beside the input. */
 static SlRecipe *load_steps(Opening *opening)
 {
@@ -94,7 +114,7 @@ static void open_in_thread(GTask *task, G_GNUC_UNUSED void *object, void *data,
     if (opening->content == CONTENT_RECIPE) {
         opening->recipe = load_steps(opening);
     } else if (opening->content == CONTENT_DATA) {
-        open_data(opening, opening->location);
+        open_as_recorded(opening);
         if (opening->source)
             opening->recipe = sl_embedded_recipe_load(opening->location->name, opening->open_input,
                                                       &opening->made_from, NULL);
@@ -171,6 +191,20 @@ static void take_steps(SlOpener *self, SlRecipe *recipe)
         sl_notifier_tell_undoable(self->notifier, _("Your steps were replaced"));
 }
 
+static void start_opening(SlOpener *self, Opening wanted);
+
+/* The input is opened again as the recipe says, unless other data are on their way. */
+static void follow_open_record(SlOpener *self, const char *record)
+{
+    const SlSource *input = sl_model_get_input(self->model);
+    SlLocation *location = sl_model_get_location(self->model);
+    if (record && input && location && self->pending == 1 && g_strcmp0(record, input->opened_as) != 0)
+        start_opening(self, (Opening){.location = sl_location_ref(location),
+                                      .content = CONTENT_DATA,
+                                      .ignores_steps = true,
+                                      .only_if_changed = true});
+}
+
 static void take_recipe(SlOpener *self, const Opening *opening)
 {
     if (opening->error) {
@@ -178,6 +212,7 @@ static void take_recipe(SlOpener *self, const Opening *opening)
         return;
     }
     take_steps(self, opening->recipe);
+    follow_open_record(self, sl_recipe_open_record(opening->recipe));
     if (!sl_model_get_input(self->model) && self->pending == 1)
         sl_notifier_tell(self->notifier, _("Recipe loaded. Open an image to run it."));
 }
@@ -198,8 +233,16 @@ static bool take_source(SlOpener *self, Opening *opening, SlLocation *location)
     return true;
 }
 
+static bool changes_input(SlOpener *self, const SlSource *source)
+{
+    const SlSource *input = sl_model_get_input(self->model);
+    return input && source && g_strcmp0(source->opened_as, input->opened_as) != 0;
+}
+
 static void take_data(SlOpener *self, Opening *opening)
 {
+    if (opening->only_if_changed && !changes_input(self, opening->source))
+        return;
     if (opening->error && opening->datasets)
         g_signal_emit_by_name(self, "datasets-found", opening->datasets);
     else if (opening->error)
@@ -258,6 +301,14 @@ static void start_opening(SlOpener *self, Opening wanted)
     Opening *opening = g_memdup2(&wanted, sizeof wanted);
     opening->expects_recipe = wanted.content == CONTENT_RECIPE;
     self->recipes_opening += opening->expects_recipe;
+    if (opening->expects_recipe) {
+        g_free(self->newest_recipe);
+        self->newest_recipe = g_strdup(wanted.location->name);
+    } else if (self->recipes_opening > 0) {
+        opening->coming_recipe = g_strdup(self->newest_recipe);
+    } else if (sl_saver_has_own_steps(self->saver)) {
+        opening->recorded = g_strdup(sl_recipe_open_record(sl_model_get_recipe(self->model)));
+    }
     opening->serial = ++self->opens_started;
     const SlSource *input = sl_model_get_input(self->model);
     opening->open_input = input ? g_strdup(input->name) : NULL;
@@ -310,6 +361,7 @@ static void sl_opener_finalize(GObject *object)
 {
     SlOpener *self = SL_OPENER(object);
     g_clear_pointer(&self->datasets, sl_dataset_list_unref);
+    g_free(self->newest_recipe);
     g_object_unref(self->saver);
     g_object_unref(self->history);
     g_object_unref(self->model);

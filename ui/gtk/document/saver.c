@@ -83,8 +83,9 @@ bool sl_saver_may_write(SlSaver *self, const char *path, GError **error)
 void sl_saver_save_recipe(SlSaver *self, const char *path)
 {
     g_autoptr(GError) error = NULL;
-    if (!sl_saver_may_write(self, path, &error) ||
-        !sl_recipe_save(sl_model_get_recipe(self->model), path, &error)) {
+    g_autoptr(SlRecipe) recipe =
+        sl_recipe_copy_for(sl_model_get_recipe(self->model), sl_model_get_input(self->model));
+    if (!sl_saver_may_write(self, path, &error) || !sl_recipe_save(recipe, path, &error)) {
         sl_notifier_report(self->notifier, _("Could Not Save the Recipe"), error->message);
         return;
     }

@@ -105,7 +105,7 @@ bool sl_dicom_pixels_init(SlDicomPixels *self, const SlFile *file, const SlDicom
                       ? SL_DTYPE_BOOL
                       : sl_dtype_find(header->is_signed ? 'i' : 'u', header->bits_allocated / 8);
     self->layout = (SlRawLayout){header->pixels.start,
-                                 {self->dtype, header->is_big_endian},
+                                 {self->dtype, header->is_big_endian, false},
                                  sl_axes_of_shape(self->shape, !header->is_planar)};
     int64_t size = (frames * frame_samples(self) * header->bits_allocated + 7) / 8;
     size += has_swapped_bytes(header) ? size % 2 : 0;

@@ -56,7 +56,7 @@ static bool sort_frames(SlSource *source, Dicom *dicom, GError **error)
 static SlSource *open_dicom(const SlFile *file, G_GNUC_UNUSED const SlOpenOptions *options,
                             GError **error)
 {
-    static const SlSourceClass class = {"dicom", read_dicom, free_dicom};
+    static const SlSourceClass class = {"dicom", read_dicom, free_dicom, NULL};
     Dicom *dicom = g_new0(Dicom, 1);
     dicom->file = sl_file_ref(file);
     g_autoptr(SlSource) source = sl_source_new(&class, file->path, dicom);

@@ -16,7 +16,7 @@ static bool find_storage(SlHid dataset, SlDtype dtype, SlStorage *storage)
         [SL_DTYPE_FLOAT32] = H5T_IEEE_F32LE, [SL_DTYPE_FLOAT64] = H5T_IEEE_F64LE,
     };
     g_auto(SlHid) type = H5Dget_type(dataset);
-    *storage = (SlStorage){dtype, false};
+    *storage = (SlStorage){dtype, false, false};
     return plain_types[dtype] > 0 && H5Tequal(type, plain_types[dtype]) > 0;
 }
 

@@ -100,6 +100,18 @@ static bool suits_direct_read(const SlSource *source, const SlSpan *spans)
                CHUNK_CACHE_BYTES;
 }
 
+static bool read_as(const SlSource *source, SlHid type, const SlSpan *spans, void *stored,
+                    GError **error)
+{
+    SL_HDF5_LOCK_SCOPE();
+    const Dataset *state = source->state;
+    g_auto(SlHid) memory = sl_hdf5_packed_space(state->axes.rank, spans);
+    g_auto(SlHid) space = H5Dget_space(state->dataset);
+    select_spans(state, spans, space);
+    return H5Dread(state->dataset, type, memory, space, H5P_DEFAULT, stored) >= 0 ||
+           sl_hdf5_fail(source->name, _("the data cannot be read"), error);
+}
+
 static bool read_spans(const void *data, const SlSpan *spans, float *stored, GError **error)
 {
     const SlSource *source = data;
@@ -107,20 +119,37 @@ static bool read_spans(const void *data, const SlSpan *spans, float *stored, GEr
     if (suits_direct_read(source, spans) &&
         sl_hdf5_chunks_read(&state->chunks, state->frames, spans[0], spans[1], stored))
         return true;
-    SL_HDF5_LOCK_SCOPE();
-    g_auto(SlHid) memory = sl_hdf5_packed_space(state->axes.rank, spans);
-    g_auto(SlHid) space = H5Dget_space(state->dataset);
-    select_spans(state, spans, space);
-    return H5Dread(state->dataset, H5T_NATIVE_FLOAT, memory, space, H5P_DEFAULT, stored) >= 0 ||
-           sl_hdf5_fail(source->name, _("the data cannot be read"), error);
+    return read_as(source, H5T_NATIVE_FLOAT, spans, stored, error);
 }
 
-static bool read_dataset(SlSource *source, SlBox box, float *samples, GError **error)
+static bool read_residual_spans(const void *data, const SlSpan *spans, float *stored,
+                                GError **error)
+{
+    const SlSource *source = data;
+    int64_t count = sl_axes_count(&((const Dataset *)source->state)->axes, spans);
+    g_autofree double *values = sl_try_allocate(count, sizeof *values, source->name, error);
+    if (!values || !read_as(source, H5T_NATIVE_DOUBLE, spans, values, error))
+        return false;
+    sl_decode((SlStorage){SL_DTYPE_FLOAT64, .gives_residuals = true}, values, 1, count, stored);
+    return true;
+}
+
+static bool read_with(SlReadSpans read, SlSource *source, SlBox box, float *samples, GError **error)
 {
     const Dataset *state = source->state;
     return sl_file_check_unchanged(state->file, error) &&
            sl_hdf5_storage_check_unchanged(&state->storage, error) &&
-           sl_axes_read(&state->axes, box, read_spans, source, source->name, samples, error);
+           sl_axes_read(&state->axes, box, read, source, source->name, samples, error);
+}
+
+static bool read_dataset(SlSource *source, SlBox box, float *samples, GError **error)
+{
+    return read_with(read_spans, source, box, samples, error);
+}
+
+static bool read_residuals(SlSource *source, SlBox box, float *samples, GError **error)
+{
+    return read_with(read_residual_spans, source, box, samples, error);
 }
 
 static void free_dataset(void *data)
@@ -183,7 +212,7 @@ static void size_chunk_cache(Dataset *state, SlHid file, const char *path)
 SlSource *sl_hdf5_source_new(SlHid file, const char *name, const char *path, const char *letters,
                              const char *fallback_letters, GError **error)
 {
-    static const SlSourceClass class = {"hdf5", read_dataset, free_dataset};
+    static const SlSourceClass class = {"hdf5", read_dataset, free_dataset, read_residuals};
     Dataset *state = g_new0(Dataset, 1);
     state->dataset = sl_hdf5_open_dataset(file, name, path, error);
     g_autoptr(SlSource) source = sl_source_new(&class, name, state);
@@ -213,6 +242,11 @@ SlSource *sl_hdf5_source_new(SlHid file, const char *name, const char *path, con
     size_chunk_cache(state, file, path);
     state->chunks = sl_hdf5_chunks_describe(state->dataset, source->dtype);
     return g_steal_pointer(&source);
+}
+
+SlAxes sl_hdf5_source_axes(const SlSource *source)
+{
+    return ((const Dataset *)source->state)->axes;
 }
 
 void sl_hdf5_source_keep_frames(SlSource *source, GArray *frames)

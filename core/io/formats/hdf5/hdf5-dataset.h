@@ -18,6 +18,8 @@ SlDtype sl_hdf5_describe(SlHid dataset, SlAxes *axes);
 SlSource *sl_hdf5_source_new(SlHid file, const char *name, const char *path, const char *letters,
                              const char *fallback_letters, GError **error);
 
+SlAxes sl_hdf5_source_axes(const SlSource *source);
+
 /* Narrows a source stored as ZYX to some of its frames (int64_t, rising). */
 void sl_hdf5_source_keep_frames(SlSource *source, GArray *frames);
 

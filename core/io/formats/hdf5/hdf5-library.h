@@ -13,6 +13,10 @@
 #define SL_HDF5_IS_COLOR "is_color"
 #define SL_HDF5_IS_SINOGRAM "is_sinogram"    /* y is the angle, whatever the rank */
 #define SL_HDF5_PIXEL_SIZE "element_size_um" /* z, y, x, as Fiji and ilastik read it */
+#define SL_HDF5_MEANING "slicelens"          /* see meaning.h */
+#define SL_HDF5_VALID "/slicelens/valid"     /* bytes; see valid-region.h */
+#define SL_HDF5_RAW "/slicelens/raw"         /* the intensities behind a segmentation */
+#define SL_HDF5_RAW_CHANNEL "chosen_channel"
 
 /* Held around every call into the library, and declared before any handle. It may be nested. */
 typedef GRecMutex SlHdf5Lock;

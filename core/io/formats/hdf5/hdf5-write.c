@@ -1,15 +1,17 @@
-/* HDF5 output: /data, or Data Exchange for projections and sinograms. */
+/* HDF5 output: /data, or Data Exchange for projections and sinograms. What only we read
+ * lies in an attribute of the data, and in the group /slicelens. */
 #include "core/data/source.h"
 #include "core/io/common/axes.h"
 #include "core/io/common/file.h"
 #include "core/io/common/sink.h"
-#include "core/io/formats/hdf5/hdf5-library.h"
+#include "core/io/formats/hdf5/hdf5-meaning.h"
+#include "core/io/meaning/meaning.h"
 
 #include <string.h>
 
 typedef struct {
-    SlHid file, dataset;
-    SlAxes axes;
+    SlHid file, dataset, raw;
+    SlAxes axes, raw_axes;
 } Hdf5Sink;
 
 static bool check(const SlSink *sink, int64_t status, GError **error)
@@ -46,6 +48,8 @@ static bool put_text(const SlSink *sink, SlHid object, const char *name, const c
 {
     g_auto(SlHid) type = H5Tcopy(H5T_C_S1);
     H5Tset_size(type, H5T_VARIABLE);
+    if (!g_str_is_ascii(text))
+        H5Tset_cset(type, H5T_CSET_UTF8);
     return put_attribute(sink, object, name, type, 1, &text, error);
 }
 
@@ -123,7 +127,7 @@ static bool write_frames(const SlSink *sink, const char *path, SlSource *frames,
         sl_try_allocate(shape.y * shape.x, sizeof(float), frames->name, error);
     for (int64_t z = 0; z < shape.z; z++) {
         SlBox box = sl_box_slice(shape, 0, z);
-        if (!plane || !sl_source_read(frames, box, plane, error))
+        if (!plane || !sl_source_read_values(frames, box, plane, error))
             return false;
         SL_HDF5_LOCK_SCOPE();
         g_auto(SlHid) dataset =
@@ -148,6 +152,7 @@ static bool write_attributes(const SlSink *sink, GError **error)
     uint8_t is_color = info->is_color;
     return put_text(sink, state->dataset, SL_HDF5_AXES,
                     is_plain_scan ? "theta:y:x" : state->axes.letters, error) &&
+           put_text(sink, state->dataset, SL_HDF5_MEANING, sink->meaning, error) &&
            (!is_sinogram || put_attribute(sink, state->dataset, SL_HDF5_IS_SINOGRAM,
                                           H5T_NATIVE_UINT8, 1, &is_sinogram, error)) &&
            (info->shape.c == 1 || put_attribute(sink, state->dataset, SL_HDF5_IS_COLOR,
@@ -174,11 +179,12 @@ static SlAxes stored_axes(SlShape shape, SlKind kind)
                                                          : axes;
 }
 
-static bool map_parts(const SlSink *sink, SlHid layout, const SlHdf5Part *parts, int64_t count,
-                      GError **error)
+static bool map_parts(const SlSink *sink, bool is_raw, SlHid layout, const SlHdf5Part *parts,
+                      int64_t count, GError **error)
 {
-    const SlAxes *axes = &((const Hdf5Sink *)sink->state)->axes;
-    SlShape shape = sink->info.shape;
+    const Hdf5Sink *state = sink->state;
+    const SlAxes *axes = is_raw ? &state->raw_axes : &state->axes;
+    SlShape shape = sl_axes_shape(axes);
     g_auto(SlHid) whole = space_of(axes);
     for (int64_t i = 0, first = 0; i < count; first += parts[i++].slices) {
         SlSpan spans[SL_MAX_RANK];
@@ -187,15 +193,34 @@ static bool map_parts(const SlSink *sink, SlHid layout, const SlHdf5Part *parts,
                                                      : (SlSpan){0, axes->lengths[axis]};
         sl_hdf5_select(whole, H5S_SELECT_SET, axes->rank, spans);
         shape.z = parts[i].slices;
-        SlAxes part_axes = stored_axes(shape, sink->info.kind);
+        SlAxes part_axes =
+            is_raw ? sl_axes_of_shape(shape, false) : stored_axes(shape, sink->info.kind);
         g_auto(SlHid) part = space_of(&part_axes);
         g_autoptr(GString) path = g_string_new(parts[i].path);
         g_string_replace(path, "%", "%%", 0); /* HDF5 takes the name as a pattern */
-        if (!check(sink, H5Pset_virtual(layout, whole, path->str, data_path(&sink->info), part),
+        if (!check(sink, H5Pset_virtual(layout, whole, path->str, is_raw ? SL_HDF5_RAW : data_path(&sink->info), part),
                    error))
             return false;
     }
     return true;
+}
+
+static bool create_raw(SlSink *sink, const SlHdf5Part *parts, int64_t count, GError **error)
+{
+    Hdf5Sink *state = sink->state;
+    state->raw_axes = sl_axes_of_shape(sink->raw->shape, false);
+    g_auto(SlHid) layout = H5Pcreate(H5P_DATASET_CREATE);
+    if (count == 0) /* so that its place does not depend on which thread writes first */
+        H5Pset_alloc_time(layout, H5D_ALLOC_TIME_EARLY);
+    if (!map_parts(sink, true, layout, parts, count, error))
+        return false;
+    state->raw = create_laid_out(sink, SL_HDF5_RAW, SL_DTYPE_FLOAT32, &state->raw_axes, layout, error);
+    g_autofree char *meaning = sl_meaning_format(sink->raw);
+    return state->raw >= 0 &&
+           put_text(sink, state->raw, SL_HDF5_AXES, state->raw_axes.letters, error) &&
+           put_text(sink, state->raw, SL_HDF5_MEANING, meaning, error) &&
+           put_attribute(sink, state->raw, SL_HDF5_RAW_CHANNEL, H5T_NATIVE_INT64, 1,
+                         &sink->raw_channel, error);
 }
 
 static bool create_file(SlSink *sink, const SlHdf5Part *parts, int64_t count, GError **error)
@@ -203,7 +228,7 @@ static bool create_file(SlSink *sink, const SlHdf5Part *parts, int64_t count, GE
     SL_HDF5_LOCK_SCOPE();
     const SlImageInfo *info = &sink->info;
     Hdf5Sink *state = g_new(Hdf5Sink, 1);
-    *state = (Hdf5Sink){H5I_INVALID_HID, H5I_INVALID_HID, stored_axes(info->shape, info->kind)};
+    *state = (Hdf5Sink){H5I_INVALID_HID, H5I_INVALID_HID, H5I_INVALID_HID, .axes = stored_axes(info->shape, info->kind)};
     sink->state = state;
     sink->channels_last = true;
 
@@ -213,12 +238,13 @@ static bool create_file(SlSink *sink, const SlHdf5Part *parts, int64_t count, GE
     if (!check(sink, state->file, error))
         return false;
     g_auto(SlHid) layout = H5Pcreate(H5P_DATASET_CREATE);
-    if (!map_parts(sink, layout, parts, count, error))
+    if (!map_parts(sink, false, layout, parts, count, error))
         return false;
     state->dataset =
         create_laid_out(sink, data_path(info), sink->dtype, &state->axes, layout, error);
     return state->dataset >= 0 && write_attributes(sink, error) &&
-           (!is_exchange(info) || write_setup(sink, error));
+           (!is_exchange(info) || write_setup(sink, error)) &&
+           (!sink->raw || create_raw(sink, parts, count, error));
 }
 
 static bool begin_with(SlSink *sink, const SlHdf5Part *parts, int64_t count, GError **error)
@@ -244,15 +270,32 @@ static bool write_slice(SlSink *sink, int64_t index, const void *stored, GError 
                      error);
 }
 
+static bool write_raw(SlSink *sink, SlBox box, const float *samples, GError **error)
+{
+    SL_HDF5_LOCK_SCOPE();
+    const Hdf5Sink *state = sink->state;
+    return write_box(sink, state->raw, &state->raw_axes, box, SL_DTYPE_FLOAT32, samples, error);
+}
+
+static bool write_valid(const SlSink *sink, GError **error)
+{
+    size_t size;
+    const void *bytes = g_bytes_get_data(sink->valid, &size);
+    SlAxes axes = {1, "X", {(int64_t)size}};
+    g_auto(SlHid) dataset = create_dataset(sink, SL_HDF5_VALID, SL_DTYPE_UINT8, &axes, error);
+    return dataset >= 0 && write_box(sink, dataset, &axes, (SlBox){0}, SL_DTYPE_UINT8, bytes, error);
+}
+
 static bool finish(SlSink *sink, GError **error)
 {
     SL_HDF5_LOCK_SCOPE();
     Hdf5Sink *state = sink->state;
-    if (!check(sink, H5Fflush(state->file, H5F_SCOPE_LOCAL), error))
+    if ((sink->valid && !write_valid(sink, error)) || !check(sink, H5Fflush(state->file, H5F_SCOPE_LOCAL), error))
         return false;
     SlHid file = state->file;
     sl_hdf5_close(state->dataset);
-    state->file = state->dataset = H5I_INVALID_HID;
+    sl_hdf5_close(state->raw);
+    state->file = state->dataset = state->raw = H5I_INVALID_HID;
     return check(sink, H5Fclose(file), error);
 }
 
@@ -261,21 +304,53 @@ static void free_sink(void *data)
     SL_HDF5_LOCK_SCOPE();
     Hdf5Sink *state = data;
     sl_hdf5_close(state->dataset);
+    sl_hdf5_close(state->raw);
     sl_hdf5_close(state->file);
     g_free(state);
 }
 
-const SlSinkClass sl_hdf5_sink = {begin, write_slice, finish, free_sink};
+const SlSinkClass sl_hdf5_sink = {begin, write_slice, finish, free_sink, write_raw};
+
+/* `slices` are those of the whole that the part holds. */
+static bool add_valid_of_part(SlValidRegion *whole, SlShape shape, SlSpan slices, const char *path,
+                              GError **error)
+{
+    SL_HDF5_LOCK_SCOPE();
+    g_auto(SlHid) file = sl_hdf5_open_file(path, error);
+    g_autoptr(GBytes) bytes = NULL;
+    if (file < 0 || !sl_hdf5_read_valid(file, path, &bytes, error))
+        return false;
+    if (!bytes)
+        return true;
+    SlShape own = shape;
+    own.z = slices.count;
+    g_autoptr(SlValidRegion) part = sl_valid_region_decode(bytes, own, path, error);
+    for (int64_t i = 0; part && i < own.t * own.z; i++)
+        sl_valid_region_copy(whole, i / own.z * shape.z + slices.start + i % own.z, part, i);
+    return part != NULL;
+}
+
+static bool join_valid(SlSink *sink, const SlHdf5Part *parts, int64_t count, GError **error)
+{
+    const char *name = sl_output_path(sink->output);
+    g_autofree char *folder = g_path_get_dirname(name);
+    g_autoptr(SlValidRegion) whole = sl_valid_region_new(sink->info.shape, name, error);
+    for (int64_t i = 0, first = 0; whole && i < count; first += parts[i++].slices) {
+        g_autofree char *path = g_build_filename(folder, parts[i].path, NULL);
+        if (!add_valid_of_part(whole, sink->info.shape, (SlSpan){first, parts[i].slices}, path, error))
+            return false;
+    }
+    return whole && sl_valid_region_encode(whole, &sink->valid, error);
+}
 
 bool sl_write_hdf5_joined(SlOutput *output, const SlImageInfo *info, SlEncoding encoding,
                           const SlHdf5Part *parts, int64_t count, GError **error)
 {
-    SlDtype native = sl_kind_holds_labels(info->kind) ? SL_DTYPE_UINT32 : SL_DTYPE_FLOAT32;
-    SlSink sink = {.output = output,
-                   .info = *info,
-                   .dtype = encoding.dtype == SL_DTYPE_AUTO ? native : encoding.dtype};
-    sink.is_rescaled = sl_dtype_size(sink.dtype) < sizeof(float) && encoding.low != encoding.high;
-    bool is_written = begin_with(&sink, parts, count, error) && finish(&sink, error);
-    free_sink(sink.state);
+    SlSink sink = {0};
+    bool is_written = sl_sink_init(&sink, output, info, encoding, error) &&
+                      (!sink.has_valid_region || join_valid(&sink, parts, count, error)) &&
+                      begin_with(&sink, parts, count, error) && finish(&sink, error);
+    g_clear_pointer(&sink.state, free_sink);
+    sl_sink_clear(&sink);
     return is_written;
 }

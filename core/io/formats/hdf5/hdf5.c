@@ -1,7 +1,7 @@
 /* HDF5: finds the data set to open. */
 #include "core/io/common/format.h"
 #include "core/io/formats/hdf5/hdf5-dataset.h"
-#include "core/io/formats/hdf5/hdf5-scan.h"
+#include "core/io/formats/hdf5/hdf5-meaning.h"
 
 #include <string.h>
 
@@ -44,7 +44,7 @@ static GPtrArray *find_images(const GPtrArray *index,
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < index->len; i++) {
         SlHdf5Entry *entry = index->pdata[i];
-        if (is_image(entry) && (!test || test(index, entry)) &&
+        if (is_image(entry) && !g_str_equal(entry->path, SL_HDF5_RAW) && (!test || test(index, entry)) &&
             g_hash_table_add(seen, GINT_TO_POINTER(entry->object)))
             g_ptr_array_add(images, entry);
     }
@@ -108,7 +108,7 @@ static SlSource *open_chosen(const SlHdf5File *file, const SlOpenOptions *option
     g_autofree char *path = g_canonicalize_filename(options->dataset, "/");
     const SlHdf5Entry *entry = sl_hdf5_index_find(file->index, path);
     if (entry)
-        return sl_hdf5_open_entry(file, entry, options->axes, error);
+        return sl_hdf5_open_with_meaning(file, entry, options->axes, error);
 
     /* The index lists a group under one of its paths only. */
     g_autoptr(GError) failure = NULL;
@@ -135,7 +135,7 @@ static SlSource *open_hdf5(const SlFile *input, const SlOpenOptions *options, GE
 
     const SlHdf5Entry *entry = find_evident(index);
     if (entry)
-        return sl_hdf5_open_entry(&file, entry, options->axes, error);
+        return sl_hdf5_open_with_meaning(&file, entry, options->axes, error);
     g_autofree char *images = list_images(index);
     if (images)
         sl_fail(error, SL_ERROR_DATA, _("%s: choose one of its data sets: %s"), file.name, images);

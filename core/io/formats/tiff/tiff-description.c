@@ -56,6 +56,7 @@ static void parse_imagej(const char *text, SlTiffDescription *description)
                                     imagej_number(lines, "c1") == 1;
     description->has_value_function = function && !description->is_offset_signed;
 
+    description->time_step = sl_duration_seconds(imagej_number(lines, "finterval"), imagej_value(lines, "tunit"));
     description->unit = imagej_unit(lines, "unit", 0);
     description->unit_y = imagej_unit(lines, "yunit", description->unit);
     description->pixel_size.z = sl_length_micrometres(
@@ -107,6 +108,7 @@ SlTiffDescription sl_tiff_describe(const SlTiff *tiff)
 
 void sl_tiff_description_clear(SlTiffDescription *description)
 {
+    g_clear_pointer(&description->channels, g_array_unref);
     g_clear_pointer(&description->runs, g_array_unref);
     g_clear_pointer(&description->other_files, g_ptr_array_unref);
     g_clear_pointer(&description->missing_metadata, g_free);

@@ -77,6 +77,16 @@ uint16_t sl_tiff_short_tag(const SlTiff *tiff, uint32_t tag)
     return value;
 }
 
+const uint32_t *sl_tiff_private_numbers(const SlTiff *tiff, uint32_t tag, uint32_t *count)
+{
+    const TIFFField *field = TIFFFindField(tiff->tiff, tag, TIFF_ANY);
+    const uint32_t *stored = NULL;
+    return field && TIFFFieldIsAnonymous(field) && TIFFFieldDataType(field) == TIFF_LONG &&
+                   TIFFGetField(tiff->tiff, tag, count, &stored)
+               ? stored
+               : NULL;
+}
+
 char *sl_tiff_private_tag(const SlTiff *tiff, uint32_t tag, uint32_t *size)
 {
     const TIFFField *field = TIFFFindField(tiff->tiff, tag, TIFF_ANY);

@@ -15,6 +15,8 @@ typedef struct {
     GHashTable *file_numbers; /* by name, within the image */
     char *file_name;          /* of the UUID being parsed */
     int images;
+    double first_time; /* of the image's first plane, in seconds */
+    bool states_time_step;
     bool has_chosen, has_own_planes;
 } Parser;
 
@@ -45,6 +47,45 @@ static double physical_size(Attributes attributes, const char *name)
                 : 0;
 }
 
+static double duration(Attributes attributes, const char *name, const char *unit_name)
+{
+    const char *time = attribute(attributes, name);
+    return time ? sl_duration_seconds(g_ascii_strtod(time, NULL), attribute(attributes, unit_name)) : 0;
+}
+
+static void clear_channel(void *channel)
+{
+    g_free((char *)((SlChannel *)channel)->name);
+}
+
+/* The colour is RGBA in a signed integer. White is the default, and says nothing. */
+static void add_channel(SlTiffDescription *image, Attributes attributes)
+{
+    const char *name = attribute(attributes, "Name"), *color = attribute(attributes, "Color");
+    uint32_t rgb = color ? (uint32_t)g_ascii_strtoll(color, NULL, 10) >> 8 : 0;
+    SlChannel channel = {g_strdup(name ? name : attribute(attributes, "Fluor")),
+                         rgb == 0xffffff ? 0 : rgb};
+    if (!image->channels) {
+        image->channels = g_array_new(FALSE, FALSE, sizeof channel);
+        g_array_set_clear_func(image->channels, clear_channel);
+    }
+    g_array_append_val(image->channels, channel);
+}
+
+/* Without a stated time step, the mean one from the first time point to the last that is listed. */
+static void add_plane_time(Parser *parser, Attributes attributes)
+{
+    if (parser->states_time_step || count(attributes, "TheZ", 0) > 0 ||
+        count(attributes, "TheC", 0) > 0)
+        return;
+    int64_t t = count(attributes, "TheT", 0);
+    double time = duration(attributes, "DeltaT", "DeltaTUnit");
+    if (t == 0)
+        parser->first_time = time;
+    else
+        parser->image.time_step = sl_duration_seconds((time - parser->first_time) / (double)t, NULL);
+}
+
 static void start_image(Parser *parser, Attributes attributes)
 {
     SlTiffDescription *image = &parser->image;
@@ -57,6 +98,9 @@ static void start_image(Parser *parser, Attributes attributes)
         !strchr(order + 2, 'T'))
         return;
     g_strlcpy(image->order, order + 2, sizeof image->order);
+    image->time_step = duration(attributes, "TimeIncrement", "TimeIncrementUnit");
+    parser->states_time_step = image->time_step > 0;
+    parser->first_time = 0;
     image->t = count(attributes, "SizeT", 1);
     image->z = count(attributes, "SizeZ", 1);
     image->c = MAX(count(attributes, "SizeC", 1) / parser->tiff->page.samples, 1);
@@ -143,6 +187,10 @@ static void on_start(G_GNUC_UNUSED GMarkupParseContext *context, const char *ele
         parser->metadata_name = copy_name(attribute(attributes, "MetadataFile"));
     else if (is_element(element, "Pixels"))
         start_image(parser, attributes);
+    else if (is_element(element, "Channel"))
+        add_channel(&parser->image, attributes);
+    else if (is_element(element, "Plane"))
+        add_plane_time(parser, attributes);
     else if (is_element(element, "TiffData"))
         add_run(&parser->image, attributes);
     else if (is_element(element, "UUID"))

@@ -1,5 +1,6 @@
 #include "core/io/formats/tiff/tiff-page.h"
 
+#include "core/data/source.h"
 #include "core/io/common/decode.h"
 
 /* A tile may overhang its page, but no real one is both this large and larger than the page. */
@@ -93,7 +94,8 @@ static void unpack(const Blocks *blocks, const uint8_t *row, int sample, int64_t
             for (int64_t bit = first; bit < first + bits; bit++)
                 value = value << 1 | (row[bit / 8] >> (7 - bit % 8) & 1);
         bool is_negative = blocks->page.sample_format == SAMPLEFORMAT_INT && value >> (bits - 1);
-        samples[x] = is_negative ? -(float)((UINT64_C(1) << bits) - value) : (float)value;
+        double number = is_negative ? -(double)((UINT64_C(1) << bits) - value) : (double)value;
+        samples[x] = blocks->storage.gives_residuals ? sl_residual(number) : (float)number;
     }
 }
 
@@ -189,7 +191,7 @@ static bool read_converted(SlTiff *tiff, SlTiffPage page, SlSpan rows, float *sa
     int64_t count = rows.count * page.width;
     const uint8_t *first = (const uint8_t *)(pixels + rows.start * page.width);
     for (int c = 0; c < page.samples; c++)
-        sl_decode((SlStorage){SL_DTYPE_UINT8, false}, first + c, 4, count, samples + c * count);
+        sl_decode((SlStorage){SL_DTYPE_UINT8, false, false}, first + c, 4, count, samples + c * count);
     return true;
 }
 
@@ -216,7 +218,7 @@ static bool measure_blocks(Blocks *blocks, GError **error)
     return true;
 }
 
-bool sl_tiff_read_rows(SlTiff *tiff, SlSpan rows, int64_t shift, float *samples, GError **error)
+bool sl_tiff_read_rows(SlTiff *tiff, SlSpan rows, int64_t shift, bool gives_residuals, float *samples, GError **error)
 {
     g_clear_pointer(&tiff->complaint, g_free);
     tiff->ran_past_end = false;
@@ -233,7 +235,7 @@ bool sl_tiff_read_rows(SlTiff *tiff, SlSpan rows, int64_t shift, float *samples,
     Blocks blocks = {
         .tiff = tiff,
         .page = page,
-        .storage = {sl_tiff_page_dtype(&page), is_plain && TIFFIsBigEndian(tiff->tiff)},
+        .storage = {sl_tiff_page_dtype(&page), is_plain && TIFFIsBigEndian(tiff->tiff), gives_residuals},
         .is_plain = is_plain,
         .is_tiled = TIFFIsTiled(tiff->tiff),
         .stops_early = compression == COMPRESSION_LZW || compression == COMPRESSION_PACKBITS,

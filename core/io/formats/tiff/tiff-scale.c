@@ -19,6 +19,7 @@
 #define LSM_SLICES 16
 #define LSM_TIMES 24
 #define LSM_VOXEL 40 /* x, y and z in metres, as doubles */
+#define LSM_TIME_STEP 112
 
 #define CM_PER_INCH 2.54
 #define MAX_PRINT_DPI 2400
@@ -72,6 +73,10 @@ static void describe_zeiss_lsm(const SlTiff *tiff, SlTiffDescription *descriptio
     description->pixel_size = (SlPixelSize){sl_length_micrometres(metres[0], unit),
                                             sl_length_micrometres(metres[1], unit),
                                             sl_length_micrometres(metres[2], unit)};
+    double seconds = 0;
+    if (size >= LSM_TIME_STEP + sizeof seconds)
+        memcpy(&seconds, record + LSM_TIME_STEP, sizeof seconds);
+    description->time_step = sl_duration_seconds(seconds, NULL);
     uint64_t slices = sl_decode_unsigned(record + LSM_SLICES, 4, false);
     uint64_t times = sl_decode_unsigned(record + LSM_TIMES, 4, false);
     if (description->t == 0 && slices * times == tiff->pages->len) {

@@ -1,11 +1,12 @@
 /* Uncompressed TIFF as ImageJ lays it out. ImageJ reads a stack from its first directory alone and
  * needs the planes back to back, which libtiff cannot write: it puts a directory after each.
  *
- * The file is: header, resolutions, bit depths, description, recipe, first directory, planes, and
- * the other directories. */
+ * The file is: header, resolutions, bit depths, description, recipe, meaning, ImageJ's channels,
+ * first directory, planes, the other directories, and a valid region. */
 #include "core/data/number.h"
 #include "core/io/common/embedded-text.h"
 #include "core/io/common/sink.h"
+#include "core/io/formats/tiff/tiff-imagej.h"
 
 #include <math.h>
 #include <string.h>
@@ -20,9 +21,12 @@ typedef struct {
     bool is_big;
     int channels; /* in one page: 3 for 8-bit RGB, else 1 */
     int64_t pages, page_bytes;
-    char *description;
+    char *description, *meaning_text;
+    GArray *item_sizes;
+    GByteArray *items;
     uint32_t resolutions[2][2]; /* pixels per micrometre along x and y, as fractions */
-    int64_t embedded_text, first_directory, first_plane, second_directory;
+    int64_t embedded_text, meaning, sizes_offset, items_offset;
+    int64_t first_directory, first_plane, second_directory;
 } Layout;
 
 static void put(GByteArray *bytes, uint64_t value, int size)
@@ -73,6 +77,8 @@ static char *describe(const SlImageInfo *info, const Layout *layout)
         g_string_append(text, "unit=micron\n");
     if (info->pixel_size.x > 0 && info->pixel_size.z > 0)
         g_string_append_printf(text, "spacing=%s\n", sl_number_format(info->pixel_size.z).text);
+    if (info->time_step > 0)
+        g_string_append_printf(text, "finterval=%s\n", sl_number_format(info->time_step).text);
     return g_string_free(text, FALSE);
 }
 
@@ -124,8 +130,11 @@ static void put_directory(GByteArray *bytes, const SlSink *sink, const Layout *l
          value_or_offset(layout, layout->resolutions[1], 8, RESOLUTION_OFFSET + 8)},
         {TIFFTAG_RESOLUTIONUNIT, TIFF_SHORT, 1, RESUNIT_NONE},
         {TIFFTAG_SAMPLEFORMAT, TIFF_SHORT, sink->dtype == SL_DTYPE_FLOAT32, SAMPLEFORMAT_IEEEFP},
+        {SL_IMAGEJ_SIZES_TAG, TIFF_LONG, page == 0 ? layout->item_sizes->len : 0, layout->sizes_offset},
+        {SL_IMAGEJ_ITEMS_TAG, TIFF_BYTE, page == 0 ? layout->items->len : 0, layout->items_offset},
         {SL_EMBEDDED_TIFF_TAG, TIFF_ASCII, page == 0 ? embedded_size(sink) : 0,
          layout->embedded_text},
+        {SL_MEANING_TIFF_TAG, TIFF_ASCII, page == 0 ? strlen(layout->meaning_text) + 1 : 0, layout->meaning},
     };
     int field_size = layout->is_big ? 8 : 4;
     int present = 0;
@@ -159,10 +168,21 @@ static int64_t round_up(int64_t offset)
 static int64_t place_parts(const SlSink *sink, Layout *layout)
 {
     layout->embedded_text = round_up(DESCRIPTION_OFFSET + (int64_t)strlen(layout->description) + 1);
-    layout->first_directory = round_up(layout->embedded_text + embedded_size(sink));
+    layout->meaning = round_up(layout->embedded_text + embedded_size(sink));
+    layout->sizes_offset = round_up(layout->meaning + (int64_t)strlen(layout->meaning_text) + 1);
+    layout->items_offset = round_up(layout->sizes_offset + 4 * (int64_t)layout->item_sizes->len);
+    layout->first_directory = round_up(layout->items_offset + layout->items->len);
     layout->first_plane = round_up(layout->first_directory + directory_size(sink, layout, 0));
     layout->second_directory = round_up(layout->first_plane + layout->pages * layout->page_bytes);
     return layout->second_directory + (layout->pages - 1) * directory_size(sink, layout, 1);
+}
+
+/* The offset has a fixed width, so that it does not move what follows it. */
+static char *format_meaning(const SlSink *sink, int64_t end)
+{
+    return sink->has_valid_region ? g_strdup_printf("%s" SL_MEANING_TIFF_VALID_KEY "=%018lld\n",
+                                                    sink->meaning, (long long)end)
+                                  : g_strdup(sink->meaning);
 }
 
 static Layout *plan_layout(const SlSink *sink)
@@ -176,8 +196,12 @@ static Layout *plan_layout(const SlSink *sink)
     layout->description = describe(&sink->info, layout);
     to_fraction(size.x > 0 ? 1 / size.x : 1, layout->resolutions[0]);
     to_fraction(size.y > 0 ? 1 / size.y : 1, layout->resolutions[1]);
+    layout->item_sizes = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    layout->items = g_byte_array_new();
+    sl_imagej_format_channels(&sink->info, layout->item_sizes, layout->items);
+    G_GNUC_UNUSED g_autofree char *unplaced = layout->meaning_text = format_meaning(sink, 0);
     layout->is_big = place_parts(sink, layout) > UINT32_MAX;
-    place_parts(sink, layout);
+    layout->meaning_text = format_meaning(sink, place_parts(sink, layout));
     return layout;
 }
 
@@ -201,13 +225,19 @@ static bool write_head(SlSink *sink, GError **error)
     g_byte_array_append(bytes, (const guint8 *)layout->description, strlen(layout->description));
     pad_to(bytes, layout->embedded_text);
     g_byte_array_append(bytes, (const guint8 *)sink->embedded_text, embedded_size(sink));
+    pad_to(bytes, layout->meaning);
+    g_byte_array_append(bytes, (const guint8 *)layout->meaning_text, strlen(layout->meaning_text));
+    pad_to(bytes, layout->sizes_offset);
+    g_byte_array_append(bytes, (const guint8 *)layout->item_sizes->data, 4 * layout->item_sizes->len);
+    pad_to(bytes, layout->items_offset);
+    g_byte_array_append(bytes, layout->items->data, layout->items->len);
     pad_to(bytes, layout->first_directory);
     put_directory(bytes, sink, layout, 0, layout->second_directory);
     pad_to(bytes, layout->first_plane);
     return sl_output_write(sink->output, bytes->data, bytes->len, error);
 }
 
-static bool write_other_directories(SlSink *sink, GError **error)
+static bool write_tail(SlSink *sink, GError **error)
 {
     const Layout *layout = sink->state;
     int64_t size = directory_size(sink, layout, 1);
@@ -216,21 +246,25 @@ static bool write_other_directories(SlSink *sink, GError **error)
            layout->second_directory - layout->first_plane - layout->pages * layout->page_bytes);
     for (int64_t page = 1; page < layout->pages; page++) {
         put_directory(bytes, sink, layout, page, layout->second_directory + page * size);
-        if (bytes->len < FLUSH_BYTES && page + 1 < layout->pages)
+        if (bytes->len < FLUSH_BYTES)
             continue;
         if (!sl_output_write(sink->output, bytes->data, bytes->len, error))
             return false;
         g_byte_array_set_size(bytes, 0);
     }
-    return true;
+    return (bytes->len == 0 || sl_output_write(sink->output, bytes->data, bytes->len, error)) &&
+           sl_sink_append_valid(sink, error);
 }
 
 static void free_layout(void *state)
 {
     Layout *layout = state;
     g_free(layout->description);
+    g_free(layout->meaning_text);
+    g_array_unref(layout->item_sizes);
+    g_byte_array_unref(layout->items);
     g_free(layout);
 }
 
 const SlSinkClass sl_tiff_sink = {
-    .begin = write_head, .finish = write_other_directories, .free_state = free_layout};
+    .begin = write_head, .finish = write_tail, .free_state = free_layout};

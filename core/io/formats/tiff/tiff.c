@@ -2,7 +2,11 @@
 #include "core/io/common/embedded-text.h"
 #include "core/io/common/format.h"
 #include "core/io/formats/tiff/tiff-description.h"
+#include "core/io/common/pattern.h"
+#include "core/io/formats/tiff/tiff-imagej.h"
 #include "core/io/formats/tiff/tiff-page.h"
+#include "core/io/meaning/meaning.h"
+#include "core/io/meaning/valid-region.h"
 
 #include <string.h>
 
@@ -65,7 +69,7 @@ static SlTiff *find_file(Stack *stack, int number, GError **error)
     return stack->others[slot].tiff = g_steal_pointer(&tiff);
 }
 
-static bool read_plane(Stack *stack, int64_t plane, SlSpan rows, float *samples, GError **error)
+static bool read_plane(Stack *stack, int64_t plane, SlSpan rows, bool gives_residuals, float *samples, GError **error)
 {
     int64_t page = stack->plane_bytes ? 0 : plane;
     int64_t shift = stack->plane_bytes ? sl_tiff_stored_plane(&stack->description, plane) : 0;
@@ -76,24 +80,35 @@ static bool read_plane(Stack *stack, int64_t plane, SlSpan rows, float *samples,
     int64_t count = rows.count * stack->tiff->page.width;
     if (!tiff || !sl_file_check_unchanged(tiff->file, error) ||
         !sl_tiff_go_to(tiff, place.directory, error) || !sl_tiff_check_supported(tiff, error) ||
-        !sl_tiff_read_rows(tiff, rows, shift * stack->plane_bytes, samples, error))
+        !sl_tiff_read_rows(tiff, rows, shift * stack->plane_bytes, gives_residuals, samples, error))
         return false;
     for (int64_t i = 0; stack->offset != 0 && i < count; i++)
         samples[i] = stack->scale * samples[i] + stack->offset;
     return !stack->uses_palette || apply_palette(tiff, stack->page_channels, count, samples, error);
 }
 
-static bool read_stack(SlSource *source, SlBox box, float *samples, GError **error)
+static bool read_planes(SlSource *source, SlBox box, bool gives_residuals, float *samples, GError **error)
 {
     Stack *stack = source->state;
     SlShape shape = source->info.shape;
     int64_t planes_per_slice = shape.c / stack->page_channels;
     int64_t first = (box.t * shape.z + box.z.start) * planes_per_slice;
     for (int64_t i = 0; i < box.z.count * planes_per_slice; i++)
-        if (!read_plane(stack, first + i, box.y,
+        if (!read_plane(stack, first + i, box.y, gives_residuals,
                         samples + i * stack->page_channels * box.y.count * shape.x, error))
             return false;
     return true;
+}
+
+static bool read_stack(SlSource *source, SlBox box, float *samples, GError **error)
+{
+    return read_planes(source, box, false, samples, error);
+}
+
+/* The wide types that have any have no palette or offset. */
+static bool read_residuals(SlSource *source, SlBox box, float *samples, GError **error)
+{
+    return read_planes(source, box, true, samples, error);
 }
 
 static void free_stack(void *data)
@@ -108,7 +123,7 @@ static void free_stack(void *data)
     g_free(stack);
 }
 
-static const SlSourceClass tiff_class = {"tiff", read_stack, free_stack};
+static const SlSourceClass tiff_class = {"tiff", read_stack, free_stack, read_residuals};
 
 bool sl_tiff_spans_files(const SlSource *source)
 {
@@ -192,13 +207,13 @@ static bool has_gray_palette(const SlTiff *tiff)
 }
 
 /* ImageJ's colour tables and inversion are ways to show the values, which stay as stored. */
-static void choose_values(SlSource *source)
+static void choose_values(SlSource *source, bool gives_indices)
 {
     Stack *stack = source->state;
     const SlTiffDescription *description = &stack->description;
     const SlTiffPage *page = &stack->tiff->page;
     stack->uses_palette = page->photometric == PHOTOMETRIC_PALETTE && !description->is_imagej &&
-                          !description->is_ome && !description->is_lsm;
+                          !description->is_ome && !description->is_lsm && !gives_indices;
     stack->page_channels =
         stack->uses_palette && !has_gray_palette(stack->tiff) ? 3 : page->samples;
     source->dtype = stack->uses_palette ? SL_DTYPE_UINT8 : sl_tiff_page_dtype(page);
@@ -241,7 +256,51 @@ static void note_other_files(Stack *stack)
     }
 }
 
-static SlSource *open_tiff(const SlFile *file, const SlOpenOptions *options, GError **error)
+/* tifffile calls any fourth sample alpha, also a stain, so only that of a plain picture is trusted. */
+static SlAlpha find_alpha(const SlSource *source)
+{
+    const Stack *stack = source->state;
+    const SlTiff *tiff = stack->tiff;
+    uint16_t count = 0, *types = NULL;
+    TIFFGetField(tiff->tiff, TIFFTAG_EXTRASAMPLES, &count, &types);
+    if (count != 1 || source->info.shape.c != tiff->page.samples || tiff->page.samples < 2 ||
+        (types[0] != EXTRASAMPLE_ASSOCALPHA && types[0] != EXTRASAMPLE_UNASSALPHA))
+        return tiff->page.samples == 4 && source->info.shape.c == 4 ? source->alpha : SL_ALPHA_NONE;
+    bool is_picture = source->dtype == SL_DTYPE_UINT8 && stack->description.t == 0 &&
+                      sl_tiff_short_tag(tiff, TIFFTAG_PLANARCONFIG) == PLANARCONFIG_CONTIG;
+    return is_picture || tiff->page.samples == 2 || types[0] == EXTRASAMPLE_ASSOCALPHA
+               ? SL_ALPHA_STATED
+               : SL_ALPHA_POSSIBLE;
+}
+
+static void name_channels(SlSource *source)
+{
+    const Stack *stack = source->state;
+    const GArray *channels = stack->description.channels;
+    if (stack->description.is_imagej && stack->page_channels == 1)
+        sl_imagej_read_channels(stack->tiff, source);
+    for (guint c = 0; channels && channels->len == source->info.shape.c && c < channels->len; c++)
+        sl_source_set_channel(source, c, g_array_index(channels, SlChannel, c));
+}
+
+static bool read_meaning(SlSource *source, GError **error)
+{
+    const SlTiff *tiff = ((const Stack *)source->state)->tiff;
+    g_autofree char *text = sl_tiff_private_tag(tiff, SL_MEANING_TIFF_TAG, &(uint32_t){0});
+    if (!text || !g_str_has_prefix(text, SL_MEANING_START))
+        return true;
+    if (!sl_meaning_apply(source, text, error))
+        return false;
+    g_autofree char *digits = sl_match_group("(?m)^" SL_MEANING_TIFF_VALID_KEY "=(\\d{1,18})$", text);
+    int64_t offset = digits ? g_ascii_strtoll(digits, NULL, 10) : 0;
+    source->may_have_valid = digits && source->states_meaning;
+    /* Programs that edit a tag in place add to the end of the file. */
+    return !source->may_have_valid || !sl_file_has_valid_region(tiff->file, offset) ||
+           sl_source_read_valid_region(source, tiff->file, offset, error);
+}
+
+static SlSource *open_values(const SlFile *file, const SlOpenOptions *options, bool gives_indices,
+                             GError **error)
 {
     Stack *stack = g_new0(Stack, 1);
     stack->tiff = sl_tiff_open(file, error);
@@ -254,8 +313,9 @@ static SlSource *open_tiff(const SlFile *file, const SlOpenOptions *options, GEr
         return NULL;
     stack->description = sl_tiff_describe(stack->tiff);
     source->info.pixel_size = stack->description.pixel_size;
+    source->info.time_step = stack->description.time_step;
     note_other_files(stack);
-    choose_values(source);
+    choose_values(source, gives_indices);
     if (!arrange_pages(source, options->axes != NULL, error))
         return NULL;
     warn_of_meaning(source);
@@ -266,7 +326,18 @@ static SlSource *open_tiff(const SlFile *file, const SlOpenOptions *options, GEr
     sl_source_set_appearance(source, is_color && source->info.shape.c >= 3);
     if (source->info.white > 0 && !stack->uses_palette)
         source->info.white = (1 << page->bits) - 1;
-    return g_steal_pointer(&source);
+    source->alpha = find_alpha(source);
+    name_channels(source);
+    return read_meaning(source, error) ? g_steal_pointer(&source) : NULL;
+}
+
+static SlSource *open_tiff(const SlFile *file, const SlOpenOptions *options, GError **error)
+{
+    g_autoptr(SlSource) source = open_values(file, options, false, error);
+    if (!source || !((const Stack *)source->state)->uses_palette || !source->info.is_color)
+        return g_steal_pointer(&source);
+    source->indices = open_values(file, options, true, error);
+    return source->indices ? g_steal_pointer(&source) : NULL;
 }
 
 static bool is_tiff(const SlFile *file)
