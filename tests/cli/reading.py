@@ -4,6 +4,8 @@ import numpy as np
 
 from harness import Cli, quote
 
+NO_FLATS_IN_NPY = "only a .h5 file holds the flats and darks"
+
 
 def counts(*shape: int, dtype="uint16") -> np.ndarray:
     """Noise over the type's whole range, or over as much of it as float32 holds exactly."""
@@ -16,7 +18,8 @@ def assert_reads(cli: Cli, name, expected: np.ndarray, flags: str = "", warning:
     """The values are exactly these, with channels last, and there is no other warning."""
     done = cli.succeed(f"run {quote(name)} {flags} --backend cpu -o read.npy")
     np.testing.assert_array_equal(cli.load("read.npy"), expected.astype(np.float32), strict=True)
-    assert warning in done.stderr if warning else done.stderr == ""
+    said = "".join(line for line in done.stderr.splitlines() if NO_FLATS_IN_NPY not in line)
+    assert warning in said if warning else said == ""
 
 
 def assert_refuses(cli: Cli, name, *causes: str, flags: str = "") -> None:

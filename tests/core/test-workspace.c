@@ -1,5 +1,6 @@
 /* A workspace holds no absolute path, and its files are found all the same. */
 #include "core/io/common/output.h"
+#include "core/ops/registry.h"
 #include "core/recipe/recipe-file.h"
 #include "core/session/workspace.h"
 #include "tests/support/support.h"
@@ -93,6 +94,44 @@ static void test_origin_of_the_first_release(void)
     assert_names(path, input, "/a", "/b");
 }
 
+static void test_options_are_kept(void)
+{
+    SlOpenOptions options = {0};
+    g_assert_true(sl_open_options_set(&options, "pixel-size", "250nm", NULL));
+    g_assert_true(sl_open_options_set(&options, "kind", "Labels", NULL));
+    g_autoptr(SlLocation) location = sl_location_new("sample:cells", &options);
+    g_autoptr(SlRecipe) recipe = sl_recipe_new();
+    g_autofree char *text =
+        sl_workspace_format_private(&(SlWorkspace){.input = location, .recipe = recipe});
+    g_autoptr(SlWorkspace) again = sl_workspace_parse(text, "/work", NULL);
+    options = again->input->options;
+    g_assert_cmpstr(options.kind, ==, "labels");
+    g_assert_true(options.pixel_size.y == 0.25 && options.pixel_size.z == 0 &&
+                  options.default_spacing == 0.25);
+}
+
+/* Each operation's own list, in a workspace of the first release. */
+static void test_steps_of_version_1_get_their_settings(void)
+{
+    int migrated = 0;
+    for (int i = 0; i < sl_op_count(); i++) {
+        const SlOp *op = sl_op_get(i);
+        if (!op->version_1_settings)
+            continue;
+        g_autofree char *old = g_strdup_printf(
+            "slicelens-workspace 1\ninput path=sample:cells\nslicelens-recipe 1\n%s", op->id);
+        g_autofree char *now =
+            g_strdup_printf("slicelens-recipe 2\n%s %s", op->id, op->version_1_settings);
+        g_autoptr(GError) error = NULL;
+        g_autoptr(SlWorkspace) workspace = sl_workspace_parse(old, "/work", &error);
+        g_assert_no_error(error);
+        g_autoptr(SlRecipe) expected = sl_recipe_parse(now, "/steps", NULL);
+        g_assert_true(sl_recipe_equal(workspace->recipe, expected));
+        migrated++;
+    }
+    g_assert_cmpint(migrated, >, 0);
+}
+
 int main(int argc, char **argv)
 {
     g_autofree char *home = sl_test_scratch_path("alice"), *state = sl_test_scratch_path("state");
@@ -102,5 +141,7 @@ int main(int argc, char **argv)
     g_test_add_func("/workspace/moved-alone", test_moved_alone);
     g_test_add_func("/workspace/distant-files", test_files_in_the_home_or_on_another_drive);
     g_test_add_func("/workspace/origin", test_origin_of_the_first_release);
+    g_test_add_func("/workspace/options", test_options_are_kept);
+    g_test_add_func("/workspace/migration", test_steps_of_version_1_get_their_settings);
     return g_test_run();
 }

@@ -1,6 +1,7 @@
 /* The targets for files. SLICELENS_FUZZ_TARGET chooses among all. */
 #include "core/io/common/format.h"
 #include "core/io/formats/hdf5/bitshuffle.h"
+#include "core/io/meaning/settle.h"
 #include "core/io/text/text.h"
 #include "core/jobs/table-join.h"
 #include "tests/io/fuzz.h"
@@ -44,8 +45,15 @@ static void fuzz_format(const SlFormat *format, const uint8_t *data, size_t size
     GError *error = NULL;
     g_autoptr(SlSource) source = format->open(file, &(SlOpenOptions){0}, &error);
     check_outcome(source != NULL, &error);
-    for (int is_last = 0; source && is_last < 2; is_last++)
-        read_corner(source, is_last);
+    if (!source)
+        return;
+    g_autoptr(SlSource) settled = sl_source_settle(source, &(SlOpenOptions){0}, &error);
+    check_outcome(settled != NULL, &error);
+    for (int is_last = 0; settled && is_last < 2; is_last++) {
+        read_corner(settled, is_last);
+        if (settled->valid)
+            read_corner(settled->valid, is_last);
+    }
 }
 
 static void fuzz_text(const uint8_t *data, size_t size)
@@ -132,7 +140,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         const SlFormat *format;
     } formats[] = {
         {"edf", &sl_edf_format}, {"jpeg", &sl_jpeg_format}, {"mrc", &sl_mrc_format},
-        {"npy", &sl_npy_format}, {"tiff", &sl_tiff_format},
+        {"npy", &sl_npy_format}, {"png", &sl_png_format}, {"tiff", &sl_tiff_format},
     };
     static const struct {
         const char *name;

@@ -102,6 +102,13 @@ void fuzz_recipe(const uint8_t *data, size_t size)
     g_autoptr(SlRecipe) again = sl_recipe_parse(saved, path, &error);
     g_assert_no_error(error);
 
+    g_assert_cmpstr(sl_recipe_open_record(again), ==, sl_recipe_open_record(recipe));
+    g_autofree char *samples = save_bytes("samples", "0123456789abcdef", 16);
+    g_autoptr(SlSource) input =
+        sl_source_open(samples, &(SlOpenOptions){.recorded = sl_recipe_open_record(recipe)}, NULL);
+    if (input)
+        read_corner(input, true);
+
     g_autofree char *table = save_bytes(TABLE_NAME, parts[1] ? parts[1] : "", -1);
     if (reads_only(recipe, table)) {
         g_assert_cmpint(sl_recipe_common_steps(recipe, again), ==, sl_recipe_length(recipe));

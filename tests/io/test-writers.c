@@ -91,7 +91,7 @@ static void test_one_scale_for_the_stack(void)
     const SlImageInfo info = {.shape = {1, 3, 1, 1, 2}};
     for (const char *const *name = names; *name; name++) {
         g_autoptr(SlSource) source =
-            round_trip(*name, &info, (SlEncoding){SL_DTYPE_UINT8, 0, 1, NULL}, samples);
+            round_trip(*name, &info, (SlEncoding){.dtype = SL_DTYPE_UINT8, 0, 1, NULL}, samples);
         assert_samples(source, (const float[]){0, 0, 0, 64, 255, 255});
     }
 }

@@ -26,18 +26,22 @@ PARSERS = {
     "formula": "core/ops/point/formula.c",
     "jpeg": "core/io/formats/jpeg.c",
     "mrc": "core/io/formats/mrc.c",
-    "npy": "core/io/formats/npy.c",
-    "recipe": "core/*/*recipe*.c core/recipe/sweep.c core/ops/*/*.c",
+    "npy": "core/io/formats/npy.c core/io/meaning/meaning.c",
+    "png": "core/io/formats/png.c",
+    "recipe": "core/*/*recipe*.c core/recipe/sweep.c core/io/open-record.c core/ops/*/*.c",
     "saved": "core/session/workspace.c core/view/view-text.c core/*/embed*.c core/*/checkp*.c",
     "text": "core/io/text/angles.c core/io/text/cells.c core/io/formats/headerless.c ui/cli/*flags.[ch]",
-    "tiff": "core/io/formats/tiff/tiff-[dos]*.c core/io/common/units.c",
+    "tiff": "core/io/formats/tiff/tiff-[dos]*.c core/io/common/units.c core/io/meaning/meaning.c",
 }
 
 
 def write_tiffs(cli):
     ome = f'<OME UUID="urn:uuid:a">{tiff.ome_image({(0, 0): "a", (0, 1): "input"})}</OME>'
+    table = counts(3, 256, dtype="u1")
     variants = [
         {"imagej": True, "metadata": {"axes": "CYX", "unit": "nm", "cf": 0}, "truncate": True},
+        {"imagej": True, "metadata": {"axes": "CYX", "Labels": ["a", "b"], "LUTs": [table, table]}},
+        {"ome": True, "metadata": {"axes": "CYX", "Channel": {"Name": ["a", "b"]}}},
         {"ome": True, "tile": (16, 16), "compression": "zlib"},
         {"description": ome, "metadata": None},
         {"metadata": {"axes": "TYX"}, "bigtiff": True, "byteorder": ">"},
@@ -82,6 +86,8 @@ def write_recipes(cli):
     for path in [*kept.glob("cli/commands/rec*s/*"), *kept.glob("ui/workspaces/*")]:
         arrays.write(cli, f"saved/{path.name}", path.read_bytes())
     recipes = [
+        "input raw=2x2x2,uint16 axes=TYX pixel-size=1um kind=labels found-axes=ZYX\nlabel",
+        "input dataset=/a found-bytes=16 found-pixel-size=1um,2um found-kind=mask\ncrop",
         "gaussian sigma=1 as=a # c\nmeasure from=input intensity=@a\f\fa.sigma=1:4:3:log",
         "convolve kernel='1,2,1;2,4/3,2'\nconvolve kernel=\"[[1, 2], [3, 4]]\" extent=full",
         "convolve kernel=table.csv\nconvolve kernel=gabor size=5\f1;2,5\n3;4",
@@ -93,11 +99,27 @@ def write_recipes(cli):
         "gmm init=table.csv\fclass,weight,mean_0,variance_0\n0,0.5,1,1\n1,0.5,9,2",
     ]
     for i, recipe in enumerate(recipes):
-        cli.write(f"recipe/{i}", f"slicelens-recipe 1\n{recipe}")
+        cli.write(f"recipe/{i}", f"slicelens-recipe {1 if i % 3 == 2 else 2}\n{recipe}")
     formulas = ["v > a ? pow(w, 2.5e-1) : -at(x % 2, -1)", "clamp(~z << 2 | 1, sin(pi), !y) / t"]
     for i, formula in enumerate(formulas):
         cli.write(f"formula/{i}", formula)
     cli.write("folder/a", "é 1.tif\nÉ02.TIFF\né3.tif\nflat_1.tif\ndark-1_2.npy\nangles.txt")
+
+
+def write_meanings(cli):
+    for extension, target in ("npy", "npy"), ("tif", "tiff"):
+        for path in (ROOT / "tests/cli/formats/results").glob(f"*.{extension}"):
+            arrays.write(cli, f"{target}/{path.name}", path.read_bytes())
+    meaning = (
+        "\nslicelens YXC plain 0 0 0\n[Slicelens]\nversion=1\nshape=1;1;2;2;3;\nkind=sinogram\n"
+        "angles=0;90;\nunit=1/cm\nchannel-names=a;b;\nchannel-colors=ff;0;\npolar-radius=2\n\0"
+    )
+    path = cli.place(cli.save("npy/meaning.npy", counts(2, 3, 2)))
+    path.write_bytes(path.read_bytes() + meaning.encode())
+    grey = Image.fromarray(counts(5, 6, dtype="u1") // 64)
+    for mode in "L", "P":
+        grey.convert(mode).save(cli.place(f"png/{mode}"), "PNG", transparency=1)
+    Image.fromarray(counts(5, 6, 4, dtype="u1")).save(cli.place("png/alpha"), "PNG")
 
 
 def write_dictionaries(cli):
@@ -114,6 +136,7 @@ def main(folder):
     write_dictionaries(cli)
     write_recipes(cli)
     write_tiffs(cli)
+    write_meanings(cli)
     write_dicoms(cli)
     write_bitshuffle_chunks(cli)
     arrays.write_mrc(cli, STACK, 6, "mrc/a")

@@ -159,11 +159,45 @@ SL_DRIVER_TEST(test_dataset_picker)
     g_assert_nonnull(strstr(sl_driver_read(driver, "SlDatasetPicker cause"), "/middle"));
 }
 
+static void assert_times(SlDriver *driver, int64_t times)
+{
+    SL_WAIT_UNTIL(!sl_opener_is_busy(driver->document->opener));
+    g_assert_cmpint(sl_driver_settle(driver)->info.shape.t, ==, times);
+}
+
+SL_DRIVER_TEST(test_a_recipe_opens_its_input_as_before)
+{
+    SlDocument *document = driver->document;
+    g_autofree char *stack = sl_test_write_image("series.npy", 12, 10, 5, ramp);
+    g_autofree char *plane = sl_test_write_image("plane.npy", 9, 8, 1, ramp);
+    g_autofree char *recipe = sl_test_scratch_path("series.recipe");
+    sl_opener_open(document->opener, stack, &(SlOpenOptions){.axes = "TYX"});
+    assert_times(driver, 5);
+    sl_driver_add_step(driver, "gaussian");
+    sl_saver_save_recipe(document->saver, recipe);
+
+    sl_driver_open(driver, stack);
+    assert_times(driver, 1);
+    sl_opener_open_recipe(document->opener, recipe);
+    assert_times(driver, 5);
+    g_assert_cmpstr(sl_model_get_location(document->model)->options.axes, ==, "TYX");
+    sl_driver_open(driver, plane);
+    assert_width(driver, 9);
+
+    /* As at the start with --recipe, where the two are read at once. */
+    sl_driver_start(driver, "sample:shapes", "median");
+    sl_opener_open_recipe(document->opener, recipe);
+    sl_opener_open(document->opener, stack, NULL);
+    assert_times(driver, 5);
+    sl_driver_assert_steps(driver, "gaussian");
+}
+
 int sl_suite_opening(int argc, char **argv)
 {
     sl_driver_init(&argc, &argv);
     sl_driver_add("/opening/arguments", test_each_argument_gets_a_window, NULL);
     g_test_add_func("/opening/wrong-arguments", test_wrong_arguments);
+    sl_driver_add("/opening/recorded", test_a_recipe_opens_its_input_as_before, NULL);
     sl_driver_add("/opening/drop", test_drop, NULL);
     sl_driver_add("/opening/dialog", test_file_dialogs, NULL);
     sl_driver_add("/opening/dataset-picker", test_dataset_picker, NULL);

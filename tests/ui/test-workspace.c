@@ -68,10 +68,19 @@ SL_DRIVER_TEST(test_version_1)
                     67);
 }
 
+SL_DRIVER_TEST(test_version_2)
+{
+    sl_driver_open(
+        driver, g_test_get_filename(G_TEST_DIST, "ui", "workspaces", "version-2.slicelens", NULL));
+    sl_driver_assert_steps(driver, "gaussian");
+    const SlImageInfo *info = &sl_driver_settle(driver)->info;
+    g_assert_true(info->kind == SL_KIND_VOLUME && info->pixel_size.x == 3);
+}
+
 SL_DRIVER_TEST(test_faults_are_named)
 {
     const char *cases[][2] = {
-        {"slicelens-workspace 2\n", "needs a newer"},
+        {"slicelens-workspace 3\n", "needs a newer"},
         {"slicelens-workspace 1\nview step=0\nslicelens-recipe 1\n", "names no input"},
         {"slicelens-workspace 1\ninput path=sample:shapes\nview gamma=-1\n", "line 3: gamma"},
         {"slicelens-workspace 1\ninput path=sample:shapes\nslicelens-recipe 1\n\ngausian\n",
@@ -180,6 +189,7 @@ int sl_suite_workspace(int argc, char **argv)
     sl_driver_init(&argc, &argv);
     sl_driver_add("/workspace/moved-folder", test_reopens_after_its_folder_has_moved, NULL);
     sl_driver_add("/workspace/version-1", test_version_1, NULL);
+    sl_driver_add("/workspace/version-2", test_version_2, NULL);
     sl_driver_add("/workspace/faults", test_faults_are_named, NULL);
     sl_driver_add("/workspace/close-and-save", test_closing_asks_about_unsaved_work, "Save");
     sl_driver_add("/workspace/close-and-discard", test_closing_asks_about_unsaved_work, "Discard");

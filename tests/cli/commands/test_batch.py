@@ -14,7 +14,7 @@ from scipy import ndimage
 from harness import noise
 
 BATCH = "batch --recipe count.recipe --out-dir out --backend cpu"
-COUNT = "slicelens-recipe 1\nthreshold\nlabel\nmeasure\n"
+COUNT = "slicelens-recipe 2\nthreshold\nlabel\nmeasure\n"
 
 
 def dots(count: int, level: float = 100) -> np.ndarray:
@@ -189,7 +189,7 @@ def test_wrong_usage(cli, words):
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL], ids=["TERM", "KILL"])
 def test_a_stopped_batch_continues(cli, number):
-    cli.write("count.recipe", "slicelens-recipe 1\nmedian size=9\n")
+    cli.write("count.recipe", "slicelens-recipe 2\nmedian size=9\n")
     images = [noise(8, 8), noise(40, 128, 128), noise(9, 9)]
     inputs = " ".join(cli.save(f"{n}.npy", image) for n, image in enumerate(images))
     with cli.start(f"{BATCH} {inputs}") as process:

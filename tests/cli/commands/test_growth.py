@@ -36,7 +36,7 @@ def assert_refused(done: subprocess.CompletedProcess, name: str) -> None:
 @pytest.mark.parametrize("unit", TEXTS.values(), ids=TEXTS)
 @pytest.mark.parametrize("use", ["radon angles=big.txt", "--recipe big.txt"])
 def test_a_text_within_its_limit_under_a_memory_cap(cli, unit, use):
-    start = b"slicelens-recipe 1\n" * (unit != b"\n" and "recipe" in use)
+    start = b"slicelens-recipe 2\n" * (unit != b"\n" and "recipe" in use)
     cli.place("big.txt").write_bytes(start + unit * (TEXT_BYTES // len(unit)))
     done = run_capped(cli, f"run sample:phantom {use}")
     cli.place("big.txt").unlink()
@@ -48,7 +48,7 @@ def test_a_text_within_its_limit_under_a_memory_cap(cli, unit, use):
     [
         ("1," * 400_000, "sample:shapes similarity labels=a.txt"),
         ("1\n" * 200_000, "sample:shapes similarity labels=a.txt"),
-        ("slicelens-recipe 1\ngaussian " + "a " * 500_000, "sample:shapes --recipe a.txt"),
+        ("slicelens-recipe 2\ngaussian " + "a " * 500_000, "sample:shapes --recipe a.txt"),
     ],
     ids=["row", "column", "recipe"],
 )

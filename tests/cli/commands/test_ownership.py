@@ -24,7 +24,7 @@ def _inputs(cli):
 
 
 def use_steps(cli, *steps: str) -> None:
-    cli.write("steps.recipe", "\n".join(["slicelens-recipe 1", *steps]))
+    cli.write("steps.recipe", "\n".join(["slicelens-recipe 2", *steps]))
 
 
 def shown(cli, folder: str = "out") -> list[str]:

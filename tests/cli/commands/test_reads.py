@@ -120,7 +120,7 @@ def test_no_output_replaces_what_the_input_or_a_step_reads(cli, layout):
 def test_a_batch_runs_again_when_any_of_it_changes(cli, layout, role):
     source, files = layout(cli)
     step = "gaussian" if role == "input" else f"flat-field flat={source}"
-    cli.write("steps.recipe", f"slicelens-recipe 1\n{step}\n")
+    cli.write("steps.recipe", f"slicelens-recipe 2\n{step}\n")
     image = source if role == "input" else cli.save("other.npy", noise(6, 8))
     command = f"batch --recipe steps.recipe --out-dir out --backend cpu {image}"
     assert "1 done" in cli.succeed(command).stdout
@@ -133,7 +133,7 @@ def test_a_batch_runs_again_when_any_of_it_changes(cli, layout, role):
 def test_a_batch_runs_again_when_angles_appear(cli):
     source, (angles,) = tilt_series(cli)
     cli.place(angles).rename(cli.place("later"))
-    cli.write("steps.recipe", "slicelens-recipe 1\ngaussian\n")
+    cli.write("steps.recipe", "slicelens-recipe 2\ngaussian\n")
     command = f"batch --recipe steps.recipe --out-dir out {source}"
     cli.succeed(command)
     cli.place("later").rename(cli.place(angles))

@@ -12,7 +12,7 @@ from scipy import ndimage
 
 from harness import assert_close, noise, parse_json
 
-BLUR = "slicelens-recipe 1\ngaussian sigma=1.5\n"
+BLUR = "slicelens-recipe 2\ngaussian sigma=1.5\n"
 
 
 @pytest.fixture(autouse=True)
@@ -39,7 +39,7 @@ def test_a_saved_recipe_spells_out_every_parameter(cli):
     steps = " ".join(f"{operation['name']} bypass=true" for operation in operations)
     cli.succeed(f"run in.npy {steps} --save-recipe all.recipe")
     header, *lines = cli.read("all.recipe").splitlines()
-    assert header == "slicelens-recipe 1"
+    assert header == "slicelens-recipe 2"
     saved = [words for line in lines if (words := shlex.split(line, comments=True))]
     for operation, (name, *settings) in zip(operations, saved, strict=True):
         assert name == operation["name"]
@@ -77,7 +77,7 @@ def test_paths_are_relative_to_the_recipe_and_move_with_it(cli):
         BLUR.replace("\n", "\r\n").encode("utf-8-sig"),
         f"# Größe\n{BLUR}".encode("cp1252"),
         BLUR.rstrip().encode(),
-        b"# it's a blur\n\nslicelens-recipe 1  \n\n\tgaussian   sigma='1.5'  # don't change\n",
+        b"# it's a blur\n\nslicelens-recipe 2  \n\n\tgaussian   sigma='1.5'  # don't change\n",
     ],
     ids=["crlf-bom", "stray-bytes", "no-last-newline", "comments"],
 )
@@ -106,7 +106,7 @@ def test_a_fault_is_reported_with_its_line(cli, line, cause):
     assert not cli.place("out.npy").exists()
 
 
-@pytest.mark.parametrize("text", ["", "gaussian sigma=1\n", "slicelens-recipe 2\ngaussian\n"])
+@pytest.mark.parametrize("text", ["", "gaussian sigma=1\n", "slicelens-recipe 3\ngaussian\n"])
 def test_a_missing_or_newer_version_is_refused(cli, text):
     cli.write("bad.recipe", text)
     done = cli.attempt("run in.npy --recipe bad.recipe -o out.npy")

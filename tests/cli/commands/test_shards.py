@@ -184,7 +184,7 @@ def test_what_cannot_be_sharded_says_so(cli, status, words, cause):
 @pytest.mark.skipif(not shutil.which("mpirun"), reason="mpirun is absent")
 def test_the_slurm_example_under_mpirun(cli):
     whole = cli.compute(noise(30, 9, 48), "reconstruct").image
-    cli.write("steps.recipe", "slicelens-recipe 1\nreconstruct\n")
+    cli.write("steps.recipe", "slicelens-recipe 2\nreconstruct\n")
     cli.write(
         "bin/slicelens-cli", f'#!/bin/sh\nexec {" ".join(command_prefix())} "$@" --backend cpu'
     )

@@ -29,23 +29,11 @@ def test_given_axes(cli):
     assert describe(cli, "b.npy", "--axes ZYX")["shape"] == [6, 5, 3]
 
 
-def test_one_large_integer_gives_a_warning(cli):
-    array = np.zeros((9, 5, 7), np.int64)
-    array[1, 0, 0] = 2**24 + 1
-    assert_reads(cli, cli.save("a.npy", array), array, warning="rounded to float32")
-
-
-def test_a_large_integer_that_opening_passes_over_gives_a_warning(cli):
-    array = np.zeros((1000, 2, 5), np.uint32)
-    array[1, 0, 0] = 2**24 + 1
-    assert cli.succeed(f"info {cli.save('a.npy', array)}").stderr == ""
-    assert_reads(cli, "a.npy", array, warning="rounded to float32")
-
-
 def test_a_file_that_a_step_reads_gives_its_warnings(cli):
-    cli.save("ids.npy", np.full((5, 7), 2**24 + 1, np.int32))
-    result = cli.compute(np.ones((5, 7), np.float32), "expression formula=v+w other=ids.npy")
-    assert result.stderr.count("ids.npy: integers beyond 16777216 are rounded") == 1
+    for number in 1, 2, 4:
+        cli.save(f"other/{number}.npy", np.ones((5, 7), np.float32))
+    result = cli.compute(np.ones((3, 5, 7), np.float32), "expression formula=v+w other=other")
+    assert result.stderr.count("the numbering skips") == 1
 
 
 FILTERS = {

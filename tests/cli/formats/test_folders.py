@@ -38,7 +38,7 @@ def test_a_copy_with_a_suffix_does_not_join_the_series(cli):
 
 @pytest.mark.parametrize("flag", ["--table", "--report"])
 def test_the_recipe_is_not_overwritten(cli, flag):
-    cli.write("steps", "slicelens-recipe 1\nradial-profile\n")
+    cli.write("steps", "slicelens-recipe 2\nradial-profile\n")
     cli.fail(2, f"run sample:shapes --recipe steps {flag} ./steps", "steps", "is the input")
 
 
