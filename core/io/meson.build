@@ -54,6 +54,7 @@ io_sources = files(
   'formats/tiff/tiff-description.c',
   'formats/tiff/tiff-file.c',
   'formats/tiff/tiff-imagej.c',
+  'formats/tiff/tiff-meaning.c',
   'formats/tiff/tiff-ome.c',
   'formats/tiff/tiff-page.c',
   'formats/tiff/tiff-scale.c',

@@ -60,7 +60,7 @@ def test_shards_in_any_order_equal_one_piece(device, name, kind):
     assert_same_table(device, name)
     np.testing.assert_array_equal(read_h5(device) if kind == "h5" else read_tiffs(device), whole)
     device.place("out").rename(device.place("moved"))
-    opened = device.compute("moved/v.h5" if kind == "h5" else "moved", "bin factor=1")
+    opened = device.compute("moved/v.h5" if kind == "h5" else "moved", "crop")
     np.testing.assert_array_equal(opened.image, whole)
 
 

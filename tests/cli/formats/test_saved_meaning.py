@@ -281,6 +281,7 @@ def test_saving_as_hdf5_after_a_step_changes_nothing(cli, sources, name):
 def test_saving_as_hdf5_before_a_step_changes_nothing(cli, sources, name):
     words = shlex.split(OPERATIONS[name]["example"])
     step = shlex.join(words[len(words) - 1 - words[::-1].index(name) :])
+    step = re.sub(r"boxes=@\w+", "boxes=" + cli.write("b.csv", "x,y,width,height\n2,3,9,8\n"), step)
     step = re.sub(r"@\w+", "between.h5", re.sub(r" from=\w+", "", step))
     stack, scan = sources
     trials = [(stack, first) for first in FIRST_STEPS] + [(scan, "crop x=1")]

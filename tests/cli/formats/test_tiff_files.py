@@ -5,7 +5,7 @@ import struct
 import numpy as np
 import pytest
 import tifffile
-from PIL import Image
+from PIL import Image, ImageOps
 
 from reading import assert_reads, assert_refuses, counts, describe
 
@@ -222,3 +222,14 @@ def test_our_tiff_is_an_imagej_hyperstack(cli):
         np.testing.assert_array_equal(file.asarray(), HYPERSTACK)
         assert (file.imagej_metadata["unit"], file.imagej_metadata["spacing"]) == ("micron", 2)
         assert file.pages[0].resolution == pytest.approx((1 / 0.65, 1 / 0.65))
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_the_orientation_is_applied(cli, orientation):
+    stored = counts(5, 8, 3, dtype="u1")
+    picture = Image.fromarray(stored)
+    picture.getexif()[274] = orientation
+    upright = np.asarray(ImageOps.exif_transpose(picture))
+    tifffile.imwrite(cli.place("a.tif"), stored, extratags=[(274, "H", 1, orientation, True)])
+    assert_reads(cli, "a.tif", upright)
+    assert_reads(cli, "a.tif", upright[1:3], "crop y=1 height=2")

@@ -2,11 +2,9 @@
 #include "core/io/common/embedded-text.h"
 #include "core/io/common/format.h"
 #include "core/io/formats/tiff/tiff-description.h"
-#include "core/io/common/pattern.h"
-#include "core/io/formats/tiff/tiff-imagej.h"
+#include "core/io/common/relabel.h"
+#include "core/io/formats/tiff/tiff-meaning.h"
 #include "core/io/formats/tiff/tiff-page.h"
-#include "core/io/meaning/meaning.h"
-#include "core/io/meaning/valid-region.h"
 
 #include <string.h>
 
@@ -22,6 +20,7 @@ typedef struct {
     int64_t plane_bytes; /* above 0 if all planes follow the first and have no directories */
     int page_channels;
     bool uses_palette;
+    bool flips_rows, flips_columns, is_transposed; /* in this order, to stand upright */
     float scale, offset; /* value = scale * stored + offset */
     struct {
         int number;
@@ -87,16 +86,39 @@ static bool read_plane(Stack *stack, int64_t plane, SlSpan rows, bool gives_resi
     return !stack->uses_palette || apply_palette(tiff, stack->page_channels, count, samples, error);
 }
 
+static void swap_samples(float *a, float *b, int64_t step_b, int64_t count)
+{
+    for (int64_t i = 0; i < count; i++) {
+        float kept = a[i];
+        a[i] = b[i * step_b];
+        b[i * step_b] = kept;
+    }
+}
+
+static void flip_planes(const Stack *stack, int64_t planes, int64_t rows, float *samples)
+{
+    int64_t width = stack->tiff->page.width;
+    for (int64_t i = 0; stack->flips_columns && i < planes * rows; i++)
+        swap_samples(samples + i * width, samples + (i + 1) * width - 1, -1, width / 2);
+    for (int64_t plane = 0; stack->flips_rows && plane < planes; plane++)
+        for (int64_t y = 0; y < rows / 2; y++)
+            swap_samples(samples + (plane * rows + y) * width,
+                         samples + (plane * rows + rows - 1 - y) * width, 1, width);
+}
+
 static bool read_planes(SlSource *source, SlBox box, bool gives_residuals, float *samples, GError **error)
 {
     Stack *stack = source->state;
     SlShape shape = source->info.shape;
     int64_t planes_per_slice = shape.c / stack->page_channels;
     int64_t first = (box.t * shape.z + box.z.start) * planes_per_slice;
+    if (stack->flips_rows)
+        box.y.start = shape.y - sl_span_end(box.y);
     for (int64_t i = 0; i < box.z.count * planes_per_slice; i++)
         if (!read_plane(stack, first + i, box.y, gives_residuals,
                         samples + i * stack->page_channels * box.y.count * shape.x, error))
             return false;
+    flip_planes(stack, box.z.count * shape.c, box.y.count, samples);
     return true;
 }
 
@@ -228,6 +250,29 @@ static void choose_values(SlSource *source, bool gives_indices)
     }
 }
 
+/* ImageJ and the readers of OME and LSM files show the rows as stored, whatever the tag says. */
+static void choose_orientation(Stack *stack)
+{
+    const SlTiffDescription *description = &stack->description;
+    int tag = description->is_imagej || description->is_ome || description->is_lsm
+                  ? ORIENTATION_TOPLEFT
+                  : sl_tiff_short_tag(stack->tiff, TIFFTAG_ORIENTATION);
+    stack->flips_rows = tag == ORIENTATION_BOTRIGHT || tag == ORIENTATION_BOTLEFT ||
+                        tag == ORIENTATION_RIGHTTOP || tag == ORIENTATION_RIGHTBOT;
+    stack->flips_columns = tag == ORIENTATION_TOPRIGHT || tag == ORIENTATION_BOTRIGHT ||
+                           tag == ORIENTATION_RIGHTBOT || tag == ORIENTATION_LEFTBOT;
+    stack->is_transposed = tag >= ORIENTATION_LEFTTOP && tag <= ORIENTATION_LEFTBOT;
+}
+
+static SlSource *stand_upright(SlSource *stored, GError **error)
+{
+    if (!((const Stack *)stored->state)->is_transposed)
+        return sl_source_ref(stored);
+    SlAxes axes = sl_axes_of_shape(stored->info.shape, false), turned = axes;
+    memcpy(turned.letters + axes.rank - 2, "XY", 2);
+    return sl_source_relabel_axes(stored, &axes, turned.letters, error);
+}
+
 static void warn_of_meaning(SlSource *source)
 {
     const Stack *stack = source->state;
@@ -241,9 +286,6 @@ static void warn_of_meaning(SlSource *source)
     if (description->scanned_rows > 0 && description->scanned_rows < source->info.shape.y)
         sl_source_warn(source, _("%s: the rows from %lld on are the microscope's data bar"),
                        source->name, (long long)description->scanned_rows);
-    if (sl_tiff_short_tag(stack->tiff, TIFFTAG_ORIENTATION) != ORIENTATION_TOPLEFT)
-        sl_source_warn(source, _("%s: its orientation tag is ignored; rows are read as stored"),
-                       source->name);
 }
 
 static void note_other_files(Stack *stack)
@@ -254,49 +296,6 @@ static void note_other_files(Stack *stack)
         sl_note_read(paths->pdata[i]);
         sl_file_set_add(stack->other_versions, paths->pdata[i], NULL);
     }
-}
-
-/* tifffile calls any fourth sample alpha, also a stain, so only that of a plain picture is trusted. */
-static SlAlpha find_alpha(const SlSource *source)
-{
-    const Stack *stack = source->state;
-    const SlTiff *tiff = stack->tiff;
-    uint16_t count = 0, *types = NULL;
-    TIFFGetField(tiff->tiff, TIFFTAG_EXTRASAMPLES, &count, &types);
-    if (count != 1 || source->info.shape.c != tiff->page.samples || tiff->page.samples < 2 ||
-        (types[0] != EXTRASAMPLE_ASSOCALPHA && types[0] != EXTRASAMPLE_UNASSALPHA))
-        return tiff->page.samples == 4 && source->info.shape.c == 4 ? source->alpha : SL_ALPHA_NONE;
-    bool is_picture = source->dtype == SL_DTYPE_UINT8 && stack->description.t == 0 &&
-                      sl_tiff_short_tag(tiff, TIFFTAG_PLANARCONFIG) == PLANARCONFIG_CONTIG;
-    return is_picture || tiff->page.samples == 2 || types[0] == EXTRASAMPLE_ASSOCALPHA
-               ? SL_ALPHA_STATED
-               : SL_ALPHA_POSSIBLE;
-}
-
-static void name_channels(SlSource *source)
-{
-    const Stack *stack = source->state;
-    const GArray *channels = stack->description.channels;
-    if (stack->description.is_imagej && stack->page_channels == 1)
-        sl_imagej_read_channels(stack->tiff, source);
-    for (guint c = 0; channels && channels->len == source->info.shape.c && c < channels->len; c++)
-        sl_source_set_channel(source, c, g_array_index(channels, SlChannel, c));
-}
-
-static bool read_meaning(SlSource *source, GError **error)
-{
-    const SlTiff *tiff = ((const Stack *)source->state)->tiff;
-    g_autofree char *text = sl_tiff_private_tag(tiff, SL_MEANING_TIFF_TAG, &(uint32_t){0});
-    if (!text || !g_str_has_prefix(text, SL_MEANING_START))
-        return true;
-    if (!sl_meaning_apply(source, text, error))
-        return false;
-    g_autofree char *digits = sl_match_group("(?m)^" SL_MEANING_TIFF_VALID_KEY "=(\\d{1,18})$", text);
-    int64_t offset = digits ? g_ascii_strtoll(digits, NULL, 10) : 0;
-    source->may_have_valid = digits && source->states_meaning;
-    /* Programs that edit a tag in place add to the end of the file. */
-    return !source->may_have_valid || !sl_file_has_valid_region(tiff->file, offset) ||
-           sl_source_read_valid_region(source, tiff->file, offset, error);
 }
 
 static SlSource *open_values(const SlFile *file, const SlOpenOptions *options, bool gives_indices,
@@ -316,6 +315,7 @@ static SlSource *open_values(const SlFile *file, const SlOpenOptions *options, b
     source->info.time_step = stack->description.time_step;
     note_other_files(stack);
     choose_values(source, gives_indices);
+    choose_orientation(stack);
     if (!arrange_pages(source, options->axes != NULL, error))
         return NULL;
     warn_of_meaning(source);
@@ -326,17 +326,17 @@ static SlSource *open_values(const SlFile *file, const SlOpenOptions *options, b
     sl_source_set_appearance(source, is_color && source->info.shape.c >= 3);
     if (source->info.white > 0 && !stack->uses_palette)
         source->info.white = (1 << page->bits) - 1;
-    source->alpha = find_alpha(source);
-    name_channels(source);
-    return read_meaning(source, error) ? g_steal_pointer(&source) : NULL;
+    return sl_tiff_read_meaning(source, stack->tiff, &stack->description, error) ? g_steal_pointer(&source) : NULL;
 }
 
 static SlSource *open_tiff(const SlFile *file, const SlOpenOptions *options, GError **error)
 {
-    g_autoptr(SlSource) source = open_values(file, options, false, error);
-    if (!source || !((const Stack *)source->state)->uses_palette || !source->info.is_color)
+    g_autoptr(SlSource) stored = open_values(file, options, false, error);
+    g_autoptr(SlSource) source = stored ? stand_upright(stored, error) : NULL;
+    if (!source || !((const Stack *)stored->state)->uses_palette || !source->info.is_color)
         return g_steal_pointer(&source);
-    source->indices = open_values(file, options, true, error);
+    g_autoptr(SlSource) indices = open_values(file, options, true, error);
+    source->indices = indices ? stand_upright(indices, error) : NULL;
     return source->indices ? g_steal_pointer(&source) : NULL;
 }
 
