@@ -94,7 +94,8 @@ SlDigest sl_digest_settings(const SlExport *job, const SlOpenOptions *open)
 
 bool sl_input_is_reinterpreted(const SlSource *input)
 {
-    return input->valid || input->alpha == SL_ALPHA_REMOVED || sl_kind_holds_labels(input->info.kind);
+    return input->valid || input->alpha == SL_ALPHA_REMOVED ||
+           sl_kind_holds_labels(input->info.kind);
 }
 
 SlDigest sl_digest_input(const char *name, const SlFileSet *files)

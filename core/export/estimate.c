@@ -39,8 +39,9 @@ SlEstimate sl_export_estimate(const SlExportRun *run)
     SlEncoding sides = {0};
     sl_side_outputs_declare(run, &sides);
     estimate.has_side_outputs = sides.has_valid_region || sides.raw;
-    estimate.output_bytes = (uint64_t)(shape.t * run->slices.count * shape.y * shape.x) *
-                            (shape.c * sample + (sides.raw ? sides.raw->shape.c * sizeof(float) : 0));
+    estimate.output_bytes =
+        (uint64_t)(shape.t * run->slices.count * shape.y * shape.x) *
+        (shape.c * sample + (sides.raw ? sides.raw->shape.c * sizeof(float) : 0));
     return estimate;
 }
 

@@ -10,7 +10,7 @@ typedef struct {
     uint64_t memory, budget; /* bytes on the back end, for each worker */
     uint64_t output_bytes;   /* of the values; 0 with a figure or no image */
     const char *whole_step;  /* the first operation that needs the whole volume at once, or NULL */
-    bool has_side_outputs; /* see side-outputs.h */
+    bool has_side_outputs;   /* see side-outputs.h */
 } SlEstimate;
 
 SlEstimate sl_export_estimate(const SlExportRun *run);

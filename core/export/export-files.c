@@ -77,8 +77,8 @@ static bool write_texts(const SlExport *job, SlOutput *const *files, const GPtrA
     for (int i = REPORT; i < OUTPUT_COUNT; i++) {
         if (!files[i])
             continue;
-        g_autofree char *text = i == REPORT ? sl_report_format(job->recipe, findings)
-                                            : sl_export_recipe_text(job);
+        g_autofree char *text =
+            i == REPORT ? sl_report_format(job->recipe, findings) : sl_export_recipe_text(job);
         if (!sl_output_write_text(files[i], text, error))
             return false;
     }

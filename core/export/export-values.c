@@ -15,14 +15,17 @@ SlImageInfo sl_export_describe(const SlExportRun *run, SlSpan slices)
     info.shape.z = slices.count;
     if (info.kind == SL_KIND_PROJECTIONS && info.angles)
         info.angles += slices.start;
+    info.flat_drift.start += (double)slices.start * info.flat_drift.step;
     return info;
 }
 
 SlEncoding sl_export_encoding(const SlExport *job, const char *embedded_text)
 {
     const SlView *view = &job->view;
-    return (SlEncoding){.dtype = job->dtype, .low = view->style.has_range ? view->style.low : 0,
-                        .high = view->style.has_range ? view->style.high : 0, .embedded_text = embedded_text};
+    return (SlEncoding){.dtype = job->dtype,
+                        .low = view->style.has_range ? view->style.low : 0,
+                        .high = view->style.has_range ? view->style.high : 0,
+                        .embedded_text = embedded_text};
 }
 
 SlEncoding sl_export_file_encoding(const SlExportRun *run, const char *embedded_text)
@@ -53,7 +56,8 @@ SlStatus sl_export_append(SlExportRun *run, SlWriter *writer)
 static void note_lost_frames(const SlExportRun *run)
 {
     const SlImageInfo *info = &run->node->info;
-    if (run->type != SL_FILE_HDF5 && info->kind == SL_KIND_PROJECTIONS && (info->flats || info->darks))
+    if (run->type != SL_FILE_HDF5 && info->kind == SL_KIND_PROJECTIONS &&
+        (info->flats || info->darks))
         sl_notes_add_once(run->notes, _("only a .h5 file holds the flats and darks of a scan"));
 }
 
@@ -61,8 +65,9 @@ SlStatus sl_export_values(SlExportRun *run, SlOutput *output)
 {
     SlImageInfo info = sl_export_describe(run, run->slices);
     g_autofree char *embedded_text = sl_export_embedded_recipe(run->job);
-    g_autoptr(SlWriter) writer = sl_writer_new(
-        output, run->type, &info, sl_export_file_encoding(run, embedded_text), &run->evaluation.error);
+    g_autoptr(SlWriter) writer =
+        sl_writer_new(output, run->type, &info, sl_export_file_encoding(run, embedded_text),
+                      &run->evaluation.error);
     note_lost_frames(run);
     if (!writer)
         return SL_FAILED;
@@ -103,9 +108,10 @@ SlStatus sl_export_numbered_values(SlExportRun *run)
     g_autofree char *embedded_text = sl_export_embedded_recipe(run->job);
     SlEncoding encoding = sl_export_file_encoding(run, embedded_text);
     g_autoptr(SlValidRegion) valid =
-        encoding.has_valid_region ? sl_valid_region_new(sl_export_describe(run, run->slices).shape,
-                                                        run->job->image_path, &run->evaluation.error)
-                                  : NULL;
+        encoding.has_valid_region
+            ? sl_valid_region_new(sl_export_describe(run, run->slices).shape, run->job->image_path,
+                                  &run->evaluation.error)
+            : NULL;
     if (encoding.has_valid_region && !valid)
         return SL_FAILED;
     Series series = {run, encoding, valid};

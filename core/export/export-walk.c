@@ -115,20 +115,26 @@ static void walk_share(SlEngine *engine, int worker, void *data)
         fail(scheduler, status, &own.evaluation.error);
 }
 
-SlStatus sl_export_walk(SlExportRun *run, int step, SlSpan slices, SlSliceSink sink, const SlSideOutput *sides)
+SlStatus sl_export_walk(SlExportRun *run, int step, SlSpan slices, SlSliceSink sink,
+                        const SlSideOutput *sides)
 {
     SlEngine *engine = run->evaluation.engine;
     const SlNode *node = sl_plan_node(run->evaluation.plan, step);
     if (!engine->pool || node->info.shape.t * slices.count == 1 ||
         sl_export_estimate(run).whole_step)
-        return sl_walk_turns(&run->evaluation, node, slices, (SlTurns){slices.count, 0, 1}, run->accumulator, sink, sides,
-                                  run->monitor);
+        return sl_walk_turns(&run->evaluation, node, slices, (SlTurns){slices.count, 0, 1},
+                             run->accumulator, sink, sides, run->monitor);
 
     int workers = sl_device_pool_size(engine->pool);
     int64_t turn = MIN(sl_slab_size(node, slices, engine->device).slices,
                        sl_divide_up(slices.count, node->info.shape.t < workers ? workers : 1));
-    Scheduler scheduler = {
-        .run = run, .step = step, .workers = workers, .slices = slices, .turn = turn, .sink = sink, .sides = sides};
+    Scheduler scheduler = {.run = run,
+                           .step = step,
+                           .workers = workers,
+                           .slices = slices,
+                           .turn = turn,
+                           .sink = sink,
+                           .sides = sides};
     for (int i = 0; i < workers; i++)
         scheduler.slots[i] = (Slot){&scheduler, 0, g_async_queue_new()};
     g_async_queue_push(scheduler.slots[0].permits, &scheduler);

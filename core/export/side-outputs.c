@@ -50,7 +50,8 @@ static const SlNode *pack_finite(const SlNode *result, GError **error)
 /* Floats keep their NaN. Spread over an integer type it becomes 0, and only the region tells. */
 static bool loses_nan(const SlExport *job)
 {
-    return job->view.style.has_range && (job->dtype == SL_DTYPE_UINT8 || job->dtype == SL_DTYPE_UINT16);
+    return job->view.style.has_range &&
+           (job->dtype == SL_DTYPE_UINT8 || job->dtype == SL_DTYPE_UINT16);
 }
 
 static const SlNode *find_valid(const SlExportRun *run)
@@ -61,7 +62,8 @@ static const SlNode *find_valid(const SlExportRun *run)
 static const SlNode *find_raw(const SlExportRun *run)
 {
     const SlNode *node = run->node;
-    if (run->type != SL_FILE_HDF5 || !sl_kind_is_segmentation(node->info.kind) || loses_nan(run->job))
+    if (run->type != SL_FILE_HDF5 || !sl_kind_is_segmentation(node->info.kind) ||
+        loses_nan(run->job))
         return NULL;
     const SlNode *raw = sl_raw_intensities(node, NULL);
     SlShape shape = node->info.shape;
@@ -93,10 +95,12 @@ static bool take_valid(void *data, SlBox box, const void *words, GError **error)
     SlSpan all = sides->run->slices;
     SlSpan times = own.t > 1 ? (SlSpan){box.t, 1} : (SlSpan){0, sides->run->node->info.shape.t};
     for (int64_t i = 0; i < box.z.count; i++) {
-        SlSpan slices = own.z > 1 ? (SlSpan){box.z.start + i - all.start, 1} : (SlSpan){0, all.count};
+        SlSpan slices =
+            own.z > 1 ? (SlSpan){box.z.start + i - all.start, 1} : (SlSpan){0, all.count};
         int64_t first = sides->first_slice + times.start * all.count + slices.start;
         if (!sl_valid_region_set(sides->valid, (SlSpan){first, slices.count},
-                                 (const uint32_t *)words + i * own.y * sl_valid_row_words(own.x), error))
+                                 (const uint32_t *)words + i * own.y * sl_valid_row_words(own.x),
+                                 error))
             return false;
         for (int64_t t = 1; t < times.count; t++)
             for (int64_t z = 0; z < slices.count; z++)
@@ -121,7 +125,8 @@ void sl_side_outputs_init(SlSideOutputs *sides, const SlExportRun *run, SlValidR
     const SlNode *region = valid ? find_valid(run) : NULL;
     if (region) {
         sides->valid_shape = region->info.shape;
-        *next++ = (SlSideOutput){loses_nan(run->job) ? pack_finite : pack_valid, {take_valid, sides}, true};
+        *next++ = (SlSideOutput){
+            loses_nan(run->job) ? pack_finite : pack_valid, {take_valid, sides}, true};
     }
     if (raw_writer && sl_writer_takes_raw(raw_writer))
         *next = (SlSideOutput){sl_raw_intensities, {take_raw, sides}, false};

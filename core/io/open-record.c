@@ -24,7 +24,8 @@ static bool set_found(SlFound *found, const char *key, const char *text, GError 
         is_valid = g_ascii_string_to_signed(text, 10, 0, INT64_MAX, &found->bytes, NULL);
     else
         return sl_fail(error, SL_ERROR_DATA, _("'%s' is not a known setting"), key);
-    return is_valid || sl_fail(error, SL_ERROR_DATA, _("%s: '%s' is not a possible value"), key, text);
+    return is_valid ||
+           sl_fail(error, SL_ERROR_DATA, _("%s: '%s' is not a possible value"), key, text);
 }
 
 static bool check_axes(const char *letters, GError **error)
@@ -67,7 +68,8 @@ char *sl_open_record_format(const SlOpenOptions *options, const SlFound *found)
         {FOUND "bytes", found->bytes > 0 ? bytes.text : NULL},
         {FOUND "axes", options->axes && *found->axes ? found->axes : NULL},
         {FOUND "pixel-size", options->axes || size ? found_size : NULL},
-        {FOUND "kind", options->kind && found->kind != SL_KIND_INTENSITY ? sl_kind_name(found->kind) : NULL},
+        {FOUND "kind",
+         options->kind && found->kind != SL_KIND_INTENSITY ? sl_kind_name(found->kind) : NULL},
     };
     g_autoptr(GString) text = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)

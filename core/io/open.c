@@ -108,7 +108,10 @@ static void follow_record(const char *name, const SlOpenRecord *record, SlOpenOp
         options->dataset = then->dataset;
 
     SlFound found = find_plain(name, options);
-    SlOpenOptions trial = {.dataset = options->dataset, .raw = options->raw, .axes = then->axes, .kind = options->kind};
+    SlOpenOptions trial = {.dataset = options->dataset,
+                           .raw = options->raw,
+                           .axes = then->axes,
+                           .kind = options->kind};
     if (then->axes && !options->axes &&
         use_if((sl_open_record_has_axes_for(record, &found) ||
                 g_ascii_strcasecmp(then->axes, found.axes) == 0) &&

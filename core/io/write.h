@@ -27,8 +27,8 @@ int64_t sl_writer_count_slices(const SlWriter *writer);
 /* To be filled in before the end; NULL unless the encoding has one. */
 SlValidRegion *sl_writer_valid_region(const SlWriter *writer);
 
-/* Whole slices of the raw intensities, where the encoding names them and the format holds them. They
- * may come in any order, and from any thread. */
+/* Whole slices of the raw intensities, where the encoding names them and the format holds them.
+ * They may come in any order, and from any thread. */
 bool sl_writer_takes_raw(const SlWriter *writer);
 bool sl_writer_put_raw(SlWriter *writer, SlBox box, const float *samples, GError **error);
 

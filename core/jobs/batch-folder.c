@@ -109,7 +109,8 @@ static size_t shared_folder_length(const char *const *inputs)
     return length;
 }
 
-/* A summary is passed on with its results, and a shell turns `~` into a path that names the user. */
+/* A summary is passed on with its results, and a shell turns `~` into a path that names the user.
+ */
 static char *make_label(const char *given, size_t hidden)
 {
     if (!g_path_is_absolute(given))
@@ -143,9 +144,8 @@ SlBatchFolder *sl_batch_folder_new(const char *path, const char *const *inputs, 
             continue;
         char *checkpoint =
             g_build_filename(folder->checkpoints, sl_digest_text(identity).text, NULL);
-        SlBatchInput input = {*inputs, g_steal_pointer(&identity),
-                              make_label(*inputs, hidden), NULL,
-                              checkpoint};
+        SlBatchInput input = {*inputs, g_steal_pointer(&identity), make_label(*inputs, hidden),
+                              NULL, checkpoint};
         g_hash_table_add(folder->identities, input.identity);
         g_array_append_val(folder->inputs, input);
     }

@@ -7,9 +7,9 @@
 
 typedef struct {
     const char *given;
-    char *identity;    /* its path with links followed */
+    char *identity; /* its path with links followed */
     char *label; /* in the summary: `given` without the hidden folder, or with `~` for the home */
-    char *name;        /* preferred for its outputs */
+    char *name;  /* preferred for its outputs */
     char *checkpoint_path;
 } SlBatchInput;
 

@@ -89,7 +89,8 @@ static bool is_same_result(const Attempt *attempt, const char *name)
     if (*earlier->work.text || !dot)
         return sl_digest_equal(earlier->work, now->work);
     return sl_checkpoint_matches(earlier, sl_batch_settings(attempt->context, dot + 1),
-                                 now->content) && !sl_input_is_reinterpreted(attempt->source);
+                                 now->content) &&
+           !sl_input_is_reinterpreted(attempt->source);
 }
 
 static void remove_stale_files(const Attempt *attempt)
@@ -216,7 +217,8 @@ SlCheckpoint *sl_batch_input_run(const SlBatchContext *context, const SlBatchInp
     SlDigest settings = sl_batch_settings(context, batch->extension);
     g_autoptr(SlCheckpoint) earlier = sl_checkpoint_load(input->checkpoint_path);
     *was_skipped = !batch->is_forced && sl_checkpoint_matches(earlier, settings, content) &&
-                   has_all_files(earlier, context->folder->path) && !is_outdated(earlier, batch, input->given);
+                   has_all_files(earlier, context->folder->path) &&
+                   !is_outdated(earlier, batch, input->given);
     if (*was_skipped)
         return g_steal_pointer(&earlier);
 

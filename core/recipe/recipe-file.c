@@ -82,7 +82,8 @@ static bool resolve_paths(const Parser *parser, SlStep *step, GError **error)
 {
     for (int i = 0; i < step->op->param_count; i++) {
         const SlParam *param = &step->op->params[i];
-        const char *name = names_a_file(param, step->params) ? sl_param_text(param, step->params) : NULL;
+        const char *name =
+            names_a_file(param, step->params) ? sl_param_text(param, step->params) : NULL;
         if (!name || g_path_is_absolute(name))
             continue;
         g_autofree char *path =
@@ -210,7 +211,8 @@ char *sl_path_from_file(const char *path, const char *file)
 static char *path_from_recipe(const char *path, const void *recipe_path)
 {
     g_autofree char *relative = sl_path_from_file(path, recipe_path);
-    g_autofree char *in_home = sl_path_from_home(path), *recipe_in_home = sl_path_from_home(recipe_path);
+    g_autofree char *in_home = sl_path_from_home(path),
+                    *recipe_in_home = sl_path_from_home(recipe_path);
     bool leaves_folder = g_path_is_absolute(relative) || g_str_has_prefix(relative, "../");
     if (leaves_folder && in_home && !recipe_in_home)
         return g_steal_pointer(&in_home);

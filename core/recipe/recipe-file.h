@@ -1,5 +1,6 @@
 /* The recipe file: a version line, a line on how the input was opened if any option was used, then
- * one step a line with every parameter spelled out. Steps of version 1 are migrated as they are read. */
+ * one step a line with every parameter spelled out. Steps of version 1 are migrated as they are
+ * read. */
 #pragma once
 
 #include "core/data/source.h"

@@ -205,11 +205,12 @@ static void append_input(GString *text, const SlLocation *input, SlPathRule rule
                                 : g_strdup(relative);
     const SlOpenOptions *options = &input->options;
     g_autofree char *one_length =
-        options->default_spacing > 0 ? g_strconcat(sl_number_format(options->default_spacing).text, "um", NULL) : NULL;
-    const char *settings[][2] = {{"path", name},
-                                 {"dataset", options->dataset},
-                                 {"axes", options->axes},
-                                 {"raw", options->raw}, {"kind", options->kind}, {"pixel-size", one_length}};
+        options->default_spacing > 0
+            ? g_strconcat(sl_number_format(options->default_spacing).text, "um", NULL)
+            : NULL;
+    const char *settings[][2] = {{"path", name},          {"dataset", options->dataset},
+                                 {"axes", options->axes}, {"raw", options->raw},
+                                 {"kind", options->kind}, {"pixel-size", one_length}};
     for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
         if (settings[i][1])
             sl_append_setting(text, settings[i][0], settings[i][1]);

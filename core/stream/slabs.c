@@ -232,14 +232,16 @@ static bool add_sides(Walk *walk, const SlSideOutput *sides)
         const SlNode *node = sides[i].find(walk->node, &walk->evaluation->error);
         if (!node)
             return false;
-        walk->sides[i] = (Side){node, sl_write_behind_new(walk->evaluation, node->info.shape, sides[i].sink),
-                                .is_awaited = sides[i].is_awaited};
+        walk->sides[i] =
+            (Side){node, sl_write_behind_new(walk->evaluation, node->info.shape, sides[i].sink),
+                   .is_awaited = sides[i].is_awaited};
     }
     return true;
 }
 
 SlStatus sl_walk_turns(SlEvaluation *evaluation, const SlNode *node, SlSpan slices, SlTurns turns,
-                       SlAccumulator *accumulator, SlSliceSink sink, const SlSideOutput *sides, const SlMonitor *monitor)
+                       SlAccumulator *accumulator, SlSliceSink sink, const SlSideOutput *sides,
+                       const SlMonitor *monitor)
 {
     SlEngine *engine = evaluation->engine;
     SlShape shape = node->info.shape;
@@ -251,7 +253,8 @@ SlStatus sl_walk_turns(SlEvaluation *evaluation, const SlNode *node, SlSpan slic
                  shape.t * slices.count,
                  accumulator,
                  sl_read_ahead_new(evaluation, node),
-                 sink.take ? sl_write_behind_new(evaluation, shape, sink) : NULL, {{0}}};
+                 sink.take ? sl_write_behind_new(evaluation, shape, sink) : NULL,
+                 {{0}}};
     Progress progress = {
         .monitor = monitor, .evaluation = evaluation, .start_us = g_get_monotonic_time()};
     SlMonitor outer = evaluation->monitor;

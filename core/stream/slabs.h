@@ -39,4 +39,5 @@ typedef struct {
 
 /* The same for one worker's turns. `sides` may be NULL. */
 SlStatus sl_walk_turns(SlEvaluation *evaluation, const SlNode *node, SlSpan slices, SlTurns turns,
-                       SlAccumulator *accumulator, SlSliceSink sink, const SlSideOutput *sides, const SlMonitor *monitor);
+                       SlAccumulator *accumulator, SlSliceSink sink, const SlSideOutput *sides,
+                       const SlMonitor *monitor);

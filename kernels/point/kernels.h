@@ -16,7 +16,7 @@
     K(find_range, SlFindRange)                                                                     \
     K(restrict_valid, SlRestrictValid)                                                             \
     K(blank_invalid, SlBlankInvalid)                                                               \
-    K(pack_valid, SlPackValid)  \
+    K(pack_valid, SlPackValid)                                                                     \
     K(count_tiles, SlCountTiles)                                                                   \
     K(apply_curve, SlApplyCurve)                                                                   \
     K(blend_tiles, SlBlendTiles)                                                                   \

@@ -140,7 +140,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         const SlFormat *format;
     } formats[] = {
         {"edf", &sl_edf_format}, {"jpeg", &sl_jpeg_format}, {"mrc", &sl_mrc_format},
-        {"npy", &sl_npy_format}, {"png", &sl_png_format}, {"tiff", &sl_tiff_format},
+        {"npy", &sl_npy_format}, {"png", &sl_png_format},   {"tiff", &sl_tiff_format},
     };
     static const struct {
         const char *name;

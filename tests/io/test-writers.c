@@ -80,8 +80,9 @@ static void test_labels(void)
     for (const char *const *name = names; *name; name++) {
         g_autoptr(SlSource) source = round_trip(*name, &info, (SlEncoding){0}, labels);
         g_assert_cmpint(source->dtype, ==, SL_DTYPE_UINT32);
-        assert_samples(source, (const float[]){0, 1, 70000, 16777216});
-        g_assert_true(has_warning(source, "rounded to float32"));
+        g_assert_cmpint(source->info.kind, ==, SL_KIND_LABELS);
+        g_autofree void *read = read_all(source);
+        g_assert_cmpmem(read, sizeof labels, labels, sizeof labels);
     }
 }
 

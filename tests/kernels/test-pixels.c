@@ -239,7 +239,7 @@ static void test_pack_valid(Trial *trial)
 {
     int width = pick_length(trial, 300), words = (width + 31) / 32;
     int64_t rows = pick_length(trial, 200);
-    float *valid = ZEROS(trial, float, rows * width);
+    float *valid = ZEROS(trial, float, rows *width);
     uint32_t *expected = ZEROS(trial, uint32_t, rows * words);
     for (int64_t i = 0; i < rows * width; i++) {
         valid[i] = (float)pick(trial, 0, 1);

@@ -107,7 +107,8 @@ static void print_meaning(const SlImageInfo *info)
                                                       : sl_number_format((double)c).text);
     if (info->channels)
         print_row(_("channels"), names->str);
-    g_autofree char *step = g_strconcat(sl_number_format_digits(info->time_step, 6).text, " s", NULL);
+    g_autofree char *step =
+        g_strconcat(sl_number_format_digits(info->time_step, 6).text, " s", NULL);
     if (info->time_step > 0)
         print_row(_("time step"), step);
     if (info->unit)
@@ -139,9 +140,10 @@ int sl_cli_info(int argc, char **argv)
     const char *as_json = NULL;
     SlCliInputFlags given = {0};
     const SlCliFlag flags[] = {SL_CLI_JSON_FLAG(as_json), SL_CLI_INPUT_FLAGS(given)};
-    const SlCliSyntax syntax = {N_("info INPUT [FLAG...]"),
-                                N_("Prints an input's format, axes, shape, type, pixel size and meaning."),
-                                flags, G_N_ELEMENTS(flags)};
+    const SlCliSyntax syntax = {
+        N_("info INPUT [FLAG...]"),
+        N_("Prints an input's format, axes, shape, type, pixel size and meaning."), flags,
+        G_N_ELEMENTS(flags)};
     g_autoptr(GError) error = NULL;
     g_autofree const char **words = sl_cli_parse(&syntax, argc, argv, &error);
     if (!words || !sl_cli_check_at_most(words, 1, &error))

@@ -233,8 +233,9 @@ SlSource *sl_cli_open_input(const char *name, const SlCliInputFlags *given, cons
         return NULL;
     }
     SlOpenOptions options;
-    return sl_cli_open_options(given, recipe, &options, error) ? sl_source_open(name, &options, error)
-                                                       : NULL;
+    return sl_cli_open_options(given, recipe, &options, error)
+               ? sl_source_open(name, &options, error)
+               : NULL;
 }
 
 bool sl_cli_parse_dtype(const char *text, SlDtype *dtype, GError **error)

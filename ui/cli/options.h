@@ -71,8 +71,8 @@ typedef struct {
 
 bool sl_cli_engine_options(const SlCliEngineFlags *given, SlEngineOptions *options, GError **error);
 
-/* `name` is NULL when the command was given no input. The flags overrule what `recipe` has recorded;
- * it may be NULL, and the options borrow from it. */
+/* `name` is NULL when the command was given no input. The flags overrule what `recipe` has
+ * recorded; it may be NULL, and the options borrow from it. */
 SlSource *sl_cli_open_input(const char *name, const SlCliInputFlags *given, const SlRecipe *recipe,
                             GError **error);
 bool sl_cli_open_options(const SlCliInputFlags *given, const SlRecipe *recipe,

@@ -57,7 +57,8 @@ static bool parse_arguments(Launch *launch, int argc, char **argv, GError **erro
     if (launch->engine.device < 0 || launch->engine.threads < 0)
         return sl_fail(error, SL_ERROR_USAGE, _("%s: must not be negative"),
                        launch->engine.device < 0 ? "--device" : "--threads");
-    launch->open = (SlOpenOptions){.dataset = launch->dataset, .axes = launch->axes, .raw = launch->raw};
+    launch->open =
+        (SlOpenOptions){.dataset = launch->dataset, .axes = launch->axes, .raw = launch->raw};
     if ((launch->pixel_size &&
          !sl_open_options_set(&launch->open, "pixel-size", launch->pixel_size, error)) ||
         (launch->kind && !sl_open_options_set(&launch->open, "kind", launch->kind, error)))

@@ -20,7 +20,8 @@ static void free_view(void *data)
 static SlSource *new_view(SlSource *inner, SlSpan channels, SlReadBox read, SlReadBox residuals)
 {
     View *view = g_new(View, 1);
-    *view = (View){{inner->class->format, read, free_view, residuals}, sl_source_ref(inner), channels};
+    *view =
+        (View){{inner->class->format, read, free_view, residuals}, sl_source_ref(inner), channels};
     SlSource *source = sl_source_new(&view->class, inner->name, view);
     source->info.shape = inner->info.shape;
     source->dtype = inner->dtype;

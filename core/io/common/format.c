@@ -38,6 +38,8 @@ void sl_source_take_after(SlSource *source, const SlSource *model)
     info->shape = shape;
     info->channels = NULL;
     info->angles = NULL;
+    info->unmatched_angles = 0;
+    info->flat_drift = (SlFlatDrift){0};
     info->flats = info->darks = NULL;
     if (info->kind == SL_KIND_PROJECTIONS || info->kind == SL_KIND_SINOGRAM)
         info->kind = SL_KIND_INTENSITY;

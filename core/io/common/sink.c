@@ -2,7 +2,8 @@
 
 #include "core/io/meaning/meaning.h"
 
-/* Numbers that were spread over an integer type have neither the unit nor the kind of the values. */
+/* Numbers that were spread over an integer type have neither the unit nor the kind of the values.
+ */
 static void forget_values(SlImageInfo *info)
 {
     info->unit = NULL;

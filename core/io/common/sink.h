@@ -47,7 +47,8 @@ typedef struct {
     bool (*write_slice)(SlSink *sink, int64_t index, const void *stored, GError **error);
     bool (*finish)(SlSink *sink, GError **error); /* optional */
     GDestroyNotify free_state;
-    /* Optional. Takes slices of the raw intensities as float32, in any order and from any thread. */
+    /* Optional. Takes slices of the raw intensities as float32, in any order and from any thread.
+     */
     bool (*write_raw)(SlSink *sink, SlBox box, const float *samples, GError **error);
 } SlSinkClass;
 

@@ -101,8 +101,8 @@ static double pixel_length(const Header *header, int stored_axis)
     int64_t axis = word(header, WORD_AXES + stored_axis) - 1;
     axis = axis >= 0 && axis < 3 ? axis : stored_axis;
     float cell;
-    sl_decode((SlStorage){SL_DTYPE_FLOAT32, header->is_big_endian, false}, header->words[WORD_CELL + axis],
-              1, 1, &cell);
+    sl_decode((SlStorage){SL_DTYPE_FLOAT32, header->is_big_endian, false},
+              header->words[WORD_CELL + axis], 1, 1, &cell);
     double intervals = (double)word(header, WORD_INTERVALS + (int)axis);
     if (intervals == 0 || cell == intervals)
         return 0;

@@ -147,7 +147,8 @@ static SlSource *find_valid(const Picture *picture, const char *path, GError **e
 static SlSource *apply_palette(Picture *picture, const char *path, GError **error)
 {
     SlDecodedImage colors = {.shape = picture->image.shape, .storage = picture->image.storage};
-    for (const png_color *color = picture->palette; color < picture->palette + PNG_MAX_PALETTE_LENGTH; color++)
+    for (const png_color *color = picture->palette;
+         color < picture->palette + PNG_MAX_PALETTE_LENGTH; color++)
         if (color->red != color->green || color->red != color->blue)
             colors.shape.c = 3;
     if (!sl_decoded_image_allocate(&colors, path, error))

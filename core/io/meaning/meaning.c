@@ -17,7 +17,10 @@ typedef enum {
     NUMBER,
 } Type;
 
-#define FIELD(key, type, member) {key, type, offsetof(SlImageInfo, member)}
+#define FIELD(key, type, member)                                                                   \
+    {                                                                                              \
+        key, type, offsetof(SlImageInfo, member)                                                   \
+    }
 
 /* Each is left out where it is 0. */
 static const struct Field {
@@ -42,6 +45,10 @@ static const struct Field {
     FIELD("polar-pixel-x", LENGTH, polar.pixel_size.x),
     FIELD("polar-pixel-y", LENGTH, polar.pixel_size.y),
     FIELD("polar-pixel-z", LENGTH, polar.pixel_size.z),
+    FIELD("unmatched-angles", COUNT, unmatched_angles),
+    FIELD("early-flats", COUNT, flat_drift.early_frames),
+    FIELD("flat-drift-start", NUMBER, flat_drift.start),
+    FIELD("flat-drift-step", NUMBER, flat_drift.step),
     FIELD("energy-kev", LENGTH, energy_kev),
     FIELD("distance-mm", LENGTH, distance_mm),
 };
@@ -120,7 +127,8 @@ char *sl_meaning_format(const SlImageInfo *info)
     if (info->channels)
         put_channels(file, info);
     if (info->angles && count_angles(info) > 0)
-        g_key_file_set_double_list(file, GROUP, "angles", (double *)info->angles, count_angles(info));
+        g_key_file_set_double_list(file, GROUP, "angles", (double *)info->angles,
+                                   count_angles(info));
     return g_key_file_to_data(file, NULL, NULL);
 }
 
@@ -139,6 +147,8 @@ static bool take_fields(SlImageInfo *info, GKeyFile *file)
         if (text && (!sl_number_parse(text, &value) || !set_field(info, field, value)))
             return false;
     }
+    if (!info->flats || info->flat_drift.early_frames >= info->flats->info.shape.z)
+        info->flat_drift = (SlFlatDrift){0};
     const SlPolarOrigin *polar = &info->polar;
     return (!info->is_color || info->shape.c >= 3) && info->disc_radius <= SL_MAX_SIDE &&
            ((polar->width == 0 && polar->height == 0) ||
@@ -149,7 +159,8 @@ static bool take_fields(SlImageInfo *info, GKeyFile *file)
 static void take_channels(SlSource *source, GKeyFile *file)
 {
     gsize name_count = 0, color_count = 0;
-    g_auto(GStrv) names = g_key_file_get_string_list(file, GROUP, "channel-names", &name_count, NULL);
+    g_auto(GStrv) names =
+        g_key_file_get_string_list(file, GROUP, "channel-names", &name_count, NULL);
     g_auto(GStrv) colors =
         g_key_file_get_string_list(file, GROUP, "channel-colors", &color_count, NULL);
     for (gsize c = 0; c < MIN(name_count, color_count); c++)
@@ -202,7 +213,8 @@ bool sl_meaning_apply(SlSource *source, const char *text, GError **error)
                    g_key_file_load_from_data(file, text, strlen(text), G_KEY_FILE_NONE, NULL);
     int version = is_read ? g_key_file_get_integer(file, GROUP, "version", NULL) : 0;
     if (version > FORMAT_VERSION)
-        return sl_fail(error, SL_ERROR_DATA, _("%s: was written by a newer Slicelens"), source->name);
+        return sl_fail(error, SL_ERROR_DATA, _("%s: was written by a newer Slicelens"),
+                       source->name);
     g_autofree char *shape = g_key_file_get_value(file, GROUP, "shape", NULL);
     g_autofree char *own_shape = format_shape(source->info.shape);
     return (version > 0 && shape && (!g_str_equal(shape, own_shape) || take_all(source, file))) ||

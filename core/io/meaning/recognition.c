@@ -125,8 +125,8 @@ static bool add_opacity(void *data, SlSource *source, SlBox box, const float *va
 bool sl_source_looks_to_have_alpha(SlSource *source)
 {
     Opacity opacity = {.opaque = source->dtype == SL_DTYPE_UINT8    ? UINT8_MAX
-                       : source->dtype == SL_DTYPE_UINT16 ? UINT16_MAX
-                                                          : 1};
+                                 : source->dtype == SL_DTYPE_UINT16 ? UINT16_MAX
+                                                                    : 1};
     bool is_float = source->dtype >= SL_DTYPE_FLOAT16;
     return (is_float || opacity.opaque > 1) &&
            sl_source_probe(source, SL_PROBED_SAMPLES, add_opacity, &opacity) &&

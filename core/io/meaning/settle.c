@@ -66,7 +66,8 @@ static bool set_kind(SlSource *source, SlKind kind, GError **error)
     g_clear_pointer(&info->flats, sl_source_unref);
     g_clear_pointer(&info->darks, sl_source_unref);
     info->kind = kind;
-    info->class_count = 0;
+    info->class_count = info->unmatched_angles = 0;
+    info->flat_drift = (SlFlatDrift){0};
     if (!sl_kind_is_segmentation(kind)) {
         g_clear_pointer(&source->raw, sl_source_unref);
         source->raw_channel = -1;

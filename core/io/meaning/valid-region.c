@@ -137,7 +137,8 @@ bool sl_valid_region_encode(const SlValidRegion *region, GBytes **bytes, GError 
     for (int64_t i = 0; i < count_planes(region); i++) {
         uint32_t size = stored_size(region, i);
         header.size += size == SAME_AS_BEFORE ? 0 : size;
-        header.planes = i > 0 && size != SAME_AS_BEFORE ? (uint64_t)count_planes(region) : header.planes;
+        header.planes =
+            i > 0 && size != SAME_AS_BEFORE ? (uint64_t)count_planes(region) : header.planes;
     }
     *bytes = NULL;
     if (header.size == 0)
@@ -232,7 +233,8 @@ static bool read_region(SlSource *source, SlBox box, float *samples, GError **er
 
 bool sl_source_set_valid_region(SlSource *source, GBytes *bytes, GError **error)
 {
-    static const SlSourceClass class = {"valid", read_region, (GDestroyNotify)sl_valid_region_free, NULL};
+    static const SlSourceClass class = {"valid", read_region, (GDestroyNotify)sl_valid_region_free,
+                                        NULL};
     SlValidRegion *region = sl_valid_region_decode(bytes, source->info.shape, source->name, error);
     if (!region)
         return false;
@@ -251,8 +253,8 @@ bool sl_source_read_valid_region(SlSource *source, const SlFile *file, int64_t o
                                  GError **error)
 {
     Header header;
-    if (!sl_file_read(file, offset, &header, sizeof header, NULL) ||
-        header.size < sizeof header || header.size > (uint64_t)(file->size - offset))
+    if (!sl_file_read(file, offset, &header, sizeof header, NULL) || header.size < sizeof header ||
+        header.size > (uint64_t)(file->size - offset))
         return fail_damaged(source->name, error);
     void *stored = sl_try_allocate((int64_t)header.size, 1, source->name, error);
     if (!stored)

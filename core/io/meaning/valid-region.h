@@ -1,9 +1,10 @@
 /* A valid region as files hold it: one bit a pixel, compressed slice by slice.
  *
  * The bytes are a signature of 16, their total number and that of the planes (uint64), the size of
- * each plane (uint32), and the planes as Zstandard frames. There is one plane for all slices, or one
- * for each in (t, z) order. A size of 0 stands for a plane that is valid throughout, and the largest
- * size for the same as the one before. Each row fills whole 32-bit words from the low bit. */
+ * each plane (uint32), and the planes as Zstandard frames. There is one plane for all slices, or
+ * one for each in (t, z) order. A size of 0 stands for a plane that is valid throughout, and the
+ * largest size for the same as the one before. Each row fills whole 32-bit words from the low bit.
+ */
 #pragma once
 
 #include "core/data/source.h"

@@ -64,8 +64,8 @@ static bool read_slice(const void *data, int64_t index, GError **error)
     const Request *request = data;
     const Stack *stack = request->stack;
     SlBox rows = {0, {0, 1}, request->box.y};
-    int64_t count = rows.y.count * stack->file_shape.x *
-                    (stack->part == PART_VALID ? 1 : stack->file_shape.c);
+    int64_t count =
+        rows.y.count * stack->file_shape.x * (stack->part == PART_VALID ? 1 : stack->file_shape.c);
     return read_file(request, request->box.z.start + index, rows, request->samples + index * count,
                      error);
 }

@@ -43,7 +43,9 @@ def test_a_file_of_the_same_name_is_not_taken_for_the_one_used(cli):
     np.testing.assert_array_equal(replayed, tifffile.imread(cli.place("out/f.tif")))
 
 
-@pytest.mark.parametrize("name", ["version-1.png", "version-1.tif", "version-2.png", "version-2.tif"])
+@pytest.mark.parametrize(
+    "name", ["version-1.png", "version-1.tif", "version-2.png", "version-2.tif"]
+)
 def test_stamps_of_every_version_still_load(cli, name):
     kept = Path(__file__).with_name("recipes") / name
     expected = cli.compute(noise(20, 30), "gaussian sigma=1.5 bin factor=2").image

@@ -143,7 +143,9 @@ def test_the_stored_recipe_of_version_2_is_read(cli):
 def test_a_recipe_and_a_summary_do_not_name_the_user(cli):
     home = {"HOME": str(cli.place("alice"))}
     image, mask = (cli.place(cli.save(f"alice/{name}.npy", STACK)) for name in ("image", "mask"))
-    cli.succeed(f"run {image} statistics mask={mask} --save-recipe {cli.place('lab/a.recipe')}", **home)
+    cli.succeed(
+        f"run {image} statistics mask={mask} --save-recipe {cli.place('lab/a.recipe')}", **home
+    )
     assert "mask='~/mask.npy'" in cli.read("lab/a.recipe")
     cli.succeed(f"batch --recipe lab/a.recipe --out-dir lab {image}", **home)
     (row,) = csv.DictReader(cli.read("lab/summary.csv").splitlines())

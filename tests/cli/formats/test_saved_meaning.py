@@ -178,6 +178,15 @@ def test_labels_are_not_rounded_on_writing(cli):
     cli.fail(1, "run a.npy --kind labels --dtype float32 -o b.tif", "16777217", "float32")
 
 
+def test_a_part_of_a_scan_keeps_the_drift_of_its_flats(cli):
+    with h5py.File(cli.place("scan.h5"), "w") as file:
+        file["exchange/data"] = np.linspace(1000, 800, 20)[:, None, None] * np.ones((4, 9))
+        file["exchange/data_white"] = np.array([1000, 800])[:, None, None] * np.ones((4, 9))
+        file["exchange/theta"], file["exchange/theta_white"] = np.arange(20) * 9, [0, 180]
+    name = save(cli, "scan.h5", "--slices 12:18", "part.h5")
+    np.testing.assert_allclose(cli.compute(name, "flat-field").image, 1, atol=1e-5)
+
+
 def test_lost_flats_are_mentioned(cli):
     assert "flats and darks" in cli.succeed("run sample:scan --slices 0:2 -o a.tif").stderr
     assert "flats and darks" not in cli.succeed("run sample:scan --slices 0:2 -o a.h5").stderr

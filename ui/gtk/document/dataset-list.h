@@ -6,10 +6,10 @@
 typedef struct {
     char *path;
     GPtrArray *datasets; /* SlDatasetInfo */
-    SlLocation *opened; /* with the options of the attempt */
-    char *chosen;    /* the data set that was asked for, or NULL */
-    uint64_t serial; /* of the source that was opened; 0 if none was */
-    char *cause;     /* why none was, unless it is only that there are several */
+    SlLocation *opened;  /* with the options of the attempt */
+    char *chosen;        /* the data set that was asked for, or NULL */
+    uint64_t serial;     /* of the source that was opened; 0 if none was */
+    char *cause;         /* why none was, unless it is only that there are several */
 } SlDatasetList;
 
 /* After an attempt to open the file, which gave `source` or `error`. NULL if there is no choice. */

@@ -39,9 +39,9 @@ typedef struct {
     SlDatasetList *datasets;
     SlRecipe *recipe;
     SlWorkspace *workspace;
-    char *open_input; /* the name of what the window showed before; or NULL */
-    char *made_from;  /* by the recipe that a picture carries; or NULL */
-    char *recorded;   /* by the steps that data will get; or NULL */
+    char *open_input;    /* the name of what the window showed before; or NULL */
+    char *made_from;     /* by the recipe that a picture carries; or NULL */
+    char *recorded;      /* by the steps that data will get; or NULL */
     char *coming_recipe; /* the path of those, while they are being read; or NULL */
     GError *error;
 } Opening;
@@ -198,7 +198,8 @@ static void follow_open_record(SlOpener *self, const char *record)
 {
     const SlSource *input = sl_model_get_input(self->model);
     SlLocation *location = sl_model_get_location(self->model);
-    if (record && input && location && self->pending == 1 && g_strcmp0(record, input->opened_as) != 0)
+    if (record && input && location && self->pending == 1 &&
+        g_strcmp0(record, input->opened_as) != 0)
         start_opening(self, (Opening){.location = sl_location_ref(location),
                                       .content = CONTENT_DATA,
                                       .ignores_steps = true,

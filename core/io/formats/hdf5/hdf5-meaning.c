@@ -82,7 +82,8 @@ SlSource *sl_hdf5_open_with_meaning(const SlHdf5File *file, const SlHdf5Entry *d
     if (!letters)
         return g_steal_pointer(&source);
     SlAxes stored = sl_hdf5_source_axes(source);
-    bool is_scan = source->info.kind == SL_KIND_PROJECTIONS || source->info.kind == SL_KIND_SINOGRAM;
+    bool is_scan =
+        source->info.kind == SL_KIND_PROJECTIONS || source->info.kind == SL_KIND_SINOGRAM;
     return is_scan && g_ascii_strcasecmp(letters, stored.letters) != 0
                ? sl_hdf5_open_entry(file, data, letters, error)
                : sl_source_relabel_axes(source, &stored, letters, error);

@@ -198,7 +198,9 @@ static bool map_parts(const SlSink *sink, bool is_raw, SlHid layout, const SlHdf
         g_auto(SlHid) part = space_of(&part_axes);
         g_autoptr(GString) path = g_string_new(parts[i].path);
         g_string_replace(path, "%", "%%", 0); /* HDF5 takes the name as a pattern */
-        if (!check(sink, H5Pset_virtual(layout, whole, path->str, is_raw ? SL_HDF5_RAW : data_path(&sink->info), part),
+        if (!check(sink,
+                   H5Pset_virtual(layout, whole, path->str,
+                                  is_raw ? SL_HDF5_RAW : data_path(&sink->info), part),
                    error))
             return false;
     }
@@ -214,7 +216,8 @@ static bool create_raw(SlSink *sink, const SlHdf5Part *parts, int64_t count, GEr
         H5Pset_alloc_time(layout, H5D_ALLOC_TIME_EARLY);
     if (!map_parts(sink, true, layout, parts, count, error))
         return false;
-    state->raw = create_laid_out(sink, SL_HDF5_RAW, SL_DTYPE_FLOAT32, &state->raw_axes, layout, error);
+    state->raw =
+        create_laid_out(sink, SL_HDF5_RAW, SL_DTYPE_FLOAT32, &state->raw_axes, layout, error);
     g_autofree char *meaning = sl_meaning_format(sink->raw);
     return state->raw >= 0 &&
            put_text(sink, state->raw, SL_HDF5_AXES, state->raw_axes.letters, error) &&
@@ -228,7 +231,8 @@ static bool create_file(SlSink *sink, const SlHdf5Part *parts, int64_t count, GE
     SL_HDF5_LOCK_SCOPE();
     const SlImageInfo *info = &sink->info;
     Hdf5Sink *state = g_new(Hdf5Sink, 1);
-    *state = (Hdf5Sink){H5I_INVALID_HID, H5I_INVALID_HID, H5I_INVALID_HID, .axes = stored_axes(info->shape, info->kind)};
+    *state = (Hdf5Sink){H5I_INVALID_HID, H5I_INVALID_HID, H5I_INVALID_HID,
+                        .axes = stored_axes(info->shape, info->kind)};
     sink->state = state;
     sink->channels_last = true;
 
@@ -283,14 +287,16 @@ static bool write_valid(const SlSink *sink, GError **error)
     const void *bytes = g_bytes_get_data(sink->valid, &size);
     SlAxes axes = {1, "X", {(int64_t)size}};
     g_auto(SlHid) dataset = create_dataset(sink, SL_HDF5_VALID, SL_DTYPE_UINT8, &axes, error);
-    return dataset >= 0 && write_box(sink, dataset, &axes, (SlBox){0}, SL_DTYPE_UINT8, bytes, error);
+    return dataset >= 0 &&
+           write_box(sink, dataset, &axes, (SlBox){0}, SL_DTYPE_UINT8, bytes, error);
 }
 
 static bool finish(SlSink *sink, GError **error)
 {
     SL_HDF5_LOCK_SCOPE();
     Hdf5Sink *state = sink->state;
-    if ((sink->valid && !write_valid(sink, error)) || !check(sink, H5Fflush(state->file, H5F_SCOPE_LOCAL), error))
+    if ((sink->valid && !write_valid(sink, error)) ||
+        !check(sink, H5Fflush(state->file, H5F_SCOPE_LOCAL), error))
         return false;
     SlHid file = state->file;
     sl_hdf5_close(state->dataset);
@@ -337,7 +343,8 @@ static bool join_valid(SlSink *sink, const SlHdf5Part *parts, int64_t count, GEr
     g_autoptr(SlValidRegion) whole = sl_valid_region_new(sink->info.shape, name, error);
     for (int64_t i = 0, first = 0; whole && i < count; first += parts[i++].slices) {
         g_autofree char *path = g_build_filename(folder, parts[i].path, NULL);
-        if (!add_valid_of_part(whole, sink->info.shape, (SlSpan){first, parts[i].slices}, path, error))
+        if (!add_valid_of_part(whole, sink->info.shape, (SlSpan){first, parts[i].slices}, path,
+                               error))
             return false;
     }
     return whole && sl_valid_region_encode(whole, &sink->valid, error);

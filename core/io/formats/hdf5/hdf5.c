@@ -44,8 +44,8 @@ static GPtrArray *find_images(const GPtrArray *index,
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < index->len; i++) {
         SlHdf5Entry *entry = index->pdata[i];
-        if (is_image(entry) && !g_str_equal(entry->path, SL_HDF5_RAW) && (!test || test(index, entry)) &&
-            g_hash_table_add(seen, GINT_TO_POINTER(entry->object)))
+        if (is_image(entry) && !g_str_equal(entry->path, SL_HDF5_RAW) &&
+            (!test || test(index, entry)) && g_hash_table_add(seen, GINT_TO_POINTER(entry->object)))
             g_ptr_array_add(images, entry);
     }
     return images;

@@ -56,7 +56,8 @@ static void parse_imagej(const char *text, SlTiffDescription *description)
                                     imagej_number(lines, "c1") == 1;
     description->has_value_function = function && !description->is_offset_signed;
 
-    description->time_step = sl_duration_seconds(imagej_number(lines, "finterval"), imagej_value(lines, "tunit"));
+    description->time_step =
+        sl_duration_seconds(imagej_number(lines, "finterval"), imagej_value(lines, "tunit"));
     description->unit = imagej_unit(lines, "unit", 0);
     description->unit_y = imagej_unit(lines, "yunit", description->unit);
     description->pixel_size.z = sl_length_micrometres(

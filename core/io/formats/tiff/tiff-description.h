@@ -32,7 +32,7 @@ typedef struct {
     double unit, unit_y;     /* micrometres in ImageJ's unit of resolution; 0 if none */
     SlPixelSize pixel_size;
     double time_step;
-    GArray *channels; /* OME's SlChannel, which own their names; NULL if there are none */
+    GArray *channels;     /* OME's SlChannel, which own their names; NULL if there are none */
     int64_t scanned_rows; /* above 0: the rows below are an electron microscope's data bar */
 } SlTiffDescription;
 

@@ -41,7 +41,8 @@ uint16_t sl_tiff_short_tag(const SlTiff *tiff, uint32_t tag);
 /* True if it names a predictor that libtiff passes over, as its compression has none. */
 bool sl_tiff_has_stray_predictor(const SlTiff *tiff);
 
-/* A maker's own tag of 32-bit numbers, until another directory is current; NULL if there is none. */
+/* A maker's own tag of 32-bit numbers, until another directory is current; NULL if there is none.
+ */
 const uint32_t *sl_tiff_private_numbers(const SlTiff *tiff, uint32_t tag, uint32_t *count);
 
 /* A maker's own tag of bytes or text, with a zero after it; NULL if there is none. */

@@ -61,7 +61,8 @@ static GStrv read_names(const Metadata *metadata, int64_t channels)
         return NULL;
     g_auto(GStrv) names = g_new0(char *, channels + 1);
     for (int64_t i = 0; i < labels.count; labels.bytes += labels.sizes[i++]) {
-        g_autofree char *label = decode_label(labels.bytes, labels.sizes[i], metadata->is_big_endian);
+        g_autofree char *label =
+            decode_label(labels.bytes, labels.sizes[i], metadata->is_big_endian);
         if (i < channels)
             names[i] = g_steal_pointer(&label);
         else if (*label && g_strcmp0(label, names[i % channels]) != 0)

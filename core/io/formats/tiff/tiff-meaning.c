@@ -6,8 +6,10 @@
 #include "core/io/meaning/meaning.h"
 #include "core/io/meaning/valid-region.h"
 
-/* tifffile calls any fourth sample alpha, also a stain, so only that of a plain picture is trusted. */
-static SlAlpha find_alpha(const SlSource *source, const SlTiff *tiff, const SlTiffDescription *description)
+/* tifffile calls any fourth sample alpha, also a stain, so only that of a plain picture is trusted.
+ */
+static SlAlpha find_alpha(const SlSource *source, const SlTiff *tiff,
+                          const SlTiffDescription *description)
 {
     uint16_t count = 0, *types = NULL;
     TIFFGetField(tiff->tiff, TIFFTAG_EXTRASAMPLES, &count, &types);
@@ -21,7 +23,8 @@ static SlAlpha find_alpha(const SlSource *source, const SlTiff *tiff, const SlTi
                : SL_ALPHA_POSSIBLE;
 }
 
-static void name_channels(SlSource *source, const SlTiff *tiff, const SlTiffDescription *description)
+static void name_channels(SlSource *source, const SlTiff *tiff,
+                          const SlTiffDescription *description)
 {
     const GArray *channels = description->channels;
     if (description->is_imagej && tiff->page.samples == 1)
@@ -37,7 +40,8 @@ static bool read_stored(SlSource *source, const SlTiff *tiff, GError **error)
         return true;
     if (!sl_meaning_apply(source, text, error))
         return false;
-    g_autofree char *digits = sl_match_group("(?m)^" SL_MEANING_TIFF_VALID_KEY "=(\\d{1,18})$", text);
+    g_autofree char *digits =
+        sl_match_group("(?m)^" SL_MEANING_TIFF_VALID_KEY "=(\\d{1,18})$", text);
     int64_t offset = digits ? g_ascii_strtoll(digits, NULL, 10) : 0;
     source->may_have_valid = digits && source->states_meaning;
     /* Programs that edit a tag in place add to the end of the file. */
@@ -45,8 +49,8 @@ static bool read_stored(SlSource *source, const SlTiff *tiff, GError **error)
            sl_source_read_valid_region(source, tiff->file, offset, error);
 }
 
-bool sl_tiff_read_meaning(SlSource *source, const SlTiff *tiff, const SlTiffDescription *description,
-                          GError **error)
+bool sl_tiff_read_meaning(SlSource *source, const SlTiff *tiff,
+                          const SlTiffDescription *description, GError **error)
 {
     source->alpha = find_alpha(source, tiff, description);
     name_channels(source, tiff, description);

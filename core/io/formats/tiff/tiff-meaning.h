@@ -5,5 +5,5 @@
 #include "core/io/formats/tiff/tiff-description.h"
 
 /* The source's shape and appearance are set, and the first page is current. */
-bool sl_tiff_read_meaning(SlSource *source, const SlTiff *tiff, const SlTiffDescription *description,
-                          GError **error);
+bool sl_tiff_read_meaning(SlSource *source, const SlTiff *tiff,
+                          const SlTiffDescription *description, GError **error);

@@ -50,7 +50,8 @@ static double physical_size(Attributes attributes, const char *name)
 static double duration(Attributes attributes, const char *name, const char *unit_name)
 {
     const char *time = attribute(attributes, name);
-    return time ? sl_duration_seconds(g_ascii_strtod(time, NULL), attribute(attributes, unit_name)) : 0;
+    return time ? sl_duration_seconds(g_ascii_strtod(time, NULL), attribute(attributes, unit_name))
+                : 0;
 }
 
 static void clear_channel(void *channel)
@@ -83,7 +84,8 @@ static void add_plane_time(Parser *parser, Attributes attributes)
     if (t == 0)
         parser->first_time = time;
     else
-        parser->image.time_step = sl_duration_seconds((time - parser->first_time) / (double)t, NULL);
+        parser->image.time_step =
+            sl_duration_seconds((time - parser->first_time) / (double)t, NULL);
 }
 
 static void start_image(Parser *parser, Attributes attributes)

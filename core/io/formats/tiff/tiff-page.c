@@ -191,7 +191,8 @@ static bool read_converted(SlTiff *tiff, SlTiffPage page, SlSpan rows, float *sa
     int64_t count = rows.count * page.width;
     const uint8_t *first = (const uint8_t *)(pixels + rows.start * page.width);
     for (int c = 0; c < page.samples; c++)
-        sl_decode((SlStorage){SL_DTYPE_UINT8, false, false}, first + c, 4, count, samples + c * count);
+        sl_decode((SlStorage){SL_DTYPE_UINT8, false, false}, first + c, 4, count,
+                  samples + c * count);
     return true;
 }
 
@@ -218,7 +219,8 @@ static bool measure_blocks(Blocks *blocks, GError **error)
     return true;
 }
 
-bool sl_tiff_read_rows(SlTiff *tiff, SlSpan rows, int64_t shift, bool gives_residuals, float *samples, GError **error)
+bool sl_tiff_read_rows(SlTiff *tiff, SlSpan rows, int64_t shift, bool gives_residuals,
+                       float *samples, GError **error)
 {
     g_clear_pointer(&tiff->complaint, g_free);
     tiff->ran_past_end = false;
@@ -232,15 +234,16 @@ bool sl_tiff_read_rows(SlTiff *tiff, SlSpan rows, int64_t shift, bool gives_resi
     }
 
     bool is_plain = sl_tiff_is_plain(tiff);
-    Blocks blocks = {
-        .tiff = tiff,
-        .page = page,
-        .storage = {sl_tiff_page_dtype(&page), is_plain && TIFFIsBigEndian(tiff->tiff), gives_residuals},
-        .is_plain = is_plain,
-        .is_tiled = TIFFIsTiled(tiff->tiff),
-        .stops_early = compression == COMPRESSION_LZW || compression == COMPRESSION_PACKBITS,
-        .shift = shift,
-        .interleaved = is_interleaved ? page.samples : 1};
+    Blocks blocks = {.tiff = tiff,
+                     .page = page,
+                     .storage = {sl_tiff_page_dtype(&page), is_plain && TIFFIsBigEndian(tiff->tiff),
+                                 gives_residuals},
+                     .is_plain = is_plain,
+                     .is_tiled = TIFFIsTiled(tiff->tiff),
+                     .stops_early =
+                         compression == COMPRESSION_LZW || compression == COMPRESSION_PACKBITS,
+                     .shift = shift,
+                     .interleaved = is_interleaved ? page.samples : 1};
     if (!measure_blocks(&blocks, error))
         return false;
     g_autofree uint8_t *bytes =

@@ -130,11 +130,13 @@ static void put_directory(GByteArray *bytes, const SlSink *sink, const Layout *l
          value_or_offset(layout, layout->resolutions[1], 8, RESOLUTION_OFFSET + 8)},
         {TIFFTAG_RESOLUTIONUNIT, TIFF_SHORT, 1, RESUNIT_NONE},
         {TIFFTAG_SAMPLEFORMAT, TIFF_SHORT, sink->dtype == SL_DTYPE_FLOAT32, SAMPLEFORMAT_IEEEFP},
-        {SL_IMAGEJ_SIZES_TAG, TIFF_LONG, page == 0 ? layout->item_sizes->len : 0, layout->sizes_offset},
+        {SL_IMAGEJ_SIZES_TAG, TIFF_LONG, page == 0 ? layout->item_sizes->len : 0,
+         layout->sizes_offset},
         {SL_IMAGEJ_ITEMS_TAG, TIFF_BYTE, page == 0 ? layout->items->len : 0, layout->items_offset},
         {SL_EMBEDDED_TIFF_TAG, TIFF_ASCII, page == 0 ? embedded_size(sink) : 0,
          layout->embedded_text},
-        {SL_MEANING_TIFF_TAG, TIFF_ASCII, page == 0 ? strlen(layout->meaning_text) + 1 : 0, layout->meaning},
+        {SL_MEANING_TIFF_TAG, TIFF_ASCII, page == 0 ? strlen(layout->meaning_text) + 1 : 0,
+         layout->meaning},
     };
     int field_size = layout->is_big ? 8 : 4;
     int present = 0;
@@ -228,7 +230,8 @@ static bool write_head(SlSink *sink, GError **error)
     pad_to(bytes, layout->meaning);
     g_byte_array_append(bytes, (const guint8 *)layout->meaning_text, strlen(layout->meaning_text));
     pad_to(bytes, layout->sizes_offset);
-    g_byte_array_append(bytes, (const guint8 *)layout->item_sizes->data, 4 * layout->item_sizes->len);
+    g_byte_array_append(bytes, (const guint8 *)layout->item_sizes->data,
+                        4 * layout->item_sizes->len);
     pad_to(bytes, layout->items_offset);
     g_byte_array_append(bytes, layout->items->data, layout->items->len);
     pad_to(bytes, layout->first_directory);

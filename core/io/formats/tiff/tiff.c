@@ -1,8 +1,8 @@
 /* TIFF: arranges the pages of one or more files as an image. */
 #include "core/io/common/embedded-text.h"
 #include "core/io/common/format.h"
-#include "core/io/formats/tiff/tiff-description.h"
 #include "core/io/common/relabel.h"
+#include "core/io/formats/tiff/tiff-description.h"
 #include "core/io/formats/tiff/tiff-meaning.h"
 #include "core/io/formats/tiff/tiff-page.h"
 
@@ -21,7 +21,7 @@ typedef struct {
     int page_channels;
     bool uses_palette;
     bool flips_rows, flips_columns, is_transposed; /* in this order, to stand upright */
-    float scale, offset; /* value = scale * stored + offset */
+    float scale, offset;                           /* value = scale * stored + offset */
     struct {
         int number;
         SlTiff *tiff;
@@ -68,7 +68,8 @@ static SlTiff *find_file(Stack *stack, int number, GError **error)
     return stack->others[slot].tiff = g_steal_pointer(&tiff);
 }
 
-static bool read_plane(Stack *stack, int64_t plane, SlSpan rows, bool gives_residuals, float *samples, GError **error)
+static bool read_plane(Stack *stack, int64_t plane, SlSpan rows, bool gives_residuals,
+                       float *samples, GError **error)
 {
     int64_t page = stack->plane_bytes ? 0 : plane;
     int64_t shift = stack->plane_bytes ? sl_tiff_stored_plane(&stack->description, plane) : 0;
@@ -106,7 +107,8 @@ static void flip_planes(const Stack *stack, int64_t planes, int64_t rows, float 
                          samples + (plane * rows + rows - 1 - y) * width, 1, width);
 }
 
-static bool read_planes(SlSource *source, SlBox box, bool gives_residuals, float *samples, GError **error)
+static bool read_planes(SlSource *source, SlBox box, bool gives_residuals, float *samples,
+                        GError **error)
 {
     Stack *stack = source->state;
     SlShape shape = source->info.shape;
@@ -326,7 +328,9 @@ static SlSource *open_values(const SlFile *file, const SlOpenOptions *options, b
     sl_source_set_appearance(source, is_color && source->info.shape.c >= 3);
     if (source->info.white > 0 && !stack->uses_palette)
         source->info.white = (1 << page->bits) - 1;
-    return sl_tiff_read_meaning(source, stack->tiff, &stack->description, error) ? g_steal_pointer(&source) : NULL;
+    return sl_tiff_read_meaning(source, stack->tiff, &stack->description, error)
+               ? g_steal_pointer(&source)
+               : NULL;
 }
 
 static SlSource *open_tiff(const SlFile *file, const SlOpenOptions *options, GError **error)
