@@ -7,10 +7,15 @@
 typedef struct {
     const float *result, *truth;
     int64_t count, truth_count;
+    const float *valid; /* likewise; where it is 0 the truth counts as NaN. May be NULL */
+    int64_t valid_count;
 } SlTrial;
 
 SL_INLINE float sl_truth_at(const SlTrial *trial, int64_t index)
 {
+    if (trial->valid &&
+        trial->valid[index < trial->valid_count ? index : index % trial->valid_count] == 0)
+        return NAN;
     return trial->truth[index < trial->truth_count ? index : index % trial->truth_count];
 }
 

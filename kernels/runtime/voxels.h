@@ -15,7 +15,6 @@ typedef struct {
     bool holds_labels;
     const float *mask; /* not 0 inside; or NULL */
     int64_t mask_stride;
-    int disc_radius; /* above 0: only this disc about the middle of each slice is inside */
 } SlVoxels;
 
 /* As classes: every value but 0 and NaN, and those two. */
@@ -44,11 +43,7 @@ SL_INLINE double sl_voxel_value(const SlVoxels *voxels, int64_t z, int pixel)
 
 SL_INLINE bool sl_voxel_is_inside(const SlVoxels *voxels, int64_t z, int pixel)
 {
-    if (voxels->mask && voxels->mask[z * voxels->mask_stride + pixel] == 0)
-        return false;
-    int width = voxels->extent.width;
-    return voxels->disc_radius <= 0 || sl_in_disc(pixel % width, pixel / width, width,
-                                                  voxels->extent.height, voxels->disc_radius);
+    return !voxels->mask || voxels->mask[z * voxels->mask_stride + pixel] != 0;
 }
 
 SL_INLINE bool sl_is_of_class(double value, int64_t wanted)

@@ -147,7 +147,7 @@ SL_INLINE bool sl_touches_border(const SlLabelObjects *job, SlWordPlace place, i
     if (first == 0 || last == width - 1 || place.y == 0 || place.y == voxels->extent.height - 1 ||
         (!job->is_flat && (z == 0 || z == voxels->extent.depth - 1)))
         return true;
-    if (!voxels->mask && voxels->disc_radius <= 0)
+    if (!voxels->mask)
         return false;
     bool is_enclosed = sl_voxel_is_inside(voxels, z, start + first - 1) &&
                        sl_voxel_is_inside(voxels, z, start + last + 1);

@@ -63,7 +63,6 @@ static void test_distance(Trial *trial)
     Volume volume = upload_volume(trial, extent, values, false);
     if (trial->round % 3 == 0) {
         volume.on_device.mask = NULL;
-        volume.on_device.disc_radius = 0;
         memset(volume.is_inside, true, voxels);
     }
     SlDistance job = {volume.on_device, {1, 1, 1}, pick(trial, 0, 3) == 0, OUTPUT(trial, voxels)};

@@ -61,16 +61,12 @@ Volume upload_volume(Trial *trial, SlExtent extent, double *values, bool holds_l
     uint32_t *labels = ZEROS(trial, uint32_t, stored);
     bool has_mask = pick(trial, 0, 2) == 0;
     voxels->mask_stride = pick(trial, 0, 1) ? pixels : 0;
-    voxels->disc_radius = pick(trial, 0, 4) == 0 ? sl_max(extent.width / 2, 1) : 0;
     for (int i = 0; i < count; i++) {
         Place at = place_of(extent, i);
         floats[at.z * voxels->stride + i % pixels] = (float)values[i];
         labels[at.z * voxels->stride + i % pixels] = holds_labels ? (uint32_t)values[i] : 0;
         mask[i] = fabsf(mask[i]) < 0.05F ? 0 : mask[i];
-        volume.is_inside[i] =
-            (!has_mask || mask[at.z * voxels->mask_stride + i % pixels] != 0) &&
-            (voxels->disc_radius == 0 ||
-             sl_in_disc(at.x, at.y, extent.width, extent.height, voxels->disc_radius));
+        volume.is_inside[i] = !has_mask || mask[at.z * voxels->mask_stride + i % pixels] != 0;
     }
     voxels->values = holds_labels ? UPLOAD(trial, labels, stored) : UPLOAD(trial, floats, stored);
     voxels->mask = has_mask ? UPLOAD(trial, mask, count) : NULL;

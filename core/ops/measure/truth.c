@@ -1,5 +1,4 @@
 #include "core/ops/measure/truth.h"
-#include "kernels/point/kernels.h"
 
 #include "core/ops/common/planes.h"
 #include "core/ops/common/selection.h"
@@ -31,21 +30,13 @@ static SlStatus visit_slab(SlRun *run, const SlSelection *slab, void *data)
     int64_t stride, count = sl_box_samples(slab->box, shape);
     SL_TRY(sl_run_fetch(run, run->node->input, slab->box, &result));
     SL_TRY(sl_fetch_aligned(run, "truth", slab->box, &truth, &stride));
-    SlTrial trial = {result.data, truth.data, count, stride > 0 ? count : sl_plane_pixels(shape)};
-    SL_SCRATCH blanked = {0};
-    if (slab->voxels.mask) {
-        SL_TRY(sl_buffer_allocate(&blanked, run->device, count, sizeof(float)));
-        SlBlankInvalid job = {result.data,
-                              slab->voxels.mask,
-                              blanked.data,
-                              slab->box.z.count,
-                              slab->voxels.mask_stride,
-                              1,
-                              (int)sl_plane_pixels(shape),
-                              NAN};
-        SL_TRY(SL_KERNEL(run, blank_invalid, &job));
-        trial.result = blanked.data;
-    }
+    int64_t pixels = sl_plane_pixels(shape);
+    SlTrial trial = {result.data,
+                     truth.data,
+                     count,
+                     stride > 0 ? count : pixels,
+                     slab->voxels.mask,
+                     slab->voxels.mask_stride > 0 ? count : pixels};
     return walk->visit(run, trial, walk->data);
 }
 

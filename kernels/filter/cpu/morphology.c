@@ -28,7 +28,7 @@ SL_VECTORIZED static void load_row(SlErode job, int64_t row, float *values)
     SlExtent extent = job.voxels.extent;
     int64_t z = row / extent.height;
     int start = (int)(row % extent.height) * extent.width;
-    if (job.voxels.mask || job.voxels.disc_radius > 0) {
+    if (job.voxels.mask) {
         for (int x = 0; x < extent.width; x++)
             values[x] = sl_erosion_input(&job, z, start + x);
         return;
@@ -93,7 +93,7 @@ SL_VECTORIZED static void store_row(SlErode job, int64_t slice, int y, const flo
 {
     int width = job.voxels.extent.width, start = y * width;
     float *result = job.result + slice * job.result_stride + start;
-    if (job.is_unfinished || job.voxels.mask || job.voxels.disc_radius > 0) {
+    if (job.is_unfinished || job.voxels.mask) {
         for (int x = 0; x < width; x++)
             result[x] = sl_erosion_output(&job, slice, start + x, least[x]);
         return;

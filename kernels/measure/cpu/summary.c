@@ -75,8 +75,7 @@ SL_VECTORIZED static void threshold_row(SlApplyThreshold job, int64_t row)
     int start = (int)(row % extent.height) * extent.width;
     float *result = job.result + row * extent.width;
     float value = (float)job.value;
-    if (job.voxels.holds_labels || job.voxels.mask || job.voxels.disc_radius > 0 ||
-        value != job.value) {
+    if (job.voxels.holds_labels || job.voxels.mask || value != job.value) {
         for (int x = 0; x < extent.width; x++)
             result[x] = sl_threshold_at(&job, z, start + x);
         return;

@@ -8,8 +8,7 @@ SL_VECTORIZED static void pack_row(const SlLabelObjects *job, const SlRuns *runs
 {
     const SlVoxels *voxels = &job->voxels;
     SlWordPlace place = sl_word_place(runs, voxels->extent.height, row, 0);
-    bool is_plain = !voxels->holds_labels && !voxels->mask && voxels->disc_radius <= 0 &&
-                    job->object_class == SL_ANY_CLASS;
+    bool is_plain = !voxels->holds_labels && !voxels->mask && job->object_class == SL_ANY_CLASS;
     uint32_t keys[1 + SL_WORD_BITS] = {0}; /* after that of the voxel before */
     for (int column = 0; column < runs->words_per_row; column++) {
         int count = sl_min(SL_WORD_BITS, voxels->extent.width - column * SL_WORD_BITS);
