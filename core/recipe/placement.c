@@ -45,6 +45,15 @@ static bool can_go_before(const SlRecipe *recipe, int index)
     return index >= 0 && !sl_recipe_step(recipe, index)->from;
 }
 
+int sl_recipe_find_rival(const SlRecipe *recipe, const SlOp *op)
+{
+    int index = op->gives == SL_KIND_VOLUME ? sl_recipe_length(recipe) - 1 : -1;
+    while (index >= 0 && (sl_recipe_step(recipe, index)->op->gives != SL_KIND_VOLUME ||
+                          sl_recipe_step(recipe, index)->is_bypassed))
+        index--;
+    return index;
+}
+
 int sl_recipe_find_place(const SlRecipe *recipe, const SlKind *kinds, const SlOp *op)
 {
     int place = prepares_scan(op) ? place_in_scan(recipe, kinds, op) : -1;

@@ -142,6 +142,23 @@ SL_DRIVER_TEST(test_reading_and_notes)
     g_assert_nonnull(strstr(sl_driver_read(driver, "step-0 notes"), "radians"));
 }
 
+SL_DRIVER_TEST(test_another_reconstruction_replaces_or_stands_beside)
+{
+    sl_driver_start(driver, "sample:scan", "flat-field minus-log reconstruct center=190 gaussian axes=xy");
+    sl_driver_add_step(driver, "tv-reconstruct");
+    sl_driver_assert_steps(driver, "flat-field minus-log tv-reconstruct gaussian");
+    g_assert_cmpfloat(sl_driver_param(driver, 2, "center"), ==, 190);
+    g_assert_null(sl_driver_settle(driver)->error);
+
+    sl_driver_click(driver, "AdwToastWidget GtkButton");
+    sl_driver_assert_steps(driver, "flat-field minus-log reconstruct tv-reconstruct gaussian");
+    const SlFrame *frame = sl_driver_settle(driver);
+    g_assert_null(frame->error);
+    g_assert_cmpint(frame->view.content.step, ==, 3);
+    g_assert_cmpint(frame->view.content.compare, ==, SL_COMPARE_SIDE_BY_SIDE);
+    g_assert_cmpint(frame->view.content.reference, ==, 2);
+}
+
 /* The topmost row of the plot's blue curve in a column, given as a share of its width; or -1. */
 static int curve_at(SlDriver *driver, double share)
 {
@@ -188,6 +205,7 @@ int sl_suite_scan(int argc, char **argv)
     sl_driver_add("/scan/projection-sinogram-slice", test_projection_sinogram_and_slice, NULL);
     sl_driver_add("/scan/centre", test_centre_shown_is_the_one_used, NULL);
     sl_driver_add("/scan/reading-and-notes", test_reading_and_notes, NULL);
+    sl_driver_add("/scan/replacing", test_another_reconstruction_replaces_or_stands_beside, NULL);
     sl_driver_add("/scan/plot", test_em_is_plotted_as_it_runs, NULL);
     return g_test_run();
 }

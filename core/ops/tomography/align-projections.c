@@ -167,6 +167,7 @@ const SlOp sl_op_align_projections = {
                "sine of the angle. Later steps get the angles that were typed here."),
     SL_OP_PARAMS,
     SL_TAKES_SCAN,
+    .scan_order = 6,
     .nan_rule = SL_NAN_SPREADS,
     .tolerance = {.error = 1e-5},
     .prepare = prepare,

@@ -240,6 +240,7 @@ const SlOp sl_op_flat_field = {
     .nan_rule = SL_NAN_REPLACED,
     .example = "flat-field air=0:4",
     SL_TAKES_SCAN,
+    .scan_order = 2,
     .tolerance = {.error = 1e-6},
     .prepare = prepare,
     .region = sl_region_pointwise,

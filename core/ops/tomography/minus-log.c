@@ -9,10 +9,12 @@ SL_FORMULA(minus_log)
 #ifndef __CUDACC__
 #include "core/ops/common/planes.h"
 
-static bool prepare(SlNode *node, G_GNUC_UNUSED GError **error)
+static bool prepare(SlNode *node, GError **error)
 {
+    if (node->info.flats)
+        return sl_fail(error, SL_ERROR_DATA, _("these are raw counts; put flat-field first"));
     sl_node_forget_range(node);
-    node->info.flats = node->info.darks = NULL;
+    node->info.darks = NULL;
     return true;
 }
 
@@ -21,8 +23,6 @@ static SlStatus run_minus_log(SlRun *run)
     int64_t count = sl_box_samples(run->region.output, run->node->info.shape);
     SlRange range;
     SL_TRY(sl_run_find_range(run, run->input, count, &range));
-    if (run->node->input->info.flats)
-        sl_findings_add_note(run->findings, _("these are raw counts; put flat-field first"));
     if (range.min <= 0)
         sl_findings_add_note(run->findings, _("values of 0 or less were taken as 1e-6"));
     return SL_KERNEL(run, minus_log, &(SlFormula){run->input, run->output, .count = count});
@@ -42,6 +42,7 @@ const SlOp sl_op_minus_log = {
     .nan_rule = SL_NAN_SPREADS,
     .nan_remark = "clips minus infinity like any value below its floor",
     .expects = SL_KIND_PROJECTIONS,
+    .scan_order = 4,
     .tolerance = {.error = 1e-6},
     .prepare = prepare,
     .region = sl_region_pointwise,

@@ -149,6 +149,7 @@ const SlOp sl_op_paganin = {
     .example = "paganin energy=20 distance=30",
     .preview = SL_PREVIEW_IMAGE,
     SL_TAKES_SCAN,
+    .scan_order = 3,
     .tolerance = {.error = 3e-6},
     .prepare = prepare,
     .region = region,

@@ -1,6 +1,7 @@
 #include "core/ops/tomography/fbp.h"
 #include "core/ops/tomography/scan.h"
 #include "core/ops/tomography/sinogram-mapping.h"
+#include "kernels/tomography/kernels.h"
 
 /* Between two reports of progress. */
 #define SLICES_AT_ONCE 16
@@ -42,16 +43,30 @@ static bool prepare(SlNode *node, GError **error)
                                 scan->geometry.size, error);
 }
 
+/* The ramp would turn a gap into a streak across the slice. */
+static SlStatus fill_gaps(SlRun *run, SlBuffer *filled)
+{
+    SlShape shape = run->node->input->info.shape;
+    int64_t count = sl_box_samples(run->region.input, shape);
+    SlRange range;
+    SL_TRY(sl_run_find_range(run, run->input, count, &range));
+    if (range.not_finite == 0)
+        return SL_OK;
+    sl_findings_add_note(run->findings,
+                         _("values that are not finite were interpolated along the detector"));
+    SL_TRY(sl_buffer_allocate(filled, run->device, count, sizeof(float)));
+    SlSinogramShape rows = {(int)(count / shape.x), (int)shape.x, 1, shape.x};
+    SlFillGaps job = {rows, run->input, filled->data, NULL, NULL};
+    run->input = filled->data;
+    return SL_KERNEL(run, fill_gaps, &job);
+}
+
 static SlStatus run_reconstruct(SlRun *run)
 {
     const Params *params = run->params;
     const SlScan *scan = run->prepared;
-    SlRange range;
-    SL_TRY(sl_run_find_range(
-        run, run->input, sl_box_samples(run->region.input, run->node->input->info.shape), &range));
-    if (range.not_finite > 0)
-        sl_findings_add_note(run->findings, _("values that are not finite were taken as 0"));
-
+    SL_SCRATCH filled = {0};
+    SL_TRY(fill_gaps(run, &filled));
     g_auto(SlProjector) projector = {0};
     SL_TRY(sl_projector_init(&projector, run->device, scan->method, &scan->geometry));
     SlFbpOptions options = {params->filter, params->padding == PADDING_EDGE,

@@ -418,6 +418,7 @@ const SlOp sl_op_remove_stripes = {
     .nan_rule = SL_NAN_REPLACED,
     .preview = SL_PREVIEW_SCAN,
     SL_TAKES_SCAN,
+    .scan_order = 5,
     .tolerance = {.error = 1e-6},
     .prepare = prepare,
     .region = region,

@@ -63,8 +63,41 @@ static bool apply_settings(SlStep *step, const char *settings, GError **error)
     return true;
 }
 
+/* Those that the two have in common: all, or only what says how the scan was taken. */
+static void copy_params(SlStep *to, const SlStep *from, bool is_geometry_only)
+{
+    for (const SlParam *param = from->op->params; param < from->op->params + from->op->param_count;
+         param++) {
+        g_autofree char *text = sl_param_format(param, from->params);
+        if (!is_geometry_only || param->is_of_scan)
+            sl_step_set(to, param->key, text, NULL);
+    }
+}
+
+static void replace_step(SlDocument *self, int index, const SlOp *op, const char *settings)
+{
+    const SlStep *old = sl_model_get_step(self->model, index);
+    g_autofree char *line = g_strdup_printf(_("%s has replaced %s"), _(op->title), _(old->op->title));
+    g_autoptr(SlRecipe) recipe = sl_recipe_copy(sl_model_get_recipe(self->model));
+    sl_recipe_remove(recipe, index);
+    SlStep *step = sl_recipe_insert(recipe, index, op, NULL);
+    copy_params(step, old, true);
+    step->name = g_strdup(old->name);
+    step->from = g_strdup(old->from);
+    apply_settings(step, settings, NULL);
+    bool changes = !sl_step_equal(step, old);
+    sl_model_set_recipe(self->model, recipe, index);
+    if (changes)
+        sl_notifier_tell_replacement(self->notifier, line);
+}
+
 void sl_document_add_step(SlDocument *self, const SlOp *op, const char *settings)
 {
+    int rival = sl_recipe_find_rival(sl_model_get_recipe(self->model), op);
+    if (rival >= 0) {
+        replace_step(self, rival, op, settings);
+        return;
+    }
     g_autoptr(SlRecipe) recipe = sl_recipe_copy(sl_model_get_recipe(self->model));
     g_autoptr(GError) error = NULL;
     g_autofree SlKind *kinds = list_kinds(self);
@@ -196,4 +229,24 @@ bool sl_document_refer_to_step(SlDocument *self, int index, const char *key, int
     g_autofree char *text =
         g_strconcat("@", earlier == SL_STEP_INPUT ? "input" : give_name(recipe, earlier), NULL);
     return set_param_in(self, recipe, index, key, text, error);
+}
+
+void sl_document_keep_both(SlDocument *self)
+{
+    g_autoptr(SlRecipe) replaced = sl_recipe_ref(sl_model_get_recipe(self->model));
+    sl_history_undo(self->history);
+    g_autoptr(SlRecipe) recipe = sl_recipe_copy(sl_model_get_recipe(self->model));
+    int index = sl_recipe_common_steps(recipe, replaced);
+    const SlStep *chosen = index < sl_recipe_length(replaced) ? sl_recipe_step(replaced, index) : NULL;
+    if (!chosen || sl_recipe_find_rival(recipe, chosen->op) != index ||
+        !sl_recipe_insert(recipe, index + 1, chosen->op, NULL))
+        return;
+    SlStep *step = sl_recipe_step(recipe, index + 1);
+    copy_params(step, chosen, false);
+    step->from = g_strdup(chosen->from ? chosen->from : index > 0 ? give_name(recipe, index - 1) : "input");
+    sl_model_set_recipe(self->model, recipe, index + 1);
+    SlView view = sl_model_get_view(self->model);
+    view.content.compare = SL_COMPARE_SIDE_BY_SIDE;
+    view.content.reference = index;
+    sl_model_set_view(self->model, view);
 }

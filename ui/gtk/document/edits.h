@@ -7,8 +7,13 @@
 /* Brings a step, or the input, into view. */
 void sl_document_select(SlDocument *self, int step);
 
-/* Appends the step, after any step that it needs, and shows it. `settings` are as in SlKeyword. */
+/* Adds the step where it belongs, after any step that it needs, and shows it. A reconstruction
+ * replaces the present one. `settings` are as in SlKeyword. */
 void sl_document_add_step(SlDocument *self, const SlOp *op, const char *settings);
+
+/* Right after a replacement: brings the old step back, and compares the new one with it. */
+void sl_document_keep_both(SlDocument *self);
+
 void sl_document_remove_step(SlDocument *self, int index);
 void sl_document_remove_all_steps(SlDocument *self);
 void sl_document_move_step(SlDocument *self, int from, int to);

@@ -23,6 +23,11 @@ void sl_notifier_tell_proposal(SlNotifier *self, const char *line)
     g_signal_emit_by_name(self, "steps-proposed", line);
 }
 
+void sl_notifier_tell_replacement(SlNotifier *self, const char *line)
+{
+    g_signal_emit_by_name(self, "step-replaced", line);
+}
+
 void sl_notifier_report(SlNotifier *self, const char *heading, const char *cause)
 {
     g_signal_emit_by_name(self, "problem", heading, cause);
@@ -38,6 +43,7 @@ static void sl_notifier_class_init(SlNotifierClass *class)
     sl_signal_add(class, "notice", 1, G_TYPE_STRING);
     sl_signal_add(class, "undoable-notice", 1, G_TYPE_STRING);
     sl_signal_add(class, "steps-proposed", 1, G_TYPE_STRING);
+    sl_signal_add(class, "step-replaced", 1, G_TYPE_STRING);
     sl_signal_add(class, "problem", 2, G_TYPE_STRING);
     sl_signal_add(class, "file-used", 1, G_TYPE_STRING);
 }

@@ -18,6 +18,9 @@ void sl_notifier_tell_undoable(SlNotifier *self, const char *line);
 /* steps-proposed: a line about steps that were added unasked. */
 void sl_notifier_tell_proposal(SlNotifier *self, const char *line);
 
+/* step-replaced: a line about a new step that took the place of another. */
+void sl_notifier_tell_replacement(SlNotifier *self, const char *line);
+
 /* problem: something that the user asked for has failed. */
 void sl_notifier_report(SlNotifier *self, const char *heading, const char *cause);
 

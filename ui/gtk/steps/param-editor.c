@@ -23,6 +23,10 @@ const SlParam sl_from_param = {
     .is_advanced = true,
 };
 
+/* Pixels about a position: where its slider is finest, and what a sweep covers. */
+#define POSITION_DETAIL 2
+#define POSITION_SWEEP 20
+
 struct _SlParamEditor {
     GtkBox parent_instance;
     GtkWidget *line, *text_box, *file_button;
@@ -136,13 +140,13 @@ static SlTrack track_of(SlParamEditor *self)
 {
     const SlParam *param = self->param;
     SlTrack track = {param->slider_min, param->slider_max, param->is_logarithmic,
-                     param->type == SL_PARAM_INTEGER};
+                     .is_integer = param->type == SL_PARAM_INTEGER};
     if (self->hint.slider_min < self->hint.slider_max) {
         track.min = self->hint.slider_min;
         track.max = self->hint.slider_max;
     }
     if (track.min >= track.max)
-        return (SlTrack){param->min, param->max, track.is_logarithmic, track.is_integer};
+        return (SlTrack){param->min, param->max, track.is_logarithmic, .is_integer = track.is_integer};
     if (param->min < param->max) {
         track.min = fmax(track.min, param->min);
         track.max = fmin(track.max, param->max);
@@ -150,6 +154,9 @@ static SlTrack track_of(SlParamEditor *self)
     if (track.is_integer) {
         track.min = ceil(track.min);
         track.max = floor(track.max);
+    } else if (param->is_position && isfinite(self->hint.value[0])) {
+        track.focus = round(self->hint.value[0]);
+        track.detail = POSITION_DETAIL;
     }
     return track;
 }
@@ -162,6 +169,10 @@ static void on_sweep(SlParamEditor *self, SlSlider *slider)
         on_slider_edited(self, sl_number_format(isnan(x) ? 0 : x).text, self->sliders[0]);
     }
     SlTrack track = track_of(self);
+    if (track.detail > 0) {
+        track.min = fmax(track.min, track.focus - POSITION_SWEEP);
+        track.max = fmin(track.max, track.focus + POSITION_SWEEP);
+    }
     gtk_widget_activate_action(GTK_WIDGET(self), "win.sweep", "(isiddb)", self->step,
                                self->param->key, slider == self->sliders[1], track.min, track.max,
                                (gboolean)track.is_logarithmic);

@@ -20,8 +20,17 @@ static double curvature(SlTrack track)
     return log(track.min > 0 ? track.max / track.min : RATIO_FROM_ZERO);
 }
 
+/* Positions on a track with a focus are even in this. */
+static double spread(SlTrack track, double value)
+{
+    return asinh((value - track.focus) / track.detail);
+}
+
 static double exact_value(SlTrack track, double position)
 {
+    if (track.detail > 0)
+        return track.focus + track.detail * sinh((1 - position) * spread(track, track.min) +
+                                                 position * spread(track, track.max));
     double k = curvature(track);
     return track.min +
            (track.max - track.min) * (k > 0 ? expm1(k * position) / expm1(k) : position);
@@ -50,6 +59,9 @@ double sl_track_position(SlTrack track, double value)
 {
     if (!(value > track.min) || value >= track.max)
         return value > track.min ? 1 : 0;
+    if (track.detail > 0)
+        return (spread(track, value) - spread(track, track.min)) /
+               (spread(track, track.max) - spread(track, track.min));
     double share = (value - track.min) / (track.max - track.min);
     double k = curvature(track);
     return k > 0 ? log1p(share * expm1(k)) / k : share;

@@ -6,6 +6,9 @@
 typedef struct {
     double min, max;
     bool is_logarithmic, is_integer;
+    /* With a `detail` above 0, values lie evenly within that of `focus`, and ever further apart
+     * beyond. */
+    double focus, detail;
 } SlTrack;
 
 /* Rounded to the digits that a pointer can tell apart. */

@@ -30,6 +30,11 @@ static void remove_step(SlWindow *self, G_GNUC_UNUSED const char *argument)
     sl_document_remove_step(self->document, step_in_view(self));
 }
 
+static void keep_both(SlWindow *self, G_GNUC_UNUSED const char *argument)
+{
+    sl_document_keep_both(self->document);
+}
+
 static void remove_all_steps(SlWindow *self, G_GNUC_UNUSED const char *argument)
 {
     sl_document_remove_all_steps(self->document);
@@ -158,6 +163,7 @@ static const SlWindowAction actions[] = {
     {"win.add-step", true, add_step},
     {"win.remove-step", false, remove_step},
     {"win.remove-all-steps", false, remove_all_steps},
+    {"win.keep-both", false, keep_both},
     {"win.use-scan-steps", false, use_scan_steps},
     {"win.bypass-step", false, bypass_step},
     {"win.move-step", true, move_step},

@@ -45,12 +45,12 @@ static void on_undo_toast_dismissed(SlWindow *self, AdwToast *toast)
         g_clear_object(&self->undo_toast);
 }
 
-static void show_undo_toast(SlWindow *self, const char *text, const char *action)
+static void show_undo_toast(SlWindow *self, const char *text, const char *label, const char *action)
 {
     withdraw_undo_toast(self);
     AdwToast *toast = new_toast(text);
     adw_toast_set_priority(toast, ADW_TOAST_PRIORITY_HIGH);
-    adw_toast_set_button_label(toast, _("_Undo"));
+    adw_toast_set_button_label(toast, label);
     adw_toast_set_action_name(toast, action);
     g_signal_connect_object(toast, "dismissed", G_CALLBACK(on_undo_toast_dismissed), self,
                             G_CONNECT_SWAPPED);
@@ -60,12 +60,17 @@ static void show_undo_toast(SlWindow *self, const char *text, const char *action
 
 static void on_steps_proposed(SlWindow *self, const char *text)
 {
-    show_undo_toast(self, text, "win.remove-all-steps");
+    show_undo_toast(self, text, _("_Undo"), "win.remove-all-steps");
+}
+
+static void on_step_replaced(SlWindow *self, const char *text)
+{
+    show_undo_toast(self, text, _("_Keep Both"), "win.keep-both");
 }
 
 static void on_undoable_notice(SlWindow *self, const char *text)
 {
-    show_undo_toast(self, text, "win.undo");
+    show_undo_toast(self, text, _("_Undo"), "win.undo");
 }
 
 static void on_datasets_found(SlWindow *self, SlDatasetList *list)
@@ -162,6 +167,7 @@ SlWindow *sl_window_new(GtkApplication *application, SlDocument *document)
         {"notice", G_CALLBACK(on_notice)},
         {"undoable-notice", G_CALLBACK(on_undoable_notice)},
         {"steps-proposed", G_CALLBACK(on_steps_proposed)},
+        {"step-replaced", G_CALLBACK(on_step_replaced)},
         {"datasets-found", G_CALLBACK(on_datasets_found)},
         {"steps-found", G_CALLBACK(sl_window_offer_steps)},
         {"file-used", G_CALLBACK(on_file_used)},
