@@ -7,7 +7,7 @@ import sys
 
 FACTORS = [0.03, 0.1, 0.3, 1, 3, 10, 30, 100, 300]
 METHODS = [
-    ("em iterations=30", "EM, 30 iterations", "#c64600"),
+    ("em strength=0 iterations=30", "EM, 30 iterations", "#c64600"),
     ("reconstruct filter=hann", "filtered back-projection, Hann", "#1a5fb4"),
 ]
 LEFT, RIGHT, TOP, BOTTOM = 56, 580, 16, 296

@@ -86,3 +86,20 @@ def ellipses_sinogram(size, angles=HALF_TURN, center=None, scale=1.0):
         offset = s - x0 * np.cos(phi) - y0 * np.sin(phi)
         total += 2 * value * a * b * np.sqrt(np.maximum(reach2 - offset**2, 0)) / reach2
     return (unit * total.mean(-1)).astype(np.float32)
+
+
+def discs_sinogram(discs, size, angles=HALF_TURN, center=None):
+    """Of discs (x, y, radius, value added), averaged over each bin."""
+    phi, s = rays(size, angles, center)
+    phi, s = phi[..., None], s[:, None] + np.array([-3, -1, 1, 3]) / 8
+    total = 0
+    for x, y, radius, value in discs:
+        offset = s - x * np.cos(phi) - y * np.sin(phi)
+        total += 2 * value * np.sqrt(np.maximum(radius**2 - offset**2, 0))
+    return total.mean(-1).astype(np.float32)
+
+
+def level(image, x0, y0, radius):
+    """The mean within a circle."""
+    x, y = grid(len(image))
+    return image[np.hypot(x - x0, y - y0) < radius].mean()

@@ -31,13 +31,13 @@ SL_DECLARE_PARAMS(PARAMS);
  * converge where subsets would circle. */
 #define EARLY_SUBSETS 4
 #define EARLY_PASSES 12
-#define MIN_SUBSET_VIEWS 12
+#define MIN_SUBSET_VIEWS 6
 #define MAX_MOMENTUM 0.8
 /* The prior's weight in deviations of the likelihood's gradient, and the deviation that is added to
  * the data's for the errors of the model, as a share of their level. */
 #define PRIOR_WEIGHT 1.4
-#define MODEL_ERROR 0.002
-/* Data and image may fall this share of their shifts below 0. */
+#define MODEL_ERROR 0.004
+/* The data may fall this share of their shift below 0. */
 #define DEPTH 0.9
 
 typedef struct {
@@ -95,7 +95,8 @@ static SlStatus start_plain(Em *em)
 }
 
 /* Data and model are shifted by e, so that noise below 0 counts like any other. The update scales
- * with the image plus the even disc that would project to e. */
+ * with the image plus the even disc that would project to e. The image may fall below 0 only as far as
+ * that noise asks, since positivity removes most streaks of few views. */
 static SlStatus start_with_prior(Em *em)
 {
     SlSolver *solver = &em->base;
@@ -105,7 +106,7 @@ static SlStatus start_with_prior(Em *em)
     SL_TRY(sl_sinogram_statistics(run, grid, solver->measured, &data));
     SL_TRY(sl_solver_begin_from_fbp(solver, &data, SL_RAMP));
     double shift = fmax(4 * data.negative, 2 * data.level), views = grid->angles.count;
-    double offset = shift / (2 * grid->radius), depth = solver->range.min < 0 ? -DEPTH : 0;
+    double offset = shift / (2 * grid->radius), depth = DEPTH * 4 * data.negative;
     double deviation = hypot(data.noise, MODEL_ERROR * data.level);
     em->background = (float)shift;
     em->lowest = (float)(-DEPTH * shift);
@@ -114,7 +115,7 @@ static SlStatus start_with_prior(Em *em)
         .offset = (float)offset,
         .weight = (float)(((const Params *)run->params)->strength * PRIOR_WEIGHT * sqrt(views) *
                           (shift > 0 ? deviation / (data.level + shift) : 0)),
-        .low = (float)(depth * offset),
+        .low = (float)(-depth / (2 * grid->radius)),
         .high = INFINITY,
     };
     SlMapDisc bounded =

@@ -123,7 +123,7 @@ static bool has_twin(const Work *work, Run run, bool is_jump)
     for (int x = (int)fmax(ceil(twice - run.end - 1), 0);
          x <= twice - run.start + 2 && x < work->job->bins; x++)
         sum += fmax((is_jump ? -1 : 1) * work->typical[x] / height, 0);
-    return sum > 0.5 && sum < 2;
+    return sum > 0.5 && (is_jump || sum < 2);
 }
 
 static bool is_even(const Work *work, Run run)

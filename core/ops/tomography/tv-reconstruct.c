@@ -43,9 +43,9 @@ SL_DECLARE_PARAMS(PARAMS);
 /* The errors of the model count as noise of this share of a path through one dense pixel. */
 #define MODEL_ERROR 0.3
 #define PROX_ROUNDS 2
-#define POWER_ITERATIONS 10
+#define POWER_ITERATIONS 12
 /* Of the longest stable dual step. Power iteration approaches the norm from below. */
-#define STEP_SHARE 0.9
+#define STEP_SHARE 0.85
 
 typedef struct {
     SlSolver base;
@@ -111,7 +111,8 @@ static bool prepare(SlNode *node, GError **error)
 }
 
 /* S is `step` times the ramp. Above the frequency where neighbouring views part, each view stands
- * alone, so there it is flat. The filter is S itself, or S / (1 + S). */
+ * alone, so there it is flat. It is kept above 0, but so low that the even disc is not the mode that limits the step,
+ * which power iteration would be slow to find. The filter is S itself, or S / (1 + S). */
 static SlStatus design_filter(Tv *tv, double step, bool is_implicit)
 {
     SlSolver *solver = &tv->base;
@@ -119,7 +120,7 @@ static SlStatus design_filter(Tv *tv, double step, bool is_implicit)
     int bins = grid->bins, views = grid->angles.count;
     int length = sl_fft_length(bins + bins / 4), gains = length / 2 + 1, ones = MAX(bins, views);
     double gap = fmax(grid->angles.half_turn.step, 180.0 / views) * SL_PI / 180;
-    double lowest = 0.25 / grid->radius, highest = fmax(1 / (gap * grid->radius), lowest);
+    double lowest = 0.1 / grid->radius, highest = fmax(1 / (gap * grid->radius), lowest);
     g_autofree float *values = NULL;
     SL_TRY(SL_ALLOCATE(values, gains + ones));
     for (int i = 0; i < gains + ones; i++) {
