@@ -144,7 +144,8 @@ SL_DRIVER_TEST(test_reading_and_notes)
 
 SL_DRIVER_TEST(test_another_reconstruction_replaces_or_stands_beside)
 {
-    sl_driver_start(driver, "sample:scan", "flat-field minus-log reconstruct center=190 gaussian axes=xy");
+    sl_driver_start(driver, "sample:scan",
+                    "flat-field minus-log reconstruct center=190 gaussian axes=xy");
     sl_driver_add_step(driver, "tv-reconstruct");
     sl_driver_assert_steps(driver, "flat-field minus-log tv-reconstruct gaussian");
     g_assert_cmpfloat(sl_driver_param(driver, 2, "center"), ==, 190);

@@ -8,7 +8,7 @@
 #define SL_ANGLES_PARAM(P)                                                                         \
     P(TEXT, angles, "angles", .label = N_("Angles"), .initial = "auto",                            \
       .choices = SL_CHOICES("auto", "0:180", "0:180:closed", "0:360", "0:360:closed"),             \
-      .role = sl_angles_role, .check = sl_angles_check, .is_of_scan = true,                                            \
+      .role = sl_angles_role, .check = sl_angles_check, .is_of_scan = true,                        \
       .help = N_("Degrees: A:B (B left out), A:B:closed, or a text file; auto is the scan's own, " \
                  "or else 0:180 unless the data show a full turn"))
 

@@ -95,8 +95,8 @@ static SlStatus start_plain(Em *em)
 }
 
 /* Data and model are shifted by e, so that noise below 0 counts like any other. The update scales
- * with the image plus the even disc that would project to e. The image may fall below 0 only as far as
- * that noise asks, since positivity removes most streaks of few views. */
+ * with the image plus the even disc that would project to e. The image may fall below 0 only as far
+ * as that noise asks, since positivity removes most streaks of few views. */
 static SlStatus start_with_prior(Em *em)
 {
     SlSolver *solver = &em->base;

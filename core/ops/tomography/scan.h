@@ -13,11 +13,11 @@ typedef enum {
 #define SL_AXIS_PARAMS(P)                                                                          \
     P(REAL, center, "center", .label = N_("Centre"), .initial = "auto", .allows_auto = true,       \
       .min = -1e7, .max = 1e7, .slider_min = 0, .slider_max = 2048, .is_length = true,             \
-      .is_position = true, .is_of_scan = true,                                                                         \
+      .is_position = true, .is_of_scan = true,                                                     \
       .help = N_("The rotation axis, as a position on the detector from 0; auto finds it"))        \
     P(REAL, roll, "roll", .label = N_("Roll"), .unit = "°", .initial = "auto",                     \
-      .allows_auto = true, .min = -45, .max = 45, .slider_min = -3, .slider_max = 3, .is_of_scan = true,               \
-      .is_advanced = true,                                                                         \
+      .allows_auto = true, .min = -45, .max = 45, .slider_min = -3, .slider_max = 3,               \
+      .is_of_scan = true, .is_advanced = true,                                                     \
       .help = N_("How far the axis leans to the right towards the detector's top; auto finds it"))
 
 #define SL_PROJECTOR_PARAM(P)                                                                      \
@@ -27,11 +27,13 @@ typedef enum {
 
 #define SL_ADVANCED_SCAN_PARAMS(P)                                                                 \
     P(CHOICE, width, "width", .label = N_("Slice width"), .initial = "auto",                       \
-      .choices = SL_CHOICES("auto", "single", "double"), .is_of_scan = true, .is_advanced = true, .skips_fit = true,   \
+      .choices = SL_CHOICES("auto", "single", "double"), .is_of_scan = true, .is_advanced = true,  \
+      .skips_fit = true,                                                                           \
       .help = N_("In detector widths; auto holds all that a full turn about an offset axis has "   \
                  "measured"))                                                                      \
     P(CHOICE, signal, "signal", .label = N_("Signal"), .initial = "auto",                          \
-      .choices = SL_CHOICES("auto", "linear"), .is_of_scan = true, .is_advanced = true, .skips_fit = true,             \
+      .choices = SL_CHOICES("auto", "linear"), .is_of_scan = true, .is_advanced = true,            \
+      .skips_fit = true,                                                                           \
       .help = N_("auto refuses counts whose air is bright; linear takes any values as line "       \
                  "integrals"))
 

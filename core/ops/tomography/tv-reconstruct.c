@@ -11,6 +11,7 @@
 #include "core/ops/tomography/quantile.h"
 #include "core/ops/tomography/sinogram-mapping.h"
 #include "core/ops/tomography/solver.h"
+#include "kernels/point/kernels.h"
 #include "kernels/runtime/plan-cache.h"
 #include "kernels/tomography/kernels.h"
 
@@ -111,8 +112,7 @@ static bool prepare(SlNode *node, GError **error)
 }
 
 /* S is `step` times the ramp. Above the frequency where neighbouring views part, each view stands
- * alone, so there it is flat. It is kept above 0, but so low that the even disc is not the mode that limits the step,
- * which power iteration would be slow to find. The filter is S itself, or S / (1 + S). */
+ * alone, so there it is flat. The filter is S itself, or S / (1 + S). */
 static SlStatus design_filter(Tv *tv, double step, bool is_implicit)
 {
     SlSolver *solver = &tv->base;
@@ -159,28 +159,45 @@ static SlStatus sum_squares(Tv *tv, const float *image, float *zeros, double *su
     return SL_OK;
 }
 
-/* The norm of A' ramp A / views, by power iteration from fixed noise. The axis is put in the middle
- * of the detector, where it sees the most, so that the result serves every centre. */
-static SlStatus measure_norm(Tv *tv, double *norm)
+/* Sets the values of missing measurements to 0. */
+static SlStatus clear_gaps(const SlSolver *solver, float *values)
+{
+    if (solver->range.not_finite == 0)
+        return SL_OK;
+    SlRun *run = solver->run;
+    int64_t count = (int64_t)solver->measured.rows * solver->measured.bins;
+    SL_SCRATCH kept = {0};
+    SL_TRY(sl_buffer_allocate(&kept, run->device, count, sizeof(float)));
+    SL_TRY(SL_KERNEL(run, mix_planes, &(SlMixPlanes){kept.data, kept.data, count, 0, NULL}));
+    SL_TRY(SL_KERNEL(run, add_measured, &(SlAddMeasured){solver->measured, values, kept.data}));
+    return sl_device_copy(run->device, values, kept.data, (size_t)count * sizeof(float));
+}
+
+/* The norm of A' ramp A / views, by power iteration. It starts from fixed noise on an even disc:
+ * where a gap or the detector's end cuts the disc's shadow, the ramp makes that the largest mode.
+ */
+static SlStatus measure_norm(Tv *tv, double center, double *norm)
 {
     SlSolver *solver = &tv->base;
-    SlProjector centred = solver->projector;
-    centred.geometry.center = (centred.geometry.bins - 1) / 2.0;
+    SlProjector moved = solver->projector;
+    moved.geometry.center = center;
     int64_t pixels = sl_solver_pixels(solver);
     g_autofree float *noise = NULL;
     SL_TRY(SL_ALLOCATE(noise, pixels));
     for (int64_t i = 0; i < pixels; i++)
-        noise[i] = (float)(sl_random_uniform(1, (uint64_t)i) - 0.5);
+        noise[i] = (float)(sl_random_uniform(1, (uint64_t)i) - 0.35);
     float *image = sl_solver_array(solver, SL_SOLVER_ASCENT);
-    SL_TRY(sl_device_copy(centred.device, image, noise, (size_t)pixels * sizeof(float)));
+    SL_TRY(sl_device_copy(moved.device, image, noise, (size_t)pixels * sizeof(float)));
     SlMapDisc disc = sl_solver_map(solver, image, SL_SOLVER_ASCENT);
     SL_TRY(SL_KERNEL(solver->run, map_disc, &disc));
     SL_TRY(design_filter(tv, 1, false));
     *norm = 1;
     for (int turn = 0; turn<POWER_ITERATIONS && * norm> 0; turn++) {
-        SL_TRY(sl_projector_forward(&centred, 0, image, tv->filter.source));
+        SL_TRY(sl_projector_forward(&moved, 0, image, tv->filter.source));
+        SL_TRY(clear_gaps(solver, tv->filter.source.data));
         SL_TRY(SL_KERNEL(solver->run, filter_sinogram, &tv->filter));
-        SL_TRY(sl_projector_transpose(&centred, 0, tv->filter.result,
+        SL_TRY(clear_gaps(solver, tv->filter.result.data));
+        SL_TRY(sl_projector_transpose(&moved, 0, tv->filter.result,
                                       1 / (*norm * solver->measured.rows), image));
         SL_TRY(sum_squares(tv, image, sl_solver_array(solver, SL_SOLVER_DUAL), norm));
         *norm = sqrt(*norm);
@@ -193,20 +210,25 @@ static SlStatus build_nothing(G_GNUC_UNUSED SlDevice *device, G_GNUC_UNUSED SlDe
     return SL_OK;
 }
 
-/* It depends only on sizes and angles, so it is kept among the device's plans. */
+/* Without gaps it depends only on the geometry, so it is kept among the device's plans. It grows
+ * with the axis's offset, which is rounded up so that a dragged centre seldom asks again. */
 static SlStatus recall_norm(Tv *tv, double *norm)
 {
     static const SlPlanType type = {sizeof(double), build_nothing, NULL};
     const SlProjector *projector = &tv->base.projector;
     const SlScanGeometry *grid = &projector->geometry;
-    SlPlanKey key = {{grid->size, grid->radius, grid->bins, (int)projector->method},
+    if (tv->base.range.not_finite > 0)
+        return measure_norm(tv, grid->center, norm);
+    double middle = (grid->bins - 1) / 2.0, step = grid->bins / 32.0;
+    int offset = (int)ceil(fabs(grid->center - middle) / step);
+    SlPlanKey key = {{grid->size, grid->radius, grid->bins, (int)projector->method, offset},
                      grid->angles.directions,
                      grid->angles.count};
     SL_HELD_PLAN plan = NULL;
     SL_TRY(sl_plan_acquire(&plan, projector->device, &type, &key));
     *norm = *(double *)plan->state;
     if (*norm == 0)
-        SL_TRY(measure_norm(tv, norm));
+        SL_TRY(measure_norm(tv, fmin(middle + offset * step, 2 * middle), norm));
     *(double *)plan->state = *norm;
     return SL_OK;
 }

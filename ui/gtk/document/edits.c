@@ -77,7 +77,8 @@ static void copy_params(SlStep *to, const SlStep *from, bool is_geometry_only)
 static void replace_step(SlDocument *self, int index, const SlOp *op, const char *settings)
 {
     const SlStep *old = sl_model_get_step(self->model, index);
-    g_autofree char *line = g_strdup_printf(_("%s has replaced %s"), _(op->title), _(old->op->title));
+    g_autofree char *line =
+        g_strdup_printf(_("%s has replaced %s"), _(op->title), _(old->op->title));
     g_autoptr(SlRecipe) recipe = sl_recipe_copy(sl_model_get_recipe(self->model));
     sl_recipe_remove(recipe, index);
     SlStep *step = sl_recipe_insert(recipe, index, op, NULL);
@@ -237,13 +238,16 @@ void sl_document_keep_both(SlDocument *self)
     sl_history_undo(self->history);
     g_autoptr(SlRecipe) recipe = sl_recipe_copy(sl_model_get_recipe(self->model));
     int index = sl_recipe_common_steps(recipe, replaced);
-    const SlStep *chosen = index < sl_recipe_length(replaced) ? sl_recipe_step(replaced, index) : NULL;
+    const SlStep *chosen =
+        index < sl_recipe_length(replaced) ? sl_recipe_step(replaced, index) : NULL;
     if (!chosen || sl_recipe_find_rival(recipe, chosen->op) != index ||
         !sl_recipe_insert(recipe, index + 1, chosen->op, NULL))
         return;
     SlStep *step = sl_recipe_step(recipe, index + 1);
     copy_params(step, chosen, false);
-    step->from = g_strdup(chosen->from ? chosen->from : index > 0 ? give_name(recipe, index - 1) : "input");
+    step->from = g_strdup(chosen->from ? chosen->from
+                          : index > 0  ? give_name(recipe, index - 1)
+                                       : "input");
     sl_model_set_recipe(self->model, recipe, index + 1);
     SlView view = sl_model_get_view(self->model);
     view.content.compare = SL_COMPARE_SIDE_BY_SIDE;

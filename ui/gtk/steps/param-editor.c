@@ -146,7 +146,8 @@ static SlTrack track_of(SlParamEditor *self)
         track.max = self->hint.slider_max;
     }
     if (track.min >= track.max)
-        return (SlTrack){param->min, param->max, track.is_logarithmic, .is_integer = track.is_integer};
+        return (SlTrack){param->min, param->max, track.is_logarithmic,
+                         .is_integer = track.is_integer};
     if (param->min < param->max) {
         track.min = fmax(track.min, param->min);
         track.max = fmin(track.max, param->max);
