@@ -42,7 +42,6 @@ static void test_a_preview_resembles_the_result(SlBackend backend)
         {"gaussian threshold distance", plane, 0.15},
         {"gaussian threshold distance", volume, 0.3}, /* objects of two reduced pixels */
         {"gaussian sigma=4 deconvolve sigma=4 iterations=5", plane, 0.05},
-        {"gmm classes=2 output=mean-color", plane, 0.13},
         {"gaussian radon count=64", plane, 0.05},
         {"gaussian radon count=201 angles=10:190 reconstruct center=128.5 angles=10:190", plane,
          0.15},

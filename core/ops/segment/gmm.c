@@ -248,7 +248,7 @@ static SlStatus fit_with_survey(SlRun *run, SlSamples *samples)
         SL_TRY(maximize(run, samples, &points));
     }
     sl_mixture_model_sort(run->fit);
-    return is_blurred ? sl_share_edges(run, &survey, purity, run->fit) : SL_OK;
+    return is_blurred ? sl_share_edges(&survey, purity, run->fit) : SL_OK;
 }
 
 static SlStatus fit_gmm(SlRun *run)
@@ -336,7 +336,6 @@ const SlOp sl_op_gmm = {
     .inputs = {SL_FIT_MASK_INPUT},
     .nan_rule = SL_NAN_LEFT_OUT,
     .nan_remark = "gives the sample label 0, and warns",
-    .preview = SL_PREVIEW_SAMPLES,
     .tolerance = {.error = 1e-3, .flipped = 1e-3},
     .hooks = {.mixture = list_components, .iterations_key = "iterations"},
     .prepare = prepare,

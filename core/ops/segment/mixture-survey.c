@@ -4,7 +4,7 @@
 #include "kernels/segment/kernels.h"
 
 /* For one channel; half as many for more. */
-#define SURVEYED_POINTS 65536
+#define SURVEYED_POINTS 32768
 #define PERCENTILE_POINTS 1024
 /* Between those percentiles the grid has about so many cells in all, and along one channel. */
 #define GRID_CELLS 512

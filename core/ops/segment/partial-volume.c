@@ -1,12 +1,14 @@
 #include "core/ops/segment/partial-volume.h"
 
 #include "core/ops/common/key-sort.h"
-#include "kernels/segment/kernels.h"
+#include "kernels/runtime/atomics.h"
 
-#define JUDGED_POINTS 8192
+#define JUDGED_POINTS 4096
+/* About so many pure points, and so many mixed ones, decide the boundaries. */
+#define SHARED_POINTS 6000
 /* Fewer mixed points, as a share of all or as a number, are no evidence. */
 #define MIN_MIXED_SHARE 0.002
-#define MIN_MIXED_POINTS 10
+#define MIN_MIXED_POINTS 8
 /* The gradient of white noise exceeds three times its median at 0.2% of the pixels. */
 #define NOISE_STEEPNESS 3
 /* Of the steepness of edges. Whatever the noise, flat lies between these. */
@@ -106,10 +108,13 @@ static void free_metric(Metric *metric)
 }
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Metric, free_metric)
 
-/* From the first class's mean. */
-static void whiten(const SlMixture *mixture, const float *sample, int64_t stride, double *result)
+/* From the mean of class k. */
+static void whiten(const SlMixture *mixture, ptrdiff_t k, const float *sample, int64_t stride,
+                   double *result)
 {
-    const float *mean = mixture->terms + 1, *weights = mean + mixture->channels;
+    const float *mean =
+                    mixture->terms + k * sl_mixture_terms(mixture->channels, mixture->is_full) + 1,
+                *weights = mean + mixture->channels;
     for (int row = 0; row < mixture->channels; row++) {
         result[row] = 0;
         for (int column = mixture->is_full ? 0 : row; column <= row; column++)
@@ -131,7 +136,7 @@ static Metric *new_metric(const SlMixtureModel *model)
     metric->mixture = sl_mixture_model_pooled_terms(model);
     ptrdiff_t terms = sl_mixture_terms(model->channels, model->is_full);
     for (int a = 0; a < model->count; a++) {
-        whiten(&metric->mixture, metric->mixture.terms + a * terms + 1, 1, metric->means[a]);
+        whiten(&metric->mixture, 0, metric->mixture.terms + a * terms + 1, 1, metric->means[a]);
         for (int b = 0; b < a; b++) {
             double square = square_between(metric->means[a], metric->means[b], model->channels);
             metric->squares[a][b] = metric->squares[b][a] = square;
@@ -151,7 +156,7 @@ typedef struct {
 static Place locate(const Metric *metric, const SlPoints *points, int64_t index)
 {
     double point[SL_MIXTURE_MAX_CHANNELS], squares[CLASSES], best = -INFINITY;
-    whiten(&metric->mixture, points->data + index, points->count, point);
+    whiten(&metric->mixture, 0, points->data + index, points->count, point);
     int near = 0;
     squares[0] = square_between(point, metric->means[0], metric->mixture.channels);
     for (int k = 1; k < metric->mixture.classes; k++) {
@@ -222,21 +227,34 @@ typedef struct {
 
 typedef struct {
     Side sides[CLASSES][CLASSES];
-    double volumes[CLASSES];
+    double volumes[CLASSES]; /* of the mixed points */
 } Account;
 
 #define BIN_WIDTH ((1 - 2 * FIRST_BOUNDARY) / BOUNDARY_BINS)
 
-/* A pure point is shared by its posterior probabilities, and a mixed one by its place. */
-static void add_point(Account *account, const Metric *metric, Place place, const float *posterior,
-                      int64_t stride, double weight)
+static double log2_density(const SlMixture *mixture, ptrdiff_t k, const SlPoints *points,
+                           int64_t index)
 {
+    double z[SL_MIXTURE_MAX_CHANNELS];
+    double density = mixture->terms[k * sl_mixture_terms(mixture->channels, mixture->is_full)];
+    whiten(mixture, k, points->data + index, points->count, z);
+    for (int i = 0; i < mixture->channels; i++)
+        density -= z[i] * z[i];
+    return density;
+}
+
+/* A pure point is shared by its posterior probabilities under `classes`. Where that is NULL, the
+ * point is mixed, and is shared by its place. */
+static void add_point(Account *account, const Metric *metric, const SlMixture *classes,
+                      const SlPoints *points, int64_t index, double weight)
+{
+    Place place = locate(metric, points, index);
     double lent = place.share;
-    if (posterior) {
-        lent = place.far == place.near ? 0 : posterior[place.far * stride];
-        for (int k = 0; k < metric->mixture.classes; k++)
-            account->volumes[k] += weight * posterior[k * stride];
-    } else {
+    if (classes && place.far != place.near) {
+        double lead = log2_density(classes, place.near, points, index) -
+                      log2_density(classes, place.far, points, index);
+        lent = lead < 30 ? 1 / (1 + exp2(lead)) : 0;
+    } else if (!classes) {
         double apart = 2 * SL_LN_2 * metric->squares[place.near][place.far];
         if (lent < MAX_NOISE_SHARE && lent * lent * apart < 4)
             lent = 0;
@@ -286,31 +304,39 @@ static void set_biases(const Account *account, const Metric *metric, SlMixtureMo
     model->has_biases = true;
 }
 
-SlStatus sl_share_edges(SlRun *run, const SlSurvey *survey, SlPurity purity, SlMixtureModel *model)
+SlStatus sl_share_edges(const SlSurvey *survey, SlPurity purity, SlMixtureModel *model)
 {
     const SlPoints *points = &survey->points;
-    SlMixture mixture = sl_mixture_model_terms(model, model->unit_bits);
-    g_autofree float *terms = (float *)mixture.terms;
+    const float *steepness = sl_points_steepness(points), *weights = sl_points_weights(points);
+    SlMixture classes = sl_mixture_model_terms(model, model->unit_bits);
+    g_autofree float *terms = (float *)classes.terms;
     g_autofree Account *account = NULL;
-    SL_SCRATCH posterior = {0};
     SL_TRY(SL_ALLOCATE_ZEROED(account, 1));
-    SL_TRY(sl_buffer_allocate(&posterior, sl_run_host(run), model->count * points->count,
-                              sizeof(float)));
-    SL_TRY(sl_kernel_mixture_apply(sl_run_host(run),
-                                   &(SlMixtureApply){mixture, points->data, points->count,
-                                                     SL_MIXTURE_POSTERIOR, posterior.data}));
     g_autoptr(Metric) metric = new_metric(model);
-    double total = 0;
+    /* Of the mixed points and of the pure ones. */
+    double totals[2] = {0};
+    int64_t counts[2] = {0}, waits[2] = {0};
     for (int64_t i = 0; i < points->count; i++) {
-        double weight = sl_points_weights(points)[i];
-        bool is_pure = sl_is_pure(purity, sl_points_steepness(points)[i]);
-        if (weight > 0)
-            add_point(account, metric, locate(metric, points, i),
-                      is_pure ? (const float *)posterior.data + i : NULL, points->count, weight);
-        total += weight;
+        bool is_pure = sl_is_pure(purity, steepness[i]);
+        totals[is_pure] += weights[i];
+        counts[is_pure] += i < survey->common;
     }
+    const int64_t steps[] = {1 + counts[0] / SHARED_POINTS, 1 + counts[1] / SHARED_POINTS};
+    for (int64_t i = 0; i < points->count; i++) {
+        bool is_pure = sl_is_pure(purity, steepness[i]), is_rare = i >= survey->common;
+        if (weights[i] == 0 || (!is_rare && --waits[is_pure] > 0))
+            continue;
+        waits[is_pure] = steps[is_pure];
+        add_point(account, metric, is_pure ? &classes : NULL, points, i,
+                  weights[i] * (double)(is_rare ? 1 : steps[is_pure]));
+    }
+    double mixed = DBL_MIN;
     for (int k = 0; k < model->count; k++)
-        model->classes[k].weight = fmax(account->volumes[k] / total, DBL_EPSILON);
+        mixed += account->volumes[k];
+    for (int k = 0; k < model->count; k++)
+        model->classes[k].weight =
+            (totals[1] * model->classes[k].weight + totals[0] * (account->volumes[k] / mixed)) /
+            (totals[0] + totals[1]);
     /* The new weights pool another covariance, with which the biases will be used. */
     g_autoptr(Metric) pooled = new_metric(model);
     set_biases(account, pooled, model);

@@ -18,4 +18,4 @@ bool sl_has_swallowing_class(const SlMixtureModel *model);
 SlStatus sl_find_sloped_share(const SlSurvey *survey, const SlMixtureModel *pure, double *share);
 
 /* Gives the classes their biases, and their shares of the volume as weights. */
-SlStatus sl_share_edges(SlRun *run, const SlSurvey *survey, SlPurity purity, SlMixtureModel *model);
+SlStatus sl_share_edges(const SlSurvey *survey, SlPurity purity, SlMixtureModel *model);

@@ -62,8 +62,8 @@ def test_the_unit_of_the_values_changes_nothing(device, operation):
         assert not changed, f"at {factor}"
 
 
-# A mixture, a similarity and gray combine their channels, and counts are drawn by their place.
-COMBINE = {"gmm", "similarity", "gray", "poisson"}
+# These combine their channels, take only one, or draw counts by their place in the array.
+COMBINE = {"gmm", "similarity", "gray", "roc", "poisson"}
 
 
 @pytest.mark.parametrize("operation", sorted(IMAGE_STEPS - COMBINE))

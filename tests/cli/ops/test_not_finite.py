@@ -16,6 +16,7 @@ STEPS = {name: operation["example"] for name, operation in OPERATIONS.items()} |
     "em": "em center=32 iterations=3",
     "flat-field": "flat-field flat=flat.npy",
     "measure": "expression formula=x<40 label measure intensity=@input",
+    "gmm": "expression formula=v+900*(x>40) gmm classes=2",  # the image alone has one mode
     "match-template": "match-template template=rect:2,3,7,6 threshold=0.99",
     "paganin": "paganin energy=20 distance=30 --pixel-size 1um",
     "reconstruct": "reconstruct center=32",
@@ -100,9 +101,7 @@ def test_numbers_are_those_of_the_other_pixels(run, operation):
     clean = run(operation, IMAGE[SPOT])
     for value in BAD if RULES[operation] == "left out" else [np.nan]:
         result = run(operation, value)
-        # A fit without a clear optimum may stop at any iteration.
-        stop = {"iterations": 0}
-        assert result.values | stop == pytest.approx(clean.values | stop, rel=0.03)
+        assert result.values == pytest.approx(clean.values, rel=0.03)
         assert np.mean(result.image != clean.image) < 0.02
 
 
