@@ -75,7 +75,7 @@ float *read_box(SlSource *source, SlBox box)
 {
     g_autoptr(GError) error = NULL;
     float *samples = g_new(float, sl_box_samples(box, source->info.shape));
-    bool done = sl_source_read(source, box, samples, &error);
+    bool done = sl_source_read_values(source, box, samples, &error);
     g_assert_no_error(error);
     g_assert_true(done);
     return samples;
@@ -85,7 +85,7 @@ static bool try_read_all(SlSource *source, float *samples, GError **error)
 {
     SlShape shape = source->info.shape;
     for (int64_t t = 0; t < shape.t; t++)
-        if (!sl_source_read(source, sl_box_whole(shape, t),
+        if (!sl_source_read_values(source, sl_box_whole(shape, t),
                             samples + t * count_samples(shape) / shape.t, error))
             return false;
     return true;

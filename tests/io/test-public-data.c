@@ -1,4 +1,5 @@
 /* Every public file against the shape, type and statistics that other readers gave it. */
+#include "core/io/formats/formats.h"
 #include "core/io/text/text.h"
 #include "tests/io/files.h"
 
@@ -99,6 +100,10 @@ static void check_image(GStrv row, const char *path)
     const char *dataset = strstr(note, "[h5py: ");
     g_autofree char *name = dataset ? g_strndup(dataset + 7, strcspn(dataset + 7, "]")) : NULL;
     g_autoptr(SlSource) source = must_open(path, &(SlOpenOptions){.dataset = name});
+    if (source->alpha == SL_ALPHA_REMOVED) { /* the manifest counts it as a channel */
+        sl_source_unref(source);
+        source = sl_format_open(path, NULL);
+    }
     SlShape shape = source->info.shape;
     Statistics found = {0};
     add_source(&found, source);

@@ -81,8 +81,9 @@ static void test_labels(void)
         g_autoptr(SlSource) source = round_trip(*name, &info, (SlEncoding){0}, labels);
         g_assert_cmpint(source->dtype, ==, SL_DTYPE_UINT32);
         g_assert_cmpint(source->info.kind, ==, SL_KIND_LABELS);
-        g_autofree void *read = read_all(source);
-        g_assert_cmpmem(read, sizeof labels, labels, sizeof labels);
+        uint32_t read[4];
+        g_assert_true(sl_source_read(source, sl_box_whole(info.shape, 0), read, NULL));
+        g_assert_cmpmem(read, sizeof read, labels, sizeof labels);
     }
 }
 

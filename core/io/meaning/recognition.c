@@ -102,7 +102,13 @@ bool sl_source_looks_like_labels(SlSource *source)
 bool sl_source_looks_like_classes(SlSource *source)
 {
     Runs runs = {0};
-    return has_areas(source, &runs);
+    if (!has_areas(source, &runs))
+        return false;
+    /* Objects on a background may be small and many. Areas that fill the picture are few and
+     * smooth, unlike those of a photograph in few colours. */
+    return 2 * runs.borders_with_zero >= runs.borders ||
+           (runs.distinct_count < MANY_LABELS && 16 * runs.lone_pixels <= runs.runs &&
+            runs.pixels >= 6 * runs.runs);
 }
 
 typedef struct {
