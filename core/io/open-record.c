@@ -2,7 +2,7 @@
 
 #include "core/data/number.h"
 #include "core/io/common/axes.h"
-#include "core/io/meaning/meaning.h"
+#include "core/io/common/meaning.h"
 #include "core/io/text/words.h"
 
 #include <string.h>

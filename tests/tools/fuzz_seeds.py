@@ -26,12 +26,12 @@ PARSERS = {
     "formula": "core/ops/point/formula.c",
     "jpeg": "core/io/formats/jpeg.c",
     "mrc": "core/io/formats/mrc.c",
-    "npy": "core/io/formats/npy.c core/io/meaning/meaning.c",
+    "npy": "core/io/formats/npy.c core/io/common/meaning.c",
     "png": "core/io/formats/png.c",
     "recipe": "core/*/*recipe*.c core/recipe/sweep.c core/io/open-record.c core/ops/*/*.c",
     "saved": "core/session/workspace.c core/view/view-text.c core/*/embed*.c core/*/checkp*.c",
     "text": "core/io/text/angles.c core/io/text/cells.c core/io/formats/headerless.c ui/cli/*flags.[ch]",
-    "tiff": "core/io/formats/tiff/tiff-[dos]*.c core/io/common/units.c core/io/meaning/meaning.c",
+    "tiff": "core/io/formats/tiff/tiff-[dos]*.c core/io/common/units.c core/io/common/meaning.c",
 }
 
 

@@ -1,7 +1,7 @@
 #include "core/io/common/open-options.h"
 
 #include "core/data/number.h"
-#include "core/io/meaning/meaning.h"
+#include "core/io/common/meaning.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "core/io/common/sink.h"
 
-#include "core/io/meaning/meaning.h"
+#include "core/io/common/meaning.h"
 
 /* Numbers that were spread over an integer type have neither the unit nor the kind of the values.
  */

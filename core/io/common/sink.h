@@ -3,7 +3,7 @@
 
 #include "core/data/info.h"
 #include "core/io/common/output.h"
-#include "core/io/meaning/valid-region.h"
+#include "core/io/common/valid-region.h"
 
 /* How values become stored samples. */
 typedef struct {

@@ -9,7 +9,7 @@
 #include "core/io/common/raw.h"
 #include "core/io/common/relabel.h"
 #include "core/io/common/sink.h"
-#include "core/io/meaning/meaning.h"
+#include "core/io/common/meaning.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 
 #include "core/io/common/relabel.h"
 #include "core/io/meaning/alpha.h"
-#include "core/io/meaning/meaning.h"
+#include "core/io/common/meaning.h"
 #include "core/io/meaning/precision.h"
 #include "core/io/meaning/probe.h"
 #include "core/io/meaning/recognition.h"

@@ -6,10 +6,10 @@ import pytest
 import tifffile
 from PIL import Image
 from scipy import ndimage
+from test_array_files import fits_unit
 
 from harness import noise
 from reading import assert_reads, assert_refuses, counts, describe
-from test_array_files import fits_unit
 
 ROWS, COLUMNS = np.indices((48, 60))
 RADIUS = np.hypot(ROWS - 24, COLUMNS - 30)
@@ -67,7 +67,17 @@ def test_large_labels_under_other_axes(cli):
         (np.random.default_rng(0).poisson(0.2, (48, 60)).astype("u2"), "intensity"),
         (np.where(ROWS % 16 < 2, 2**32 - 1, noise(48, 60) // 200).astype("u4"), "intensity"),
     ],
-    ids="spots three floats binary phantom nested ramp photons detector-gaps".split(),
+    ids=[
+        "spots",
+        "three",
+        "floats",
+        "binary",
+        "phantom",
+        "nested",
+        "ramp",
+        "photons",
+        "detector-gaps",
+    ],
 )
 def test_only_evident_labels_are_recognised(cli, image, kind):
     assert describe(cli, cli.save("a.npy", image))["kind"] == kind
@@ -193,7 +203,7 @@ def test_one_length_keeps_the_slice_spacing(cli):
         1e60 * SPOTS,
         1e-60 * SPOTS,
     ],
-    ids="offset small-signal integers padded huge tiny".split(),
+    ids=["offset", "small-signal", "integers", "padded", "huge", "tiny"],
 )
 def test_what_float32_would_lose_is_refused(cli, form, image):
     assert_refuses(cli, write(cli, form, image), "float32")
@@ -209,7 +219,7 @@ def test_what_float32_would_lose_is_refused(cli, form, image):
         np.where(SPOTS == 1, np.inf, 0.1),
         counts(48, 60).astype("i8") * 30001,
     ],
-    ids="constant round-off baseline tails infinite wide".split(),
+    ids=["constant", "round-off", "baseline", "tails", "infinite", "wide"],
 )
 def test_harmless_rounding_is_neither_refused_nor_mentioned(cli, image):
     assert_reads(cli, cli.save("a.npy", image), image)

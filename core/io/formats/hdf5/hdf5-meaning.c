@@ -2,8 +2,8 @@
 
 #include "core/io/common/relabel.h"
 #include "core/io/formats/hdf5/hdf5-dataset.h"
-#include "core/io/meaning/meaning.h"
-#include "core/io/meaning/valid-region.h"
+#include "core/io/common/meaning.h"
+#include "core/io/common/valid-region.h"
 
 static bool has_link(SlHid file, const char *path)
 {

@@ -5,7 +5,7 @@
 #include "core/io/common/file.h"
 #include "core/io/common/sink.h"
 #include "core/io/formats/hdf5/hdf5-meaning.h"
-#include "core/io/meaning/meaning.h"
+#include "core/io/common/meaning.h"
 
 #include <string.h>
 

@@ -3,8 +3,8 @@
 #include "core/io/common/embedded-text.h"
 #include "core/io/common/pattern.h"
 #include "core/io/formats/tiff/tiff-imagej.h"
-#include "core/io/meaning/meaning.h"
-#include "core/io/meaning/valid-region.h"
+#include "core/io/common/meaning.h"
+#include "core/io/common/valid-region.h"
 
 /* tifffile calls any fourth sample alpha, also a stain, so only that of a plain picture is trusted.
  */

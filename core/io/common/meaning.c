@@ -1,4 +1,4 @@
-#include "core/io/meaning/meaning.h"
+#include "core/io/common/meaning.h"
 
 #include "core/data/number.h"
 #include "core/io/common/file.h"

@@ -1,4 +1,4 @@
-#include "core/io/meaning/valid-region.h"
+#include "core/io/common/valid-region.h"
 
 #include "core/io/common/format.h"
 
