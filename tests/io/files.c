@@ -86,7 +86,7 @@ static bool try_read_all(SlSource *source, float *samples, GError **error)
     SlShape shape = source->info.shape;
     for (int64_t t = 0; t < shape.t; t++)
         if (!sl_source_read_values(source, sl_box_whole(shape, t),
-                            samples + t * count_samples(shape) / shape.t, error))
+                                   samples + t * count_samples(shape) / shape.t, error))
             return false;
     return true;
 }

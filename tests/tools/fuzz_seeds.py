@@ -8,12 +8,12 @@ from pathlib import Path
 import h5py
 import hdf5plugin
 import numpy as np
-from PIL import Image
-from pydicom import uid
-
 import test_array_files as arrays
 import test_dicom_files as dicom
 import test_tiff_files as tiff
+from PIL import Image
+from pydicom import uid
+
 from harness import ROOT, Cli
 from reading import counts
 
@@ -30,7 +30,7 @@ PARSERS = {
     "png": "core/io/formats/png.c",
     "recipe": "core/*/*recipe*.c core/recipe/sweep.c core/io/open-record.c core/ops/*/*.c",
     "saved": "core/session/workspace.c core/view/view-text.c core/*/embed*.c core/*/checkp*.c",
-    "text": "core/io/text/angles.c core/io/text/cells.c core/io/formats/headerless.c ui/cli/*flags.[ch]",
+    "text": "core/io/text/[ac]*[se].c core/io/formats/headerless.c ui/cli/*flags.[ch]",
     "tiff": "core/io/formats/tiff/tiff-[dos]*.c core/io/common/units.c core/io/common/meaning.c",
 }
 

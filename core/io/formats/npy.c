@@ -5,11 +5,11 @@
  * meaning.h, a zero byte and a valid region. */
 #include "core/data/number.h"
 #include "core/io/common/format.h"
+#include "core/io/common/meaning.h"
 #include "core/io/common/pattern.h"
 #include "core/io/common/raw.h"
 #include "core/io/common/relabel.h"
 #include "core/io/common/sink.h"
-#include "core/io/common/meaning.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 #include "core/io/meaning/settle.h"
 
+#include "core/io/common/meaning.h"
 #include "core/io/common/relabel.h"
 #include "core/io/meaning/alpha.h"
-#include "core/io/common/meaning.h"
 #include "core/io/meaning/precision.h"
 #include "core/io/meaning/probe.h"
 #include "core/io/meaning/recognition.h"

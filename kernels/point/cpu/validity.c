@@ -48,8 +48,17 @@ SlStatus sl_cpu_blank_invalid(SlDevice *device, const SlBlankInvalid *job)
 SL_VECTORIZED static void pack_row(SlPackValid job, int64_t row)
 {
     int words = (job.width + 31) / 32;
-    for (int word = 0; word < words; word++)
-        job.words[row * words + word] = sl_packed_word(&job, row, word);
+    /* Whole words get a loop of a fixed length. */
+    for (int word = 0; word < job.width / 32; word++) {
+        const float *valid = job.valid + row * job.width + (int64_t)32 * word;
+        uint32_t bits = 0;
+#pragma omp simd reduction(| : bits)
+        for (int bit = 0; bit < 32; bit++)
+            bits |= (valid[bit] != 0 ? 1U : 0U) << bit;
+        job.words[row * words + word] = bits;
+    }
+    if (job.width % 32)
+        job.words[(row + 1) * words - 1] = sl_packed_word(&job, row, words - 1);
 }
 
 SlStatus sl_cpu_pack_valid(SlDevice *device, const SlPackValid *job)

@@ -38,7 +38,8 @@ def test_png_palettes(cli, public_file):
     for path in paths:
         with Image.open(path) as picture:
             palette = np.reshape(picture.getpalette(), (-1, 3))
-            assert_reads(cli, path, without_equal_channels(palette)[np.asarray(picture)])
+            colors = without_equal_channels(palette)[np.asarray(picture)]
+        assert_reads(cli, path, colors, "--kind intensity")
 
 
 def test_transparent_color_adds_no_channel(cli, public_file):

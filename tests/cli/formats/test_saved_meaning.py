@@ -124,7 +124,7 @@ def write_channels(cli) -> str:
         metadata={
             "axes": "TCYX",
             "finterval": 2.5,
-            "Labels": ["DAPI; 405", "α-tubulin"] * 3,
+            "Labels": ["DAPI; 405", "β-tubulin"] * 3,
             "LUTs": [np.stack([dark, dark, ramp]), np.stack([ramp, dark, ramp])],
         },
     )
@@ -135,10 +135,10 @@ def write_channels(cli) -> str:
 def test_channels_and_the_time_step_are_kept(cli, extension):
     name = save(cli, write_channels(cli), "gaussian", f"a.{extension}")
     found = describe(cli, name)
-    assert (found["channels"], found["time_step"]) == (["DAPI; 405", "α-tubulin"], 2.5)
+    assert (found["channels"], found["time_step"]) == (["DAPI; 405", "β-tubulin"], 2.5)
     with tifffile.TiffFile(cli.place(save(cli, name, "", "again.tif"))) as file:
         metadata = file.imagej_metadata
-    assert metadata["Labels"] == ["DAPI; 405", "α-tubulin"] * 3
+    assert metadata["Labels"] == ["DAPI; 405", "β-tubulin"] * 3
     assert metadata["finterval"] == 2.5
     assert [list(table[:, -1]) for table in metadata["LUTs"]] == [[0, 0, 255], [255, 0, 255]]
 

@@ -1,9 +1,9 @@
 #include "core/io/formats/hdf5/hdf5-meaning.h"
 
-#include "core/io/common/relabel.h"
-#include "core/io/formats/hdf5/hdf5-dataset.h"
 #include "core/io/common/meaning.h"
+#include "core/io/common/relabel.h"
 #include "core/io/common/valid-region.h"
+#include "core/io/formats/hdf5/hdf5-dataset.h"
 
 static bool has_link(SlHid file, const char *path)
 {

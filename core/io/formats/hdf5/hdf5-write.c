@@ -3,9 +3,9 @@
 #include "core/data/source.h"
 #include "core/io/common/axes.h"
 #include "core/io/common/file.h"
+#include "core/io/common/meaning.h"
 #include "core/io/common/sink.h"
 #include "core/io/formats/hdf5/hdf5-meaning.h"
-#include "core/io/common/meaning.h"
 
 #include <string.h>
 

@@ -1,10 +1,10 @@
 #include "core/io/formats/tiff/tiff-meaning.h"
 
 #include "core/io/common/embedded-text.h"
-#include "core/io/common/pattern.h"
-#include "core/io/formats/tiff/tiff-imagej.h"
 #include "core/io/common/meaning.h"
+#include "core/io/common/pattern.h"
 #include "core/io/common/valid-region.h"
+#include "core/io/formats/tiff/tiff-imagej.h"
 
 /* tifffile calls any fourth sample alpha, also a stain, so only that of a plain picture is trusted.
  */
