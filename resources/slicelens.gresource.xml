@@ -9,6 +9,8 @@
     <file>demos/cells.jpg</file>
     <file>demos/cells.slicelens</file>
     <file>demos/coffee.png</file>
+    <file>demos/tv.jpg</file>
+    <file>demos/tv.slicelens</file>
     <file>demos/em.jpg</file>
     <file>demos/em.slicelens</file>
     <file>demos/hough.jpg</file>

@@ -10,6 +10,9 @@
 #define SLOW_MS 30.0
 /* A GPU is to keep up with the display. */
 #define SLOW_ON_GPU_MS 15.0
+/* A solver's preview has merged away the noise that its prior is there to remove, so it is shown
+ * only where the exact result takes longer than the rest after a preview would. */
+#define SLOW_SOLVER_ON_GPU_MS 50.0
 /* Reducing a step further needs a new copy of its input, which one late preview does not justify.
  */
 #define SLOW_PREVIEW_MS 55.0
@@ -163,7 +166,10 @@ static void learn_times(SlPreviews *previews, const SlFrame *exact, bool is_cuda
         while (factor < MAX_FACTOR && report->findings->diagnostics.ms > AIM_MS * factor * factor)
             factor *= 2;
         int *known = &previews->steps[step].factor;
-        bool is_slow = report->findings->diagnostics.ms > (is_cuda ? SLOW_ON_GPU_MS : SLOW_MS);
+        const SlOp *op = sl_recipe_step(exact->recipe, step)->op;
+        bool is_solver = op->gives == SL_KIND_VOLUME && op->hooks.iterations_key;
+        double limit = !is_cuda ? SLOW_MS : is_solver ? SLOW_SOLVER_ON_GPU_MS : SLOW_ON_GPU_MS;
+        bool is_slow = report->findings->diagnostics.ms > limit;
         bool is_credible = !is_cuda || previews->steps[step].was_slow;
         /* It comes down by halves, since an attempt may have shown that the estimate is too low. */
         *known = is_slow && is_credible ? MAX(factor, *known / 2) : 0;

@@ -21,7 +21,8 @@ HALVES = {
     "mixture": ("0", "1"),
     "log-polar": ("1", "2"),
     "scan": ("4 radon", "4 --auto-contrast"),
-    "em": ("2", "1 em iterations=60 center=255.5"),
+    "em": ("2", "1 em strength=0 iterations=60 center=255.5"),
+    "tv": ("3 --auto-contrast", "5 --auto-contrast"),
     "blur": ("0", "1"),
     "cells": ("1", "7 --labels tint"),
 }

@@ -3,6 +3,8 @@
 #include "core/export/estimate.h"
 #include "core/io/text/csv.h"
 #include "core/jobs/volume-shard.h"
+#include "core/ops/tomography/scan-recipe.h"
+#include "core/recipe/recipe-words.h"
 #include "ui/cli/commands.h"
 #include "ui/cli/interrupt.h"
 #include "ui/cli/picture-flags.h"
@@ -25,7 +27,9 @@ typedef struct {
 static const char **parse_flags(int argc, char **argv, Flags *given, GError **error)
 {
     const SlCliFlag flags[] = {
-        {"--recipe", "FILE", N_("Run the steps in this recipe, or exported PNG or TIFF, first"),
+        {"--recipe", "FILE",
+         N_("Run the steps in this recipe, or exported PNG or TIFF, first; auto takes those that "
+            "suit a scan"),
          &given->recipe, NULL},
         {"-o", "FILE", N_("Write the last image: .npy, .tif, .h5, .png, .pdf or .svg"),
          &given->image, "--output"},
@@ -188,6 +192,31 @@ static char *path_in_folder(const char *image)
     return is_folder ? g_build_filename(image, "slice.tif", NULL) : NULL;
 }
 
+/* The steps that the window proposes, then those of the words after the input. */
+static SlRecipe *propose_recipe(const Flags *given, const char *const *words, SlSource **input,
+                                GString *said, GError **error)
+{
+    g_autoptr(SlRecipe) none = sl_recipe_new();
+    *input = sl_cli_open_input(words[0], &given->input, none, error);
+    if (!*input)
+        return NULL;
+    if ((*input)->info.kind != SL_KIND_PROJECTIONS && (*input)->info.kind != SL_KIND_SINOGRAM) {
+        sl_fail(
+            error, SL_ERROR_DATA,
+            _("--recipe auto: %s is not marked as a scan; if it is one, add --kind projections"),
+            words[0]);
+        return NULL;
+    }
+    const char *message;
+    g_autoptr(SlRecipe) recipe = sl_scan_recipe_new(*input, &message);
+    g_string_printf(said, "%s:", message);
+    for (int i = 0; i < sl_recipe_length(recipe); i++)
+        g_string_append_printf(said, " %s", sl_recipe_step(recipe, i)->op->id);
+    if (!sl_recipe_append_words(recipe, words + 1, error) || !sl_recipe_check_names(recipe, error))
+        return NULL;
+    return g_steal_pointer(&recipe);
+}
+
 static bool run(int argc, char **argv, GError **error)
 {
     Flags given = {0};
@@ -204,13 +233,18 @@ static bool run(int argc, char **argv, GError **error)
     if (given.dry_run && given.sweep)
         return sl_fail(error, SL_ERROR_USAGE, _("--dry-run: a sweep is not estimated"));
 
+    g_autoptr(SlSource) input = NULL;
+    g_autoptr(GString) proposal = g_string_new(NULL);
+    bool proposes = g_strcmp0(given.recipe, "auto") == 0;
+    job.recipe_file = proposes ? NULL : job.recipe_file;
     g_autoptr(SlRecipe) recipe =
-        sl_cli_build_recipe(given.recipe, words[0], words[0] ? words + 1 : words, error);
+        proposes ? propose_recipe(&given, words, &input, proposal, error)
+                 : sl_cli_build_recipe(given.recipe, words[0], words[0] ? words + 1 : words, error);
     if (!recipe)
         return false;
     if (given.sweep && !sl_sweep_parse(given.sweep, recipe, &job.sweep, error))
         return sl_cli_blame("--sweep", error);
-    g_autoptr(SlSource) input = sl_cli_open_input(words[0], &given.input, recipe, error);
+    input = input ? input : sl_cli_open_input(words[0], &given.input, recipe, error);
     g_autoptr(SlDevicePool) pool =
         input ? sl_device_pool_new(&workers.options, workers.devices, workers.count, error) : NULL;
     if (!pool)
@@ -228,6 +262,8 @@ static bool run(int argc, char **argv, GError **error)
     g_autoptr(GPtrArray) warnings = sl_source_list_warnings(input);
     sl_cli_warn_all(warnings);
     sl_cli_warn_all(notes);
+    if (proposes)
+        sl_cli_tell("--recipe auto", proposal->str);
     if (findings)
         print_findings(&job, findings);
     if (given.shard && !given.dry_run)

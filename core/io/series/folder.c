@@ -10,6 +10,8 @@
 /* A scan may have more flats than projections, but not so many times more. Such a series is the
  * image, whatever its name: white_matter_001.tif, say. */
 #define MAX_REFERENCES_PER_IMAGE 4
+/* Of flat fields taken after the scan. */
+#define LATE_NAME "(?i)(^|[^a-z])(after|post|end|final)([^a-z]|$)"
 
 static SlSource *open_series(const char *name, const SlSeries *series, GError **error)
 {
@@ -61,15 +63,23 @@ static const SlSeries *choose_series(const char *path, const GPtrArray *all, GEr
     return chosen;
 }
 
+static void add_references(GPtrArray *paths, const GPtrArray *all, SlRole role, bool are_late)
+{
+    for (guint i = 0; i < all->len; i++) {
+        const SlSeries *series = all->pdata[i];
+        bool is_taken = series->role == role && sl_matches(LATE_NAME, series->pattern) == are_late;
+        for (guint file = 0; is_taken && file < series->paths->len; file++)
+            g_ptr_array_add(paths, g_strdup(series->paths->pdata[file]));
+    }
+}
+
 /* All series of a role together, as those from before and after a scan; NULL unless they fit. */
 static SlSource *open_references(SlSource *source, const GPtrArray *all, SlRole role)
 {
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
-    for (guint i = 0; i < all->len; i++) {
-        const SlSeries *series = all->pdata[i];
-        for (guint file = 0; series->role == role && file < series->paths->len; file++)
-            g_ptr_array_add(paths, g_strdup(series->paths->pdata[file]));
-    }
+    add_references(paths, all, role, false);
+    guint early = paths->len;
+    add_references(paths, all, role, true);
     if (paths->len == 0)
         return NULL;
     g_autoptr(GError) error = NULL;
@@ -79,6 +89,8 @@ static SlSource *open_references(SlSource *source, const GPtrArray *all, SlRole 
         return NULL;
     }
     SlShape shape = source->info.shape;
+    if (role == SL_ROLE_FLAT && early < paths->len && frames->info.shape.z == paths->len)
+        source->info.flat_drift = (SlFlatDrift){early, 0, 1 / (double)MAX(shape.z - 1, 1)};
     shape.z = frames->info.shape.z;
     return sl_shape_equal(frames->info.shape, shape) ? g_steal_pointer(&frames) : NULL;
 }
@@ -107,6 +119,7 @@ static void attach_angles(SlSource *source, const char *folder)
     g_autoptr(GArray) chosen = NULL;
     const char *chosen_name = NULL;
     g_autofree char *complaint = NULL;
+    guint unmatched = 0;
     for (guint i = 0; names && i < names->len; i++) {
         if (!sl_matches(SL_ANGLE_FILE, names->pdata[i]))
             continue;
@@ -122,6 +135,7 @@ static void attach_angles(SlSource *source, const char *folder)
             chosen = g_steal_pointer(&angles);
             chosen_name = names->pdata[i];
         } else if (!complaint) {
+            unmatched = angles ? angles->len : 0;
             complaint = angles
                             ? g_strdup_printf(_("%s: left out: it has %u angles for %lld images"),
                                               path, angles->len, (long long)source->info.shape.z)
@@ -131,6 +145,8 @@ static void attach_angles(SlSource *source, const char *folder)
     if (chosen) {
         source->info.kind = SL_KIND_PROJECTIONS;
         sl_source_set_angles(source, chosen, chosen_name);
+    } else {
+        source->info.unmatched_angles = unmatched;
     }
     if (source->info.angles)
         sl_source_warn(source, _("%s: the angles are taken from %s"), folder, chosen_name);

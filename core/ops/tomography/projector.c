@@ -66,10 +66,10 @@ SlStatus sl_projector_split(SlProjector *projector, int subsets)
         return SL_OK;
     const SlAngles *angles = &projector->geometry.angles;
     projector->subsets = subsets;
-    for (int view = 0; view < angles->count; view++) {
-        int place = sl_projector_subset_start(projector, view % subsets) + view / subsets;
-        projector->host_directions[place] = angles->directions[view];
-    }
+    SlDirection *next = projector->host_directions;
+    for (int subset = 0; subset < subsets; subset++)
+        for (int view = subset; view < angles->count; view += subsets)
+            *next++ = angles->directions[view];
     sl_buffer_release(&projector->directions);
     return sl_buffer_upload(&projector->directions, projector->device, projector->host_directions,
                             angles->count, sizeof(SlDirection));

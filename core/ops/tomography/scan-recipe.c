@@ -70,8 +70,9 @@ static const char *propose_for_counts(SlRecipe *recipe, SlContrast contrast)
     append(recipe, &sl_op_minus_log);
     return contrast.signal == SL_SIGNAL_COUNTS
                ? _("The air is bright, so the steps take the logarithm against it")
-               : _("Added the usual steps for a scan without flat fields. "
-                   "Bypass Minus log if it holds attenuation already.");
+               : _("No air is in view, so the data are taken as counts; leave out Minus log if "
+                   "they "
+                   "are attenuation");
 }
 
 SlRecipe *sl_scan_recipe_new(SlSource *scan, const char **message)

@@ -3,6 +3,7 @@
 import h5py
 import numpy as np
 import pytest
+import tifffile
 
 import phantoms
 from harness import assert_close, noise, relative_error
@@ -191,3 +192,33 @@ def test_stripe_removal_removes_stripes(device, kind):
         stripes[rows, [41, 77, 78, 120, 163]] = 0.05, -0.04, -0.06, 0.08, -0.05
     result = device.compute(clean + stripes, "remove-stripes").image
     assert np.std(result - clean) < 0.35 * np.std(stripes)
+
+
+@pytest.mark.parametrize(
+    ("convert", "steps"),
+    [
+        (lambda p: 5000 * np.exp(-p), "flat-field minus-log remove-stripes reconstruct"),
+        (lambda p: np.exp(-p), "minus-log remove-stripes reconstruct"),
+        (lambda p: p, "remove-stripes reconstruct"),
+        (lambda p: p + 3, "expression remove-stripes reconstruct"),
+    ],
+    ids=["counts", "transmission", "attenuation", "dark-field"],
+)
+def test_the_proposed_steps_suit_the_data(cli, convert, steps):
+    result = cli.compute(convert(discs_sinogram(SAMPLE, 128)), "--kind projections --recipe auto")
+    assert [step["op"] for step in result.steps] == steps.split()
+    assert level(result.image, 14, -8, 6) == pytest.approx(0.03, rel=0.02)
+
+
+def test_no_steps_are_proposed_for_a_picture(cli):
+    cli.fail(1, "run sample:shapes --recipe auto", "--kind projections")
+
+
+def test_a_folder_with_two_sets_of_flat_fields_and_other_angles(cli):
+    (cli.folder / "scan").mkdir()
+    frames = {f"view_{i}": 1000 - 10 * i for i in range(11)}
+    for name, value in (frames | {"flat_before_1": 1000, "flat_after_1": 900}).items():
+        tifffile.imwrite(cli.folder / f"scan/{name}.tif", np.full((2, 8), value, np.uint16))
+    cli.write("scan/angles.txt", "\n".join(map(str, range(0, 180, 15))))
+    np.testing.assert_allclose(cli.compute("scan", "flat-field").image, 1, atol=1e-6)
+    cli.fail(1, "run scan flat-field minus-log reconstruct", "12 angles for 11 projections")

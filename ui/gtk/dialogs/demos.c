@@ -25,6 +25,10 @@ static const SlDemo demos[] = {
      N_("Press play to watch EM sharpen the slice. Drag Projections to see how few it can live "
         "on."),
      0},
+    {"tv", N_("Few Noisy Angles, Three Ways"),
+     N_("Filtered back-projection is on the left. Click EM or TV to see it on the right, and drag "
+        "its Strength."),
+     4},
     {"blur", N_("What a Blur Removes"),
      N_("Drag Sigma, and the finest rings fade first. Drag the divider to compare with the "
         "original."),
