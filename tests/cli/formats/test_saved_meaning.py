@@ -283,6 +283,7 @@ def sources(cli):
 @pytest.mark.parametrize("name", OPERATIONS)
 def test_saving_as_hdf5_after_a_step_changes_nothing(cli, sources, name):
     example = OPERATIONS[name]["example"]
+    sources.append(f"{sources[-1]} flat-field minus-log")
     assert any(compare_with_saving(cli, source, example, SECOND_STEPS) for source in sources)
 
 
