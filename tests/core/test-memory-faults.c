@@ -167,8 +167,7 @@ static void test_example(const void *op)
     static GHashTable *tried[2];
     for (int i = 0; i < 2; i++)
         tried[i] = tried[i] ? tried[i] : new_sites();
-    if (op != sl_op_find("align-projections", NULL)) /* which needs a stack */
-        try_sample(&(Sample){"plane.npy", sl_op_example(op), "a.npy"}, tried);
+    try_sample(&(Sample){"plane.npy", sl_op_example(op), "a.npy"}, tried);
     try_sample(&(Sample){"stack.npy", sl_op_example(op), "a.npy"}, tried);
 }
 

@@ -22,12 +22,18 @@ typedef struct {
     int64_t reach;
 } Setup;
 
+/* A sinogram's rows are views of one row each. */
+static SlShape shape_of_views(const SlNode *node)
+{
+    SlShape shape = node->info.shape;
+    return shape.z > 1 ? shape : (SlShape){shape.t, shape.y, shape.c, 1, shape.x};
+}
+
 static bool prepare(SlNode *node, GError **error)
 {
     const Params *params = node->params;
-    if (node->info.shape.z < MIN_VIEWS)
-        return sl_fail(error, SL_ERROR_DATA, _("it needs a stack of at least %d projections"),
-                       MIN_VIEWS);
+    if (shape_of_views(node).z < MIN_VIEWS)
+        return sl_fail(error, SL_ERROR_DATA, _("it needs at least %d projections"), MIN_VIEWS);
     if (node->info.flats)
         return sl_fail(error, SL_ERROR_DATA, _("these are raw counts; put flat-field first"));
     Setup *setup = sl_node_allocate(node, 1, sizeof *setup);
@@ -35,7 +41,7 @@ static bool prepare(SlNode *node, GError **error)
     if (!sl_survey_angles(node, params->angles, &setup->angles, error))
         return false;
     sl_node_leave_frame(node);
-    node->info.kind = SL_KIND_PROJECTIONS;
+    node->info.kind = node->info.shape.z > 1 ? SL_KIND_PROJECTIONS : SL_KIND_SINOGRAM;
     if (!sl_angles_are_auto(params->angles))
         node->info.angles = setup->angles.degrees;
     return sl_node_fit(node, &setup->reach, sizeof setup->reach, error);
@@ -65,9 +71,11 @@ static Binning choose_binning(SlShape shape)
  */
 static SlStatus read_binned(SlRun *run, int64_t t, int64_t z, Binning binning, float *frame)
 {
-    SlShape shape = run->node->info.shape;
+    SlShape shape = shape_of_views(run->node);
+    SlBox box =
+        run->node->info.shape.z > 1 ? sl_box_slice(shape, t, z) : (SlBox){t, {0, 1}, {z, 1}};
     SL_BLOCK block = {0};
-    SL_TRY(sl_run_fetch_to_host(run, run->node->input, sl_box_slice(shape, t, z), &block));
+    SL_TRY(sl_run_fetch_to_host(run, run->node->input, box, &block));
     float value = 0, weight = 1 / (float)(shape.c * binning.factor_x * binning.factor_y);
     for (int64_t line = 0; line < shape.c * shape.y; line++) {
         const float *values = (const float *)block.data + line * shape.x;
@@ -82,7 +90,7 @@ static SlStatus read_binned(SlRun *run, int64_t t, int64_t z, Binning binning, f
 
 static SlStatus find_shifts(SlRun *run, int64_t t, float *shifts)
 {
-    SlShape shape = run->node->info.shape;
+    SlShape shape = shape_of_views(run->node);
     Binning binning = choose_binning(shape);
     int64_t pixels = (int64_t)binning.width * binning.height;
     g_autofree float *frames = NULL;
@@ -97,15 +105,16 @@ static SlStatus find_shifts(SlRun *run, int64_t t, float *shifts)
     SL_TRY(sl_find_view_shifts(run, frames, binning.width, binning.height,
                                &((const Setup *)run->prepared)->angles, shifts));
     for (int64_t i = 0; i < 2 * shape.z; i++)
-        shifts[i] *= (float)(i % 2 ? binning.factor_y : binning.factor_x);
+        shifts[i] *= (float)(i % 2 ? (shape.y > 1) * binning.factor_y : binning.factor_x);
     return SL_OK;
 }
 
 static SlStatus fit_shifts(SlRun *run)
 {
-    SlShape shape = run->node->info.shape;
+    SlShape shape = shape_of_views(run->node);
     const SlColumn columns[] = {
-        {"z", SL_CELL_INTEGER, SL_UNIT_PIXELS, SL_COLUMN_Z, SL_PLOT_X},
+        {"z", SL_CELL_INTEGER, SL_UNIT_PIXELS,
+         run->node->info.shape.z > 1 ? SL_COLUMN_Z : SL_COLUMN_PLAIN, SL_PLOT_X},
         {"dx", .unit = SL_UNIT_PIXELS, .plot = SL_PLOT_Y},
         {"dy", .unit = SL_UNIT_PIXELS},
         {shape.t > 1 ? "t" : NULL, SL_CELL_INTEGER, .role = SL_COLUMN_T},
@@ -129,8 +138,11 @@ static SlStatus fit_shifts(SlRun *run)
 
 static SlStatus run_align(SlRun *run)
 {
-    SlShape shape = run->node->info.shape;
+    SlShape shape = shape_of_views(run->node);
     SlBox from = run->region.input, to = run->region.output;
+    bool is_stack = run->node->info.shape.z > 1;
+    if (!is_stack)
+        from = to = (SlBox){to.t, to.y, {0, 1}};
     const float *shifts = ((const Fit *)run->fit)->shifts + 2 * (to.t * shape.z + to.z.start);
     SL_SCRATCH uploaded = {0};
     SL_TRY(sl_buffer_upload(&uploaded, run->device, shifts, 2 * to.z.count, sizeof *shifts));
@@ -138,7 +150,7 @@ static SlStatus run_align(SlRun *run)
         .source = run->input,
         .result = run->output,
         .views = to.z.count,
-        .channels = (int)shape.c,
+        .channels = is_stack ? (int)shape.c : 1,
         .width = (int)shape.x,
         .rows = (int)from.y.count,
         .result_rows = (int)to.y.count,
@@ -147,7 +159,12 @@ static SlStatus run_align(SlRun *run)
         .y0 = (double)(to.y.start - from.y.start),
         .shifts = uploaded.data,
     };
-    return SL_KERNEL(run, resample_views, &job);
+    for (int64_t channel = 0; channel < shape.c / job.channels; channel++) {
+        job.source = run->input + channel * job.views * shape.x;
+        job.result = (float *)run->output + channel * job.views * shape.x;
+        SL_TRY(SL_KERNEL(run, resample_views, &job));
+    }
+    return SL_OK;
 }
 
 const SlOp sl_op_align_projections = {

@@ -55,7 +55,7 @@ def test_the_page_is_current(cli):
     assert cli.succeed("ops --not-finite").stdout == page, "run ./dev docs"
 
 
-# align-projections needs a stack, and has this test in test_scan_survey.
+# One pixel moves the shifts of align-projections a little. Its test is in test_scan_survey.
 @pytest.mark.parametrize("operation", sorted(set(named("spreads")) - {"align-projections"}))
 def test_only_what_depends_on_the_pixel_is_lost(run, operation):
     table = operation == "measure"

@@ -222,3 +222,11 @@ def test_a_folder_with_two_sets_of_flat_fields_and_other_angles(cli):
     cli.write("scan/angles.txt", "\n".join(map(str, range(0, 180, 15))))
     np.testing.assert_allclose(cli.compute("scan", "flat-field").image, 1, atol=1e-6)
     cli.fail(1, "run scan flat-field minus-log reconstruct", "12 angles for 11 projections")
+
+
+def test_the_rows_of_a_sinogram_are_steadied(device):
+    shifts = np.random.default_rng(4).normal(0, 1.5, 180)
+    rows = [discs_sinogram(SAMPLE, 128, [phi], 63.5 + dx) for phi, dx in enumerate(shifts)]
+    result = device.compute(np.concatenate(rows), "align-projections", table=True)
+    assert np.std(result.table["dx"] - shifts) < 0.4
+    assert not result.table["dy"].any()
