@@ -301,8 +301,8 @@ static SlStatus start(SlSolver *solver)
     };
     if (solver->z == run->region.output.z.start) {
         double top = 2 * dense / grid->path_length;
-        sl_run_hint(run, "min", isnan(params->min) ? -top : params->min, -top, top);
-        sl_run_hint(run, "max", isnan(params->max) ? top : params->max, 0, top);
+        sl_run_hint(run, "min", params->min, -top, top);
+        sl_run_hint(run, "max", params->max, 0, top);
     }
     return apply_support(tv);
 }
