@@ -29,6 +29,7 @@ typedef struct {
     float *image;
     const float *correction;
     int64_t count;
+    const float *gains; /* of the correction; NULL for 1 */
 } SlEmUpdate;
 
 /* A zero never recovers, so one noisy subset may take at most 99% of a pixel. Air still fades, but

@@ -38,12 +38,15 @@ static void test_em_update(Trial *trial)
 {
     int count = pick_length(trial, 50000);
     const float *image = noise(trial, count, -0.2, 1), *correction = noise(trial, count, -2, 1);
-    SlEmUpdate job = {UPLOAD(trial, image, count), UPLOAD(trial, correction, count), count};
+    const float *gains = noise(trial, count, 0.5, 1);
+    SlEmUpdate job = {UPLOAD(trial, image, count), UPLOAD(trial, correction, count), count,
+                      trial->round % 2 ? UPLOAD(trial, gains, count) : NULL};
     RUN(trial, em_update, &job);
     double *expected = ZEROS(trial, double, count);
     for (int i = 0; i < count; i++)
-        expected[i] = fmax(image[i], 0) * fmax(1.0 + correction[i], 0.01);
-    assert_close(trial, FETCH(trial, job.image, count), expected, count, 2e-7);
+        expected[i] =
+            fmax(image[i], 0) * fmax(1 + (job.gains ? gains[i] : 1.0) * correction[i], 0.01);
+    assert_close(trial, FETCH(trial, job.image, count), expected, count, job.gains ? 3e-7 : 2e-7);
 }
 
 static double *widen(Trial *trial, const float *values, int64_t count)

@@ -131,8 +131,6 @@ SL_DRIVER_TEST(test_centre_shown_is_the_one_used)
 
 SL_DRIVER_TEST(test_reading_and_notes)
 {
-    sl_driver_start(driver, "sample:scan", "reconstruct center=190");
-    g_assert_nonnull(strstr(sl_driver_settle(driver)->error, "raw counts"));
     sl_driver_start(driver, "sample:scan", "reconstruct center=190 signal=linear");
     g_assert_nonnull(
         strstr(sl_driver_read(driver, "step-0 reading"), "(from the scan): a half turn"));

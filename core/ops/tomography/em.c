@@ -73,10 +73,20 @@ static bool prepare(SlNode *node, GError **error)
     if (subsets > scan->geometry.angles.count)
         return sl_fail(error, SL_ERROR_DATA, _("subsets: there are only %d angles"),
                        scan->geometry.angles.count);
-    node->info.is_clipped = is_plain(params);
+    node->info.is_clipped = true; /* the prior gathers empty space as closely */
     scan->method = params->projector;
     return sl_projector_resolve(&scan->method, "projector", &scan->geometry.angles, subsets,
                                 scan->geometry.size, error);
+}
+
+static SlStatus invert_column_sums(SlSolver *solver, double least)
+{
+    SlMapDisc gains =
+        sl_solver_map(solver, sl_solver_array(solver, SL_SOLVER_GAINS), SL_SOLVER_GAINS);
+    gains.low = (float)least;
+    gains.inverts = true;
+    SL_TRY(sl_projector_column_sums(&solver->projector, gains.result));
+    return SL_KERNEL(solver->run, map_disc, &gains);
 }
 
 /* The first estimate is the even disc whose longest ray is as strong as the data's strongest. */
@@ -91,7 +101,13 @@ static SlStatus start_plain(Em *em)
     SL_TRY(sl_solver_allocate(solver, SL_SOLVER_ASCENT, sl_solver_pixels(solver), false));
     SlMapDisc disc = sl_solver_map(solver, NULL, SL_SOLVER_IMAGE);
     disc.scale = (float)(strongest / disc.size);
-    return SL_KERNEL(solver->run, map_disc, &disc);
+    SL_TRY(SL_KERNEL(solver->run, map_disc, &disc));
+    /* The sums of the FFT projectors are even. Joseph's method sees a pixel on the axis an eighth
+     * more than the others, so it would run ahead. */
+    if (solver->projector.method != SL_METHOD_DIRECT)
+        return SL_OK;
+    SL_TRY(sl_solver_allocate(solver, SL_SOLVER_GAINS, sl_solver_pixels(solver), false));
+    return invert_column_sums(solver, solver->measured.rows);
 }
 
 /* Data and model are shifted by e, so that noise below 0 counts like any other. The update scales
@@ -124,12 +140,7 @@ static SlStatus start_with_prior(Em *em)
     SL_TRY(SL_KERNEL(run, map_disc, &bounded));
 
     /* A pixel that few views see may be in only some subsets, which would overshoot. */
-    SlMapDisc gains =
-        sl_solver_map(solver, sl_solver_array(solver, SL_SOLVER_GAINS), SL_SOLVER_GAINS);
-    gains.low = (float)(views / 5);
-    gains.inverts = true;
-    SL_TRY(sl_projector_column_sums(&solver->projector, gains.result));
-    return SL_KERNEL(run, map_disc, &gains);
+    return invert_column_sums(solver, views / 5);
 }
 
 static SlStatus start(SlSolver *solver)
@@ -151,9 +162,10 @@ static SlStatus update(Em *em, int subset)
             sl_projector_subset_start(projector, subset),
         em->lowest};
     SlEmUpdate step = {sl_solver_array(solver, SL_SOLVER_IMAGE),
-                       sl_solver_array(solver, SL_SOLVER_ASCENT), sl_solver_pixels(solver)};
+                       sl_solver_array(solver, SL_SOLVER_ASCENT), sl_solver_pixels(solver),
+                       sl_solver_array(solver, SL_SOLVER_GAINS)};
     bool has_prior = !is_plain(solver->run->params);
-    double scale = (has_prior ? solver->measured.rows : 1.0) / residual.estimate.rows;
+    double scale = (step.gains ? solver->measured.rows : 1.0) / residual.estimate.rows;
     SL_TRY(sl_projector_forward(projector, subset, step.image, residual.estimate));
     SL_TRY(SL_KERNEL(solver->run, em_residual, &residual));
     SL_TRY(sl_projector_transpose(projector, subset, residual.estimate, scale,

@@ -105,7 +105,7 @@ static bool prepare(SlNode *node, GError **error)
     if (!scan || (*params->mask && !open_support(node, params->mask, error)))
         return false;
     node->iterations = count_iterations(node);
-    node->info.is_clipped = params->min == 0;
+    node->info.is_clipped = true; /* without a bound, the prior gathers empty space as closely */
     scan->method = params->projector;
     return sl_projector_resolve(&scan->method, "projector", &scan->geometry.angles, 1,
                                 scan->geometry.size, error);

@@ -15,11 +15,12 @@ SlStatus sl_cpu_em_residual(SlDevice *device, const SlEmResidual *job)
     return SL_OK;
 }
 
-SL_VECTORIZED static void update_chunk(float *image, const float *correction, int count)
+SL_VECTORIZED static void update_chunk(float *image, const float *correction, const float *gains,
+                                       int count)
 {
 #pragma omp simd
     for (int i = 0; i < count; i++)
-        image[i] = sl_em_step(image[i], correction[i]);
+        image[i] = sl_em_step(image[i], gains ? gains[i] * correction[i] : correction[i]);
 }
 
 SlStatus sl_cpu_em_update(SlDevice *device, const SlEmUpdate *job)
@@ -27,6 +28,7 @@ SlStatus sl_cpu_em_update(SlDevice *device, const SlEmUpdate *job)
     SL_PARALLEL_FOR(device, 1)
     for (int64_t start = 0; start < job->count; start += SL_CPU_CHUNK)
         update_chunk(job->image + start, job->correction + start,
+                     job->gains ? job->gains + start : NULL,
                      sl_cpu_chunk_length(start, job->count));
     return SL_OK;
 }

@@ -41,8 +41,9 @@ __global__ void add_measured(SlAddMeasured job)
 
 __global__ void update_image(SlEmUpdate job)
 {
-    sl_map(job.count, job.image,
-           [&](int64_t i) { return sl_em_step(job.image[i], job.correction[i]); });
+    sl_map(job.count, job.image, [&](int64_t i) {
+        return sl_em_step(job.image[i], (job.gains ? job.gains[i] : 1) * job.correction[i]);
+    });
 }
 
 __global__ void extrapolate(SlExtrapolate job)
