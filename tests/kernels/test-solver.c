@@ -20,8 +20,8 @@ static void test_em_residual(Trial *trial)
     for (int row = 0; row < rows; row++) {
         double likelihood = 0;
         for (int i = row * bins; i < (row + 1) * bins; i++) {
-            double counts = fmax(measured[i + row * bins], job.lowest) + 0.5;
-            double mean = fmax(estimate[i], job.lowest) + 0.5;
+            double counts = fmax(measured[i + row * bins], (double)job.lowest) + 0.5;
+            double mean = fmax(estimate[i], (double)job.lowest) + 0.5;
             if (isnan(measured[i + row * bins]))
                 continue;
             expected[i] = counts / mean - 1;

@@ -142,7 +142,7 @@ static SlStatus design_filter(Tv *tv, double step, bool is_implicit)
     return SL_OK;
 }
 
-static SlStatus sum_squares(Tv *tv, const float *image, float *zeros, double *sum)
+static SlStatus sum_squares(Tv *tv, const float *image, const float *zeros, double *sum)
 {
     SlRun *run = tv->base.run;
     int size = tv->base.projector.geometry.size;
@@ -150,7 +150,8 @@ static SlStatus sum_squares(Tv *tv, const float *image, float *zeros, double *su
     g_autofree double *rows = NULL;
     SL_TRY(sl_buffer_allocate(&squares, run->device, size, sizeof(double)));
     SL_TRY(SL_ALLOCATE(rows, size));
-    SlMisfit job = {{zeros, size, size, 0}, {(float *)image, size, size, size}, NULL, squares.data};
+    SlMisfit job = {
+        {(float *)zeros, size, size, 0}, {(float *)image, size, size, size}, NULL, squares.data};
     SL_TRY(SL_KERNEL(run, misfit, &job));
     SL_TRY(sl_device_copy(run->device, rows, squares.data, (size_t)size * sizeof(double)));
     *sum = 0;

@@ -93,7 +93,8 @@ SL_INLINE void move_dual(Band band, int size, int y)
 SL_VECTORIZED static void step_band(SlTvStep job, int first, float *cells)
 {
     int end = sl_min(first + BAND_ROWS, job.size), top = first - HALO, bottom = end + HALO;
-    Band band = {cells, job.size + 2, top};
+    Band band = {NULL, job.size + 2, top};
+    band.cells = cells;
     for (int y = top; y < bottom; y++)
         load_row(job, band, y);
     for (int y = top; y < bottom - 1; y++)
