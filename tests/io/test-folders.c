@@ -99,8 +99,8 @@ static void test_changed_files(void)
 static void test_flats_and_darks(void)
 {
     g_autoptr(SlSource) source =
-        open_folder(ENTRIES("tomo_1.tif=1", "tomo_2.tif=2", "Flat_after_1.tif=10",
-                            "Flat_after_2.tif=11", "flat_before_1.tif=12", "dark.tif=20"));
+        open_folder(ENTRIES("tomo_1.tif=1", "tomo_2.tif=2", "Flat_after_1.tif=11",
+                            "Flat_after_2.tif=12", "flat_before_1.tif=10", "dark.tif=20"));
     assert_slices(source, 1, 2);
     assert_slices(source->info.flats, 10, 3);
     assert_slices(source->info.darks, 20, 1);
