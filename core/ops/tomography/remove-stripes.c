@@ -24,7 +24,7 @@ static bool takes_large(const void *params);
       .min = 1, .max = SL_STRIPES_MAX_WINDOW, .slider_min = 1, .slider_max = 81,                   \
       .is_length = true,                                                                           \
       .help = N_("Columns in the median; more than twice the width of the stripes"))               \
-    P(INTEGER, large_size, "large-size", .label = N_("Size for large stripes"), .initial = "auto", \
+    P(INTEGER, large_size, "large-size", .label = N_("Large size"), .initial = "auto",             \
       .allows_auto = true, .min = 3, .max = SL_STRIPES_MAX_WINDOW, .slider_min = 11,               \
       .slider_max = 201, .is_length = true, .is_advanced = true, .applies = takes_large,           \
       .help = N_("Columns in the medians that find dead columns and large stripes"))               \
