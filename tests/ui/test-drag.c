@@ -165,7 +165,7 @@ static void test_drag(SlDriver *driver, const void *data)
     sl_driver_compare_with_cli(driver, "npy", NULL);
 }
 
-/* Its track spans 20 pixels to either side of the centre in use. */
+/* Its track spans the detector, and is finest about the centre in use. */
 SL_DRIVER_TEST(test_axis_track_holds_still_and_then_follows)
 {
     sl_driver_start(driver, "sample:scan", "flat-field minus-log reconstruct");
@@ -176,12 +176,12 @@ SL_DRIVER_TEST(test_axis_track_holds_still_and_then_follows)
     sl_point_at(on_slider(scale, gtk_range_get_value(GTK_RANGE(scale))), "mousedown 1");
     double values[3];
     for (int move = 0; move < 3; move++) {
-        SlPoint point = on_slider(scale, 0.75);
+        SlPoint point = on_slider(scale, 0.6);
         point.x = floor(point.x) + move;
         sl_point_at(point, "sleep 0");
         sl_driver_settle(driver);
         values[move] = sl_driver_param(driver, 2, "center");
-        g_assert_cmpfloat_with_epsilon(values[move], found + 10, 1.5);
+        g_assert_cmpfloat_with_epsilon(values[move], found + 2.5, 1);
     }
     g_assert_cmpfloat(values[0], <, values[1]);
     g_assert_cmpfloat(values[1], <, values[2]);
