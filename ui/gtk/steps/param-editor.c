@@ -156,7 +156,7 @@ static SlTrack track_of(SlParamEditor *self)
         track.min = ceil(track.min);
         track.max = floor(track.max);
     } else if (param->is_position && isfinite(self->hint.value[0])) {
-        track.focus = round(self->hint.value[0]);
+        track.focus = self->hint.value[0];
         track.detail = POSITION_DETAIL;
     }
     return track;
@@ -171,8 +171,8 @@ static void on_sweep(SlParamEditor *self, SlSlider *slider)
     }
     SlTrack track = track_of(self);
     if (track.detail > 0) {
-        track.min = fmax(track.min, track.focus - POSITION_SWEEP);
-        track.max = fmin(track.max, track.focus + POSITION_SWEEP);
+        track.min = fmax(track.min, round(track.focus) - POSITION_SWEEP);
+        track.max = fmin(track.max, round(track.focus) + POSITION_SWEEP);
     }
     gtk_widget_activate_action(GTK_WIDGET(self), "win.sweep", "(isiddb)", self->step,
                                self->param->key, slider == self->sliders[1], track.min, track.max,
