@@ -201,7 +201,7 @@ static void test_cancelling_anywhere_leaves_no_trace(SlBackend backend)
     size_t at_rest = sl_engine_status(engine).memory_used;
     SlRequest request = {
         .input = input, .recipe = recipe, .view.content.step = 2, .viewport = {64, 64}};
-    for (int polls = 0;; polls++) {
+    for (int polls = 0;; polls += 1 + polls / 32) { /* later polls repeat the same loops */
         int patience = polls;
         g_autoptr(SlFrame) frame = sl_render_frame(
             engine, &request, &(SlMonitor){.is_cancelled = cancel_when_spent, .data = &patience});

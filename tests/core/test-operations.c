@@ -91,7 +91,14 @@ static GStrv list_values(Trial *trial, const SlParam *param, const SlFindings *f
     double ends[] = {param->slider_min, param->min, param->slider_max, param->max};
     SlShape shape = trial->input->info.shape;
     bool is_small = shape.x > 1 && sl_box_samples(sl_box_whole(shape, 0), shape) < 500;
-    int count = param->type == SL_PARAM_TEXT ? 0 : !is_small ? 4 : param->is_resumed ? 5 : 6;
+    /* On the CPU alone, thousands of iterations show nothing new, and a sanitizer is too slow. */
+    bool is_worthwhile = trial->tested->device->is_cuda ||
+                         (g_strcmp0(param->key, trial->op->hooks.iterations_key) != 0 &&
+                          !g_getenv("SLICELENS_SANITIZER"));
+    int count = param->type == SL_PARAM_TEXT  ? 0
+                : !is_small || !is_worthwhile ? 4
+                : param->is_resumed           ? 5
+                                              : 6;
     for (int i = 0; i < count; i++) {
         SlNumberText x =
             sl_number_format(i < 2 ? draw_number(trial, param, findings) : ends[i - 2]);
