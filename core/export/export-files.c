@@ -93,7 +93,7 @@ static bool open_outputs(SlExportRun *run, SlOutput **files, GError **error)
         return sl_fail(error, SL_ERROR_USAGE, _("%s: there is no sweep to number the files by"),
                        job->image_path);
     if (is_numbered && !sl_export_is_picture(run) &&
-        (run->type != SL_FILE_TIFF || job->numbering != SL_NUMBER_SLICES ||
+        (run->type != &sl_tiff_format || job->numbering != SL_NUMBER_SLICES ||
          run->node->info.shape.t > 1))
         return sl_fail(error, SL_ERROR_USAGE,
                        _("%s: only a PNG, PDF or SVG is numbered by slice or time, or a TIFF of "

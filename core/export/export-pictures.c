@@ -6,7 +6,8 @@
 
 static bool holds_values(const SlExportRun *run)
 {
-    return run->job->image_path && run->type == SL_FILE_PNG && run->job->dtype == SL_DTYPE_UINT16;
+    return run->job->image_path && run->type == &sl_png_format &&
+           run->job->dtype == SL_DTYPE_UINT16;
 }
 
 static SlView view_in_slices(const SlExportRun *run)

@@ -25,8 +25,8 @@ bool sl_export_run_begin(SlExportRun *run, SlEngine *engine, GError **error)
     if (run->slices.count < 1 || sl_span_end(run->slices) > shape.z)
         return sl_fail(error, SL_ERROR_DATA, _("slices: the result has only slices 0:%lld"),
                        (long long)shape.z);
-    run->type = job->surface ? SL_FILE_PNG : SL_FILE_NPY;
-    return !job->image_path || sl_file_type_of(job->image_path, &run->type, error);
+    run->type = job->surface ? &sl_png_format : &sl_npy_format;
+    return !job->image_path || sl_format_for_output(job->image_path, &run->type, error);
 }
 
 void sl_export_run_clear(SlExportRun *run)
@@ -79,7 +79,8 @@ GPtrArray *sl_export_sum_findings(const SlExportRun *run)
 
 bool sl_export_is_picture(const SlExportRun *run)
 {
-    return run->type == SL_FILE_PNG || run->type == SL_FILE_PDF || run->type == SL_FILE_SVG;
+    return run->type == &sl_png_format || run->type == &sl_pdf_format ||
+           run->type == &sl_svg_format;
 }
 
 char *sl_export_embedded_recipe(const SlExport *job)

@@ -15,9 +15,9 @@ typedef struct {
 
     SlEvaluation evaluation;
     SlAccumulator *accumulator;
-    const SlNode *node; /* of the last step */
-    SlSpan slices;      /* resolved */
-    SlFileType type;    /* of the image */
+    const SlNode *node;   /* of the last step */
+    SlSpan slices;        /* resolved */
+    const SlFormat *type; /* of the image */
 } SlExportRun;
 
 bool sl_export_run_begin(SlExportRun *run, SlEngine *engine, GError **error);

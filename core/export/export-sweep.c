@@ -132,10 +132,10 @@ static bool check_job(const SlExport *job, GError **error)
     if (job->numbering != SL_NUMBER_NONE && job->numbering != SL_NUMBER_SWEEP)
         return sl_fail(error, SL_ERROR_USAGE,
                        _("a sweep's files are numbered by its values alone"));
-    SlFileType type = SL_FILE_NPY;
+    const SlFormat *type = &sl_npy_format;
     if (job->image_path && job->numbering == SL_NUMBER_NONE)
-        sl_file_type_of(job->image_path, &type, NULL);
-    return type != SL_FILE_PNG || job->dtype != SL_DTYPE_UINT16 ||
+        sl_format_for_output(job->image_path, &type, NULL);
+    return type != &sl_png_format || job->dtype != SL_DTYPE_UINT16 ||
            sl_fail(error, SL_ERROR_USAGE, _("%s: a 16-bit PNG holds one result; number the files"),
                    job->image_path);
 }

@@ -56,7 +56,7 @@ SlStatus sl_export_append(SlExportRun *run, SlWriter *writer)
 static void note_lost_frames(const SlExportRun *run)
 {
     const SlImageInfo *info = &run->node->info;
-    if (run->type != SL_FILE_HDF5 && info->kind == SL_KIND_PROJECTIONS &&
+    if (run->type != &sl_hdf5_format && info->kind == SL_KIND_PROJECTIONS &&
         (info->flats || info->darks))
         sl_notes_add_once(run->notes, _("only a .h5 file holds the flats and darks of a scan"));
 }

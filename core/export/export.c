@@ -20,9 +20,10 @@ static GPtrArray *try_export(SlEngine *engine, const SlExport *job, const SlMoni
         sl_fail(error, SL_ERROR_USAGE, _("numbered files need a name for the image"));
         return NULL;
     }
-    g_autoptr(SlNumberedFiles) older = sl_file_type_of(job->image_path, &(SlFileType){0}, error)
-                                           ? sl_numbered_files_survey(job, error)
-                                           : NULL;
+    g_autoptr(SlNumberedFiles) older =
+        sl_format_for_output(job->image_path, &(const SlFormat *){NULL}, error)
+            ? sl_numbered_files_survey(job, error)
+            : NULL;
     if (!older)
         return NULL;
     SlExport numbered = *job;

@@ -62,7 +62,7 @@ static const SlNode *find_valid(const SlExportRun *run)
 static const SlNode *find_raw(const SlExportRun *run)
 {
     const SlNode *node = run->node;
-    if (run->type != SL_FILE_HDF5 || !sl_kind_is_segmentation(node->info.kind) ||
+    if (run->type != &sl_hdf5_format || !sl_kind_is_segmentation(node->info.kind) ||
         loses_nan(run->job))
         return NULL;
     const SlNode *raw = sl_raw_intensities(node, NULL);

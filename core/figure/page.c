@@ -34,12 +34,12 @@ static cairo_status_t write_bytes(void *data, const unsigned char *bytes, unsign
 
 SlPage *sl_page_new(SlOutput *output, int width, int height, GError **error)
 {
-    SlFileType type = SL_FILE_PNG;
-    if (output && !sl_file_type_of(sl_output_path(output), &type, error))
+    const SlFormat *type = &sl_png_format;
+    if (output && !sl_format_for_output(sl_output_path(output), &type, error))
         return NULL;
     g_autoptr(SlPage) page = g_new(SlPage, 1);
     *page = (SlPage){.output = output, .width = width, .height = height};
-    if (type == SL_FILE_PNG) {
+    if (type == &sl_png_format) {
         size_t row_bytes = sizeof *page->pixels * (size_t)width;
         page->pixels = sl_try_allocate(height, row_bytes, name_of(page), error);
         if (!page->pixels)
@@ -48,8 +48,9 @@ SlPage *sl_page_new(SlOutput *output, int width, int height, GError **error)
         return g_steal_pointer(&page);
     }
     cairo_surface_t *surface =
-        type == SL_FILE_PDF ? cairo_pdf_surface_create_for_stream(write_bytes, page, width, height)
-                            : cairo_svg_surface_create_for_stream(write_bytes, page, width, height);
+        type == &sl_pdf_format
+            ? cairo_pdf_surface_create_for_stream(write_bytes, page, width, height)
+            : cairo_svg_surface_create_for_stream(write_bytes, page, width, height);
     page->document = cairo_create(surface);
     cairo_surface_destroy(surface);
     cairo_set_source_rgb(page->document, 1, 1, 1);

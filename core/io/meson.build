@@ -14,6 +14,9 @@ io_libraries = [
 io_sources = files(
   'common/axes.c',
   'common/channel-view.c',
+  'common/chunked.c',
+  'common/codecs.c',
+  'common/datasets.c',
   'common/decode.c',
   'common/decoded-image.c',
   'common/file.c',

@@ -14,13 +14,13 @@ static SlSource *open_stored(const char *name, SlOpenOptions *options, SlFileSet
     g_autoptr(SlSource) source = NULL;
     if (g_str_has_prefix(name, SL_SAMPLE_PREFIX))
         source = sl_sample_open(name, error);
-    else if (g_file_test(name, G_FILE_TEST_IS_DIR))
+    else if (g_file_test(name, G_FILE_TEST_IS_DIR) && !sl_format_find(name))
         source = sl_folder_open(name, error);
     else
         source = sl_format_open_with(name, options, error);
     sl_file_set_record(outer);
-    if (source && options->dataset)
-        sl_fail(error, SL_ERROR_DATA, _("%s: not an HDF5 file, so it has no data set \"%s\""), name,
+    if (source && options->dataset && !g_str_equal(options->dataset, "0"))
+        sl_fail(error, SL_ERROR_DATA, _("%s: holds one image, so it has no data set \"%s\""), name,
                 options->dataset);
     else if (source && options->raw)
         sl_fail(error, SL_ERROR_DATA, _("%s: only a single file can be read as raw data"), name);
@@ -80,7 +80,7 @@ static bool has_layout_for(const SlOpenRecord *record, const char *name)
 static bool has_dataset_for(const SlOpenRecord *record, const char *name)
 {
     const SlFormat *format = sl_format_find(name);
-    if (!format || !format->has_datasets)
+    if (!format || !format->list_datasets)
         return false;
     g_autoptr(GPtrArray) datasets = sl_list_datasets(name);
     return datasets->len > 1 ||

@@ -16,46 +16,22 @@ struct SlWriter {
     void *stored; /* one slice; NULL where samples are stored as they come */
 };
 
-bool sl_file_type_of(const char *path, SlFileType *type, GError **error)
-{
-    static const struct {
-        const char *extension;
-        SlFileType type;
-    } types[] = {
-        {".png", SL_FILE_PNG}, {".tif", SL_FILE_TIFF},  {".tiff", SL_FILE_TIFF},
-        {".npy", SL_FILE_NPY}, {".hdf5", SL_FILE_HDF5}, {".h5", SL_FILE_HDF5},
-        {".pdf", SL_FILE_PDF}, {".svg", SL_FILE_SVG},
-    };
-    const char *extension = strrchr(path, '.');
-    for (size_t i = 0; extension && i < G_N_ELEMENTS(types); i++)
-        if (g_ascii_strcasecmp(extension, types[i].extension) == 0) {
-            *type = types[i].type;
-            return true;
-        }
-    return sl_fail(error, SL_ERROR_USAGE,
-                   _("%s: the name must end in .png, .pdf, .svg, .tif, .npy or .h5"), path);
-}
-
 static int64_t slice_samples(const SlWriter *writer)
 {
     SlShape shape = writer->sink.info.shape;
     return shape.c * shape.y * shape.x;
 }
 
-SlWriter *sl_writer_new(SlOutput *output, SlFileType type, const SlImageInfo *info,
+SlWriter *sl_writer_new(SlOutput *output, const SlFormat *format, const SlImageInfo *info,
                         SlEncoding encoding, GError **error)
 {
-    static const SlSinkClass *const classes[SL_FILE_SVG + 1] = {[SL_FILE_PNG] = &sl_png_sink,
-                                                                [SL_FILE_TIFF] = &sl_tiff_sink,
-                                                                [SL_FILE_NPY] = &sl_npy_sink,
-                                                                [SL_FILE_HDF5] = &sl_hdf5_sink};
     const char *path = sl_output_path(output);
-    if (!classes[type]) {
+    if (!format->sink) {
         sl_fail(error, SL_ERROR_USAGE, _("%s: this format holds a picture, not values"), path);
         return NULL;
     }
     g_autoptr(SlWriter) writer = g_new0(SlWriter, 1);
-    writer->class = classes[type];
+    writer->class = format->sink;
     writer->encoding = encoding;
     writer->holds_labels = sl_kind_holds_labels(info->kind);
     if (!sl_sink_init(&writer->sink, output, info, encoding, error) ||

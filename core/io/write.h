@@ -2,22 +2,11 @@
 #pragma once
 
 #include "core/io/common/sink.h"
-
-typedef enum {
-    SL_FILE_PNG, /* a figure, or one slice's values as uint16 */
-    SL_FILE_TIFF,
-    SL_FILE_NPY,
-    SL_FILE_HDF5,
-    SL_FILE_PDF, /* these two hold only figures */
-    SL_FILE_SVG,
-} SlFileType;
-
-/* By the extension, in any letter case. An unknown one is SL_ERROR_USAGE. */
-bool sl_file_type_of(const char *path, SlFileType *type, GError **error);
+#include "core/io/formats/formats.h"
 
 typedef struct SlWriter SlWriter;
 
-SlWriter *sl_writer_new(SlOutput *output, SlFileType type, const SlImageInfo *info,
+SlWriter *sl_writer_new(SlOutput *output, const SlFormat *format, const SlImageInfo *info,
                         SlEncoding encoding, GError **error);
 
 /* Adds whole slices in (t, z) order, each as (c, y, x): uint32 for labels, else float32. */

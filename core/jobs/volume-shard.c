@@ -7,11 +7,11 @@
 static bool check_outputs(SlParts *parts, GError **error)
 {
     const SlExport *job = parts->job;
-    SlFileType type = SL_FILE_NPY;
-    if (job->image_path && !sl_file_type_of(job->image_path, &type, error))
+    const SlFormat *type = &sl_npy_format;
+    if (job->image_path && !sl_format_for_output(job->image_path, &type, error))
         return false;
-    parts->is_hdf5 = type == SL_FILE_HDF5;
-    parts->is_tiff = type == SL_FILE_TIFF;
+    parts->is_hdf5 = type == &sl_hdf5_format;
+    parts->is_tiff = type == &sl_tiff_format;
     if (job->sweep.count > 0)
         return sl_fail(error, SL_ERROR_USAGE, _("a sweep cannot be sharded"));
     if (job->numbering != SL_NUMBER_NONE && (job->numbering != SL_NUMBER_SLICES || !parts->is_tiff))

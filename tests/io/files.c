@@ -16,8 +16,8 @@ char *save_bytes(const char *name, const void *bytes, int64_t size)
 bool try_save_image(const char *path, const SlImageInfo *info, SlEncoding encoding,
                     const void *samples, GError **error)
 {
-    SlFileType type;
-    if (!sl_file_type_of(path, &type, error))
+    const SlFormat *type;
+    if (!sl_format_for_output(path, &type, error))
         return false;
     g_autoptr(SlOutput) output = sl_output_new(path, error);
     g_autoptr(SlWriter) writer = output ? sl_writer_new(output, type, info, encoding, error) : NULL;

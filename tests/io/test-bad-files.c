@@ -24,7 +24,7 @@ static void test_no_image(void)
     g_assert_no_errno(mkfifo(pipe, 0600));
     assert_refused(absent, "No such file");
     assert_refused(empty, "empty");
-    assert_refused(text, "not a PNG");
+    assert_refused(text, "not in a format");
     assert_refused(folder, "no numbered images");
     assert_refused(pipe, "not a regular file");
 }
@@ -138,7 +138,7 @@ static void test_bad_options(void)
     } cases[] = {
         {{.axes = "YX"}, "options.npy", "has 3 axes"},
         {{.axes = "ZZX"}, "axes", "each at most once"},
-        {{.dataset = "data"}, "options.npy", "not an HDF5 file"},
+        {{.dataset = "data"}, "options.npy", "holds one image"},
     };
     g_autofree char *path = save_stack("options.npy");
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {

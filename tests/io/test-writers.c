@@ -116,7 +116,8 @@ static void test_missing_slices(void)
     const SlImageInfo info = {.shape = {1, 2, 1, 1, 1}};
     g_autofree char *path = sl_test_scratch_path("short.npy");
     g_autoptr(SlOutput) output = sl_output_new(path, NULL);
-    g_autoptr(SlWriter) writer = sl_writer_new(output, SL_FILE_NPY, &info, (SlEncoding){0}, NULL);
+    g_autoptr(SlWriter) writer =
+        sl_writer_new(output, &sl_npy_format, &info, (SlEncoding){0}, NULL);
     g_autoptr(GError) error = NULL;
     g_assert_true(sl_writer_append(writer, (const float[]){1}, 1, NULL));
     g_assert_false(sl_writer_finish(writer, &error));
@@ -182,11 +183,11 @@ static void test_png(void)
 
 static void test_file_types(void)
 {
-    SlFileType type = SL_FILE_PNG;
+    const SlFormat *type = &sl_png_format;
     g_autoptr(GError) error = NULL;
-    g_assert_true(sl_file_type_of("a.b/OUT.TIFF", &type, NULL));
-    g_assert_cmpint(type, ==, SL_FILE_TIFF);
-    g_assert_false(sl_file_type_of("out.bmp", &type, &error));
+    g_assert_true(sl_format_for_output("a.b/OUT.TIFF", &type, NULL));
+    g_assert_true(type == &sl_tiff_format);
+    g_assert_false(sl_format_for_output("out.bmp", &type, &error));
     g_assert_error(error, SL_ERROR, SL_ERROR_USAGE);
     assert_message(error, "out.bmp", ".png");
 }

@@ -14,7 +14,8 @@ char *sl_test_write_image(const char *name, int64_t width, int64_t height, int64
     char *path = sl_test_scratch_path(name);
     g_autoptr(SlOutput) output = sl_output_new(path, NULL);
     g_assert_nonnull(output);
-    g_autoptr(SlWriter) writer = sl_writer_new(output, SL_FILE_NPY, &info, (SlEncoding){0}, NULL);
+    g_autoptr(SlWriter) writer =
+        sl_writer_new(output, &sl_npy_format, &info, (SlEncoding){0}, NULL);
     g_assert_nonnull(writer);
     g_assert_true(sl_writer_append(writer, samples, depth, NULL));
     g_assert_true(sl_writer_finish(writer, NULL));

@@ -1,5 +1,6 @@
 /* `info`: describes an input without computing anything. */
 #include "core/data/number.h"
+#include "core/io/formats/formats.h"
 #include "ui/cli/commands.h"
 #include "ui/cli/options.h"
 #include "ui/cli/print.h"
@@ -52,7 +53,24 @@ static void add_channels(JsonBuilder *json, const SlImageInfo *info)
     json_builder_end_array(json);
 }
 
-static void print_json(const SlSource *source)
+static void add_datasets(JsonBuilder *json, const GPtrArray *datasets)
+{
+    sl_json_begin_array(json, "images");
+    for (guint i = 0; i < datasets->len; i++) {
+        const SlDatasetInfo *dataset = datasets->pdata[i];
+        json_builder_begin_object(json);
+        sl_json_set_text(json, "name", dataset->path);
+        sl_json_begin_array(json, "shape");
+        for (int axis = 0; axis < dataset->axes.rank; axis++)
+            json_builder_add_int_value(json, dataset->axes.lengths[axis]);
+        json_builder_end_array(json);
+        sl_json_set_text(json, "dtype", sl_dtype_name(dataset->dtype));
+        json_builder_end_object(json);
+    }
+    json_builder_end_array(json);
+}
+
+static void print_json(const SlSource *source, const GPtrArray *datasets)
 {
     Description description = describe(&source->info);
     g_autoptr(JsonBuilder) json = json_builder_new();
@@ -82,6 +100,7 @@ static void print_json(const SlSource *source)
     sl_json_set_number(json, "angles", (double)description.angle_count);
     sl_json_set_number(json, "flats", (double)description.flat_count);
     sl_json_set_number(json, "darks", (double)description.dark_count);
+    add_datasets(json, datasets);
     json_builder_end_object(json);
     sl_json_print(json);
 }
@@ -115,7 +134,7 @@ static void print_meaning(const SlImageInfo *info)
         print_row(_("values in"), info->unit);
 }
 
-static void print_text(const SlSource *source)
+static void print_text(const SlSource *source, const GPtrArray *datasets)
 {
     Description description = describe(&source->info);
     g_autofree char *shape = sl_shape_describe(source->info.shape);
@@ -133,6 +152,12 @@ static void print_text(const SlSource *source)
     print_count(_("angles"), description.angle_count);
     print_count(_("flats"), description.flat_count);
     print_count(_("darks"), description.dark_count);
+    for (guint i = 0; datasets->len > 1 && i < datasets->len; i++) {
+        const SlDatasetInfo *dataset = datasets->pdata[i];
+        g_autofree char *text = g_strdup_printf("%s (%s, %s)", dataset->path, dataset->lengths,
+                                                sl_dtype_name(dataset->dtype));
+        print_row(i == 0 ? _("images") : "", text);
+    }
 }
 
 int sl_cli_info(int argc, char **argv)
@@ -154,9 +179,10 @@ int sl_cli_info(int argc, char **argv)
 
     g_autoptr(GPtrArray) warnings = sl_source_list_warnings(source);
     sl_cli_warn_all(warnings);
+    g_autoptr(GPtrArray) datasets = sl_list_datasets(words[0]);
     if (as_json)
-        print_json(source);
+        print_json(source, datasets);
     else
-        print_text(source);
+        print_text(source, datasets);
     return EXIT_SUCCESS;
 }

@@ -112,11 +112,11 @@ static bool parse_figure(const SlCliPictureFlags *given, SlFigure *figure, GErro
            (!given->scale_bar || parse_scale_bar(given->scale_bar, figure, error));
 }
 
-static void note_idle_flags(const SlCliPictureFlags *given, SlFileType type, SlDtype dtype,
+static void note_idle_flags(const SlCliPictureFlags *given, const SlFormat *type, SlDtype dtype,
                             GPtrArray *notes)
 {
-    bool is_slice = type == SL_FILE_PNG || type == SL_FILE_PDF || type == SL_FILE_SVG;
-    bool is_figure = is_slice && (type != SL_FILE_PNG || dtype != SL_DTYPE_UINT16);
+    bool is_slice = type == &sl_png_format || type == &sl_pdf_format || type == &sl_svg_format;
+    bool is_figure = is_slice && (type != &sl_png_format || dtype != SL_DTYPE_UINT16);
     if (!is_slice && (given->show || given->channel || given->time || given->plane || given->at))
         g_ptr_array_add(
             notes,
@@ -132,8 +132,8 @@ static void note_idle_flags(const SlCliPictureFlags *given, SlFileType type, SlD
 bool sl_cli_parse_picture(const SlCliPictureFlags *given, SlExport *job, GPtrArray *notes,
                           GError **error)
 {
-    SlFileType type = SL_FILE_NPY;
-    if (job->image_path && !sl_file_type_of(job->image_path, &type, error))
+    const SlFormat *type = &sl_npy_format;
+    if (job->image_path && !sl_format_for_output(job->image_path, &type, error))
         return false;
     note_idle_flags(given, type, job->dtype, notes);
     int numbering;

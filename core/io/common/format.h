@@ -2,21 +2,41 @@
 #pragma once
 
 #include "core/data/source.h"
+#include "core/io/common/datasets.h"
 #include "core/io/common/file.h"
 #include "core/io/common/open-options.h"
 
+typedef struct SlSinkClass SlSinkClass;
+
+/* All that is known of a format. Messages, file dialogs, MIME types and the table in the docs are
+ * made from the list of these in formats.c. */
 typedef struct {
+    const char *name;        /* as users know it: "TIFF" */
+    const char *extensions;  /* in lower case, between spaces: "tif tiff" */
+    const char *mime_type;   /* one that starts with SL_OWN_MIME is registered by us */
+    const char *reads;       /* Markdown for the docs: the variants that are read */
+    const char *calibration; /* and where the pixel size comes from, or NULL */
+
     /* By content alone, and cheaply. */
     bool (*recognizes)(const SlFile *file);
+    /* Optional, for a format that is a folder: the path of the file that describes it, or NULL.
+     * The other functions get that file. */
+    char *(*find_in_folder)(const char *folder);
+    /* Optional: adds the images that options->dataset can choose. A reader that has it follows that
+     * option; see datasets.h. */
+    void (*list_datasets)(const SlFile *file, GPtrArray *datasets);
     SlSource *(*open)(const SlFile *file, const SlOpenOptions *options, GError **error);
     /* Optional: see embedded-text.h. NULL without an error if the file has none. */
     char *(*read_embedded_text)(const SlFile *file, GError **error);
-    bool applies_axes; /* the reader follows options->axes itself */
-    bool has_datasets; /* and options->dataset */
-    bool
-        is_self_contained; /* it never reads a second file, so listing its files needs no opening */
-    bool needs_path;       /* so it cannot read an unpacked copy */
+    bool applies_axes;      /* the reader follows options->axes itself */
+    bool is_self_contained; /* it never reads a second file, so listing files needs no opening */
+    bool needs_path;        /* so it cannot read an unpacked copy */
+
+    const char *written_as;  /* the extensions that choose it for an output, or NULL */
+    const SlSinkClass *sink; /* NULL unless values are written */
 } SlFormat;
+
+#define SL_OWN_MIME "application/x-slicelens-"
 
 extern const SlFormat sl_dicom_format;
 extern const SlFormat sl_edf_format;
@@ -26,7 +46,9 @@ extern const SlFormat sl_headerless_format;
 extern const SlFormat sl_jpeg_format;
 extern const SlFormat sl_mrc_format;
 extern const SlFormat sl_npy_format;
+extern const SlFormat sl_pdf_format;
 extern const SlFormat sl_png_format;
+extern const SlFormat sl_svg_format;
 extern const SlFormat sl_tiff_format;
 
 /* True if the source is a multi-file OME-TIFF. */

@@ -5,7 +5,7 @@
 
 /* All zero leaves everything to the file. */
 typedef struct {
-    const char *dataset;    /* a data set of an HDF5 file, or a unit of a FITS file */
+    const char *dataset;    /* the name or number of a data set, scene or page */
     const char *axes;       /* letters of TZCYX, one per stored axis */
     SlPixelSize pixel_size; /* replaces the file's where above 0 */
     const char *raw;        /* a file with no header: "100x512x512,uint16[,big][,offset=N]" */
@@ -23,13 +23,3 @@ char *sl_open_options_pixel_size(const SlOpenOptions *options);
 
 /* Reads "0.65um", "0.5,0.5,2um" or "10 nm". One length serves all three axes. */
 bool sl_pixel_size_parse(const char *text, SlPixelSize *size, GError **error);
-
-typedef struct {
-    char *path;    /* for SlOpenOptions.dataset */
-    char *lengths; /* as stored: "181 x 2 x 640" */
-    SlDtype dtype;
-} SlDatasetInfo;
-
-/* The images in an HDF5 file, as SlDatasetInfo pointers, for a picker. Empty for any other input.
- */
-GPtrArray *sl_list_datasets(const char *path);

@@ -41,7 +41,7 @@ void sl_sink_clear(SlSink *sink); /* all but the state */
 /* Adds sink->valid, if any, to the output. */
 bool sl_sink_append_valid(const SlSink *sink, GError **error);
 
-typedef struct {
+typedef struct SlSinkClass {
     bool (*begin)(SlSink *sink, GError **error);
     /* Takes slice `index` of the (t, z) order. NULL to add its bytes to the output. */
     bool (*write_slice)(SlSink *sink, int64_t index, const void *stored, GError **error);

@@ -238,4 +238,13 @@ static SlSource *open_edf(const SlFile *file, G_GNUC_UNUSED const SlOpenOptions 
     return g_steal_pointer(&source);
 }
 
-const SlFormat sl_edf_format = {.recognizes = is_edf, .open = open_edf, .is_self_contained = true};
+const SlFormat sl_edf_format = {
+    .name = "EDF",
+    .extensions = "edf",
+    .mime_type = SL_OWN_MIME "edf",
+    .reads = "one or several frames",
+    .calibration = "`PSize_n`",
+    .recognizes = is_edf,
+    .open = open_edf,
+    .is_self_contained = true,
+};

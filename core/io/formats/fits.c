@@ -206,16 +206,20 @@ static double pixel_length(const Fits *fits, char letter)
     return strstr(type, "WAV") ? 0 : sl_length_micrometres(fabs(step), sl_unit_micrometres(unit));
 }
 
+/* By descriptor: the file may be an unpacked copy, and the library reads syntax into names. */
+static int open_handle(Fits *fits)
+{
+    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fits->file->descriptor);
+    return fits_open_diskfile(&fits->handle, path, READONLY, &(int){0});
+}
+
 static bool describe(SlSource *source, const SlOpenOptions *options, GError **error)
 {
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&library_lock);
     Fits *fits = source->state;
-    /* By descriptor: the file may be an unpacked copy, and the library reads syntax into names. */
-    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fits->file->descriptor);
     int status = 0, bits = 0;
-    if (!check(fits, fits_open_diskfile(&fits->handle, path, READONLY, &status), error) ||
-        !move_to_image(source, options->dataset, error) || !find_axes(fits, options->axes, error) ||
-        !check_complete(fits, error) ||
+    if (!check(fits, open_handle(fits), error) || !move_to_image(source, options->dataset, error) ||
+        !find_axes(fits, options->axes, error) || !check_complete(fits, error) ||
         !check(fits, fits_get_img_equivtype(fits->handle, &bits, &status), error))
         return false;
     source->dtype = find_dtype(bits);
@@ -237,13 +241,44 @@ static SlSource *open_fits(const SlFile *file, const SlOpenOptions *options, GEr
     return describe(source, options, error) ? g_steal_pointer(&source) : NULL;
 }
 
+/* Named by their numbers in the file, where units that are no images count too. */
+static void list_units(const SlFile *file, GPtrArray *datasets)
+{
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&library_lock);
+    Fits fits = {.file = (SlFile *)file};
+    int status = open_handle(&fits);
+    for (int unit = 0; status == 0 && fits_movabs_hdu(fits.handle, unit + 1, NULL, &status) == 0;
+         unit++) {
+        char name[FLEN_VALUE] = "";
+        int bits = 0;
+        fits.axes = (SlAxes){0};
+        fits_read_key_str(fits.handle, "EXTNAME", name, NULL, &(int){0});
+        if (!holds_image(fits.handle) || !find_axes(&fits, NULL, NULL) ||
+            fits_get_img_equivtype(fits.handle, &bits, &status) != 0)
+            continue;
+        g_autofree char *number = g_strdup_printf("%d", unit);
+        bool is_named = *name && !sl_datasets_has(datasets, name);
+        sl_datasets_add_array(datasets, is_named ? name : number, &fits.axes, find_dtype(bits));
+    }
+    if (fits.handle)
+        fits_close_file(fits.handle, &(int){0});
+    fits_clear_errmsg();
+}
+
 static bool is_fits(const SlFile *file)
 {
     return sl_file_has_bytes(file, 0, "SIMPLE  =", 9);
 }
 
-const SlFormat sl_fits_format = {.recognizes = is_fits,
-                                 .open = open_fits,
-                                 .applies_axes = true,
-                                 .has_datasets = true,
-                                 .is_self_contained = true};
+const SlFormat sl_fits_format = {
+    .name = "FITS",
+    .extensions = "fits fit fts",
+    .mime_type = "application/fits",
+    .reads = "image units, scaled, with blanks as NaN and rows as stored",
+    .calibration = "`CDELTn`, if its unit is a length",
+    .recognizes = is_fits,
+    .list_datasets = list_units,
+    .open = open_fits,
+    .applies_axes = true,
+    .is_self_contained = true,
+};

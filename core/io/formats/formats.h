@@ -3,6 +3,15 @@
 
 #include "core/io/common/format.h"
 
+/* In the order in which they are tried, up to a NULL. Those without `open` are only written. */
+extern const SlFormat *const sl_formats[];
+
+/* By the extension, in any letter case. An unknown one is SL_ERROR_USAGE. */
+bool sl_format_for_output(const char *path, const SlFormat **found, GError **error);
+
+/* The SlDatasetInfo of what `dataset` can choose. Empty for a format that holds only one image. */
+GPtrArray *sl_list_datasets(const char *path);
+
 /* Opens one file as it describes itself. */
 SlSource *sl_format_open(const char *path, GError **error);
 

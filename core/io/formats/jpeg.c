@@ -161,4 +161,11 @@ static bool is_jpeg(const SlFile *file)
 }
 
 const SlFormat sl_jpeg_format = {
-    .recognizes = is_jpeg, .open = open_jpeg, .is_self_contained = true};
+    .name = "JPEG",
+    .extensions = "jpg jpeg",
+    .mime_type = "image/jpeg",
+    .reads = "baseline and progressive, turned by its EXIF orientation",
+    .recognizes = is_jpeg,
+    .open = open_jpeg,
+    .is_self_contained = true,
+};

@@ -156,4 +156,12 @@ static SlSource *open_mrc(const SlFile *file, G_GNUC_UNUSED const SlOpenOptions 
     return attach_tilts(source, error) ? g_steal_pointer(&source) : NULL;
 }
 
-const SlFormat sl_mrc_format = {.recognizes = is_mrc, .open = open_mrc};
+const SlFormat sl_mrc_format = {
+    .name = "MRC",
+    .extensions = "mrc mrcs rec st ali map",
+    .mime_type = SL_OWN_MIME "mrc",
+    .reads = "modes 0, 1, 2, 6, 12 and 16, with axes as stored",
+    .calibration = "the cell; exactly 1 Å counts as unknown",
+    .recognizes = is_mrc,
+    .open = open_mrc,
+};

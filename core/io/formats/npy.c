@@ -162,7 +162,18 @@ static bool is_npy(const SlFile *file)
 }
 
 const SlFormat sl_npy_format = {
-    .recognizes = is_npy, .open = open_npy, .applies_axes = true, .is_self_contained = true};
+    .name = "NPY",
+    .extensions = "npy",
+    .mime_type = SL_OWN_MIME "npy",
+    .reads = "C and Fortran order, both byte orders: (Y, X), (Y, X, C) or (Z, Y, X). A last axis "
+             "of 3 or 4 is colour",
+    .recognizes = is_npy,
+    .open = open_npy,
+    .applies_axes = true,
+    .is_self_contained = true,
+    .written_as = "npy",
+    .sink = &sl_npy_sink,
+};
 
 static bool write_header(SlSink *sink, GError **error)
 {

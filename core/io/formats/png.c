@@ -344,7 +344,16 @@ static bool write_values(SlSink *sink, G_GNUC_UNUSED int64_t index, const void *
 
 const SlSinkClass sl_png_sink = {.begin = begin_values, .write_slice = write_values};
 
-const SlFormat sl_png_format = {.recognizes = is_png,
-                                .open = open_png,
-                                .read_embedded_text = read_embedded_text,
-                                .is_self_contained = true};
+const SlFormat sl_png_format = {
+    .name = "PNG",
+    .extensions = "png",
+    .mime_type = "image/png",
+    .reads = "every colour type and depth, with no gamma or profile applied; grey of 2 or 4 bits "
+             "is spread over 0 to 255; of an animation, the first picture",
+    .recognizes = is_png,
+    .open = open_png,
+    .read_embedded_text = read_embedded_text,
+    .is_self_contained = true,
+    .written_as = "png",
+    .sink = &sl_png_sink,
+};

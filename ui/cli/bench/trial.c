@@ -32,7 +32,7 @@ bool sl_bench_save(const char *path, const SlImageInfo *info, const void *sample
 {
     g_autoptr(SlOutput) output = sl_output_new(path, error);
     g_autoptr(SlWriter) writer =
-        output ? sl_writer_new(output, SL_FILE_NPY, info, (SlEncoding){0}, error) : NULL;
+        output ? sl_writer_new(output, &sl_npy_format, info, (SlEncoding){0}, error) : NULL;
     return writer && sl_writer_append(writer, samples, info->shape.z, error) &&
            sl_writer_finish(writer, error) && sl_output_commit(output, error);
 }

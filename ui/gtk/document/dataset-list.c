@@ -1,5 +1,7 @@
 #include "ui/gtk/document/dataset-list.h"
 
+#include "core/io/formats/formats.h"
+
 #include <string.h>
 
 /* The reader's way to ask for a choice is to name the data sets. */

@@ -1,6 +1,7 @@
-/* The images of an HDF5 file that has several, with what it takes to open one of them. */
+/* The images of a file that has several, with what it takes to open one of them. */
 #pragma once
 
+#include "core/io/common/datasets.h"
 #include "core/session/workspace.h"
 
 typedef struct {

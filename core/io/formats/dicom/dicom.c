@@ -84,4 +84,14 @@ static SlSource *open_dicom(const SlFile *file, G_GNUC_UNUSED const SlOpenOption
 }
 
 const SlFormat sl_dicom_format = {
-    .recognizes = sl_dicom_recognize, .open = open_dicom, .is_self_contained = true};
+    .name = "DICOM",
+    .extensions = "dcm dicom",
+    .mime_type = "application/dicom",
+    .reads = "uncompressed slices, multi-frame files and series, rescaled and ordered by position; "
+             "grey of 1 to 32 bits, RGB, palette and full-range YBR, which becomes RGB; RT doses "
+             "with their grid scaling",
+    .calibration = "spacing and positions",
+    .recognizes = sl_dicom_recognize,
+    .open = open_dicom,
+    .is_self_contained = true,
+};

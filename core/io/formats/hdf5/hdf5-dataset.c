@@ -16,7 +16,7 @@ typedef struct {
     GArray *frames; /* NULL for all */
     SlFile *file;   /* the one that holds the data set */
     SlHdf5Storage storage;
-    SlHdf5Chunks chunks;
+    SlChunked *chunks; /* NULL if the library decodes them */
 } Dataset;
 
 SlDtype sl_hdf5_describe(SlHid dataset, SlAxes *axes)
@@ -70,6 +70,16 @@ GArray *sl_hdf5_read_numbers(SlHid file, const char *name, const char *path, cha
     return g_steal_pointer(&numbers);
 }
 
+/* The stored frames that follow one another from the `first` of these kept ones on. */
+static SlSpan find_run(const Dataset *state, SlSpan kept, int64_t first)
+{
+    const int64_t *frames = &g_array_index(state->frames, int64_t, kept.start);
+    int64_t end = first + 1;
+    while (end < kept.count && frames[end] == frames[end - 1] + 1)
+        end++;
+    return (SlSpan){frames[first], end - first};
+}
+
 /* Selects the spans in `space`, where those of the first axis count kept frames. */
 static void select_spans(const Dataset *state, const SlSpan *spans, SlHid space)
 {
@@ -78,26 +88,26 @@ static void select_spans(const Dataset *state, const SlSpan *spans, SlHid space)
         sl_hdf5_select(space, H5S_SELECT_SET, rank, spans);
         return;
     }
-    const int64_t *frames = &g_array_index(state->frames, int64_t, spans[0].start);
-    for (int64_t first = 0, end = 1; first < spans[0].count; first = end++) {
-        while (end < spans[0].count && frames[end] == frames[end - 1] + 1)
-            end++;
-        const SlSpan run[] = {{frames[first], end - first}, spans[1], spans[2]};
+    for (int64_t first = 0; first < spans[0].count;) {
+        const SlSpan run[] = {find_run(state, spans[0], first), spans[1], spans[2]};
         sl_hdf5_select(space, first ? H5S_SELECT_OR : H5S_SELECT_SET, 3, run);
+        first += run[0].count;
     }
 }
 
-/* For rows of a stack that fits its cache, the library is quicker from the second row on. */
-static bool suits_direct_read(const SlSource *source, const SlSpan *spans)
+/* Kept frames are read in runs. */
+static bool read_chunks(const Dataset *state, const SlSpan *spans, float *stored)
 {
-    const Dataset *state = source->state;
-    const int64_t *lengths = state->axes.lengths;
-    if (state->chunks.codec == 0 || spans[2].count < lengths[2])
-        return false;
-    int64_t row_bytes = lengths[2] * (int64_t)sl_dtype_size(source->dtype);
-    return spans[1].count >= MIN(lengths[1], state->chunks.rows) ||
-           (double)spans[0].count * (double)state->chunks.rows * (double)row_bytes >
-               CHUNK_CACHE_BYTES;
+    if (!state->frames)
+        return sl_chunked_read(state->chunks, spans, false, stored, NULL);
+    for (int64_t first = 0; first < spans[0].count;) {
+        const SlSpan run[] = {find_run(state, spans[0], first), spans[1], spans[2]};
+        if (!sl_chunked_read(state->chunks, run, false,
+                             stored + first * run[1].count * run[2].count, NULL))
+            return false;
+        first += run[0].count;
+    }
+    return true;
 }
 
 static bool read_as(const SlSource *source, SlHid type, const SlSpan *spans, void *stored,
@@ -116,8 +126,7 @@ static bool read_spans(const void *data, const SlSpan *spans, float *stored, GEr
 {
     const SlSource *source = data;
     const Dataset *state = source->state;
-    if (suits_direct_read(source, spans) &&
-        sl_hdf5_chunks_read(&state->chunks, state->frames, spans[0], spans[1], stored))
+    if (state->chunks && read_chunks(state, spans, stored))
         return true;
     return read_as(source, H5T_NATIVE_FLOAT, spans, stored, error);
 }
@@ -156,6 +165,7 @@ static void free_dataset(void *data)
 {
     SL_HDF5_LOCK_SCOPE();
     Dataset *state = data;
+    sl_chunked_free(state->chunks);
     sl_hdf5_close(state->dataset);
     g_clear_pointer(&state->frames, g_array_unref);
     sl_hdf5_storage_clear(&state->storage);
@@ -240,7 +250,7 @@ SlSource *sl_hdf5_source_new(SlHid file, const char *name, const char *path, con
         sl_source_warn(source, _("%s: parts of %s were never written; they read as its fill value"),
                        name, path);
     size_chunk_cache(state, file, path);
-    state->chunks = sl_hdf5_chunks_describe(state->dataset, source->dtype);
+    state->chunks = sl_hdf5_chunks_new(state->dataset, &state->axes, source->dtype);
     return g_steal_pointer(&source);
 }
 

@@ -1,12 +1,12 @@
 /* HDF5: finds the data set to open. */
 #include "core/io/common/format.h"
+#include "core/io/common/sink.h"
 #include "core/io/formats/hdf5/hdf5-dataset.h"
 #include "core/io/formats/hdf5/hdf5-meaning.h"
 
 #include <string.h>
 
 #define SIGNATURE "\x89HDF\r\n\x1a\n"
-#define LISTED_IN_MESSAGE 6
 
 /* The signature may follow a user block of 512 bytes, 1024, 2048 and so on. */
 static bool is_hdf5(const SlFile *file)
@@ -80,33 +80,32 @@ static const SlHdf5Entry *find_evident(const GPtrArray *index)
     return found ? found : find_only(index, NULL);
 }
 
-static char *describe_lengths(const SlAxes *axes)
+static void add_images(const GPtrArray *index, GPtrArray *datasets)
 {
-    GString *text = g_string_new(NULL);
-    for (int axis = 0; axis < axes->rank; axis++)
-        g_string_append_printf(text, "%s%lld", axis ? " x " : "", (long long)axes->lengths[axis]);
-    return g_string_free(text, FALSE);
+    g_autoptr(GPtrArray) images = find_images(index, NULL);
+    for (guint i = 0; i < images->len; i++) {
+        const SlHdf5Entry *entry = images->pdata[i];
+        sl_datasets_add_array(datasets, entry->path, &entry->axes, entry->dtype);
+    }
 }
 
 /* NULL if the file has no image. */
 static char *list_images(const GPtrArray *index)
 {
-    g_autoptr(GPtrArray) images = find_images(index, NULL);
-    GString *list = g_string_new(NULL);
-    for (guint i = 0; i < MIN(images->len, LISTED_IN_MESSAGE); i++) {
-        const SlHdf5Entry *entry = images->pdata[i];
-        g_autofree char *lengths = describe_lengths(&entry->axes);
-        g_string_append_printf(list, "%s%s (%s)", i ? ", " : "", entry->path, lengths);
-    }
-    if (images->len > LISTED_IN_MESSAGE)
-        g_string_append_printf(list, _(" and %u more"), images->len - LISTED_IN_MESSAGE);
-    return g_string_free(list, images->len == 0);
+    g_autoptr(GPtrArray) datasets = sl_datasets_new();
+    add_images(index, datasets);
+    return datasets->len > 0 ? sl_datasets_describe(datasets) : NULL;
 }
 
 static SlSource *open_chosen(const SlHdf5File *file, const SlOpenOptions *options, GError **error)
 {
     g_autofree char *path = g_canonicalize_filename(options->dataset, "/");
     const SlHdf5Entry *entry = sl_hdf5_index_find(file->index, path);
+    g_autoptr(GPtrArray) all = find_images(file->index, NULL);
+    guint64 number;
+    if (!entry && all->len > 0 &&
+        g_ascii_string_to_unsigned(options->dataset, 10, 0, all->len - 1, &number, NULL))
+        entry = all->pdata[number];
     if (entry)
         return sl_hdf5_open_with_meaning(file, entry, options->axes, error);
 
@@ -144,35 +143,27 @@ static SlSource *open_hdf5(const SlFile *input, const SlOpenOptions *options, GE
     return NULL;
 }
 
-const SlFormat sl_hdf5_format = {.recognizes = is_hdf5,
-                                 .open = open_hdf5,
-                                 .applies_axes = true,
-                                 .has_datasets = true,
-                                 .needs_path = true};
-
-static void free_dataset_info(void *data)
+static void list_datasets(const SlFile *input, GPtrArray *datasets)
 {
-    SlDatasetInfo *info = data;
-    g_free(info->path);
-    g_free(info->lengths);
-    g_free(info);
-}
-
-GPtrArray *sl_list_datasets(const char *path)
-{
-    GPtrArray *datasets = g_ptr_array_new_with_free_func(free_dataset_info);
-    g_autoptr(SlFile) input = sl_file_open(path, NULL);
-    if (!input || !is_hdf5(input))
-        return datasets;
-
     SL_HDF5_LOCK_SCOPE();
-    g_auto(SlHid) file = sl_hdf5_open_file(path, NULL);
+    g_auto(SlHid) file = sl_hdf5_open_file(input->path, NULL);
     g_autoptr(GPtrArray) index = sl_hdf5_index_new(file);
-    g_autoptr(GPtrArray) images = find_images(index, NULL);
-    for (guint i = 0; i < images->len; i++) {
-        const SlHdf5Entry *entry = images->pdata[i];
-        SlDatasetInfo info = {g_strdup(entry->path), describe_lengths(&entry->axes), entry->dtype};
-        g_ptr_array_add(datasets, g_memdup2(&info, sizeof info));
-    }
-    return datasets;
+    add_images(index, datasets);
 }
+
+const SlFormat sl_hdf5_format = {
+    .name = "HDF5",
+    .extensions = "h5 hdf5 hdf nx nxs",
+    .mime_type = "application/x-hdf",
+    .reads = "data sets of up to 5 axes, also in NeXus; soft and external links, virtual data "
+             "sets, external storage; gzip, szip, LZF, Zstandard, bitshuffle and, through HDF5's "
+             "plug-ins, LZ4, Blosc and bzip2",
+    .calibration = "`element_size_um`, or [the scan](formats.md#scans)",
+    .recognizes = is_hdf5,
+    .list_datasets = list_datasets,
+    .open = open_hdf5,
+    .applies_axes = true,
+    .needs_path = true,
+    .written_as = "h5 hdf5",
+    .sink = &sl_hdf5_sink,
+};

@@ -2,6 +2,7 @@
 #include "core/io/common/embedded-text.h"
 #include "core/io/common/format.h"
 #include "core/io/common/relabel.h"
+#include "core/io/common/sink.h"
 #include "core/io/formats/tiff/tiff-description.h"
 #include "core/io/formats/tiff/tiff-meaning.h"
 #include "core/io/formats/tiff/tiff-page.h"
@@ -357,4 +358,17 @@ static char *read_embedded_text(const SlFile *file, GError **error)
 }
 
 const SlFormat sl_tiff_format = {
-    .recognizes = is_tiff, .open = open_tiff, .read_embedded_text = read_embedded_text};
+    .name = "TIFF",
+    .extensions = "tif tiff btf lsm stk",
+    .mime_type = "image/tiff",
+    .reads = "BigTIFF, both byte orders, strips, tiles, planar, palette, integers and floats up to "
+             "64 bits, the compressions of the installed libtiff; ImageJ hyperstacks, also with "
+             "one directory; OME-TIFF, also in several files",
+    .calibration = "ImageJ, OME, FEI, Zeiss SEM and LSM tags; else a resolution that is not one of "
+                   "screens or print",
+    .recognizes = is_tiff,
+    .open = open_tiff,
+    .read_embedded_text = read_embedded_text,
+    .written_as = "tif tiff",
+    .sink = &sl_tiff_sink,
+};
