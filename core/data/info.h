@@ -98,6 +98,7 @@ typedef struct {
     const SlChannel *channels; /* one for each channel, or NULL */
     const char *unit;          /* of the values, as "1/cm"; NULL if not known */
     int64_t class_count;       /* of classes, which are numbered from 0; 0 if not known */
+    const SlChannel *classes;  /* the names and colours of that many, or NULL */
     bool has_flat_objects;     /* labels were given slice by slice, so each object is an area */
     SlPixelSize pixel_size;
     double time_step;    /* seconds; 0 if not known */

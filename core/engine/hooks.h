@@ -44,11 +44,24 @@ typedef struct {
     SlGaussian components[];
 } SlGaussians;
 
+/* For a step that learns from strokes on its input. */
+typedef struct {
+    /* Text parameters: strokes (strokes.h), a class list (class-list.h), and what was learned. */
+    const char *examples_key, *classes_key, *model_key;
+    /* Whether it learns from examples that mean nothing on another input. */
+    bool (*is_tied_to_input)(const void *params);
+    /* Runs the fit, unless it is cached, and gives the text for `model_key`. */
+    char *(*format_model)(SlNode *node, GError **error);
+    /* A helper node that is 0 where the class is sure and 1 where two are as likely; or NULL. */
+    const SlNode *(*uncertainty)(const SlNode *node);
+} SlPaintHooks;
+
 /* Every member is optional. */
 typedef struct {
     /* For a transform: NULL where this step has none. `findings` may be NULL. */
     SlMapping *(*mapping)(const SlNode *node, const SlFindings *findings);
     const SlFilterHooks *filter;
+    const SlPaintHooks *paint;
     /* The components that were fitted to the channels of the step's input, or NULL. */
     SlGaussians *(*mixture)(const SlNode *node, const SlFindings *findings);
     /* The parameter that counts iterations. A step that stops early gives a value of this name. */

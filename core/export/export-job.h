@@ -18,6 +18,7 @@ typedef enum {
 typedef struct {
     SlSource *input;
     SlRecipe *recipe;
+    const SlRecipe *learned; /* the export's own: the same steps with their models, as saved */
     /* view.content.step is the last step to run. The rest styles a figure, which shows slice
      * view.content.z (SL_MIDDLE_SLICE: the middle of `slices`). Its range also scales integer
      * output. */

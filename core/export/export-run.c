@@ -83,18 +83,23 @@ bool sl_export_is_picture(const SlExportRun *run)
            run->type == &sl_svg_format;
 }
 
+static const SlRecipe *recipe_to_save(const SlExport *job)
+{
+    return job->learned ? job->learned : job->recipe;
+}
+
 char *sl_export_embedded_recipe(const SlExport *job)
 {
     const SlStyle *style = &job->view.style;
     bool is_scaled =
         style->has_range && job->dtype != SL_DTYPE_AUTO && job->dtype != SL_DTYPE_FLOAT32;
     return sl_embedded_recipe_format(
-        &(SlImageOrigin){job->recipe, job->view.content.step, job->input, job->image_path,
+        &(SlImageOrigin){recipe_to_save(job), job->view.content.step, job->input, job->image_path,
                          &job->sweep, is_scaled ? style->low : 0, is_scaled ? style->high : 0});
 }
 
 char *sl_export_recipe_text(const SlExport *job)
 {
-    g_autoptr(SlRecipe) recipe = sl_recipe_copy_for(job->recipe, job->input);
+    g_autoptr(SlRecipe) recipe = sl_recipe_copy_for(recipe_to_save(job), job->input);
     return sl_recipe_format(recipe, job->recipe_path);
 }

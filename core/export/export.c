@@ -3,12 +3,19 @@
 #include "core/export/export-files.h"
 #include "core/export/export-sweep.h"
 #include "core/export/numbered.h"
+#include "core/recipe/learning.h"
 
 static GPtrArray *export_once(SlEngine *engine, const SlExport *job, const SlMonitor *monitor,
                               GPtrArray *notes, GError **error)
 {
-    return (job->sweep.count > 0 ? sl_export_sweep : sl_export_files)(engine, job, monitor, notes,
-                                                                      error);
+    if (job->sweep.count > 0) /* which learns for each of its values, also when it is replayed */
+        return sl_export_sweep(engine, job, monitor, notes, error);
+    SlExport own = *job;
+    g_autoptr(SlRecipe) learned = job->image_path || job->recipe_path
+                                      ? sl_recipe_learn(engine, job->input, job->recipe, monitor)
+                                      : NULL;
+    own.learned = learned;
+    return sl_export_files(engine, &own, monitor, notes, error);
 }
 
 static GPtrArray *try_export(SlEngine *engine, const SlExport *job, const SlMonitor *monitor,

@@ -2,6 +2,7 @@
 
 #include "core/jobs/batch-input.h"
 #include "core/jobs/batch-summary.h"
+#include "core/recipe/learning.h"
 
 typedef struct {
     const SlBatch *batch;
@@ -92,6 +93,12 @@ static void work(SlEngine *engine, int worker, void *data)
 bool sl_batch_run(SlDevicePool *pool, const SlBatch *batch, SlBatchCounts *counts, GError **error)
 {
     *counts = (SlBatchCounts){0};
+    const SlStep *tied = sl_recipe_find_tied_step(batch->job.recipe);
+    if (tied && batch->inputs[0] && batch->inputs[1])
+        return sl_fail(error, SL_ERROR_USAGE,
+                       _("%s: its examples belong to one image; run that one with --save-recipe, "
+                         "and give the batch that recipe"),
+                       tied->op->id);
     g_autoptr(SlBatchFolder) folder = sl_batch_folder_new(
         batch->folder, batch->inputs, batch->hides_folder, &batch->job, &batch->open);
     if (!sl_batch_summary_check(folder, error) || !sl_batch_folder_make(folder, error))

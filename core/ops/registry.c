@@ -23,6 +23,7 @@
     OP(match_template)                                                                             \
     OP(threshold)                                                                                  \
     OP(gmm)                                                                                        \
+    OP(classify)                                                                                   \
     OP(watershed)                                                                                  \
     OP(label)                                                                                      \
     OP(measure)                                                                                    \

@@ -1,5 +1,6 @@
 core_sources += files(
   'embedded-recipe.c',
+  'learning.c',
   'placement.c',
   'reads.c',
   'recipe-file.c',

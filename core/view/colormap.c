@@ -106,3 +106,9 @@ uint32_t sl_label_color(uint32_t label)
     uint32_t pure = blend(wheel[(int)hue], wheel[(int)hue + 1], hue - floor(hue));
     return blend(pure, label % 2 ? 0xffffff : 0x000000, 0.15 * (label % 3));
 }
+
+uint32_t sl_class_color(const SlChannel *classes, int64_t count, uint32_t number)
+{
+    return classes && number < count && classes[number].color ? OPAQUE | classes[number].color
+                                                              : sl_label_color(number);
+}

@@ -24,3 +24,6 @@ void sl_colormap_fill_tint(uint32_t color, uint32_t colors[SL_COLORMAP_SIZE]);
 
 /* Neighbouring labels get colours that are easy to tell apart. */
 uint32_t sl_label_color(uint32_t label);
+
+/* Its own, where `classes` is not NULL and gives one among its `count`; else that of the label. */
+uint32_t sl_class_color(const SlChannel *classes, int64_t count, uint32_t number);

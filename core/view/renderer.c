@@ -26,7 +26,7 @@ static void copy_info(SlFrame *frame, const SlScene *scene)
 {
     const SlChannel *channels = scene->info.channels;
     frame->info = scene->info;
-    frame->info.channels = NULL;
+    frame->info.channels = frame->info.classes = NULL;
     frame->info.unit = g_intern_string(scene->info.unit);
     frame->channel_name =
         channels ? g_intern_string(channels[scene->view.content.channel].name) : NULL;

@@ -57,7 +57,9 @@ static SlRender describe_job(const SlScene *scene, const SlViewport *viewport, u
     if (sl_kind_holds_labels(scene->info.kind)) {
         job.mode = SL_RENDER_LABELS;
         for (uint32_t label = 0; label < SL_PALETTE_SIZE; label++)
-            job.palette[label] = sl_label_color(label);
+            job.palette[label] =
+                sl_class_color(scene->info.kind == SL_KIND_CLASSES ? scene->info.classes : NULL,
+                               scene->info.class_count, label);
     }
     return job;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/runtime/kernel-table.h"
+#include "kernels/segment/classes.h"
 #include "kernels/segment/distance.h"
 #include "kernels/segment/labels.h"
 #include "kernels/segment/mixture.h"
@@ -14,6 +15,12 @@
     K(sift_samples, SlSiftSamples)                                                                 \
     K(mixture_moments, SlMixtureMoments)                                                           \
     K(mixture_apply, SlMixtureApply)                                                               \
+    K(combine_pair, SlCombinePair)                                                                 \
+    K(gather_pixels, SlGatherPixels)                                                               \
+    K(score_classes, SlScoreClasses)                                                               \
+    K(boundary_costs, SlBoundaryCosts)                                                             \
+    K(smooth_scores, SlSmoothScores)                                                               \
+    K(choose_classes, SlChooseClasses)                                                             \
     K(label_objects, SlLabelObjects)                                                               \
     K(fill_holes, SlFillHoles)                                                                     \
     K(distance, SlDistance)                                                                        \

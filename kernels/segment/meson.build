@@ -1,5 +1,6 @@
 table_sources += files('kernels.c')
 cpu_sources += files(
+  'cpu/classes.c',
   'cpu/distance.c',
   'cpu/labels.c',
   'cpu/mixture.c',
@@ -7,6 +8,7 @@ cpu_sources += files(
   'cpu/watershed.c',
 )
 cuda_sources += files(
+  'cuda/classes.cu',
   'cuda/distance.cu',
   'cuda/labels.cu',
   'cuda/mixture-batches.cu',

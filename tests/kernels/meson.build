@@ -1,5 +1,5 @@
 kernel_families = [
-  'alignment', 'circles', 'cleaning', 'device', 'edges', 'filter', 'hough', 'mixture', 'objects',
+  'alignment', 'circles', 'classes', 'cleaning', 'device', 'edges', 'filter', 'hough', 'mixture', 'objects',
   'pixels', 'polar', 'projection', 'radon', 'resize', 'shapes', 'sinogram', 'solver',
 ]
 

@@ -201,6 +201,7 @@ int main(int argc, char **argv)
     cpus[1] = sl_cpu_open(3);
     add_alignment_tests();
     add_circles_tests();
+    add_classes_tests();
     add_cleaning_tests();
     add_device_tests();
     add_edges_tests();

@@ -53,6 +53,7 @@ void assert_below(const Trial *trial, const char *what, double value, double lim
 
 void add_alignment_tests(void);
 void add_circles_tests(void);
+void add_classes_tests(void);
 void add_cleaning_tests(void);
 void add_device_tests(void);
 void add_edges_tests(void);

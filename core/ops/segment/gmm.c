@@ -1,6 +1,8 @@
 #include "core/io/text/text.h"
 #include "core/ops/common/mask.h"
 #include "core/ops/common/planes.h"
+#include "core/ops/common/volume.h"
+#include "core/ops/segment/class-smoothing.h"
 #include "core/ops/segment/mixture-fit.h"
 #include "core/ops/segment/mixture-start.h"
 #include "core/ops/segment/partial-volume.h"
@@ -9,6 +11,11 @@
 /* Air that is clipped at 0 is far narrower than its artefacts. A class that shrank onto it would
  * leave those to its neighbour. */
 #define CLIPPED_FLOOR 0.03
+
+/* For smoothing, an edge is a step of so many standard deviations within classes, after this blur.
+ */
+#define EDGE_STEP 0.3
+#define EDGE_SIGMA 0.7
 
 #define K_MEANS_POINTS 2048
 #define K_MEANS_TRIALS 3
@@ -38,6 +45,7 @@ static bool classifies(const void *params);
       .choices = SL_CHOICES("labels", "mean-color", "posterior", "score"), .skips_fit = true,      \
       .help = N_("Each pixel's class, that class's mean, the probability of each class, or -ln "   \
                  "of the density, which is high for unusual pixels"))                              \
+    SL_SMOOTH_PARAM(P, "0", .applies = classifies)                                                 \
     P(CHOICE, is_full, "covariance", .label = N_("Covariance"), .initial = "diag",                 \
       .choices = SL_CHOICES("diag", "full"),                                                       \
       .help = N_("full lets the channels of a class vary together"))                               \
@@ -130,6 +138,7 @@ static bool prepare(SlNode *node, GError **error)
     if (params->output == SL_MIXTURE_LABELS) {
         node->info.kind = SL_KIND_CLASSES;
         node->info.class_count = setup->classes;
+        node->info.classes = NULL;
     }
     if (params->output == SL_MIXTURE_POSTERIOR)
         node->info.white = 1;
@@ -266,6 +275,47 @@ static SlStatus fit_gmm(SlRun *run)
     return run->findings->results.table ? SL_OK : SL_OUT_OF_MEMORY;
 }
 
+static bool smooths(const Params *params)
+{
+    return params->smooth > 0 && classifies(params);
+}
+
+static SlRegion region(const SlNode *node, SlBox wanted)
+{
+    const Params *params = node->params;
+    return smooths(params) ? sl_class_smoothing_region(node, wanted, params->smooth,
+                                                       sl_voxel_aspect(node, SL_AXES_AUTO))
+                           : sl_region_pointwise(node, wanted);
+}
+
+static SlStatus apply_smoothly(SlRun *run, SlMixture mixture)
+{
+    static const SlClassOutput outputs[] = {[SL_MIXTURE_LABELS] = SL_CLASSES_LABELS,
+                                            [SL_MIXTURE_MEAN_COLOR] = SL_CLASSES_COLOR,
+                                            [SL_MIXTURE_POSTERIOR] = SL_CLASSES_PROBABILITY};
+    const Params *params = run->params;
+    const SlMixtureModel *model = run->fit;
+    SlClassSmoothing method = {.strength = params->smooth,
+                               .depth = sl_voxel_aspect(run->node, SL_AXES_AUTO),
+                               .mixture = mixture,
+                               .scoring.classes = model->count,
+                               .choice.output = outputs[params->output],
+                               .edge_channels = model->channels,
+                               .edge_sigma = EDGE_SIGMA};
+    for (int k = 0; k < model->count; k++) {
+        method.scoring.ends[k] = k + 1;
+        method.choice.numbers[k] = k;
+    }
+    for (int i = 0; i < model->channels; i++) {
+        double variance = 0;
+        for (int k = 0; k < model->count; k++)
+            variance +=
+                model->classes[k].weight * model->classes[k].covariance[sl_triangle_index(i, i)];
+        method.edge_gains[i] = (float)(1 / (EDGE_STEP * sqrt(variance)));
+    }
+    return sl_smooth_classes(run, &method, run->input, run->region.input.z);
+}
+
 static SlStatus run_gmm(SlRun *run)
 {
     const Params *params = run->params;
@@ -283,14 +333,15 @@ static SlStatus run_gmm(SlRun *run)
                               ? sl_mixture_model_pooled_terms(model)
                               : sl_mixture_model_terms(model, 0),
                           NULL, pixels, params->output, NULL};
-    SlStatus status = SL_OK;
-    for (int64_t z = 0; z < run->region.output.z.count && status == SL_OK; z++) {
+    G_GNUC_UNUSED g_autofree float *terms = (float *)job.mixture.terms;
+    if (smooths(params))
+        return apply_smoothly(run, job.mixture);
+    for (int64_t z = 0; z < run->region.output.z.count; z++) {
         job.samples = run->input + z * job.mixture.channels * pixels;
         job.result = (float *)run->output + z * shape.c * pixels;
-        status = SL_KERNEL(run, mixture_apply, &job);
+        SL_TRY(SL_KERNEL(run, mixture_apply, &job));
     }
-    g_free((float *)job.mixture.terms);
-    return status;
+    return SL_OK;
 }
 
 static SlGaussians *list_components(const SlNode *node, const SlFindings *findings)
@@ -339,7 +390,7 @@ const SlOp sl_op_gmm = {
     .tolerance = {.error = 1e-3, .flipped = 1e-3},
     .hooks = {.mixture = list_components, .iterations_key = "iterations"},
     .prepare = prepare,
-    .region = sl_region_pointwise,
+    .region = region,
     .fit = fit_gmm,
     .run = run_gmm,
 };

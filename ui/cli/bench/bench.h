@@ -7,6 +7,7 @@
 typedef enum {
     SL_BENCH_GRAY,       /* a tiled picture with 1% noise */
     SL_BENCH_COLOR,      /* the same in three channels */
+    SL_BENCH_PHOTO,      /* that, half as wide */
     SL_BENCH_VOLUME,     /* the grey picture's samples as 16 slices */
     SL_BENCH_RADIOGRAPH, /* the grey picture, as a projection with a pixel size and a beam */
     SL_BENCH_EDGES,      /* half as wide, with 3% of its pixels set */
@@ -36,7 +37,8 @@ typedef struct {
     /* Words. SIDE stands for the picture's side, ANGLES for a sinogram's, CENTER for its middle,
      * KERNEL for a file of random weights, and BOXES for one of boxes. */
     const char *steps;
-    /* The parameter that grows by `increment` each time; NULL to rerun the last step. */
+    /* The parameter that grows by `increment` each time, or by a stroke; NULL to rerun the last
+     * step. */
     const char *moving;
     double increment;
     int moving_step;

@@ -69,6 +69,7 @@ static const SlBenchCase cases[] = {
      .moving = "sigma", 0.01, .mode = SL_BENCH_LIVE},
     {"live-gmm", SL_BENCH_COLOR, "gaussian sigma=1 gmm classes=5", .moving = "sigma", 0.01,
      .mode = SL_BENCH_LIVE},
+    {"live-classify", SL_BENCH_PHOTO, "classify", .moving = "examples", .mode = SL_BENCH_LIVE},
     {"live-tomo", SL_BENCH_SINOGRAM,
      "remove-stripes reconstruct center=CENTER median gmm classes=3", .moving = "center", 0.01,
      .moving_step = 1, .mode = SL_BENCH_LIVE},

@@ -192,10 +192,10 @@ SlSource *sl_bench_input(SlBenchInput input, int side, SlSource *picture, GError
         return sl_source_new_from_memory("scan", (SlShape){1, angles, 1, SCAN_ROWS, half},
                                          project_discs(angles, SCAN_ROWS, half));
 
-    bool is_color = input == SL_BENCH_COLOR;
+    bool is_color = input == SL_BENCH_COLOR || input == SL_BENCH_PHOTO;
     g_autoptr(SlSource) tile =
         picture ? sl_source_ref(picture) : sl_sample_open(is_color ? "mixture" : "shapes", error);
-    int64_t length = input == SL_BENCH_SLICE ? half : side;
+    int64_t length = input == SL_BENCH_SLICE || input == SL_BENCH_PHOTO ? half : side;
     SlShape shape = {1, 1, is_color ? 3 : 1, length, length};
     float *samples = tile ? tile_picture(tile, shape, error) : NULL;
     if (!samples)

@@ -1,10 +1,14 @@
 #include "ui/cli/bench/trial.h"
 
 #include "core/data/number.h"
+#include "core/data/strokes.h"
 #include "core/io/write.h"
 #include "core/recipe/recipe-words.h"
 
 #include <glib/gstdio.h>
+
+#define FIRST_STROKES 12
+#define STROKE_POINTS 16
 
 void sl_trial_clear(SlBenchTrial *trial)
 {
@@ -97,6 +101,24 @@ bool sl_trial_make_recipe(SlBenchTrial *trial, GError **error)
     return sl_recipe_append_words(trial->recipe, (const char *const *)words, error);
 }
 
+/* The first call paints a dozen, of three classes in turn. */
+static bool add_stroke(const SlBenchTrial *trial, SlStep *step, const SlParam *param,
+                       GError **error)
+{
+    g_autoptr(GString) text = g_string_new(sl_param_text(param, step->params));
+    g_autoptr(GArray) strokes = sl_strokes_parse(text->str, NULL);
+    double side = (double)trial->input->info.shape.x;
+    for (guint i = strokes->len; i < MAX(strokes->len + 1, FIRST_STROKES); i++) {
+        double xy[2 * STROKE_POINTS];
+        for (int j = 0; j < 2 * STROKE_POINTS; j++)
+            xy[j] = round(j < 2 ? side * sl_random_uniform(j, i)
+                                : xy[j - 2] + 16 * (sl_random_uniform(2 + j % 2, i) - 0.5));
+        sl_strokes_append(text,
+                          &(SlStroke){1 + (int)(i % 3), 4, .points = STROKE_POINTS, .xy = xy});
+    }
+    return sl_step_set(step, param->key, text->str, error);
+}
+
 bool sl_trial_move_parameter(SlBenchTrial *trial, GError **error)
 {
     const SlBenchCase *bench = &trial->bench;
@@ -107,6 +129,8 @@ bool sl_trial_move_parameter(SlBenchTrial *trial, GError **error)
     trial->recipe = moved;
     SlStep *step = sl_recipe_step(moved, bench->moving_step);
     const SlParam *param = sl_op_find_param(step->op, bench->moving, NULL);
+    if (param->type == SL_PARAM_TEXT)
+        return add_stroke(trial, step, param, error);
     double value = sl_param_number(param, step->params);
     if (value + bench->increment > param->max)
         return sl_trial_make_recipe(trial, error);
