@@ -148,9 +148,23 @@ static bool read_with(SlReadBox read, SlSource *source, SlBox box, float *sample
     return read(source, box, samples, error);
 }
 
+static void blank_flagged(SlDtype dtype, float *samples, int64_t count)
+{
+    float top = dtype == SL_DTYPE_UINT8    ? UINT8_MAX
+                : dtype == SL_DTYPE_UINT16 ? UINT16_MAX
+                : dtype == SL_DTYPE_UINT32 ? (float)UINT32_MAX
+                                           : INFINITY;
+    for (int64_t i = 0; i < count; i++)
+        samples[i] = samples[i] >= 0 && samples[i] < top ? samples[i] : NAN;
+}
+
 bool sl_source_read_values(SlSource *source, SlBox box, float *samples, GError **error)
 {
-    return read_with(source->class->read, source, box, samples, error);
+    if (!read_with(source->class->read, source, box, samples, error))
+        return false;
+    if (source->gaps == SL_GAPS_FLAGGED && source->dtype <= SL_DTYPE_INT64)
+        blank_flagged(source->dtype, samples, sl_box_samples(box, source->info.shape));
+    return true;
 }
 
 static bool has_residuals(const SlSource *source)

@@ -25,6 +25,13 @@ typedef enum {
     SL_ALPHA_REMOVED,
 } SlAlpha;
 
+/* How a detector's gaps and bad pixels come. They are read as NaN, also from an integer type. */
+typedef enum {
+    SL_GAPS_NONE,
+    SL_GAPS_NAN,     /* the reader gives NaN itself */
+    SL_GAPS_FLAGGED, /* also as Dectris stores them: below 0, or as an unsigned type's maximum */
+} SlGaps;
+
 /* The reader fills it in while opening; afterwards it never changes. */
 struct SlSource {
     const SlSourceClass *class;
@@ -41,6 +48,7 @@ struct SlSource {
     int64_t raw_channel;
     SlSource *indices; /* owned: the same file without its colour palette, or NULL */
     SlAlpha alpha;
+    SlGaps gaps;
     bool states_meaning; /* the file is a result of ours, so its kind is not guessed */
     bool may_have_valid; /* other files of its series may have a valid region */
     GPtrArray *warnings; /* of the reader; users are told sl_source_list_warnings() */

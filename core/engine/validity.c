@@ -105,7 +105,7 @@ const SlNode *sl_valid_within(const SlNode *valid, const SlNode *mask)
 const SlNode *sl_valid_where_finite(const SlNode *valid, const SlNode *image, int64_t channel)
 {
     bool holds_integers = image->source && image->source->dtype >= SL_DTYPE_BOOL &&
-                          image->source->dtype <= SL_DTYPE_INT64;
+                          image->source->dtype <= SL_DTYPE_INT64 && !image->source->gaps;
     if (holds_integers || sl_kind_is_segmentation(image->info.kind))
         return valid;
     return restrict_valid(image, valid, image, (Restriction){SL_VALID_FINITE, .channel = channel});

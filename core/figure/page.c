@@ -125,8 +125,8 @@ static bool check_status(const SlPage *page, cairo_status_t status, GError **err
                    cairo_status_to_string(status));
 }
 
-bool sl_page_finish(SlPage *page, const char *embedded_text, cairo_surface_t **surface,
-                    GError **error)
+bool sl_page_finish(SlPage *page, SlPixelSize pixel_size, const char *embedded_text,
+                    cairo_surface_t **surface, GError **error)
 {
     if (page->document) {
         cairo_surface_t *target = cairo_get_target(page->document);
@@ -135,8 +135,8 @@ bool sl_page_finish(SlPage *page, const char *embedded_text, cairo_surface_t **s
                check_status(page, cairo_surface_status(target), error);
     }
     if (page->output)
-        return sl_write_png(page->output, page->pixels, page->width, page->height, embedded_text,
-                            error);
+        return sl_write_png(page->output, page->pixels, page->width, page->height, pixel_size,
+                            embedded_text, error);
     *surface = sl_surface_take_pixels(g_steal_pointer(&page->pixels), page->width, page->height);
     if (check_status(page, cairo_surface_status(*surface), error))
         return true;

@@ -1,6 +1,7 @@
 /* What a figure is drawn on: pixels, or a PDF or SVG document. It starts white. */
 #pragma once
 
+#include "core/data/info.h"
 #include "core/io/common/output.h"
 
 #include <cairo.h>
@@ -23,5 +24,5 @@ void sl_page_draw(SlPage *page, void (*draw)(cairo_t *cr, const void *data), con
 
 /* Writes the output, a PNG with `embedded_text` in it. Without an output, `surface` gets the
  * pixels. */
-bool sl_page_finish(SlPage *page, const char *embedded_text, cairo_surface_t **surface,
-                    GError **error);
+bool sl_page_finish(SlPage *page, SlPixelSize pixel_size, const char *embedded_text,
+                    cairo_surface_t **surface, GError **error);

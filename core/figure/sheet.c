@@ -15,6 +15,7 @@ struct SlSheet {
     GPtrArray *notes;
     SlLayout layout; /* the first panel decides it */
     SlPage *page;
+    SlPixelSize pixel_size; /* of the page, if it has one panel */
 };
 
 SlSheet *sl_sheet_new(const SlFigure *figure, int panels, SlOutput *output, GPtrArray *notes)
@@ -194,6 +195,10 @@ SlStatus sl_sheet_add(SlSheet *sheet, SlEvaluation *evaluation, SlPanel *panel, 
         return SL_FAILED;
     marks.em = sheet->layout.em;
     marks.place = sl_layout_place(&sheet->layout, sheet->added++, &figure);
+    if (sheet->panels == 1)
+        sheet->pixel_size = (SlPixelSize){
+            scene->info.pixel_size.x * (double)figure.x.count / marks.place.width,
+            scene->info.pixel_size.y * (double)figure.y.count / marks.place.height, 0};
     marks.viewport =
         frame_region(&figure, scene->info.shape, marks.place.width, marks.place.height);
 
@@ -217,5 +222,5 @@ SlStatus sl_sheet_add(SlSheet *sheet, SlEvaluation *evaluation, SlPanel *panel, 
 bool sl_sheet_finish(SlSheet *sheet, const char *embedded_text, cairo_surface_t **surface,
                      GError **error)
 {
-    return sl_page_finish(sheet->page, embedded_text, surface, error);
+    return sl_page_finish(sheet->page, sheet->pixel_size, embedded_text, surface, error);
 }

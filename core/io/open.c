@@ -15,7 +15,7 @@ static SlSource *open_stored(const char *name, SlOpenOptions *options, SlFileSet
     if (g_str_has_prefix(name, SL_SAMPLE_PREFIX))
         source = sl_sample_open(name, error);
     else if (g_file_test(name, G_FILE_TEST_IS_DIR) && !sl_format_find(name))
-        source = sl_folder_open(name, error);
+        source = sl_folder_open(name, options, error);
     else
         source = sl_format_open_with(name, options, error);
     sl_file_set_record(outer);

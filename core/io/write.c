@@ -59,9 +59,10 @@ static bool encode(SlWriter *writer, double value, int64_t index, GError **error
     if (dtype == SL_DTYPE_FLOAT32) {
         ((float *)writer->stored)[index] = (float)value;
         return !writer->holds_labels || (float)value == value ||
-               sl_fail(error, SL_ERROR_DATA,
-                       _("%s: the label %s does not fit float32; leave out --dtype"),
-                       sl_output_path(writer->sink.output), sl_number_format(value).text);
+               sl_fail(
+                   error, SL_ERROR_DATA,
+                   _("%s: the label %s does not fit float32; leave out --dtype, and write no MRC"),
+                   sl_output_path(writer->sink.output), sl_number_format(value).text);
     }
     if (dtype == SL_DTYPE_UINT32) {
         ((uint32_t *)writer->stored)[index] = (uint32_t)value;

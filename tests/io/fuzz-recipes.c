@@ -140,7 +140,7 @@ static void try_embedded_recipe(const uint8_t *data, size_t size)
         g_autofree char *text = g_strndup((const char *)data, size);
         g_unlink(path);
         g_autoptr(SlOutput) output = sl_output_new(path, NULL);
-        g_assert_true(sl_write_png(output, &(uint32_t){0}, 1, 1, text, NULL));
+        g_assert_true(sl_write_png(output, &(uint32_t){0}, 1, 1, (SlPixelSize){0}, text, NULL));
         g_assert_true(sl_output_commit(output, NULL));
     }
     GError *error = NULL;

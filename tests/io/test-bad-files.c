@@ -96,8 +96,8 @@ static void test_damaged_png(void)
 {
     g_autofree char *path = sl_test_scratch_path("whole.png");
     g_autoptr(SlOutput) output = sl_output_new(path, NULL);
-    g_assert_true(
-        sl_write_png(output, (const uint32_t[]){0xff010203, 0xff040506}, 2, 1, NULL, NULL));
+    g_assert_true(sl_write_png(output, (const uint32_t[]){0xff010203, 0xff040506}, 2, 1,
+                               (SlPixelSize){0}, NULL, NULL));
     g_assert_true(sl_output_commit(output, NULL));
     gsize size = 0;
     g_autofree char *bytes = g_bytes_unref_to_data(load_bytes(path), &size);

@@ -59,7 +59,7 @@ static void test_warnings(void)
     g_autoptr(SlSource) stray = open_folder(ENTRIES("a.tif=0", "a1.tif=1", "a2.tif=2"));
     assert_slices(stray, 1, 2);
     g_assert_true(has_warning(stray, "such as a.tif, are left out: 1"));
-    g_autoptr(SlSource) grid = open_folder(ENTRIES("z1c1.tif=1", "z1c2.tif=2", "z2c1.tif=3"));
+    g_autoptr(SlSource) grid = open_folder(ENTRIES("a1b1.tif=1", "a1b2.tif=2", "a2b1.tif=3"));
     g_assert_true(has_warning(grid, "more than one number varies"));
 }
 

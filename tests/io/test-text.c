@@ -74,6 +74,9 @@ static void test_radians(void)
     assert_angles("# radians\n0 1 2\n", -1, degrees, 3);
     assert_angles("angle_rad,angle_deg\n0,0\n1,57.3\n2,114.6\n", -1, degrees, 3);
     assert_angles("degrees\n0 1 2 3 3 3 3 3", -1, (const double[]){0, 1, 2, 3, 3, 3, 3, 3}, 8);
+    assert_angles("# converted from degrees to radians\n0 1 2\n", -1, degrees, 3);
+    assert_angles("# converted from rad\n0 45 90\n", -1, (const double[]){0, 45, 90}, 3);
+    assert_angles("Rad-hard chip, 10 rad\n0\n45\n90\n", -1, (const double[]){0, 45, 90}, 3);
 }
 
 static void test_bad_lists(void)
@@ -99,6 +102,10 @@ static void test_bad_lists(void)
         {"Index\n0\n1\n2\n", "only the column \"Index\""},
         {"tilt,rotation\n30,0\n30,90\n", "both \"tilt\" and \"rotation\""},
         {"frame,angle\n0,\n1,0.5\n", "line 3: expected 1 number, as in the first row"},
+        {"# 5 deg off\n0 0.4 0.8 1.2 1.6 2 2.4 2.8", "\"radians\" or \"degrees\""},
+        {"# converted from rad\n0 1 2", "\"radians\" or \"degrees\""},
+        {"# was in rad\n0 10 20 30 40 50 60 70", "names radians"},
+        {"*0\n1\n2\n", "line 1"},
         {"0 0.4 0.8 1.2 1.6 2 2.4 2.8", "\"radians\" or \"degrees\""},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
@@ -132,9 +139,16 @@ static void test_kernels(void)
         "\"1\",\"-2,5\",\"3\"\n\"0,125\",\"5\",\"6\"",
         "My kernel,,,\n,,,\n,1,-2.5,3\n,0.125,5,6",
         "Column 1,Column 2,Column 3\n1,-2.5,3\n0.125,5,6",
+        "1\u2009\u20132.5\u20093\n\u200b0.125 5 6",
+        "\"\",\"V1\",\"V2\",\"V3\"\n\"1\",1,-2.5,3\n\"2\",0.125,5,6",
+        "\"V1\" \"V2\" \"V3\"\n\"1\" 1 -2.5 3\n\"2\" 0.125 5 6",
+        ",0,1,2\n0,1,-2.5,3\n1,0.125,5,6",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         sl_table_unref(check_table(texts[i]));
+    g_autoptr(SlTable) column = sl_table_parse("0,25\n0,5\n0,25\n", "kernel", NULL);
+    g_assert_cmpint(column->columns, ==, 1);
+    g_assert_cmpfloat(sl_table_row(column, 1)[0], ==, 0.5);
 }
 
 static void test_headers(void)
@@ -165,6 +179,8 @@ static void test_bad_tables(void)
         {"1,2,l\n4,5,6\n", "line 1"},
         {"1,2,3,oops\n4,5,6\n", "line 1"},
         {"a,b,c\n1,2,NaN\n4,5,NaN\n", "line 3"},
+        {"0,1,2\n1,1,1\n1,1,1\n1,1,1\n", "may number the columns"},
+        {"1,25\n2,5\n1,25\n", "may be decimal marks"},
         {"1,234\t2\n3\t4\n", "may be 1234 or 1.234"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {

@@ -167,7 +167,8 @@ static SlSource *png_round_trip(const uint32_t pixels[2])
 {
     g_autofree char *path = sl_test_scratch_path("picture.png");
     g_autoptr(SlOutput) output = sl_output_new(path, NULL);
-    g_assert_true(sl_write_png(output, pixels, 2, 1, NULL, NULL) && sl_output_commit(output, NULL));
+    g_assert_true(sl_write_png(output, pixels, 2, 1, (SlPixelSize){0}, NULL, NULL) &&
+                  sl_output_commit(output, NULL));
     return must_open(path, NULL);
 }
 

@@ -25,7 +25,7 @@ PARSERS = {
     "folder": "core/io/series/folder.c core/io/series/names.c core/io/series/series.c",
     "formula": "core/ops/point/formula.c",
     "jpeg": "core/io/formats/jpeg.c",
-    "mrc": "core/io/formats/mrc.c",
+    "mrc": "core/io/formats/mrc/*.c",
     "npy": "core/io/formats/npy.c core/io/common/meaning.c",
     "png": "core/io/formats/png.c",
     "recipe": "core/*/*recipe*.c core/recipe/sweep.c core/io/open-record.c core/ops/*/*.c",

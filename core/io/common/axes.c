@@ -11,7 +11,9 @@ static const char *default_letters(const SlAxes *axes)
     static const char *const plain[] = {"", "X", "YX", "ZYX", "TZYX", "TZCYX"};
     static const char *const color[] = {"", "X", "YX", "YXC", "ZYXC", "TZYXC"};
     int64_t last = axes->lengths[axes->rank - 1];
-    return last == 3 || last == 4 ? color[axes->rank] : plain[axes->rank];
+    bool is_thin = last <= 2 && axes->rank >= 3 && axes->lengths[axes->rank - 2] > 4 &&
+                   axes->lengths[axes->rank - 3] > 4;
+    return last == 3 || last == 4 || is_thin ? color[axes->rank] : plain[axes->rank];
 }
 
 void sl_axes_parse_lengths(SlAxes *axes, const char *text)
@@ -139,4 +141,24 @@ bool sl_axes_read(const SlAxes *axes, SlBox box, SlReadSpans read_spans, const v
         return false;
     sl_axes_gather(axes, box, stored, strides, samples);
     return true;
+}
+
+static void swap_samples(float *a, float *b, int64_t step_b, int64_t count)
+{
+    for (int64_t i = 0; i < count; i++) {
+        float kept = a[i];
+        a[i] = b[i * step_b];
+        b[i * step_b] = kept;
+    }
+}
+
+void sl_flip_planes(float *samples, int64_t planes, int64_t rows, int64_t width, bool flips_rows,
+                    bool flips_columns)
+{
+    for (int64_t i = 0; flips_columns && i < planes * rows; i++)
+        swap_samples(samples + i * width, samples + (i + 1) * width - 1, -1, width / 2);
+    for (int64_t plane = 0; flips_rows && plane < planes; plane++)
+        for (int64_t y = 0; y < rows / 2; y++)
+            swap_samples(samples + (plane * rows + y) * width,
+                         samples + (plane * rows + rows - 1 - y) * width, 1, width);
 }

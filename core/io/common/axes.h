@@ -16,7 +16,8 @@ typedef struct {
 void sl_axes_parse_lengths(SlAxes *axes, const char *text);
 
 /* Names axes whose rank and lengths are set, and checks their shape. Without `letters` they are
- * X, YX, ZYX, TZYX or TZCYX, but a last axis of 3 or 4 after two others is C. */
+ * X, YX, ZYX, TZYX or TZCYX, but a last axis of 3 or 4 after two others is C, and so is one of 1 or
+ * 2 after two that are longer than 4. */
 bool sl_axes_name(SlAxes *axes, const char *letters, const char *subject, GError **error);
 
 /* The axes longer than 1 and always Y and X, with C either before or after these two. */
@@ -44,3 +45,7 @@ int64_t sl_axes_count(const SlAxes *axes, const SlSpan *spans);
 /* Reads a box with one call of `read_spans`. */
 bool sl_axes_read(const SlAxes *axes, SlBox box, SlReadSpans read_spans, const void *data,
                   const char *subject, float *samples, GError **error);
+
+/* Mirrors planes in place. For a box, the caller reads the mirrored span of rows. */
+void sl_flip_planes(float *samples, int64_t planes, int64_t rows, int64_t width, bool flips_rows,
+                    bool flips_columns);

@@ -3,9 +3,12 @@
 #include "core/io/common/file.h"
 #include "core/io/common/parallel.h"
 
+#include <stdatomic.h>
 #include <string.h>
 
 #define CACHE_BYTES ((int64_t)256 << 20)
+/* Of all arrays together: an Eiger series may have hundreds. */
+#define ALL_CACHES_BYTES ((int64_t)1 << 30)
 /* What a kept chunk costs beside its samples. */
 #define ENTRY_BYTES 128
 /* Chunks on a grid are pasted as they are decoded. Tiles wait, to be pasted in their order. */
@@ -40,6 +43,14 @@ typedef struct {
     bool may_cache;
     GArray *pieces;
 } Read;
+
+static _Atomic int64_t all_cached_bytes;
+
+static bool has_room_for(const SlChunked *array, double bytes)
+{
+    return bytes <=
+           (double)MIN(CACHE_BYTES, ALL_CACHES_BYTES - all_cached_bytes + array->cached_bytes);
+}
 
 /* 0 if it is empty or too large. */
 static int64_t measure_chunk(const SlChunkLayout *layout, const SlChunk *chunk)
@@ -87,6 +98,7 @@ void sl_chunked_free(SlChunked *array)
     if (array->layout.free_data)
         array->layout.free_data(array->layout.data);
     g_clear_pointer(&array->layout.tiles, g_array_unref);
+    all_cached_bytes -= array->cached_bytes;
     g_hash_table_unref(array->entries);
     g_free(array->subject);
     g_free(array);
@@ -170,6 +182,7 @@ static void keep(SlChunked *array, SlChunkRequest *request)
     g_hash_table_insert(array->entries, &entry->index, entry);
     g_queue_push_head_link(&array->recent, &entry->link);
     array->cached_bytes += entry->size;
+    all_cached_bytes += entry->size;
 }
 
 static bool read_batch(Read *read, GError **error)
@@ -189,6 +202,7 @@ static bool read_batch(Read *read, GError **error)
     while (array->cached_bytes > CACHE_BYTES) {
         Entry *oldest = g_queue_pop_tail_link(&array->recent)->data;
         array->cached_bytes -= oldest->size;
+        all_cached_bytes -= oldest->size;
         g_hash_table_remove(array->entries, &oldest->index);
     }
     return done;
@@ -258,7 +272,7 @@ static bool read_grid(Read *read, GError **error)
         grid[axis].count = (layout->axes.lengths[axis] - 1) / length + 1;
         bytes *= (double)touched[axis].count * (double)length;
     }
-    read->may_cache = bytes <= CACHE_BYTES;
+    read->may_cache = has_room_for(read->array, bytes);
     do {
         SlChunk chunk = {0};
         for (int axis = 0; axis < rank; axis++)
@@ -278,7 +292,7 @@ static bool read_tiles(Read *read, GError **error)
     Piece piece;
     for (guint i = 0; i < layout->tiles->len; i++)
         bytes += plan_piece(read, i, &tiles[i], &piece) ? (double)piece.request.size : 0;
-    read->may_cache = bytes <= CACHE_BYTES;
+    read->may_cache = has_room_for(read->array, bytes);
     fill(read, read->samples, sl_axes_count(&layout->axes, read->spans));
     for (guint i = 0; i < layout->tiles->len; i++)
         if (!add_piece(read, i, &tiles[i], error))

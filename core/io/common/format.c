@@ -45,6 +45,7 @@ void sl_source_take_after(SlSource *source, const SlSource *model)
         info->kind = SL_KIND_INTENSITY;
     sl_source_set_unit(source, model->info.unit);
     source->dtype = model->dtype;
+    source->gaps = model->gaps;
     source->states_meaning = model->states_meaning;
     for (guint i = 0; i < model->warnings->len; i++)
         sl_source_warn(source, "%s", (const char *)model->warnings->pdata[i]);

@@ -74,6 +74,9 @@ double sl_duration_seconds(double time, const char *unit);
 /* The length of a unit such as "mm" or "micron" in micrometres; 0 if it is none. */
 double sl_unit_micrometres(const char *unit);
 
+/* A picture's density per inch is taken for the sample's only above this. */
+#define SL_MAX_PRINT_DPI 2400
+
 /* The nearest number of so many decimal digits. */
 double sl_round_digits(double value, int digits);
 

@@ -165,6 +165,12 @@ bool sl_output_write_text(SlOutput *output, const char *text, GError **error)
     return sl_output_write(output, text, strlen(text), error);
 }
 
+bool sl_output_rewrite_start(SlOutput *output, const void *bytes, size_t size, GError **error)
+{
+    return pwrite(output->descriptor, bytes, size, 0) == (ssize_t)size ||
+           fail_with_errno(output, error);
+}
+
 /* Else a power cut soon after the rename could leave neither the old content nor the new. */
 static bool sync_if_replacing(const SlOutput *output)
 {

@@ -19,6 +19,9 @@ const char *sl_output_temporary_path(const SlOutput *output);
 bool sl_output_write(SlOutput *output, const void *bytes, size_t size, GError **error);
 bool sl_output_write_text(SlOutput *output, const char *text, GError **error);
 
+/* For a header that is complete only at the end. */
+bool sl_output_rewrite_start(SlOutput *output, const void *bytes, size_t size, GError **error);
+
 /* Ends the writing and gives up the descriptor. The file appears only when it is committed. */
 bool sl_output_close(SlOutput *output, GError **error);
 bool sl_output_commit(SlOutput *output, GError **error);

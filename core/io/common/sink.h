@@ -69,4 +69,4 @@ bool sl_write_hdf5_joined(SlOutput *output, const SlImageInfo *info, SlEncoding 
 
 /* Opaque pixels in cairo's ARGB32 layout, with no padding between rows. */
 bool sl_write_png(SlOutput *output, const uint32_t *pixels, int64_t width, int64_t height,
-                  const char *embedded_text, GError **error);
+                  SlPixelSize pixel_size, const char *embedded_text, GError **error);

@@ -12,6 +12,7 @@
 typedef struct {
     SlRawLayout layout; /* no axes in a block that only holds defaults */
     double value_offset;
+    double dummy, dummy_margin; /* the value of pixels without data, or 0 */
 } Block;
 
 typedef struct {
@@ -130,6 +131,8 @@ static bool find_block(const SlFile *file, GHashTable *keys, int64_t *offset, Bl
         return sl_fail_truncated(file->path, error);
     *offset += MAX(stated, needed);
     sl_number_parse(text_of(keys, "datavalueoffset", "0"), &block->value_offset);
+    sl_number_parse(text_of(keys, "dummy", "0"), &block->dummy);
+    sl_number_parse(text_of(keys, "ddummy", "0"), &block->dummy_margin);
     return true;
 }
 
@@ -172,6 +175,10 @@ static bool list_blocks(SlSource *source, GError **error)
             source->info.pixel_size =
                 (SlPixelSize){pixel_length(keys, "psize_1"), pixel_length(keys, "psize_2"), 0};
         }
+        if (sl_matches("(?i)# *(Detector: *(dectris|pilatus|eiger)|Pixel_size )", header))
+            source->gaps = SL_GAPS_FLAGGED;
+        else if (block.dummy != 0)
+            source->gaps = MAX(source->gaps, SL_GAPS_NAN);
         if (sl_shape_equal(shape, source->info.shape))
             g_array_append_val(edf->blocks, block);
         else
@@ -196,6 +203,9 @@ static bool read_edf(SlSource *source, SlBox box, float *samples, GError **error
             return false;
         for (int64_t i = 0; block->value_offset != 0 && i < count; i++)
             samples[i] = (float)(samples[i] + block->value_offset);
+        for (int64_t i = 0; block->dummy != 0 && i < count; i++)
+            samples[i] =
+                fabsf(samples[i] - (float)block->dummy) <= block->dummy_margin ? NAN : samples[i];
         samples += count;
     }
     return true;
@@ -242,7 +252,7 @@ const SlFormat sl_edf_format = {
     .name = "EDF",
     .extensions = "edf",
     .mime_type = SL_OWN_MIME "edf",
-    .reads = "one or several frames",
+    .reads = "one or several frames; the `Dummy` value as NaN",
     .calibration = "`PSize_n`",
     .recognizes = is_edf,
     .open = open_edf,

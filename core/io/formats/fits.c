@@ -190,20 +190,57 @@ static bool check_complete(const Fits *fits, GError **error)
            (end <= fits->file->size || sl_fail_truncated(fits->file->path, error));
 }
 
-/* 0 unless the axis is measured in a length. A third axis in nanometres is a wavelength. */
+static bool read_number(const Fits *fits, const char *prefix, int i, int j, double *value)
+{
+    g_autofree char *key =
+        j ? g_strdup_printf("%s%d_%d", prefix, i, j) : g_strdup_printf("%s%d", prefix, i);
+    double found;
+    if (fits_read_key_dbl(fits->handle, key, &found, NULL, &(int){0}) != 0)
+        return false;
+    *value = found;
+    return true;
+}
+
+/* In micrometres; 0 unless the coordinate is a length. One in nanometres may be a wavelength. */
+static double coordinate_unit(const Fits *fits, int i)
+{
+    g_autofree char *unit_key = g_strdup_printf("CUNIT%d", i);
+    g_autofree char *type_key = g_strdup_printf("CTYPE%d", i);
+    char unit[FLEN_VALUE] = "", type[FLEN_VALUE] = "";
+    fits_read_key_str(fits->handle, unit_key, unit, NULL, &(int){0});
+    fits_read_key_str(fits->handle, type_key, type, NULL, &(int){0});
+    return strstr(type, "WAV") ? 0 : sl_unit_micrometres(unit);
+}
+
+static bool has_column(const Fits *fits, const char *matrix, int j)
+{
+    for (int i = 1; i <= MAX_AXES; i++)
+        if (read_number(fits, matrix, i, j, &(double){0}))
+            return true;
+    return false;
+}
+
+/* A step along pixel axis j moves coordinate i by CDELTi PCi_j, or else by CDi_j. */
 static double pixel_length(const Fits *fits, char letter)
 {
     const char *found = strchr(fits->axes.letters, letter);
-    int number = found ? fits->stored_axis[found - fits->axes.letters] + 1 : 0;
-    g_autofree char *step_key = g_strdup_printf("CDELT%d", number);
-    g_autofree char *unit_key = g_strdup_printf("CUNIT%d", number);
-    g_autofree char *type_key = g_strdup_printf("CTYPE%d", number);
-    double step = 0;
-    char unit[FLEN_VALUE] = "", type[FLEN_VALUE] = "";
-    fits_read_key_dbl(fits->handle, step_key, &step, NULL, &(int){0});
-    fits_read_key_str(fits->handle, unit_key, unit, NULL, &(int){0});
-    fits_read_key_str(fits->handle, type_key, type, NULL, &(int){0});
-    return strstr(type, "WAV") ? 0 : sl_length_micrometres(fabs(step), sl_unit_micrometres(unit));
+    if (!found)
+        return 0;
+    int j = fits->stored_axis[found - fits->axes.letters] + 1;
+    bool has_pc = has_column(fits, "PC", j), uses_cd = !has_pc && has_column(fits, "CD", j);
+    double length = 0;
+    for (int i = 1; i <= MAX_AXES; i++) {
+        double element = i == j && !uses_cd, step = uses_cd || has_pc;
+        read_number(fits, uses_cd ? "CD" : "PC", i, j, &element);
+        if (element == 0)
+            continue;
+        if (!uses_cd)
+            read_number(fits, "CDELT", i, 0, &step);
+        if (coordinate_unit(fits, i) == 0)
+            return 0;
+        length = hypot(length, element * step * coordinate_unit(fits, i));
+    }
+    return sl_length_micrometres(length, 1);
 }
 
 /* By descriptor: the file may be an unpacked copy, and the library reads syntax into names. */
@@ -275,7 +312,7 @@ const SlFormat sl_fits_format = {
     .extensions = "fits fit fts",
     .mime_type = "application/fits",
     .reads = "image units, scaled, with blanks as NaN and rows as stored",
-    .calibration = "`CDELTn`, if its unit is a length",
+    .calibration = "`CDELTi` with the `PC` matrix, or the `CD` matrix, if the unit is a length",
     .recognizes = is_fits,
     .list_datasets = list_units,
     .open = open_fits,

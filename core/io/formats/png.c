@@ -1,4 +1,5 @@
 /* PNG, through libpng. Gamma and profiles say how to show the values, and are ignored. */
+#include "core/data/number.h"
 #include "core/io/common/decoded-image.h"
 #include "core/io/common/embedded-text.h"
 #include "core/io/common/format.h"
@@ -6,6 +7,9 @@
 
 #include <png.h>
 #include <string.h>
+
+#define MICROMETRES_PER_METRE 1e6
+#define METRES_PER_INCH 0.0254
 
 /* What libpng's callbacks reach. It lives outside the function that calls setjmp. */
 typedef struct {
@@ -42,6 +46,7 @@ typedef struct {
     uint8_t opacities[PNG_MAX_PALETTE_LENGTH];
     bool has_palette, has_transparent_color;
     float transparent[3]; /* the samples of that colour, without a palette */
+    SlPixelSize pixel_size;
 } Picture;
 
 static void read_colors(png_structp png, png_infop info, Picture *picture)
@@ -69,6 +74,26 @@ static void read_colors(png_structp png, png_infop info, Picture *picture)
     picture->transparent[2] = color->blue;
 }
 
+/* sCAL is the scale of the subject. pHYs is more often a density for screens or print. */
+static SlPixelSize read_pixel_size(png_structp png, png_infop info)
+{
+    char *width, *height;
+    int unit;
+    double metres[2] = {0};
+    png_uint_32 across = 0, down = 0;
+    if (png_get_sCAL_s(png, info, &unit, &width, &height) && unit == PNG_SCALE_METER) {
+        metres[0] = g_ascii_strtod(width, NULL);
+        metres[1] = g_ascii_strtod(height, NULL);
+    } else if (png_get_pHYs(png, info, &across, &down, &unit) && unit == PNG_RESOLUTION_METER &&
+               round(MIN(across, down) * METRES_PER_INCH) > SL_MAX_PRINT_DPI) {
+        metres[0] = 1.0 / across;
+        metres[1] = 1.0 / down;
+    }
+    SlPixelSize size = {sl_length_micrometres(metres[0], MICROMETRES_PER_METRE),
+                        sl_length_micrometres(metres[1], MICROMETRES_PER_METRE), 0};
+    return size.x > 0 && size.y > 0 ? size : (SlPixelSize){0};
+}
+
 static bool decode(png_structp png, png_infop info, Stream *stream, Picture *whole)
 {
     SlDecodedImage *picture = &whole->image;
@@ -81,6 +106,7 @@ static bool decode(png_structp png, png_infop info, Stream *stream, Picture *who
         return false;
 
     read_colors(png, info, whole);
+    whole->pixel_size = read_pixel_size(png, info);
     int depth = png_get_bit_depth(png, info);
     picture->storage = (SlStorage){depth == 16 ? SL_DTYPE_UINT16 : SL_DTYPE_UINT8, true, false};
     if (whole->has_palette) {
@@ -176,7 +202,10 @@ static SlSource *make_source(Picture *picture, const char *path, GError **error)
     SlSource *source = picture->has_palette
                            ? apply_palette(picture, path, error)
                            : sl_decoded_image_to_source(&picture->image, "png", path);
+    if (source && source->indices)
+        source->indices->info.pixel_size = picture->pixel_size;
     if (source) {
+        source->info.pixel_size = picture->pixel_size;
         source->valid = g_steal_pointer(&valid);
         source->alpha = has_alpha ? SL_ALPHA_STATED : SL_ALPHA_NONE;
     }
@@ -258,6 +287,7 @@ typedef struct {
     const uint32_t *pixels;
     const uint16_t *values;
     const char *embedded_text;
+    SlPixelSize pixel_size;
 } Content;
 
 static const uint8_t *stored_row(const Content *content, int64_t y, uint8_t *row)
@@ -269,6 +299,20 @@ static const uint8_t *stored_row(const Content *content, int64_t y, uint8_t *row
         for (int64_t c = 0; c < shape.c; c++)
             row[x * shape.c + c] = (uint8_t)(content->pixels[y * shape.x + x] >> (16 - 8 * c));
     return row;
+}
+
+/* A figure gets no density, by which a document would shrink it to the size of the sample. */
+static void put_pixel_size(png_structp png, png_infop info, const Content *content)
+{
+    double width = content->pixel_size.x / MICROMETRES_PER_METRE;
+    double height = content->pixel_size.y / MICROMETRES_PER_METRE;
+    if (!(width > 0 && height > 0))
+        return;
+    png_set_sCAL_s(png, info, PNG_SCALE_METER, sl_number_format_digits(width, 15).text,
+                   sl_number_format_digits(height, 15).text);
+    if (content->values && 1 / fmin(width, height) < PNG_UINT_31_MAX && fmax(width, height) < 1)
+        png_set_pHYs(png, info, (png_uint_32)lround(1 / width), (png_uint_32)lround(1 / height),
+                     PNG_RESOLUTION_METER);
 }
 
 static void encode(png_structp png, png_infop info, const Content *content, uint8_t *row)
@@ -284,6 +328,7 @@ static void encode(png_structp png, png_infop info, const Content *content, uint
                            .key = (char *)SL_EMBEDDED_PNG_KEYWORD,
                            .text = (char *)content->embedded_text};
     png_set_text(png, info, &text, content->embedded_text != NULL);
+    put_pixel_size(png, info, content);
     png_write_info(png, info);
     if (G_BYTE_ORDER == G_LITTLE_ENDIAN)
         png_set_swap(png);
@@ -313,10 +358,12 @@ static bool write_content(SlOutput *output, const Content *content, GError **err
 }
 
 bool sl_write_png(SlOutput *output, const uint32_t *pixels, int64_t width, int64_t height,
-                  const char *embedded_text, GError **error)
+                  SlPixelSize pixel_size, const char *embedded_text, GError **error)
 {
-    Content content = {
-        .shape = {1, 1, 1, height, width}, .pixels = pixels, .embedded_text = embedded_text};
+    Content content = {.shape = {1, 1, 1, height, width},
+                       .pixels = pixels,
+                       .embedded_text = embedded_text,
+                       .pixel_size = pixel_size};
     if (!sl_shape_check(content.shape, sl_output_path(output), error))
         return false;
     content.shape.c = is_all_gray(pixels, width * height) ? 1 : 3;
@@ -337,8 +384,10 @@ static bool begin_values(SlSink *sink, GError **error)
 static bool write_values(SlSink *sink, G_GNUC_UNUSED int64_t index, const void *stored,
                          GError **error)
 {
-    Content content = {
-        .shape = sink->info.shape, .values = stored, .embedded_text = sink->embedded_text};
+    Content content = {.shape = sink->info.shape,
+                       .values = stored,
+                       .embedded_text = sink->embedded_text,
+                       .pixel_size = sink->info.pixel_size};
     return write_content(sink->output, &content, error);
 }
 
@@ -350,6 +399,7 @@ const SlFormat sl_png_format = {
     .mime_type = "image/png",
     .reads = "every colour type and depth, with no gamma or profile applied; grey of 2 or 4 bits "
              "is spread over 0 to 255; of an animation, the first picture",
+    .calibration = "`sCAL`; else `pHYs` above 2400 pixels an inch",
     .recognizes = is_png,
     .open = open_png,
     .read_embedded_text = read_embedded_text,

@@ -45,6 +45,6 @@ SlSource *sl_source_remove_alpha(SlSource *source)
     int64_t last = source->info.shape.c - 1;
     SlSource *result = keep_channels(source, last);
     g_autoptr(SlSource) valid = sl_source_where_positive(source, (SlSpan){last, 1});
-    result->valid = is_opaque(valid) ? NULL : g_steal_pointer(&valid);
+    result->valid = is_opaque(valid) ? g_steal_pointer(&source->valid) : g_steal_pointer(&valid);
     return result;
 }

@@ -3,6 +3,7 @@
 #include "core/io/common/meaning.h"
 #include "core/io/common/relabel.h"
 #include "core/io/meaning/alpha.h"
+#include "core/io/meaning/gaps.h"
 #include "core/io/meaning/precision.h"
 #include "core/io/meaning/probe.h"
 #include "core/io/meaning/recognition.h"
@@ -112,10 +113,12 @@ SlSource *sl_source_settle(SlSource *stored, const SlOpenOptions *options, GErro
     if (!arranged)
         return NULL;
     g_autoptr(SlSource) source = sl_source_remove_alpha(arranged);
+    if (!sl_kind_is_segmentation(options->kind ? kind : source->info.kind))
+        sl_source_find_gaps(source);
     if (options->kind && !set_kind(source, kind, error))
         return NULL;
-    if (!options->kind && !source->states_meaning && source->info.kind == SL_KIND_INTENSITY &&
-        sl_source_looks_like_labels(source)) {
+    if (!options->kind && !source->states_meaning && !source->gaps &&
+        source->info.kind == SL_KIND_INTENSITY && sl_source_looks_like_labels(source)) {
         source->info.kind = SL_KIND_LABELS;
         source->info.white = 0;
     }

@@ -2,9 +2,9 @@
 
 #include "core/io/common/format.h"
 #include "core/io/common/pattern.h"
+#include "core/io/formats/formats.h"
 #include "core/io/series/dicom-series.h"
-#include "core/io/series/series.h"
-#include "core/io/series/stack.h"
+#include "core/io/series/named-axes.h"
 #include "core/io/text/text.h"
 
 /* A scan may have more flats than projections, but not so many times more. Such a series is the
@@ -13,7 +13,8 @@
 /* Of flat fields taken after the scan. */
 #define LATE_NAME "(?i)(^|[^a-z])(after|post|end|final)([^a-z]|$)"
 
-static SlSource *open_series(const char *name, const SlSeries *series, GError **error)
+static SlSource *open_series(const char *name, const SlSeries *series, const SlOpenOptions *options,
+                             GError **error)
 {
     SlSeriesFaults faults = sl_series_check(series);
     if (faults.repeat) {
@@ -21,12 +22,24 @@ static SlSource *open_series(const char *name, const SlSeries *series, GError **
                 faults.repeat);
         return NULL;
     }
-    SlSource *source = sl_stack_open("folder", name, series->paths, error);
+    SlStackRules rules = {.needs_one_type = true, .needs_one_scale = options->pixel_size.x <= 0};
+    /* The files of an OME-TIFF set know their places, and given axes name those of a plain stack.
+     */
+    g_autoptr(GError) failure = NULL;
+    bool is_plain = options->axes && !faults.has_two_counters;
+    if (!is_plain && !sl_series_find_axes(series, &rules.grid, &failure)) {
+        g_autoptr(SlSource) first = sl_format_open(series->paths->pdata[0], NULL);
+        if (first && sl_tiff_spans_files(first))
+            return g_steal_pointer(&first);
+        g_propagate_error(error, g_steal_pointer(&failure));
+        return NULL;
+    }
+    SlSource *source = sl_stack_open_with("folder", name, series->paths, rules, error);
     if (!source || !g_str_equal(source->class->format, "folder"))
         return source;
     if (faults.gap)
         sl_source_warn(source, _("%s: the numbering skips before this file"), faults.gap);
-    if (faults.has_two_counters)
+    if (faults.has_two_counters && rules.grid.t == 0)
         sl_source_warn(source,
                        _("%s: more than one number varies in %s; the files form one stack, "
                          "ordered by the first"),
@@ -169,7 +182,7 @@ static GPtrArray *find_dicom_paths(const GPtrArray *all)
     return paths->len > others ? g_steal_pointer(&paths) : NULL;
 }
 
-SlSource *sl_folder_open(const char *path, GError **error)
+SlSource *sl_folder_open(const char *path, const SlOpenOptions *options, GError **error)
 {
     g_autoptr(GPtrArray) all = sl_series_find(path, error);
     if (!all)
@@ -179,7 +192,7 @@ SlSource *sl_folder_open(const char *path, GError **error)
         return sl_dicom_series_open(path, dicom_paths, error);
 
     const SlSeries *series = choose_series(path, all, error);
-    SlSource *source = series ? open_series(path, series, error) : NULL;
+    SlSource *source = series ? open_series(path, series, options, error) : NULL;
     if (!source || !g_str_equal(source->class->format, "folder"))
         return source;
     SlImageInfo *info = &source->info;

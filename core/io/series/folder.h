@@ -2,5 +2,6 @@
 #pragma once
 
 #include "core/data/source.h"
+#include "core/io/common/open-options.h"
 
-SlSource *sl_folder_open(const char *path, GError **error);
+SlSource *sl_folder_open(const char *path, const SlOpenOptions *options, GError **error);

@@ -1,5 +1,7 @@
 #include "core/io/series/names.h"
 
+#include "core/io/common/pattern.h"
+
 #include <string.h>
 
 #define DIGITS "0123456789"
@@ -82,4 +84,32 @@ SlNameChange sl_names_compare(const char *from, const char *to, bool reads_reals
         change.counters |= (uint64_t)(after != before) << MIN(place, 63);
     }
     return change;
+}
+
+static const char *skip_numbers(const char *name, int count, long double *last)
+{
+    const char *at = name;
+    for (int i = 0; i < count; i++)
+        next_number(name, &at, false, last);
+    return at;
+}
+
+long double sl_name_counter(const char *path, int place)
+{
+    long double number = 0;
+    skip_numbers(strrchr(path, '/'), place + 1, &number);
+    return number;
+}
+
+char sl_name_axis(const char *path, int place)
+{
+#define WORD(words) "(?i)[^a-z](" words ")[-_= ]?\\d+$"
+    const char *name = strrchr(path, '/');
+    g_autofree char *start =
+        g_strndup(name, skip_numbers(name, place + 1, &(long double){0}) - name);
+    if (sl_matches(WORD("t|tp|tm|time|timepoint"), start))
+        return 'T';
+    if (sl_matches(WORD("z|zs|slice|plane"), start))
+        return 'Z';
+    return sl_matches(WORD("c|ch|chn|chan|channel|(?<=_)w"), start) ? 'C' : '\0';
 }

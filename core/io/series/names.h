@@ -17,3 +17,9 @@ typedef struct {
 
 /* Of two paths whose names have one pattern. */
 SlNameChange sl_names_compare(const char *from, const char *to, bool reads_reals);
+
+/* Number `place` of the path's name, read as a counter. */
+long double sl_name_counter(const char *path, int place);
+
+/* T, Z or C if the word before that number names the axis, as in "img_t3_z012_ch1"; else 0. */
+char sl_name_axis(const char *path, int place);

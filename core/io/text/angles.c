@@ -14,6 +14,15 @@
 #define SAYS_RADIANS "(?i)(^|[^a-z])rad(ians?)?([^a-z]|$)"
 #define SAYS_DEGREES "(?i)(^|[^a-z])deg(rees?)?([^a-z]|$)|\u00b0"
 
+/* In a title or a comment, a unit counts only in these forms: "rad", "angles in rad", "theta
+ * (rad)", "unit: rad" or "converted to rad". */
+#define DECLARES(unit)                                                                             \
+    "(?im)(^[^a-z0-9\\n]*|\\b(in|to|as|are|is|units?|angles?|theta|tilts?|omega|phi)[ "            \
+    "\\t\"',;:=/_]+|[[(])"                                                                         \
+    "(" unit ")[^a-z0-9\\n]*?($|[]),;.])"
+#define RADIANS "rad(ians?)?"
+#define DEGREES "deg(rees?)?|\u00b0"
+
 /* Fewer angles within a few degrees may well be meant so. */
 #define MIN_SCAN_ANGLES 8
 
@@ -86,19 +95,31 @@ static GArray *column_new(const SlTable *table, int column)
     return numbers;
 }
 
-/* `label` is the text that may name the unit. */
-static bool convert_to_degrees(GArray *angles, const char *label, const char *path, GError **error)
+/* `heading` is that of the column if it names a unit, and else NULL. */
+static bool convert_to_degrees(GArray *angles, const char *heading, const char *text,
+                               const char *path, GError **error)
 {
-    bool says_radians = sl_matches(SAYS_RADIANS, label);
-    bool says_degrees = sl_matches(SAYS_DEGREES, label);
+    bool says_radians =
+        heading ? sl_matches(SAYS_RADIANS, heading) : sl_matches(DECLARES(RADIANS), text);
+    bool says_degrees = heading ? sl_matches(SAYS_DEGREES, heading)
+                                : sl_matches(DECLARES(DEGREES) "|\\d ?\u00b0[^a-z\\n]*$", text);
+    double range = range_of(angles);
+    /* Steps of half a radian are no scan, so such a remark tells of something else. */
+    if (says_radians && !heading && angles->len >= MIN_SCAN_ANGLES && range > 0.5 * angles->len &&
+        !sl_angles_look_like_radians(angles))
+        return says_degrees ||
+               sl_fail(error, SL_ERROR_DATA,
+                       _("%s: names radians, but the angles span %s; write \"degrees\" above them"),
+                       path, sl_number_format_digits(range, 3).text);
+    bool may_be_radians = (angles->len >= MIN_SCAN_ANGLES && sl_angles_look_like_radians(angles)) ||
+                          (sl_matches(SAYS_RADIANS, text) && range < 2.02 * G_PI);
     if (says_radians && !says_degrees)
         sl_angles_to_degrees(angles);
-    else if (says_radians == says_degrees && angles->len >= MIN_SCAN_ANGLES &&
-             sl_angles_look_like_radians(angles))
+    else if (says_radians == says_degrees && may_be_radians)
         return sl_fail(
             error, SL_ERROR_DATA,
             _("%s: the angles span only %s; write \"radians\" or \"degrees\" above them"), path,
-            sl_number_format_digits(range_of(angles), 3).text);
+            sl_number_format_digits(range, 3).text);
     return true;
 }
 
@@ -114,10 +135,11 @@ GArray *sl_angles_read(const char *path, GError **error)
         return NULL;
     g_autoptr(GArray) angles =
         column >= 0 ? column_new(table, column) : sl_grid_as_list(table, path, error);
+    const char *heading = column >= 0 ? table->names[column] : "";
     bool has_own_unit =
-        column >= 0 && sl_matches(SAYS_RADIANS "|" SAYS_DEGREES, table->names[column]);
-    if (!angles ||
-        !convert_to_degrees(angles, has_own_unit ? table->names[column] : text, path, error))
+        sl_matches(SAYS_RADIANS "|" SAYS_DEGREES, heading) &&
+        sl_matches(DECLARES(RADIANS "|" DEGREES) "|^(?!from )\\S+( \\S+)?$", heading);
+    if (!angles || !convert_to_degrees(angles, has_own_unit ? heading : NULL, text, path, error))
         return NULL;
     return g_steal_pointer(&angles);
 }

@@ -11,6 +11,8 @@
 #define FAULTY_NUMBER                                                                              \
     "^(\\+|-|\u2212|\ufffd|[(~<>=])?(\\.?\\d|(?i:nan|inf|infinity|n/?a)$)|^#|^\\S+ -?[\\d.,]*\\d$"
 
+#define DIGITS_AND_MARKS "^[^A-Za-z ]*\\d[^A-Za-z ]*$"
+
 #define UNIT                                                                                       \
     "^([[(].*|-+|%|\u00b0|px|pixels?|(n|u|\u00b5|m|c)m|deg(rees?)?|rad(ians?)?|a\\.?u\\.?)$"
 
@@ -69,6 +71,47 @@ static void remove_text_columns(const SlLines *lines)
                 remove_cell(sl_line_at(lines, i), column);
 }
 
+static bool is_integer(const char *cell, int64_t number)
+{
+    return g_ascii_string_to_signed(cell, 10, number, number, NULL, NULL);
+}
+
+/* True if the line's cells are 0, 1, 2 and so on, as pandas names columns. */
+static bool numbers_columns(const SlLine *line)
+{
+    for (int column = 0; column < line->length; column++)
+        if (!is_integer(line->cells[column], column))
+            return false;
+    return true;
+}
+
+/* R and pandas number the rows in a first column, whose heading is empty or left out. */
+static void remove_row_numbers(const SlLines *lines)
+{
+    guint count = lines->lines->len, first = count;
+    int64_t last =
+        count > 0 ? g_ascii_strtoll(cell_at(sl_line_at(lines, count - 1), 0), NULL, 10) : 0;
+    if (last < 1 || last > count)
+        return;
+    while (first > 0 &&
+           is_integer(cell_at(sl_line_at(lines, first - 1), 0), last - (count - first)))
+        first--;
+    int64_t start = last + 1 - (count - first);
+    if (first == 0 || count - first < 2 || start < 0 || start > 1)
+        return;
+    SlLine *header = sl_line_at(lines, first - 1);
+    bool is_unnamed = g_str_equal(cell_at(header, 0), "Unnamed: 0");
+    bool is_blank = is_unnamed || !*cell_at(header, 0);
+    if (sl_line_count_filled(header) - is_unnamed !=
+            sl_line_count_filled(sl_line_at(lines, first)) - 1 ||
+        !(is_blank || *sl_line_at(lines, first)->text == '"'))
+        return;
+    for (guint i = first - is_blank; i < count; i++)
+        remove_cell(sl_line_at(lines, i), 0);
+    if (is_blank && numbers_columns(header))
+        g_array_remove_index(lines->lines, first - 1);
+}
+
 static bool is_row(const SlLine *line)
 {
     int numbers = count_numbers(line);
@@ -85,7 +128,8 @@ static bool is_faulty_row(const SlLine *line, int columns)
     if (sl_line_count_filled(line) != columns)
         return false;
     for (GStrv cell = line->cells; *cell; cell++)
-        if (sl_matches(FAULTY_NUMBER, *cell) && (columns == 1 || !strchr(*cell, ' ')))
+        if ((sl_matches(FAULTY_NUMBER, *cell) && (columns == 1 || !strchr(*cell, ' '))) ||
+            sl_matches(DIGITS_AND_MARKS, *cell))
             return true;
     return false;
 }
@@ -183,9 +227,19 @@ SlTable *sl_grid_parse(const char *text, const char *subject, bool wants_list, G
     g_auto(SlLines) lines = {0};
     if (!sl_lines_split(text, subject, wants_list, &lines, error))
         return NULL;
+    remove_row_numbers(&lines);
     remove_text_columns(&lines);
     guint count = lines.lines->len;
     guint first_row = find_first_row(&lines);
+    /* A square below such a line is what pandas writes without an index. */
+    if (count > 3 && (guint)sl_line_at(&lines, 0)->length == count - 1 &&
+        numbers_columns(sl_line_at(&lines, 0))) {
+        sl_fail(
+            error, SL_ERROR_DATA,
+            _("%s: line %d may number the columns; remove it, or write its numbers as 0.0, 1.0"),
+            subject, sl_line_at(&lines, 0)->number);
+        return NULL;
+    }
     if (first_row < count)
         return parse_rows(&lines, first_row, subject, error);
     if (count == 0)

@@ -39,7 +39,11 @@ static char *plain_line(const char *text)
         gunichar letter = g_utf8_get_char(at);
         if (letter > FULL_WIDTH_SHIFT + ' ' && letter <= FULL_WIDTH_SHIFT + '~')
             letter -= FULL_WIDTH_SHIFT;
-        g_string_append_unichar(line, letter == 0xa0 ? ' ' : letter);
+        GUnicodeType type = g_unichar_type(letter);
+        if (type == G_UNICODE_DASH_PUNCTUATION)
+            letter = '-'; /* word processors put these for a minus */
+        if (type != G_UNICODE_FORMAT)
+            g_string_append_unichar(line, type == G_UNICODE_SPACE_SEPARATOR ? ' ' : letter);
     }
     return g_string_free(line, FALSE);
 }
@@ -164,7 +168,17 @@ static bool choose_separator(SlLines *lines, const char *subject, bool wants_lis
     CommaClues clues = gather_comma_clues(lines);
     if (clues.has_other_rows || (clues.header_cells == 2 && clues.rows_with_comma == clues.rows))
         return true;
-    if (wants_list && clues.rows_with_comma < clues.rows) {
+    /* No second column has leading zeros, and no table starts with a column of nothing but 0. */
+    bool has_fractions = sl_matches(",0\\d", numbers) ||
+                         (clues.rows > 1 && !sl_matches("(?m)^[^,\\n]*[1-9]", numbers) &&
+                          sl_matches(",(\\d\\d|[2-9])", numbers));
+    if (!wants_list && !has_fractions && clues.rows > 2 && clues.rows_with_comma == clues.rows &&
+        !sl_matches("(?m)[0-46-9]\\s*$", numbers))
+        return sl_fail(error, SL_ERROR_DATA,
+                       _("%s: the commas may be decimal marks or part two columns; write decimal "
+                         "points, or semicolons between the columns"),
+                       subject);
+    if (has_fractions || (wants_list && clues.rows_with_comma < clues.rows)) {
         lines->separator = ONE_COLUMN;
     } else if (wants_list && clues.rows > 1) {
         if (clues.counts_up)

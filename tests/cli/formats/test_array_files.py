@@ -245,3 +245,22 @@ def test_long_rows_of_counts(cli, width):
     cli.succeed("run in.npy -o all.npy")
     np.testing.assert_array_equal(cli.load("rows.npy").squeeze(), counts[:, 1])
     np.testing.assert_array_equal(cli.load("all.npy"), counts)
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"PC1_1": 0.5, "PC2_2": 1, "CDELT2": 2},
+        {"PC1_1": 0, "PC1_2": 1, "PC2_1": -2, "PC2_2": 0, "CDELT1": 2, "CDELT2": 0.25},
+        {"CD1_1": 0.3, "CD2_1": 0.4, "CD1_2": -1.6, "CD2_2": 1.2},
+    ],
+)
+def test_fits_matrix(cli, keys):
+    write(cli, "a.fits", fits_unit(STACK[0].astype("f4"), CUNIT1="'um'", CUNIT2="'um'", **keys))
+    assert describe(cli, "a.fits")["pixel_size"] == [0.5, 2]
+
+
+def test_the_dummy_value_of_edf(cli):
+    frame = np.float32([[1, -10, 3], [4, 5, -10.05]])
+    write(cli, "a.edf", edf_block(frame, "FloatValue", Dummy=-10, DDummy=0.1))
+    assert_reads(cli, "a.edf", np.where(frame < 0, np.nan, frame))

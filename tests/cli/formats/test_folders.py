@@ -3,6 +3,7 @@
 import h5py
 import numpy as np
 import pytest
+import tifffile
 
 from reading import assert_reads, counts
 
@@ -55,3 +56,56 @@ def test_no_part_of_an_input_is_overwritten(cli):
     with h5py.File(cli.place("linked.h5"), "w") as file:
         file["data"] = h5py.ExternalLink("part.h5", "data")
     cli.fail(2, "run linked.h5 --dataset data --axes YX -o part.h5", "part of the input")
+
+
+def write_frames(cli, names, **options):
+    for k, name in enumerate(names):
+        frame = np.full((4, 6), k, "u1")
+        tifffile.imwrite(cli.place(f"f/{name}.tif"), frame, **options)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "order"),
+    [
+        ("img_t{t}_z{z}_c{c}", "tzc"),
+        ("img_channel00{c}_position000_time00{t}_z00{z}", "ctz"),
+        ("Series7_T{t}-Z{z}_ch0{c}", "tzc"),
+    ],
+)
+def test_names_give_the_axes(cli, pattern, order):
+    lengths = [{"t": 3, "z": 4, "c": 2}[letter] for letter in order]
+    places = [dict(zip(order, place, strict=True)) for place in np.ndindex(*lengths)]
+    write_frames(cli, [pattern.format(**place) for place in places])
+    numbers = np.einsum(f"{order}->tzc", np.arange(24).reshape(lengths))
+    expected = np.broadcast_to(numbers[:, :, None, None], (3, 4, 4, 6, 2))
+    assert_reads(cli, "f", expected, "--kind intensity")
+
+
+def test_a_stack_for_each_channel(cli):
+    array = counts(5, 6, 7, 2)
+    for c in range(2):
+        tifffile.imwrite(cli.place(f"f/cell_w{c + 1}.tif"), array[..., c])
+    assert_reads(cli, "f", array)
+
+
+@pytest.mark.parametrize(
+    ("names", "cause"),
+    [
+        (["t0_z0", "t0_z1", "t1_z0"], "2 time points, 2 slices"),
+        (["s0_z0", "s0_z1", "s1_z0", "s1_z1"], "stage position"),
+    ],
+)
+def test_names_that_give_no_whole_grid(cli, names, cause):
+    write_frames(cli, names)
+    cli.fail(1, "info f", cause)
+
+
+@pytest.mark.parametrize("odd", [1, 2])
+def test_files_that_disagree(cli, odd):
+    scale = {"imagej": True, "metadata": {"unit": "um"}}
+    write_frames(cli, "012", resolution=(2, 2), **scale)
+    tifffile.imwrite(cli.place(f"f/{odd}.tif"), np.ones((4, 6), "u1"), resolution=(9, 9), **scale)
+    cli.fail(1, "run f -o a.npy", f"{odd}.tif", "pixel size")
+    cli.succeed("run f --pixel-size 1um -o a.npy")
+    tifffile.imwrite(cli.place(f"f/{odd}.tif"), np.ones((4, 6), "u2"))
+    cli.fail(1, "run f -o b.npy", f"{odd}.tif", "uint16")

@@ -5,7 +5,7 @@ import pytest
 import tifffile
 from PIL import Image, ImageOps
 
-from reading import assert_reads, assert_refuses, counts
+from reading import assert_reads, assert_refuses, counts, describe
 
 COLORS = counts(16, 24, 3, dtype="u1")
 
@@ -58,3 +58,19 @@ def test_tiff_palettes(cli, public_file, name):
         palette = file.pages[0].colormap.T
         palette = palette >> 8 if palette.max() > 255 else palette
         assert_reads(cli, path, without_equal_channels(palette)[np.asarray(picture)])
+
+
+@pytest.mark.parametrize(("dpi", "size"), [(25400, [1, 1]), (96, None), (2400, None)])
+def test_png_density(cli, dpi, size):
+    Image.new("L", (8, 8)).save(cli.place("a.png"), dpi=(dpi, dpi))
+    assert describe(cli, "a.png")["pixel_size"] == size
+
+
+@pytest.mark.parametrize(
+    ("flags", "size", "dpi"), [("--dtype uint16", 200, 127), ("--scale 4", 50, None)]
+)
+def test_a_written_png_keeps_its_pixel_size(cli, flags, size, dpi):
+    cli.succeed(f"run {cli.save('a.npy', counts(8, 8))} --pixel-size 0.2mm {flags} -o a.png")
+    assert describe(cli, "a.png")["pixel_size"] == [size, size]
+    with Image.open(cli.place("a.png")) as picture:
+        assert picture.info.get("dpi", [None])[0] == pytest.approx(dpi)

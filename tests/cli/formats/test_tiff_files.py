@@ -119,11 +119,9 @@ def test_imagej_color_table_is_not_data(cli):
     assert_reads(cli, write(cli, indices, imagej=True, colormap=counts(3, 256)), indices)
 
 
-def test_imagej_value_calibration(cli):
+def test_imagej_signed_values(cli):
     write(cli, STACK[0], imagej=True, metadata={"cf": 0, "c0": -32768.0, "c1": 1.0})
     assert_reads(cli, "a.tif", STACK[0] - 32768.0)
-    write(cli, STACK[0], imagej=True, metadata={"cf": 0, "c0": 0.0, "c1": 0.1})
-    assert_reads(cli, "a.tif", STACK[0], warning="not applied")
 
 
 @pytest.mark.parametrize("ome", [True, False])
@@ -162,7 +160,7 @@ def write_ome_set(cli, companion=False):
 def test_ome_in_several_files(cli, companion):
     write_ome_set(cli, companion)
     for name in "set/t0_c0.ome.tif", "set/t1_c0.ome.tif", "set":
-        assert_reads(cli, name, CHANNELS_LAST, warning="one of its 2 images")
+        assert_reads(cli, name, CHANNELS_LAST, warning="one of its images")
     assert describe(cli, "set")["pixel_size"] == [0.65, 0.65]
 
 
@@ -197,11 +195,6 @@ ZEISS_IMAGE = b"AP_IMAGE_PIXEL_SIZE\r\nImage Pixel Size = 1.5 \xb5m\r\n"
 )
 def test_pixel_size(cli, options, size):
     assert describe(cli, write(cli, STACK[0], **options))["pixel_size"] == size
-
-
-def test_data_bar_is_pointed_out(cli):
-    write(cli, STACK[0], extratags=[(34682, "s", 0, FEI.replace("=37", "=30"))])
-    assert_reads(cli, "a.tif", STACK[0], warning="rows from 30 on")
 
 
 def test_zeiss_lsm(cli):

@@ -17,6 +17,10 @@ typedef struct {
     SlFile *file;   /* the one that holds the data set */
     SlHdf5Storage storage;
     SlChunked *chunks; /* NULL if the library decodes them */
+    bool flips_rows, flips_columns;
+    GBytes *mask;     /* or NULL */
+    GArray *scalings; /* or NULL */
+    int scaled_rank;
 } Dataset;
 
 SlDtype sl_hdf5_describe(SlHid dataset, SlAxes *axes)
@@ -122,13 +126,35 @@ static bool read_as(const SlSource *source, SlHid type, const SlSpan *spans, voi
            sl_hdf5_fail(source->name, _("the data cannot be read"), error);
 }
 
+static void rescale(const Dataset *state, const SlSpan *spans, float *stored)
+{
+    int64_t blocks = 1;
+    for (int axis = 0; axis < state->scaled_rank; axis++)
+        blocks *= spans[axis].count;
+    int64_t count = sl_axes_count(&state->axes, spans) / blocks;
+    for (int64_t block = 0; block < blocks; block++) {
+        int64_t index = 0, stride = 1, rest = block;
+        for (int axis = state->scaled_rank - 1; axis >= 0; axis--) {
+            index += (spans[axis].start + rest % spans[axis].count) * stride;
+            rest /= spans[axis].count;
+            stride *= state->axes.lengths[axis];
+        }
+        SlHdf5Scaling scaling = g_array_index(state->scalings, SlHdf5Scaling, index);
+        for (int64_t i = block * count; i < (block + 1) * count; i++)
+            stored[i] = (float)(scaling.scale * stored[i] + scaling.offset);
+    }
+}
+
 static bool read_spans(const void *data, const SlSpan *spans, float *stored, GError **error)
 {
     const SlSource *source = data;
     const Dataset *state = source->state;
-    if (state->chunks && read_chunks(state, spans, stored))
-        return true;
-    return read_as(source, H5T_NATIVE_FLOAT, spans, stored, error);
+    if (!(state->chunks && read_chunks(state, spans, stored)) &&
+        !read_as(source, H5T_NATIVE_FLOAT, spans, stored, error))
+        return false;
+    if (state->scalings)
+        rescale(state, spans, stored);
+    return true;
 }
 
 static bool read_residual_spans(const void *data, const SlSpan *spans, float *stored,
@@ -146,9 +172,22 @@ static bool read_residual_spans(const void *data, const SlSpan *spans, float *st
 static bool read_with(SlReadSpans read, SlSource *source, SlBox box, float *samples, GError **error)
 {
     const Dataset *state = source->state;
-    return sl_file_check_unchanged(state->file, error) &&
-           sl_hdf5_storage_check_unchanged(&state->storage, error) &&
-           sl_axes_read(&state->axes, box, read, source, source->name, samples, error);
+    SlShape shape = source->info.shape;
+    if (state->flips_rows)
+        box.y.start = shape.y - sl_span_end(box.y);
+    if (!sl_file_check_unchanged(state->file, error) ||
+        !sl_hdf5_storage_check_unchanged(&state->storage, error) ||
+        !sl_axes_read(&state->axes, box, read, source, source->name, samples, error))
+        return false;
+    int64_t planes = box.z.count * shape.c, count = box.y.count * shape.x;
+    for (int64_t plane = 0; state->mask && read == read_spans && plane < planes; plane++) {
+        const uint8_t *mask =
+            (const uint8_t *)g_bytes_get_data(state->mask, NULL) + box.y.start * shape.x;
+        for (int64_t i = 0; i < count; i++)
+            samples[plane * count + i] = mask[i] ? NAN : samples[plane * count + i];
+    }
+    sl_flip_planes(samples, planes, box.y.count, shape.x, state->flips_rows, state->flips_columns);
+    return true;
 }
 
 static bool read_dataset(SlSource *source, SlBox box, float *samples, GError **error)
@@ -168,6 +207,8 @@ static void free_dataset(void *data)
     sl_chunked_free(state->chunks);
     sl_hdf5_close(state->dataset);
     g_clear_pointer(&state->frames, g_array_unref);
+    g_clear_pointer(&state->scalings, g_array_unref);
+    g_bytes_unref(state->mask);
     sl_hdf5_storage_clear(&state->storage);
     sl_file_unref(state->file);
     g_free(state);
@@ -201,10 +242,12 @@ static void read_appearance(SlSource *source, const Dataset *state)
 
     double sizes[3];
     int count = sl_hdf5_number_attribute(state->dataset, SL_HDF5_PIXEL_SIZE, sizes, 3);
+    double has_spacing = count == 3;
+    sl_hdf5_number_attribute(state->dataset, SL_HDF5_HAS_SPACING, &has_spacing, 1);
     if (count >= 2)
-        source->info.pixel_size = (SlPixelSize){sl_length_or_unknown(sizes[count - 1]),
-                                                sl_length_or_unknown(sizes[count - 2]),
-                                                count == 3 ? sl_length_or_unknown(sizes[0]) : 0};
+        source->info.pixel_size = (SlPixelSize){
+            sl_length_or_unknown(sizes[count - 1]), sl_length_or_unknown(sizes[count - 2]),
+            count == 3 && has_spacing != 0 ? sl_length_or_unknown(sizes[0]) : 0};
 }
 
 /* Compressed chunks are worth keeping. Plain ones are not: without room for them, the library
@@ -265,4 +308,26 @@ void sl_hdf5_source_keep_frames(SlSource *source, GArray *frames)
     state->frames = g_array_ref(frames);
     state->axes.lengths[0] = frames->len;
     source->info.shape.z = frames->len;
+}
+
+void sl_hdf5_source_flip(SlSource *source, bool flips_rows, bool flips_columns)
+{
+    Dataset *state = source->state;
+    state->flips_rows = flips_rows;
+    state->flips_columns = flips_columns;
+}
+
+void sl_hdf5_source_blank(SlSource *source, GBytes *mask)
+{
+    ((Dataset *)source->state)->mask = g_bytes_ref(mask);
+    source->gaps = MAX(source->gaps, SL_GAPS_NAN);
+}
+
+void sl_hdf5_source_rescale(SlSource *source, GArray *scalings, int rank)
+{
+    Dataset *state = source->state;
+    state->scalings = g_array_ref(scalings);
+    state->scaled_rank = rank;
+    source->dtype = SL_DTYPE_FLOAT32;
+    source->info.white = 0;
 }

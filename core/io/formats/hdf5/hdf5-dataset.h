@@ -23,6 +23,20 @@ SlAxes sl_hdf5_source_axes(const SlSource *source);
 /* Narrows a source stored as ZYX to some of its frames (int64_t, rising). */
 void sl_hdf5_source_keep_frames(SlSource *source, GArray *frames);
 
+/* The frames are read mirrored. */
+void sl_hdf5_source_flip(SlSource *source, bool flips_rows, bool flips_columns);
+
+/* Pixels of each frame whose byte is not 0 are read as NaN. */
+void sl_hdf5_source_blank(SlSource *source, GBytes *mask);
+
+typedef struct {
+    double scale, offset;
+} SlHdf5Scaling;
+
+/* Each value becomes scale * stored + offset. There is an SlHdf5Scaling for each place on the first
+ * `rank` axes. */
+void sl_hdf5_source_rescale(SlSource *source, GArray *scalings, int rank);
+
 /* Every element as a double, and a 0 after the last. `unit`, unless NULL, gets that of the data
  * set, or NULL. */
 GArray *sl_hdf5_read_numbers(SlHid file, const char *name, const char *path, char **unit,

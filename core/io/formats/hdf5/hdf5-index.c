@@ -141,3 +141,29 @@ const SlHdf5Entry *sl_hdf5_index_find_near(const GPtrArray *index, const SlHdf5E
     }
     return found;
 }
+
+static SlHid open_entry(const SlHdf5File *file, const SlHdf5Entry *entry)
+{
+    return entry ? open_object(file->file, entry->path) : H5I_INVALID_HID;
+}
+
+char *sl_hdf5_entry_text(const SlHdf5File *file, const SlHdf5Entry *entry, const char *attribute)
+{
+    g_auto(SlHid) object = open_entry(file, entry);
+    char *text = sl_hdf5_text_attribute(object, attribute);
+    return text ? text : g_strdup("");
+}
+
+int sl_hdf5_entry_numbers(const SlHdf5File *file, const SlHdf5Entry *entry, const char *attribute,
+                          double *values, int capacity)
+{
+    g_auto(SlHid) object = open_entry(file, entry);
+    return sl_hdf5_number_attribute(object, attribute, values, capacity);
+}
+
+double sl_hdf5_entry_value(const SlHdf5File *file, const SlHdf5Entry *entry, double absent)
+{
+    g_autoptr(GArray) values =
+        entry ? sl_hdf5_read_numbers(file->file, file->name, entry->path, NULL, NULL) : NULL;
+    return values && values->len > 0 ? g_array_index(values, double, 0) : absent;
+}

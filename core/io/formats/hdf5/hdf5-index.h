@@ -30,3 +30,15 @@ const SlHdf5Entry *sl_hdf5_index_find_beside(const GPtrArray *index, const SlHdf
 /* The entry at `relative` from beside the data set, or else from the nearest group above it. */
 const SlHdf5Entry *sl_hdf5_index_find_near(const GPtrArray *index, const SlHdf5Entry *entry,
                                            const char *relative);
+
+typedef struct {
+    SlHid file;
+    const char *name; /* of the file, for messages */
+    const GPtrArray *index;
+} SlHdf5File;
+
+/* These take NULL for an entry that is absent. The first gives "" for an attribute that is. */
+char *sl_hdf5_entry_text(const SlHdf5File *file, const SlHdf5Entry *entry, const char *attribute);
+int sl_hdf5_entry_numbers(const SlHdf5File *file, const SlHdf5Entry *entry, const char *attribute,
+                          double *values, int capacity);
+double sl_hdf5_entry_value(const SlHdf5File *file, const SlHdf5Entry *entry, double absent);

@@ -7,6 +7,7 @@
 
 /* The least that is read at a time. The usual 64 KB is many times a detector row. */
 #define SIEVE_BYTES 4096
+#define MAX_TEXTS 32
 
 SlHdf5Lock *sl_hdf5_lock(void)
 {
@@ -170,22 +171,46 @@ static hssize_t count_elements(SlHid attribute)
     return H5Sget_simple_extent_npoints(space);
 }
 
+static bool read_whole(SlHid holder, bool is_attribute, SlHid type, void *stored)
+{
+    return (is_attribute ? H5Aread(holder, type, stored)
+                         : H5Dread(holder, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, stored)) >= 0;
+}
+
+GStrv sl_hdf5_texts(SlHid object, const char *name)
+{
+    g_auto(SlHid) attribute = name ? H5Aopen(object, name, H5P_DEFAULT) : H5I_INVALID_HID;
+    g_auto(SlHid) type = name ? H5Aget_type(attribute) : H5Dget_type(object);
+    g_auto(SlHid) space = name ? H5Aget_space(attribute) : H5Dget_space(object);
+    hssize_t count = H5Sget_simple_extent_npoints(space);
+    bool is_variable = H5Tis_variable_str(type) > 0;
+    size_t size = is_variable ? sizeof(char *) : H5Tget_size(type);
+    g_autofree char *stored = H5Tget_class(type) == H5T_STRING && count > 0 && count <= MAX_TEXTS
+                                  ? g_try_malloc0_n(count, size)
+                                  : NULL;
+    if (!stored || !read_whole(name ? attribute : object, name != NULL, type, stored))
+        count = 0;
+    GStrv texts = g_new0(char *, count + 1);
+    for (hssize_t i = 0; i < count; i++) {
+        char *text = is_variable ? ((char **)(void *)stored)[i] : stored + i * size;
+        texts[i] =
+            g_strstrip(g_strndup(text ? text : "", is_variable && text ? strlen(text) : size));
+        if (is_variable)
+            H5free_memory(text);
+    }
+    return texts;
+}
+
 char *sl_hdf5_text_attribute(SlHid object, const char *name)
 {
-    g_auto(SlHid) attribute = H5Aopen(object, name, H5P_DEFAULT);
-    g_auto(SlHid) type = H5Aget_type(attribute);
-    if (H5Tget_class(type) != H5T_STRING || count_elements(attribute) != 1)
-        return NULL;
-    if (H5Tis_variable_str(type) <= 0) {
-        g_autofree char *text = g_try_malloc0(H5Tget_size(type) + 1);
-        return text && H5Aread(attribute, type, text) >= 0 ? g_strdup(g_strstrip(text)) : NULL;
-    }
-    char *stored = NULL;
-    if (H5Aread(attribute, type, &stored) < 0 || !stored)
-        return NULL;
-    char *text = g_strdup(g_strstrip(stored));
-    H5free_memory(stored);
-    return text;
+    g_auto(GStrv) texts = sl_hdf5_texts(object, name);
+    return g_strv_length(texts) == 1 ? g_steal_pointer(&texts[0]) : NULL;
+}
+
+SlHid sl_hdf5_open_parent(SlHid file, const char *path)
+{
+    g_autofree char *parent = g_path_get_dirname(path);
+    return H5Oopen(file, parent, H5P_DEFAULT);
 }
 
 int sl_hdf5_number_attribute(SlHid object, const char *name, double *values, int capacity)

@@ -11,11 +11,12 @@
 #define SL_HDF5_DISTANCE "measurement/instrument/sample/detector_distance"
 #define SL_HDF5_AXES "axes"
 #define SL_HDF5_IS_COLOR "is_color"
-#define SL_HDF5_IS_SINOGRAM "is_sinogram"    /* y is the angle, whatever the rank */
-#define SL_HDF5_PIXEL_SIZE "element_size_um" /* z, y, x, as Fiji and ilastik read it */
-#define SL_HDF5_MEANING "slicelens"          /* see meaning.h */
-#define SL_HDF5_VALID "/slicelens/valid"     /* bytes; see valid-region.h */
-#define SL_HDF5_RAW "/slicelens/raw"         /* the intensities behind a segmentation */
+#define SL_HDF5_IS_SINOGRAM "is_sinogram"       /* y is the angle, whatever the rank */
+#define SL_HDF5_PIXEL_SIZE "element_size_um"    /* z, y, x, as Fiji and ilastik read it */
+#define SL_HDF5_HAS_SPACING "has_slice_spacing" /* 0 if that z only fills its place */
+#define SL_HDF5_MEANING "slicelens"             /* see meaning.h */
+#define SL_HDF5_VALID "/slicelens/valid"        /* bytes; see valid-region.h */
+#define SL_HDF5_RAW "/slicelens/raw"            /* the intensities behind a result */
 #define SL_HDF5_RAW_CHANNEL "chosen_channel"
 
 /* Held around every call into the library, and declared before any handle. It may be nested. */
@@ -49,8 +50,14 @@ void sl_hdf5_select(SlHid space, H5S_seloper_t operation, int rank, const SlSpan
 /* A space with the lengths of the spans, for their samples in memory. */
 SlHid sl_hdf5_packed_space(int rank, const SlSpan *spans);
 
-/* NULL unless the attribute is one string. */
+/* NULL unless sl_hdf5_texts() gives one string. */
 char *sl_hdf5_text_attribute(SlHid object, const char *name);
+
+/* The strings of an attribute or, for a `name` of NULL, of a data set. Empty if there are none. */
+GStrv sl_hdf5_texts(SlHid object, const char *name);
+
+/* The group that holds the object at `path`. */
+SlHid sl_hdf5_open_parent(SlHid file, const char *path);
 
 /* Returns how many numbers the attribute has, or 0 if they are more than `capacity`. */
 int sl_hdf5_number_attribute(SlHid object, const char *name, double *values, int capacity);

@@ -3,7 +3,15 @@
 #include "core/io/common/format.h"
 #include "core/io/common/pattern.h"
 #include "core/io/formats/hdf5/hdf5-dataset.h"
+#include "core/io/formats/hdf5/hdf5-detector.h"
+#include "core/io/formats/hdf5/hdf5-dimensions.h"
 #include "core/io/formats/hdf5/hdf5-setup.h"
+
+#include <string.h>
+
+/* Where the APS's scanning program notes its settings. */
+#define ACQUISITION "/process/acquisition/"
+#define MAX_PLANNED_ANGLES (1 << 20)
 
 /* NXtomo's image keys. Frames with any other key are not part of the scan. */
 enum {
@@ -95,6 +103,55 @@ static void find_drift_by_angle(const SlHdf5File *file, const SlHdf5Entry *entry
         info->flat_drift = (SlFlatDrift){early, 0, 1 / (double)MAX(info->shape.z - 1, 1)};
 }
 
+static double read_setting(const SlHdf5File *file, const char *path)
+{
+    return sl_hdf5_entry_value(file, sl_hdf5_index_find(file->index, path), NAN);
+}
+
+static void attach_planned_angles(const SlHdf5File *file, SlSource *source)
+{
+    double start = read_setting(file, ACQUISITION "rotation/rotation_start");
+    double step = read_setting(file, ACQUISITION "rotation/rotation_step");
+    double count = read_setting(file, ACQUISITION "rotation/num_angles");
+    if (!isfinite(start + step) || !(count >= 1 && count <= MAX_PLANNED_ANGLES))
+        return;
+    g_autoptr(GArray) angles = g_array_new(FALSE, FALSE, sizeof(double));
+    for (int i = 0; i < (int)count; i++)
+        g_array_append_vals(angles, &(double){start + i * step}, 1);
+    sl_source_set_angles(source, angles, ACQUISITION "rotation");
+}
+
+static bool is_blank(SlSource *frames, float *plane)
+{
+    SlShape shape = frames->info.shape;
+    if (shape.z * shape.c > 1 ||
+        !sl_source_read_values(frames, sl_box_slice(shape, 0, 0), plane, NULL))
+        return false;
+    for (int64_t i = 0; i < shape.y * shape.x; i++)
+        if (plane[i] != 0 && !isnan(plane[i]))
+            return false;
+    return true;
+}
+
+/* Where no such frames were taken, the file has a single one of zeros, and their level as a number.
+ */
+static bool attach_level(const SlHdf5File *file, const char *path, const SlSource *source,
+                         SlSource **frames, GError **error)
+{
+    double level = read_setting(file, path);
+    SlShape shape = {1, 1, 1, source->info.shape.y, source->info.shape.x};
+    if (!(level > 0) || source->info.kind != SL_KIND_PROJECTIONS || source->info.shape.c > 1)
+        return true;
+    g_autofree float *plane = sl_try_allocate(shape.y * shape.x, sizeof *plane, file->name, error);
+    if (!plane || (*frames && !is_blank(*frames, plane)))
+        return plane != NULL;
+    for (int64_t i = 0; i < shape.y * shape.x; i++)
+        plane[i] = (float)level;
+    g_clear_pointer(frames, sl_source_unref);
+    *frames = sl_source_new_from_memory(file->name, shape, g_steal_pointer(&plane));
+    return true;
+}
+
 static SlSource *open_exchange(const SlHdf5File *file, const SlHdf5Entry *data, const char *letters,
                                GError **error)
 {
@@ -112,6 +169,14 @@ static SlSource *open_exchange(const SlHdf5File *file, const SlHdf5Entry *data, 
                        &info->flats, error) ||
         !attach_frames(file, sl_hdf5_index_sibling(file->index, data, "data_dark"), source,
                        &info->darks, error))
+        return NULL;
+    if (!theta || (theta->object && theta->axes.lengths[0] == 0))
+        attach_planned_angles(file, source);
+    if (!sl_hdf5_mask_pixels(file, data, source, error) ||
+        !attach_level(file, ACQUISITION "dark_fields/dark_field_value", source, &info->darks,
+                      error) ||
+        !attach_level(file, ACQUISITION "flat_fields/flat_field_value", source, &info->flats,
+                      error))
         return NULL;
     find_drift_by_angle(file, sl_hdf5_index_sibling(file->index, data, "theta_white"), source);
     sl_hdf5_read_setup(file, data, info);
@@ -231,6 +296,48 @@ static SlSource *open_nxtomo(const SlHdf5File *file, const SlHdf5Entry *data,
     else if (!attach_angles(file, angles, source, frames, keys->len, error))
         return NULL;
     sl_hdf5_read_setup(file, data, &source->info);
+    sl_hdf5_undo_flips(file, data, source);
+    return sl_hdf5_mask_pixels(file, data, source, error) ? g_steal_pointer(&source) : NULL;
+}
+
+/* tomocupy and tomopy-cli save their slices under the name of a scan's data, with its settings. */
+static bool is_reconstruction(const SlHdf5File *file, const SlHdf5Entry *data)
+{
+    g_autofree char *axes = sl_hdf5_entry_text(file, data, SL_HDF5_AXES);
+    g_autofree char *description = sl_hdf5_entry_text(file, data, "description");
+    return !sl_hdf5_index_sibling(file->index, data, "data_white") &&
+           (g_ascii_strcasecmp(axes, "z:y:x") == 0 || g_str_equal(description, "ReconData") ||
+            (sl_matches("_rec\\.[^./]+$", file->name) && !strstr(axes, "theta") &&
+             !sl_hdf5_index_sibling(file->index, data, "theta")));
+}
+
+/* A voxel is a pixel of the scan, times 2 to the power of the command's binning. */
+static SlSource *open_reconstruction(const SlHdf5File *file, const SlHdf5Entry *data,
+                                     const char *letters, GError **error)
+{
+    SlSource *source = sl_hdf5_open_described(file, data, letters, error);
+    if (!source)
+        return NULL;
+    SlImageInfo scan = {0};
+    sl_hdf5_read_setup(file, data, &scan);
+    g_autofree char *command = sl_hdf5_entry_text(file, data, "command");
+    g_autofree char *binning = sl_match_group("--binning[ =]+(\\d)\\b", command);
+    double side =
+        scan.pixel_size.x * (binning ? 1 << (*binning - '0') : !strstr(command, "--config"));
+    if (source->info.pixel_size.x == 0)
+        source->info.pixel_size = (SlPixelSize){side, side, side};
+    source->info.kind = SL_KIND_VOLUME;
+    return source;
+}
+
+static SlSource *open_other(const SlHdf5File *file, const SlHdf5Entry *data, const char *letters,
+                            GError **error)
+{
+    g_autoptr(SlSource) source = sl_hdf5_open_described(file, data, letters, error);
+    if (!source || !sl_hdf5_mask_pixels(file, data, source, error))
+        return NULL;
+    if (sl_hdf5_find_of_detector(file->index, data, "x_pixel_size"))
+        sl_hdf5_read_setup(file, data, &source->info);
     return g_steal_pointer(&source);
 }
 
@@ -254,6 +361,7 @@ SlSource *sl_hdf5_open_entry(const SlHdf5File *file, const SlHdf5Entry *data, co
             return open_nxtomo(file, data, keys, error);
     }
     if (is_exchange(file->index, data))
-        return open_exchange(file, data, letters, error);
-    return sl_hdf5_source_new(file->file, file->name, data->path, letters, NULL, error);
+        return (is_reconstruction(file, data) ? open_reconstruction
+                                              : open_exchange)(file, data, letters, error);
+    return open_other(file, data, letters, error);
 }

@@ -4,12 +4,6 @@
 #include "core/data/source.h"
 #include "core/io/formats/hdf5/hdf5-index.h"
 
-typedef struct {
-    SlHid file;
-    const char *name; /* of the file, for messages */
-    const GPtrArray *index;
-} SlHdf5File;
-
 /* Opens the data set with the angles, flats and darks that its layout gives it, if any. */
 SlSource *sl_hdf5_open_entry(const SlHdf5File *file, const SlHdf5Entry *data, const char *letters,
                              GError **error);

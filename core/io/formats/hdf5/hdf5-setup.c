@@ -1,6 +1,7 @@
 #include "core/io/formats/hdf5/hdf5-setup.h"
 
 #include "core/io/common/format.h"
+#include "core/io/common/pattern.h"
 #include "core/io/formats/hdf5/hdf5-dataset.h"
 
 #include <math.h>
@@ -30,7 +31,11 @@ static const char *const energy_paths[] = {
 static const char *const distance_paths[] = {
     "sample/propagation_distance",
     "distance",
+    "detector_distance",
     SL_HDF5_DISTANCE,
+    "measurement/instrument/sample_motor_stack/detector_distance",
+    "measurement/instrument/sample_motor_stack/setup/detector_distance",
+    "measurement/instrument/camera_motor_stack/setup/camera_distance",
     NULL,
 };
 
@@ -46,12 +51,24 @@ static double unit_millimetres(const char *unit)
     return sl_unit_micrometres(unit) / 1e3;
 }
 
+const SlHdf5Entry *sl_hdf5_find_of_detector(const GPtrArray *index, const SlHdf5Entry *data,
+                                            const char *relative)
+{
+    const SlHdf5Entry *found = sl_hdf5_index_find_beside(index, data, relative);
+    g_autofree char *entry =
+        found ? NULL : sl_match_group("^(/[^/]+)/data/data(_\\d+)?$", data->path);
+    g_autofree char *path =
+        entry ? g_strconcat(entry, "/instrument/detector/", relative, NULL) : NULL;
+    return path ? sl_hdf5_index_find(index, path) : found;
+}
+
 /* The first value at the first of the paths that has one; 0 if none does. */
 static double read_quantity(const SlHdf5File *file, const SlHdf5Entry *data,
                             const char *const *paths, double (*unit_size)(const char *))
 {
     for (; *paths; paths++) {
         const SlHdf5Entry *entry = sl_hdf5_index_find_near(file->index, data, *paths);
+        entry = entry ? entry : sl_hdf5_find_of_detector(file->index, data, *paths);
         g_autofree char *unit = NULL;
         g_autoptr(GArray) values =
             entry ? sl_hdf5_read_numbers(file->file, file->name, entry->path, &unit, NULL) : NULL;

@@ -103,11 +103,29 @@ static bool write_numbers(const SlSink *sink, const char *path, const double *nu
            write_box(sink, dataset, &axes, (SlBox){0}, SL_DTYPE_FLOAT64, numbers, error);
 }
 
+/* Data Exchange lists its groups. */
+static bool write_implements(const SlSink *sink, GError **error)
+{
+    const char *groups = sink->info.energy_kev != 0 || sink->info.distance_mm != 0
+                             ? "exchange:measurement"
+                             : "exchange";
+    g_auto(SlHid) type = H5Tcopy(H5T_C_S1);
+    H5Tset_size(type, strlen(groups) + 1);
+    g_auto(SlHid) space = H5Screate(H5S_SCALAR);
+    g_auto(SlHid) creation = H5Pcreate(H5P_DATASET_CREATE);
+    H5Pset_obj_track_times(creation, false);
+    g_auto(SlHid) dataset = H5Dcreate2(((const Hdf5Sink *)sink->state)->file, "implements", type,
+                                       space, H5P_DEFAULT, creation, H5P_DEFAULT);
+    return check(sink, dataset, error) &&
+           check(sink, H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, groups), error);
+}
+
 static bool write_setup(const SlSink *sink, GError **error)
 {
     const SlImageInfo *info = &sink->info;
     int64_t count = info->kind == SL_KIND_SINOGRAM ? info->shape.y : info->shape.z;
-    return (!info->angles || write_numbers(sink, SL_HDF5_EXCHANGE "/theta", info->angles, count,
+    return write_implements(sink, error) &&
+           (!info->angles || write_numbers(sink, SL_HDF5_EXCHANGE "/theta", info->angles, count,
                                            "degrees", error)) &&
            (info->energy_kev == 0 ||
             write_numbers(sink, SL_HDF5_ENERGY, &info->energy_kev, 1, "keV", error)) &&
@@ -147,8 +165,9 @@ static bool write_attributes(const SlSink *sink, GError **error)
     bool is_plain_scan =
         info->kind == SL_KIND_PROJECTIONS && g_str_equal(state->axes.letters, "ZYX");
     uint8_t is_sinogram = info->kind == SL_KIND_SINOGRAM;
-    const double sizes[] = {info->pixel_size.z, info->pixel_size.y, info->pixel_size.x};
-    int size_count = info->pixel_size.z > 0 ? 3 : 2;
+    /* Fiji and ilastik need all three. */
+    SlPixelSize size = info->pixel_size;
+    const double sizes[] = {size.z > 0 ? size.z : size.x, size.y, size.x};
     uint8_t is_color = info->is_color;
     return put_text(sink, state->dataset, SL_HDF5_AXES,
                     is_plain_scan ? "theta:y:x" : state->axes.letters, error) &&
@@ -157,9 +176,11 @@ static bool write_attributes(const SlSink *sink, GError **error)
                                           H5T_NATIVE_UINT8, 1, &is_sinogram, error)) &&
            (info->shape.c == 1 || put_attribute(sink, state->dataset, SL_HDF5_IS_COLOR,
                                                 H5T_NATIVE_UINT8, 1, &is_color, error)) &&
-           (info->pixel_size.x == 0 ||
-            put_attribute(sink, state->dataset, SL_HDF5_PIXEL_SIZE, H5T_NATIVE_DOUBLE, size_count,
-                          sizes + 3 - size_count, error));
+           (size.x == 0 || put_attribute(sink, state->dataset, SL_HDF5_PIXEL_SIZE,
+                                         H5T_NATIVE_DOUBLE, 3, sizes, error)) &&
+           (size.x == 0 || size.z > 0 ||
+            put_attribute(sink, state->dataset, SL_HDF5_HAS_SPACING, H5T_NATIVE_UINT8, 1,
+                          &(uint8_t){0}, error));
 }
 
 static bool is_exchange(const SlImageInfo *info)

@@ -1,7 +1,10 @@
 /* HDF5: finds the data set to open. */
 #include "core/io/common/format.h"
+#include "core/io/common/relabel.h"
 #include "core/io/common/sink.h"
 #include "core/io/formats/hdf5/hdf5-dataset.h"
+#include "core/io/formats/hdf5/hdf5-detector.h"
+#include "core/io/formats/hdf5/hdf5-dimensions.h"
 #include "core/io/formats/hdf5/hdf5-meaning.h"
 
 #include <string.h>
@@ -45,7 +48,8 @@ static GPtrArray *find_images(const GPtrArray *index,
     for (guint i = 0; i < index->len; i++) {
         SlHdf5Entry *entry = index->pdata[i];
         if (is_image(entry) && !g_str_equal(entry->path, SL_HDF5_RAW) &&
-            (!test || test(index, entry)) && g_hash_table_add(seen, GINT_TO_POINTER(entry->object)))
+            !sl_hdf5_is_setting(entry) && (!test || test(index, entry)) &&
+            g_hash_table_add(seen, GINT_TO_POINTER(entry->object)))
             g_ptr_array_add(images, entry);
     }
     return images;
@@ -74,10 +78,29 @@ static const SlHdf5Entry *find_lost_data(const GPtrArray *index)
 static const SlHdf5Entry *find_evident(const GPtrArray *index)
 {
     const SlHdf5Entry *found = sl_hdf5_index_find(index, SL_HDF5_EXCHANGE "/data");
+    found = found ? found : sl_hdf5_index_find(index, SL_HDF5_MINC_IMAGE);
     found = found ? found : find_only(index, is_keyed);
     found = found ? found : find_lost_data(index);
     found = found ? found : find_only(index, is_called_data);
     return found ? found : find_only(index, NULL);
+}
+
+/* NXdata names its image in the attribute `signal`. NULL unless there is just one such. */
+static const SlHdf5Entry *find_signal(const SlHdf5File *file)
+{
+    g_autoptr(GPtrArray) images = find_images(file->index, NULL);
+    const SlHdf5Entry *found = NULL;
+    for (guint i = 0; i < images->len; i++) {
+        const SlHdf5Entry *entry = images->pdata[i];
+        g_auto(SlHid) group = sl_hdf5_open_parent(file->file, entry->path);
+        g_autofree char *signal = sl_hdf5_text_attribute(group, "signal");
+        if (g_strcmp0(signal, entry->name) != 0)
+            continue;
+        if (found)
+            return NULL;
+        found = entry;
+    }
+    return found;
 }
 
 static void add_images(const GPtrArray *index, GPtrArray *datasets)
@@ -132,7 +155,14 @@ static SlSource *open_hdf5(const SlFile *input, const SlOpenOptions *options, GE
     if (options->dataset)
         return open_chosen(&file, options, error);
 
-    const SlHdf5Entry *entry = find_evident(index);
+    const SlHdf5Entry *entry = sl_hdf5_find_series(index);
+    if (entry) {
+        g_autoptr(SlSource) series = sl_hdf5_open_series(&file, entry, error);
+        return series && options->axes ? sl_source_relabel(series, options->axes, error)
+                                       : g_steal_pointer(&series);
+    }
+    entry = find_evident(index);
+    entry = entry ? entry : find_signal(&file);
     if (entry)
         return sl_hdf5_open_with_meaning(&file, entry, options->axes, error);
     g_autofree char *images = list_images(index);
@@ -153,12 +183,13 @@ static void list_datasets(const SlFile *input, GPtrArray *datasets)
 
 const SlFormat sl_hdf5_format = {
     .name = "HDF5",
-    .extensions = "h5 hdf5 hdf nx nxs",
+    .extensions = "h5 hdf5 hdf nx nxs emd mnc",
     .mime_type = "application/x-hdf",
-    .reads = "data sets of up to 5 axes, also in NeXus; soft and external links, virtual data "
+    .reads = "data sets of up to 5 axes, also in NeXus, Eiger master files, Velox and Berkeley "
+             "EMD, and MINC2 (see [HDF5](formats.md#hdf5)); soft and external links, virtual data "
              "sets, external storage; gzip, szip, LZF, Zstandard, bitshuffle and, through HDF5's "
              "plug-ins, LZ4, Blosc and bzip2",
-    .calibration = "`element_size_um`, or [the scan](formats.md#scans)",
+    .calibration = "`element_size_um`, the layout's own axes, or the detector",
     .recognizes = is_hdf5,
     .list_datasets = list_datasets,
     .open = open_hdf5,

@@ -7,7 +7,8 @@
 #include <math.h>
 #include <string.h>
 
-/* Keeps the product of three counts within 64 bits. */
+/* What tifffile and our own writer call themselves. */
+#define IMAGEJ_IMITATION "1.11a"
 
 int64_t sl_tiff_parse_count(const char *text, int64_t absent)
 {
@@ -36,7 +37,20 @@ static double imagej_unit(GStrv lines, const char *key, double absent)
     return unit ? sl_unit_micrometres(unit) : absent;
 }
 
-static void parse_imagej(const char *text, SlTiffDescription *description)
+static void parse_imagej_values(GStrv lines, SlTiffDescription *description)
+{
+    const char *function = imagej_value(lines, "cf"), *unit = imagej_value(lines, "vunit");
+    SlValueCalibration *values = &description->values;
+    values->is_set = function != NULL;
+    values->function = (int)sl_tiff_parse_count(function, 0);
+    values->clips_at_zero = g_strcmp0(imagej_value(lines, "zeroclip"), "true") == 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(values->coefficients); i++)
+        values->coefficients[i] = imagej_number(lines, (char[]){'c', (char)('0' + i), '\0'});
+    if (unit && g_ascii_strcasecmp(unit, "gray value") != 0)
+        description->value_unit = g_strdup(unit);
+}
+
+static void parse_imagej(const char *text, const SlTiff *tiff, SlTiffDescription *description)
 {
     g_auto(GStrv) lines = g_strsplit_set(text, "\r\n", -1);
     description->is_imagej = true;
@@ -45,23 +59,28 @@ static void parse_imagej(const char *text, SlTiffDescription *description)
     description->c = sl_tiff_parse_count(imagej_value(lines, "channels"), 1);
     description->z = sl_tiff_parse_count(imagej_value(lines, "slices"), 1);
     int64_t images = sl_tiff_parse_count(imagej_value(lines, "images"), 0);
+    /* Colour of 48 bits is shown as three channels, but stored in one page. */
+    if (description->c > 1 && description->c == tiff->page.samples &&
+        (tiff->page.bits > 8 || description->t * description->z == tiff->pages->len)) {
+        images = images > tiff->pages->len ? images / description->c : images;
+        description->c = 1;
+    }
     if (images > 0 && images != description->t * description->z * description->c) {
         description->t = description->c = 1;
         description->z = images;
     }
 
-    const char *function = imagej_value(lines, "cf");
-    description->is_offset_signed = g_strcmp0(function, "0") == 0 &&
-                                    imagej_number(lines, "c0") == INT16_MIN &&
-                                    imagej_number(lines, "c1") == 1;
-    description->has_value_function = function && !description->is_offset_signed;
-
+    parse_imagej_values(lines, description);
     description->time_step =
         sl_duration_seconds(imagej_number(lines, "finterval"), imagej_value(lines, "tunit"));
     description->unit = imagej_unit(lines, "unit", 0);
     description->unit_y = imagej_unit(lines, "yunit", description->unit);
-    description->pixel_size.z = sl_length_micrometres(
-        fabs(imagej_number(lines, "spacing")), imagej_unit(lines, "zunit", description->unit));
+    /* ImageJ leaves out a spacing of 1; its imitations leave out one that is not known. */
+    bool is_one = !imagej_value(lines, "spacing") && description->z > 1 &&
+                  g_strcmp0(imagej_value(lines, "ImageJ"), IMAGEJ_IMITATION) != 0;
+    description->pixel_size.z =
+        sl_length_micrometres(is_one ? 1 : fabs(imagej_number(lines, "spacing")),
+                              imagej_unit(lines, "zunit", description->unit));
 }
 
 /* tifffile notes an array's shape, as {"shape": [2, 5, 64, 64], "axes": "TZYX"}. */
@@ -71,6 +90,11 @@ static void parse_shaped(const char *text, const SlTiff *tiff, SlTiffDescription
     g_autofree char *named = sl_match_group("\"axes\": *\"([TZC]+)(YX|YXS|SYX)\"", text);
     SlAxes axes = {0};
     sl_axes_parse_lengths(&axes, lengths ? lengths : "");
+    SlAxes plain = axes;
+    description->has_thin_pages = axes.rank == 3 && !strstr(text, "\"axes\"") &&
+                                  tiff->page.samples == 1 && tiff->page.width == 2 &&
+                                  axes.lengths[0] == tiff->pages->len &&
+                                  sl_axes_name(&plain, NULL, "", NULL) && plain.letters[2] == 'C';
     int outer = axes.rank - 2 - (tiff->page.samples > 1);
     if (outer < 1 || outer > 3 || axes.rank > SL_MAX_RANK || (named && (int)strlen(named) != outer))
         return;
@@ -92,17 +116,20 @@ static void parse_shaped(const char *text, const SlTiff *tiff, SlTiffDescription
             *order++ = *letter;
 }
 
-SlTiffDescription sl_tiff_describe(const SlTiff *tiff)
+SlTiffDescription sl_tiff_describe(const SlTiff *tiff, int64_t image, GPtrArray *datasets)
 {
     SlTiffDescription description = {.order = "CZT"};
-    const char *text = NULL;
-    TIFFGetField(tiff->tiff, TIFFTAG_IMAGEDESCRIPTION, &text);
-    if (text && g_str_has_prefix(text, "ImageJ="))
-        parse_imagej(text, &description);
-    else if (text && (strstr(text, "<OME") || strstr(text, ":OME ")))
-        sl_tiff_describe_ome(tiff, text, &description);
-    else if (text && *text == '{')
+    const char *text = sl_tiff_text_tag(tiff, TIFFTAG_IMAGEDESCRIPTION);
+    if (g_str_has_prefix(text, "ImageJ="))
+        parse_imagej(text, tiff, &description);
+    else if (strstr(text, "<OME") || strstr(text, ":OME "))
+        sl_tiff_describe_ome(tiff, text, image, datasets, &description);
+    else if (*text == '{')
         parse_shaped(text, tiff, &description);
+    if (!description.is_imagej && !description.is_ome && description.t == 0) {
+        sl_tiff_describe_scanimage(tiff, &description);
+        sl_tiff_describe_metamorph(tiff, &description);
+    }
     sl_tiff_describe_scale(tiff, &description);
     return description;
 }
@@ -112,6 +139,7 @@ void sl_tiff_description_clear(SlTiffDescription *description)
     g_clear_pointer(&description->channels, g_array_unref);
     g_clear_pointer(&description->runs, g_array_unref);
     g_clear_pointer(&description->other_files, g_ptr_array_unref);
+    g_clear_pointer(&description->value_unit, g_free);
     g_clear_pointer(&description->missing_metadata, g_free);
 }
 
@@ -156,7 +184,9 @@ static SlTiffPlace *place_planes(const SlTiffDescription *description, const SlT
 GArray *sl_tiff_description_map(const SlTiffDescription *description, const SlTiff *tiff)
 {
     int64_t planes = description->t * description->z * description->c;
-    if (planes < 1 || planes > (description->other_files ? SL_TIFF_MAX_COUNT : tiff->pages->len))
+    if (planes < 1 || planes > (description->other_files ? SL_TIFF_MAX_COUNT
+                                : description->runs      ? tiff->directories->len
+                                                         : tiff->pages->len))
         return NULL;
     g_autofree SlTiffPlace *places = place_planes(description, tiff, planes);
     g_autoptr(GArray) map = g_array_new(FALSE, FALSE, sizeof(SlTiffPlace));

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #define MAX_ALLOCATION ((tmsize_t)1 << 33)
+#define MAX_MIXED_SERIES 64 /* whose pages may alternate */
 
 G_GNUC_PRINTF(4, 0)
 static int on_error(G_GNUC_UNUSED TIFF *handle, void *data, G_GNUC_UNUSED const char *module,
@@ -98,26 +99,54 @@ char *sl_tiff_private_tag(const SlTiff *tiff, uint32_t tag, uint32_t *size)
     return copy ? memcpy(copy, stored, *size) : NULL;
 }
 
-/* libtiff hides the tag then, so it is sought in the directory. An entry has a tag and a type of 2
- * bytes each, and a count and a value of one word each. */
+double sl_tiff_private_double(const SlTiff *tiff, uint32_t tag)
+{
+    const TIFFField *field = TIFFFindField(tiff->tiff, tag, TIFF_ANY);
+    const double *stored = NULL;
+    uint32_t count = 0;
+    return field && TIFFFieldIsAnonymous(field) && TIFFFieldDataType(field) == TIFF_DOUBLE &&
+                   TIFFGetField(tiff->tiff, tag, &count, &stored) && count == 1 && stored
+               ? *stored
+               : 0;
+}
+
+const char *sl_tiff_text_tag(const SlTiff *tiff, uint32_t tag)
+{
+    const char *text = NULL;
+    TIFFGetField(tiff->tiff, tag, &text);
+    return text ? text : "";
+}
+
+/* An entry has a tag and a type of 2 bytes each, and a count and a value of one word each. */
+SlTiffEntry sl_tiff_find_entry(const SlTiff *tiff, uint32_t tag)
+{
+    bool is_big_endian = TIFFIsBigEndian(tiff->tiff);
+    int word = TIFFIsBigTIFF(tiff->tiff) ? 8 : 4, count_size = word == 8 ? 8 : 2;
+    int64_t offset = (int64_t)TIFFCurrentDirOffset(tiff->tiff);
+    uint8_t bytes[20];
+    SlTiffEntry entry = {0};
+    if (!sl_file_read(tiff->file, offset, bytes, count_size, NULL))
+        return entry;
+    uint32_t entries =
+        sl_decode_unsigned(bytes + (is_big_endian ? count_size - 2 : 0), 2, is_big_endian);
+    for (offset += count_size; entries > 0; entries--, offset += 4 + 2 * word)
+        if (sl_file_read(tiff->file, offset, bytes, 4 + 2 * word, NULL) &&
+            sl_decode_unsigned(bytes, 2, is_big_endian) == tag) {
+            entry.type = sl_decode_unsigned(bytes + 2, 2, is_big_endian);
+            entry.count = sl_decode_unsigned(bytes + (is_big_endian ? word : 4), 4, is_big_endian);
+            memcpy(entry.value, bytes + 4 + word, word);
+            break;
+        }
+    return entry;
+}
+
 bool sl_tiff_has_stray_predictor(const SlTiff *tiff)
 {
     uint16_t compression = sl_tiff_short_tag(tiff, TIFFTAG_COMPRESSION);
     if (compression != COMPRESSION_PACKBITS && compression != COMPRESSION_LERC)
         return false;
-    bool is_big_endian = TIFFIsBigEndian(tiff->tiff);
-    int word = TIFFIsBigTIFF(tiff->tiff) ? 8 : 4, count_size = word == 8 ? 8 : 2;
-    int64_t offset = (int64_t)TIFFCurrentDirOffset(tiff->tiff);
-    uint8_t bytes[20];
-    if (!sl_file_read(tiff->file, offset, bytes, count_size, NULL))
-        return false;
-    uint32_t entries =
-        sl_decode_unsigned(bytes + (is_big_endian ? count_size - 2 : 0), 2, is_big_endian);
-    for (offset += count_size; entries > 0; entries--, offset += 4 + 2 * word)
-        if (sl_file_read(tiff->file, offset, bytes, 4 + 2 * word, NULL) &&
-            sl_decode_unsigned(bytes, 2, is_big_endian) == TIFFTAG_PREDICTOR)
-            return sl_decode_unsigned(bytes + 4 + word, 2, is_big_endian) > PREDICTOR_NONE;
-    return false;
+    SlTiffEntry entry = sl_tiff_find_entry(tiff, TIFFTAG_PREDICTOR);
+    return sl_decode_unsigned(entry.value, 2, TIFFIsBigEndian(tiff->tiff)) > PREDICTOR_NONE;
 }
 
 static SlTiffPage current_page(const SlTiff *tiff)
@@ -158,6 +187,30 @@ static bool is_thumbnail(TIFF *handle)
     return type & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK);
 }
 
+static void clear_series(void *series)
+{
+    g_array_unref(((SlTiffSeries *)series)->pages);
+}
+
+/* tifffile starts each array that it writes with a note of its shape. */
+static void add_to_series(SlTiff *tiff, int64_t directory)
+{
+    SlTiffSeries own = {current_page(tiff), NULL};
+    bool starts = g_str_has_prefix(sl_tiff_text_tag(tiff, TIFFTAG_IMAGEDESCRIPTION), "{\"shape\"");
+    for (guint back = 1; !starts && !own.pages && back <= MIN(tiff->series->len, MAX_MIXED_SERIES);
+         back++) {
+        const SlTiffSeries *series =
+            &g_array_index(tiff->series, SlTiffSeries, tiff->series->len - back);
+        if (memcmp(&series->page, &own.page, sizeof own.page) == 0)
+            own.pages = series->pages;
+    }
+    if (!own.pages) {
+        own.pages = g_array_new(FALSE, FALSE, sizeof directory);
+        g_array_append_val(tiff->series, own);
+    }
+    g_array_append_val(own.pages, directory);
+}
+
 static bool list_pages(SlTiff *tiff, GError **error)
 {
     bool has_full_page = false;
@@ -172,8 +225,8 @@ static bool list_pages(SlTiff *tiff, GError **error)
         }
         if (is_full == has_full_page && is_like_first_page(tiff))
             g_array_append_val(tiff->pages, directory);
-        else
-            tiff->unlike_pages += is_full;
+        if (is_full)
+            add_to_series(tiff, directory);
         if (TIFFLastDirectory(tiff->tiff))
             return !tiff->ran_past_end || sl_tiff_fail(tiff, error);
         g_clear_pointer(&tiff->complaint, g_free);
@@ -198,12 +251,35 @@ static bool check_last_block(SlTiff *tiff, GError **error)
     return end <= (uint64_t)tiff->file->size || sl_fail_truncated(tiff->file->path, error);
 }
 
+static bool start_reading(SlTiff *tiff, GError **error)
+{
+    return sl_shape_check((SlShape){1, 1, tiff->page.samples, tiff->page.height, tiff->page.width},
+                          tiff->file->path, error) &&
+           check_last_block(tiff, error) &&
+           sl_tiff_go_to(tiff, g_array_index(tiff->pages, int64_t, 0), error);
+}
+
+bool sl_tiff_choose_pages(SlTiff *tiff, const int64_t *directories, guint count, GError **error)
+{
+    GArray *pages =
+        g_array_append_vals(g_array_new(FALSE, FALSE, sizeof *directories), directories, count);
+    uint64_t offset = g_array_index(tiff->directories, uint64_t, *directories);
+    g_array_unref(tiff->pages);
+    tiff->pages = pages;
+    if (!TIFFSetSubDirectory(tiff->tiff, offset))
+        return sl_tiff_fail(tiff, error);
+    tiff->page = current_page(tiff);
+    return start_reading(tiff, error);
+}
+
 SlTiff *sl_tiff_open(const SlFile *file, GError **error)
 {
     g_autoptr(SlTiff) tiff = g_new0(SlTiff, 1);
     tiff->file = sl_file_ref(file);
     tiff->directories = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     tiff->pages = g_array_new(FALSE, FALSE, sizeof(int64_t));
+    tiff->series = g_array_new(FALSE, FALSE, sizeof(SlTiffSeries));
+    g_array_set_clear_func(tiff->series, clear_series);
     TIFFOpenOptions *options = TIFFOpenOptionsAlloc();
     TIFFOpenOptionsSetErrorHandlerExtR(options, on_error, tiff);
     TIFFOpenOptionsSetWarningHandlerExtR(options, on_warning, tiff);
@@ -217,13 +293,7 @@ SlTiff *sl_tiff_open(const SlFile *file, GError **error)
         sl_tiff_fail(tiff, error);
         return NULL;
     }
-    if (!list_pages(tiff, error) ||
-        !sl_shape_check((SlShape){1, 1, tiff->page.samples, tiff->page.height, tiff->page.width},
-                        file->path, error) ||
-        !check_last_block(tiff, error) ||
-        !sl_tiff_go_to(tiff, g_array_index(tiff->pages, int64_t, 0), error))
-        return NULL;
-    return g_steal_pointer(&tiff);
+    return list_pages(tiff, error) && start_reading(tiff, error) ? g_steal_pointer(&tiff) : NULL;
 }
 
 void sl_tiff_close(SlTiff *tiff)
@@ -235,6 +305,7 @@ void sl_tiff_close(SlTiff *tiff)
     sl_file_unref(tiff->file);
     g_array_unref(tiff->directories);
     g_array_unref(tiff->pages);
+    g_array_unref(tiff->series);
     g_free(tiff->complaint);
     g_free(tiff);
 }

@@ -49,10 +49,33 @@ static bool read_stored(SlSource *source, const SlTiff *tiff, GError **error)
            sl_source_read_valid_region(source, tiff->file, offset, error);
 }
 
+static bool read_scanned(SlSource *mask, SlBox box, float *samples, G_GNUC_UNUSED GError **error)
+{
+    for (int64_t y = box.y.start; y < sl_span_end(box.y); y++)
+        for (int64_t x = 0; x < mask->info.shape.x; x++)
+            *samples++ = y < *(const int64_t *)mask->state;
+    return true;
+}
+
+static void exclude_data_bar(SlSource *source, int64_t scanned_rows)
+{
+    static const SlSourceClass class = {"valid", read_scanned, g_free, NULL};
+    SlShape shape = source->info.shape;
+    if (source->valid || scanned_rows <= 0 || scanned_rows >= shape.y)
+        return;
+    source->valid =
+        sl_source_new(&class, source->name, g_memdup2(&scanned_rows, sizeof scanned_rows));
+    source->valid->info.shape = (SlShape){1, 1, 1, shape.y, shape.x};
+    source->valid->dtype = SL_DTYPE_BOOL;
+}
+
 bool sl_tiff_read_meaning(SlSource *source, const SlTiff *tiff,
                           const SlTiffDescription *description, GError **error)
 {
     source->alpha = find_alpha(source, tiff, description);
     name_channels(source, tiff, description);
-    return read_stored(source, tiff, error);
+    if (!read_stored(source, tiff, error))
+        return false;
+    exclude_data_bar(source, description->scanned_rows);
+    return true;
 }

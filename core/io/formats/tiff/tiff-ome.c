@@ -14,7 +14,9 @@ typedef struct {
     SlTiffDescription *chosen;
     GHashTable *file_numbers; /* by name, within the image */
     char *file_name;          /* of the UUID being parsed */
-    int images;
+    int64_t images, wanted;   /* the latter is -1 for the first that the file holds */
+    GPtrArray *datasets;      /* or NULL */
+    char *image_name;
     double first_time; /* of the image's first plane, in seconds */
     bool states_time_step;
     bool has_chosen, has_own_planes;
@@ -88,6 +90,22 @@ static void add_plane_time(Parser *parser, Attributes attributes)
             sl_duration_seconds((time - parser->first_time) / (double)t, NULL);
 }
 
+static void list_image(Parser *parser, Attributes attributes)
+{
+    static const char *const types[][2] = {
+        {"bit", "bool"}, {"float", "float32"}, {"double", "float64"}};
+    const char *type = attribute(attributes, "Type");
+    for (size_t i = 0; i < G_N_ELEMENTS(types); i++)
+        type = g_strcmp0(type, types[i][0]) == 0 ? types[i][1] : type;
+    SlDtype dtype = SL_DTYPE_FLOAT64;
+    while (dtype > SL_DTYPE_BOOL && g_strcmp0(type, sl_dtype_name(dtype)) != 0)
+        dtype--;
+    SlShape shape = {count(attributes, "SizeT", 1), count(attributes, "SizeZ", 1),
+                     count(attributes, "SizeC", 1), count(attributes, "SizeY", 1),
+                     count(attributes, "SizeX", 1)};
+    sl_datasets_add(parser->datasets, parser->image_name, shape, dtype);
+}
+
 static void start_image(Parser *parser, Attributes attributes)
 {
     SlTiffDescription *image = &parser->image;
@@ -95,6 +113,8 @@ static void start_image(Parser *parser, Attributes attributes)
     *image = (SlTiffDescription){0};
     g_hash_table_remove_all(parser->file_numbers);
     parser->images++;
+    if (parser->datasets)
+        list_image(parser, attributes);
     const char *order = attribute(attributes, "DimensionOrder");
     if (!order || strlen(order) != 5 || !strchr(order + 2, 'Z') || !strchr(order + 2, 'C') ||
         !strchr(order + 2, 'T'))
@@ -105,7 +125,7 @@ static void start_image(Parser *parser, Attributes attributes)
     parser->first_time = 0;
     image->t = count(attributes, "SizeT", 1);
     image->z = count(attributes, "SizeZ", 1);
-    image->c = MAX(count(attributes, "SizeC", 1) / parser->tiff->page.samples, 1);
+    image->c = count(attributes, "SizeC", 1); /* with the samples of a page */
     image->pixel_size = (SlPixelSize){physical_size(attributes, "PhysicalSizeX"),
                                       physical_size(attributes, "PhysicalSizeY"),
                                       physical_size(attributes, "PhysicalSizeZ")};
@@ -123,7 +143,8 @@ static bool has_own_planes(const SlTiffDescription *image)
 static void end_image(Parser *parser)
 {
     bool is_own = has_own_planes(&parser->image);
-    if (parser->has_own_planes || (parser->has_chosen && !is_own))
+    if (parser->wanted >= 0 ? parser->images - 1 != parser->wanted
+                            : parser->has_own_planes || (parser->has_chosen && !is_own))
         return;
     sl_tiff_description_clear(parser->chosen);
     *parser->chosen = parser->image;
@@ -176,6 +197,12 @@ static char *copy_name(const char *name)
     return name ? g_strdelimit(g_strdup(name), "\r\n", ' ') : NULL;
 }
 
+static void name_image(Parser *parser, Attributes attributes)
+{
+    g_free(parser->image_name);
+    parser->image_name = copy_name(attribute(attributes, "Name"));
+}
+
 static void on_start(G_GNUC_UNUSED GMarkupParseContext *context, const char *element,
                      const char **names, const char **values, void *data,
                      G_GNUC_UNUSED GError **error)
@@ -187,6 +214,8 @@ static void on_start(G_GNUC_UNUSED GMarkupParseContext *context, const char *ele
         parser->own_uuid = g_strdup(attribute(attributes, "UUID"));
     else if (is_element(element, "BinaryOnly") && !parser->metadata_name)
         parser->metadata_name = copy_name(attribute(attributes, "MetadataFile"));
+    else if (is_element(element, "Image"))
+        name_image(parser, attributes);
     else if (is_element(element, "Pixels"))
         start_image(parser, attributes);
     else if (is_element(element, "Channel"))
@@ -255,12 +284,17 @@ static void adopt_only_file(SlTiffDescription *description)
         g_array_index(description->runs, SlTiffRun, i).file = 0;
 }
 
-void sl_tiff_describe_ome(const SlTiff *tiff, const char *xml, SlTiffDescription *description)
+void sl_tiff_describe_ome(const SlTiff *tiff, const char *xml, int64_t image, GPtrArray *datasets,
+                          SlTiffDescription *description)
 {
     g_autoptr(GHashTable) numbers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autofree char *folder = g_path_get_dirname(tiff->file->path);
-    Parser parser = {
-        .tiff = tiff, .folder = folder, .chosen = description, .file_numbers = numbers};
+    Parser parser = {.tiff = tiff,
+                     .folder = folder,
+                     .chosen = description,
+                     .file_numbers = numbers,
+                     .wanted = image,
+                     .datasets = datasets};
     parse(&parser, xml);
     if (parser.metadata_name && !parser.has_chosen) {
         g_autofree char *path = g_build_filename(folder, parser.metadata_name, NULL);
@@ -271,11 +305,12 @@ void sl_tiff_describe_ome(const SlTiff *tiff, const char *xml, SlTiffDescription
         if (!parser.has_chosen)
             description->missing_metadata = g_steal_pointer(&path);
     }
-    adopt_only_file(description);
+    if (parser.images == 1 || image < 0)
+        adopt_only_file(description);
     description->is_ome = true;
-    description->images = parser.images;
     sl_tiff_description_clear(&parser.image);
     g_free(parser.own_uuid);
     g_free(parser.metadata_name);
     g_free(parser.file_name);
+    g_free(parser.image_name);
 }

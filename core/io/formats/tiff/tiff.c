@@ -6,13 +6,12 @@
 #include "core/io/formats/tiff/tiff-description.h"
 #include "core/io/formats/tiff/tiff-meaning.h"
 #include "core/io/formats/tiff/tiff-page.h"
+#include "core/io/formats/tiff/tiff-scenes.h"
 
 #include <string.h>
 
 /* Of a multi-file set, beside the one opened. Channels often lie in a file each. */
 #define OPEN_FILES 16
-/* What parsing takes at most: an empty line of ImageJ's is a block and two links. */
-#define DESCRIPTION_BYTES_PER_LETTER 64
 
 typedef struct {
     SlTiff *tiff;
@@ -23,6 +22,7 @@ typedef struct {
     bool uses_palette;
     bool flips_rows, flips_columns, is_transposed; /* in this order, to stand upright */
     float scale, offset;                           /* value = scale * stored + offset */
+    float *calibrated;                             /* or the value of each stored number */
     struct {
         int number;
         SlTiff *tiff;
@@ -85,27 +85,9 @@ static bool read_plane(Stack *stack, int64_t plane, SlSpan rows, bool gives_resi
         return false;
     for (int64_t i = 0; stack->offset != 0 && i < count; i++)
         samples[i] = stack->scale * samples[i] + stack->offset;
+    for (int64_t i = 0; stack->calibrated && i < count; i++)
+        samples[i] = stack->calibrated[(int)samples[i]];
     return !stack->uses_palette || apply_palette(tiff, stack->page_channels, count, samples, error);
-}
-
-static void swap_samples(float *a, float *b, int64_t step_b, int64_t count)
-{
-    for (int64_t i = 0; i < count; i++) {
-        float kept = a[i];
-        a[i] = b[i * step_b];
-        b[i * step_b] = kept;
-    }
-}
-
-static void flip_planes(const Stack *stack, int64_t planes, int64_t rows, float *samples)
-{
-    int64_t width = stack->tiff->page.width;
-    for (int64_t i = 0; stack->flips_columns && i < planes * rows; i++)
-        swap_samples(samples + i * width, samples + (i + 1) * width - 1, -1, width / 2);
-    for (int64_t plane = 0; stack->flips_rows && plane < planes; plane++)
-        for (int64_t y = 0; y < rows / 2; y++)
-            swap_samples(samples + (plane * rows + y) * width,
-                         samples + (plane * rows + rows - 1 - y) * width, 1, width);
 }
 
 static bool read_planes(SlSource *source, SlBox box, bool gives_residuals, float *samples,
@@ -121,7 +103,8 @@ static bool read_planes(SlSource *source, SlBox box, bool gives_residuals, float
         if (!read_plane(stack, first + i, box.y, gives_residuals,
                         samples + i * stack->page_channels * box.y.count * shape.x, error))
             return false;
-    flip_planes(stack, box.z.count * shape.c, box.y.count, samples);
+    sl_flip_planes(samples, box.z.count * shape.c, box.y.count, shape.x, stack->flips_rows,
+                   stack->flips_columns);
     return true;
 }
 
@@ -145,6 +128,7 @@ static void free_stack(void *data)
     sl_tiff_description_clear(&stack->description);
     g_clear_pointer(&stack->map, g_array_unref);
     g_clear_pointer(&stack->other_versions, sl_file_set_free);
+    g_free(stack->calibrated);
     g_free(stack);
 }
 
@@ -194,10 +178,13 @@ static bool arrange_pages(SlSource *source, bool has_given_axes, GError **error)
                        _("%s: %s, a part of this OME-TIFF, is missing; give axes to read this "
                          "file's pages alone"),
                        source->name, missing);
+    if (description->is_metamorph && !sl_tiff_is_plain(tiff))
+        return sl_fail(error, SL_ERROR_DATA, _("%s: compressed MetaMorph stacks are not read"),
+                       source->name);
     if (!description->is_ome && pages == 1 && planes > 1 && sl_tiff_is_plain(tiff)) {
         if (!follow_first_plane(stack, planes, error))
             return false;
-    } else if (description->is_ome || planes == pages) {
+    } else if (description->is_ome || description->runs || planes == pages) {
         if (!sl_check_memory(MIN(planes, MAX(pages, SL_TIFF_MAX_COUNT)), 4 * sizeof(SlTiffPlace),
                              source->name, error))
             return false;
@@ -212,14 +199,6 @@ static bool arrange_pages(SlSource *source, bool has_given_axes, GError **error)
                        _("%s: describes %lld planes but has %lld, which are read as slices"),
                        source->name, (long long)planes, (long long)pages);
     }
-    if (stack->map && description->images > 1)
-        sl_source_warn(source,
-                       _("%s: one of its %d images is read: the first that this file holds"),
-                       source->name, description->images);
-    else if (tiff->unlike_pages > 0)
-        sl_source_warn(source,
-                       _("%s: pages of another size or type than the first are left out: %d"),
-                       source->name, tiff->unlike_pages);
     return sl_shape_check(*shape, source->name, error);
 }
 
@@ -231,8 +210,8 @@ static bool has_gray_palette(const SlTiff *tiff)
            memcmp(colors[0], colors[1], size) == 0 && memcmp(colors[0], colors[2], size) == 0;
 }
 
-/* ImageJ's colour tables and inversion are ways to show the values, which stay as stored. */
-static void choose_values(SlSource *source, bool gives_indices)
+/* ImageJ's colour tables and inversion are only ways to show the values. */
+static bool choose_values(SlSource *source, bool gives_indices, GError **error)
 {
     Stack *stack = source->state;
     const SlTiffDescription *description = &stack->description;
@@ -246,11 +225,24 @@ static void choose_values(SlSource *source, bool gives_indices)
         page->bits <= 16 && !description->is_imagej) {
         stack->scale = -1;
         stack->offset = (float)((1 << page->bits) - 1);
-    } else if (description->is_offset_signed && source->dtype == SL_DTYPE_UINT16) {
+    } else if (sl_calibration_is_signed(&description->values) && source->dtype == SL_DTYPE_UINT16) {
         stack->scale = 1;
         stack->offset = INT16_MIN;
         source->dtype = SL_DTYPE_INT16;
+        sl_source_set_unit(source, description->value_unit);
+    } else if (description->values.is_set && page->samples == 1 &&
+               (source->dtype == SL_DTYPE_UINT8 || source->dtype == SL_DTYPE_UINT16)) {
+        stack->calibrated = sl_calibration_table(&description->values, page->bits);
+        if (!stack->calibrated)
+            return sl_fail(error, SL_ERROR_DATA,
+                           _("%s: ImageJ's calibration function %d is not known; convert the image "
+                             "to 32 bits there"),
+                           source->name, description->values.function);
+        source->dtype = SL_DTYPE_FLOAT32;
+        sl_source_set_unit(source, description->value_unit);
     }
+    source->gaps = description->flags_gaps ? SL_GAPS_FLAGGED : SL_GAPS_NONE;
+    return true;
 }
 
 /* ImageJ and the readers of OME and LSM files show the rows as stored, whatever the tag says. */
@@ -269,26 +261,28 @@ static void choose_orientation(Stack *stack)
 
 static SlSource *stand_upright(SlSource *stored, GError **error)
 {
-    if (!((const Stack *)stored->state)->is_transposed)
+    const Stack *stack = stored->state;
+    if (stack->description.has_thin_pages)
+        return sl_source_relabel(stored, "YXC", error);
+    if (!stack->is_transposed)
         return sl_source_ref(stored);
     SlAxes axes = sl_axes_of_shape(stored->info.shape, false), turned = axes;
     memcpy(turned.letters + axes.rank - 2, "XY", 2);
     return sl_source_relabel_axes(stored, &axes, turned.letters, error);
 }
 
-static void warn_of_meaning(SlSource *source)
+/* The images of OME and LSM files are always read one at a time, and other pages as one stack. */
+static void warn_of_meaning(SlSource *source, const GPtrArray *datasets, const char *wanted)
 {
     const Stack *stack = source->state;
-    const SlTiffDescription *description = &stack->description;
     if (stack->offset > 1)
         sl_source_warn(source, _("%s: stores white as 0, so each value is read as %d minus it"),
                        source->name, (int)stack->offset);
-    if (description->has_value_function)
-        sl_source_warn(source, _("%s: ImageJ's calibration of its values is not applied"),
-                       source->name);
-    if (description->scanned_rows > 0 && description->scanned_rows < source->info.shape.y)
-        sl_source_warn(source, _("%s: the rows from %lld on are the microscope's data bar"),
-                       source->name, (long long)description->scanned_rows);
+    guint pages = 0;
+    for (guint i = 0; i < stack->tiff->series->len; i++)
+        pages += g_array_index(stack->tiff->series, SlTiffSeries, i).pages->len;
+    if (stack->description.is_ome ? stack->map != NULL : pages > stack->tiff->pages->len)
+        sl_source_warn_of_datasets(source, datasets, wanted);
 }
 
 static void note_other_files(Stack *stack)
@@ -307,21 +301,21 @@ static SlSource *open_values(const SlFile *file, const SlOpenOptions *options, b
     Stack *stack = g_new0(Stack, 1);
     stack->tiff = sl_tiff_open(file, error);
     g_autoptr(SlSource) source = sl_source_new(&tiff_class, file->path, stack);
-    if (!stack->tiff || !sl_tiff_check_supported(stack->tiff, error))
+    g_autoptr(GPtrArray) datasets = sl_datasets_new();
+    if (!stack->tiff ||
+        !sl_tiff_choose_scene(stack->tiff, options->dataset, datasets, &stack->description,
+                              error) ||
+        !sl_tiff_check_supported(stack->tiff, error))
         return NULL;
-    const char *text = "";
-    TIFFGetField(stack->tiff->tiff, TIFFTAG_IMAGEDESCRIPTION, &text);
-    if (!sl_check_memory((int64_t)strlen(text), DESCRIPTION_BYTES_PER_LETTER, file->path, error))
-        return NULL;
-    stack->description = sl_tiff_describe(stack->tiff);
     source->info.pixel_size = stack->description.pixel_size;
     source->info.time_step = stack->description.time_step;
     note_other_files(stack);
-    choose_values(source, gives_indices);
     choose_orientation(stack);
-    if (!arrange_pages(source, options->axes != NULL, error))
+    if (!choose_values(source, gives_indices, error) ||
+        !arrange_pages(source, options->axes != NULL, error))
         return NULL;
-    warn_of_meaning(source);
+    stack->description.has_thin_pages &= !options->axes;
+    warn_of_meaning(source, datasets, options->dataset);
 
     const SlTiffPage *page = &stack->tiff->page;
     bool is_color = stack->description.is_color || stack->uses_palette ||
@@ -345,6 +339,14 @@ static SlSource *open_tiff(const SlFile *file, const SlOpenOptions *options, GEr
     return source->indices ? g_steal_pointer(&source) : NULL;
 }
 
+static void list_scenes(const SlFile *file, GPtrArray *datasets)
+{
+    g_autoptr(SlTiff) tiff = sl_tiff_open(file, NULL);
+    g_auto(SlTiffDescription) description = {0};
+    if (tiff)
+        sl_tiff_choose_scene(tiff, NULL, datasets, &description, NULL);
+}
+
 static bool is_tiff(const SlFile *file)
 {
     return sl_file_has_bytes(file, 0, "II*\0", 4) || sl_file_has_bytes(file, 0, "MM\0*", 4) ||
@@ -362,11 +364,13 @@ const SlFormat sl_tiff_format = {
     .extensions = "tif tiff btf lsm stk",
     .mime_type = "image/tiff",
     .reads = "BigTIFF, both byte orders, strips, tiles, planar, palette, integers and floats up to "
-             "64 bits, the compressions of the installed libtiff; ImageJ hyperstacks, also with "
-             "one directory; OME-TIFF, also in several files",
-    .calibration = "ImageJ, OME, FEI, Zeiss SEM and LSM tags; else a resolution that is not one of "
-                   "screens or print",
+             "64 bits, the compressions of the installed libtiff; ImageJ hyperstacks, OME-TIFF, "
+             "LSM, MetaMorph and ScanImage; see [TIFF](formats.md#tiff)",
+    .calibration =
+        "the tags of ImageJ, OME, LSM, MetaMorph, FEI, Tescan, Zeiss SEM, JEOL SightX, "
+        "DigitalMicrograph and Dectris; else a resolution that is not one of screens or print",
     .recognizes = is_tiff,
+    .list_datasets = list_scenes,
     .open = open_tiff,
     .read_embedded_text = read_embedded_text,
     .written_as = "tif tiff",
