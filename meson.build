@@ -22,9 +22,14 @@ config.set_quoted('SL_VERSION', meson.project_version())
 config.set_quoted('SL_APP_ID', 'org.slicelens.Slicelens')
 config.set_quoted('GETTEXT_PACKAGE', meson.project_name())
 # As seen from the programs' folder, so that an installed tree can be moved.
-config.set_quoted('SL_LOCALE_DIR', run_command('realpath', '-ms',
-  '--relative-to', get_option('prefix') / get_option('bindir'),
-  get_option('prefix') / get_option('localedir'), check: true).stdout().strip())
+foreach name, folder : {
+  'SL_LOCALE_DIR': get_option('localedir'),
+  'SL_LIBEXEC_DIR': get_option('libexecdir') / meson.project_name(),
+}
+  config.set_quoted(name, run_command('realpath', '-ms',
+    '--relative-to', get_option('prefix') / get_option('bindir'),
+    get_option('prefix') / folder, check: true).stdout().strip())
+endforeach
 configure_file(output: 'config.h', configuration: config)
 
 subdir('kernels')

@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-SUFFIXES = {".c", ".h", ".cu", ".cuh"}
+SUFFIXES = {".c", ".h", ".cu", ".cpp", ".cuh"}
 
 # From the bottom up. The folders of one line may not include each other.
 LAYERS = """
@@ -24,7 +24,7 @@ kernels/tomography
 kernels/render
 core/data
 core/io/common
-core/io/text
+core/io/text core/io/decoder
 core/io/formats
 core/io/series core/io/samples
 core/io

@@ -111,8 +111,9 @@ typedef struct {
     int64_t unmatched_angles; /* how many the file has, where that is not one for each */
     SlSource *flats, *darks;  /* stacks of detector frames; NULL if not given */
     SlFlatDrift flat_drift;
-    double energy_kev;  /* of the beam; 0 if not given */
-    double distance_mm; /* from the sample to the detector; 0 if not given */
+    double energy_kev;         /* of the beam; 0 if not given */
+    double distance_mm;        /* from the sample to the detector; 0 if not given */
+    double source_distance_mm; /* from the source of a cone beam to the axis; 0 if not given */
 } SlImageInfo;
 
 bool sl_shape_equal(SlShape a, SlShape b);

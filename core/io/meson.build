@@ -1,3 +1,6 @@
+hdf5_dep = dependency('hdf5-serial', 'hdf5', include_type: 'system')
+subdir('decoder')
+
 io_libraries = [
   dependency('cfitsio'),
   dependency('libdeflate'),
@@ -8,7 +11,9 @@ io_libraries = [
   dependency('libpng'),
   dependency('libjpeg'),
   dependency('libtiff-4', version: '>= 4.5'),
-  dependency('hdf5-serial', 'hdf5', include_type: 'system'),
+  hdf5_dep,
+  cc.find_library('bz2'),
+  declare_dependency(dependencies: cc.find_library('nifti2'), compile_args: '-isystem/usr/include/nifti'),
 ]
 
 io_sources = files(
@@ -16,6 +21,7 @@ io_sources = files(
   'common/channel-view.c',
   'common/chunked.c',
   'common/codecs.c',
+  'common/cursor.c',
   'common/datasets.c',
   'common/decode.c',
   'common/decoded-image.c',
@@ -31,12 +37,25 @@ io_sources = files(
   'common/raw.c',
   'common/relabel.c',
   'common/sink.c',
+  'common/strided.c',
+  'common/tags.c',
   'common/units.c',
   'common/valid-region.c',
+  'decoder/decoder.c',
+  'decoder/protocol.c',
+  'formats/bmp.c',
+  'formats/cbf.c',
+  'formats/czi/czi-blocks.c',
+  'formats/czi/czi-directory.c',
+  'formats/czi/czi-metadata.c',
+  'formats/czi/czi.c',
+  'formats/dicom/dicom-compressed.c',
   'formats/dicom/dicom-header.c',
   'formats/dicom/dicom-pixels.c',
+  'formats/dicom/dicom-shear.c',
   'formats/dicom/dicom-slices.c',
   'formats/dicom/dicom.c',
+  'formats/dm.c',
   'formats/edf.c',
   'formats/fits.c',
   'formats/formats.c',
@@ -56,11 +75,19 @@ io_sources = files(
   'formats/hdf5/hdf5.c',
   'formats/headerless.c',
   'formats/jpeg.c',
+  'formats/lif.c',
   'formats/mrc/mrc-tilts.c',
   'formats/mrc/mrc-write.c',
   'formats/mrc/mrc.c',
+  'formats/nd2/nd2-chunks.c',
+  'formats/nd2/nd2.c',
+  'formats/nifti/nifti-write.c',
+  'formats/nifti/nifti.c',
   'formats/npy.c',
   'formats/png.c',
+  'formats/text-header/array-data.c',
+  'formats/text-header/metaimage.c',
+  'formats/text-header/nrrd.c',
   'formats/tiff/tiff-calibration.c',
   'formats/tiff/tiff-description.c',
   'formats/tiff/tiff-file.c',
@@ -74,6 +101,7 @@ io_sources = files(
   'formats/tiff/tiff-scenes.c',
   'formats/tiff/tiff-write.c',
   'formats/tiff/tiff.c',
+  'formats/xradia.c',
   'meaning/alpha.c',
   'meaning/gaps.c',
   'meaning/precision.c',
@@ -103,6 +131,6 @@ io_sources = files(
 )
 
 io_dep = declare_dependency(
-  link_with: static_library('io', io_sources, dependencies: [data_dep, io_libraries]),
+  link_with: static_library('io', io_sources, decoder_built, dependencies: [data_dep, io_libraries]),
   dependencies: data_dep,
 )

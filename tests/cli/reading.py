@@ -28,3 +28,15 @@ def assert_refuses(cli: Cli, name, *causes: str, flags: str = "") -> None:
 
 def describe(cli: Cli, name, flags: str = "") -> dict:
     return cli.json(f"info {quote(name)} {flags}")
+
+
+def write(cli: Cli, name: str, content: bytes) -> str:
+    cli.place(name).write_bytes(content)
+    return name
+
+
+def channel_colors(cli: Cli, name, flags: str = "") -> list[str]:
+    """As RRGGBB, from the meaning of a result."""
+    cli.succeed(f"run {quote(name)} {flags} --backend cpu -o colors.npy")
+    meaning = cli.place("colors.npy").read_bytes().split(b"channel-colors=")[1]
+    return meaning.split(b";\n")[0].decode().split(";")

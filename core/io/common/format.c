@@ -30,6 +30,15 @@ void sl_source_copy_channels(SlSource *source, const SlSource *model)
         sl_source_set_channel(source, c, model->info.channels[c]);
 }
 
+void sl_source_set_color_channels(SlSource *source, int64_t first, const char *name)
+{
+    static const SlChannel colors[] = {{"red", 0xff0000}, {"green", 0x00ff00}, {"blue", 0x0000ff}};
+    for (int c = 0; c < 3; c++) {
+        g_autofree char *full = g_strconcat(name, " ", colors[c].name, NULL);
+        sl_source_set_channel(source, first + c, (SlChannel){full, colors[c].color});
+    }
+}
+
 void sl_source_take_after(SlSource *source, const SlSource *model)
 {
     SlImageInfo *info = &source->info;

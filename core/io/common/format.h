@@ -38,18 +38,28 @@ typedef struct {
 
 #define SL_OWN_MIME "application/x-slicelens-"
 
+extern const SlFormat sl_bmp_format;
+extern const SlFormat sl_cbf_format;
+extern const SlFormat sl_czi_format;
 extern const SlFormat sl_dicom_format;
+extern const SlFormat sl_dm_format;
 extern const SlFormat sl_edf_format;
 extern const SlFormat sl_fits_format;
 extern const SlFormat sl_hdf5_format;
 extern const SlFormat sl_headerless_format;
 extern const SlFormat sl_jpeg_format;
+extern const SlFormat sl_lif_format;
+extern const SlFormat sl_metaimage_format;
 extern const SlFormat sl_mrc_format;
+extern const SlFormat sl_nd2_format;
+extern const SlFormat sl_nifti_format;
 extern const SlFormat sl_npy_format;
+extern const SlFormat sl_nrrd_format;
 extern const SlFormat sl_pdf_format;
 extern const SlFormat sl_png_format;
 extern const SlFormat sl_svg_format;
 extern const SlFormat sl_tiff_format;
+extern const SlFormat sl_xradia_format;
 
 /* True if the source is a multi-file OME-TIFF. */
 bool sl_tiff_spans_files(const SlSource *source);
@@ -67,6 +77,9 @@ void sl_source_take_after(SlSource *source, const SlSource *model);
 
 /* Copies the names and colours of the channels that both have. */
 void sl_source_copy_channels(SlSource *source, const SlSource *model);
+
+/* Names three channels from `first` on as the red, green and blue of `name`, which may be "". */
+void sl_source_set_color_channels(SlSource *source, int64_t first, const char *name);
 
 /* A time in a unit such as "ms" or "min", or NULL for seconds. 0 unless it is known and above 0. */
 double sl_duration_seconds(double time, const char *unit);

@@ -51,6 +51,7 @@ static const struct Field {
     FIELD("flat-drift-step", NUMBER, flat_drift.step),
     FIELD("energy-kev", LENGTH, energy_kev),
     FIELD("distance-mm", LENGTH, distance_mm),
+    FIELD("source-distance-mm", LENGTH, source_distance_mm),
 };
 
 bool sl_kind_parse(const char *name, SlKind *kind)

@@ -1,5 +1,6 @@
 #include "core/io/meaning/settle.h"
 
+#include "core/io/common/format.h"
 #include "core/io/common/meaning.h"
 #include "core/io/common/relabel.h"
 #include "core/io/meaning/alpha.h"
@@ -93,14 +94,6 @@ static void set_pixel_size(SlImageInfo *info, const SlOpenOptions *options)
     size->z = wanted.z > 0 ? wanted.z : size->z;
 }
 
-static void name_colors(SlSource *source)
-{
-    static const SlChannel colors[] = {{"red", 0xff0000}, {"green", 0x00ff00}, {"blue", 0x0000ff}};
-    bool is_unnamed = source->info.is_color && !source->info.channels;
-    for (int c = 0; is_unnamed && c < 3; c++)
-        sl_source_set_channel(source, c, colors[c]);
-}
-
 SlSource *sl_source_settle(SlSource *stored, const SlOpenOptions *options, GError **error)
 {
     SlKind kind = SL_KIND_INTENSITY;
@@ -125,6 +118,7 @@ SlSource *sl_source_settle(SlSource *stored, const SlOpenOptions *options, GErro
     set_pixel_size(&source->info, options);
     if (source->raw)
         source->raw->info.pixel_size = source->info.pixel_size;
-    name_colors(source);
+    if (source->info.is_color && !source->info.channels)
+        sl_source_set_color_channels(source, 0, "");
     return sl_source_check_precision(source, error) ? g_steal_pointer(&source) : NULL;
 }

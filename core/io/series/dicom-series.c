@@ -35,7 +35,7 @@ static bool add_member(GHashTable *groups, const char *path, GError **error)
 {
     g_autoptr(SlFile) file = sl_format_open_content(path, error);
     g_auto(SlDicomHeader) header = {0};
-    if (!file || !sl_dicom_header_read(file, &header, error))
+    if (!file || !sl_dicom_header_read(file, false, &header, error))
         return false;
     if (header.rows == 0)
         return true;
@@ -74,9 +74,10 @@ static SlSource *open_group(const char *name, GArray *group, GError **error)
 {
     g_array_sort(group, compare_instances);
     g_autoptr(GArray) slices = g_array_new(FALSE, FALSE, sizeof(SlDicomSlice));
-    for (guint i = 0; i < group->len; i++)
-        g_array_append_vals(slices,
-                            &(SlDicomSlice){i, g_array_index(group, Member, i).slice.height}, 1);
+    for (guint i = 0; i < group->len; i++) {
+        g_array_append_val(slices, g_array_index(group, Member, i).slice);
+        g_array_index(slices, SlDicomSlice, i).index = i;
+    }
     g_autoptr(SlSource) model = sl_format_open(g_array_index(group, Member, 0).path, error);
     if (!model)
         return NULL;
@@ -90,9 +91,10 @@ static SlSource *open_group(const char *name, GArray *group, GError **error)
         g_ptr_array_add(paths, g_strdup(g_array_index(group, Member, index).path));
     }
     SlSource *source = sl_stack_open("dicom", name, paths, error);
-    if (source)
-        sl_dicom_set_depth(source, steps);
-    return source;
+    if (!source)
+        return NULL;
+    sl_dicom_set_depth(source, steps);
+    return sl_dicom_unshear(source, slices, steps);
 }
 
 SlSource *sl_dicom_series_open(const char *name, const GPtrArray *paths, GError **error)

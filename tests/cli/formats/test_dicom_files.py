@@ -1,11 +1,15 @@
 """DICOM slices and series, as pydicom writes them."""
 
+import io
+
 import numpy as np
 import pytest
+from instrument_files import COLOR_RAMP, PACKED_RAMPS, RAMP
+from PIL import Image
 from pydicom import Dataset, FileMetaDataset, encaps, uid
 from pydicom.pixels import apply_color_lut, pack_bits
 
-from reading import assert_reads, assert_refuses, counts, describe
+from reading import assert_reads, assert_refuses, counts, describe, write
 
 STACK = counts(4, 5, 6, dtype="i2")
 
@@ -134,17 +138,121 @@ def test_bytes_of_a_big_endian_file(cli, dtype, kind):
     assert_reads(cli, save(cli, "a.dcm", dataset), pixels)
 
 
+def packed(pixels, syntax, frames, pieces=1, has_table=True, **values):
+    stored = encaps.encapsulate(frames, pieces, has_table)
+    return image(pixels, syntax, PixelData=stored, NumberOfFrames=len(frames), **values)
+
+
+def picture_bytes(pixels, kind, **options):
+    buffer = io.BytesIO()
+    Image.fromarray(pixels).save(buffer, kind, **options)
+    return buffer.getvalue()
+
+
+def colors(model):
+    return {"SamplesPerPixel": 3, "PhotometricInterpretation": model, "PlanarConfiguration": 0}
+
+
 @pytest.mark.parametrize(
-    ("syntax", "name"),
-    [
-        (uid.JPEG2000Lossless, "JPEG 2000"),
-        (uid.JPEGLSLossless, "JPEG-LS"),
-        (uid.RLELossless, "RLE"),
-    ],
+    ("syntax", "name"), [(uid.JPEGLSLossless, "JPEG-LS"), (uid.JPEGLosslessSV1, "JPEG")]
 )
-def test_compressed_is_refused_by_name(cli, syntax, name):
-    dataset = image(STACK[0], syntax, PixelData=encaps.encapsulate([b"packed"]))
-    assert_refuses(cli, save(cli, "a.dcm", dataset), name)
+def test_lossless_jpeg(cli, syntax, name):
+    dataset = packed(RAMP, syntax, [PACKED_RAMPS[name]], RescaleIntercept=-1000)
+    assert_reads(cli, save(cli, "a.dcm", dataset), RAMP - 1000.0)
+    assert_refuses(cli, save(cli, "b.dcm", packed(RAMP, syntax, [b"packed"])), name, "damaged")
+
+
+@pytest.mark.parametrize(("pieces", "has_table"), [(1, False), (3, True), (3, False)])
+def test_jpeg_2000_frames_in_fragments(cli, pieces, has_table):
+    stack = counts(4, 5, 6)
+    frames = [picture_bytes(frame, "JPEG2000", no_jp2=True) for frame in stack]
+    dataset = packed(stack, uid.JPEG2000Lossless, frames, pieces, has_table)
+    assert_reads(cli, save(cli, "a.dcm", dataset), stack)
+
+
+def test_jpeg_2000_colors(cli):
+    frame = picture_bytes(COLOR_RAMP, "JPEG2000", no_jp2=True, mct=1)
+    dataset = packed(COLOR_RAMP, uid.JPEG2000Lossless, [frame], **colors("YBR_RCT"))
+    assert_reads(cli, save(cli, "a.dcm", dataset), COLOR_RAMP)
+
+
+@pytest.mark.parametrize("model", ["YBR_FULL_422", "RGB"])
+def test_baseline_jpeg_becomes_rgb(cli, model):
+    """Some writers name the colours as they were before the compression."""
+    frame = picture_bytes(COLOR_RAMP // np.uint8([1, 2, 4]), "JPEG", quality=98, subsampling=0)
+    save(cli, "a.dcm", packed(COLOR_RAMP, uid.JPEGBaseline8Bit, [frame], **colors(model)))
+    cli.succeed("run a.dcm -o b.npy")
+    np.testing.assert_allclose(cli.load("b.npy"), Image.open(io.BytesIO(frame)), atol=1)
+
+
+def run_length_coded(pixels, **values):
+    dataset = image(pixels, NumberOfFrames=len(pixels), **values)
+    dataset.compress(uid.RLELossless)
+    return dataset
+
+
+def test_run_lengths(cli):
+    assert_reads(cli, save(cli, "a.dcm", run_length_coded(STACK)), STACK)
+    for dtype in "u1", "u2":
+        rgb = counts(2, 5, 6, 3, dtype=dtype)
+        assert_reads(cli, save(cli, "b.dcm", run_length_coded(rgb, **colors("RGB"))), rgb)
+
+
+def test_deflated(cli):
+    dataset = image(STACK, uid.DeflatedExplicitVRLittleEndian, NumberOfFrames=4)
+    assert_reads(cli, save(cli, "a.dcm", dataset), STACK)
+
+
+def test_real_numbers(cli):
+    values = STACK[0].astype("f4") / 8
+    dataset = image(values, FloatPixelData=values.tobytes())
+    del dataset.PixelData, dataset.BitsStored, dataset.HighBit
+    assert_reads(cli, save(cli, "a.dcm", dataset), values)
+
+
+@pytest.mark.parametrize(("syntax", "name"), [(uid.HTJ2K, "HTJ2K"), (uid.MPEG2MPML, "MPEG")])
+def test_other_compressions_are_refused_by_name(cli, syntax, name):
+    assert_refuses(cli, save(cli, "a.dcm", packed(STACK[0], syntax, [b"packed"])), name, syntax)
+
+
+def test_a_file_on_which_the_library_aborts(cli):
+    content = cli.place(save(cli, "a.dcm", image(STACK[0]))).read_bytes()
+    assert_refuses(
+        cli, write(cli, "b.dcm", content[: content.index(b"MONOCHROME") - 3]), "truncated"
+    )
+
+
+def test_cine_loop_has_a_time_step(cli):
+    assert_reads(cli, save(cli, "a.dcm", image(STACK, NumberOfFrames=4, FrameTime=40)), STACK)
+    found = describe(cli, "a.dcm")
+    assert (found["axes"], found["time_step"]) == ("TYX", 0.04)
+
+
+@pytest.mark.parametrize("is_one_file", [False, True])
+def test_a_tilted_gantry_shears_nothing(cli, is_one_file):
+    """The sample's values grow along its true height, so each row of the result has one value."""
+    sine, cosine = 0.6, 0.8
+    stack = np.array([100 + 10 * np.arange(5) - 12 * z for z in range(4)], "u2")[..., None].repeat(
+        6, 2
+    )
+    pose = {"ImageOrientationPatient": [1, 0, 0, 0, cosine, -sine]}
+    places = [{"ImagePositionPatient": [0, 0, z]} for z in range(4)]
+    if is_one_file:
+        frames = [item(PlanePositionSequence=[item(**place)]) for place in places]
+        save(
+            cli,
+            "ct",
+            image(stack, NumberOfFrames=4, PerFrameFunctionalGroupsSequence=frames, **pose),
+        )
+    for z in range(0 if is_one_file else 4):
+        save(cli, f"ct/{z}", image(stack[z], **pose, **places[z]))
+    assert describe(cli, "ct")["pixel_size"] == [250, 500, 800]
+    rows = np.arange(9) - 1.2 * (3 - np.arange(4))[:, None]
+    is_valid = (rows >= 0) & (rows <= 4)
+    truth = np.tile(64.0 + 10 * np.arange(9), (4, 1))
+    result = cli.compute("ct", "statistics")
+    np.testing.assert_allclose(result.image[..., 0][is_valid], truth[is_valid], rtol=1e-6)
+    assert result.values["mean"] == pytest.approx(truth[is_valid].mean())
 
 
 def test_frames_with_their_own_scales_and_positions(cli):
@@ -170,7 +278,7 @@ def series(cli):
     for z, name in enumerate(["x9", "beta", "7.dcm", "alpha"]):
         place = {
             "ImageOrientationPatient": [1, 0, 0, 0, 0, -1],
-            "ImagePositionPatient": [0, 2.5 * z - 4, -z],
+            "ImagePositionPatient": [0, 2.5 * z - 4, 7],
         }
         dataset = image(STACK[z], InstanceNumber=9 - z, RescaleIntercept=z, **place)
         save(cli, f"ct/{name}", dataset)

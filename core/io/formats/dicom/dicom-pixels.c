@@ -24,6 +24,8 @@ static bool find_model(SlDicomPixels *self, GError **error)
     const SlDicomHeader *header = self->header;
     const char *name =
         g_str_has_prefix(header->photometric, "MONOCHROME") ? "" : header->photometric;
+    if (sl_dicom_is_compressed(header) && g_str_has_prefix(name, "YBR"))
+        name = "RGB"; /* each frame is converted as its codec leaves it */
     for (self->model = 0; self->model < G_N_ELEMENTS(models); self->model++)
         if (g_str_equal(name, models[self->model].name) &&
             header->samples == models[self->model].samples)
@@ -37,10 +39,14 @@ static bool check_bits(const SlDicomPixels *self, GError **error)
 {
     const SlDicomHeader *header = self->header;
     int bits = header->bits_allocated;
+    if (header->has_reals && self->model == SL_DICOM_GRAY && (bits == 32 || bits == 64))
+        return true;
     bool is_known = bits == 8 || (bits == 16 && !is_ybr(self->model)) ||
                     (bits == 32 && self->model <= SL_DICOM_RGB) ||
-                    (bits == 1 && self->model == SL_DICOM_GRAY && !header->is_signed);
-    return (is_known && header->high_bit < bits && header->bits_stored <= header->high_bit + 1) ||
+                    (bits == 1 && self->model == SL_DICOM_GRAY && !header->is_signed &&
+                     !sl_dicom_is_compressed(header));
+    return (is_known && !header->has_reals && header->high_bit < bits &&
+            header->bits_stored <= header->high_bit + 1) ||
            sl_fail(error, SL_ERROR_DATA, _("%s: DICOM samples of %d bits in %d are not supported"),
                    self->file->path, header->bits_stored, bits);
 }
@@ -63,32 +69,33 @@ static bool load_palette(SlDicomPixels *self, GError **error)
 {
     const SlDicomHeader *header = self->header;
     const SlDicomPalette *palette = &header->palette;
-    int64_t count = self->palette_length = palette->length ? palette->length : 1 << 16;
+    int64_t count = self->palette_length =
+        palette->descriptor[0] ? palette->descriptor[0] : 1 << 16;
     self->palette = g_new(float, 3 * count);
     for (int c = 0; c < 3; c++) {
-        SlSpan table = palette->tables[c];
-        bool is_wide = table.count == 2 * count;
-        if (!is_wide && (palette->bits != 8 || table.count != count + count % 2))
+        gsize size = 0;
+        const uint8_t *bytes =
+            palette->tables[c] ? g_bytes_get_data(palette->tables[c], &size) : NULL;
+        bool is_wide = (int64_t)size == 2 * count;
+        if (!bytes ||
+            (!is_wide && (palette->descriptor[2] != 8 || (int64_t)size != count + count % 2)))
             return sl_fail(error, SL_ERROR_DATA,
                            _("%s: the DICOM palette is missing, segmented or invalid"),
                            self->file->path);
-        g_autofree uint8_t *bytes = g_malloc(table.count);
-        if (!sl_file_read(self->file, table.start, bytes, table.count, error))
-            return false;
-        for (int64_t i = 0; i < count; i++)
-            self->palette[c * count + i] =
-                is_wide ? (float)sl_decode_unsigned(bytes + 2 * i, 2, header->is_big_endian)
-                        : (float)bytes[i ^ header->is_big_endian];
+        sl_decode((SlStorage){.dtype = is_wide ? SL_DTYPE_UINT16 : SL_DTYPE_UINT8}, bytes, 1, count,
+                  self->palette + c * count);
     }
     self->shape.c = 3;
-    self->dtype = palette->bits == 8 ? SL_DTYPE_UINT8 : SL_DTYPE_UINT16;
+    self->dtype = palette->descriptor[2] == 8 ? SL_DTYPE_UINT8 : SL_DTYPE_UINT16;
     return true;
 }
 
-bool sl_dicom_pixels_init(SlDicomPixels *self, const SlFile *file, const SlDicomHeader *header,
-                          GError **error)
+bool sl_dicom_pixels_init(SlDicomPixels *self, const SlDicomHeader *header, GError **error)
 {
+    const SlFile *file = header->pixel_file;
     *self = (SlDicomPixels){.file = file, .header = header};
+    if (!sl_dicom_check_syntax(header, error))
+        return false;
     if (header->pixels.count == 0)
         return sl_fail(error, SL_ERROR_DATA, _("%s: the DICOM file has no image, or is truncated"),
                        file->path);
@@ -101,22 +108,29 @@ bool sl_dicom_pixels_init(SlDicomPixels *self, const SlFile *file, const SlDicom
     if (self->model == SL_DICOM_YBR_422 && header->columns % 2 != 0)
         return sl_fail(error, SL_ERROR_DATA, _("%s: DICOM colour model %s needs an even width"),
                        file->path, header->photometric);
-    self->dtype = header->bits_allocated == 1
-                      ? SL_DTYPE_BOOL
-                      : sl_dtype_find(header->is_signed ? 'i' : 'u', header->bits_allocated / 8);
+    self->dtype = header->bits_allocated == 1 ? SL_DTYPE_BOOL
+                                              : sl_dtype_find(header->has_reals   ? 'f'
+                                                              : header->is_signed ? 'i'
+                                                                                  : 'u',
+                                                              header->bits_allocated / 8);
     self->layout = (SlRawLayout){header->pixels.start,
                                  {self->dtype, header->is_big_endian, false},
                                  sl_axes_of_shape(self->shape, !header->is_planar)};
     int64_t size = (frames * frame_samples(self) * header->bits_allocated + 7) / 8;
     size += has_swapped_bytes(header) ? size % 2 : 0;
-    if (size > MIN(header->pixels.count, file->size - header->pixels.start))
+    if (sl_dicom_is_compressed(header)) {
+        if (!sl_dicom_fragments_find(&self->fragments, header, frames, error))
+            return false;
+    } else if (size > MIN(header->pixels.count, file->size - header->pixels.start)) {
         return sl_fail_truncated(file->path, error);
+    }
     return self->model != SL_DICOM_PALETTE || load_palette(self, error);
 }
 
 void sl_dicom_pixels_clear(SlDicomPixels *self)
 {
     g_clear_pointer(&self->palette, g_free);
+    sl_dicom_fragments_clear(&self->fragments);
 }
 
 /* Within its frame. In 4:2:2, two pixels are stored as Y, Y, Cb, Cr. */
@@ -169,7 +183,8 @@ static void keep_stored_bits(const SlDicomHeader *header, int64_t count, float *
 static void look_up_colors(const SlDicomPixels *self, int64_t pixels, float *planes)
 {
     const SlDicomHeader *header = self->header;
-    int first = header->is_signed ? (int16_t)header->palette.first : header->palette.first;
+    int first =
+        header->is_signed ? (int16_t)header->palette.descriptor[1] : header->palette.descriptor[1];
     for (int64_t i = 0; i < pixels; i++) {
         int64_t entry = CLAMP((int64_t)planes[i] - first, 0, self->palette_length - 1);
         for (int c = 0; c < 3; c++)
@@ -190,22 +205,39 @@ static void convert_ybr(int64_t pixels, float *planes)
     }
 }
 
+static bool unpack_frame(const SlDicomPixels *self, int64_t frame, SlSpan rows, float *samples,
+                         bool *has_chroma, GError **error)
+{
+    const SlDicomHeader *header = self->header;
+    g_autofree uint8_t *bytes =
+        sl_dicom_decompress(&self->fragments, header, frame, has_chroma, error);
+    int64_t pixels = rows.count * header->columns, size = header->bits_allocated / 8;
+    for (int c = 0; bytes && c < header->samples; c++)
+        sl_decode(self->layout.storage,
+                  bytes + (rows.start * header->columns * header->samples + c) * size,
+                  header->samples, pixels, samples + c * pixels);
+    return bytes != NULL;
+}
+
 bool sl_dicom_pixels_read(const SlDicomPixels *self, int64_t frame, SlSpan rows, float *samples,
                           GError **error)
 {
     const SlDicomHeader *header = self->header;
     bool is_array =
         header->bits_allocated > 1 && !has_swapped_bytes(header) && self->model != SL_DICOM_YBR_422;
-    if (is_array ? !sl_raw_read_box(self->file, &self->layout, (SlBox){0, {frame, 1}, rows},
-                                    samples, error)
-                 : !pick_samples(self, frame, rows, samples, error))
+    bool has_chroma = is_ybr(self->model);
+    if (sl_dicom_is_compressed(header)
+            ? !unpack_frame(self, frame, rows, samples, &has_chroma, error)
+        : is_array ? !sl_raw_read_box(self->file, &self->layout, (SlBox){0, {frame, 1}, rows},
+                                      samples, error)
+                   : !pick_samples(self, frame, rows, samples, error))
         return false;
     int64_t pixels = rows.count * header->columns;
     if (header->bits_stored < header->bits_allocated && header->bits_allocated <= 16)
         keep_stored_bits(header, pixels * header->samples, samples);
     if (self->model == SL_DICOM_PALETTE)
         look_up_colors(self, pixels, samples);
-    else if (is_ybr(self->model))
+    else if (has_chroma && header->samples == 3)
         convert_ybr(pixels, samples);
     return true;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/io/common/raw.h"
-#include "core/io/formats/dicom/dicom.h"
+#include "core/io/formats/dicom/dicom-compressed.h"
 
 typedef enum {
     SL_DICOM_GRAY,
@@ -20,13 +20,13 @@ typedef struct {
     const SlDicomHeader *header;
     SlDicomModel model;
     SlRawLayout layout;
-    float *palette; /* the reds, the greens, then the blues */
+    SlDicomFragments fragments; /* empty unless the pixels are compressed */
+    float *palette;             /* the reds, the greens, then the blues */
     int64_t palette_length;
 } SlDicomPixels;
 
-/* The file and the header must outlive it. Clear it whether this fails or not. */
-bool sl_dicom_pixels_init(SlDicomPixels *self, const SlFile *file, const SlDicomHeader *header,
-                          GError **error);
+/* The header must outlive it. Clear it whether this fails or not. */
+bool sl_dicom_pixels_init(SlDicomPixels *self, const SlDicomHeader *header, GError **error);
 void sl_dicom_pixels_clear(SlDicomPixels *self);
 
 /* Fills `samples` as (c, y, x). */

@@ -19,10 +19,14 @@ SlDicomSlice sl_dicom_slice(const SlDicomHeader *header, int64_t frame, int64_t 
         normal[i] = row[(i + 1) % 3] * column[(i + 2) % 3] - row[(i + 2) % 3] * column[(i + 1) % 3];
     if (normal[0] == 0 && normal[1] == 0 && normal[2] == 0)
         normal[2] = 1;
-    double height = 0;
-    for (int i = 0; i < 3; i++)
-        height += normal[i] * place.position[i];
-    return (SlDicomSlice){index, place.has_position ? height : NAN};
+    SlDicomSlice slice = {.index = index};
+    for (int i = 0; i < 3; i++) {
+        slice.height += normal[i] * place.position[i];
+        slice.x += row[i] * place.position[i] / header->spacing[1];
+        slice.y += column[i] * place.position[i] / header->spacing[0];
+    }
+    memcpy(slice.orientation, header->orientation, sizeof slice.orientation);
+    return slice;
 }
 
 static int compare_heights(const void *a, const void *b)

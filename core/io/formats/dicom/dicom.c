@@ -2,38 +2,50 @@
 #include "core/io/formats/dicom/dicom.h"
 
 #include "core/io/common/format.h"
+#include "core/io/common/parallel.h"
 #include "core/io/formats/dicom/dicom-pixels.h"
 
 #include <math.h>
 
 typedef struct {
-    SlFile *file;
     SlDicomHeader header;
     SlDicomPixels pixels;
+    SlDicomSteps steps;
     GArray *slices; /* SlDicomSlice; NULL if the frames are not described one by one */
 } Dicom;
 
+typedef struct {
+    const SlSource *source;
+    SlBox box;
+    float *samples;
+} Request;
+
+static bool read_frame(const void *data, int64_t number, GError **error)
+{
+    const Request *request = data;
+    const Dicom *dicom = request->source->state;
+    SlShape shape = request->source->info.shape;
+    int64_t count = shape.c * request->box.y.count * shape.x;
+    int64_t z = request->box.t + request->box.z.start + number; /* frames lie along t or z */
+    int64_t index = dicom->slices ? g_array_index(dicom->slices, SlDicomSlice, z).index : z;
+    float *samples = request->samples + number * count;
+    if (!sl_dicom_pixels_read(&dicom->pixels, index, request->box.y, samples, error))
+        return false;
+    SlDicomFrame frame = sl_dicom_frame(&dicom->header, index);
+    for (int64_t i = 0; i < count; i++)
+        samples[i] = (float)(frame.slope * samples[i] + frame.intercept);
+    return true;
+}
+
 static bool read_dicom(SlSource *source, SlBox box, float *samples, GError **error)
 {
-    const Dicom *dicom = source->state;
-    int64_t count = source->info.shape.c * box.y.count * source->info.shape.x;
-    for (int64_t z = box.z.start; z < sl_span_end(box.z); z++) {
-        int64_t index = dicom->slices ? g_array_index(dicom->slices, SlDicomSlice, z).index : z;
-        if (!sl_dicom_pixels_read(&dicom->pixels, index, box.y, samples, error))
-            return false;
-        SlDicomFrame frame = sl_dicom_frame(&dicom->header, index);
-        for (int64_t i = 0; i < count; i++)
-            samples[i] = (float)(frame.slope * samples[i] + frame.intercept);
-        samples += count;
-    }
-    return true;
+    return sl_run_tasks(box.z.count, read_frame, &(Request){source, box, samples}, error);
 }
 
 static void free_dicom(void *data)
 {
     Dicom *dicom = data;
     sl_dicom_pixels_clear(&dicom->pixels);
-    sl_file_unref(dicom->file);
     sl_dicom_header_clear(&dicom->header);
     g_clear_pointer(&dicom->slices, g_array_unref);
     g_free(dicom);
@@ -49,7 +61,8 @@ static bool sort_frames(SlSource *source, Dicom *dicom, GError **error)
         SlDicomSlice slice = sl_dicom_slice(&dicom->header, frame, frame);
         g_array_append_val(dicom->slices, slice);
     }
-    sl_dicom_set_depth(source, sl_dicom_sort_slices(dicom->slices));
+    dicom->steps = sl_dicom_sort_slices(dicom->slices);
+    sl_dicom_set_depth(source, dicom->steps);
     return true;
 }
 
@@ -58,10 +71,9 @@ static SlSource *open_dicom(const SlFile *file, G_GNUC_UNUSED const SlOpenOption
 {
     static const SlSourceClass class = {"dicom", read_dicom, free_dicom, NULL};
     Dicom *dicom = g_new0(Dicom, 1);
-    dicom->file = sl_file_ref(file);
     g_autoptr(SlSource) source = sl_source_new(&class, file->path, dicom);
-    if (!sl_dicom_header_read(file, &dicom->header, error) ||
-        !sl_dicom_pixels_init(&dicom->pixels, dicom->file, &dicom->header, error))
+    if (!sl_dicom_header_read(file, true, &dicom->header, error) ||
+        !sl_dicom_pixels_init(&dicom->pixels, &dicom->header, error))
         return NULL;
 
     const SlDicomHeader *header = &dicom->header;
@@ -75,21 +87,27 @@ static SlSource *open_dicom(const SlFile *file, G_GNUC_UNUSED const SlOpenOption
     source->info.pixel_size = (SlPixelSize){sl_length_micrometres(header->spacing[1], unit),
                                             sl_length_micrometres(header->spacing[0], unit),
                                             sl_length_micrometres(fabs(depth), unit)};
-    if (header->frames->len == source->info.shape.z)
+    SlShape *shape = &source->info.shape;
+    if (header->frames->len == shape->z) {
         if (!sort_frames(source, dicom, error))
             return NULL;
+    } else if (header->frame_time > 0 && shape->z > 1) {
+        *shape = (SlShape){shape->z, 1, shape->c, shape->y, shape->x};
+        source->info.time_step = sl_duration_seconds(header->frame_time, "ms");
+    }
     if (header->has_lookup_table)
         sl_source_warn(source, _("%s: its modality look-up table is not applied"), file->path);
-    return g_steal_pointer(&source);
+    return sl_dicom_unshear(g_steal_pointer(&source), dicom->slices, dicom->steps);
 }
 
 const SlFormat sl_dicom_format = {
     .name = "DICOM",
     .extensions = "dcm dicom",
     .mime_type = "application/dicom",
-    .reads = "uncompressed slices, multi-frame files and series, rescaled and ordered by position; "
-             "grey of 1 to 32 bits, RGB, palette and full-range YBR, which becomes RGB; RT doses "
-             "with their grid scaling",
+    .reads =
+        "slices, multi-frame files and series, rescaled and ordered by position; uncompressed, "
+        "deflated, RLE, JPEG, JPEG-LS and JPEG 2000; grey of 1 to 32 bits or floats, RGB, palette "
+        "and YBR, which becomes RGB; RT doses with their grid scaling. A cine loop has the axis T",
     .calibration = "spacing and positions",
     .recognizes = sl_dicom_recognize,
     .open = open_dicom,

@@ -1,4 +1,4 @@
-/* Uncompressed DICOM (PS3.5 and PS3.10): what a file says about its pixels, and series of files. */
+/* DICOM (PS3.5 and PS3.10): what a file says about its pixels, and series of files. */
 #pragma once
 
 #include "core/data/source.h"
@@ -9,17 +9,17 @@
 /* What may differ between the frames of one file. Lengths are millimetres. */
 typedef struct {
     double slope, intercept; /* value = slope * stored + intercept */
-    bool has_position;
-    double position[3];
+    double position[3];      /* of the first pixel; the first is NaN if it is not given */
 } SlDicomFrame;
 
 typedef struct {
-    int length, first, bits; /* a length of 0 means 65536; `first` is the value of entry 0 */
-    SlSpan tables[3];        /* in bytes: red, green and blue */
+    int descriptor[3]; /* the length, or 0 for 65536; the value of entry 0; the bits of an entry */
+    GBytes *tables[3]; /* red, green and blue, in this machine's byte order */
 } SlDicomPalette;
 
 typedef struct {
-    char series[SL_DICOM_TEXT_SIZE], photometric[SL_DICOM_TEXT_SIZE];
+    char series[SL_DICOM_TEXT_SIZE], description[SL_DICOM_TEXT_SIZE];
+    char syntax[SL_DICOM_TEXT_SIZE], photometric[SL_DICOM_TEXT_SIZE];
     bool is_big_endian, has_lookup_table;
     double instance, frame_count;
     int rows, columns, samples, is_planar;
@@ -27,17 +27,22 @@ typedef struct {
     double spacing[2];     /* between rows, and between columns */
     double orientation[6]; /* the directions of a row and a column */
     double slice_thickness, slice_spacing;
+    double frame_time; /* of a cine loop, in milliseconds */
     SlDicomFrame shared;
-    GArray *frames; /* SlDicomFrame; empty unless the file describes each frame */
-    SlSpan pixels;  /* in bytes; empty if there are none */
-    bool has_words; /* the pixels' type is OW, not OB */
+    GArray *frames;     /* SlDicomFrame; empty unless the file describes each frame */
+    SlFile *pixel_file; /* the file, or a copy of its pixels */
+    SlSpan
+        pixels; /* in bytes of that; empty if there are none, and UINT32_MAX long if compressed */
+    bool has_words, has_reals; /* the pixels' type is OW; or OF or OD */
     SlDicomPalette palette;
 } SlDicomHeader;
 
 bool sl_dicom_recognize(const SlFile *file);
 
-/* Clear the header whether this fails or not. */
-bool sl_dicom_header_read(const SlFile *file, SlDicomHeader *header, GError **error);
+/* Clear the header whether this fails or not. Unless pixels are wanted, it may have no pixel_file.
+ */
+bool sl_dicom_header_read(const SlFile *file, bool wants_pixels, SlDicomHeader *header,
+                          GError **error);
 void sl_dicom_header_clear(SlDicomHeader *header);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SlDicomHeader, sl_dicom_header_clear)
 
@@ -47,6 +52,8 @@ SlDicomFrame sl_dicom_frame(const SlDicomHeader *header, int64_t index);
 typedef struct {
     int64_t index;
     double height; /* along the normal of the plane, in millimetres; NaN if unknown */
+    double x, y;   /* of its first pixel along the rows and columns, in pixels */
+    double orientation[6];
 } SlDicomSlice;
 
 SlDicomSlice sl_dicom_slice(const SlDicomHeader *header, int64_t frame, int64_t index);
@@ -62,3 +69,7 @@ SlDicomSteps sl_dicom_sort_slices(GArray *slices);
 
 /* Sets the source's z spacing if the steps are even, and else warns. */
 void sl_dicom_set_depth(SlSource *source, SlDicomSteps steps);
+
+/* Takes a source whose slices are these, sorted. Where their first pixels do not lie above each
+ * other, as with a tilted gantry, it returns a wider one in which they are shifted into place. */
+SlSource *sl_dicom_unshear(SlSource *source, const GArray *slices, SlDicomSteps steps);
