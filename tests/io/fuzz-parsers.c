@@ -43,7 +43,12 @@ static void fuzz_format(const SlFormat *format, const uint8_t *data, size_t size
     if (!format->recognizes(file))
         return;
     GError *error = NULL;
-    g_autoptr(SlSource) source = format->open(file, &(SlOpenOptions){0}, &error);
+    g_autoptr(GPtrArray) datasets = sl_datasets_new();
+    if (format->list_datasets && size % 2 == 1)
+        format->list_datasets(file, datasets);
+    const SlDatasetInfo *last = datasets->len ? datasets->pdata[datasets->len - 1] : NULL;
+    g_autoptr(SlSource) source =
+        format->open(file, &(SlOpenOptions){.dataset = last ? last->path : NULL}, &error);
     check_outcome(source != NULL, &error);
     if (!source)
         return;
@@ -113,6 +118,28 @@ static void fuzz_dicom(const uint8_t *data, size_t size)
     try_folder(first);
 }
 
+/* The header may name the data files d1 and d2, and none outside its folder. */
+static void fuzz_text_header(const SlFormat *format, const uint8_t *data, size_t size)
+{
+    static const char samples[] = "1 2 3 4\n5 6 7 8\n9 10 11 12 13 14 15 16";
+    g_free(save_bytes("d1", samples, sizeof samples - 1));
+    g_free(save_bytes("d2", samples, sizeof samples - 1));
+    g_autofree uint8_t *local = g_malloc(size + 1);
+    for (size_t i = 0; i < size; i++)
+        local[i] = data[i] == '/' ? '_' : data[i];
+    fuzz_format(format, local, size);
+}
+
+static void fuzz_metaimage(const uint8_t *data, size_t size)
+{
+    fuzz_text_header(&sl_metaimage_format, data, size);
+}
+
+static void fuzz_nrrd(const uint8_t *data, size_t size)
+{
+    fuzz_text_header(&sl_nrrd_format, data, size);
+}
+
 /* Each line names an image in a folder. */
 static void fuzz_folder(const uint8_t *data, size_t size)
 {
@@ -139,20 +166,19 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         const char *name;
         const SlFormat *format;
     } formats[] = {
-        {"edf", &sl_edf_format}, {"jpeg", &sl_jpeg_format}, {"mrc", &sl_mrc_format},
-        {"npy", &sl_npy_format}, {"png", &sl_png_format},   {"tiff", &sl_tiff_format},
+        {"edf", &sl_edf_format},     {"jpeg", &sl_jpeg_format},     {"mrc", &sl_mrc_format},
+        {"npy", &sl_npy_format},     {"png", &sl_png_format},       {"tiff", &sl_tiff_format},
+        {"bmp", &sl_bmp_format},     {"cbf", &sl_cbf_format},       {"czi", &sl_czi_format},
+        {"dm", &sl_dm_format},       {"lif", &sl_lif_format},       {"nd2", &sl_nd2_format},
+        {"nifti", &sl_nifti_format}, {"xradia", &sl_xradia_format},
     };
     static const struct {
         const char *name;
         void (*run)(const uint8_t *data, size_t size);
     } others[] = {
-        {"bitshuffle", fuzz_bitshuffle},
-        {"dicom", fuzz_dicom},
-        {"folder", fuzz_folder},
-        {"formula", fuzz_formula},
-        {"recipe", fuzz_recipe},
-        {"saved", fuzz_saved},
-        {"text", fuzz_text},
+        {"bitshuffle", fuzz_bitshuffle}, {"dicom", fuzz_dicom},         {"folder", fuzz_folder},
+        {"formula", fuzz_formula},       {"metaimage", fuzz_metaimage}, {"nrrd", fuzz_nrrd},
+        {"recipe", fuzz_recipe},         {"saved", fuzz_saved},         {"text", fuzz_text},
     };
     const char *target = g_getenv("SLICELENS_FUZZ_TARGET");
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)

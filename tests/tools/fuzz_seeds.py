@@ -7,10 +7,15 @@ from pathlib import Path
 
 import h5py
 import hdf5plugin
+import instrument_files as made
+import nibabel
 import numpy as np
 import test_array_files as arrays
+import test_detector_files as detectors
 import test_dicom_files as dicom
+import test_microscope_files as microscopes
 import test_tiff_files as tiff
+import test_volume_files as volumes
 from PIL import Image
 from pydicom import uid
 
@@ -20,6 +25,16 @@ from reading import counts
 STACK = counts(2, 5, 6)
 PARSERS = {
     "bitshuffle": "core/io/formats/hdf5/bitshuffle.c",
+    "bmp": "core/io/formats/bmp.c",
+    "cbf": "core/io/formats/cbf.c core/io/decoder/program/cbf.c",
+    "czi": "core/io/formats/czi/*.c",
+    "dm": "core/io/formats/dm.c",
+    "lif": "core/io/formats/lif.c",
+    "metaimage": "core/io/formats/text-header/[am]*.c",
+    "nd2": "core/io/formats/nd2/*.c",
+    "nifti": "core/io/formats/nifti/nifti.c core/io/common/meaning.c",
+    "nrrd": "core/io/formats/text-header/[an]*.c",
+    "xradia": "core/io/formats/xradia.c",
     "dicom": "core/io/*/dicom*.c core/io/formats/dicom/*.c",
     "edf": "core/io/formats/edf.c",
     "folder": "core/io/series/folder.c core/io/series/names.c core/io/series/series.c",
@@ -63,13 +78,81 @@ def write_dicoms(cli):
     dicom.save(cli, "dicom/chroma", dicom.luma_and_chroma("YBR_FULL_422"))
     dicom.save(cli, "dicom/palette", dicom.with_palette("u1"))
     dicom.save(cli, "dicom/bits", dicom.segmentation((STACK % 2).astype("u1")))
+    dicom.save(cli, "dicom/runs", dicom.run_length_coded(counts(2, 5, 6, 3), **dicom.colors("RGB")))
+    dicom.save(cli, "dicom/deflated", dicom.image(STACK[0], uid.DeflatedExplicitVRLittleEndian))
+    for name, syntax in ("JPEG", uid.JPEGLosslessSV1), ("JPEG-LS", uid.JPEGLSLossless):
+        frames = [made.PACKED_RAMPS[name]] * 2
+        dicom.save(cli, f"dicom/{name}", dicom.packed(made.RAMP, syntax, frames, 2, name == "JPEG"))
+    frames = [dicom.picture_bytes(STACK[0], "JPEG2000", no_jp2=True)]
+    dicom.save(cli, "dicom/wavelets", dicom.packed(STACK, uid.JPEG2000Lossless, frames))
     pose = {"ImageOrientationPatient": [1, 0, 0, 0, 1, 0]}
     slices = [
-        dicom.image(STACK[z], InstanceNumber=z, ImagePositionPatient=[0, 0, z], **pose)
+        dicom.image(STACK[z], InstanceNumber=z, ImagePositionPatient=[0, z / 3, z], **pose)
         for z in (1, 0)
     ]
     pair = b"".join(cli.place(dicom.save(cli, "dicom/one", s)).read_bytes() for s in slices)
     arrays.write(cli, "dicom/pair", pair)
+
+
+def write_instruments(cli):
+    block, ramp, m = made.czi_block, made.RAMP, microscopes
+    frames = counts(4, 2, 3, 2)
+    phases = {"eType": 8, "uLoopPars": {"pPeriod": [{"uiCount": 2}], "pPeriodValid": b"\1"}}
+    scales = [(1, "nm"), (1, "nm"), (2, "s")]
+    flats = {"MultiReferenceData/TotalRefImages": 1, "MultiReferenceData/DataType": 5}
+    seeds = {
+        "bmp": [detectors.RUNS, *(detectors.bmp(Image.new(mode, (3, 2))) for mode in ("1", "RGB"))],
+        "cbf": [made.cbf(ramp.astype("i4") - 1, detectors.PILATUS), made.cbf(ramp, packed=False)],
+        "czi": [
+            m.czi_mosaic(),
+            made.czi(
+                [block(ramp, 6, T=1, C=1), block(ramp, 5), block(ramp, S=1)], m.CZI_XML, [1, 2]
+            ),
+            made.czi([block(made.COLOR_RAMP, C=c) for c in range(2)], m.CZI_XML),
+            made.czi([block(ramp, 4, made.PACKED_RAMPS["JPEG XR"])]),
+        ],
+        "dm": [
+            made.dm([made.dm_image(STACK, scales, IsSequence=1)]),
+            made.dm([made.dm_image(STACK.astype("i4"), data_type=23)], 3, ">"),
+        ],
+        "lif": [
+            made.lif([made.lif_image("a", frames, [4, 0, 2, 1], {1: 1, 2: 1}, extra=m.DETECTORS)]),
+            made.lif(
+                [made.lif_image("a", counts(2, 2, 2, 2, 3), [10, 5, 3, 1, 0], tags=[3, 2, 1])], 1
+            ),
+        ],
+        "nd2": [
+            made.nd2(frames, [m.TIMES, m.POSITIONS], m.DYES, times=[1, 2, 3, 4]),
+            made.nd2(frames, [phases, m.POSITIONS], version=2),
+            made.nd2([made.COLOR_RAMP] * 2, [m.SLICES], [("", 0, 3)], packed=True),
+        ],
+        "metaimage": [
+            volumes.metaimage(STACK.tobytes(), DimSize="3 5 2", ElementNumberOfChannels=2),
+            volumes.metaimage(b"1 2", DimSize="2 1 1", BinaryData=False, ElementSpacing="1 2 3"),
+            volumes.metaimage(place="d%d 1 2 1", DimSize="2 2 2", HeaderSize=-1),
+            volumes.metaimage(place="LIST\nd1\nd2", DimSize="2 2 2", CompressedData=False),
+        ],
+        "nrrd": [
+            *(volumes.nrrd(data, encoding=name) for name, data in volumes.NRRD_CODINGS.items()),
+            volumes.nrrd(
+                sizes="2 2", spacings="1 2", units='"um" "s"', line_skip=1, data_file="d1"
+            ),
+            volumes.nrrd(sizes="3 1 2", kinds="RGB-color space time", data_file="d%01d 2 1 -1"),
+            volumes.nrrd(bytes(8), sizes="2 2", space_directions="(1,0,0,2) none", byte_skip=-1),
+        ],
+        "xradia": [
+            made.xradia(STACK, flats | {"MultiReferenceData/Image1": ramp}, Angles=[0.0, 9.0])
+        ],
+    }
+    for target, contents in seeds.items():
+        for i, content in enumerate(contents):
+            arrays.write(cli, f"{target}/{i}", content)
+    for kind, order in (nibabel.Nifti1Image, "<"), (nibabel.Nifti2Image, ">"):
+        image = kind(frames, None, kind.header_class(endianness=order), dtype="u2")
+        meaning = b"[Slicelens]\nversion=1\nshape=2;3;1;2;4;\nkind=volume\n\0"
+        image.header.extensions.append(nibabel.nifti1.Nifti1Extension("comment", meaning))
+        image.header.set_slope_inter(2, 1)
+        arrays.write(cli, f"nifti/{kind.__name__}", image.to_bytes())
 
 
 def write_bitshuffle_chunks(cli):
@@ -138,6 +221,7 @@ def main(folder):
     write_tiffs(cli)
     write_meanings(cli)
     write_dicoms(cli)
+    write_instruments(cli)
     write_bitshuffle_chunks(cli)
     arrays.write_mrc(cli, STACK, 6, "mrc/a")
     block = arrays.edf_block(STACK[0], "UnsignedShort", PSize_1=1e-6, Dim_3=1)

@@ -7,7 +7,7 @@ import hdf5plugin
 import numpy as np
 import pytest
 
-from reading import assert_reads, assert_refuses, counts, describe
+from reading import assert_reads, assert_refuses, counts, describe, write
 
 STACK = counts(3, 5, 7)
 DTYPES = ["u1", "i1", "<u2", ">i2", ">u4", "<i4", "<u8", ">i8", "<f2", ">f4", "<f8", ">f8"]
@@ -154,11 +154,6 @@ def fits_unit(array=None, is_first=True, **keys):
     text = "".join(f"{key:8}= {value:>20}".ljust(80) for key, value in (cards | keys).items())
     data = array.astype(array.dtype.newbyteorder(">")).tobytes() if array.ndim else b""
     return (text + "END").ljust(2880).encode() + data + bytes(-len(data) % 2880)
-
-
-def write(cli, name, content):
-    cli.place(name).write_bytes(content)
-    return name
 
 
 def test_fits_scaling_and_blanks(cli):
