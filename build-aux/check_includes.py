@@ -24,7 +24,8 @@ kernels/tomography
 kernels/render
 core/data
 core/io/common
-core/io/text core/io/decoder
+core/io/text
+core/io/decoder
 core/io/formats
 core/io/series core/io/samples
 core/io

@@ -90,6 +90,9 @@ double sl_unit_micrometres(const char *unit);
 /* A picture's density per inch is taken for the sample's only above this. */
 #define SL_MAX_PRINT_DPI 2400
 
+/* From pixels per metre; unknown unless they are more than that. */
+SlPixelSize sl_pixel_size_of_density(double across, double down);
+
 /* The nearest number of so many decimal digits. */
 double sl_round_digits(double value, int digits);
 

@@ -69,6 +69,15 @@ double sl_length_micrometres(double length, double unit)
     return sl_length_or_unknown(sl_round_digits(length * unit, 15));
 }
 
+SlPixelSize sl_pixel_size_of_density(double across, double down)
+{
+    const double metres_per_inch = 0.0254, metre = sl_unit_micrometres("m");
+    if (round(MIN(across, down) * metres_per_inch) <= SL_MAX_PRINT_DPI)
+        return (SlPixelSize){0};
+    return (SlPixelSize){sl_length_micrometres(1 / across, metre),
+                         sl_length_micrometres(1 / down, metre), 0};
+}
+
 /* Reads a number and its unit. A number alone keeps the unit that *micrometres holds. */
 static double parse_length(const char *text, double *micrometres)
 {

@@ -18,6 +18,7 @@ enum {
 
 typedef struct {
     int64_t offset, header_bytes, width, height, planes, bits, compression, packed_bytes;
+    double density_x, density_y; /* per metre */
 } Header;
 
 static Header read_header(const SlFile *file)
@@ -33,6 +34,8 @@ static Header read_header(const SlFile *file)
     header.bits = sl_cursor_unsigned(&cursor, 2);
     header.compression = is_old ? UNCOMPRESSED : sl_cursor_unsigned(&cursor, 4);
     header.packed_bytes = is_old ? 0 : sl_cursor_unsigned(&cursor, 4);
+    header.density_x = is_old ? 0 : sl_cursor_number(&cursor, SL_DTYPE_INT32);
+    header.density_y = is_old ? 0 : sl_cursor_number(&cursor, SL_DTYPE_INT32);
     return header;
 }
 
@@ -97,6 +100,7 @@ static SlSource *open_bmp(const SlFile *file, G_GNUC_UNUSED const SlOpenOptions 
     SlSource *source = sl_decoded_image_to_source(&image, "bmp", file->path);
     if (image.shape.c == 4)
         source->alpha = SL_ALPHA_STATED;
+    source->info.pixel_size = sl_pixel_size_of_density(header.density_x, header.density_y);
     return source;
 }
 
@@ -105,6 +109,7 @@ const SlFormat sl_bmp_format = {
     .extensions = "bmp",
     .mime_type = "image/bmp",
     .reads = "1 to 32 bits a pixel, also run-length coded; a palette of greys gives one channel",
+    .calibration = "a density above that of print",
     .recognizes = is_bmp,
     .open = open_bmp,
     .is_self_contained = true,

@@ -19,34 +19,6 @@ static double find_number(const char *pattern, const char *header)
     return text ? sl_length_or_unknown(g_ascii_strtod(text, NULL)) : 0;
 }
 
-/* The gaps between a detector's modules run across it. */
-static bool has_gap_row(const float *samples, SlShape shape)
-{
-    for (int64_t y = 0; y < shape.y; y++) {
-        int64_t x = 0;
-        while (x < shape.x && samples[y * shape.x + x] == -1)
-            x++;
-        if (x == shape.x && shape.x > 1)
-            return true;
-    }
-    return false;
-}
-
-/* A counting detector writes -1 in its gaps and -2 for faulty pixels, or without a sign, the type's
- * maximum. Other files have negative values of their own. */
-static void mark_invalid(float *samples, SlShape shape, SlDtype dtype, const char *header,
-                         double undefined)
-{
-    char kind = sl_dtype_kind(dtype);
-    bool is_counting = kind != 'f' && (sl_matches("(?i)pilatus|eiger|dectris", header) ||
-                                       has_gap_row(samples, shape));
-    float top = kind == 'u' ? (float)(ldexp(1, 8 * (int)sl_dtype_size(dtype)) - 1) : INFINITY;
-    for (int64_t i = 0; i < shape.y * shape.x; i++)
-        if ((is_counting && (samples[i] < 0 || samples[i] == top)) ||
-            (undefined != 0 && samples[i] == undefined))
-            samples[i] = NAN;
-}
-
 static void calibrate(SlImageInfo *info, const char *header, double pitch_x, double pitch_y)
 {
     if (!(pitch_x > 0 && pitch_y > 0)) {
@@ -70,31 +42,30 @@ static SlSource *open_cbf(const SlFile *file, G_GNUC_UNUSED const SlOpenOptions 
     g_auto(SlDecoded) decoded = {0};
     if (!sl_decoder_run(SL_DECODE_CBF, file, NULL, NAME, &decoded, error))
         return NULL;
-    SlDecodedImage image = {.shape = {1, 1, 1, 1, 1}, .storage.dtype = SL_DTYPE_FLOAT32};
+    SlDecodedImage image = {.shape = {1, 1, 1, 1, 1}};
     int64_t arrays, depth, size;
     char kind;
     const char *header;
     double pitch_x, pitch_y, undefined;
     g_variant_get(decoded.values, "(xxxxyx^&ayddd)", &arrays, &depth, &image.shape.y,
                   &image.shape.x, &kind, &size, &header, &pitch_x, &pitch_y, &undefined);
-    SlDtype dtype = sl_dtype_find(kind, size);
+    image.storage.dtype = sl_dtype_find(kind, size);
     if (arrays > 1 || depth > 1) {
         sl_fail_variant(file->path, NAME, _("several frames or panels"), error);
         return NULL;
     }
     if (!sl_shape_check(image.shape, file->path, error))
         return NULL;
-    int64_t count = image.shape.y * image.shape.x;
-    if (dtype == SL_DTYPE_AUTO || count * size != decoded.size) {
+    if (image.storage.dtype == SL_DTYPE_AUTO ||
+        image.shape.y * image.shape.x * size != decoded.size) {
         sl_fail_invalid(file->path, NAME, "X-Binary-Number-of-Elements", error);
         return NULL;
     }
-    if (!sl_decoded_image_allocate(&image, file->path, error))
-        return NULL;
-    sl_decode((SlStorage){.dtype = dtype}, decoded.bytes, 1, count, (float *)image.pixels);
-    mark_invalid((float *)image.pixels, image.shape, dtype, header, undefined);
+    image.pixels = g_steal_pointer(&decoded.bytes);
     SlSource *source = sl_decoded_image_to_source(&image, "cbf", file->path);
-    source->dtype = dtype;
+    /* Other files have negative values of their own. */
+    if (undefined < 0 || sl_matches("(?i)pilatus|eiger|dectris", header))
+        source->gaps = SL_GAPS_FLAGGED;
     calibrate(&source->info, header, pitch_x, pitch_y);
     return source;
 }

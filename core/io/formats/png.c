@@ -9,7 +9,6 @@
 #include <string.h>
 
 #define MICROMETRES_PER_METRE 1e6
-#define METRES_PER_INCH 0.0254
 
 /* What libpng's callbacks reach. It lives outside the function that calls setjmp. */
 typedef struct {
@@ -84,10 +83,8 @@ static SlPixelSize read_pixel_size(png_structp png, png_infop info)
     if (png_get_sCAL_s(png, info, &unit, &width, &height) && unit == PNG_SCALE_METER) {
         metres[0] = g_ascii_strtod(width, NULL);
         metres[1] = g_ascii_strtod(height, NULL);
-    } else if (png_get_pHYs(png, info, &across, &down, &unit) && unit == PNG_RESOLUTION_METER &&
-               round(MIN(across, down) * METRES_PER_INCH) > SL_MAX_PRINT_DPI) {
-        metres[0] = 1.0 / across;
-        metres[1] = 1.0 / down;
+    } else if (png_get_pHYs(png, info, &across, &down, &unit) && unit == PNG_RESOLUTION_METER) {
+        return sl_pixel_size_of_density(across, down);
     }
     SlPixelSize size = {sl_length_micrometres(metres[0], MICROMETRES_PER_METRE),
                         sl_length_micrometres(metres[1], MICROMETRES_PER_METRE), 0};

@@ -30,8 +30,28 @@ static char *series_key(const SlDicomHeader *header)
     return g_string_free(key, FALSE);
 }
 
-/* `groups` maps keys to arrays of Member. Reports and directories have no rows, and are skipped. */
-static bool add_member(GHashTable *groups, const char *path, GError **error)
+typedef struct {
+    char *key, *description;
+    SlShape shape;
+    GArray *members;
+} Group;
+
+static void free_group(void *data)
+{
+    Group *group = data;
+    g_free(group->key);
+    g_free(group->description);
+    g_array_unref(group->members);
+    g_free(group);
+}
+
+static gboolean has_key(const void *group, const void *key)
+{
+    return g_str_equal(((const Group *)group)->key, key);
+}
+
+/* Reports and directories have no rows, and are skipped. */
+static bool add_member(GPtrArray *groups, const char *path, GError **error)
 {
     g_autoptr(SlFile) file = sl_format_open_content(path, error);
     g_auto(SlDicomHeader) header = {0};
@@ -40,33 +60,46 @@ static bool add_member(GHashTable *groups, const char *path, GError **error)
     if (header.rows == 0)
         return true;
     g_autofree char *key = series_key(&header);
-    GArray *group = g_hash_table_lookup(groups, key);
-    if (!group) {
-        group = g_array_new(FALSE, FALSE, sizeof(Member));
-        g_hash_table_insert(groups, g_steal_pointer(&key), group);
+    guint index = groups->len;
+    if (!g_ptr_array_find_with_equal_func(groups, key, has_key, &index)) {
+        Group group = {g_steal_pointer(&key),
+                       g_strdup(header.description),
+                       {1, 1, header.samples, header.rows, header.columns},
+                       g_array_new(FALSE, FALSE, sizeof(Member))};
+        g_ptr_array_add(groups, g_memdup2(&group, sizeof group));
     }
-    g_array_append_vals(group, &(Member){path, header.instance, sl_dicom_slice(&header, 0, 0)}, 1);
+    g_array_append_vals(((Group *)groups->pdata[index])->members,
+                        &(Member){path, header.instance, sl_dicom_slice(&header, 0, 0)}, 1);
     return true;
 }
 
-static GArray *choose_group(GHashTable *groups, const char *name, guint *images, GError **error)
+/* Series are numbered in the order of their first files' names. */
+static GArray *choose_group(const GPtrArray *groups, const char *wanted, const char *name,
+                            GPtrArray *datasets, GError **error)
 {
     GArray *longest = NULL;
     bool is_tied = false;
-    GHashTableIter each;
-    g_hash_table_iter_init(&each, groups);
-    for (GArray *group; g_hash_table_iter_next(&each, NULL, (void **)&group);) {
-        *images += group->len;
-        if (longest && group->len < longest->len)
+    for (guint i = 0; i < groups->len; i++) {
+        Group *group = groups->pdata[i];
+        group->shape.z = group->members->len;
+        sl_datasets_add(datasets, group->description, group->shape, SL_DTYPE_AUTO);
+        if (longest && group->members->len < longest->len)
             continue;
-        is_tied = longest && group->len == longest->len;
-        longest = group;
+        is_tied = longest && group->members->len == longest->len;
+        longest = group->members;
     }
-    if (!longest)
+    if (!longest) {
         sl_fail(error, SL_ERROR_DATA, _("%s: none of its DICOM files has an image"), name);
-    else if (is_tied)
+        return NULL;
+    }
+    if (wanted) {
+        int64_t index = sl_datasets_choose(datasets, wanted, name, error);
+        return index < 0 ? NULL : ((Group *)groups->pdata[index])->members;
+    }
+    g_autofree char *list = sl_datasets_describe(datasets);
+    if (is_tied)
         sl_fail(error, SL_ERROR_DATA,
-                _("%s: it has equally long DICOM series; give each its own folder"), name);
+                _("%s: it has equally long DICOM series; --dataset chooses among %s"), name, list);
     return is_tied ? NULL : longest;
 }
 
@@ -97,18 +130,17 @@ static SlSource *open_group(const char *name, GArray *group, GError **error)
     return sl_dicom_unshear(source, slices, steps);
 }
 
-SlSource *sl_dicom_series_open(const char *name, const GPtrArray *paths, GError **error)
+SlSource *sl_dicom_series_open(const char *name, const GPtrArray *paths, const char *wanted,
+                               GError **error)
 {
-    g_autoptr(GHashTable) groups =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref);
+    g_autoptr(GPtrArray) groups = g_ptr_array_new_with_free_func(free_group);
     for (guint i = 0; i < paths->len; i++)
         if (!add_member(groups, paths->pdata[i], error))
             return NULL;
-    guint images = 0;
-    GArray *group = choose_group(groups, name, &images, error);
+    g_autoptr(GPtrArray) datasets = sl_datasets_new();
+    GArray *group = choose_group(groups, wanted, name, datasets, error);
     SlSource *source = group ? open_group(name, group, error) : NULL;
-    if (source && images > group->len)
-        sl_source_warn(source, _("%s: the longest DICOM series is read; images left out: %u"), name,
-                       images - group->len);
+    if (source)
+        sl_source_warn_of_datasets(source, datasets, wanted);
     return source;
 }

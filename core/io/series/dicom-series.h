@@ -3,5 +3,6 @@
 
 #include "core/data/source.h"
 
-/* The longest series among the files. */
-SlSource *sl_dicom_series_open(const char *name, const GPtrArray *paths, GError **error);
+/* The series of that description or number; without one, the longest. */
+SlSource *sl_dicom_series_open(const char *name, const GPtrArray *paths, const char *wanted,
+                               GError **error);

@@ -182,14 +182,14 @@ static GPtrArray *find_dicom_paths(const GPtrArray *all)
     return paths->len > others ? g_steal_pointer(&paths) : NULL;
 }
 
-SlSource *sl_folder_open(const char *path, const SlOpenOptions *options, GError **error)
+SlSource *sl_folder_open(const char *path, SlOpenOptions *options, GError **error)
 {
     g_autoptr(GPtrArray) all = sl_series_find(path, error);
     if (!all)
         return NULL;
     g_autoptr(GPtrArray) dicom_paths = find_dicom_paths(all);
     if (dicom_paths)
-        return sl_dicom_series_open(path, dicom_paths, error);
+        return sl_dicom_series_open(path, dicom_paths, g_steal_pointer(&options->dataset), error);
 
     const SlSeries *series = choose_series(path, all, error);
     SlSource *source = series ? open_series(path, series, options, error) : NULL;

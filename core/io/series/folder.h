@@ -4,4 +4,5 @@
 #include "core/data/source.h"
 #include "core/io/common/open-options.h"
 
-SlSource *sl_folder_open(const char *path, const SlOpenOptions *options, GError **error);
+/* Clears options->dataset if it has chosen a DICOM series. */
+SlSource *sl_folder_open(const char *path, SlOpenOptions *options, GError **error);

@@ -56,7 +56,7 @@ def test_xradia_refusals(cli):
 
 def test_cbf_gaps_are_invalid(cli):
     frame = abs(counts(6, 7, dtype="i4")) >> np.arange(0, 21, 3, dtype="i4")
-    frame[:, 3], frame[1, 1] = -1, -2
+    frame[:, 2:5], frame[1, 1] = -1, -2
     assert_reads(cli, write(cli, "a", cbf(frame, PILATUS)), np.where(frame < 0, np.nan, frame))
     assert describe(cli, "a")["pixel_size"] == [172, 75]
     assert b"\nenergy-kev=12.0000" in cli.place("read.npy").read_bytes()
@@ -75,9 +75,9 @@ def test_cbf_with_a_wrong_checksum(cli):
     assert_refuses(cli, write(cli, "a", content), "CBF data is damaged")
 
 
-def bmp(picture):
+def bmp(picture, **options):
     buffer = io.BytesIO()
-    picture.save(buffer, "BMP")
+    picture.save(buffer, "BMP", **options)
     return buffer.getvalue()
 
 
@@ -105,6 +105,9 @@ def test_bmp_runs_and_rows_from_the_top(cli):
     assert_reads(
         cli, write(cli, "b", raw_bmp(-3, 32, 0, b"", pixels.tobytes())), pixels[..., 2::-1]
     )
+    assert describe(cli, write(cli, "d", bmp(Image.new("L", (2, 2)), dpi=(12700, 12700))))[
+        "pixel_size"
+    ] == pytest.approx([2, 2], 1e-4)
     assert_refuses(cli, write(cli, "c", raw_bmp(3, 0, 4, b"", b"")), "JPEG")
 
 

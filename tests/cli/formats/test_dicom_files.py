@@ -298,8 +298,9 @@ def test_series_with_a_gap_has_no_depth(cli, series):
 
 
 def test_other_series_are_left_out(cli, series):
-    save(cli, "ct/scout", image(STACK[0], SeriesInstanceUID="1.2.5"))
-    assert_reads(cli, "ct", series, warning="left out: 1")
+    save(cli, "ct/scout", image(STACK[0], SeriesInstanceUID="1.2.5", SeriesDescription="Scout"))
+    assert_reads(cli, "ct", series, warning="Scout (5 x 6)")
+    assert_reads(cli, "ct", STACK[0], "--dataset scout")
 
 
 @pytest.mark.usefixtures("series")
