@@ -36,8 +36,10 @@ const SlTag *sl_tag_seek(const SlTag *tag, const char *name);
 /* The child whose `key` has this text. */
 const SlTag *sl_tag_with(const SlTag *tag, const char *key, const char *text);
 
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define SL_FOR_EACH_TAG(child, tag, path)                                                          \
-    for (const SlTag *child = sl_tag_first(tag, path); child; (child) = (child)->next)
+    for (const SlTag *child = sl_tag_first(tag, path); child; child = child->next)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* "" if there is none. */
 const char *sl_tag_text(const SlTag *tag, const char *path);

@@ -323,7 +323,7 @@ static bool is_lif(const SlFile *file)
 {
     return sl_file_has_bytes(file, 0, (const char[]){BLOCK_MARK, 0, 0, 0}, 4) &&
            sl_file_has_bytes(file, 8, (const char[]){FIELD_MARK}, 1) &&
-           sl_file_has_bytes(file, 14, "", 1);
+           (sl_file_has_bytes(file, 13, "<", 2) || sl_file_has_bytes(file, 13, "L\0M", 4));
 }
 
 const SlFormat sl_lif_format = {

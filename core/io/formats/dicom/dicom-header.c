@@ -161,7 +161,7 @@ bool sl_dicom_recognize(const SlFile *file)
     uint32_t length = is_explicit ? sl_decode_unsigned(start + 6, 2, false)
                                   : sl_decode_unsigned(start + 4, 4, false);
     uint32_t group = sl_decode_unsigned(start, 2, false);
-    return (group == GROUP_IDENTIFYING || group == GROUP_META) && start[3] == 0 &&
+    return (group == GROUP_IDENTIFYING || (group == GROUP_META && is_explicit)) && start[3] == 0 &&
            length <= SL_DICOM_TEXT_SIZE &&
            sl_file_has_bytes(file, 8 + length, (const char *)start, 2) &&
            !sl_file_has_bytes(file, 8 + length, (const char *)start, 4);
