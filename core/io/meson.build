@@ -39,6 +39,7 @@ io_sources = files(
   'common/sink.c',
   'common/strided.c',
   'common/tags.c',
+  'common/time-stamps.c',
   'common/units.c',
   'common/valid-region.c',
   'decoder/decoder.c',

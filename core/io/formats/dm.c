@@ -16,6 +16,7 @@
 #define TYPE_ARRAY 20
 #define MAX_TEXT_LENGTH 256
 #define MAX_DEFINITION_WORDS 1024
+#define FORMAT "ImageTags/Meta Data/Format"
 
 /* The structure is big-endian, and the values are in the order that the header names. */
 typedef struct {
@@ -158,9 +159,8 @@ static const char *name_axes(const SlTag *tag, const Image *image)
     const SlTag *third = image->scales[2];
     if (image->axes.rank != 3)
         return letters[MIN(image->axes.rank, SL_MAX_RANK)];
-    if (!image->is_color &&
-        (g_str_has_suffix(sl_tag_text(third, "Units"), "eV") ||
-         g_str_equal(sl_tag_text(tag, "ImageTags/Meta Data/Format"), "Spectrum image")))
+    if (!image->is_color && (g_str_has_suffix(sl_tag_text(third, "Units"), "eV") ||
+                             g_str_equal(sl_tag_text(tag, FORMAT), "Spectrum image")))
         return "CYX";
     return duration_of(third) > 0 || sl_tag_integer(tag, "ImageTags/Meta Data/IsSequence", 0)
                ? "TYX"
@@ -285,7 +285,10 @@ static SlSource *open_dm(const SlFile *file, const SlOpenOptions *options, GErro
     sl_source_warn_of_datasets(source, datasets, options->dataset);
     SlPixelSize size = {length_of(image.scales[0]), length_of(image.scales[1]),
                         g_str_equal(image.axes.letters, "ZYX") ? length_of(image.scales[2]) : 0};
-    if (size.x > 0 && size.y > 0)
+    /* The rows of a line of optical spectra run along wavelengths. */
+    bool has_spectra = image.axes.rank == 2 &&
+                       g_str_has_prefix(sl_tag_text(tags->pdata[index], FORMAT), "Spectrum");
+    if (size.x > 0 && size.y > 0 && !has_spectra)
         source->info.pixel_size = size;
     if (image.axes.letters[0] == 'T')
         source->info.time_step = duration_of(image.scales[image.axes.rank - 1]);

@@ -1,5 +1,8 @@
 #include "core/io/series/dicom-series.h"
 
+#include "core/data/number.h"
+#include "core/io/common/pattern.h"
+#include "core/io/common/time-stamps.h"
 #include "core/io/formats/dicom/dicom.h"
 #include "core/io/formats/formats.h"
 #include "core/io/series/stack.h"
@@ -10,6 +13,7 @@
 typedef struct {
     const char *path;
     double instance;
+    double times[2]; /* in seconds, after the trigger and by the clock; NaN if not given */
     SlDicomSlice slice;
 } Member;
 
@@ -20,14 +24,24 @@ static int compare_instances(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
-/* A localizer may share its series with the slices, so the way in which a plane faces counts too.
- */
+/* A localizer may share its series with the slices, so the way in which a plane faces counts too,
+ * and so does the size of its pixels. */
 static char *series_key(const SlDicomHeader *header)
 {
     GString *key = g_string_new(header->series);
     for (int i = 0; i < 6; i++)
         g_string_append_printf(key, " %d", fabs(header->orientation[i]) > 0.7);
+    for (int i = 0; i < 2; i++)
+        g_string_append_printf(key, " %s", sl_number_format_digits(header->spacing[i], 4).text);
     return g_string_free(key, FALSE);
+}
+
+static double parse_clock(const char *text)
+{
+    double digits;
+    if (!sl_matches("^\\d{6}", text) || !sl_number_parse(text, &digits))
+        return NAN;
+    return 3600 * floor(digits / 1e4) + 60 * floor(fmod(digits, 1e4) / 100) + fmod(digits, 100);
 }
 
 typedef struct {
@@ -68,8 +82,11 @@ static bool add_member(GPtrArray *groups, const char *path, GError **error)
                        g_array_new(FALSE, FALSE, sizeof(Member))};
         g_ptr_array_add(groups, g_memdup2(&group, sizeof group));
     }
-    g_array_append_vals(((Group *)groups->pdata[index])->members,
-                        &(Member){path, header.instance, sl_dicom_slice(&header, 0, 0)}, 1);
+    Member member = {path,
+                     header.instance,
+                     {header.trigger_time / 1000, parse_clock(header.clock_time)},
+                     sl_dicom_slice(&header, 0, 0)};
+    g_array_append_val(((Group *)groups->pdata[index])->members, member);
     return true;
 }
 
@@ -103,6 +120,19 @@ static GArray *choose_group(const GPtrArray *groups, const char *wanted, const c
     return is_tied ? NULL : longest;
 }
 
+typedef struct {
+    const GArray *group, *slices;
+    int64_t depth;
+    size_t clock; /* which of a member's times */
+} Stamps;
+
+static double read_time(const void *data, int64_t t)
+{
+    const Stamps *stamps = data;
+    int64_t index = g_array_index(stamps->slices, SlDicomSlice, t * stamps->depth).index;
+    return g_array_index(stamps->group, Member, index).times[stamps->clock];
+}
+
 static SlSource *open_group(const char *name, GArray *group, GError **error)
 {
     g_array_sort(group, compare_instances);
@@ -114,7 +144,7 @@ static SlSource *open_group(const char *name, GArray *group, GError **error)
     g_autoptr(SlSource) model = sl_format_open(g_array_index(group, Member, 0).path, error);
     if (!model)
         return NULL;
-    SlDicomSteps steps = {0};
+    SlDicomSteps steps = {.volumes = 1};
     if (model->info.shape.z == 1)
         steps = sl_dicom_sort_slices(slices);
 
@@ -123,9 +153,16 @@ static SlSource *open_group(const char *name, GArray *group, GError **error)
         int64_t index = g_array_index(slices, SlDicomSlice, i).index;
         g_ptr_array_add(paths, g_strdup(g_array_index(group, Member, index).path));
     }
-    SlSource *source = sl_stack_open("dicom", name, paths, error);
+    Stamps stamps = {group, slices, paths->len / steps.volumes, 0};
+    SlStackRules rules = {0};
+    if (steps.volumes > 1)
+        rules.grid = (SlStackGrid){steps.volumes, stamps.depth, 1};
+    SlSource *source = sl_stack_open_with("dicom", name, paths, rules, error);
     if (!source)
         return NULL;
+    while (steps.volumes > 1 && stamps.clock < 2 &&
+           !sl_source_measure_time_step(source, read_time, &stamps))
+        stamps.clock++;
     sl_dicom_set_depth(source, steps);
     return sl_dicom_unshear(source, slices, steps);
 }

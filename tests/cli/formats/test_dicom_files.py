@@ -303,6 +303,36 @@ def test_other_series_are_left_out(cli, series):
     assert_reads(cli, "ct", STACK[0], "--dataset scout")
 
 
+def test_a_slice_of_another_pixel_size_is_left_out(cli, series):
+    place = {"ImageOrientationPatient": [1, 0, 0, 0, 0, -1], "ImagePositionPatient": [0, 6, 7]}
+    save(cli, "ct/zoomed", image(STACK[0], PixelSpacing=[0.1, 0.1], **place))
+    assert_reads(cli, "ct", series, warning="--dataset")
+
+
+@pytest.mark.parametrize("is_gated", [False, True])
+def test_series_that_repeats_its_positions_has_times(cli, is_gated):
+    """A heart is imaged slice by slice, and a brain volume by volume."""
+    volumes = counts(3, 4, 5, 6)
+    for t, z in np.ndindex(3, 4):
+        values = {"InstanceNumber": 4 * t + z, "AcquisitionTime": ("095958", "100000", "100002")[t]}
+        if is_gated:
+            values = {"InstanceNumber": 3 * z + t, "TriggerTime": 40 * t}
+        position = [0, 0, 7 - 2 * z]
+        save(cli, f"mr/{z}-{9 - t}", image(volumes[t, z], ImagePositionPatient=position, **values))
+    assert_reads(cli, "mr", volumes[:, ::-1])
+    found = describe(cli, "mr")
+    assert (found["pixel_size"][2], found["time_step"]) == (2000, 0.04 if is_gated else 2)
+    cli.place("mr/1-8").unlink()
+    assert describe(cli, "mr")["shape"] == [11, 5, 6]
+
+
+def test_frames_that_repeat_their_positions_have_times(cli):
+    places = [[item(ImagePositionPatient=[0, 0, z])] for z in (3, 3, 1, 1)]
+    groups = [item(PlanePositionSequence=place) for place in places]
+    save(cli, "a.dcm", image(STACK, NumberOfFrames=4, PerFrameFunctionalGroupsSequence=groups))
+    assert_reads(cli, "a.dcm", STACK[[2, 0, 3, 1]].reshape(2, 2, 5, 6))
+
+
 @pytest.mark.usefixtures("series")
 def test_truncated_slice(cli):
     cli.place("ct/alpha").write_bytes(cli.place("ct/alpha").read_bytes()[:-2])

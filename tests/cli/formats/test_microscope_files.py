@@ -61,6 +61,19 @@ def test_czi_meaning(cli):
     assert describe(cli, write(cli, "b", czi_series(times=[1, 3.5, 6])))["time_step"] == 2.5
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        lambda: czi_series(times=[1, 2, 61]),
+        lambda: nd2_series(times=[1000 * time for time in (1, 2, 61) for _ in range(4)]),
+    ],
+    ids=["czi", "nd2"],
+)
+def test_a_pause_leaves_no_time_step(cli, content):
+    assert_reads(cli, write(cli, "a", content()), SERIES, warning="29 s off even steps")
+    assert describe(cli, "a")["time_step"] is None
+
+
 @pytest.mark.parametrize("dtype", ["u1", "u2"])
 def test_czi_colors_become_rgb(cli, dtype):
     rgb = counts(5, 6, 3, dtype=dtype)
@@ -171,6 +184,14 @@ def test_nd2_run_that_was_stopped(cli):
     )
 
 
+@pytest.mark.parametrize("loops", [[TIMES, SLICES], [SLICES]], ids=["timed", "untimed"])
+def test_nd2_run_that_went_on(cli, loops):
+    expected = counts(8, 4, 5, 7, dtype="f4")
+    write(cli, "a", nd2(expected.reshape(32, 5, 7, 1)[:-1], loops))
+    expected[-1, -1] = np.nan
+    assert_reads(cli, "a", expected)
+
+
 def test_nd2_frames_outside_any_loop_are_times(cli):
     frames = counts(4, 5, 7, 1, dtype="f4")
     assert_reads(cli, write(cli, "a", nd2(frames)), frames[..., 0])
@@ -258,6 +279,11 @@ def test_dm_third_axis(cli, unit, meta, axes):
 
 def test_dm_diffraction_has_no_pixel_size(cli):
     write(cli, "a", dm([dm_image(RAMP, [(0.1, "1/nm")] * 2)]))
+    assert describe(cli, "a")["pixel_size"] is None
+
+
+def test_dm_wavelengths_are_no_pixel_size(cli):
+    write(cli, "a", dm([dm_image(RAMP, [(0.5, "nm"), (2, "µm")], Format="Spectrum image")]))
     assert describe(cli, "a")["pixel_size"] is None
 
 

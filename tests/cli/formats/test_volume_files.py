@@ -3,6 +3,7 @@
 import bz2
 import gzip
 import zlib
+from codecs import BOM_UTF8
 
 import nibabel
 import numpy as np
@@ -40,6 +41,13 @@ def nifti(cli, name, array, kind=nibabel.Nifti1Image, zooms=None, units=None, or
 def test_nifti_volume(cli, name, kind, order):
     assert_reads(cli, nifti(cli, name, VOLUME.T, kind, (0.1, 0.2, 3), order=order), VOLUME)
     assert describe(cli, name)["pixel_size"] == [100, 200, 3000]
+
+
+def test_analyze_names_its_unit(cli):
+    image = nibabel.AnalyzeImage(VOLUME.T, np.diag([2, 3, 4, 1]))
+    image.header["vox_units"] = "um."
+    image.to_filename(cli.place("a.hdr"))
+    assert describe(cli, "a.hdr")["pixel_size"] == [2, 3, 4]
 
 
 def test_nifti_times_and_vectors(cli):
@@ -138,7 +146,7 @@ def test_nrrd_codings(cli, coding):
 
 def test_nrrd_header_from_windows(cli):
     header = nrrd(endian="big", type="signed short int").replace(b"\n", b"\r\n")
-    assert_reads(cli, write(cli, "a", header + VOLUME.byteswap().tobytes()), VOLUME)
+    assert_reads(cli, write(cli, "a", BOM_UTF8 + header + VOLUME.byteswap().tobytes()), VOLUME)
 
 
 @pytest.mark.parametrize(
@@ -198,6 +206,10 @@ def test_nrrd_data_file(cli, fields, content):
         ({"type": "block"}, "type: block"),
         ({"encoding": "zrl"}, "encoding: zrl"),
         ({"endian": ""}, "endian"),
+        ({"byte_skip": "1,024"}, "byte skip"),
+        ({"line_skip": "two"}, "line skip"),
+        ({"spacings": "0,5 0,5 1"}, "spacings"),
+        ({"space": "RAS", "space_directions": "(0,5,0,0) (0,0,5,0) (0,0,1)"}, "space directions"),
         ({"kinds": "complex domain domain"}, "complex"),
         ({"sizes": "2 2 2 2 2 2"}, "more axes"),
         ({"sizes": "4000000 4000000 4000000"}, "too large"),
@@ -242,6 +254,35 @@ def test_metaimage_refusals(cli):
     assert_refuses(cli, write(cli, "a", metaimage(ObjectType="Tube")), "Tube")
     assert_refuses(cli, write(cli, "b", metaimage(ElementType="MET_STRING")), "MET_STRING")
     assert_refuses(cli, write(cli, "c", metaimage(b"1 2 x", BinaryData=False)), "value 3")
+
+
+@pytest.mark.parametrize(
+    ("key", "value"),
+    [
+        ("ElementSpacing", "0,5 0,5 1"),
+        ("ElementSpacing", "0.5"),
+        ("HeaderSize", "1,024"),
+        ("ElementNumberOfChannels", "RGB"),
+    ],
+)
+def test_metaimage_with_a_mistyped_field(cli, key, value):
+    assert_refuses(cli, write(cli, "a", metaimage(VOLUME.tobytes(), **{key: value})), key)
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        nrrd(data_file="50%dose.raw") + b" \nSpacings: 1 2 3\n",
+        metaimage(place="50%dose.raw", ElementSpacing="1 2 3").lower(),
+    ],
+    ids=["nrrd", "metaimage"],
+)
+def test_typed_header(cli, header):
+    write(cli, "50%dose.raw", VOLUME.tobytes())
+    assert_reads(cli, write(cli, "a", header), VOLUME)
+    assert describe(cli, "a")["pixel_size"] == [1000, 2000, 3000]
+    write(cli, "50%dose.raw", VOLUME.tobytes() * 2)
+    assert_reads(cli, "a", VOLUME, warning="last 240 bytes")
 
 
 NAMES = "\n".join(f"s{8 - 2 * z:02}.npy" for z in range(4))

@@ -1,7 +1,9 @@
 #include "core/io/common/format.h"
 #include "core/io/common/tags.h"
+#include "core/io/common/time-stamps.h"
 #include "core/io/formats/czi/czi.h"
 
+#include <math.h>
 #include <string.h>
 
 #define HEADER_BYTES 256 /* of the metadata, of an attachment and of their directory */
@@ -36,12 +38,21 @@ const char *sl_czi_scene_name(const SlTag *metadata, int64_t scene)
                        "Name");
 }
 
+/* `data` is a cursor at the first stamp. */
+static double read_time(const void *data, int64_t t)
+{
+    SlCursor cursor = *(const SlCursor *)data;
+    sl_cursor_skip(&cursor, t * (int64_t)sizeof(double));
+    double seconds = sl_cursor_number(&cursor, SL_DTYPE_FLOAT64);
+    return cursor.has_failed ? NAN : seconds;
+}
+
 /* The attachment TimeStamps holds its size, a count, and the seconds of each time point. */
-static double measure_time_step(const SlFile *file, int64_t time_points)
+static bool measure_time_step(SlSource *source, const SlFile *file)
 {
     SlCursor cursor = {.file = file};
     if (!sl_czi_enter(&cursor, sl_czi_read_header(file).attachments, "ZISRAWATTDIR", NULL))
-        return 0;
+        return false;
     int64_t count = sl_cursor_unsigned(&cursor, 4);
     sl_cursor_skip(&cursor, HEADER_BYTES - 4);
     for (; count > 0 && !cursor.has_failed; count--) {
@@ -53,17 +64,12 @@ static double measure_time_step(const SlFile *file, int64_t time_points)
         if (!g_str_equal(name, "TimeStamps"))
             continue;
         if (!sl_czi_enter(&cursor, offset, "ZISRAWATTACH", NULL))
-            return 0;
+            return false;
         sl_cursor_skip(&cursor, HEADER_BYTES + 4);
-        if (sl_cursor_unsigned(&cursor, 4) != time_points)
-            return 0;
-        double first = sl_cursor_number(&cursor, SL_DTYPE_FLOAT64);
-        sl_cursor_skip(&cursor, (time_points - 2) * (int64_t)sizeof(double));
-        double step =
-            (sl_cursor_number(&cursor, SL_DTYPE_FLOAT64) - first) / (double)(time_points - 1);
-        return cursor.has_failed ? 0 : sl_duration_seconds(sl_round_digits(step, 6), "s");
+        return sl_cursor_unsigned(&cursor, 4) == source->info.shape.t &&
+               sl_source_measure_time_step(source, read_time, &cursor);
     }
-    return 0;
+    return false;
 }
 
 static double read_length(const SlTag *metadata, const char *axis)
@@ -105,9 +111,7 @@ void sl_czi_calibrate(SlSource *source, const SlFile *file, const SlTag *metadat
     size.y = size.y > 0 ? size.y : size.x; /* a line scan has none */
     if (size.x > 0)
         info->pixel_size = size;
-    if (info->shape.t > 1)
-        info->time_step = measure_time_step(file, info->shape.t);
-    if (info->shape.t > 1 && info->time_step == 0)
+    if (info->shape.t > 1 && !measure_time_step(source, file))
         info->time_step = sl_duration_seconds(
             sl_tag_number(metadata, DIMENSIONS "T/Positions/Interval/Increment", 0), "s");
     sl_source_set_appearance(source, info->shape.c == 3 && channels->len == 1);

@@ -40,9 +40,11 @@ static const struct Field {
     size_t offset;
 } fields[] = {
     FIELD(0x00020010, TEXT, 1, syntax),
+    FIELD(0x00080032, TEXT, 1, clock_time),
     FIELD(0x0008103e, TEXT, 1, description),
     FIELD(0x00180050, DECIMALS, 1, slice_thickness),
     FIELD(0x00180088, DECIMALS, 1, slice_spacing),
+    FIELD(0x00181060, DECIMALS, 1, trigger_time),
     FIELD(0x00181063, DECIMALS, 1, frame_time),
     FIELD(0x0020000e, TEXT, 1, series),
     FIELD(0x00200013, DECIMALS, 1, instance),
@@ -185,6 +187,7 @@ bool sl_dicom_header_read(const SlFile *file, bool wants_pixels, SlDicomHeader *
 {
     *header = (SlDicomHeader){.frame_count = 1,
                               .samples = 1,
+                              .trigger_time = NAN,
                               .shared = {.slope = 1, .position = {NAN}},
                               .frames = g_array_new(FALSE, FALSE, sizeof(SlDicomFrame))};
     g_auto(SlDecoded) decoded = {0};

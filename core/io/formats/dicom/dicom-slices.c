@@ -8,6 +8,7 @@
 
 /* Positions are rounded in the file, so steps count as equal within this share. */
 #define STEP_TOLERANCE 0.05
+#define SAME_HEIGHT 1e-3
 
 SlDicomSlice sl_dicom_slice(const SlDicomHeader *header, int64_t frame, int64_t index)
 {
@@ -36,22 +37,42 @@ static int compare_heights(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
+static int compare_indices(const void *a, const void *b)
+{
+    int64_t first = ((const SlDicomSlice *)a)->index;
+    int64_t second = ((const SlDicomSlice *)b)->index;
+    return (first > second) - (first < second);
+}
+
 SlDicomSteps sl_dicom_sort_slices(GArray *slices)
 {
-    if (slices->len < 2)
-        return (SlDicomSteps){0};
+    int64_t count = slices->len, volumes = 1;
+    if (count < 2)
+        return (SlDicomSteps){.volumes = 1};
     g_autoptr(GArray) sorted = g_array_copy(slices);
     g_array_sort(sorted, compare_heights);
-    const SlDicomSlice *slice = &g_array_index(sorted, SlDicomSlice, 0);
-    double mean = (slice[slices->len - 1].height - slice[0].height) / (slices->len - 1);
-    SlDicomSteps steps = {true, INFINITY, mean, 0};
-    for (guint i = 1; i < slices->len; i++) {
+    SlDicomSlice *slice = &g_array_index(sorted, SlDicomSlice, 0);
+    double range = slice[count - 1].height - slice[0].height;
+    double least_gap = SAME_HEIGHT * range / (double)(count - 1);
+    while (volumes < count && !(slice[volumes].height - slice[0].height > least_gap))
+        volumes++;
+    int64_t depth = count / volumes;
+    const SlDicomSteps unsorted = {.is_known = true, .volumes = 1};
+    if (depth < 2 || count % volumes != 0)
+        return unsorted;
+    SlDicomSteps steps = {true, INFINITY, range / (double)(depth - 1), 0, volumes};
+    for (int64_t i = 1; i < count; i++) {
         double gap = slice[i].height - slice[i - 1].height;
-        steps.min = gap > 1e-3 * mean ? MIN(steps.min, gap) : 0;
+        if (i % volumes == 0 ? !(gap > least_gap) : !(gap <= least_gap))
+            return unsorted;
+        steps.min = i % volumes == 0 ? MIN(steps.min, gap) : steps.min;
         steps.max = MAX(steps.max, gap);
     }
-    if (steps.min > 0)
-        memcpy(slices->data, slice, slices->len * sizeof *slice);
+    for (int64_t z = 0; z < depth; z++, slice += volumes) {
+        qsort(slice, volumes, sizeof *slice, compare_indices);
+        for (int64_t t = 0; t < volumes; t++)
+            g_array_index(slices, SlDicomSlice, t * depth + z) = slice[t];
+    }
     return steps;
 }
 

@@ -26,7 +26,7 @@ static bool read_frame(const void *data, int64_t number, GError **error)
     const Dicom *dicom = request->source->state;
     SlShape shape = request->source->info.shape;
     int64_t count = shape.c * request->box.y.count * shape.x;
-    int64_t z = request->box.t + request->box.z.start + number; /* frames lie along t or z */
+    int64_t z = request->box.t * shape.z + request->box.z.start + number;
     int64_t index = dicom->slices ? g_array_index(dicom->slices, SlDicomSlice, z).index : z;
     float *samples = request->samples + number * count;
     if (!sl_dicom_pixels_read(&dicom->pixels, index, request->box.y, samples, error))
@@ -62,6 +62,8 @@ static bool sort_frames(SlSource *source, Dicom *dicom, GError **error)
         g_array_append_val(dicom->slices, slice);
     }
     dicom->steps = sl_dicom_sort_slices(dicom->slices);
+    source->info.shape.t = dicom->steps.volumes;
+    source->info.shape.z /= dicom->steps.volumes;
     sl_dicom_set_depth(source, dicom->steps);
     return true;
 }
@@ -107,7 +109,9 @@ const SlFormat sl_dicom_format = {
     .reads =
         "slices, multi-frame files and series, rescaled and ordered by position; uncompressed, "
         "deflated, RLE, JPEG, JPEG-LS and JPEG 2000; grey of 1 to 32 bits or floats, RGB, palette "
-        "and YBR, which becomes RGB; RT doses with their grid scaling. A cine loop has the axis T",
+        "and YBR, which becomes RGB; RT doses with their grid scaling. A cine loop has the axis T, "
+        "and "
+        "so has a series that takes each position equally often",
     .calibration = "spacing and positions",
     .recognizes = sl_dicom_recognize,
     .open = open_dicom,

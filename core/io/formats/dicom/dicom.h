@@ -27,7 +27,9 @@ typedef struct {
     double spacing[2];     /* between rows, and between columns */
     double orientation[6]; /* the directions of a row and a column */
     double slice_thickness, slice_spacing;
-    double frame_time; /* of a cine loop, in milliseconds */
+    double frame_time;   /* of a cine loop, in milliseconds */
+    double trigger_time; /* since the heartbeat or the start, in milliseconds; NaN if not given */
+    char clock_time[SL_DICOM_TEXT_SIZE]; /* of the acquisition, as HHMMSS.FFFFFF */
     SlDicomFrame shared;
     GArray *frames;     /* SlDicomFrame; empty unless the file describes each frame */
     SlFile *pixel_file; /* the file, or a copy of its pixels */
@@ -61,10 +63,12 @@ SlDicomSlice sl_dicom_slice(const SlDicomHeader *header, int64_t frame, int64_t 
 /* The distances between neighbouring slices. */
 typedef struct {
     bool is_known;         /* there are two slices or more */
-    double min, mean, max; /* `min` is 0 if heights are unknown or repeat */
+    double min, mean, max; /* `min` is 0 if heights are unknown or repeat unevenly */
+    int64_t volumes;       /* how often each height occurs, if there are several heights; else 1 */
 } SlDicomSteps;
 
-/* Sorts SlDicomSlice by height, unless heights are unknown or repeat. */
+/* Sorts SlDicomSlice by height, unless `min` becomes 0. Slices of one height go to one volume after
+ * another, by their indices. */
 SlDicomSteps sl_dicom_sort_slices(GArray *slices);
 
 /* Sets the source's z spacing if the steps are even, and else warns. */

@@ -2,6 +2,7 @@
 #include "core/io/common/chunked.h"
 #include "core/io/common/codecs.h"
 #include "core/io/common/format.h"
+#include "core/io/common/time-stamps.h"
 #include "core/io/formats/nd2/nd2-chunks.h"
 
 #include <string.h>
@@ -125,8 +126,8 @@ static const SlTag *find_inner_loop(const SlTag *tag)
     return inner;
 }
 
-/* The outermost loop is fitted to the frames that there are: a run may have been stopped early, and
- * frames outside any loop are time points. */
+/* The outermost loop is fitted to the frames that there are: a run may have been stopped early or
+ * have gone on, and frames outside any loop are time points. */
 static bool read_loops(Reader *reader, GError **error)
 {
     const SlNd2 *nd2 = reader->nd2;
@@ -141,7 +142,11 @@ static bool read_loops(Reader *reader, GError **error)
     int64_t frames = sl_tag_integer(nd2->attributes, "uiSequenceCount", 0), stride = 1;
     if (frames < 1 || frames > INT32_MAX || planned > 0x1p53 || nd2->frames->len == 0)
         return sl_fail_invalid(nd2->file->path, NAME, "uiSequenceCount", error);
-    reader->loops[0] = (Loop){'T', .count = MAX(frames / (int64_t)planned, 1)};
+    int64_t last = g_array_index(nd2->frames, SlNd2Frame, nd2->frames->len - 1).index;
+    frames = MIN(frames - 1, MAX(last, (int64_t)planned - 1)) + 1;
+    reader->loops[0] = (Loop){'T', .count = 1};
+    reader->loops[count > 1 && reader->loops[1].axis == 'T'].count *=
+        (frames - 1) / (int64_t)planned + 1;
     reader->loop_count = count;
     reader->t = reader->z = (Loop){.count = 1};
     reader->scenes = 1;
@@ -295,28 +300,24 @@ static bool check_file(const void *data, GError **error)
     return sl_file_check_unchanged(((const Reader *)data)->nd2->file, error);
 }
 
-/* In milliseconds; NaN if the frame is absent. */
-static double read_time(const Reader *reader, int64_t t)
+static double read_time(const void *data, int64_t t)
 {
+    const Reader *reader = data;
     SlSpan frame;
     if (!sl_nd2_find_frame(reader->nd2, reader->first_frame + t * reader->t.stride, &frame, NULL) ||
         frame.count < STAMP_BYTES)
         return NAN;
-    return sl_cursor_number(&(SlCursor){.file = reader->nd2->file, .offset = frame.start},
-                            SL_DTYPE_FLOAT64);
+    SlCursor cursor = {.file = reader->nd2->file, .offset = frame.start};
+    return sl_cursor_number(&cursor, SL_DTYPE_FLOAT64) * sl_duration_seconds(1, "ms");
 }
 
 /* A microscope may not keep up with the period that was set. */
-static double find_time_step(const Reader *reader)
+static void set_time_step(SlSource *source, const Reader *reader)
 {
-    int64_t last = reader->t.count - 1;
-    last -= last > 1 && isnan(read_time(reader, last));
-    if (last == 0 || isnan(reader->t.step))
-        return 0;
-    double measured = (read_time(reader, last) - read_time(reader, 0)) / (double)last;
-    bool is_kept =
-        !(measured > 0) || fabs(measured - reader->t.step) < PERIOD_TOLERANCE * reader->t.step;
-    return sl_duration_seconds(is_kept ? reader->t.step : sl_round_digits(measured, 6), "ms");
+    double period = sl_duration_seconds(reader->t.step, "ms");
+    if (reader->t.count > 1 && (!sl_source_measure_time_step(source, read_time, reader) ||
+                                fabs(source->info.time_step - period) < PERIOD_TOLERANCE * period))
+        source->info.time_step = period;
 }
 
 static void calibrate(SlSource *source, const Reader *reader)
@@ -332,7 +333,7 @@ static void calibrate(SlSource *source, const Reader *reader)
             (SlPixelSize){sl_length_micrometres(length, 1),
                           sl_length_micrometres(length, aspect > 0 ? aspect : 1),
                           sl_length_micrometres(reader->z.step, 1)};
-    source->info.time_step = find_time_step(reader);
+    set_time_step(source, reader);
     sl_source_set_appearance(source, reader->shape.c == 3 && reader->colors->len == 1);
     int64_t c = 0;
     for (const SlTag *channel = first_channel(reader->nd2);

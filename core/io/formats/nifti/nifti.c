@@ -37,8 +37,17 @@ typedef struct {
     bool is_big_endian, is_single_file;
 } Header;
 
-/* SPM keeps its scale where NIfTI later put it. Analyze has no codes for units. */
-static nifti_2_header widen(const nifti_1_header *old, bool is_analyze)
+/* Analyze names its unit in four letters. */
+static int read_analyze_unit(const SlFile *file)
+{
+    char name[5] = "";
+    sl_file_read(file, offsetof(nifti_1_header, intent_p1), name, sizeof name - 1, NULL);
+    return sl_unit_micrometres(g_strdelimit(name, ".", ' ')) == 1 ? NIFTI_UNITS_MICRON
+                                                                  : NIFTI_UNITS_MM;
+}
+
+/* SPM keeps the scale of an Analyze file where NIfTI later put it. */
+static nifti_2_header widen(const nifti_1_header *old)
 {
     nifti_2_header wide = {.sizeof_hdr = old->sizeof_hdr,
                            .datatype = old->datatype,
@@ -46,7 +55,7 @@ static nifti_2_header widen(const nifti_1_header *old, bool is_analyze)
                                fabsf(old->vox_offset) < 0x1p53F ? (int64_t)old->vox_offset : -1,
                            .scl_slope = old->scl_slope,
                            .scl_inter = old->scl_inter,
-                           .xyzt_units = is_analyze ? NIFTI_UNITS_MM : old->xyzt_units};
+                           .xyzt_units = old->xyzt_units};
     for (int i = 0; i <= MAX_DIMENSIONS; i++) {
         wide.dim[i] = old->dim[i];
         wide.pixdim[i] = sl_round_digits(old->pixdim[i], 7);
@@ -72,7 +81,9 @@ static bool read_header(const SlFile *file, Header *header)
         swap_nifti_header(&stored, MAX(version, 1));
     header->is_single_file =
         version > 0 && (version == 2 ? stored.second.magic : stored.first.magic)[1] == '+';
-    header->fields = version == 2 ? stored.second : widen(&stored.first, version == 0);
+    header->fields = version == 2 ? stored.second : widen(&stored.first);
+    if (version == 0)
+        header->fields.xyzt_units = read_analyze_unit(file);
     return version > 0 || (stored.first.dim[0] >= 1 && stored.first.dim[0] <= MAX_DIMENSIONS &&
                            nifti_is_valid_datatype(stored.first.datatype));
 }

@@ -2,6 +2,7 @@
 
 #include "core/data/number.h"
 #include "core/io/common/chunked.h"
+#include "core/io/common/format.h"
 #include "core/io/common/gzip.h"
 #include "core/io/common/pattern.h"
 
@@ -10,6 +11,12 @@
 #define MAX_WORD_BYTES 80
 #define MAX_FILES 1000000
 #define BLOCK_VALUES 512
+
+SlCursor sl_header_start(const SlFile *file)
+{
+    return (SlCursor){.file = file,
+                      .offset = sl_file_has_bytes(file, 0, "\xef\xbb\xbf", 3) ? 3 : 0};
+}
 
 GStrv sl_header_words(const char *text)
 {
@@ -33,6 +40,20 @@ int64_t sl_word_integer(const char *word, int64_t otherwise)
 {
     double number = sl_word_number(word);
     return fabs(number) < 0x1p53 && number == floor(number) ? (int64_t)number : otherwise;
+}
+
+int64_t sl_header_integer(const SlTag *fields, const char *name, int64_t otherwise)
+{
+    return sl_tag_find(fields, name) ? sl_tag_integer(fields, name, INT64_MIN) : otherwise;
+}
+
+bool sl_header_has_numbers(const char *text)
+{
+    g_auto(GStrv) words = sl_header_words(text);
+    for (char **word = words; *word; word++)
+        if (isnan(sl_word_number(*word)) && !sl_matches("(?i)^-?nan$", *word))
+            return false;
+    return true;
 }
 
 /* Up to so many letters. */
@@ -122,7 +143,14 @@ static SlSource *open_whole(const char *format, SlCursor *cursor, const SlArrayD
 {
     SlRawLayout layout = {0, storage_of(data), data->axes};
     g_autoptr(SlFile) file = find_samples(cursor, data, sl_raw_end(&layout), &layout.offset, error);
-    return file ? sl_raw_open(format, file, &layout, error) : NULL;
+    SlSource *source = file ? sl_raw_open(format, file, &layout, error) : NULL;
+    /* A typed header with a wrong size or type reads as noise. Some writers add a line end. */
+    int64_t surplus = source ? file->size - sl_raw_end(&layout) : 0;
+    if (surplus > 2 && data->coding == SL_ARRAY_RAW)
+        sl_source_warn(source,
+                       _("%s: its last %lld bytes are not read; check the header's sizes and type"),
+                       file->path, (long long)surplus);
+    return source;
 }
 
 typedef struct {
@@ -227,9 +255,11 @@ static GPtrArray *list_files(SlCursor *header, const char *place, const SlAxes *
         for (char *line; paths->len < MAX_FILES && (line = sl_cursor_line(header)); g_free(line))
             if (*g_strstrip(line))
                 add_path(paths, folder, line);
-    } else if (!add_numbered(paths, folder, place, axes->lengths[0])) {
-        add_path(paths, folder, place);
+        return paths;
     }
+    add_path(paths, folder, place);
+    if (!sl_path_is_taken(paths->pdata[0]) && add_numbered(paths, folder, place, axes->lengths[0]))
+        g_ptr_array_remove_index(paths, 0);
     return paths;
 }
 

@@ -11,6 +11,22 @@
 #define MAX_AXES 4
 #define PROBED_BYTES 1024
 
+/* Headers are often typed, so a key may have any letter case. Takes the key. */
+static char *spell_key(char *key)
+{
+    static const char *const keys[] = {"BinaryData",      "BinaryDataByteOrderMSB",
+                                       "CompressedData",  "DimSize",
+                                       "DistanceUnits",   "ElementByteOrderMSB",
+                                       "ElementDataFile", "ElementNumberOfChannels",
+                                       "ElementSize",     "ElementSpacing",
+                                       "ElementType",     "HeaderSize",
+                                       "NDims",           "ObjectType"};
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
+        if (g_ascii_strcasecmp(key, keys[i]) == 0)
+            memcpy(key, keys[i], strlen(keys[i]) + 1);
+    return key;
+}
+
 static SlTag *read_fields(SlCursor *cursor)
 {
     SlTag *fields = sl_tag_add(NULL, NULL);
@@ -21,7 +37,7 @@ static SlTag *read_fields(SlCursor *cursor)
         char *sign = strchr(line, '=');
         if (!sign)
             continue;
-        SlTag *field = sl_tag_add(fields, g_strstrip(g_strndup(line, sign - line)));
+        SlTag *field = sl_tag_add(fields, spell_key(g_strstrip(g_strndup(line, sign - line))));
         field->text = g_strdup(g_strstrip(sign + 1));
         if (g_str_equal(field->name, "ElementDataFile"))
             break;
@@ -46,9 +62,9 @@ static SlDtype find_dtype(const char *type)
         {"LONG", SL_DTYPE_INT32},        {"ULONG", SL_DTYPE_UINT32},  {"LONG_LONG", SL_DTYPE_INT64},
         {"ULONG_LONG", SL_DTYPE_UINT64}, {"FLOAT", SL_DTYPE_FLOAT32}, {"DOUBLE", SL_DTYPE_FLOAT64},
     };
-    g_autofree char *name = sl_match_group("^MET_(\\w+?)(_ARRAY)?$", type);
+    g_autofree char *name = sl_match_group("(?i)^MET_(\\w+?)(_ARRAY)?$", type);
     for (size_t i = 0; name && i < G_N_ELEMENTS(types); i++)
-        if (g_str_equal(name, types[i].name))
+        if (g_ascii_strcasecmp(name, types[i].name) == 0)
             return types[i].dtype;
     return SL_DTYPE_AUTO;
 }
@@ -67,7 +83,9 @@ static bool read_axes(const SlTag *fields, SlAxes *axes, const char *path, GErro
         axes->lengths[axes->rank] = sl_word_integer(sizes[count - 1 - axes->rank], 0);
         axes->rank++;
     }
-    int64_t channels = sl_tag_integer(fields, "ElementNumberOfChannels", 1);
+    int64_t channels = sl_header_integer(fields, "ElementNumberOfChannels", 1);
+    if (channels < 1)
+        return sl_fail_invalid(path, NAME, "ElementNumberOfChannels", error);
     if (channels != 1)
         axes->lengths[axes->rank++] = channels;
     g_autofree char *letters =
@@ -93,7 +111,9 @@ static bool read_coding(const SlTag *fields, SlArrayData *data, const char *path
         data->coding = SL_ARRAY_PACKED;
     else if (sl_tag_find(fields, "BinaryData") && !is_set(fields, "BinaryData"))
         data->coding = SL_ARRAY_DECIMAL;
-    int64_t skipped = sl_tag_integer(fields, "HeaderSize", 0);
+    int64_t skipped = sl_header_integer(fields, "HeaderSize", 0);
+    if (skipped < -1)
+        return sl_fail_invalid(path, NAME, "HeaderSize", error);
     data->file_bytes = MAX(skipped, 0);
     data->content_bytes = skipped < 0 ? -1 : 0;
     return *sl_tag_text(fields, "ElementDataFile") ||
@@ -101,28 +121,34 @@ static bool read_coding(const SlTag *fields, SlArrayData *data, const char *path
 }
 
 /* The format's default spacing is 1, and its usual unit the millimetre. */
-static SlPixelSize read_pixel_size(const SlTag *fields, int64_t axes)
+static bool read_pixel_size(const SlTag *fields, SlPixelSize *size, const char *path,
+                            GError **error)
 {
-    g_auto(GStrv) words = sl_header_words(sl_tag_text(
-        fields, sl_tag_find(fields, "ElementSpacing") ? "ElementSpacing" : "ElementSize"));
+    const char *key = sl_tag_find(fields, "ElementSpacing") ? "ElementSpacing" : "ElementSize";
+    g_auto(GStrv) words = sl_header_words(sl_tag_text(fields, key));
+    int64_t axes = MIN(sl_tag_integer(fields, "NDims", 0), 3);
+    if (!sl_header_has_numbers(sl_tag_text(fields, key)) || (*words && g_strv_length(words) < axes))
+        return sl_fail_invalid(path, NAME, key, error);
     double unit = sl_unit_micrometres(sl_tag_text(fields, "DistanceUnits")), lengths[3] = {0};
-    for (guint i = 0; i < MIN(axes, 3); i++)
-        lengths[i] = sl_length_micrometres(
-            i < g_strv_length(words) ? sl_round_digits(fabs(sl_word_number(words[i])), 9) : 1,
-            unit > 0 ? unit : sl_unit_micrometres("mm"));
-    return lengths[0] > 0 && lengths[1] > 0 ? (SlPixelSize){lengths[0], lengths[1], lengths[2]}
-                                            : (SlPixelSize){0};
+    for (guint i = 0; i < axes; i++)
+        lengths[i] =
+            sl_length_micrometres(*words ? sl_round_digits(fabs(sl_word_number(words[i])), 9) : 1,
+                                  unit > 0 ? unit : sl_unit_micrometres("mm"));
+    if (lengths[0] > 0 && lengths[1] > 0)
+        *size = (SlPixelSize){lengths[0], lengths[1], lengths[2]};
+    return true;
 }
 
 static SlSource *open_metaimage(const SlFile *file, G_GNUC_UNUSED const SlOpenOptions *options,
                                 GError **error)
 {
-    SlCursor cursor = {.file = file,
-                       .offset = sl_file_has_bytes(file, 0, "\xef\xbb\xbf", 3) ? 3 : 0};
+    SlCursor cursor = sl_header_start(file);
     g_autoptr(SlTag) fields = read_fields(&cursor);
     SlArrayData data;
+    SlPixelSize size = {0};
     if (!read_coding(fields, &data, file->path, error) ||
-        !read_axes(fields, &data.axes, file->path, error))
+        !read_axes(fields, &data.axes, file->path, error) ||
+        !read_pixel_size(fields, &size, file->path, error))
         return NULL;
     const char *place = sl_tag_text(fields, "ElementDataFile");
     bool is_local = g_ascii_strcasecmp(place, "LOCAL") == 0;
@@ -134,7 +160,7 @@ static SlSource *open_metaimage(const SlFile *file, G_GNUC_UNUSED const SlOpenOp
         return NULL;
     sl_source_set_appearance(source,
                              sl_axes_suggest_color(&data.axes) && source->dtype == SL_DTYPE_UINT8);
-    source->info.pixel_size = read_pixel_size(fields, sl_tag_integer(fields, "NDims", 0));
+    source->info.pixel_size = size;
     return source;
 }
 
@@ -142,8 +168,8 @@ static bool is_metaimage(const SlFile *file)
 {
     char start[PROBED_BYTES + 1] = "";
     return sl_file_read(file, 0, start, MIN(file->size, PROBED_BYTES), NULL) &&
-           strstr(start, "NDims") &&
-           sl_matches("(?m)^(\\xef\\xbb\\xbf)?[ \\t]*NDims[ \\t]*=", start);
+           strcasestr(start, "NDims") &&
+           sl_matches("(?mi)^(\\xef\\xbb\\xbf)?[ \\t]*NDims[ \\t]*=", start);
 }
 
 const SlFormat sl_metaimage_format = {

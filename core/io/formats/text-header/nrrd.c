@@ -38,7 +38,7 @@ static SlTag *read_fields(SlCursor *cursor)
     g_free(sl_cursor_line(cursor));
     for (int count = 0; count < MAX_FIELDS;) {
         g_autofree char *line = sl_cursor_line(cursor);
-        if (!line || !*line)
+        if (!line || (!*g_strchomp(line) && !sl_tag_find(fields, "datafile")))
             break;
         char *colon = strchr(line, ':');
         if (*line == '#' || !colon || colon[1] == '=')
@@ -97,8 +97,8 @@ static bool read_coding(const SlTag *fields, SlArrayData *data, const char *path
     const char *order = sl_tag_text(fields, "endian");
     *data = (SlArrayData){.storage = {find_dtype(sl_tag_text(fields, "type")),
                                       g_ascii_strcasecmp(order, "big") == 0, false},
-                          .lines = sl_tag_integer(fields, "lineskip", 0),
-                          .content_bytes = sl_tag_integer(fields, "byteskip", 0)};
+                          .lines = sl_header_integer(fields, "lineskip", 0),
+                          .content_bytes = sl_header_integer(fields, "byteskip", 0)};
     if (data->storage.dtype == SL_DTYPE_AUTO)
         return fail_field(fields, "type", path, error);
     while (!sl_matches(codings[data->coding], sl_tag_text(fields, "encoding")))
@@ -107,7 +107,9 @@ static bool read_coding(const SlTag *fields, SlArrayData *data, const char *path
     if (sl_dtype_size(data->storage.dtype) > 1 && data->coding != SL_ARRAY_DECIMAL &&
         !sl_matches("(?i)^(little|big)$", order))
         return fail_field(fields, "endian", path, error);
-    return data->content_bytes >= -1 || fail_field(fields, "byteskip", path, error);
+    if (data->lines < 0)
+        return sl_fail_invalid(path, NAME, "line skip", error);
+    return data->content_bytes >= -1 || sl_fail_invalid(path, NAME, "byte skip", error);
 }
 
 /* The next of the texts in quotes; NULL if there is none. */
@@ -120,17 +122,27 @@ static char *next_quoted(const char **text)
     return g_strndup(start + 1, end - start - 1);
 }
 
-/* Reads "(1,0,0)" or "none". In a space with time, that is the fourth coordinate. */
-static void read_direction(const char **text, const SlTag *fields, Axis *axis)
+/* Of the space, as "left-posterior-superior" or "RAST"; 0 if the header names none. */
+static guint count_coordinates(const SlTag *fields)
+{
+    const char *space = sl_tag_text(fields, "space");
+    if (*space)
+        return sl_matches("(?i)(time|^(RAS|LAS|LPS)T)$", space) ? 4 : 3;
+    return (guint)CLAMP(sl_tag_integer(fields, "spacedimension", 0), 0, MAX_AXES);
+}
+
+/* Reads "(1,0,0)" or "none". In a space with time, that is the fourth coordinate. Decimal commas
+ * show as too many coordinates. */
+static bool read_direction(const char **text, const SlTag *fields, Axis *axis)
 {
     *text += strspn(*text, " \t");
     if (!**text)
-        return;
+        return true;
     axis->is_told = true;
     if (**text != '(') {
         *text += strcspn(*text, " \t");
         axis->letter = 'C';
-        return;
+        return true;
     }
     size_t length = strcspn(*text, ")");
     g_autofree char *inside = g_strndup(*text + 1, length - 1);
@@ -150,6 +162,9 @@ static void read_direction(const char **text, const SlTag *fields, Axis *axis)
             axis->unit = g_steal_pointer(&unit);
         }
     }
+    guint expected = count_coordinates(fields);
+    return (expected == 0 || g_strv_length(parts) == expected) &&
+           sl_header_has_numbers(g_strdelimit(inside, ",", ' '));
 }
 
 static void read_kind(const char *kind, Axis *axis)
@@ -174,6 +189,8 @@ static bool read_axes(const SlTag *fields, Axes *axes, const char *path, GError 
         return sl_fail_invalid(path, NAME, "sizes", error);
     if (sl_matches("(?i)\\bcomplex\\b", sl_tag_text(fields, "kinds")))
         return sl_fail_variant(path, NAME, _("complex numbers"), error);
+    if (!sl_header_has_numbers(sl_tag_text(fields, "spacings")))
+        return sl_fail_invalid(path, NAME, "spacings", error);
     const char *directions = sl_tag_text(fields, "spacedirections");
     const char *units = sl_tag_text(fields, "units");
     axes->count = (int)count;
@@ -184,7 +201,8 @@ static bool read_axes(const SlTag *fields, Axes *axes, const char *path, GError 
             axis->step = sl_length_or_unknown(fabs(sl_word_number(spacings[i])));
             axis->is_told = axis->step > 0;
         }
-        read_direction(&directions, fields, axis);
+        if (!read_direction(&directions, fields, axis))
+            return sl_fail_invalid(path, NAME, "space directions", error);
         if (i < g_strv_length(kinds))
             read_kind(kinds[i], axis);
     }
@@ -244,7 +262,7 @@ static void calibrate(SlSource *source, const Axes *axes)
 static SlSource *open_nrrd(const SlFile *file, G_GNUC_UNUSED const SlOpenOptions *options,
                            GError **error)
 {
-    SlCursor cursor = {.file = file};
+    SlCursor cursor = sl_header_start(file);
     g_autoptr(SlTag) fields = read_fields(&cursor);
     g_auto(Axes) axes = {0};
     SlArrayData data;
@@ -261,7 +279,7 @@ static SlSource *open_nrrd(const SlFile *file, G_GNUC_UNUSED const SlOpenOptions
 
 static bool is_nrrd(const SlFile *file)
 {
-    return sl_file_has_bytes(file, 0, "NRRD00", 6);
+    return sl_file_has_bytes(file, sl_header_start(file).offset, "NRRD00", 6);
 }
 
 const SlFormat sl_nrrd_format = {
