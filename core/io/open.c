@@ -6,6 +6,19 @@
 #include "core/io/samples/samples.h"
 #include "core/io/series/folder.h"
 
+static bool is_folder_of_files(const char *name)
+{
+    return g_file_test(name, G_FILE_TEST_IS_DIR) && !sl_format_find(name);
+}
+
+GPtrArray *sl_source_list_datasets(const char *name)
+{
+    GPtrArray *datasets = sl_list_datasets(name);
+    if (is_folder_of_files(name))
+        sl_folder_list_datasets(name, datasets);
+    return datasets;
+}
+
 /* Clears the options that the reader has applied. `files` may be NULL. */
 static SlSource *open_stored(const char *name, SlOpenOptions *options, SlFileSet *files,
                              GError **error)
@@ -14,7 +27,7 @@ static SlSource *open_stored(const char *name, SlOpenOptions *options, SlFileSet
     g_autoptr(SlSource) source = NULL;
     if (g_str_has_prefix(name, SL_SAMPLE_PREFIX))
         source = sl_sample_open(name, error);
-    else if (g_file_test(name, G_FILE_TEST_IS_DIR) && !sl_format_find(name))
+    else if (is_folder_of_files(name))
         source = sl_folder_open(name, options, error);
     else
         source = sl_format_open_with(name, options, error);
@@ -80,9 +93,9 @@ static bool has_layout_for(const SlOpenRecord *record, const char *name)
 static bool has_dataset_for(const SlOpenRecord *record, const char *name)
 {
     const SlFormat *format = sl_format_find(name);
+    g_autoptr(GPtrArray) datasets = sl_source_list_datasets(name);
     if (!format || !format->list_datasets)
-        return false;
-    g_autoptr(GPtrArray) datasets = sl_list_datasets(name);
+        return datasets->len > 1;
     return datasets->len > 1 ||
            *find_plain(name, &(SlOpenOptions){.dataset = record->options.dataset}).axes;
 }

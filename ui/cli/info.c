@@ -1,6 +1,7 @@
 /* `info`: describes an input without computing anything. */
 #include "core/data/number.h"
-#include "core/io/formats/formats.h"
+#include "core/io/common/datasets.h"
+#include "core/io/open.h"
 #include "ui/cli/commands.h"
 #include "ui/cli/options.h"
 #include "ui/cli/print.h"
@@ -179,7 +180,7 @@ int sl_cli_info(int argc, char **argv)
 
     g_autoptr(GPtrArray) warnings = sl_source_list_warnings(source);
     sl_cli_warn_all(warnings);
-    g_autoptr(GPtrArray) datasets = sl_list_datasets(words[0]);
+    g_autoptr(GPtrArray) datasets = sl_source_list_datasets(words[0]);
     if (as_json)
         print_json(source, datasets);
     else

@@ -47,6 +47,7 @@ static double parse_clock(const char *text)
 typedef struct {
     char *key, *description;
     SlShape shape;
+    SlDtype dtype;
     GArray *members;
 } Group;
 
@@ -78,7 +79,9 @@ static bool add_member(GPtrArray *groups, const char *path, GError **error)
     if (!g_ptr_array_find_with_equal_func(groups, key, has_key, &index)) {
         Group group = {g_steal_pointer(&key),
                        g_strdup(header.description),
-                       {1, 1, header.samples, header.rows, header.columns},
+                       {1, (int64_t)CLAMP(header.frame_count, 1, INT32_MAX), header.samples,
+                        header.rows, header.columns},
+                       sl_dicom_dtype(&header),
                        g_array_new(FALSE, FALSE, sizeof(Member))};
         g_ptr_array_add(groups, g_memdup2(&group, sizeof group));
     }
@@ -91,15 +94,27 @@ static bool add_member(GPtrArray *groups, const char *path, GError **error)
 }
 
 /* Series are numbered in the order of their first files' names. */
+static GPtrArray *find_groups(const GPtrArray *paths, GPtrArray *datasets, GError **error)
+{
+    g_autoptr(GPtrArray) groups = g_ptr_array_new_with_free_func(free_group);
+    for (guint i = 0; i < paths->len; i++)
+        if (!add_member(groups, paths->pdata[i], error))
+            return NULL;
+    for (guint i = 0; i < groups->len; i++) {
+        Group *group = groups->pdata[i];
+        group->shape.z *= group->members->len;
+        sl_datasets_add(datasets, group->description, group->shape, group->dtype);
+    }
+    return g_steal_pointer(&groups);
+}
+
 static GArray *choose_group(const GPtrArray *groups, const char *wanted, const char *name,
-                            GPtrArray *datasets, GError **error)
+                            const GPtrArray *datasets, GError **error)
 {
     GArray *longest = NULL;
     bool is_tied = false;
     for (guint i = 0; i < groups->len; i++) {
-        Group *group = groups->pdata[i];
-        group->shape.z = group->members->len;
-        sl_datasets_add(datasets, group->description, group->shape, SL_DTYPE_AUTO);
+        const Group *group = groups->pdata[i];
         if (longest && group->members->len < longest->len)
             continue;
         is_tied = longest && group->members->len == longest->len;
@@ -170,14 +185,15 @@ static SlSource *open_group(const char *name, GArray *group, GError **error)
 SlSource *sl_dicom_series_open(const char *name, const GPtrArray *paths, const char *wanted,
                                GError **error)
 {
-    g_autoptr(GPtrArray) groups = g_ptr_array_new_with_free_func(free_group);
-    for (guint i = 0; i < paths->len; i++)
-        if (!add_member(groups, paths->pdata[i], error))
-            return NULL;
-    g_autoptr(GPtrArray) datasets = sl_datasets_new();
-    GArray *group = choose_group(groups, wanted, name, datasets, error);
+    g_autoptr(GPtrArray) datasets = sl_datasets_new(), groups = find_groups(paths, datasets, error);
+    GArray *group = groups ? choose_group(groups, wanted, name, datasets, error) : NULL;
     SlSource *source = group ? open_group(name, group, error) : NULL;
     if (source)
         sl_source_warn_of_datasets(source, datasets, wanted);
     return source;
+}
+
+void sl_dicom_series_list(const GPtrArray *paths, GPtrArray *datasets)
+{
+    G_GNUC_UNUSED g_autoptr(GPtrArray) groups = find_groups(paths, datasets, NULL);
 }

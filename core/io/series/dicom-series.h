@@ -6,3 +6,6 @@
 /* The series of that description or number; without one, the longest. */
 SlSource *sl_dicom_series_open(const char *name, const GPtrArray *paths, const char *wanted,
                                GError **error);
+
+/* Adds what `wanted` can choose; see datasets.h. */
+void sl_dicom_series_list(const GPtrArray *paths, GPtrArray *datasets);

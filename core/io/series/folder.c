@@ -182,6 +182,16 @@ static GPtrArray *find_dicom_paths(const GPtrArray *all)
     return paths->len > others ? g_steal_pointer(&paths) : NULL;
 }
 
+void sl_folder_list_datasets(const char *path, GPtrArray *datasets)
+{
+    SlFileSet *recording = sl_file_set_record(NULL);
+    g_autoptr(GPtrArray) all = sl_series_find(path, NULL);
+    g_autoptr(GPtrArray) dicom_paths = all ? find_dicom_paths(all) : NULL;
+    if (dicom_paths)
+        sl_dicom_series_list(dicom_paths, datasets);
+    sl_file_set_record(recording);
+}
+
 SlSource *sl_folder_open(const char *path, SlOpenOptions *options, GError **error)
 {
     g_autoptr(GPtrArray) all = sl_series_find(path, error);

@@ -6,3 +6,6 @@
 
 /* Clears options->dataset if it has chosen a DICOM series. */
 SlSource *sl_folder_open(const char *path, SlOpenOptions *options, GError **error);
+
+/* Adds the series of a folder of DICOM files. Other folders have none. */
+void sl_folder_list_datasets(const char *path, GPtrArray *datasets);

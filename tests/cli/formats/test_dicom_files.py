@@ -301,6 +301,9 @@ def test_other_series_are_left_out(cli, series):
     save(cli, "ct/scout", image(STACK[0], SeriesInstanceUID="1.2.5", SeriesDescription="Scout"))
     assert_reads(cli, "ct", series, warning="Scout (5 x 6)")
     assert_reads(cli, "ct", STACK[0], "--dataset scout")
+    assert [found["name"] for found in describe(cli, "ct")["images"]] == ["0", "Scout"]
+    cli.succeed("run ct --dataset Scout --save-recipe a.recipe -o a.npy")
+    assert_reads(cli, "ct", STACK[0], "--recipe a.recipe")
 
 
 def test_a_slice_of_another_pixel_size_is_left_out(cli, series):

@@ -144,6 +144,11 @@ def test_nrrd_codings(cli, coding):
     assert_refuses(cli, write(cli, "b", content[:-20]), "truncated")
 
 
+def test_text_with_decimal_commas(cli):
+    content = nrrd(b"1,5 2,5\n3,5 4,5\n", sizes="2 2", type="float", encoding="text")
+    assert_refuses(cli, write(cli, "a", content), "decimal points")
+
+
 def test_nrrd_header_from_windows(cli):
     header = nrrd(endian="big", type="signed short int").replace(b"\n", b"\r\n")
     assert_reads(cli, write(cli, "a", BOM_UTF8 + header + VOLUME.byteswap().tobytes()), VOLUME)

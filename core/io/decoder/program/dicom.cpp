@@ -15,9 +15,9 @@
 namespace
 {
 
-const gdcm::Tag PIXELS(0x7fe0, 0x0010), FLOAT_PIXELS(0x7fe0, 0x0008), DOUBLE_PIXELS(0x7fe0, 0x0009);
-const int64_t DEFLATE_RATIO =
-    256; /* with the room that a job gets, beyond what deflate can reach */
+const uint32_t PIXELS = 0x7fe00010, FLOAT_PIXELS = 0x7fe00008, DOUBLE_PIXELS = 0x7fe00009;
+/* With the room that a job gets, this is beyond what deflate can reach. */
+const int64_t DEFLATE_RATIO = 256;
 
 class Memory : public std::streambuf
 {
@@ -122,7 +122,8 @@ GVariant *locate_pixels(const SlJob *job, int64_t offset, const gdcm::File &file
 GVariant *copy_pixels(const gdcm::DataSet &set, bool are_wanted, Listing &listing,
                       SlDecoded *result)
 {
-    for (const gdcm::Tag &tag : {PIXELS, FLOAT_PIXELS, DOUBLE_PIXELS}) {
+    for (uint32_t code : {PIXELS, FLOAT_PIXELS, DOUBLE_PIXELS}) {
+        const gdcm::Tag tag(code);
         const gdcm::ByteValue *value = set.GetDataElement(tag).GetByteValue();
         const gdcm::SequenceOfFragments *fragments =
             set.GetDataElement(tag).GetSequenceOfFragments();
@@ -136,7 +137,7 @@ GVariant *copy_pixels(const gdcm::DataSet &set, bool are_wanted, Listing &listin
         const std::string bytes = copy.str();
         bytes.copy(reinterpret_cast<char *>(sl_job_allocate(result, bytes.size())), bytes.size());
         return listing.finish(-1, value ? uint32_t{value->GetLength()} : UINT32_MAX,
-                              tag == PIXELS ? 'B' : 'F');
+                              code == PIXELS ? 'B' : 'F');
     }
     return listing.finish(0, 0);
 }
@@ -149,7 +150,7 @@ bool read_header(const SlJob *job, SlDecoded *result)
     std::istream stream(&memory);
     gdcm::Reader start, whole;
     start.SetStream(stream);
-    bool is_read = start.ReadUpToTag(PIXELS, {PIXELS});
+    bool is_read = start.ReadUpToTag(gdcm::Tag(PIXELS), {gdcm::Tag(PIXELS)});
     const gdcm::FileMetaInformation &meta = start.GetFile().GetHeader();
     const gdcm::TransferSyntax &syntax = meta.GetDataSetTransferSyntax();
     Listing listing(job->arguments);
@@ -177,11 +178,10 @@ bool decompress(gdcm::Image &image, const std::string &packed, uint8_t *bytes, i
 {
     gdcm::Fragment fragment;
     fragment.SetByteValue(packed.data(), static_cast<uint32_t>(packed.size()));
-    gdcm::SmartPointer<gdcm::SequenceOfFragments> fragments = new gdcm::SequenceOfFragments;
+    auto *fragments = new gdcm::SequenceOfFragments; /* the image's element frees it */
+    image.GetDataElement().SetTag(gdcm::Tag(PIXELS));
+    image.GetDataElement().SetValue(*fragments);
     fragments->AddFragment(fragment);
-    gdcm::DataElement element(PIXELS);
-    element.SetValue(*fragments);
-    image.SetDataElement(element);
     return image.GetBuffer(reinterpret_cast<char *>(bytes)) &&
            static_cast<int64_t>(image.GetBufferLength()) == size &&
            image.GetPlanarConfiguration() == 0;

@@ -224,6 +224,15 @@ void sl_dicom_header_clear(SlDicomHeader *header)
         g_clear_pointer(&header->palette.tables[c], g_bytes_unref);
 }
 
+SlDtype sl_dicom_dtype(const SlDicomHeader *header)
+{
+    if (header->bits_allocated == 1)
+        return SL_DTYPE_BOOL;
+    int64_t size = header->bits_allocated / 8;
+    return header->has_reals ? sl_dtype_find('f', size)
+                             : sl_dtype_find(header->is_signed ? 'i' : 'u', size);
+}
+
 SlDicomFrame sl_dicom_frame(const SlDicomHeader *header, int64_t index)
 {
     return index < header->frames->len ? g_array_index(header->frames, SlDicomFrame, index)

@@ -108,11 +108,7 @@ bool sl_dicom_pixels_init(SlDicomPixels *self, const SlDicomHeader *header, GErr
     if (self->model == SL_DICOM_YBR_422 && header->columns % 2 != 0)
         return sl_fail(error, SL_ERROR_DATA, _("%s: DICOM colour model %s needs an even width"),
                        file->path, header->photometric);
-    self->dtype = header->bits_allocated == 1 ? SL_DTYPE_BOOL
-                                              : sl_dtype_find(header->has_reals   ? 'f'
-                                                              : header->is_signed ? 'i'
-                                                                                  : 'u',
-                                                              header->bits_allocated / 8);
+    self->dtype = sl_dicom_dtype(header);
     self->layout = (SlRawLayout){header->pixels.start,
                                  {self->dtype, header->is_big_endian, false},
                                  sl_axes_of_shape(self->shape, !header->is_planar)};

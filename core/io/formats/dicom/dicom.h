@@ -48,6 +48,9 @@ bool sl_dicom_header_read(const SlFile *file, bool wants_pixels, SlDicomHeader *
 void sl_dicom_header_clear(SlDicomHeader *header);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SlDicomHeader, sl_dicom_header_clear)
 
+/* As stored; auto for a size that no type has. */
+SlDtype sl_dicom_dtype(const SlDicomHeader *header);
+
 SlDicomFrame sl_dicom_frame(const SlDicomHeader *header, int64_t index);
 
 /* A slice of a series, or a frame of a file. */

@@ -70,6 +70,18 @@ static void read_word(SlCursor *cursor, char *word, int limit)
     word[length] = '\0';
 }
 
+/* Commas part values, so decimal commas show as a surplus. */
+static bool check_end(SlCursor *cursor, GError **error)
+{
+    char word[MAX_WORD_BYTES + 1];
+    read_word(cursor, word, MAX_WORD_BYTES);
+    return isnan(sl_word_number(word)) ||
+           sl_fail(error, SL_ERROR_DATA,
+                   _("%s: has more values than its header says; check the sizes, and write "
+                     "decimal points"),
+                   cursor->file->path);
+}
+
 /* Decimal numbers become float64, and pairs of hexadecimal digits bytes. */
 static SlFile *parse_text(SlCursor *cursor, bool is_hex, int64_t size, GError **error)
 {
@@ -99,7 +111,7 @@ static SlFile *parse_text(SlCursor *cursor, bool is_hex, int64_t size, GError **
         if (!sl_file_append(copy, &block, count * width, error))
             return NULL;
     }
-    return g_steal_pointer(&copy);
+    return copy && check_end(cursor, error) ? g_steal_pointer(&copy) : NULL;
 }
 
 /* The file that has `size` bytes of samples from *offset on. It is a copy unless they are raw. */
