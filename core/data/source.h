@@ -10,6 +10,10 @@
 /* Fills `samples` with a box, as (z, c, y, x). Calls on one source never overlap. */
 typedef bool (*SlReadBox)(SlSource *source, SlBox box, float *samples, GError **error);
 
+/* The same for some channels and columns, packed. */
+typedef bool (*SlReadPart)(SlSource *source, SlBox box, SlSpan channels, SlSpan columns,
+                           float *samples, GError **error);
+
 typedef struct {
     const char *format; /* as `info` prints it: "png", "tiff", ... */
     SlReadBox read;     /* the stored values as float32, whatever the kind */
@@ -42,11 +46,14 @@ struct SlSource {
     SlImageInfo info; /* the source owns all that it points to; the arrays by g_free */
     /* Owned, and may be NULL. `valid` is a mask of the pixels that hold data: it has one channel,
      * and the slices and time points of the image or a single one for all. `raw` has the
-     * intensities behind a saved segmentation, of which `raw_channel` was chosen, or none if that
+     * intensities behind a saved result, of which `raw_channel` was chosen, or none if that
      * is -1. */
     SlSource *valid, *raw;
     int64_t raw_channel;
     SlSource *indices; /* owned: the same file without its colour palette, or NULL */
+    /* Optional, for a file in chunks of so many channels and columns. */
+    SlReadPart read_part;
+    int64_t chunk_channels, chunk_columns;
     SlAlpha alpha;
     SlGaps gaps;
     bool states_meaning; /* the file is a result of ours, so its kind is not guessed */

@@ -42,7 +42,7 @@ struct SlNode {
     GSList *files;                                 /* the SlSources that its parameters name */
     int step;                 /* in the recipe; negative for files and derived nodes */
     const SlNode *space;      /* the earliest node on the same pixels */
-    const SlNode *stored_raw; /* of a file that has the intensities behind its segmentation */
+    const SlNode *stored_raw; /* of a file that has the intensities behind its result */
     const SlNode *leader;     /* the step whose geometry it repeats on another image, or NULL */
     bool is_valid_region;
     SlKey key;          /* of the result */
@@ -79,6 +79,10 @@ const SlNode *sl_node_derive(SlNode *node, const char *key, const SlOp *op, GErr
 SlNode *sl_node_new_helper(const SlNode *owner, const SlOp *op, const void *params,
                            const SlNode *input);
 bool sl_node_prepare_helper(SlNode *helper, GError **error);
+
+/* For a step that looks at nothing else of its input: of a file in chunks, the others are not read.
+ */
+void sl_node_reads_only(SlNode *node, SlSpan channels, SlSpan columns);
 
 /* The text becomes part of the node's keys too. */
 const char *sl_node_read_text(SlNode *node, const char *key, const char *path, GError **error);

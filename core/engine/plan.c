@@ -1,5 +1,6 @@
 #include "core/engine/plan.h"
 
+#include "core/data/partial-source.h"
 #include "core/engine/channel-choice.h"
 #include "core/engine/downsampling.h"
 #include "core/engine/validity.h"
@@ -77,6 +78,21 @@ static SlNode *add_source(SlPlan *plan, SlSource *source)
     return node;
 }
 
+void sl_node_reads_only(SlNode *node, SlSpan channels, SlSpan columns)
+{
+    SlSpan spans[] = {channels, columns};
+    SlSource *whole = node->input->source;
+    SlSource *partial = whole ? sl_partial_source_new(whole, &spans[0], &spans[1]) : NULL;
+    if (!partial)
+        return;
+    SlNode *file = add_node(node->plan);
+    *file = *node->input;
+    file->source = sl_node_keep(file, partial, (GDestroyNotify)sl_source_unref);
+    file->key = sl_key_mix(file->key, spans, sizeof spans);
+    file->lineage = sl_key_mix_text(file->lineage, "partial");
+    node->input = file;
+}
+
 static void mix_into_keys(SlNode *node, const void *bytes, size_t size)
 {
     node->key = sl_key_mix(node->key, bytes, size);
@@ -132,6 +148,9 @@ static bool choose_channel(SlNode *node, GError **error)
         return false;
     if (input->shape.c > 1)
         node->raw_channel = node->channel;
+    if (node->channel != SL_MIXED_CHANNELS && node->op->gives == SL_KIND_MASK &&
+        !node->op->passes_image)
+        sl_node_reads_only(node, (SlSpan){node->channel, 1}, (SlSpan){0, input->shape.x});
     return true;
 }
 

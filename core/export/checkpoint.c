@@ -1,6 +1,8 @@
 #include "core/export/checkpoint.h"
 
 #include "core/io/common/file.h"
+#include "core/io/common/pattern.h"
+#include "core/io/common/tree.h"
 
 #include <glib/gstdio.h>
 
@@ -81,10 +83,11 @@ static bool get_list(GKeyFile *file, const char *key, GPtrArray *list)
     return items != NULL;
 }
 
+/* No name leads out of its folder. */
 static bool are_valid(const SlWrittenFiles *files)
 {
     for (guint i = 0; i < files->names->len; i++)
-        if (strchr(files->names->pdata[i], G_DIR_SEPARATOR))
+        if (sl_matches("(^|/)\\.{0,2}(/|\\z)", files->names->pdata[i]))
             return false;
     return files->names->len == files->fingerprints->len;
 }
@@ -148,18 +151,26 @@ char *sl_fingerprint_format(uint64_t fingerprint)
     return g_strdup_printf("%llx", (unsigned long long)fingerprint);
 }
 
-/* Renaming keeps the size and the time of change. */
+/* Renaming keeps the size and the time of change. A shard owns only its own files of a store. */
 void sl_checkpoint_add_output(SlCheckpoint *checkpoint, const SlOutput *output)
 {
-    g_ptr_array_add(checkpoint->files.names, g_path_get_basename(sl_output_path(output)));
-    g_ptr_array_add(checkpoint->files.fingerprints,
-                    sl_fingerprint_format(sl_path_fingerprint(sl_output_temporary_path(output))));
+    g_autofree char *name = g_path_get_basename(sl_output_path(output));
+    const char *temporary = sl_output_temporary_path(output);
+    g_autoptr(GPtrArray) files =
+        sl_output_keeps_other_files(output) ? sl_tree_list(temporary, NULL) : NULL;
+    for (guint i = 0; i < (files ? files->len : 1); i++) {
+        const char *inner = files ? files->pdata[i] : NULL;
+        g_autofree char *path = g_build_filename(temporary, inner, NULL);
+        g_ptr_array_add(checkpoint->files.names, g_build_filename(name, inner, NULL));
+        g_ptr_array_add(checkpoint->files.fingerprints,
+                        sl_fingerprint_format(sl_tree_fingerprint(path)));
+    }
 }
 
 bool sl_written_file_is_in(const SlWrittenFiles *files, guint index, const char *folder)
 {
     g_autofree char *path = g_build_filename(folder, files->names->pdata[index], NULL);
-    uint64_t found = sl_path_fingerprint(path);
+    uint64_t found = sl_tree_fingerprint(path);
     g_autofree char *fingerprint = sl_fingerprint_format(found);
     return found != 0 && g_str_equal(fingerprint, files->fingerprints->pdata[index]);
 }
@@ -200,11 +211,9 @@ bool sl_checkpoint_owns(const SlCheckpoint *checkpoint, const char *path)
 
 static void remove_unchanged(const SlWrittenFiles *files, const char *folder)
 {
-    for (guint i = 0; i < files->names->len; i++) {
-        g_autofree char *path = g_build_filename(folder, files->names->pdata[i], NULL);
+    for (guint i = 0; i < files->names->len; i++)
         if (sl_written_file_is_in(files, i, folder))
-            g_unlink(path);
-    }
+            sl_tree_remove_file(folder, files->names->pdata[i]);
 }
 
 void sl_checkpoint_discard(const SlCheckpoint *checkpoint, const char *path)

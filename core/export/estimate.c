@@ -80,8 +80,9 @@ bool sl_check_disk(const char *path, uint64_t bytes, GError **error)
     g_autofree char *place = exists ? g_strdup(path) : g_path_get_dirname(path);
     struct statvfs disk;
     /* A pipe takes no room, and some network file systems give no figures. */
-    if ((exists && !g_file_test(path, G_FILE_TEST_IS_REGULAR)) || statvfs(place, &disk) != 0 ||
-        disk.f_blocks == 0 || bytes <= (uint64_t)disk.f_bavail * disk.f_frsize)
+    if ((exists && !g_file_test(path, G_FILE_TEST_IS_REGULAR | G_FILE_TEST_IS_DIR)) ||
+        statvfs(place, &disk) != 0 || disk.f_blocks == 0 ||
+        bytes <= (uint64_t)disk.f_bavail * disk.f_frsize)
         return true;
     g_autofree char *needed = format_bytes(bytes);
     g_autofree char *left = format_bytes((uint64_t)disk.f_bavail * disk.f_frsize);

@@ -4,6 +4,7 @@
 #include "core/data/source.h"
 #include "core/engine/engine.h"
 #include "core/figure/figure.h"
+#include "core/io/common/sink.h"
 #include "core/recipe/sweep.h"
 #include "core/view/view.h"
 
@@ -25,6 +26,7 @@ typedef struct {
     SlView view;
     SlSpan slices; /* of the result; a count of 0 means to the end */
     SlDtype dtype; /* uint16 makes a PNG hold the values instead of a figure */
+    SlPart part;   /* a shard adds these slices to the folder at image_path */
     SlFigure figure;
     SlNumbering numbering;
     /* With a sweep the image is a contact sheet, or a stack of the results, and the table has the

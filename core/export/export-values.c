@@ -25,7 +25,8 @@ SlEncoding sl_export_encoding(const SlExport *job, const char *embedded_text)
     return (SlEncoding){.dtype = job->dtype,
                         .low = view->style.has_range ? view->style.low : 0,
                         .high = view->style.has_range ? view->style.high : 0,
-                        .embedded_text = embedded_text};
+                        .embedded_text = embedded_text,
+                        .part = job->part};
 }
 
 SlEncoding sl_export_file_encoding(const SlExportRun *run, const char *embedded_text)
@@ -71,6 +72,9 @@ SlStatus sl_export_values(SlExportRun *run, SlOutput *output)
     note_lost_frames(run);
     if (!writer)
         return SL_FAILED;
+    if (run->type == &sl_mrc_format && sl_writer_valid_region(writer))
+        sl_notes_add_once(run->notes, _("an MRC file does not say which pixels hold no data; "
+                                        "for later measurements write .h5 or .tif"));
     SL_TRY(sl_export_append(run, writer));
     return sl_writer_finish(writer, &run->evaluation.error) ? SL_OK : SL_FAILED;
 }

@@ -50,9 +50,21 @@ bool sl_outputs_reserve(SlOutputs *outputs, const char *path, GError **error)
     return sl_check_not_read(outputs->reads, path, error);
 }
 
+static SlOutput *open_output(const SlExport *job, const char *path, GError **error)
+{
+    const SlFormat *format = NULL;
+    if (path == job->table_path || path == job->report_path || path == job->recipe_path ||
+        !sl_format_for_output(path, &format, NULL) || !format->sink || !format->sink->check_folder)
+        return sl_output_new(path, error);
+    return sl_output_new_folder(path, job->part.all_slices > 0 ? NULL : format->sink->check_folder,
+                                error);
+}
+
 bool sl_outputs_add(SlOutputs *outputs, const char *path, SlOutput **output, GError **error)
 {
-    *output = path && sl_outputs_reserve(outputs, path, error) ? sl_output_new(path, error) : NULL;
+    *output = path && sl_outputs_reserve(outputs, path, error)
+                  ? open_output(outputs->job, path, error)
+                  : NULL;
     if (*output)
         g_ptr_array_add(outputs->files, *output);
     return !path || *output;

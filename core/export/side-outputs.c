@@ -59,11 +59,27 @@ static const SlNode *find_valid(const SlExportRun *run)
     return loses_nan(run->job) ? where_finite(run->node) : run->node->valid;
 }
 
+/* True if no step since the file or the reconstruction has done more than move pixels. */
+static bool is_own_raw(const SlNode *node)
+{
+    while (node->op && (node->passes_image || (node->op->follow && node->space == node)))
+        node = node->input;
+    return node->space == node && !node->stored_raw;
+}
+
+/* They double the file, and --dtype asks for a small one. */
+static bool keeps_raw(const SlExportRun *run)
+{
+    if (run->type != &sl_hdf5_format || loses_nan(run->job))
+        return false;
+    return sl_kind_is_segmentation(run->node->info.kind) ||
+           (run->job->dtype == SL_DTYPE_AUTO && !is_own_raw(run->node));
+}
+
 static const SlNode *find_raw(const SlExportRun *run)
 {
     const SlNode *node = run->node;
-    if (run->type != &sl_hdf5_format || !sl_kind_is_segmentation(node->info.kind) ||
-        loses_nan(run->job))
+    if (!keeps_raw(run))
         return NULL;
     const SlNode *raw = sl_raw_intensities(node, NULL);
     SlShape shape = node->info.shape;

@@ -1,5 +1,5 @@
 /* What a file of values holds beside them: the valid region, and in HDF5 the raw intensities behind
- * a segmentation. */
+ * them. */
 #pragma once
 
 #include "core/export/export-run.h"

@@ -2,6 +2,7 @@ hdf5_dep = dependency('hdf5-serial', 'hdf5', include_type: 'system')
 subdir('decoder')
 
 io_libraries = [
+  dependency('blosc'),
   dependency('cfitsio'),
   dependency('libdeflate'),
   dependency('liblz4'),
@@ -40,6 +41,7 @@ io_sources = files(
   'common/strided.c',
   'common/tags.c',
   'common/time-stamps.c',
+  'common/tree.c',
   'common/units.c',
   'common/valid-region.c',
   'decoder/decoder.c',
@@ -103,6 +105,11 @@ io_sources = files(
   'formats/tiff/tiff-write.c',
   'formats/tiff/tiff.c',
   'formats/xradia.c',
+  'formats/zarr/zarr-array.c',
+  'formats/zarr/zarr-chunks.c',
+  'formats/zarr/zarr-store.c',
+  'formats/zarr/zarr-write.c',
+  'formats/zarr/zarr.c',
   'meaning/alpha.c',
   'meaning/gaps.c',
   'meaning/precision.c',

@@ -34,7 +34,10 @@ static char *make_name(const char *given, int folders, bool keeps_extension)
     char *start = strrchr(path, G_DIR_SEPARATOR);
     if (g_str_has_suffix(start, ".gz") && !keeps_extension)
         *strrchr(start, '.') = '\0';
-    char *dot = g_file_test(given, G_FILE_TEST_IS_DIR) ? NULL : strrchr(start, '.');
+    bool is_store = g_str_has_suffix(start, ".zarr");
+    char *dot = !is_store && g_file_test(given, G_FILE_TEST_IS_DIR) ? NULL : strrchr(start, '.');
+    if (g_str_has_suffix(start, ".ome.zarr") && !keeps_extension)
+        dot -= strlen(".ome");
     if (dot && dot > start + 1)
         *dot = keeps_extension ? '-' : '\0';
     for (int i = 0; i < folders && start > path; i++)
@@ -194,8 +197,8 @@ static const SlFileSet *input_reads(SlBatchFolder *folder)
 bool sl_batch_folder_may_replace(SlBatchFolder *folder, const SlCheckpoint *earlier,
                                  const char *path)
 {
-    return sl_checkpoint_owns(earlier, path) && !sl_file_set_find(folder->step_reads, path) &&
-           !sl_file_set_find(input_reads(folder), path);
+    return sl_checkpoint_owns(earlier, path) && sl_check_not_read(folder->step_reads, path, NULL) &&
+           sl_check_not_read(input_reads(folder), path, NULL);
 }
 
 static bool would_harm(SlBatchFolder *folder, const SlCheckpoint *earlier, const char *name,

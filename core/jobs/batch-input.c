@@ -2,8 +2,8 @@
 
 #include "core/data/number.h"
 #include "core/export/export.h"
+#include "core/io/common/tree.h"
 
-#include <glib/gstdio.h>
 #include <math.h>
 
 typedef struct {
@@ -102,7 +102,7 @@ static void remove_stale_files(const Attempt *attempt)
         g_autofree char *path = g_build_filename(folder->path, name, NULL);
         if (!g_ptr_array_find_with_equal_func(checkpoint->files.names, name, g_str_equal, NULL) &&
             !is_same_result(attempt, name) && sl_batch_folder_may_replace(folder, checkpoint, path))
-            g_unlink(path);
+            sl_tree_remove(path);
     }
 }
 

@@ -19,8 +19,9 @@ void sl_parts_locate(SlParts *parts, const SlOpenOptions *open)
         parts->settings = sl_digest_text(parts->settings.text);
     parts->content = sl_digest_input(job->input->name, job->input->files);
     parts->work = sl_digest_series(job);
-    parts->home = g_path_get_dirname(output);
-    parts->all = sl_parts_folder(output, !parts->is_hdf5);
+    g_autofree char *path = g_strndup(output, strlen(output) - g_str_has_suffix(output, "/"));
+    parts->home = g_path_get_dirname(path);
+    parts->all = sl_parts_folder(path, !parts->is_hdf5);
 }
 
 char *sl_parts_job_folder(const SlParts *parts, int64_t shards)
@@ -54,15 +55,22 @@ char *sl_parts_file(const SlParts *parts, int64_t index, const char *extension)
     return g_strdup_printf("%s/%lld.%s", parts->folder, (long long)index, extension);
 }
 
+char *sl_parts_staged_image(const SlParts *parts)
+{
+    g_autofree char *name = g_path_get_basename(parts->job->image_path);
+    return g_strconcat(parts->folder, "/", name, NULL);
+}
+
 bool sl_parts_is_finished(const SlParts *parts, int64_t index)
 {
     g_autofree char *path = sl_parts_file(parts, index, SL_CHECKPOINT_EXTENSION);
     g_autoptr(SlCheckpoint) checkpoint = sl_checkpoint_load(path);
     bool holds = sl_checkpoint_matches(checkpoint, parts->settings, parts->content);
-    /* In this order, since another process may be moving the TIFFs home. */
+    /* In this order, since another process may be moving the files home. */
     for (guint i = 0; holds && i < checkpoint->files.names->len; i++)
         holds = sl_written_file_is_in(&checkpoint->files, i, parts->folder) ||
-                (parts->is_tiff && sl_written_file_is_in(&checkpoint->files, i, parts->home));
+                ((parts->is_tiff || parts->is_zarr) &&
+                 sl_written_file_is_in(&checkpoint->files, i, parts->home));
     return holds;
 }
 
@@ -118,8 +126,45 @@ static bool write_virtual(const SlParts *parts, SlEngine *engine, SlOutput *outp
         list[i] = (SlHdf5Part){path + strlen(parts->home) + 1, sl_parts_slices(parts, i).count};
     }
     SlImageInfo info = sl_export_describe(&run, run.slices);
-    return sl_write_hdf5_joined(output, &info, sl_export_file_encoding(&run, NULL), list,
+    g_autofree char *text = sl_export_embedded_recipe(parts->job);
+    return sl_write_hdf5_joined(output, &info, sl_export_file_encoding(&run, text), list,
                                 parts->count, error);
+}
+
+/* True if the result is this job's already, and some shards were only done again. */
+static bool has_chunks_at_home(const SlParts *parts)
+{
+    g_autoptr(GArray) stored = sl_parts_load_checkpoints(parts->folder, NULL);
+    for (guint i = 0; i < stored->len; i++) {
+        const SlWrittenFiles *files =
+            &g_array_index(stored, SlStoredCheckpoint, i).checkpoint->files;
+        for (guint file = 0; file < files->names->len; file++)
+            if (strchr(files->names->pdata[file], '/') &&
+                sl_written_file_is_in(files, file, parts->home))
+                return true;
+    }
+    return false;
+}
+
+/* Whoever renames the shards' store completes it. The others drop their output. */
+static bool complete_store(const SlParts *parts, SlEngine *engine, SlOutputs *outputs,
+                           SlOutput *output, GError **error)
+{
+    g_auto(SlExportRun) run = {.job = parts->job};
+    if (!sl_export_run_begin(&run, engine, error))
+        return false;
+    g_autofree char *staged = sl_parts_staged_image(parts);
+    if (g_rename(staged, sl_output_temporary_path(output)) != 0) {
+        int cause = errno;
+        sl_outputs_drop(outputs, output);
+        return cause == ENOENT || sl_fail(error, SL_ERROR_IO, _("%s: cannot be written: %s"),
+                                          parts->job->image_path, g_strerror(cause));
+    }
+    if (has_chunks_at_home(parts))
+        sl_output_keep_other_files(output);
+    SlImageInfo info = sl_export_describe(&run, run.slices);
+    g_autofree char *text = sl_export_embedded_recipe(parts->job);
+    return sl_write_zarr_description(output, &info, sl_export_encoding(parts->job, text), error);
 }
 
 static bool write_table(const SlParts *parts, SlOutput *output, GError **error)
@@ -166,7 +211,8 @@ static bool has_file_of(const SlFileSet *set, const GArray *stored, const char *
     return false;
 }
 
-/* A table keeps no reference to its parts, so those of any other work count as replaced. */
+/* A table or a store keeps no reference to its parts, so those of any other work count as replaced.
+ */
 static bool was_replaced(const SlParts *parts, const SlFileSet *replaced, const GArray *stored,
                          const char *job_folder)
 {
@@ -177,7 +223,7 @@ static bool was_replaced(const SlParts *parts, const SlFileSet *replaced, const 
                                   parts->settings, parts->content);
 }
 
-/* `replaced` has the files of the HDF5 result that was there before, or is NULL for a table. */
+/* `replaced` has the files of the HDF5 result that was there before, or is NULL for any other. */
 static void remove_replaced_parts(const SlParts *parts, const GPtrArray *jobs,
                                   const SlFileSet *replaced)
 {
@@ -207,10 +253,11 @@ bool sl_parts_join(const SlParts *parts, SlEngine *engine, GError **error)
         parts->is_hdf5 && jobs->len > 1 ? sl_source_find_files(job->image_path, NULL) : NULL;
     g_autoptr(SlOutputs) outputs = sl_outputs_new(job);
     SlOutput *image, *table;
-    if (!sl_outputs_add(outputs, parts->is_hdf5 ? job->image_path : NULL, &image, error) ||
+    if (!sl_outputs_add(outputs, parts->is_tiff ? NULL : job->image_path, &image, error) ||
         !sl_outputs_add(outputs, job->table_path, &table, error) ||
-        (image && !write_virtual(parts, engine, image, error)) ||
+        (parts->is_hdf5 && !write_virtual(parts, engine, image, error)) ||
         (table && !write_table(parts, table, error)) ||
+        (parts->is_zarr && !complete_store(parts, engine, outputs, image, error)) ||
         (parts->is_tiff && !move_tiffs_home(parts, error)) ||
         !sl_outputs_commit(outputs, NULL, error))
         return false;

@@ -12,7 +12,7 @@
 typedef struct {
     const SlExport *job;
     SlEstimate estimate;
-    bool is_hdf5, is_tiff;
+    bool is_hdf5, is_tiff, is_zarr;
     int64_t count; /* of the shards that have slices */
     SlDigest settings, content, work;
     char *home;   /* the folder of the outputs */
@@ -33,6 +33,9 @@ SlSpan sl_parts_slices(const SlParts *parts, int64_t index);
 
 /* A file of one shard, as "FOLDER/3.h5". */
 char *sl_parts_file(const SlParts *parts, int64_t index, const char *extension);
+
+/* Where the shards write numbered TIFFs or an OME-Zarr, until all are finished. */
+char *sl_parts_staged_image(const SlParts *parts);
 
 bool sl_parts_is_finished(const SlParts *parts, int64_t index);
 

@@ -12,13 +12,15 @@ static bool check_outputs(SlParts *parts, GError **error)
         return false;
     parts->is_hdf5 = type == &sl_hdf5_format;
     parts->is_tiff = type == &sl_tiff_format;
+    parts->is_zarr = type == &sl_zarr_format;
     if (job->sweep.count > 0)
         return sl_fail(error, SL_ERROR_USAGE, _("a sweep cannot be sharded"));
     if (job->numbering != SL_NUMBER_NONE && (job->numbering != SL_NUMBER_SLICES || !parts->is_tiff))
         return sl_fail(error, SL_ERROR_USAGE, _("shards number only TIFFs, by slice"));
-    return parts->is_hdf5 || parts->is_tiff || (!job->image_path && job->table_path) ||
+    return parts->is_hdf5 || parts->is_tiff || parts->is_zarr ||
+           (!job->image_path && job->table_path) ||
            sl_fail(error, SL_ERROR_USAGE,
-                   _("shards write a .h5 file, numbered .tif files or a table"));
+                   _("shards write a .h5 file, an .ome.zarr, numbered .tif files or a table"));
 }
 
 static bool check_recipe(const SlParts *parts, GError **error)
@@ -33,7 +35,8 @@ static bool check_recipe(const SlParts *parts, GError **error)
                        _("%s: cannot be sharded, as the result has one slice"),
                        parts->job->input->name);
     return !parts->is_tiff || estimate->shape.t == 1 ||
-           sl_fail(error, SL_ERROR_DATA, _("%s: a time series is sharded into a .h5 file"),
+           sl_fail(error, SL_ERROR_DATA,
+                   _("%s: a time series is sharded into a .h5 file or an .ome.zarr"),
                    parts->job->image_path);
 }
 
@@ -121,18 +124,21 @@ static GPtrArray *compute_part(const SlParts *parts, SlEngine *engine, int64_t i
     g_autoptr(SlCheckpoint) earlier = sl_checkpoint_load(path);
     Part part = {parts, path, earlier};
     SlExport job = *parts->job;
-    g_autofree char *name = parts->is_tiff ? g_path_get_basename(job.image_path) : NULL;
-    g_autofree char *image =
-        name ? g_strconcat(parts->folder, "/", name, NULL) : sl_parts_file(parts, index, "h5");
+    g_autofree char *image = parts->is_tiff || parts->is_zarr ? sl_parts_staged_image(parts)
+                                                              : sl_parts_file(parts, index, "h5");
     g_autofree char *table = sl_parts_file(parts, index, "csv");
     job.slices = sl_parts_slices(parts, index);
+    if (parts->is_zarr)
+        job.part =
+            (SlPart){job.slices.start - parts->estimate.slices.start, parts->estimate.slices.count};
     job.image_path = job.image_path ? image : NULL;
     job.table_path = job.table_path ? table : NULL;
     job.numbering = parts->is_tiff ? SL_NUMBER_SLICES : SL_NUMBER_NONE;
     job.before_commit = save_checkpoint;
     job.commit_data = &part;
-    return check_unedited(&part, error) ? sl_engine_export(engine, &job, monitor, notes, error)
-                                        : NULL;
+    return parts->is_zarr || check_unedited(&part, error)
+               ? sl_engine_export(engine, &job, monitor, notes, error)
+               : NULL;
 }
 
 static bool is_missing(const char *path)

@@ -13,8 +13,9 @@ typedef struct {
     int64_t waiting;     /* shards that have not finished */
 } SlShardOutcome;
 
-/* An image named .h5 becomes a virtual data set, and one named .tif numbered TIFFs. The table gets
- * the rows of all shards; the report is this shard's own. `open` is how the input was opened. */
+/* An image named .h5 becomes a virtual data set, one named .zarr the store that all wrote into, and
+ * one named .tif numbered TIFFs. The table gets the rows of all shards; the report is this shard's
+ * own. `open` is how the input was opened. */
 bool sl_volume_shard_run(SlEngine *engine, const SlExport *job, const SlOpenOptions *open,
                          SlShard shard, const SlMonitor *monitor, GPtrArray *notes,
                          SlShardOutcome *outcome, GError **error);

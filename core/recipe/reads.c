@@ -1,5 +1,6 @@
 #include "core/recipe/reads.h"
 
+#include "core/io/formats/formats.h"
 #include "core/io/open.h"
 
 SlFileSet *sl_param_find_files(const SlParam *param, const void *params)
@@ -35,9 +36,25 @@ SlFileSet *sl_list_reads(const SlSource *input, const SlRecipe *recipe, const ch
     return reads;
 }
 
+/* An output that is a folder replaces all that lies in it. */
+static const SlFileEntry *find_inside(const SlFileSet *reads, const char *path)
+{
+    g_autofree char *real = sl_path_resolve(path);
+    g_autofree char *folder = g_strconcat(real, "/", NULL);
+    for (guint i = 0; i < sl_file_set_length(reads); i++) {
+        g_autofree char *own = sl_path_resolve(sl_file_set_at(reads, i)->path);
+        if (g_str_has_prefix(own, folder))
+            return sl_file_set_at(reads, i);
+    }
+    return NULL;
+}
+
 bool sl_check_not_read(const SlFileSet *reads, const char *path, GError **error)
 {
     const SlFileEntry *entry = sl_file_set_find(reads, path);
+    const SlFormat *format = NULL;
+    if (!entry && sl_format_for_output(path, &format, NULL) && format->find_in_folder)
+        entry = find_inside(reads, path);
     return !entry ||
            sl_fail(error, SL_ERROR_USAGE, _("%s: %s; choose another name"), path, entry->use);
 }

@@ -16,7 +16,9 @@ i18n.merge_file(
   install: true,
   install_dir: data_folder / 'metainfo',
 )
-install_data('org.slicelens.Slicelens.xml', install_dir: data_folder / 'mime/packages')
+install_data('org.slicelens.Slicelens.xml', 'org.slicelens.Slicelens-formats.xml',
+  install_dir: data_folder / 'mime/packages',
+)
 install_data('../icons/org.slicelens.Slicelens.svg',
   install_dir: data_folder / 'icons/hicolor/scalable/apps',
 )

@@ -176,9 +176,17 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         const char *name;
         void (*run)(const uint8_t *data, size_t size);
     } others[] = {
-        {"bitshuffle", fuzz_bitshuffle}, {"dicom", fuzz_dicom},         {"folder", fuzz_folder},
-        {"formula", fuzz_formula},       {"metaimage", fuzz_metaimage}, {"nrrd", fuzz_nrrd},
-        {"recipe", fuzz_recipe},         {"saved", fuzz_saved},         {"text", fuzz_text},
+        {"bitshuffle", fuzz_bitshuffle},
+        {"dicom", fuzz_dicom},
+        {"folder", fuzz_folder},
+        {"formula", fuzz_formula},
+        {"metaimage", fuzz_metaimage},
+        {"nrrd", fuzz_nrrd},
+        {"recipe", fuzz_recipe},
+        {"saved", fuzz_saved},
+        {"text", fuzz_text},
+        {"hdf5", fuzz_hdf5},
+        {"zarr", fuzz_zarr},
     };
     const char *target = g_getenv("SLICELENS_FUZZ_TARGET");
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)

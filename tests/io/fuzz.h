@@ -13,5 +13,7 @@ void read_corner(SlSource *source, bool is_last);
 void try_flags(const char *text);
 
 void fuzz_formula(const uint8_t *data, size_t size);
+void fuzz_hdf5(const uint8_t *data, size_t size);
 void fuzz_recipe(const uint8_t *data, size_t size);
 void fuzz_saved(const uint8_t *data, size_t size);
+void fuzz_zarr(const uint8_t *data, size_t size);

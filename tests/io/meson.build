@@ -13,7 +13,7 @@ foreach name : [
 endforeach
 
 # build-aux/sanitize sets this flag.
-fuzz_sources = ['fuzz-flags.c', 'fuzz-parsers.c', 'fuzz-recipes.c']
+fuzz_sources = ['fuzz-containers.c', 'fuzz-flags.c', 'fuzz-parsers.c', 'fuzz-recipes.c']
 if get_option('c_args').contains('-fsanitize=fuzzer-no-link')
   executable('fuzz-parsers', fuzz_sources, dependencies: [io_test_dep, core_dep],
     objects: cli_program.extract_objects('options.c', 'picture-flags.c', 'print.c'),

@@ -14,8 +14,11 @@ import test_array_files as arrays
 import test_detector_files as detectors
 import test_dicom_files as dicom
 import test_microscope_files as microscopes
+import test_microscope_tiffs as described
+import test_mrc_files as mrc
 import test_tiff_files as tiff
 import test_volume_files as volumes
+from container_seeds import write_containers
 from PIL import Image
 from pydicom import uid
 
@@ -37,16 +40,18 @@ PARSERS = {
     "xradia": "core/io/formats/xradia.c",
     "dicom": "core/io/*/dicom*.c core/io/formats/dicom/*.c",
     "edf": "core/io/formats/edf.c",
-    "folder": "core/io/series/folder.c core/io/series/names.c core/io/series/series.c",
+    "folder": "core/io/series/[fn]*.c core/io/series/series.c",
     "formula": "core/ops/point/formula.c",
+    "hdf5": "core/io/formats/hdf5/hdf5*.c core/io/common/units.c",
     "jpeg": "core/io/formats/jpeg.c",
     "mrc": "core/io/formats/mrc/*.c",
     "npy": "core/io/formats/npy.c core/io/common/meaning.c",
     "png": "core/io/formats/png.c",
     "recipe": "core/*/*recipe*.c core/recipe/sweep.c core/io/open-record.c core/ops/*/*.c",
     "saved": "core/session/workspace.c core/view/view-text.c core/*/embed*.c core/*/checkp*.c",
-    "text": "core/io/text/[ac]*[se].c core/io/formats/headerless.c ui/cli/*flags.[ch]",
-    "tiff": "core/io/formats/tiff/tiff-[dos]*.c core/io/common/units.c core/io/common/meaning.c",
+    "text": "core/io/text/[acgl]*.c core/io/formats/headerless.c ui/cli/*flags.[ch]",
+    "tiff": "core/io/formats/tiff/tiff-[cdmos]*.c core/io/common/units.c core/io/common/meaning.c",
+    "zarr": "core/io/formats/zarr/*.c",
 }
 
 
@@ -62,9 +67,21 @@ def write_tiffs(cli):
         {"metadata": {"axes": "TYX"}, "bigtiff": True, "byteorder": ">"},
         {"extratags": [(34682, "s", 0, tiff.FEI)], "photometric": "miniswhite"},
         {"extratags": [(34118, "s", 0, tiff.ZEISS), (34412, "B", 64, bytes(64))]},
+        {"description": "ImageJ=1.54f\ncf=7\nc0=1\nc1=2\nc2=9\nc3=5\nvunit=HU\n", "metadata": None},
+        {"description": described.jeol("MAG"), "metadata": None, "resolution": (9, 9)},
+        {"extratags": described.gatan("nm", "nm", "s")},
+        {"extratags": [(50431, "s", 0, "[MAIN]\r\nImageStripSize=1\r\nPixelSizeX=1e-8\r\n")]},
+        {"description": "# Pixel_size 172e-6 m x 172e-6 m\r\n", "metadata": None},
     ]
     for i, options in enumerate(variants):
         tiff.write(cli, STACK, f"tiff/{i}", **options)
+    described.write_stk(cli, 3, "tiff/stk")
+    for name, (tags, _) in described.SCANIMAGE.items():
+        described.write(cli, counts(8, 2, 2), f"tiff/{name}", **tags)
+    for is_ome in True, False:
+        with described.tifffile.TiffWriter(cli.place(f"tiff/scenes-{is_ome}"), ome=is_ome) as file:
+            file.write(STACK)
+            file.write(counts(2, 2, dtype="u1"))
     Image.fromarray(counts(5, 6, dtype="u1") // 64).convert("P").save(cli.place("tiff/p"), "TIFF")
 
 
@@ -187,6 +204,7 @@ def write_recipes(cli):
     for i, formula in enumerate(formulas):
         cli.write(f"formula/{i}", formula)
     cli.write("folder/a", "é 1.tif\nÉ02.TIFF\né3.tif\nflat_1.tif\ndark-1_2.npy\nangles.txt")
+    cli.write("folder/b", "a_t0_z1_ch0\na_t0_z2_ch0\na_t1_z1_ch0\na_t1_z2_ch0")
 
 
 def write_meanings(cli):
@@ -201,7 +219,7 @@ def write_meanings(cli):
     path.write_bytes(path.read_bytes() + meaning.encode())
     grey = Image.fromarray(counts(5, 6, dtype="u1") // 64)
     for mode in "L", "P":
-        grey.convert(mode).save(cli.place(f"png/{mode}"), "PNG", transparency=1)
+        grey.convert(mode).save(cli.place(f"png/{mode}"), "PNG", transparency=1, dpi=(9999, 9999))
     Image.fromarray(counts(5, 6, 4, dtype="u1")).save(cli.place("png/alpha"), "PNG")
 
 
@@ -223,7 +241,11 @@ def main(folder):
     write_dicoms(cli)
     write_instruments(cli)
     write_bitshuffle_chunks(cli)
+    write_containers(cli)
     arrays.write_mrc(cli, STACK, 6, "mrc/a")
+    for name, words in ("imod", mrc.IMOD | {39: 1}), ("old", {19: 0.0, 20: 0.0, 27: 0}):
+        cli.place(f"mrc/{name}").unlink(missing_ok=True)
+        mrc.write(cli, counts(2, 2, 3, 4, dtype="i1"), f"mrc/{name}", words)
     block = arrays.edf_block(STACK[0], "UnsignedShort", PSize_1=1e-6, Dim_3=1)
     arrays.write(cli, "edf/a", block + block)
     cli.save("npy/a.npy", np.asfortranarray(STACK))
@@ -234,6 +256,8 @@ def main(folder):
     Image.fromarray(counts(5, 6, 3, dtype="u1")).save(cli.place("jpeg/a"), "JPEG", exif=exif)
     texts = [
         'Title\nangle (rad);note\n-1,5;"a;b"\n1.200;#N/A\n',
+        '"","V1","V2"\n"1",\u20131,2\n"2",3,4\n',
+        "# converted from rad to degrees\n0,25\n0,5\n",
         "x,y\n1,2 # c\n3e1,4\n",
         "z,count\r\n0,1\r\n1,2\r\n",
         "--raw\n2x2x2,uint8,big,offset=1\n--axes=CYX\n--pixel-size=0.5,0.5,2um\nbin\nfactor=2",

@@ -1,5 +1,6 @@
 /* `batch`: one recipe on many inputs. */
 #include "core/jobs/batch.h"
+#include "core/io/formats/formats.h"
 #include "ui/cli/commands.h"
 #include "ui/cli/interrupt.h"
 #include "ui/cli/picture-flags.h"
@@ -17,13 +18,29 @@ typedef struct {
     SlCliEngineFlags engine;
 } Flags;
 
+/* The choices of --format. */
+static GStrv list_extensions(void)
+{
+    g_autofree const SlFormat **formats = sl_list_output_formats();
+    GPtrArray *words = g_ptr_array_new();
+    for (const SlFormat **format = formats; *format; format++) {
+        g_auto(GStrv) own = g_strsplit((*format)->written_as, " ", -1);
+        for (char **word = own; *word; word++)
+            g_ptr_array_add(words, g_strdup(*word));
+    }
+    g_ptr_array_add(words, g_strdup("none"));
+    g_ptr_array_add(words, NULL);
+    return (GStrv)g_ptr_array_free(words, FALSE);
+}
+
 static const char **parse_flags(int argc, char **argv, Flags *given, GError **error)
 {
+    g_auto(GStrv) extensions = list_extensions();
+    g_autofree char *choices = g_strjoinv("|", extensions);
     const SlCliFlag flags[] = {
         {"--recipe", "FILE", N_("The steps"), &given->recipe, NULL},
         {"--out-dir", "DIR", N_("Where the results and summary.csv go"), &given->folder, NULL},
-        {"--format", "tif|npy|h5|png|pdf|svg|none", N_("Of the images (default: tif)"),
-         &given->format, NULL},
+        {"--format", choices, N_("Of the images (default: tif)"), &given->format, NULL},
         {"--force", NULL, N_("Also redo what is finished"), &given->force, NULL},
         {"--shard", "K/N|auto", N_("Only inputs K, K+N, K+2N and so on, from 0"), &given->shard,
          NULL},
@@ -42,9 +59,10 @@ static const char **parse_flags(int argc, char **argv, Flags *given, GError **er
 
 static bool parse_format(const char *text, const char **extension, GError **error)
 {
-    static const char *const formats[] = {"none", "tif", "npy", "h5", "png", "pdf", "svg", NULL};
-    int choice = sl_cli_parse_choice("--format", text ? text : "tif", formats, error);
-    *extension = choice > 0 ? formats[choice] : NULL;
+    g_auto(GStrv) choices = list_extensions();
+    int choice =
+        sl_cli_parse_choice("--format", text ? text : "tif", (const char *const *)choices, error);
+    *extension = choice >= 0 && choices[choice + 1] ? g_intern_string(choices[choice]) : NULL;
     return choice >= 0;
 }
 

@@ -16,6 +16,7 @@ static const Command commands[] = {
     {"batch", N_("Apply a recipe to many inputs"), sl_cli_batch},
     {"info", N_("Describe an input"), sl_cli_info},
     {"ops", N_("List the operations and their parameters"), sl_cli_ops},
+    {"formats", N_("List the file formats that are read and written"), sl_cli_formats},
     {"devices", N_("List the processor and the GPUs"), sl_cli_devices},
     {"bench", N_("Time the operations on this machine"), sl_cli_bench},
 };

@@ -1,6 +1,7 @@
 /* `run`: turns words and flags into one export. */
 #include "core/data/number.h"
 #include "core/export/estimate.h"
+#include "core/io/formats/formats.h"
 #include "core/io/text/csv.h"
 #include "core/jobs/volume-shard.h"
 #include "core/ops/tomography/scan-recipe.h"
@@ -31,7 +32,7 @@ static const char **parse_flags(int argc, char **argv, Flags *given, GError **er
          N_("Run the steps in this recipe, or exported PNG or TIFF, first; auto takes those that "
             "suit a scan"),
          &given->recipe, NULL},
-        {"-o", "FILE", N_("Write the last image: .npy, .tif, .h5, .png, .pdf or .svg"),
+        {"-o", "FILE", N_("Write the last image, as .tif, .h5, .png or any that 'formats' lists"),
          &given->image, "--output"},
         {"--table", "FILE", N_("Write the last table as CSV"), &given->table, NULL},
         {"--report", "FILE", N_("Write each step's time and values as JSON"), &given->report, NULL},
@@ -189,7 +190,9 @@ static char *path_in_folder(const char *image)
     g_autofree char *name = g_path_get_basename(image);
     bool is_folder = !strchr(name, '.') || g_str_has_suffix(image, G_DIR_SEPARATOR_S) ||
                      g_file_test(image, G_FILE_TEST_IS_DIR);
-    return is_folder ? g_build_filename(image, "slice.tif", NULL) : NULL;
+    const SlFormat *format = NULL;
+    bool is_store = sl_format_for_output(image, &format, NULL) && format->find_in_folder;
+    return is_folder && !is_store ? g_build_filename(image, "slice.tif", NULL) : NULL;
 }
 
 /* The steps that the window proposes, then those of the words after the input. */

@@ -143,6 +143,36 @@ bool sl_axes_read(const SlAxes *axes, SlBox box, SlReadSpans read_spans, const v
     return true;
 }
 
+typedef struct {
+    int64_t starts[SL_MAX_RANK];
+    SlReadSpans read_spans;
+    const void *data;
+} Shifted;
+
+static bool read_shifted(const void *data, const SlSpan *spans, float *stored, GError **error)
+{
+    const Shifted *shifted = data;
+    SlSpan moved[SL_MAX_RANK];
+    for (int axis = 0; axis < SL_MAX_RANK; axis++)
+        moved[axis] = (SlSpan){spans[axis].start + shifted->starts[axis], spans[axis].count};
+    return shifted->read_spans(shifted->data, moved, stored, error);
+}
+
+bool sl_axes_read_part(const SlAxes *axes, SlBox box, SlSpan channels, SlSpan columns,
+                       SlReadSpans read_spans, const void *data, const char *subject,
+                       float *samples, GError **error)
+{
+    SlAxes part = *axes;
+    Shifted shifted = {{0}, read_spans, data};
+    for (int axis = 0; axis < axes->rank; axis++)
+        if (strchr("CX", axes->letters[axis])) {
+            SlSpan span = axes->letters[axis] == 'C' ? channels : columns;
+            shifted.starts[axis] = span.start;
+            part.lengths[axis] = span.count;
+        }
+    return sl_axes_read(&part, box, read_shifted, &shifted, subject, samples, error);
+}
+
 static void swap_samples(float *a, float *b, int64_t step_b, int64_t count)
 {
     for (int64_t i = 0; i < count; i++) {

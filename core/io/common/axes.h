@@ -46,6 +46,11 @@ int64_t sl_axes_count(const SlAxes *axes, const SlSpan *spans);
 bool sl_axes_read(const SlAxes *axes, SlBox box, SlReadSpans read_spans, const void *data,
                   const char *subject, float *samples, GError **error);
 
+/* The same for an SlReadPart. */
+bool sl_axes_read_part(const SlAxes *axes, SlBox box, SlSpan channels, SlSpan columns,
+                       SlReadSpans read_spans, const void *data, const char *subject,
+                       float *samples, GError **error);
+
 /* Mirrors planes in place. For a box, the caller reads the mirrored span of rows. */
 void sl_flip_planes(float *samples, int64_t planes, int64_t rows, int64_t width, bool flips_rows,
                     bool flips_columns);

@@ -1,6 +1,6 @@
 #include "core/io/common/chunked.h"
 
-#include "core/io/common/file.h"
+#include "core/io/common/format.h"
 #include "core/io/common/parallel.h"
 
 #include <stdatomic.h>
@@ -343,6 +343,26 @@ static bool read_residuals(SlSource *source, SlBox box, float *samples, GError *
                         error);
 }
 
+static bool read_part(SlSource *source, SlBox box, SlSpan channels, SlSpan columns, float *samples,
+                      GError **error)
+{
+    SlChunked *array = ((State *)source->state)->array;
+    return sl_axes_read_part(&array->layout.axes, box, channels, columns, read_value_spans, array,
+                             source->name, samples, error);
+}
+
+/* Of tiles, the first stands for all. */
+static SlAxes find_usual_chunk(const SlChunkLayout *layout)
+{
+    SlAxes chunk = layout->axes;
+    for (int axis = 0; axis < chunk.rank; axis++)
+        if (!layout->tiles)
+            chunk.lengths[axis] = layout->chunk_lengths[axis];
+        else if (layout->tiles->len > 0)
+            chunk.lengths[axis] = g_array_index(layout->tiles, SlChunk, 0).spans[axis].count;
+    return chunk;
+}
+
 static void free_state(void *state)
 {
     sl_chunked_free(((State *)state)->array);
@@ -360,5 +380,7 @@ SlSource *sl_chunked_open(const char *format, const char *name, const SlChunkLay
     g_autoptr(SlSource) source = sl_source_new(&state->class, name, state);
     source->dtype = layout->storage.dtype;
     source->info.shape = sl_axes_shape(&layout->axes);
+    SlAxes chunk = find_usual_chunk(layout);
+    sl_source_offer_parts(source, read_part, &chunk);
     return sl_shape_check(source->info.shape, name, error) ? g_steal_pointer(&source) : NULL;
 }

@@ -1,12 +1,21 @@
 #include "core/io/common/codecs.h"
 
+#include <blosc.h>
 #include <libdeflate.h>
+#include <lz4.h>
 #include <zstd.h>
 
 bool sl_decompress(SlCodec codec, const void *stored, size_t stored_size, void *bytes, size_t size)
 {
     if (codec == SL_CODEC_ZSTD)
         return ZSTD_decompress(bytes, size, stored, stored_size) == size;
+    size_t stated = 0;
+    if (codec == SL_CODEC_BLOSC)
+        return blosc_cbuffer_validate(stored, stored_size, &stated) == 0 && stated == size &&
+               blosc_decompress_ctx(stored, bytes, size, 1) == (int64_t)size;
+    if (codec == SL_CODEC_LZ4)
+        return MAX(stored_size, size) <= INT_MAX &&
+               LZ4_decompress_safe(stored, bytes, (int)stored_size, (int)size) == (int)size;
     struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
     bool done = inflater &&
                 (codec == SL_CODEC_GZIP ? libdeflate_gzip_decompress : libdeflate_zlib_decompress)(

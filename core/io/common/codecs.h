@@ -7,6 +7,8 @@ typedef enum {
     SL_CODEC_ZLIB,
     SL_CODEC_GZIP,
     SL_CODEC_ZSTD,
+    SL_CODEC_BLOSC,
+    SL_CODEC_LZ4, /* one block */
 } SlCodec;
 
 /* False unless the block gives exactly `size` bytes. */

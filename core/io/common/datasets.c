@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#define LISTED_IN_MESSAGE 6
 #define MAX_NAME_BYTES 400
 /* Later scenes are numbered without a search for their name. */
 #define MAX_COMPARED_NAMES 1000
@@ -59,12 +58,12 @@ void sl_datasets_add(GPtrArray *datasets, const char *name, SlShape shape, SlDty
 char *sl_datasets_describe(const GPtrArray *datasets)
 {
     GString *list = g_string_new(NULL);
-    for (guint i = 0; i < MIN(datasets->len, LISTED_IN_MESSAGE); i++) {
+    for (guint i = 0; i < MIN(datasets->len, SL_DATASETS_IN_MESSAGE); i++) {
         const SlDatasetInfo *dataset = datasets->pdata[i];
         g_string_append_printf(list, "%s%s (%s)", i ? ", " : "", dataset->path, dataset->lengths);
     }
-    if (datasets->len > LISTED_IN_MESSAGE)
-        g_string_append_printf(list, _(" and %u more"), datasets->len - LISTED_IN_MESSAGE);
+    if (datasets->len > SL_DATASETS_IN_MESSAGE)
+        g_string_append_printf(list, _(" and %u more"), datasets->len - SL_DATASETS_IN_MESSAGE);
     return g_string_free(list, FALSE);
 }
 

@@ -4,6 +4,8 @@
 #include "core/data/source.h"
 #include "core/io/common/axes.h"
 
+#define SL_DATASETS_IN_MESSAGE 6
+
 typedef struct {
     char *path;    /* its name, for SlOpenOptions.dataset */
     char *lengths; /* "181 x 2 x 640" */

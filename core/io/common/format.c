@@ -59,3 +59,10 @@ void sl_source_take_after(SlSource *source, const SlSource *model)
     for (guint i = 0; i < model->warnings->len; i++)
         sl_source_warn(source, "%s", (const char *)model->warnings->pdata[i]);
 }
+
+void sl_source_offer_parts(SlSource *source, SlReadPart read_part, const SlAxes *chunk)
+{
+    source->read_part = read_part;
+    source->chunk_channels = sl_axes_shape(chunk).c;
+    source->chunk_columns = sl_axes_shape(chunk).x;
+}

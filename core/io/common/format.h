@@ -60,6 +60,7 @@ extern const SlFormat sl_png_format;
 extern const SlFormat sl_svg_format;
 extern const SlFormat sl_tiff_format;
 extern const SlFormat sl_xradia_format;
+extern const SlFormat sl_zarr_format;
 
 /* True if the source is a multi-file OME-TIFF. */
 bool sl_tiff_spans_files(const SlSource *source);
@@ -74,6 +75,9 @@ void sl_source_set_appearance(SlSource *source, bool is_color);
  * the warnings and all of the meaning that does not depend on the axes: a scan's kind, angles and
  * frames are left out, and so are the valid region and the raw intensities. */
 void sl_source_take_after(SlSource *source, const SlSource *model);
+
+/* Lets steps read some channels and columns of an array in chunks with these axes. */
+void sl_source_offer_parts(SlSource *source, SlReadPart read_part, const SlAxes *chunk);
 
 /* Copies the names and colours of the channels that both have. */
 void sl_source_copy_channels(SlSource *source, const SlSource *model);

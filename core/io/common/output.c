@@ -1,10 +1,12 @@
 #include "core/io/common/output.h"
 
 #include "core/io/common/file.h"
+#include "core/io/common/tree.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <glib/gstdio.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -18,6 +20,8 @@ struct SlOutput {
     int descriptor;
     bool is_stream; /* a pipe or a device, which is written in place */
     bool is_closed, is_committed;
+    bool is_folder;
+    SlCheckReplaceable check;
 };
 
 static bool fail_with_errno(const SlOutput *output, GError **error)
@@ -57,7 +61,7 @@ static void remove_leftovers(const char *folder, const char *prefix)
         pid_t writer = (pid_t)g_ascii_strtoll(name + strlen(prefix), NULL, 10);
         g_autofree char *path = g_build_filename(folder, name, NULL);
         if (writer > 0 && getpgid(writer) < 0 && errno == ESRCH)
-            g_unlink(path);
+            sl_tree_remove(path);
     }
 }
 
@@ -96,7 +100,10 @@ static bool create_temporary(SlOutput *output, const GStatBuf *existing)
     g_autofree char *prefix = own_prefix();
     remove_leftovers(folder, prefix);
     output->temporary_path = g_strdup_printf("%s/%s%d-XXXXXX", folder, prefix, (int)getpid());
-    output->descriptor = g_mkstemp_full(output->temporary_path, O_RDWR | O_CLOEXEC, 0666);
+    if (!output->is_folder)
+        output->descriptor = g_mkstemp_full(output->temporary_path, O_RDWR | O_CLOEXEC, 0666);
+    else if (g_mkdtemp_full(output->temporary_path, 0777))
+        output->descriptor = g_open(output->temporary_path, O_RDONLY | O_DIRECTORY | O_CLOEXEC, 0);
     if (output->descriptor >= 0 && existing)
         fchmod(output->descriptor, existing->st_mode & 0777); /* some file systems have no modes */
     return output->descriptor >= 0;
@@ -124,6 +131,32 @@ SlOutput *sl_output_new(const char *path, GError **error)
     return g_steal_pointer(&output);
 }
 
+SlOutput *sl_output_new_folder(const char *path, SlCheckReplaceable check, GError **error)
+{
+    g_autoptr(SlOutput) output = g_new(SlOutput, 1);
+    *output = (SlOutput){.path = g_strndup(path, strlen(path) - g_str_has_suffix(path, "/")),
+                         .descriptor = -1,
+                         .is_folder = true,
+                         .check = check};
+    GStatBuf status;
+    bool exists = g_stat(output->path, &status) == 0;
+    if (exists && check && !check(output->path, error))
+        return NULL;
+    return create_temporary(output, exists ? &status : NULL) || fail_with_errno(output, error)
+               ? g_steal_pointer(&output)
+               : NULL;
+}
+
+bool sl_output_keeps_other_files(const SlOutput *output)
+{
+    return output->is_folder && !output->check;
+}
+
+void sl_output_keep_other_files(SlOutput *output)
+{
+    output->check = NULL;
+}
+
 void sl_output_free(SlOutput *output)
 {
     if (!output)
@@ -132,7 +165,7 @@ void sl_output_free(SlOutput *output)
         close(output->descriptor);
     if ((output->descriptor >= 0 || output->is_closed) && !output->is_committed &&
         !output->is_stream)
-        g_unlink(output->temporary_path);
+        sl_tree_remove(output->temporary_path);
     g_free(output->path);
     g_free(output->target);
     g_free(output->temporary_path);
@@ -174,8 +207,8 @@ bool sl_output_rewrite_start(SlOutput *output, const void *bytes, size_t size, G
 /* Else a power cut soon after the rename could leave neither the old content nor the new. */
 static bool sync_if_replacing(const SlOutput *output)
 {
-    return !g_file_test(output->target, G_FILE_TEST_EXISTS) || fsync(output->descriptor) == 0 ||
-           errno == EINVAL;
+    return !g_file_test(output->target, G_FILE_TEST_EXISTS) ||
+           (output->is_folder ? syncfs : fsync)(output->descriptor) == 0 || errno == EINVAL;
 }
 
 bool sl_output_close(SlOutput *output, GError **error)
@@ -184,6 +217,10 @@ bool sl_output_close(SlOutput *output, GError **error)
         return true;
     if (!output->is_stream && !sync_if_replacing(output))
         return fail_with_errno(output, error);
+    /* The run may have taken hours. */
+    if (output->check && g_file_test(output->target, G_FILE_TEST_EXISTS) &&
+        !output->check(output->path, error))
+        return false;
     int descriptor = output->descriptor;
     output->descriptor = -1;
     output->is_closed = true;
@@ -191,11 +228,34 @@ bool sl_output_close(SlOutput *output, GError **error)
     return close(descriptor) == 0 || fail_with_errno(output, error);
 }
 
+/* Some network file systems cannot exchange two names at once. Leaves the older at `new`. */
+static bool exchange(const char *new, const char *target)
+{
+    if (renameat2(AT_FDCWD, new, AT_FDCWD, target, RENAME_EXCHANGE) == 0)
+        return true;
+    g_autofree char *aside = g_strconcat(target, ".replaced", NULL);
+    if (g_rename(target, aside) != 0)
+        return false;
+    bool is_placed = g_rename(new, target) == 0;
+    return g_rename(aside, is_placed ? new : target) == 0 && is_placed;
+}
+
+static bool take_place(const SlOutput *output)
+{
+    if (g_rename(output->temporary_path, output->target) == 0)
+        return true;
+    if (!output->is_folder || (errno != ENOTEMPTY && errno != EEXIST) ||
+        !(output->check ? exchange : sl_tree_move_into)(output->temporary_path, output->target))
+        return false;
+    sl_tree_remove(output->temporary_path);
+    return true;
+}
+
 bool sl_output_commit(SlOutput *output, GError **error)
 {
     if (!sl_output_close(output, error))
         return false;
-    if (!output->is_stream && g_rename(output->temporary_path, output->target) != 0)
+    if (!output->is_stream && !take_place(output))
         return fail_with_errno(output, error);
     output->is_committed = true;
     return true;

@@ -8,6 +8,17 @@ typedef struct SlOutput SlOutput;
 /* Fails at once if `path` cannot be written. */
 SlOutput *sl_output_new(const char *path, GError **error);
 
+/* Fails unless what lies at `path` may be removed with all that it holds. */
+typedef bool (*SlCheckReplaceable)(const char *path, GError **error);
+
+/* An output that is a folder, which the caller fills at its temporary path. It replaces an older
+ * one as a whole, or for a `check` of NULL only the files of the same names. */
+SlOutput *sl_output_new_folder(const char *path, SlCheckReplaceable check, GError **error);
+
+/* From now on as if its check were NULL. */
+void sl_output_keep_other_files(SlOutput *output);
+bool sl_output_keeps_other_files(const SlOutput *output);
+
 /* Removes the temporary file unless it was committed. */
 void sl_output_free(SlOutput *output);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SlOutput, sl_output_free)

@@ -32,7 +32,8 @@ bool sl_sink_init(SlSink *sink, SlOutput *output, const SlImageInfo *info, SlEnc
                      .is_rescaled = is_narrow && encoding.low != encoding.high,
                      .has_valid_region = encoding.has_valid_region,
                      .raw = encoding.raw,
-                     .raw_channel = encoding.raw_channel};
+                     .raw_channel = encoding.raw_channel,
+                     .part = encoding.part};
     if (sink->is_rescaled)
         forget_values(&sink->info);
     sink->meaning = sl_meaning_format(&sink->info);

@@ -5,16 +5,22 @@
 #include "core/io/common/output.h"
 #include "core/io/common/valid-region.h"
 
+/* A shard's run of the slices of a format that is a folder. All 0 for a whole image. */
+typedef struct {
+    int64_t first_slice, all_slices;
+} SlPart;
+
 /* How values become stored samples. */
 typedef struct {
     SlDtype dtype; /* auto, uint8, uint16 or float32 */
     /* For integers, low to high is spread over the whole type and the rest is clipped. If the two
      * are equal, values are only rounded, and one that does not fit is an error. */
     double low, high;
-    const char *embedded_text; /* text for a PNG or a TIFF to carry, or NULL; see embedded-text.h */
+    const char *embedded_text; /* for the formats that carry one, or NULL; see embedded-text.h */
     bool has_valid_region;     /* some pixels may be invalid */
-    const SlImageInfo *raw;    /* of the intensities behind a segmentation, or NULL; for HDF5 */
+    const SlImageInfo *raw;    /* of the intensities behind the result, or NULL; for HDF5 */
     int64_t raw_channel;       /* as in SlSource */
+    SlPart part;
 } SlEncoding;
 
 typedef struct {
@@ -30,6 +36,7 @@ typedef struct {
     GBytes *valid;          /* for `finish`: the encoded region; NULL if every pixel is valid */
     const SlImageInfo *raw; /* for `begin` */
     int64_t raw_channel;
+    SlPart part;
     void *state;
 } SlSink;
 
@@ -50,6 +57,7 @@ typedef struct SlSinkClass {
     /* Optional. Takes slices of the raw intensities as float32, in any order and from any thread.
      */
     bool (*write_raw)(SlSink *sink, SlBox box, const float *samples, GError **error);
+    SlCheckReplaceable check_folder; /* set if the output is a folder */
 } SlSinkClass;
 
 extern const SlSinkClass sl_hdf5_sink;
@@ -66,6 +74,10 @@ typedef struct {
 /* A file like the one that a writer makes, but whose values are a virtual data set of the parts. */
 bool sl_write_hdf5_joined(SlOutput *output, const SlImageInfo *info, SlEncoding encoding,
                           const SlHdf5Part *parts, int64_t count, GError **error);
+
+/* All of an OME-Zarr but the chunks, which its shards have written. */
+bool sl_write_zarr_description(SlOutput *output, const SlImageInfo *info, SlEncoding encoding,
+                               GError **error);
 
 /* Opaque pixels in cairo's ARGB32 layout, with no padding between rows. */
 bool sl_write_png(SlOutput *output, const uint32_t *pixels, int64_t width, int64_t height,

@@ -11,7 +11,7 @@ double sl_unit_micrometres(const char *unit)
         double micrometres;
         const char *names[12];
     } units[] = {
-        {1e-6, {"pm"}},
+        {1e-6, {"pm", "picometer"}},
         {1e-4, {"a", "\u00c5", "\u212b", "\\u00c5", "\\u212b", "\xc5", "angstrom"}},
         {1e-3, {"nm", "nanometer", "nanometre"}},
         {1,
@@ -38,9 +38,9 @@ double sl_duration_seconds(double time, const char *unit)
         double seconds;
         const char *names[8];
     } units[] = {
-        {1e-12, {"ps"}},
-        {1e-9, {"ns", "nsec"}},
-        {1e-6, {"us", "usec", "\u00b5s", "\u03bcs", "\\u00b5s", "\xb5s"}},
+        {1e-12, {"ps", "picosecond"}},
+        {1e-9, {"ns", "nsec", "nanosecond"}},
+        {1e-6, {"us", "usec", "microsecond", "\u00b5s", "\u03bcs", "\\u00b5s", "\xb5s"}},
         {1e-3, {"ms", "msec", "millisecond", "milliseconds"}},
         {1, {"s", "sec", "secs", "second", "seconds"}},
         {60, {"min", "mins", "minute", "minutes"}},

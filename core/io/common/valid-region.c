@@ -209,6 +209,19 @@ SlValidRegion *sl_valid_region_decode(GBytes *bytes, SlShape shape, const char *
                : NULL;
 }
 
+bool sl_valid_region_add_part(SlValidRegion *whole, GBytes *bytes, SlSpan slices,
+                              const char *subject, GError **error)
+{
+    SlShape own = whole->shape;
+    own.z = slices.count;
+    if (slices.count < 1 || slices.start < 0 || slices.start > whole->shape.z - slices.count)
+        return fail_damaged(subject, error);
+    g_autoptr(SlValidRegion) part = sl_valid_region_decode(bytes, own, subject, error);
+    for (int64_t i = 0; part && i < own.t * own.z; i++)
+        sl_valid_region_copy(whole, i / own.z * whole->shape.z + slices.start + i % own.z, part, i);
+    return part != NULL;
+}
+
 static bool read_region(SlSource *source, SlBox box, float *samples, GError **error)
 {
     const SlValidRegion *region = source->state;

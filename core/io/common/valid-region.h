@@ -33,6 +33,10 @@ bool sl_valid_region_encode(const SlValidRegion *region, GBytes **bytes, GError 
 SlValidRegion *sl_valid_region_decode(GBytes *bytes, SlShape shape, const char *subject,
                                       GError **error);
 
+/* Takes over the encoded region of a part that holds these slices of each time point. */
+bool sl_valid_region_add_part(SlValidRegion *whole, GBytes *bytes, SlSpan slices,
+                              const char *subject, GError **error);
+
 bool sl_file_has_valid_region(const SlFile *file, int64_t offset);
 
 /* These set source->valid. */

@@ -28,6 +28,7 @@ const SlFormat *const sl_formats[] = {
     &sl_bmp_format,
     &sl_metaimage_format,
     &sl_dm_format,
+    &sl_zarr_format,
     &sl_edf_format,
     &sl_mrc_format,
     NULL,
@@ -63,11 +64,16 @@ static char *find_entry(const char *path)
     return g_strdup(path);
 }
 
-static SlFile *open_content(const char *path, bool start_only, GError **error)
+static SlFile *open_entry(const char *path, GError **error)
 {
     g_autofree char *entry =
         g_file_test(path, G_FILE_TEST_IS_DIR) ? find_entry(path) : g_strdup(path);
-    g_autoptr(SlFile) file = sl_file_open(entry, error);
+    return sl_file_open(entry, error);
+}
+
+static SlFile *open_content(const char *path, bool start_only, GError **error)
+{
+    g_autoptr(SlFile) file = open_entry(path, error);
     if (!file || (sl_file_is_gzip(file) && !sl_file_unpack(file, start_only, error)))
         return NULL;
     return g_steal_pointer(&file);
@@ -135,7 +141,9 @@ bool sl_format_for_output(const char *path, const SlFormat **found, GError **err
             g_strsplit((*format)->written_as ? (*format)->written_as : "", " ", -1);
         for (char **extension = extensions; *extension; extension++) {
             g_autofree char *suffix = g_strconcat(".", *extension, NULL);
-            if (g_str_has_suffix(lower, suffix)) {
+            g_autofree char *as_folder = g_strconcat(suffix, "/", NULL);
+            if (g_str_has_suffix(lower, suffix) ||
+                ((*format)->find_in_folder && g_str_has_suffix(lower, as_folder))) {
                 *found = *format;
                 return true;
             }
@@ -146,9 +154,29 @@ bool sl_format_for_output(const char *path, const SlFormat **found, GError **err
                    known->str);
 }
 
+char *sl_format_output_extension(const SlFormat *format)
+{
+    return g_strndup(format->written_as, strcspn(format->written_as, " "));
+}
+
+static int rank_output(const SlFormat *format)
+{
+    return (format != &sl_tiff_format) + (format == &sl_png_format || !format->sink);
+}
+
+const SlFormat **sl_list_output_formats(void)
+{
+    const SlFormat **list = g_new0(const SlFormat *, G_N_ELEMENTS(sl_formats)), **next = list;
+    for (int rank = 0; rank < 3; rank++)
+        for (const SlFormat *const *format = sl_formats; *format; format++)
+            if ((*format)->written_as && rank_output(*format) == rank)
+                *next++ = *format;
+    return list;
+}
+
 bool sl_can_embed_text(const char *path)
 {
-    g_autoptr(SlFile) file = sl_file_open(path, NULL);
+    g_autoptr(SlFile) file = open_entry(path, NULL);
     const SlFormat *format = file ? find_format(file, NULL) : NULL;
     return format && format->read_embedded_text;
 }
@@ -156,7 +184,7 @@ bool sl_can_embed_text(const char *path)
 char *sl_embedded_text_read(const char *path, GError **error)
 {
     g_autoptr(GError) failure = NULL;
-    g_autoptr(SlFile) file = sl_file_open(path, &failure);
+    g_autoptr(SlFile) file = open_entry(path, &failure);
     const SlFormat *format = file ? find_format(file, NULL) : NULL;
     g_autofree char *text =
         format && format->read_embedded_text ? format->read_embedded_text(file, &failure) : NULL;

@@ -9,6 +9,13 @@ extern const SlFormat *const sl_formats[];
 /* By the extension, in any letter case. An unknown one is SL_ERROR_USAGE. */
 bool sl_format_for_output(const char *path, const SlFormat **found, GError **error);
 
+/* The usual extension for writing it, as "tif". */
+char *sl_format_output_extension(const SlFormat *format);
+
+/* The formats that are written, up to a NULL: those for values first, and of these TIFF. Free the
+ * list with g_free. */
+const SlFormat **sl_list_output_formats(void);
+
 /* The SlDatasetInfo of what `dataset` can choose. Empty for a format that holds only one image. */
 GPtrArray *sl_list_datasets(const char *path);
 
@@ -24,7 +31,7 @@ const SlFormat *sl_format_find(const char *path);
 /* Opens a file, unpacked if it is gzipped. */
 SlFile *sl_format_open_content(const char *path, GError **error);
 
-/* True for a PNG or a TIFF, whether or not it carries a text. */
+/* True for the formats that have a place for a text, whether or not the file carries one. */
 bool sl_can_embed_text(const char *path);
 
 /* As UTF-8. Fails if there is none. No pixels are read. */

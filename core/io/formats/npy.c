@@ -166,7 +166,7 @@ const SlFormat sl_npy_format = {
     .extensions = "npy",
     .mime_type = SL_OWN_MIME "npy",
     .reads = "C and Fortran order, both byte orders: (Y, X), (Y, X, C) or (Z, Y, X). A last axis "
-             "of 3 or 4 is colour",
+             "of 3 or 4 is colour, and one of 1 or 2 after two longer than 4 is channels",
     .recognizes = is_npy,
     .open = open_npy,
     .applies_axes = true,

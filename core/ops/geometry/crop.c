@@ -40,6 +40,7 @@ static bool prepare(SlNode *node, GError **error)
         !fit_axis("y", params->y, "height", params->height, &shape.y, error) ||
         !fit_axis("z", params->z, "depth", params->depth, &shape.z, error))
         return false;
+    sl_node_reads_only(node, (SlSpan){0, shape.c}, (SlSpan){params->x, shape.x});
     node->info.kind = input->kind;
     node->info.shape = shape;
     node->reads_labels = true;

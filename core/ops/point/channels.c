@@ -39,6 +39,7 @@ static bool prepare_channel(SlNode *node, GError **error)
     prepare_gray(node, error);
     if (node->passes_image)
         return true;
+    sl_node_reads_only(node, (SlSpan){params->index, 1}, (SlSpan){0, node->info.shape.x});
     sl_node_keep_segmentation(node);
     node->raw_channel = params->index;
     if (channels)

@@ -85,6 +85,14 @@ def test_the_desktop_files_are_valid(desktop, cli):
     assert (desktop / f"icons/hicolor/scalable/apps/{APP}.svg").exists()
 
 
+def test_an_instrument_s_file_is_offered_to_the_window(desktop, cli):
+    output("update-mime-database", desktop / "mime")
+    for name, kind in ("a.czi", "czi"), ("a.nii.gz", "nifti"):
+        cli.write(name, "\0\1")
+        found = output("gio", "info", cli.place(name), XDG_DATA_HOME=str(desktop))
+        assert f"content-type: application/x-slicelens-{kind}" in found
+
+
 def test_a_recipe_is_known_by_its_content(desktop, cli):
     output("update-mime-database", desktop / "mime")
     cli.succeed("run sample:shapes gaussian --save-recipe steps")

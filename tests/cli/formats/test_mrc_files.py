@@ -86,5 +86,11 @@ def test_labels_stay_labels(cli):
     assert describe(cli, "a.mrc")["kind"] == "labels"
 
 
+def test_the_loss_of_the_valid_region_is_told(cli):
+    done = cli.succeed(f"run {cli.save('a.npy', noise(8, 8))} transform dx=2 -o a.mrc")
+    assert "hold no data" in done.stderr
+    assert cli.succeed("run a.npy gaussian --backend cpu -o a.mrc").stderr == ""
+
+
 def test_channels_are_refused(cli):
     cli.fail(2, f"run {cli.save('a.npy', noise(8, 8, 3))} -o a.mrc", "one channel")

@@ -240,7 +240,13 @@ FIRST_STEPS = [
     "gaussian gmm classes=3",
     "radon count=24 angles=10:200",
 ]
-SECOND_STEPS = ["statistics", "crop x=1 fraction", "measure", "transform dx=0.5"]
+SECOND_STEPS = [
+    "statistics",
+    "crop x=1 fraction",
+    "measure",
+    "transform dx=0.5",
+    "threshold measure",
+]
 
 
 def outcome(cli, source: str, steps: str, has_table: bool):
@@ -258,9 +264,7 @@ def compare_with_saving(cli, source: str, first: str, seconds: list[str]) -> int
         return 0
     compared = 0
     for second in seconds:
-        measures = second.startswith("measure")
-        if measures and describe(cli, "between.h5")["kind"] not in ("mask", "labels", "classes"):
-            continue  # only a segmentation is saved with the intensities behind it
+        measures = "measure" in second.split()
         direct = outcome(cli, source, f"{first} {second}", measures)
         assert outcome(cli, "between.h5", second, measures) == direct, (first, second)
         compared += direct is not None

@@ -6,6 +6,8 @@
 
 #include <lzf.h>
 
+#define FILTER_BLOSC 32001
+
 typedef struct {
     SlHid dataset;
     int rank;
@@ -61,8 +63,10 @@ static bool decompress(const Chunks *chunks, const uint8_t *stored, size_t store
                sl_bitshuffle_decode(chunks->bitshuffle, stored, stored_size, wanted, decoded);
     if (chunks->codec == SL_HDF5_LZF)
         return lzf_decompress(stored, stored_size, decoded, size) == size;
-    return sl_decompress(chunks->codec == SL_HDF5_ZSTD ? SL_CODEC_ZSTD : SL_CODEC_ZLIB, stored,
-                         stored_size, decoded, size);
+    return sl_decompress(chunks->codec == SL_HDF5_ZSTD   ? SL_CODEC_ZSTD
+                         : chunks->codec == FILTER_BLOSC ? SL_CODEC_BLOSC
+                                                         : SL_CODEC_ZLIB,
+                         stored, stored_size, decoded, size);
 }
 
 static bool decode(const void *data, SlChunkRequest *request, G_GNUC_UNUSED GError **error)
@@ -105,7 +109,8 @@ SlChunked *sl_hdf5_chunks_new(SlHid dataset, const SlAxes *axes, SlDtype dtype)
                      last,
                      filters == 2 && first == H5Z_FILTER_SHUFFLE,
                      {values[2], values[3], values[4]}};
-    bool is_bytewise = last == H5Z_FILTER_DEFLATE || last == SL_HDF5_LZF || last == SL_HDF5_ZSTD;
+    bool is_bytewise = last == H5Z_FILTER_DEFLATE || last == SL_HDF5_LZF || last == SL_HDF5_ZSTD ||
+                       last == FILTER_BLOSC;
     if (filters != 1 + chunks.is_shuffled ||
         !(is_bytewise || (filters == 1 && last == SL_HDF5_BITSHUFFLE)))
         return NULL;

@@ -169,14 +169,19 @@ static bool read_residual_spans(const void *data, const SlSpan *spans, float *st
     return true;
 }
 
+static bool check_unchanged(const Dataset *state, GError **error)
+{
+    return sl_file_check_unchanged(state->file, error) &&
+           sl_hdf5_storage_check_unchanged(&state->storage, error);
+}
+
 static bool read_with(SlReadSpans read, SlSource *source, SlBox box, float *samples, GError **error)
 {
     const Dataset *state = source->state;
     SlShape shape = source->info.shape;
     if (state->flips_rows)
         box.y.start = shape.y - sl_span_end(box.y);
-    if (!sl_file_check_unchanged(state->file, error) ||
-        !sl_hdf5_storage_check_unchanged(&state->storage, error) ||
+    if (!check_unchanged(state, error) ||
         !sl_axes_read(&state->axes, box, read, source, source->name, samples, error))
         return false;
     int64_t planes = box.z.count * shape.c, count = box.y.count * shape.x;
@@ -198,6 +203,27 @@ static bool read_dataset(SlSource *source, SlBox box, float *samples, GError **e
 static bool read_residuals(SlSource *source, SlBox box, float *samples, GError **error)
 {
     return read_with(read_residual_spans, source, box, samples, error);
+}
+
+static bool read_part(SlSource *source, SlBox box, SlSpan channels, SlSpan columns, float *samples,
+                      GError **error)
+{
+    const Dataset *state = source->state;
+    return check_unchanged(state, error) &&
+           sl_axes_read_part(&state->axes, box, channels, columns, read_spans, source, source->name,
+                             samples, error);
+}
+
+static void offer_parts(SlSource *source, const Dataset *state)
+{
+    g_auto(SlHid) creation = H5Dget_create_plist(state->dataset);
+    hsize_t lengths[H5S_MAX_RANK];
+    SlAxes chunk = state->axes;
+    if (H5Pget_chunk(creation, H5S_MAX_RANK, lengths) != chunk.rank)
+        return;
+    for (int axis = 0; axis < chunk.rank; axis++)
+        chunk.lengths[axis] = (int64_t)CLAMP(lengths[axis], 1, (hsize_t)chunk.lengths[axis]);
+    sl_source_offer_parts(source, read_part, &chunk);
 }
 
 static void free_dataset(void *data)
@@ -293,6 +319,7 @@ SlSource *sl_hdf5_source_new(SlHid file, const char *name, const char *path, con
         sl_source_warn(source, _("%s: parts of %s were never written; they read as its fill value"),
                        name, path);
     size_chunk_cache(state, file, path);
+    offer_parts(source, state);
     state->chunks = sl_hdf5_chunks_new(state->dataset, &state->axes, source->dtype);
     return g_steal_pointer(&source);
 }
@@ -315,12 +342,14 @@ void sl_hdf5_source_flip(SlSource *source, bool flips_rows, bool flips_columns)
     Dataset *state = source->state;
     state->flips_rows = flips_rows;
     state->flips_columns = flips_columns;
+    source->read_part = flips_rows || flips_columns ? NULL : source->read_part;
 }
 
 void sl_hdf5_source_blank(SlSource *source, GBytes *mask)
 {
     ((Dataset *)source->state)->mask = g_bytes_ref(mask);
     source->gaps = MAX(source->gaps, SL_GAPS_NAN);
+    source->read_part = NULL;
 }
 
 void sl_hdf5_source_rescale(SlSource *source, GArray *scalings, int rank)

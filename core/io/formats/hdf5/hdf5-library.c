@@ -8,6 +8,7 @@
 /* The least that is read at a time. The usual 64 KB is many times a detector row. */
 #define SIEVE_BYTES 4096
 #define MAX_TEXTS 32
+#define MAX_TEXT_BYTES (1 << 26)
 
 SlHdf5Lock *sl_hdf5_lock(void)
 {
@@ -185,9 +186,10 @@ GStrv sl_hdf5_texts(SlHid object, const char *name)
     hssize_t count = H5Sget_simple_extent_npoints(space);
     bool is_variable = H5Tis_variable_str(type) > 0;
     size_t size = is_variable ? sizeof(char *) : H5Tget_size(type);
-    g_autofree char *stored = H5Tget_class(type) == H5T_STRING && count > 0 && count <= MAX_TEXTS
-                                  ? g_try_malloc0_n(count, size)
-                                  : NULL;
+    /* Bounded, and not left to fail: a text that passed for absent would change the axes. */
+    bool is_text = H5Tget_class(type) == H5T_STRING && count > 0 && count <= MAX_TEXTS &&
+                   size <= MAX_TEXT_BYTES / (size_t)count;
+    g_autofree char *stored = is_text ? g_malloc0_n(count, size) : NULL;
     if (!stored || !read_whole(name ? attribute : object, name != NULL, type, stored))
         count = 0;
     GStrv texts = g_new0(char *, count + 1);

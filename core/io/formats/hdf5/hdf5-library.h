@@ -14,6 +14,7 @@
 #define SL_HDF5_IS_SINOGRAM "is_sinogram"       /* y is the angle, whatever the rank */
 #define SL_HDF5_PIXEL_SIZE "element_size_um"    /* z, y, x, as Fiji and ilastik read it */
 #define SL_HDF5_HAS_SPACING "has_slice_spacing" /* 0 if that z only fills its place */
+#define SL_HDF5_RECIPE "slicelens_recipe"       /* of the root; see embedded-text.h */
 #define SL_HDF5_MEANING "slicelens"             /* see meaning.h */
 #define SL_HDF5_VALID "/slicelens/valid"        /* bytes; see valid-region.h */
 #define SL_HDF5_RAW "/slicelens/raw"            /* the intensities behind a result */

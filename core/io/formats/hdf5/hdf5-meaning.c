@@ -37,7 +37,7 @@ static char *read_meaning(const SlHdf5File *file, const char *path)
 
 static bool attach_raw(const SlHdf5File *file, SlSource *source, GError **error)
 {
-    if (!sl_kind_is_segmentation(source->info.kind) || !has_link(file->file, SL_HDF5_RAW))
+    if (!has_link(file->file, SL_HDF5_RAW))
         return true;
     g_autoptr(SlSource) raw =
         sl_hdf5_source_new(file->file, file->name, SL_HDF5_RAW, NULL, NULL, error);

@@ -268,6 +268,8 @@ static bool create_file(SlSink *sink, const SlHdf5Part *parts, int64_t count, GE
     state->dataset =
         create_laid_out(sink, data_path(info), sink->dtype, &state->axes, layout, error);
     return state->dataset >= 0 && write_attributes(sink, error) &&
+           (!sink->embedded_text ||
+            put_text(sink, state->file, SL_HDF5_RECIPE, sink->embedded_text, error)) &&
            (!is_exchange(info) || write_setup(sink, error)) &&
            (!sink->raw || create_raw(sink, parts, count, error));
 }
@@ -336,25 +338,20 @@ static void free_sink(void *data)
     g_free(state);
 }
 
-const SlSinkClass sl_hdf5_sink = {begin, write_slice, finish, free_sink, write_raw};
+const SlSinkClass sl_hdf5_sink = {.begin = begin,
+                                  .write_slice = write_slice,
+                                  .finish = finish,
+                                  .free_state = free_sink,
+                                  .write_raw = write_raw};
 
 /* `slices` are those of the whole that the part holds. */
-static bool add_valid_of_part(SlValidRegion *whole, SlShape shape, SlSpan slices, const char *path,
-                              GError **error)
+static bool add_valid_of_part(SlValidRegion *whole, SlSpan slices, const char *path, GError **error)
 {
     SL_HDF5_LOCK_SCOPE();
     g_auto(SlHid) file = sl_hdf5_open_file(path, error);
     g_autoptr(GBytes) bytes = NULL;
-    if (file < 0 || !sl_hdf5_read_valid(file, path, &bytes, error))
-        return false;
-    if (!bytes)
-        return true;
-    SlShape own = shape;
-    own.z = slices.count;
-    g_autoptr(SlValidRegion) part = sl_valid_region_decode(bytes, own, path, error);
-    for (int64_t i = 0; part && i < own.t * own.z; i++)
-        sl_valid_region_copy(whole, i / own.z * shape.z + slices.start + i % own.z, part, i);
-    return part != NULL;
+    return file >= 0 && sl_hdf5_read_valid(file, path, &bytes, error) &&
+           (!bytes || sl_valid_region_add_part(whole, bytes, slices, path, error));
 }
 
 static bool join_valid(SlSink *sink, const SlHdf5Part *parts, int64_t count, GError **error)
@@ -364,8 +361,7 @@ static bool join_valid(SlSink *sink, const SlHdf5Part *parts, int64_t count, GEr
     g_autoptr(SlValidRegion) whole = sl_valid_region_new(sink->info.shape, name, error);
     for (int64_t i = 0, first = 0; whole && i < count; first += parts[i++].slices) {
         g_autofree char *path = g_build_filename(folder, parts[i].path, NULL);
-        if (!add_valid_of_part(whole, sink->info.shape, (SlSpan){first, parts[i].slices}, path,
-                               error))
+        if (!add_valid_of_part(whole, (SlSpan){first, parts[i].slices}, path, error))
             return false;
     }
     return whole && sl_valid_region_encode(whole, &sink->valid, error);

@@ -181,6 +181,13 @@ static void list_datasets(const SlFile *input, GPtrArray *datasets)
     add_images(index, datasets);
 }
 
+static char *read_embedded_text(const SlFile *input, GError **error)
+{
+    SL_HDF5_LOCK_SCOPE();
+    g_auto(SlHid) file = sl_hdf5_open_file(input->path, error);
+    return sl_hdf5_text_attribute(file, SL_HDF5_RECIPE);
+}
+
 const SlFormat sl_hdf5_format = {
     .name = "HDF5",
     .extensions = "h5 hdf5 hdf nx nxs emd mnc",
@@ -193,6 +200,7 @@ const SlFormat sl_hdf5_format = {
     .recognizes = is_hdf5,
     .list_datasets = list_datasets,
     .open = open_hdf5,
+    .read_embedded_text = read_embedded_text,
     .applies_axes = true,
     .needs_path = true,
     .written_as = "h5 hdf5",
