@@ -12,7 +12,8 @@ G_BEGIN_DECLS
 
 /* With the types of the arguments and of the values that come back. Offsets are in the file. */
 typedef enum {
-    /* () to (width, height, samples) as "(xxx)"; the bytes are (y, x, c). */
+    /* (the size of the headers and full tables, where the pixels start) as "(xx)" to (width,
+     * height, samples) as "(xxx)"; the bytes are (y, x, c). */
     SL_DECODE_BMP,
     /* () to (arrays, depth, height, width, NumPy's kind, size, header, pixel width, pixel height,
      * undefined value or NaN) as "(xxxxyx^ayddd)"; the bytes are the first array. */

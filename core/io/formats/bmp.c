@@ -5,7 +5,9 @@
 #include "core/io/decoder/decoder.h"
 
 #define NAME "BMP"
+#define FILE_HEADER_BYTES 14
 #define OLD_HEADER_BYTES 12
+#define HEADER_WITH_MASKS_BYTES 52
 
 enum {
     UNCOMPRESSED,
@@ -18,6 +20,7 @@ enum {
 
 typedef struct {
     int64_t offset, header_bytes, width, height, planes, bits, compression, packed_bytes;
+    int mask_bits;               /* of the widest colour, with BIT_FIELDS */
     double density_x, density_y; /* per metre */
 } Header;
 
@@ -36,7 +39,24 @@ static Header read_header(const SlFile *file)
     header.packed_bytes = is_old ? 0 : sl_cursor_unsigned(&cursor, 4);
     header.density_x = is_old ? 0 : sl_cursor_number(&cursor, SL_DTYPE_INT32);
     header.density_y = is_old ? 0 : sl_cursor_number(&cursor, SL_DTYPE_INT32);
+    sl_cursor_skip(&cursor, 8);
+    for (int c = 0; c < 3 && header.compression == BIT_FIELDS; c++) {
+        int bits = __builtin_popcountll(sl_cursor_unsigned(&cursor, 4));
+        header.mask_bits = MAX(header.mask_bits, bits);
+    }
     return header;
+}
+
+/* The headers are followed by a palette, here a full one, or by bit masks for which they have no
+ * room. */
+static int64_t find_end_of_tables(Header header)
+{
+    int64_t end = FILE_HEADER_BYTES + header.header_bytes;
+    if (header.bits <= 8)
+        end += ((int64_t)1 << header.bits) * (header.header_bytes == OLD_HEADER_BYTES ? 3 : 4);
+    else if (header.compression == BIT_FIELDS)
+        end = MAX(end, FILE_HEADER_BYTES + HEADER_WITH_MASKS_BYTES);
+    return end;
 }
 
 static bool is_bmp(const SlFile *file)
@@ -58,6 +78,10 @@ static bool check_header(const SlFile *file, Header header, GError **error)
                                                            : code,
                                error);
     }
+    if (header.mask_bits > 8 || header.bits > 32)
+        return sl_fail_variant(file->path, NAME, _("more than 8 bits a colour"), error);
+    if (header.offset < FILE_HEADER_BYTES + header.header_bytes)
+        return sl_fail_invalid(file->path, NAME, "bfOffBits", error);
     if (!sl_shape_check((SlShape){1, 1, 1, header.height, header.width}, file->path, error))
         return false;
     bool is_packed = header.compression == RLE_8 || header.compression == RLE_4;
@@ -90,7 +114,9 @@ static SlSource *open_bmp(const SlFile *file, G_GNUC_UNUSED const SlOpenOptions 
     Header header = read_header(file);
     g_auto(SlDecoded) decoded = {0};
     if (!check_header(file, header, error) ||
-        !sl_decoder_run(SL_DECODE_BMP, file, NULL, NAME, &decoded, error))
+        !sl_decoder_run(SL_DECODE_BMP, file,
+                        g_variant_new("(xx)", find_end_of_tables(header), header.offset), NAME,
+                        &decoded, error))
         return NULL;
     SlDecodedImage image = {.shape = {1, 1, 1, 1, 1}, .storage.dtype = SL_DTYPE_UINT8};
     g_variant_get(decoded.values, "(xxx)", &image.shape.x, &image.shape.y, &image.shape.c);

@@ -81,12 +81,13 @@ def bmp(picture, **options):
     return buffer.getvalue()
 
 
-def raw_bmp(height, bits, compression, table, pixels):
-    start = 14 + 40 + len(table)
+def raw_bmp(height, bits, compression, table, pixels, gap=0):
+    start = 14 + 40 + len(table) + gap
     header = struct.pack(
         "<IiiHHII8xI4x", 40, 4, height, 1, bits, compression, len(pixels), len(table) // 4
     )
-    return b"BM" + struct.pack("<I4xI", start + len(pixels), start) + header + table + pixels
+    head = b"BM" + struct.pack("<I4xI", start + len(pixels), start) + header + table
+    return head.ljust(start, b"\1") + pixels
 
 
 RUNS = raw_bmp(2, 8, 1, bytes([9, 9, 9, 0, 70, 70, 70, 0]), bytes([4, 1, 0, 0, 1, 1, 3, 0, 0, 1]))
@@ -97,6 +98,24 @@ def test_bmp(cli, mode):
     picture = Image.fromarray(counts(5, 7, 3, dtype="u1")).convert(mode)
     expected = np.asarray(picture if mode in "1L" else picture.convert("RGB"))
     assert_reads(cli, write(cli, "a", bmp(picture)), expected)
+
+
+def test_bmp_with_a_gap_or_a_short_palette(cli):
+    palette = counts(256, 4, dtype="u1")
+    pixels = counts(3, 4, dtype="u1")
+    write(cli, "a", raw_bmp(-3, 8, 0, palette.tobytes(), pixels.tobytes(), gap=50))
+    assert_reads(cli, "a", palette[pixels][..., 2::-1])
+    short = bytearray(raw_bmp(-3, 8, 0, palette[:4].tobytes(), (pixels % 4).tobytes()))
+    short[46] = 0  # the count of colours
+    assert_reads(cli, write(cli, "short", short), palette[pixels % 4][..., 2::-1])
+    masks = struct.pack("<3I", 0xFF, 0xFF00, 0xFF0000)
+    write(cli, "b", raw_bmp(-3, 32, 3, masks, palette[:12].tobytes(), gap=6))
+    assert_reads(cli, "b", palette[:12, :3].reshape(3, 4, 3))
+
+
+def test_bmp_with_deep_colors(cli):
+    masks = struct.pack("<3I", 0x3FF << 20, 0x3FF << 10, 0x3FF)
+    assert_refuses(cli, write(cli, "a", raw_bmp(1, 32, 3, masks, bytes(16))), "more than 8 bits")
 
 
 def test_bmp_runs_and_rows_from_the_top(cli):
