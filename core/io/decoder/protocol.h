@@ -16,7 +16,8 @@ typedef enum {
      * height, samples) as "(xxx)"; the bytes are (y, x, c). */
     SL_DECODE_BMP,
     /* () to (arrays, depth, height, width, NumPy's kind, size, header, pixel width, pixel height,
-     * undefined value or NaN) as "(xxxxyx^ayddd)"; the bytes are the first array. */
+     * undefined value or NaN, whether it is big-endian) as "(xxxxyx^aydddb)"; the bytes are the
+     * first array. */
     SL_DECODE_CBF,
     /* (sequences to enter, tags to keep, whether pixels are wanted) as "(auaub)" to (elements,
      * offset and length of the pixels, 'W' for words or 'F' for reals, whether they are big-endian)

@@ -47,11 +47,14 @@ static SlSource *open_cbf(const SlFile *file, G_GNUC_UNUSED const SlOpenOptions 
     char kind;
     const char *header;
     double pitch_x, pitch_y, undefined;
-    g_variant_get(decoded.values, "(xxxxyx^&ayddd)", &arrays, &depth, &image.shape.y,
-                  &image.shape.x, &kind, &size, &header, &pitch_x, &pitch_y, &undefined);
+    gboolean is_big_endian; /* which CBFlib reports, but does not follow */
+    g_variant_get(decoded.values, "(xxxxyx^&aydddb)", &arrays, &depth, &image.shape.y,
+                  &image.shape.x, &kind, &size, &header, &pitch_x, &pitch_y, &undefined,
+                  &is_big_endian);
     image.storage.dtype = sl_dtype_find(kind, size);
-    if (arrays > 1 || depth > 1) {
-        sl_fail_variant(file->path, NAME, _("several frames or panels"), error);
+    if (arrays > 1 || depth > 1 || is_big_endian) {
+        sl_fail_variant(file->path, NAME,
+                        is_big_endian ? "BIG_ENDIAN" : _("several frames or panels"), error);
         return NULL;
     }
     if (!sl_shape_check(image.shape, file->path, error))

@@ -69,6 +69,11 @@ def test_cbf_of_other_detectors_keeps_its_values(cli, dtype):
     assert_reads(cli, write(cli, "a", cbf(frame, packed=False)), frame)
 
 
+def test_big_endian_cbf(cli):
+    content = cbf(SCAN[0].astype(">i4"), packed=False).replace(b"LITTLE_ENDIAN", b"BIG_ENDIAN")
+    assert_refuses(cli, write(cli, "a", content), "BIG_ENDIAN")
+
+
 def test_cbf_with_a_wrong_checksum(cli):
     content = bytearray(cbf(SCAN[0].astype("i4")))
     content[-50] ^= 1

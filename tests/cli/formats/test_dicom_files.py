@@ -149,6 +149,22 @@ def picture_bytes(pixels, kind, **options):
     return buffer.getvalue()
 
 
+def test_stream_of_bytes_in_an_image_of_words(cli):
+    pixels = counts(5, 6, dtype="u1")
+    frames = [picture_bytes(pixels, "JPEG2000", no_jp2=True)]
+    dataset = packed(pixels.astype("u2"), uid.JPEG2000Lossless, frames, BitsStored=8, HighBit=7)
+    assert_reads(cli, save(cli, "a.dcm", dataset), pixels)
+
+
+@pytest.mark.parametrize("syntax", [uid.JPEG2000Lossless, uid.JPEGLSLossless])
+def test_stream_of_another_shape(cli, syntax):
+    frame = PACKED_RAMPS["JPEG-LS"]
+    if syntax == uid.JPEG2000Lossless:
+        frame = picture_bytes(RAMP, "JPEG2000", no_jp2=True)
+    save(cli, "a.dcm", packed(RAMP, syntax, [frame], Rows=6, Columns=5))
+    assert_refuses(cli, "a.dcm", "damaged")
+
+
 def colors(model):
     return {"SamplesPerPixel": 3, "PhotometricInterpretation": model, "PlanarConfiguration": 0}
 

@@ -47,7 +47,7 @@ bool sl_decode_cbf(const SlJob *job, SlDecoded *result)
     unsigned arrays = 0, compression;
     int id, is_signed, is_unsigned, low, high, is_real;
     size_t size, count, read, width = 0, height = 0, depth = 0, padding;
-    const char *order, *header = NULL;
+    const char *order = NULL, *header = NULL;
     if (cbf_count_rows(handle, &arrays) ||
         cbf_get_arrayparameters_wdims(handle, &compression, &id, &size, &is_signed, &is_unsigned,
                                       &count, &low, &high, &is_real, &order, &width, &height,
@@ -62,12 +62,13 @@ bool sl_decode_cbf(const SlJob *job, SlDecoded *result)
     if (find(handle, "array_data", "header_contents", 0))
         cbf_get_value(handle, &header);
     double pitch_x = read_pitch(handle, 1), pitch_y = read_pitch(handle, 2);
-    result->values = g_variant_new("(xxxxyx^ayddd)", (gint64)arrays, (gint64)MAX(depth, 1),
+    result->values = g_variant_new("(xxxxyx^aydddb)", (gint64)arrays, (gint64)MAX(depth, 1),
                                    (gint64)MAX(height, 1), (gint64)width,
                                    is_real     ? 'f'
                                    : is_signed ? 'i'
                                                : 'u',
                                    (gint64)size, header ? header : "", pitch_x, pitch_y,
-                                   read_number(handle, "array_intensities", "undefined_value", 0));
+                                   read_number(handle, "array_intensities", "undefined_value", 0),
+                                   size > 1 && order && g_ascii_tolower(*order) == 'b');
     return !cbf_free_handle(handle);
 }

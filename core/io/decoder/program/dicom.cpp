@@ -2,6 +2,8 @@
 #include "core/io/decoder/program/jobs.h"
 
 #include <gdcmImage.h>
+#include <gdcmJPEG2000Codec.h>
+#include <gdcmJPEGLSCodec.h>
 #include <gdcmReader.h>
 #include <gdcmSequenceOfFragments.h>
 #include <gdcmSequenceOfItems.h>
@@ -213,6 +215,43 @@ bool decompress_rle_colors(gdcm::Image &image, const std::string &packed, SlDeco
     return true;
 }
 
+/* GDCM copies what JPEG 2000 and JPEG-LS give without comparing it with the image. Returns the bits
+ * that a sample of the stream takes, or 0 if its shape is another. */
+int measure_stream(const gdcm::Image &image, const std::string &packed)
+{
+    gdcm::JPEG2000Codec wavelets;
+    gdcm::JPEGLSCodec lossless;
+    gdcm::TransferSyntax syntax = image.GetTransferSyntax();
+    const gdcm::PixelFormat &format = image.GetPixelFormat();
+    for (gdcm::ImageCodec *codec :
+         std::initializer_list<gdcm::ImageCodec *>{&wavelets, &lossless}) {
+        if (!codec->CanDecode(syntax))
+            continue;
+        std::istringstream stream(packed);
+        codec->SetPixelFormat(format);
+        bool fits = codec->GetHeaderInfo(stream, syntax) &&
+                    codec->GetDimensions()[0] == image.GetColumns() &&
+                    codec->GetDimensions()[1] == image.GetRows() &&
+                    codec->GetPixelFormat().GetSamplesPerPixel() == format.GetSamplesPerPixel();
+        return fits ? codec->GetPixelFormat().GetBitsAllocated() : 0;
+    }
+    return format.GetBitsAllocated();
+}
+
+/* For a stream of 8 bits in an image of 16. */
+bool decompress_bytes(gdcm::Image &image, const std::string &packed, SlDecoded *result)
+{
+    const gdcm::PixelFormat wide = image.GetPixelFormat();
+    std::vector<uint8_t> bytes(result->size / 2);
+    image.SetPixelFormat(
+        gdcm::PixelFormat(wide.GetSamplesPerPixel(), 8, 8, 7, wide.GetPixelRepresentation()));
+    if (!decompress(image, packed, bytes.data(), bytes.size()))
+        return false;
+    for (size_t i = 0; i < bytes.size(); i++)
+        result->bytes[2 * i] = bytes[i];
+    return true;
+}
+
 bool is_ybr(gdcm::PhotometricInterpretation::PIType model)
 {
     return model == gdcm::PhotometricInterpretation::YBR_FULL ||
@@ -244,7 +283,10 @@ bool read_frame(const SlJob *job, SlDecoded *result)
         result->values = g_variant_new_boolean(is_ybr(image.GetPhotometricInterpretation()));
         return decompress_rle_colors(image, packed, result);
     }
-    bool done = decompress(image, packed, result->bytes, result->size);
+    int bits = measure_stream(image, packed);
+    bool done = bits == 8 && allocated == 16 && (stored <= 8 || !is_signed)
+                    ? decompress_bytes(image, packed, result)
+                    : bits == allocated && decompress(image, packed, result->bytes, result->size);
     result->values = g_variant_new_boolean(is_ybr(image.GetPhotometricInterpretation()));
     return done;
 }
