@@ -34,7 +34,7 @@ GArray *sl_class_list_parse(const char *text, GError **error)
     g_array_set_size(list, g_strv_length(words) + 1);
     for (guint i = 1; i < list->len; i++) {
         if (!parse_class(words[i - 1], &g_array_index(list, SlChannel, i))) {
-            sl_fail(error, SL_ERROR_USAGE, _("the colour of class %u is not #RRGGBB"), i);
+            sl_fail(error, SL_ERROR_USAGE, _("colour %u is not #RRGGBB"), i);
             return NULL;
         }
     }

@@ -1,5 +1,6 @@
-/* The names and colours of the classes from 1 on, written as "NAME#RRGGBB,NAME#RRGGBB...". Either
- * part may be missing. A comma, # or % in a name is written as in a URL. */
+/* The names and colours of the classes from 1 on, or of channels, written as
+ * "NAME#RRGGBB,NAME#RRGGBB...". Either part may be missing. A comma, # or % in a name is written as
+ * in a URL. */
 #pragma once
 
 #include "core/data/info.h"

@@ -57,6 +57,20 @@ char *sl_outline_format(SlOutlineShape shape, const double *numbers, int count)
     return g_string_free(text, FALSE);
 }
 
+SlSpan sl_outline_rows(const SlOutline *outline, int64_t height)
+{
+    const double *numbers = outline->numbers;
+    bool is_polygon = outline->shape == SL_OUTLINE_POLYGON;
+    double top = numbers[1] - (outline->shape == SL_OUTLINE_ELLIPSE ? numbers[3] : 0);
+    double bottom = numbers[1] + (is_polygon ? 0 : numbers[3]);
+    for (int i = 1; is_polygon && i < outline->count; i += 2) {
+        top = fmin(top, numbers[i]);
+        bottom = fmax(bottom, numbers[i]);
+    }
+    top = CLAMP(floor(top), 0, (double)height);
+    return (SlSpan){(int64_t)top, (int64_t)(CLAMP(floor(bottom) + 1, top, (double)height) - top)};
+}
+
 /* Flips the pixels from `x` on. */
 static void cross_edge(float *row, int64_t width, double x)
 {

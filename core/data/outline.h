@@ -25,5 +25,8 @@ bool sl_outline_is_meant(const char *text);
 SlOutline *sl_outline_parse(const char *text, GError **error);
 char *sl_outline_format(SlOutlineShape shape, const double *numbers, int count);
 
+/* The rows of a plane that may have pixels inside. */
+SlSpan sl_outline_rows(const SlOutline *outline, int64_t height);
+
 /* A plane of 1 inside and 0 outside. Equal outlines on equal planes share their cached results. */
 SlSource *sl_outline_source(const SlOutline *outline, int64_t width, int64_t height);

@@ -64,6 +64,8 @@ typedef struct {
     const SlPaintHooks *paint;
     /* The components that were fitted to the channels of the step's input, or NULL. */
     SlGaussians *(*mixture)(const SlNode *node, const SlFindings *findings);
+    /* Of such a step: the text that holds means, as "R,G,B;R,G,B", and the number of classes. */
+    const char *seeds_key, *classes_key;
     /* The parameter that counts iterations. A step that stops early gives a value of this name. */
     const char *iterations_key;
     /* The parameters x, y, width and height of a rectangle that is dragged on the input. A width or

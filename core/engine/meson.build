@@ -8,6 +8,7 @@ core_sources += files(
   'evaluate.c',
   'hooks.c',
   'mapping.c',
+  'notes.c',
   'op.c',
   'open-files.c',
   'param.c',

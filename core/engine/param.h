@@ -33,8 +33,9 @@ typedef struct {
     size_t offset;
     const char *label, *help, *unit; /* untranslated; `unit` may be NULL */
     const char *initial;             /* the default, as it would be typed */
-    double min, max;                 /* the hard range */
-    double slider_min, slider_max;   /* a hint in the findings may replace it */
+    const char *placeholder; /* untranslated: what an empty text or `auto` stands for; or NULL */
+    double min, max;         /* the hard range */
+    double slider_min, slider_max; /* a hint in the findings may replace it */
     SlParamType type;
     bool is_logarithmic; /* the slider's scale */
     bool allows_auto;

@@ -3,6 +3,7 @@
 #include "core/data/partial-source.h"
 #include "core/engine/channel-choice.h"
 #include "core/engine/downsampling.h"
+#include "core/engine/notes.h"
 #include "core/engine/validity.h"
 #include "core/io/text/text.h"
 
@@ -368,7 +369,9 @@ SlPlan *sl_plan_new(SlSource *input, SlRecipe *recipe, SlOpenFiles *files, SlFit
     plan->nodes = g_ptr_array_new_with_free_func(free_node);
     plan->kept = g_array_new(FALSE, FALSE, sizeof(Kept));
     plan->outcomes = g_new0(Outcome, sl_recipe_length(recipe) + 1);
-    *outcome_of(plan, SL_STEP_INPUT) = (Outcome){add_source(plan, input), NULL, SL_STEP_INPUT};
+    SlNode *source = add_source(plan, input);
+    sl_node_take_acquisition(source, recipe);
+    *outcome_of(plan, SL_STEP_INPUT) = (Outcome){source, NULL, SL_STEP_INPUT};
     for (int index = 0; index < sl_recipe_length(recipe); index++)
         plan_step(plan, index, downsampling ? downsampling[index] : 1);
     return plan;
@@ -410,4 +413,9 @@ bool sl_plan_has_key(const SlPlan *plan, SlKey key)
             return true;
     }
     return false;
+}
+
+const SlRecipe *sl_plan_recipe(const SlPlan *plan)
+{
+    return plan->recipe;
 }

@@ -26,3 +26,5 @@ const SlNode *sl_plan_node(const SlPlan *plan, int step);
 const GError *sl_plan_error(const SlPlan *plan, int step, int *culprit);
 
 bool sl_plan_has_key(const SlPlan *plan, SlKey key);
+
+const SlRecipe *sl_plan_recipe(const SlPlan *plan);

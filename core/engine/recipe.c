@@ -5,7 +5,7 @@
 #define INPUT_NAME "input"
 
 struct SlRecipe {
-    GPtrArray *steps;
+    GPtrArray *steps, *notes;
     char *open_record;
 };
 
@@ -100,6 +100,7 @@ SlRecipe *sl_recipe_new(void)
 {
     SlRecipe *recipe = g_atomic_rc_box_new0(SlRecipe);
     recipe->steps = g_ptr_array_new_with_free_func(step_free);
+    recipe->notes = g_ptr_array_new_with_free_func(step_free);
     return recipe;
 }
 
@@ -107,6 +108,7 @@ SlRecipe *sl_recipe_copy(const SlRecipe *recipe)
 {
     SlRecipe *copy = sl_recipe_new();
     g_ptr_array_extend(copy->steps, recipe->steps, step_copy, NULL);
+    sl_recipe_copy_notes(copy, recipe);
     copy->open_record = g_strdup(recipe->open_record);
     return copy;
 }
@@ -119,6 +121,7 @@ SlRecipe *sl_recipe_ref(SlRecipe *recipe)
 static void clear_recipe(void *data)
 {
     g_ptr_array_unref(((SlRecipe *)data)->steps);
+    g_ptr_array_unref(((SlRecipe *)data)->notes);
     g_free(((SlRecipe *)data)->open_record);
 }
 
@@ -147,6 +150,32 @@ int sl_recipe_length(const SlRecipe *recipe)
 SlStep *sl_recipe_step(const SlRecipe *recipe, int index)
 {
     return recipe->steps->pdata[index];
+}
+
+int sl_recipe_count_notes(const SlRecipe *recipe)
+{
+    return (int)recipe->notes->len;
+}
+
+SlStep *sl_recipe_note(const SlRecipe *recipe, int index)
+{
+    return recipe->notes->pdata[index];
+}
+
+SlStep *sl_recipe_add_note(SlRecipe *recipe, const SlOp *kind)
+{
+    g_ptr_array_add(recipe->notes, step_new(kind));
+    return sl_recipe_note(recipe, sl_recipe_count_notes(recipe) - 1);
+}
+
+void sl_recipe_remove_note(SlRecipe *recipe, int index)
+{
+    g_ptr_array_remove_index(recipe->notes, (guint)index);
+}
+
+void sl_recipe_copy_notes(SlRecipe *to, const SlRecipe *from)
+{
+    g_ptr_array_extend(to->notes, from->notes, step_copy, NULL);
 }
 
 static bool check_room(const SlRecipe *recipe, int more, GError **error)
@@ -244,6 +273,11 @@ int sl_recipe_common_steps(const SlRecipe *a, const SlRecipe *b)
 
 bool sl_recipe_equal(const SlRecipe *a, const SlRecipe *b)
 {
+    if (a->notes->len != b->notes->len)
+        return false;
+    for (int i = 0; i < sl_recipe_count_notes(a); i++)
+        if (!sl_step_equal(sl_recipe_note(a, i), sl_recipe_note(b, i)))
+            return false;
     return sl_recipe_length(a) == sl_recipe_length(b) &&
            sl_recipe_common_steps(a, b) == sl_recipe_length(a);
 }

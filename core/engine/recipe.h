@@ -49,6 +49,13 @@ int sl_recipe_insert_with_needs(SlRecipe *recipe, int index, const SlOp *op, SlK
 void sl_recipe_remove(SlRecipe *recipe, int index);
 void sl_recipe_move(SlRecipe *recipe, int from, int to);
 
+/* Beside the steps; see notes.h. They are copied and compared with them. */
+int sl_recipe_count_notes(const SlRecipe *recipe);
+SlStep *sl_recipe_note(const SlRecipe *recipe, int index);
+SlStep *sl_recipe_add_note(SlRecipe *recipe, const SlOp *kind);
+void sl_recipe_remove_note(SlRecipe *recipe, int index);
+void sl_recipe_copy_notes(SlRecipe *to, const SlRecipe *from);
+
 /* Checks that every `from=` and `@NAME` means an earlier step, and that no name is used twice. */
 bool sl_recipe_check_names(const SlRecipe *recipe, GError **error);
 bool sl_recipe_check_step_names(const SlRecipe *recipe, int index, GError **error);

@@ -59,6 +59,8 @@ static SlKey mix_steps(SlKey key, const SlRecipe *recipe)
 {
     for (int step = 0; step < sl_recipe_length(recipe); step++)
         key = mix_step(key, sl_recipe_step(recipe, step));
+    for (int note = 0; note < sl_recipe_count_notes(recipe); note++)
+        key = mix_step(key, sl_recipe_note(recipe, note));
     return key;
 }
 
@@ -89,6 +91,8 @@ SlDigest sl_digest_settings(const SlExport *job, const SlOpenOptions *open)
     if (open->kind || open->recorded || open->default_spacing > 0)
         key = sl_key_mix(mix_optional(mix_optional(key, open->kind), open->recorded),
                          &open->default_spacing, sizeof open->default_spacing);
+    if (view->style.has_numbers)
+        key = sl_key_mix_text(key, "numbers");
     return spell(mix_steps(key, job->recipe));
 }
 

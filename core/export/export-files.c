@@ -6,10 +6,12 @@
 #include "core/export/export-walk.h"
 #include "core/io/text/csv.h"
 #include "core/stream/report.h"
+#include "core/view/measurements.h"
 
 enum {
     IMAGE,
     TABLE,
+    MEASUREMENTS,
     REPORT,
     RECIPE,
     OUTPUT_COUNT
@@ -53,8 +55,26 @@ static SlStatus complete_findings(SlExportRun *run)
     return SL_OK;
 }
 
-static SlStatus compute(SlExportRun *run, SlOutput *image)
+static SlStatus write_measurements(SlExportRun *run, SlOutput *output)
 {
+    g_auto(SlPanel) panel = {0};
+    g_auto(SlMeasurements) measurements = {0};
+    SL_TRY(sl_panel_load(&panel, &run->evaluation, run->node, run->job->view));
+    SL_TRY(sl_scene_load_valid(&panel.scene));
+    SL_TRY(sl_scene_measure(&panel.scene, run->job->recipe, &measurements));
+    g_autofree char *text = sl_measurements_format_csv(&measurements);
+    GError **error = &run->evaluation.error;
+    if (measurements.rows->len == 0)
+        sl_fail(error, SL_ERROR_DATA, _("%s: no ruler, angle or region lies on the last image"),
+                run->job->measurements_path);
+    return !*error && sl_output_write_text(output, text, error) ? SL_OK : SL_FAILED;
+}
+
+static SlStatus compute(SlExportRun *run, SlOutput *const *files)
+{
+    SlOutput *image = files[IMAGE];
+    if (files[MEASUREMENTS])
+        SL_TRY(write_measurements(run, files[MEASUREMENTS]));
     if (run->job->numbering != SL_NUMBER_NONE)
         SL_TRY((sl_export_is_picture(run) ? sl_export_numbered_pictures
                                           : sl_export_numbered_values)(run));
@@ -100,7 +120,7 @@ static bool open_outputs(SlExportRun *run, SlOutput **files, GError **error)
                          "one time point by slice"),
                        job->image_path);
     const char *paths[OUTPUT_COUNT] = {is_numbered ? NULL : job->image_path, job->table_path,
-                                       job->report_path, job->recipe_path};
+                                       job->measurements_path, job->report_path, job->recipe_path};
     for (int i = 0; i < OUTPUT_COUNT; i++)
         if (!sl_outputs_add(run->outputs, paths[i], &files[i], error))
             return false;
@@ -115,7 +135,7 @@ GPtrArray *sl_export_files(SlEngine *engine, const SlExport *job, const SlMonito
     g_auto(SlExportRun) run = {.job = job, .monitor = monitor, .notes = notes, .outputs = outputs};
     SlOutput *files[OUTPUT_COUNT] = {NULL};
     if (!sl_export_run_begin(&run, engine, error) || !open_outputs(&run, files, error) ||
-        !sl_export_run_check(&run, compute(&run, files[IMAGE]), error))
+        !sl_export_run_check(&run, compute(&run, files), error))
         return NULL;
     g_autoptr(GPtrArray) findings = sl_export_sum_findings(&run);
     if (files[TABLE] && !sl_export_last_table(findings))

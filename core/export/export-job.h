@@ -35,7 +35,8 @@ typedef struct {
     cairo_surface_t **surface; /* in place of image_path: receives the figure's pixels */
     /* Each may be NULL. Either all of them appear, or none. */
     const char *image_path, *table_path, *report_path, *recipe_path;
-    bool table_is_optional;  /* it is left out if no step makes one */
+    const char *measurements_path; /* likewise: what the marks measure on the picture in view */
+    bool table_is_optional;        /* it is left out if no step makes one */
     const char *recipe_file; /* where the steps came from, or NULL; only they may replace it */
     /* Optional. It is called once all files are written, before any takes its place, with their
      * SlOutput pointers and the findings. Whoever sets it answers for older numbered files. */

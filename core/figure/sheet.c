@@ -2,6 +2,7 @@
 
 #include "core/figure/legend.h"
 #include "core/figure/page.h"
+#include "core/view/measurements.h"
 
 /* Strokes thicken in pictures larger than this, which are seen reduced. */
 #define OVERLAY_SCALE_SIDE 1024.0
@@ -66,7 +67,7 @@ SlStatus sl_panel_load(SlPanel *panel, SlEvaluation *evaluation, const SlNode *v
     bool is_drawn =
         view.content.overlays && viewed->op && last && sl_key_equal(last->key, viewed->key);
     panel->overlays = sl_scene_overlays(scene, viewed, is_drawn ? last->all : NULL);
-    return SL_OK;
+    return sl_scene_list_numbers(scene, &panel->numbers);
 }
 
 void sl_panel_clear(SlPanel *panel)
@@ -74,6 +75,7 @@ void sl_panel_clear(SlPanel *panel)
     sl_scene_clear(&panel->scene);
     g_clear_pointer(&panel->provenance, sl_provenance_unref);
     g_clear_pointer(&panel->overlays, g_array_unref);
+    g_clear_pointer(&panel->numbers, g_array_unref);
 }
 
 /* Shows the figure's region on so many pixels. Where rounding has changed the proportions, a part
@@ -129,7 +131,8 @@ typedef struct {
     cairo_rectangle_int_t place;
     SlViewport viewport;
     double em;
-    const GArray *overlays;
+    const SlPanel *panel;
+    const SlRecipe *recipe;
     SlScaleBar scale_bar;
     const SlColorBar *color_bar;
     const char *caption;
@@ -141,8 +144,14 @@ static void draw_marks(cairo_t *cr, const void *data)
     cairo_rectangle_int_t place = marks->place;
     cairo_save(cr);
     cairo_translate(cr, place.x, place.y);
-    sl_overlays_draw(cr, marks->overlays, &marks->viewport,
+    sl_overlays_draw(cr, marks->panel->overlays, &marks->viewport,
                      fmax(1, MAX(place.width, place.height) / OVERLAY_SCALE_SIDE));
+    const SlScene *scene = &marks->panel->scene;
+    SlMarkCanvas canvas = {&marks->viewport, sl_picture_pixel_size(&scene->info), marks->em};
+    cairo_rectangle(cr, 0, 0, place.width, place.height);
+    cairo_clip(cr);
+    sl_numbers_draw(cr, &canvas, marks->panel->numbers);
+    sl_marks_draw(cr, &canvas, marks->recipe, scene->info.shape, &scene->view.content);
     cairo_restore(cr);
     if (marks->scale_bar.samples > 0)
         sl_scale_bar_draw(cr, &marks->scale_bar, marks->viewport.zoom, place, marks->em);
@@ -189,7 +198,7 @@ SlStatus sl_sheet_add(SlSheet *sheet, SlEvaluation *evaluation, SlPanel *panel, 
 {
     SlScene *scene = &panel->scene;
     SlFigure figure;
-    Marks marks = {.overlays = panel->overlays, .caption = caption};
+    Marks marks = {.panel = panel, .recipe = sl_plan_recipe(evaluation->plan), .caption = caption};
     if (!suit_figure(sheet, scene, &figure, &marks.scale_bar, &evaluation->error) ||
         (!sheet->page && !start_page(sheet, &figure, &evaluation->error)))
         return SL_FAILED;

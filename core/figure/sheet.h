@@ -17,7 +17,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(SlSheet, sl_sheet_free)
 typedef struct {
     SlScene scene;
     SlProvenance *provenance;
-    GArray *overlays;
+    GArray *overlays, *numbers;
 } SlPanel;
 
 /* Unlike a frame, it fails on a channel or a time point that the image lacks. */

@@ -72,6 +72,7 @@ core_sources += files(
   'segment/mixture-fit.c',
   'segment/mixture-model.c',
   'segment/mixture-samples.c',
+  'segment/mixture-seeds.c',
   'segment/mixture-start.c',
   'segment/mixture-survey.c',
   'segment/partial-volume.c',

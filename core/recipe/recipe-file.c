@@ -122,8 +122,11 @@ static bool add_step(const Parser *parser, char **words, GError **error)
                            _("'%s' is not key=value, and a line holds one step"), words[i]);
     SlRecipe *recipe = parser->recipe;
     int index = sl_recipe_length(recipe);
-    return sl_recipe_append_words(recipe, (const char *const *)words, error) &&
-           (parser->version > 1 ||
+    if (!sl_recipe_append_words(recipe, (const char *const *)words, error))
+        return false;
+    if (sl_recipe_length(recipe) == index) /* it was a note */
+        return true;
+    return (parser->version > 1 ||
             migrate_from_version_1(sl_recipe_step(recipe, index), words + 1, error)) &&
            sl_recipe_check_step_names(recipe, index, error) &&
            resolve_paths(parser, sl_recipe_step(recipe, index), error);
@@ -232,6 +235,18 @@ static char *format_value(const SlParam *param, const void *params, SlPathRule s
     return g_strconcat(is_ambiguous ? "." G_DIR_SEPARATOR_S : "", path, NULL);
 }
 
+/* Its defaults mean "not set", and are left out. */
+static void append_note(GString *text, const SlStep *note)
+{
+    g_string_append(text, note->op->id);
+    for (int i = 0; i < note->op->param_count; i++) {
+        g_autofree char *value = sl_param_format(&note->op->params[i], note->params);
+        if (!g_str_equal(value, note->op->params[i].initial))
+            sl_append_setting(text, note->op->params[i].key, value);
+    }
+    g_string_append_c(text, '\n');
+}
+
 char *sl_recipe_format_with(const SlRecipe *recipe, SlPathRule shorten, const void *data)
 {
     GString *text = g_string_new(SIGNATURE " " FORMAT_VERSION "\n");
@@ -253,6 +268,8 @@ char *sl_recipe_format_with(const SlRecipe *recipe, SlPathRule shorten, const vo
             sl_append_setting(text, "bypass", "true");
         g_string_append_c(text, '\n');
     }
+    for (int index = 0; index < sl_recipe_count_notes(recipe); index++)
+        append_note(text, sl_recipe_note(recipe, index));
     return g_string_free(text, FALSE);
 }
 

@@ -24,6 +24,7 @@ void sl_frame_free(SlFrame *frame)
     g_clear_pointer(&frame->inset, cairo_surface_destroy);
     g_clear_pointer(&frame->panel_data, sl_panel_data_free);
     g_array_unref(frame->overlays);
+    g_clear_pointer(&frame->numbers, g_array_unref);
     sl_recipe_unref(frame->recipe);
     g_free(frame);
 }

@@ -47,6 +47,8 @@ typedef struct {
     const char *channel_name;            /* of the one in view, or NULL */
     double data_min, data_max;           /* finite values of the slice shown */
     GArray *overlays;                    /* SlOverlay, all in the pixels of the image shown */
+    GArray *numbers;                     /* SlObjectNumber; NULL without a surface */
+    SlPictureAxes axes;
     int shown_step;       /* whose result that is: an earlier one for a picture or a scan */
     int subtracted_step;  /* likewise, of a difference */
     int asked_step;       /* the request's */

@@ -11,6 +11,7 @@ static void clear_picture(SlSidePicture *picture)
 void sl_panel_data_free(SlPanelData *panel_data)
 {
     g_clear_pointer(&panel_data->profile, sl_table_unref);
+    sl_measurements_clear(&panel_data->measurements);
     clear_picture(&panel_data->reference);
     clear_picture(&panel_data->counterpart);
     g_free(panel_data->mapping);

@@ -4,6 +4,8 @@
 #include "core/engine/hooks.h"
 #include "core/ops/common/stencil.h"
 #include "core/view/histogram.h"
+#include "core/view/measurements.h"
+#include "core/view/picture-axes.h"
 
 #define SL_SCATTER_SAMPLES 4096
 
@@ -13,6 +15,7 @@ typedef struct {
     SlView view;
     int step; /* whose result it is */
     GArray *overlays;
+    SlPictureAxes axes;
 } SlSidePicture;
 
 /* What a mixture was fitted to, in the slice in view. */
@@ -27,7 +30,8 @@ typedef struct {
 
 typedef struct {
     SlHistogram histogram;
-    SlTable *profile; /* the distance along the view's line, then the values; or NULL */
+    SlTable *profile;            /* the distance along the view's line, then the values; or NULL */
+    SlMeasurements measurements; /* of the recipe's marks; its rows may be NULL */
     SlSidePicture reference;
 
     /* While the view explains. */

@@ -23,7 +23,23 @@ static SlTable *new_profile_table(const SlScene *scene, int planes, bool is_cali
     return sl_table_new((const char *const *)names->pdata);
 }
 
-/* Bilinear, at equal steps of at most a pixel from end to end. */
+/* Of the samples in one column of the job's result that lie within the image. */
+static double average_across(const SlWarpAffine *job, const float *plane, int column)
+{
+    const double slack = 1e-6;
+    double sum = 0, count = 0;
+    for (int row = 0; row < job->result_height; row++) {
+        double x = job->map.xx * column + job->map.xy * row + job->map.x0;
+        double y = job->map.yx * column + job->map.yy * row + job->map.y0;
+        if (x < -slack || y < -slack || x > job->width - 1 + slack || y > job->height - 1 + slack)
+            continue;
+        sum += plane[(int64_t)row * job->result_width + column];
+        count++;
+    }
+    return sum / count;
+}
+
+/* Bilinear, at equal steps of at most a pixel from end to end, on lines a pixel apart. */
 static SlStatus sample_profile(SlPanelData *panel_data, const SlScene *scene)
 {
     SlShape shape = scene->info.shape;
@@ -34,8 +50,11 @@ static SlStatus sample_profile(SlPanelData *panel_data, const SlScene *scene)
     int steps = MAX((int)ceil(hypot(dx, dy)), 1), count = steps + 1;
     int planes = scene->view.content.is_composite ? (int)MIN(shape.c, SL_COMPOSITE_CHANNELS)
                                                   : sl_scene_plane_count(scene);
+    int lines = MAX(scene->view.panes.profile_width, 1);
+    double pixels = fmax(hypot(dx, dy), 1), middle = (lines - 1) / 2.0;
+    SlPoint across = {-dy / pixels, dx / pixels};
     SL_SCRATCH line = {0};
-    SL_TRY(sl_buffer_allocate(&line, device, (int64_t)planes * count, sizeof(float)));
+    SL_TRY(sl_buffer_allocate(&line, device, (int64_t)planes * lines * count, sizeof(float)));
     SlWarpAffine job = {
         .source = planes > 1 ? scene->block.data : sl_scene_planes(scene),
         .result = line.data,
@@ -43,21 +62,23 @@ static SlStatus sample_profile(SlPanelData *panel_data, const SlScene *scene)
         .width = (int)shape.x,
         .height = (int)shape.y,
         .result_width = count,
-        .result_height = 1,
-        .map = {.xx = dx / steps, .x0 = ends[0].x, .yx = dy / steps, .y0 = ends[0].y},
+        .result_height = lines,
+        .map = {dx / steps, across.x, ends[0].x - middle * across.x, dy / steps, across.y,
+                ends[0].y - middle * across.y},
     };
     SL_TRY(sl_kernel_warp_affine(device, &job));
-    g_autofree float *values = g_malloc(line.bytes);
+    g_autofree float *values = NULL;
+    SL_TRY(SL_ALLOCATE(values, (int64_t)planes * lines * count));
     SL_TRY(sl_device_copy(device, values, line.data, line.bytes));
 
-    SlPixelSize size = scene->info.pixel_size;
-    bool is_calibrated = size.x > 0 && size.y > 0 && scene->info.kind != SL_KIND_SINOGRAM;
+    SlPixelSize size = sl_picture_pixel_size(&scene->info);
+    bool is_calibrated = sl_pixel_size_is_known(size);
     double length = is_calibrated ? hypot(dx * size.x, dy * size.y) : hypot(dx, dy);
     panel_data->profile = new_profile_table(scene, planes, is_calibrated);
     for (int i = 0; i < count; i++) {
         double cells[1 + SL_COMPOSITE_CHANNELS] = {length * i / steps};
         for (int plane = 0; plane < planes; plane++)
-            cells[1 + plane] = values[plane * count + i];
+            cells[1 + plane] = average_across(&job, values + (int64_t)plane * lines * count, i);
         SL_TRY(sl_table_add_row(panel_data->profile, cells));
     }
     return SL_OK;
@@ -69,6 +90,7 @@ static SlStatus paint_picture(SlSidePicture *picture, SlScene *scene, SlViewport
     picture->step = MAX(scene->node->step, SL_STEP_INPUT);
     SL_TRY(sl_scene_paint_surface(scene, &picture->viewport, &picture->surface));
     picture->view = scene->view;
+    picture->axes = sl_scene_axes(scene);
     return SL_OK;
 }
 
@@ -218,6 +240,8 @@ SlPanelData *sl_renderer_gather_panel_data(const SlRenderer *renderer, const SlR
     SlStatus status = sl_histogram_survey(&panel_data->histogram, shown);
     if (status == SL_OK && frame->view.panes.has_profile && !sl_kind_holds_labels(shown->info.kind))
         status = sample_profile(panel_data, shown);
+    if (status == SL_OK)
+        status = sl_scene_measure(shown, request->recipe, &panel_data->measurements);
     if (status == SL_OK)
         status = gather_from_plan(panel_data, renderer, request, frame, monitor);
     /* The frame stands without them, so any other failure only leaves some out. */

@@ -73,6 +73,9 @@ static SlStatus paint_frame(SlFrame *frame, SlScene *scene, const SlNode *viewed
     SL_TRY(sl_scene_paint_surface(scene, &frame->viewport, &frame->surface));
     frame->view = scene->view;
     copy_info(frame, scene);
+    frame->axes = sl_scene_axes(scene);
+    g_clear_pointer(&frame->numbers, g_array_unref);
+    SL_TRY(sl_scene_list_numbers(scene, &frame->numbers));
     frame->data_min = scene->extremes.min;
     frame->data_max = scene->extremes.max;
     frame->shown_step = MAX(scene->node->step, SL_STEP_INPUT);

@@ -5,6 +5,8 @@
 #include "kernels/render/kernels.h"
 
 #define TINT_PERCENT 40
+#define MIN_CONTRAST 64 /* in levels of luminance */
+#define UNSURE_COLOR 0xffff00ffU
 #define MASK_COLOR 0xffffc832U
 /* Outlines are a pixel wide in viewports up to this size, and thicken in larger ones. */
 #define OUTLINE_SCALE_SIDE 700
@@ -114,19 +116,32 @@ static void add_tint(uint32_t *pixels, const uint32_t *objects, size_t count)
     }
 }
 
-/* The rim inside each object. */
-static void add_outlines(uint32_t *pixels, const uint32_t *objects, int width, int height)
+static int luminance(uint32_t color)
 {
-    int reach = MAX(width, height) / OUTLINE_SCALE_SIDE + 1;
-    for (int y = 0; y < height; y++) {
-        const uint32_t *row = objects + (int64_t)y * width;
-        const uint32_t *above = objects + (int64_t)MAX(y - reach, 0) * width;
-        const uint32_t *below = objects + (int64_t)MIN(y + reach, height - 1) * width;
-        for (int x = 0; x < width; x++) {
-            uint32_t own = row[x];
-            if (own && (own != above[x] || own != below[x] || own != row[MAX(x - reach, 0)] ||
-                        own != row[MIN(x + reach, width - 1)]))
-                pixels[(int64_t)y * width + x] = own;
+    return (int)(2 * (color >> 16 & 0xff) + 7 * (color >> 8 & 0xff) + (color & 0xff)) / 10;
+}
+
+static bool is_near_other(const uint32_t *objects, const SlViewport *size, int x, int y, int reach)
+{
+    const uint32_t *row = objects + (int64_t)y * size->width;
+    return row[x] != objects[(int64_t)MAX(y - reach, 0) * size->width + x] ||
+           row[x] != objects[(int64_t)MIN(y + reach, size->height - 1) * size->width + x] ||
+           row[x] != row[MAX(x - reach, 0)] || row[x] != row[MIN(x + reach, size->width - 1)];
+}
+
+/* The rim inside each object. Where the picture is about as bright as the rim, a line of black or
+ * white lies within it. */
+static void add_outlines(uint32_t *pixels, const uint32_t *objects, const SlViewport *size)
+{
+    int reach = MAX(size->width, size->height) / OUTLINE_SCALE_SIDE + 1;
+    for (int y = 0; y < size->height; y++) {
+        for (int x = 0; x < size->width; x++, pixels++) {
+            uint32_t own = objects[(int64_t)y * size->width + x];
+            if (own && is_near_other(objects, size, x, y, reach))
+                *pixels = own;
+            else if (own && is_near_other(objects, size, x, y, reach + 1) &&
+                     abs(luminance(own) - luminance(*pixels)) < MIN_CONTRAST)
+                *pixels = luminance(own) > UINT8_MAX / 3 ? 0xff000000U : 0xffffffffU;
         }
     }
 }
@@ -148,11 +163,11 @@ static SlStatus paint_objects(const SlScene *scene, const SlViewport *viewport, 
     if (scene->view.style.label_style == SL_LABELS_TINT)
         add_tint(pixels, objects, count_pixels(viewport));
     else
-        add_outlines(pixels, objects, viewport->width, viewport->height);
+        add_outlines(pixels, objects, viewport);
     return SL_OK;
 }
 
-SlStatus sl_scene_paint(SlScene *scene, const SlViewport *viewport, uint32_t *pixels)
+static SlStatus paint_values(SlScene *scene, const SlViewport *viewport, uint32_t *pixels)
 {
     SL_TRY(sl_scene_resolve_range(scene));
     if (scene->view.style.label_style != SL_LABELS_FILL && scene->evaluation) {
@@ -161,7 +176,7 @@ SlStatus sl_scene_paint(SlScene *scene, const SlViewport *viewport, uint32_t *pi
             SL_TRY(sl_scene_load(&backdrop, scene->evaluation));
             if (scene->valid.device == backdrop.block.device)
                 backdrop.valid = (SlBlock){scene->valid.data, scene->valid.device, NULL};
-            SL_TRY(sl_scene_paint(&backdrop, viewport, pixels));
+            SL_TRY(paint_values(&backdrop, viewport, pixels));
             return paint_objects(scene, viewport, pixels);
         }
     }
@@ -171,6 +186,44 @@ SlStatus sl_scene_paint(SlScene *scene, const SlViewport *viewport, uint32_t *pi
     if (job.mode != SL_RENDER_LABELS)
         sl_colormap_fill(scene->view.style.colormap, job.palette);
     return render(scene, &job);
+}
+
+/* In proportion to the uncertainty, from a quarter up. A preview goes without. */
+static SlStatus paint_uncertainty(const SlScene *scene, const SlViewport *viewport,
+                                  uint32_t *pixels)
+{
+    const SlNode *node = scene->node;
+    bool is_wanted = scene->view.style.shows_uncertainty && scene->evaluation &&
+                     scene->info.kind == SL_KIND_CLASSES && node->op && node->op->hooks.paint &&
+                     !node->preview_node;
+    const SlNode *helper = is_wanted ? node->op->hooks.paint->uncertainty(node) : NULL;
+    if (!helper)
+        return SL_OK;
+    SlView view = {.content = scene->view.content, .style = {.low = 0.25, .high = 1}};
+    view.content.compare = SL_COMPARE_OFF;
+    g_auto(SlScene) unsure = sl_scene_choose(helper, view);
+    g_autofree uint32_t *levels = g_try_new(uint32_t, count_pixels(viewport));
+    SL_TRY(levels ? sl_scene_load(&unsure, scene->evaluation) : SL_OUT_OF_MEMORY);
+    SlRender job = describe_job(&unsure, viewport, levels);
+    for (uint32_t level = 0; level < SL_PALETTE_SIZE; level++)
+        job.palette[level] = level;
+    SL_TRY(render(&unsure, &job));
+    for (size_t i = 0; i < count_pixels(viewport); i++) {
+        uint32_t level = levels[i], mixed = 0;
+        for (int shift = 0; level < SL_PALETTE_SIZE && shift < 32; shift += 8)
+            mixed |= ((pixels[i] >> shift & 0xff) * (255 - level) +
+                      (UNSURE_COLOR >> shift & 0xff) * level) /
+                         255
+                     << shift;
+        pixels[i] = mixed ? mixed : pixels[i];
+    }
+    return SL_OK;
+}
+
+SlStatus sl_scene_paint(SlScene *scene, const SlViewport *viewport, uint32_t *pixels)
+{
+    SL_TRY(paint_values(scene, viewport, pixels));
+    return paint_uncertainty(scene, viewport, pixels);
 }
 
 SlStatus sl_scene_paint_surface(SlScene *scene, SlViewport *viewport, cairo_surface_t **surface)

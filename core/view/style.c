@@ -22,7 +22,8 @@ bool sl_style_equal(const SlStyle *a, const SlStyle *b)
     return a->has_range == b->has_range &&
            (!a->has_range || (a->low == b->low && a->high == b->high)) && a->trims == b->trims &&
            a->colormap == b->colormap && a->gamma == b->gamma && a->is_log == b->is_log &&
-           a->hidden_channels == b->hidden_channels && a->label_style == b->label_style;
+           a->hidden_channels == b->hidden_channels && a->label_style == b->label_style &&
+           a->has_numbers == b->has_numbers && a->shows_uncertainty == b->shows_uncertainty;
 }
 
 double sl_style_log_ratio(const SlStyle *style)

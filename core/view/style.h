@@ -33,6 +33,8 @@ typedef struct {
     unsigned hidden_channels;                             /* of a composite, as bits */
     SlChannelRange channel_ranges[SL_COMPOSITE_CHANNELS]; /* of the channels not in view */
     SlLabelStyle label_style;
+    bool has_numbers;       /* objects are shown with their numbers */
+    bool shows_uncertainty; /* painted classes turn magenta where they are unsure */
 } SlStyle;
 
 /* Makes the range of every channel automatic. */

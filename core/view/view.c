@@ -39,7 +39,8 @@ static bool panes_equal(const SlPanes *a, const SlPanes *b)
     for (size_t i = 0; i < G_N_ELEMENTS(a->profile); i++)
         if (a->profile[i] != b->profile[i])
             return false;
-    return a->has_profile == b->has_profile && a->explains == b->explains;
+    return a->has_profile == b->has_profile && a->profile_width == b->profile_width &&
+           a->explains == b->explains;
 }
 
 bool sl_view_looks_alike(const SlView *a, const SlView *b)

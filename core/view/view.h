@@ -60,10 +60,13 @@ typedef struct {
     int reference; /* a step, SL_STEP_INPUT or SL_STEP_BEFORE */
 } SlContent;
 
+#define SL_MAX_PROFILE_WIDTH 999
+
 /* The panes that are open beside the picture. */
 typedef struct {
     bool has_profile;
     double profile[4]; /* x and y of the line's start, and of its end */
+    int profile_width; /* the number of parallel lines that are averaged; 0 counts as 1 */
     bool explains;     /* the window shows how the step works */
 } SlPanes;
 

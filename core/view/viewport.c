@@ -93,12 +93,16 @@ void sl_overlays_draw(cairo_t *cr, const GArray *overlays, const SlViewport *vie
 {
     cairo_save(cr);
     sl_viewport_clip_to_image(cr, viewport);
-    cairo_set_source_rgb(cr, 1, 0.3, 0.15);
-    cairo_set_line_width(cr, 1.5 * scale);
-    /* One stroke each: cairo is slow on a path that crosses itself often. */
-    for (guint i = 0; i < overlays->len; i++) {
-        sl_overlay_trace(cr, g_array_index(overlays, SlOverlay, i), viewport, scale);
-        cairo_stroke(cr);
+    /* One stroke each: cairo is slow on a path that crosses itself often. All the dark edges come
+     * first, so that none cuts another overlay. */
+    for (int is_edge = 1; is_edge >= 0; is_edge--) {
+        cairo_set_source_rgba(cr, is_edge ? 0 : 1, is_edge ? 0 : 0.3, is_edge ? 0 : 0.15,
+                              is_edge ? 0.7 : 1);
+        cairo_set_line_width(cr, (is_edge ? 3.5 : 1.5) * scale);
+        for (guint i = 0; i < overlays->len; i++) {
+            sl_overlay_trace(cr, g_array_index(overlays, SlOverlay, i), viewport, scale);
+            cairo_stroke(cr);
+        }
     }
     cairo_restore(cr);
 }

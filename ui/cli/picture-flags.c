@@ -45,6 +45,7 @@ static bool parse_view(const SlCliPictureFlags *given, SlView *view, GError **er
                      .content.plane = (SlPlane)plane,
                      .style.label_style = (SlLabelStyle)labels,
                      .content.overlays = given->overlays != NULL,
+                     .style.has_numbers = given->numbers != NULL,
                      .style.is_log = given->log != NULL,
                      .style.trims = given->auto_contrast != NULL,
                      .content.is_composite = given->composite != NULL};
@@ -113,18 +114,20 @@ static bool parse_figure(const SlCliPictureFlags *given, SlFigure *figure, GErro
 }
 
 static void note_idle_flags(const SlCliPictureFlags *given, const SlFormat *type, SlDtype dtype,
-                            GPtrArray *notes)
+                            bool is_measured, GPtrArray *notes)
 {
     bool is_slice = type == &sl_png_format || type == &sl_pdf_format || type == &sl_svg_format;
     bool is_figure = is_slice && (type != &sl_png_format || dtype != SL_DTYPE_UINT16);
-    if (!is_slice && (given->show || given->channel || given->time || given->plane || given->at))
+    if (!is_slice && !is_measured &&
+        (given->show || given->channel || given->time || given->plane || given->at))
         g_ptr_array_add(
             notes,
             g_strdup(
                 _("--show, --channel, --time, --plane and --at only affect a PNG, PDF or SVG")));
-    if (!is_figure && (given->colormap || given->overlays || given->size || given->scale ||
-                       given->region || given->scale_bar || given->color_bar || given->gamma ||
-                       given->log || given->auto_contrast || given->composite || given->labels))
+    if (!is_figure &&
+        (given->colormap || given->overlays || given->size || given->scale || given->region ||
+         given->scale_bar || given->color_bar || given->gamma || given->log ||
+         given->auto_contrast || given->composite || given->labels || given->numbers))
         g_ptr_array_add(
             notes, g_strdup(_("the flags for figures only affect an 8-bit PNG, a PDF or an SVG")));
 }
@@ -135,7 +138,7 @@ bool sl_cli_parse_picture(const SlCliPictureFlags *given, SlExport *job, GPtrArr
     const SlFormat *type = &sl_npy_format;
     if (job->image_path && !sl_format_for_output(job->image_path, &type, error))
         return false;
-    note_idle_flags(given, type, job->dtype, notes);
+    note_idle_flags(given, type, job->dtype, job->measurements_path != NULL, notes);
     int numbering;
     if (!parse_named("--numbered", given->numbered, SL_CHOICES("slices", "times", "sweep"),
                      SL_NUMBER_SLICES, &numbering, error))

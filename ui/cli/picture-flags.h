@@ -5,7 +5,7 @@
 
 typedef struct {
     const char *range, *colormap, *overlays, *show, *channel, *time;
-    const char *gamma, *log, *auto_contrast, *composite, *labels, *plane, *at;
+    const char *gamma, *log, *auto_contrast, *composite, *labels, *numbers, *plane, *at;
     const char *size, *scale, *region, *scale_bar, *color_bar, *numbered;
 } SlCliPictureFlags;
 
@@ -29,6 +29,7 @@ typedef struct {
     {"--composite", NULL, N_("Figure: all channels, each in a colour"), &(given).composite, NULL}, \
     {"--labels", "fill|tint|outline", N_("Figure: labels alone, or over their picture"),           \
      &(given).labels, NULL},                                                                       \
+    {"--numbers", NULL, N_("Figure: write each object's number on it"), &(given).numbers, NULL},   \
     {"--size", "WIDTHxHEIGHT", N_("Figure: its pixels or points; one side may be left out"),       \
      &(given).size, NULL},                                                                         \
     {"--scale", "FACTOR", N_("Figure: pixels per sample (default: 1)"), &(given).scale, NULL},     \

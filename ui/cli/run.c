@@ -18,7 +18,7 @@
 #include <stdlib.h>
 
 typedef struct {
-    const char *recipe, *image, *table, *report, *saved_recipe;
+    const char *recipe, *image, *table, *report, *saved_recipe, *measurements;
     const char *slices, *dtype, *shard, *sweep, *dry_run;
     SlCliPictureFlags picture;
     SlCliInputFlags input;
@@ -35,6 +35,8 @@ static const char **parse_flags(int argc, char **argv, Flags *given, GError **er
         {"-o", "FILE", N_("Write the last image, as .tif, .h5, .png or any that 'formats' lists"),
          &given->image, "--output"},
         {"--table", "FILE", N_("Write the last table as CSV"), &given->table, NULL},
+        {"--measurements", "FILE", N_("Write what the marks measure as CSV"), &given->measurements,
+         NULL},
         {"--report", "FILE", N_("Write each step's time and values as JSON"), &given->report, NULL},
         {"--save-recipe", "FILE", N_("Write the steps as a recipe"), &given->saved_recipe, NULL},
         {"--slices", "A:B", N_("Only slices A to B of the result, without B"), &given->slices,
@@ -83,6 +85,7 @@ static bool parse_job(const Flags *given, SlExport *job, GPtrArray *notes, GErro
     job->image_path = given->image;
     job->table_path = given->table;
     job->report_path = given->report;
+    job->measurements_path = given->measurements;
     job->recipe_path = given->saved_recipe;
     job->recipe_file = given->recipe;
     return (!given->slices || parse_slices(given->slices, &job->slices, error)) &&
@@ -233,6 +236,9 @@ static bool run(int argc, char **argv, GError **error)
     if (!words || !parse_job(&given, &job, notes, error) ||
         !sl_cli_parse_workers(&given.engine, given.shard, &workers, error))
         return false;
+    if (given.measurements && (given.sweep || given.shard))
+        return sl_fail(error, SL_ERROR_USAGE,
+                       _("--measurements: they are of one picture, so not of a sweep or a shard"));
     if (given.dry_run && given.sweep)
         return sl_fail(error, SL_ERROR_USAGE, _("--dry-run: a sweep is not estimated"));
 

@@ -4,6 +4,7 @@
 #include "core/ops/common/volume.h"
 #include "core/ops/segment/class-smoothing.h"
 #include "core/ops/segment/mixture-fit.h"
+#include "core/ops/segment/mixture-seeds.h"
 #include "core/ops/segment/mixture-start.h"
 #include "core/ops/segment/partial-volume.h"
 #include "kernels/segment/kernels.h"
@@ -75,6 +76,10 @@ static bool classifies(const void *params);
     P(INTEGER, seed, "seed", .label = N_("Seed"), .initial = "0", .min = 0, .max = UINT32_MAX,     \
       .slider_min = 0, .slider_max = 100, .is_advanced = true,                                     \
       .help = N_("Chooses the samples and the start"))                                             \
+    P(TEXT, seeds, "seeds", .label = N_("Seeds"), .initial = "", .check = sl_seeds_check,          \
+      .placeholder = N_("None"), .is_advanced = true,                                              \
+      .help =                                                                                      \
+          N_("Values or colours, as 200,40,40;90,90,90, at each of which a class's mean is held")) \
     P(TEXT, init, "init", .label = N_("Start from"), .initial = "", .role = sl_role_file,          \
       .is_advanced = true, .help = N_("A table that this step saved; it sets the classes"))        \
     SL_MASK_PARAM(P, N_("Only the pixels inside are fitted to"))
@@ -83,6 +88,7 @@ SL_DECLARE_PARAMS(PARAMS);
 typedef struct {
     int classes;
     const SlMixtureModel *start; /* or NULL */
+    const SlTable *seeds;        /* or NULL */
     bool keeps_start, shares_edges;
 } Setup;
 
@@ -125,11 +131,14 @@ static bool prepare(SlNode *node, GError **error)
     setup->classes = (int)params->classes;
     if (*params->init && !read_start(node, setup, error))
         return false;
+    if (*params->seeds &&
+        !(setup->seeds = sl_node_open_seeds(node, params->seeds, setup->classes, error)))
+        return false;
     if (!sl_node_open_mask(node, params->mask, error))
         return false;
     setup->keeps_start = setup->start && params->iterations == 0;
-    setup->shares_edges =
-        params->partial_volume && classifies(params) && setup->classes > 1 && !setup->keeps_start;
+    setup->shares_edges = params->partial_volume && classifies(params) && setup->classes > 1 &&
+                          !setup->keeps_start && !setup->seeds;
     node->fit_key = sl_key_mix(node->fit_key, &setup->shares_edges, sizeof setup->shares_edges);
 
     if (params->output != SL_MIXTURE_MEAN_COLOR)
@@ -178,6 +187,7 @@ static SlStatus maximize(SlRun *run, const SlSamples *samples, const SlPoints *p
 {
     const Params *params = run->params;
     SlMixtureOutcome outcome;
+    sl_mixture_plant_seeds(run->fit, ((const Setup *)run->prepared)->seeds);
     SL_TRY(sl_mixture_fit(&(SlMixtureData){run, samples, points}, params->iterations,
                           params->tolerance, run->fit, &outcome));
     if (outcome.iterations > 1 && params->tolerance != 0 && !outcome.has_converged)
@@ -388,7 +398,10 @@ const SlOp sl_op_gmm = {
     .nan_rule = SL_NAN_LEFT_OUT,
     .nan_remark = "gives the sample label 0, and warns",
     .tolerance = {.error = 1e-3, .flipped = 1e-3},
-    .hooks = {.mixture = list_components, .iterations_key = "iterations"},
+    .hooks = {.mixture = list_components,
+              .seeds_key = "seeds",
+              .classes_key = "classes",
+              .iterations_key = "iterations"},
     .prepare = prepare,
     .region = region,
     .fit = fit_gmm,

@@ -135,6 +135,19 @@ static void update_class(const SlMixtureModel *model, SlClass *class, const floa
     }
 }
 
+/* Its covariance is that about the mean which it keeps. */
+static void update_held_class(const SlMixtureModel *model, SlClass *class, const float *terms,
+                              const double *sums)
+{
+    SlClass moved = *class;
+    update_class(model, &moved, terms, sums);
+    for (int i = 0; i < model->channels; i++)
+        for (int j = model->is_full ? 0 : i; j <= i; j++)
+            class->covariance[sl_triangle_index(i, j)] =
+                moved.covariance[sl_triangle_index(i, j)] +
+                (moved.mean[i] - class->mean[i]) * (moved.mean[j] - class->mean[j]);
+}
+
 double sl_mixture_sample_count(const SlMixtureModel *model, const double *sums)
 {
     double count = 0;
@@ -156,7 +169,8 @@ void sl_mixture_model_update(SlMixtureModel *model, const float *terms, const do
     for (int k = 0; k < model->count; k++, terms += size, sums += size) {
         model->classes[k].weight = (sums[0] + MIN_MASS) / total;
         if (sums[0] > MIN_MASS)
-            update_class(model, &model->classes[k], terms, sums);
+            (model->classes[k].is_held ? update_held_class
+                                       : update_class)(model, &model->classes[k], terms, sums);
     }
     if (model->is_tied)
         pool_covariances(model);

@@ -11,6 +11,7 @@ typedef struct {
     double weight, mean[SL_MIXTURE_MAX_CHANNELS];
     double covariance[SL_MAX_COVARIANCES]; /* the lower triangle, row by row */
     double bias;                           /* see has_biases */
+    bool is_held;                          /* the M step leaves its mean */
 } SlClass;
 
 /* One block of memory: free it with g_free(). */
