@@ -137,3 +137,8 @@ char *sl_length_describe(double length, int power, SlPixelSize size)
                            is_known ? units[unit].name : "px",
                            power == 2 && is_known ? "\u00b2" : "");
 }
+
+char *sl_angle_describe(double degrees)
+{
+    return g_strconcat(sl_number_format(round(10 * degrees) / 10 + 0.0).text, "\u00b0", NULL);
+}

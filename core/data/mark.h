@@ -47,3 +47,4 @@ static inline bool sl_pixel_size_is_known(SlPixelSize size)
 
 /* For people to read, as "12.5 µm", "1.2 mm" or "40 px". With `power` 2 it is an area. */
 char *sl_length_describe(double length, int power, SlPixelSize size);
+char *sl_angle_describe(double degrees);

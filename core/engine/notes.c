@@ -22,22 +22,22 @@ static bool check_channels(const char *text, GError **error)
     return list != NULL;
 }
 
-#define INDEX(name)                                                                                \
+#define INDEX(key, field)                                                                          \
     {                                                                                              \
-#name, offsetof(SlMark, name), .initial = "auto", .max = 1e15, .type = SL_PARAM_INTEGER,   \
-                                       .allows_auto = true                                         \
+        key, offsetof(SlMark, field), .initial = "auto", .max = 1e15, .type = SL_PARAM_INTEGER,    \
+                                      .allows_auto = true                                          \
     }
 
 static const SlParam mark_params[] = {
     {"shape", offsetof(SlMark, shape), .initial = "text:0,0", .type = SL_PARAM_TEXT,
      .check = check_shape},
     {"text", offsetof(SlMark, text), .initial = "", .type = SL_PARAM_TEXT},
-    INDEX(width),
-    INDEX(height),
+    INDEX("width", width),
+    INDEX("height", height),
     {"plane", offsetof(SlMark, plane), .initial = "xy", .type = SL_PARAM_CHOICE,
      .choices = SL_CHOICES("xy", "xz", "yz")},
-    INDEX(z),
-    INDEX(t),
+    INDEX("z", z),
+    INDEX("t", t),
 };
 
 const SlOp sl_note_mark = {.id = "mark",
@@ -77,6 +77,14 @@ int sl_recipe_find_note(const SlRecipe *recipe, const SlOp *kind)
     return index;
 }
 
+double sl_recipe_time_step(const SlRecipe *recipe, double own)
+{
+    int index = sl_recipe_find_note(recipe, &sl_note_acquisition);
+    const Params *params = index < 0 ? NULL : sl_recipe_note(recipe, index)->params;
+    bool says_otherwise = params && own > 0 && fabs(own - params->found) > SAME_TIME * own;
+    return params && params->time_step > 0 && !says_otherwise ? params->time_step : own;
+}
+
 void sl_node_take_acquisition(SlNode *input, const SlRecipe *recipe)
 {
     int index = sl_recipe_find_note(recipe, &sl_note_acquisition);
@@ -84,10 +92,10 @@ void sl_node_take_acquisition(SlNode *input, const SlRecipe *recipe)
         return;
     const Params *params = sl_recipe_note(recipe, index)->params;
     SlImageInfo *info = &input->info;
-    if (params->time_step > 0 && (info->time_step == 0 || !(fabs(info->time_step - params->found) >
-                                                            SAME_TIME * info->time_step))) {
-        info->time_step = params->time_step;
-        input->key = sl_key_mix(input->key, &info->time_step, sizeof info->time_step);
+    double seconds = sl_recipe_time_step(recipe, info->time_step);
+    if (seconds != info->time_step) {
+        info->time_step = seconds;
+        input->key = sl_key_mix(input->key, &seconds, sizeof seconds);
     }
     const GArray *list = sl_node_keep(input, sl_class_list_parse(params->channels, NULL),
                                       (GDestroyNotify)g_array_unref);

@@ -25,5 +25,8 @@ const SlMark *sl_recipe_mark(const SlRecipe *recipe, int index);
 /* The index of the last note of this kind, or -1. */
 int sl_recipe_find_note(const SlRecipe *recipe, const SlOp *kind);
 
+/* Seconds, for an input whose file says `own`, or 0. */
+double sl_recipe_time_step(const SlRecipe *recipe, double own);
+
 /* For the plan: gives the input's node the time step and the channels of the recipe's note. */
 void sl_node_take_acquisition(SlNode *input, const SlRecipe *recipe);

@@ -82,6 +82,11 @@ double sl_step_number(const SlStep *step, const char *key)
     return sl_param_number(sl_op_find_param(step->op, key, NULL), step->params);
 }
 
+const char *sl_step_text(const SlStep *step, const char *key)
+{
+    return sl_param_text(sl_op_find_param(step->op, key, NULL), step->params);
+}
+
 bool sl_step_equal(const SlStep *a, const SlStep *b)
 {
     if (a->op != b->op || a->is_bypassed != b->is_bypassed || g_strcmp0(a->name, b->name) != 0 ||

@@ -22,8 +22,9 @@ typedef struct SlRecipe SlRecipe;
 bool sl_step_set(SlStep *step, const char *key, const char *text, GError **error);
 bool sl_step_equal(const SlStep *a, const SlStep *b);
 
-/* As sl_param_number(), for a key that the operation has. */
+/* As sl_param_number() and sl_param_text(), for a key that the operation has. */
 double sl_step_number(const SlStep *step, const char *key);
+const char *sl_step_text(const SlStep *step, const char *key);
 
 SlRecipe *sl_recipe_new(void);
 SlRecipe *sl_recipe_copy(const SlRecipe *recipe);

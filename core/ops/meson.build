@@ -97,6 +97,7 @@ core_sources += files(
   'tomography/reconstruct.c',
   'tomography/remove-outliers.c',
   'tomography/remove-stripes.c',
+  'tomography/scan-likeness.c',
   'tomography/scan-recipe.c',
   'tomography/scan.c',
   'tomography/sinogram-mapping.c',

@@ -1,6 +1,7 @@
 #include "core/recipe/learning.h"
 
 #include "core/engine/evaluate.h"
+#include "core/engine/notes.h"
 
 bool sl_step_is_tied_to_input(const SlStep *step)
 {
@@ -37,5 +38,23 @@ SlRecipe *sl_recipe_learn(SlEngine *engine, SlSource *input, SlRecipe *recipe,
         if (sl_param_role(examples, step->params) != SL_TEXT_LITERAL)
             sl_step_set(step, hooks->examples_key, "", NULL);
     }
+    return copy;
+}
+
+SlRecipe *sl_recipe_for_other_image(const SlRecipe *learned)
+{
+    SlRecipe *copy = sl_recipe_copy(learned);
+    for (int index = 0; index < sl_recipe_length(copy); index++) {
+        SlStep *step = sl_recipe_step(copy, index);
+        const SlPaintHooks *hooks = step->op->hooks.paint;
+        if (!hooks || *sl_step_text(step, hooks->examples_key) == '@')
+            continue;
+        if (hooks->is_tied_to_input(step->params))
+            sl_step_set(step, hooks->model_key, "", NULL);
+        sl_step_set(step, hooks->examples_key, "", NULL);
+    }
+    for (int note = sl_recipe_count_notes(copy) - 1; note >= 0; note--)
+        if (sl_recipe_mark(copy, note) && !sl_outline_is_meant(sl_recipe_mark(copy, note)->shape))
+            sl_recipe_remove_note(copy, note);
     return copy;
 }

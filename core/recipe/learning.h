@@ -16,3 +16,7 @@ const SlStep *sl_recipe_find_tied_step(const SlRecipe *recipe);
  * learn yet stays as it is. */
 SlRecipe *sl_recipe_learn(SlEngine *engine, SlSource *input, SlRecipe *recipe,
                           const SlMonitor *monitor);
+
+/* For another image than the one at hand: without the strokes, and the marks that are no regions.
+ * Steps that have not learned are left to be painted again. */
+SlRecipe *sl_recipe_for_other_image(const SlRecipe *learned);

@@ -212,8 +212,7 @@ void sl_mark_draw(cairo_t *cr, const SlMarkCanvas *canvas, const SlMarkShape *sh
         g_autofree char *label = join_label(text, length);
         draw_ruler(cr, points, label, canvas->em);
     } else if (shape->kind == SL_MARK_ANGLE) {
-        double degrees = round(10 * sl_mark_angle(shape, canvas->pixel_size)) / 10;
-        g_autofree char *angle = g_strconcat(sl_number_format(degrees).text, "\u00b0", NULL);
+        g_autofree char *angle = sl_angle_describe(sl_mark_angle(shape, canvas->pixel_size));
         g_autofree char *label = join_label(text, angle);
         draw_angle(cr, points, label, canvas->em);
     } else if (shape->kind == SL_MARK_ARROW) {

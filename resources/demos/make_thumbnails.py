@@ -3,13 +3,14 @@
 python3 resources/demos/make_thumbnails.py build/slicelens-cli
 """
 
+import re
 import shlex
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-from PIL import Image, ImageOps
+from PIL import Image, ImageDraw, ImageOps
 
 FOLDER = Path(__file__).parent
 HALF = (296, 272)
@@ -19,6 +20,7 @@ HALVES = {
     "kernel": ("0", "1"),
     "hough": ("2 --show result --colormap inferno --auto-contrast", "2 --overlays"),
     "mixture": ("0", "1"),
+    "paint": ("0", "1 --labels tint"),
     "log-polar": ("1", "2"),
     "scan": ("4 radon", "4 --auto-contrast"),
     "em": ("2", "1 em strength=0 iterations=60 center=255.5"),
@@ -26,6 +28,14 @@ HALVES = {
     "blur": ("0", "1"),
     "cells": ("1", "7 --labels tint"),
 }
+
+
+def draw_strokes(picture: Image.Image, step: str) -> None:
+    colours = re.findall("#[0-9a-f]{6}", step)
+    for stroke in re.findall("(?<=[:;])[0-9,.]+", step):
+        number, radius, _, _, *points = map(float, stroke.split(","))
+        for colour, edge in ("black", 6), (colours[int(number) - 1], 2):
+            ImageDraw.Draw(picture).line(points, colour, round(2 * radius + edge), "curve")
 
 
 def render(program: str, name: str, words: str) -> Image.Image:
@@ -38,6 +48,8 @@ def render(program: str, name: str, words: str) -> Image.Image:
         command = [program, "run", source, *steps, *options, "-o", str(path)]
         subprocess.run(command, cwd=FOLDER, check=True, stdout=subprocess.DEVNULL)
         picture = Image.open(path).convert("RGB")
+    if count == "0" and "strokes:" in lines[4]:
+        draw_strokes(picture, lines[4])
     is_strip = max(picture.size) > 1.6 * min(picture.size)
     return picture.resize(HALF) if is_strip else ImageOps.fit(picture, HALF)
 

@@ -87,6 +87,21 @@ static void try_sweep(const char *text, const SlRecipe *recipe)
     }
 }
 
+/* They are measured wherever they lie. */
+static void try_marks(SlRecipe *recipe)
+{
+    g_auto(SlEvaluation) evaluation;
+    g_autoptr(SlRecipe) notes = sl_recipe_new();
+    sl_recipe_copy_notes(notes, recipe);
+    sl_evaluation_begin(&evaluation, small_engine(), small_input(), notes, NULL);
+    g_auto(SlScene) scene =
+        sl_scene_choose(sl_plan_node(evaluation.plan, SL_STEP_INPUT), (SlView){0});
+    g_auto(SlMeasurements) measurements = {0};
+    g_assert_cmpint(sl_scene_load(&scene, &evaluation), ==, SL_OK);
+    g_assert_cmpint(sl_scene_measure(&scene, notes, &measurements), ==, SL_OK);
+    g_free(sl_measurements_format_csv(&measurements));
+}
+
 /* Form feeds part a recipe, the table that it may name, and a sweep. */
 void fuzz_recipe(const uint8_t *data, size_t size)
 {
@@ -115,6 +130,7 @@ void fuzz_recipe(const uint8_t *data, size_t size)
         if (sl_recipe_length(recipe) <= MAX_PLANNED_STEPS)
             plan(recipe, false);
     }
+    try_marks(recipe);
     if (parts[1] && parts[2] && !strpbrk(parts[2], "\r\n"))
         try_sweep(parts[2], recipe);
 }

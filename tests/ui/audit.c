@@ -57,7 +57,8 @@ static bool is_control(GtkWidget *widget)
     bool only_holds = GTK_IS_SCROLLED_WINDOW(widget) || GTK_IS_PANED(widget) ||
                       GTK_IS_LIST_BOX_ROW(widget) || GTK_IS_LIST_BOX(widget);
     return is_compound(widget) || GTK_IS_BUTTON(widget) || GTK_IS_SCALE(widget) ||
-           GTK_IS_SWITCH(widget) || (gtk_widget_get_focusable(widget) && !only_holds);
+           GTK_IS_SWITCH(widget) ||
+           (gtk_widget_get_focusable(widget) && gtk_widget_get_can_focus(widget) && !only_holds);
 }
 
 static void check(Audit *audit, GtkWidget *widget)
@@ -93,6 +94,7 @@ void sl_audit(SlDriver *driver, GtkWidget *window, const char *screen)
     gtk_widget_measure(window, GTK_ORIENTATION_HORIZONTAL, -1, &width, NULL, NULL, NULL);
     gtk_widget_measure(window, GTK_ORIENTATION_VERTICAL, MAX(width, SCREEN_WIDTH), &height, NULL,
                        NULL, NULL);
+    g_autofree char *fault = g_strdup_printf("needs %d x %d pixels", width, height);
     if (width > SCREEN_WIDTH || height > SCREEN_HEIGHT)
-        complain(&audit, window, "is too large for the screen");
+        complain(&audit, window, fault);
 }

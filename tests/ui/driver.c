@@ -238,12 +238,23 @@ void sl_driver_click(SlDriver *driver, const char *path)
     g_signal_emit_by_name(button, "clicked");
 }
 
-void sl_driver_type(SlDriver *driver, const char *path, const char *text)
+static GtkEditable *find_field(SlDriver *driver, const char *path)
 {
     GtkWidget *field = sl_driver_find(driver, path);
-    field = GTK_IS_EDITABLE(field) ? field : find_inside(field, "SlField");
-    gtk_editable_set_text(GTK_EDITABLE(field), text);
+    return GTK_EDITABLE(GTK_IS_EDITABLE(field) ? field : find_inside(field, "SlField"));
+}
+
+void sl_driver_type(SlDriver *driver, const char *path, const char *text)
+{
+    GtkEditable *field = find_field(driver, path);
+    gtk_editable_set_text(field, text);
     g_signal_emit_by_name(field, "activate");
+}
+
+const char *sl_driver_read_field(SlDriver *driver, const char *path)
+{
+    sl_driver_settle(driver);
+    return gtk_editable_get_text(find_field(driver, path));
 }
 
 const char *sl_driver_read(SlDriver *driver, const char *path)
@@ -261,7 +272,7 @@ void sl_driver_assert_steps(SlDriver *driver, const char *expected)
     for (int i = 0; i < sl_recipe_length(frame->recipe); i++) {
         const SlOp *op = sl_recipe_step(frame->recipe, i)->op;
         g_autofree char *title = g_strdup_printf("step-%d select GtkLabel", i);
-        g_assert_cmpstr(sl_driver_read(driver, title), ==, op->title);
+        g_assert_true(g_str_has_prefix(sl_driver_read(driver, title), op->title));
         g_string_append_printf(ids, i > 0 ? " %s" : "%s", op->id);
     }
     g_assert_cmpstr(ids->str, ==, expected);
@@ -363,7 +374,9 @@ void sl_driver_compare_with_cli(SlDriver *driver, const char *extension, ...)
     g_autofree char *path = sl_test_scratch_path(name);
     g_autofree char *recipe = sl_test_scratch_path("saved.recipe");
     sl_driver_settle(driver);
-    sl_saver_save_recipe(driver->document->saver, recipe);
+    g_remove(recipe);
+    sl_exporter_save_recipe(driver->document->exporter, recipe);
+    SL_WAIT_UNTIL(g_file_test(recipe, G_FILE_TEST_EXISTS));
     (is_table ? sl_exporter_export_table : sl_exporter_export_image)(driver->document->exporter,
                                                                      path);
     sl_driver_settle(driver);

@@ -91,6 +91,9 @@ const char *sl_driver_read(SlDriver *driver, const char *path);
 /* Demands these operations, as "canny hough-lines", in the recipe and on the cards. */
 void sl_driver_assert_steps(SlDriver *driver, const char *expected);
 
+/* The text in the field at or inside `path`. */
+const char *sl_driver_read_field(SlDriver *driver, const char *path);
+
 double sl_driver_param(SlDriver *driver, int step, const char *key);
 
 /* The pixels of the settled frame. */

@@ -38,6 +38,46 @@ void sl_point_at(SlPoint point, const char *then)
     sl_xdotool(commands);
 }
 
+SlPoint sl_image_on_screen(SlDriver *driver, SlPoint point)
+{
+    sl_viewport_to_surface(&sl_driver_settle(driver)->viewport, &point.x, &point.y);
+    return sl_on_screen(sl_driver_find(driver, "canvas"), point.x - 0.5, point.y - 0.5);
+}
+
+/* The window reads its events in order, so all were handled once it has drawn again. */
+static void send(SlDriver *driver, const char *commands)
+{
+    sl_xdotool(commands);
+    gdk_display_sync(gtk_widget_get_display(driver->window));
+    sl_driver_settle(driver);
+    sl_driver_settle(driver);
+}
+
+/* The toolkit merges the motions within one frame. */
+void sl_pointer_drag(SlDriver *driver, const char *points)
+{
+    g_auto(GStrv) each = g_strsplit(points, " ", -1);
+    for (int i = 0; each[i]; i++) {
+        char *comma;
+        double x = g_ascii_strtod(each[i], &comma);
+        SlPoint at = sl_image_on_screen(driver, (SlPoint){x, g_ascii_strtod(comma + 1, NULL)});
+        g_autofree char *commands =
+            g_strdup_printf("mousemove %.0f %.0f%s%s", at.x, at.y, i == 0 ? " mousedown 1" : "",
+                            each[i + 1] ? "" : " mouseup 1");
+        send(driver, commands);
+    }
+}
+
+void sl_pointer_click(SlDriver *driver, const char *path)
+{
+    sl_driver_settle(driver);
+    GtkWidget *widget = sl_driver_find(driver, path);
+    SlPoint at = sl_on_screen(widget, gtk_widget_get_width(widget) / 2.0,
+                              gtk_widget_get_height(widget) / 2.0);
+    g_autofree char *commands = g_strdup_printf("mousemove %.0f %.0f click 1", at.x, at.y);
+    send(driver, commands);
+}
+
 void sl_press_keys(SlDriver *driver, const char *keys)
 {
     g_auto(GStrv) each = g_strsplit(keys, " ", -1);

@@ -10,5 +10,13 @@ SlPoint sl_on_screen(GtkWidget *widget, double x, double y);
 void sl_xdotool(const char *commands);
 void sl_point_at(SlPoint point, const char *then);
 
+SlPoint sl_image_on_screen(SlDriver *driver, SlPoint point);
+
+/* Drags through these positions in the image, as "10,5 30,5". A single one makes a click. */
+void sl_pointer_drag(SlDriver *driver, const char *points);
+
+/* Clicks the middle of the widget at this path. */
+void sl_pointer_click(SlDriver *driver, const char *path);
+
 /* As "ctrl+z Tab". All settles after each. */
 void sl_press_keys(SlDriver *driver, const char *keys);

@@ -10,10 +10,13 @@
     SUITE(drag)                                                                                    \
     SUITE(explain)                                                                                 \
     SUITE(history)                                                                                 \
+    SUITE(input)                                                                                   \
     SUITE(jobs)                                                                                    \
     SUITE(keyboard)                                                                                \
+    SUITE(marks)                                                                                   \
     SUITE(masks)                                                                                   \
     SUITE(opening)                                                                                 \
+    SUITE(paint)                                                                                   \
     SUITE(publish)                                                                                 \
     SUITE(scan)                                                                                    \
     SUITE(screens)                                                                                 \
@@ -22,6 +25,7 @@
     SUITE(steps)                                                                                   \
     SUITE(sweep)                                                                                   \
     SUITE(table)                                                                                   \
+    SUITE(teaching)                                                                                \
     SUITE(track)                                                                                   \
     SUITE(window)                                                                                  \
     SUITE(workspace)

@@ -91,7 +91,7 @@ SL_DRIVER_TEST(test_frame_of_the_flats_changes)
     g_assert_cmpfloat(sl_driver_probe(driver, 6, 4), ==, 10);
 
     driver->problems_expected = 1;
-    sl_saver_save_recipe(driver->document->saver, second);
+    sl_exporter_save_recipe(driver->document->exporter, second);
     g_assert_nonnull(strstr(driver->problem, "flat-field reads this"));
     sl_driver_answer("Close");
 

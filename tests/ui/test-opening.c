@@ -174,7 +174,7 @@ SL_DRIVER_TEST(test_a_recipe_opens_its_input_as_before)
     sl_opener_open(document->opener, stack, &(SlOpenOptions){.axes = "TYX"});
     assert_times(driver, 5);
     sl_driver_add_step(driver, "gaussian");
-    sl_saver_save_recipe(document->saver, recipe);
+    sl_exporter_save_recipe(document->exporter, recipe);
 
     sl_driver_open(driver, stack);
     assert_times(driver, 1);

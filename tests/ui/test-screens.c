@@ -37,6 +37,11 @@ SL_DRIVER_TEST(test_panes_and_dialogs)
     sl_driver_start(driver, "sample:cells", "gaussian statistics");
     sl_driver_act(driver, "view.composite", NULL);
     sl_audit(driver, driver->window, "composite");
+    sl_driver_click(driver, "input-settings");
+    sl_driver_click(driver, "tool-ruler");
+    sl_driver_drag(driver, (SlPoint){10, 10}, (SlPoint){90, 50});
+    sl_audit(driver, driver->window, "input and marks");
+    sl_driver_click(driver, "input-settings");
     sl_driver_click(driver, "step-0 sigma sweep");
     sl_audit(driver, driver->window, "sweep");
     sl_driver_click(driver, "close-sweep");

@@ -52,8 +52,8 @@ void sl_run_read_as_whole(SlRun *run);
 
 #define SL_CLASS_PARAM(P, ...)                                                                     \
     P(INTEGER, object_class, "class", .label = N_("Class"), .initial = "auto",                     \
-      .allows_auto = true, .min = 0, .max = UINT32_MAX, .slider_min = 0, .slider_max = 8,          \
-      .help = __VA_ARGS__)
+      .placeholder = N_("All"), .allows_auto = true, .min = 0, .max = UINT32_MAX, .slider_min = 0, \
+      .slider_max = 8, .help = __VA_ARGS__)
 
 static inline int64_t sl_class_of_param(int64_t value)
 {

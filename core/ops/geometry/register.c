@@ -7,7 +7,7 @@
 
 #define PARAMS(P)                                                                                  \
     P(TEXT, reference, "reference", .label = N_("Reference"), .initial = "",                       \
-      .role = sl_role_image,                                                                       \
+      .placeholder = N_("The first frame"), .role = sl_role_image,                                 \
       .help = N_(                                                                                  \
           "An image of the same size; by default the first time point, or a stack's first slice")) \
     P(CHOICE, may_turn, "model", .label = N_("Model"), .initial = "similarity",                    \

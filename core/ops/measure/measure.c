@@ -10,7 +10,7 @@
 
 #define PARAMS(P)                                                                                  \
     P(TEXT, intensity, "intensity", .label = N_("Intensity"), .initial = "",                       \
-      .role = sl_role_image,                                                                       \
+      .placeholder = N_("The raw values"), .role = sl_role_image,                                  \
       .help = N_(                                                                                  \
           "The image whose values are measured; if empty, the raw input or the reconstruction"))   \
     P(TEXT, channel, "channel", .label = N_("Channel"), .initial = "auto", .is_channel = true,     \

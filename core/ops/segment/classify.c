@@ -37,7 +37,7 @@ static bool learns(const void *params);
 
 #define PARAMS(P)                                                                                  \
     P(TEXT, examples, "examples", .label = N_("Examples"), .initial = "", .role = examples_role,   \
-      .check = check_examples, .is_advanced = true, .placeholder = N_("None"),                     \
+      .check = check_examples, .is_advanced = true,                                                \
       .help = N_("Strokes, as strokes:CLASS,RADIUS,Z,T,X,Y,X,Y...;CLASS,... or an image of "       \
                  "classes from 1, with 0 where nothing is painted"))                               \
     P(TEXT, classes, "classes", .label = N_("Classes"), .initial = "", .check = check_classes,     \
@@ -54,7 +54,7 @@ static bool learns(const void *params);
                  "coarse textures"))                                                               \
     SL_VOLUME_AXES_PARAM(P)                                                                        \
     P(TEXT, model, "model", .label = N_("Learned model"), .initial = "", .check = check_model,     \
-      .placeholder = N_("None"), .is_advanced = true,                                              \
+      .is_advanced = true,                                                                         \
       .help = N_("What was learned, which a saved recipe holds. It is applied as it is, unless "   \
                  "there are other examples than it was learned from"))
 SL_DECLARE_PARAMS(PARAMS);

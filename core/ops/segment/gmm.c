@@ -77,7 +77,6 @@ static bool classifies(const void *params);
       .slider_min = 0, .slider_max = 100, .is_advanced = true,                                     \
       .help = N_("Chooses the samples and the start"))                                             \
     P(TEXT, seeds, "seeds", .label = N_("Seeds"), .initial = "", .check = sl_seeds_check,          \
-      .placeholder = N_("None"), .is_advanced = true,                                              \
       .help =                                                                                      \
           N_("Values or colours, as 200,40,40;90,90,90, at each of which a class's mean is held")) \
     P(TEXT, init, "init", .label = N_("Start from"), .initial = "", .role = sl_role_file,          \

@@ -27,9 +27,11 @@ static bool check_air(const char *text, GError **error)
 }
 
 #define PARAMS(P)                                                                                  \
-    P(TEXT, flat, "flat", .label = N_("Flat field"), .initial = "", .role = sl_role_image,         \
+    P(TEXT, flat, "flat", .label = N_("Flat field"), .initial = "",                                \
+      .placeholder = N_("From the file"), .role = sl_role_image,                                   \
       .help = N_("Frames of the beam with no sample; by default the scan's own"))                  \
-    P(TEXT, dark, "dark", .label = N_("Dark field"), .initial = "", .role = sl_role_image,         \
+    P(TEXT, dark, "dark", .label = N_("Dark field"), .initial = "",                                \
+      .placeholder = N_("From the file, or 0"), .role = sl_role_image,                             \
       .help = N_("Frames with no beam; by default the scan's own, or else 0"))                     \
     P(TEXT, air, "air", .label = N_("Air columns"), .initial = "", .check = check_air,             \
       .help = N_("In place of a flat field: columns A:B (B left out) that the sample never "       \

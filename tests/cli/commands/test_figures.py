@@ -104,7 +104,8 @@ def test_documents_keep_every_sample_and_draw_lines_as_vectors(cli):
     [data] = re.findall('base64,([^"]+)', cli.read("f.svg"))
     embedded = np.asarray(Image.open(io.BytesIO(base64.b64decode(data))).convert("L"))
     np.testing.assert_array_equal(embedded, np.kron(image, np.ones((8, 8))))
-    [line] = root.iterfind(".//{*}path")
+    edge, line = root.iterfind(".//{*}path")
+    assert edge.get("d") == line.get("d")
     assert float(line.get("d").split()[1]) == pytest.approx(50.5 / 4, abs=0.01)
 
 

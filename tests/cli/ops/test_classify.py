@@ -152,3 +152,14 @@ def test_a_smoothed_mixture(device, shape):
     assert np.mean(1 + labels == truth) > 0.975
     result = device.compute(image, "gmm classes=2 smooth=1 output=mean-color", table=True)
     np.testing.assert_allclose(result.image, result.table["mean_0"][labels], rtol=1e-6)
+
+
+def test_a_seed_holds_its_class(device):
+    truth = np.repeat([0, 10, 11.5], [2000, 2000, 96]).reshape(64, 64)
+    image = noisy(truth, 0.1)
+    result = device.compute(image, "gmm classes=2 seeds=11.5", table=True)
+    assert result.table["mean_0"][1] == 11.5
+    result = device.compute(image, "gmm classes=3 'seeds=11.5;0'", table=True)
+    np.testing.assert_allclose(result.table["mean_0"], [0, 10, 11.5], atol=0.02)
+    assert np.mean(np.array([0, 10, 11.5])[result.image] == truth) > 0.999
+    device.fail(1, "run input.npy gmm seeds=1,2,3", "3 values")

@@ -1,11 +1,14 @@
 #include "ui/gtk/canvas/canvas.h"
 
+#include "ui/gtk/canvas/brush-tool.h"
 #include "ui/gtk/canvas/keys.h"
+#include "ui/gtk/canvas/mark-tool.h"
 #include "ui/gtk/canvas/marks.h"
 #include "ui/gtk/canvas/mouse.h"
 #include "ui/gtk/canvas/outline-tool.h"
 #include "ui/gtk/canvas/point-tool.h"
 #include "ui/gtk/canvas/profile-tool.h"
+#include "ui/gtk/canvas/seed-tool.h"
 #include "ui/gtk/canvas/wipe-tool.h"
 
 #include <math.h>
@@ -53,20 +56,27 @@ static void update_layers(SlCanvas *self)
     gtk_widget_queue_draw(GTK_WIDGET(self));
 }
 
+static void update_tools(SlCanvas *self)
+{
+    for (guint i = 0; i < self->tools->len; i++) {
+        SlTool *tool = self->tools->pdata[i];
+        if (tool->methods->update)
+            tool->methods->update(tool);
+    }
+    gtk_widget_queue_draw(GTK_WIDGET(self));
+}
+
 static void on_frame_changed(SlCanvas *self)
 {
     update_layers(self);
+    update_tools(self);
     sl_mouse_probe(self->mouse);
 }
 
 static void on_view_changed(SlCanvas *self)
 {
     update_layers(self);
-    for (guint i = 0; i < self->tools->len; i++) {
-        SlTool *tool = self->tools->pdata[i];
-        if (tool->methods->update)
-            tool->methods->update(tool);
-    }
+    update_tools(self);
     if (!self->stage.is_side && sl_model_is_drawing(self->stage.document->model, NULL))
         gtk_widget_grab_focus(GTK_WIDGET(self));
 }
@@ -127,7 +137,8 @@ static void sl_canvas_snapshot(GtkWidget *widget, GtkSnapshot *snapshot)
     self->shows_pointer = sl_marks_snapshot_pointer(&self->stage, snapshot);
     for (guint i = self->tools->len; i > 0; i--) {
         SlTool *tool = self->tools->pdata[i - 1];
-        tool->methods->snapshot(tool, snapshot);
+        if (tool->methods->snapshot)
+            tool->methods->snapshot(tool, snapshot);
     }
 }
 
@@ -136,11 +147,12 @@ static void sl_canvas_size_allocate(GtkWidget *widget, int width, int height,
 {
     SlCanvas *self = SL_CANVAS(widget);
     SlViewport viewport = sl_model_get_viewport(self->stage.document->model);
-    if (self->stage.is_side || (viewport.width == width * sl_stage_scale(&self->stage) &&
-                                viewport.height == height * sl_stage_scale(&self->stage)))
+    width = (int)ceil(width * sl_stage_scale(&self->stage));
+    height = (int)ceil(height * sl_stage_scale(&self->stage));
+    if (self->stage.is_side || (viewport.width == width && viewport.height == height))
         return;
-    viewport.width = width * sl_stage_scale(&self->stage);
-    viewport.height = height * sl_stage_scale(&self->stage);
+    viewport.width = width;
+    viewport.height = height;
     sl_model_set_viewport(self->stage.document->model, viewport);
 }
 
@@ -149,6 +161,11 @@ void sl_canvas_set_document(SlCanvas *self, SlDocument *document, bool is_side)
     self->stage.is_side = is_side;
     self->stage.document =
         sl_widget_follow(self, document, G_CALLBACK(on_frame_changed), "frame-changed", NULL);
+    if (!is_side) {
+        g_ptr_array_add(self->tools, sl_mark_tool_new(&self->stage));
+        g_ptr_array_add(self->tools, sl_brush_tool_new(&self->stage));
+        g_ptr_array_add(self->tools, sl_seed_tool_new(&self->stage));
+    }
     g_ptr_array_add(self->tools, sl_point_tool_new(&self->stage));
     if (!is_side) {
         g_ptr_array_add(self->tools, sl_outline_tool_new(&self->stage));
@@ -158,7 +175,8 @@ void sl_canvas_set_document(SlCanvas *self, SlDocument *document, bool is_side)
     sl_widget_follow(self, document, G_CALLBACK(on_view_changed), "view-changed", NULL);
     sl_widget_follow(self, document, G_CALLBACK(on_pointed), "pointed", NULL);
     sl_widget_follow(self, document, G_CALLBACK(gtk_widget_queue_draw), "viewport-changed",
-                     "peek-changed", NULL);
+                     "peek-changed", "recipe-changed", NULL);
+    sl_widget_follow(self, document, G_CALLBACK(update_tools), "tool-changed", NULL);
     if (!is_side)
         sl_widget_follow(self, document, G_CALLBACK(on_row_chosen), "row-chosen", NULL);
 }
@@ -189,6 +207,13 @@ static void sl_canvas_class_init(SlCanvasClass *class)
     gtk_widget_class_set_template_from_resource(widget_class, SL_RESOURCE_PATH "/ui/canvas.ui");
 }
 
+/* From 125% to 150% the whole factor stays 2. */
+static void follow_scale(GtkWidget *widget)
+{
+    g_signal_connect_object(gtk_native_get_surface(gtk_widget_get_native(widget)), "notify::scale",
+                            G_CALLBACK(gtk_widget_queue_allocate), widget, G_CONNECT_SWAPPED);
+}
+
 static void sl_canvas_init(SlCanvas *self)
 {
     gtk_widget_init_template(GTK_WIDGET(self));
@@ -197,4 +222,5 @@ static void sl_canvas_init(SlCanvas *self)
     self->mouse = sl_mouse_new(&self->stage, self->tools);
     sl_keys_attach(&self->stage, self->tools);
     g_signal_connect(self, "notify::scale-factor", G_CALLBACK(gtk_widget_queue_allocate), NULL);
+    g_signal_connect(self, "realize", G_CALLBACK(follow_scale), NULL);
 }

@@ -1,5 +1,8 @@
 #include "ui/gtk/canvas/captions.h"
 
+#include "ui/gtk/canvas/tool-bar.h"
+#include "ui/gtk/document/painting.h"
+
 struct _SlCaptions {
     GtkBox parent_instance;
     GtkLabel *left, *right, *badge_text;
@@ -19,6 +22,21 @@ static const char *drawing_hint(SlOutlineShape shape)
 {
     return shape == SL_OUTLINE_POLYGON ? _("Click each corner, then the first again. Esc cancels.")
                                        : _("Drag from corner to corner. Esc cancels.");
+}
+
+/* Until the tool has been used. */
+static const char *tool_hint(SlDocument *document)
+{
+    SlHand hand = sl_toolbox_get(document->toolbox).hand;
+    int index = sl_toolbox_find_step(document->toolbox, hand);
+    if (index >= 0 && !sl_document_shows_pixels_of(document, index))
+        return _("This tool works on the XY slices of what its step reads.");
+    if (sl_document_awaits_paint(document, sl_model_get_view(document->model).content.step))
+        return sl_hand_hint(SL_HAND_BRUSH);
+    const SlStep *step = sl_model_get_step(document->model, index);
+    bool is_used = hand == SL_HAND_SEED ? step && *sl_step_text(step, step->op->hooks.seeds_key)
+                                        : step || sl_toolbox_get(document->toolbox).mark >= 0;
+    return is_used ? NULL : sl_hand_hint(hand);
 }
 
 static char *describe_state(SlCaptions *self)
@@ -45,7 +63,7 @@ static char *describe_state(SlCaptions *self)
         frame && !activity.is_pending && frame->view.content.compare == SL_COMPARE_OFF &&
         sl_model_get_view(self->document->model).content.compare == SL_COMPARE_DIFFERENCE;
     return lacks_difference ? g_strdup(_("No difference is shown: the sizes or channels differ"))
-                            : NULL;
+                            : g_strdup(frame ? tool_hint(self->document) : NULL);
 }
 
 static void update_badge(SlCaptions *self)
@@ -91,8 +109,8 @@ static void update_sides(SlCaptions *self)
 
 void sl_captions_set_document(SlCaptions *self, SlDocument *document)
 {
-    self->document =
-        sl_widget_follow(self, document, G_CALLBACK(update_badge), "activity-changed", NULL);
+    self->document = sl_widget_follow(self, document, G_CALLBACK(update_badge), "activity-changed",
+                                      "tool-changed", NULL);
     sl_widget_follow(self, document, G_CALLBACK(update_sides), "frame-changed", "view-changed",
                      "peek-changed", NULL);
 }

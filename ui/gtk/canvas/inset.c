@@ -38,14 +38,14 @@ static void sl_inset_measure(GtkWidget *widget, GtkOrientation orientation,
 {
     SlViewport viewport = SL_INSET(widget)->viewport;
     int pixels = orientation == GTK_ORIENTATION_HORIZONTAL ? viewport.width : viewport.height;
-    *minimum = *natural = pixels / gtk_widget_get_scale_factor(widget);
+    *minimum = *natural = (int)(pixels / sl_widget_get_device_scale(widget));
     *minimum_baseline = *natural_baseline = -1;
 }
 
 static void sl_inset_snapshot(GtkWidget *widget, GtkSnapshot *snapshot)
 {
     SlInset *self = SL_INSET(widget);
-    int scale = gtk_widget_get_scale_factor(widget);
+    double scale = sl_widget_get_device_scale(widget);
     graphene_point_t handle;
     if (!self->picture.texture)
         return;
@@ -60,13 +60,13 @@ static void on_drag(SlInset *self, G_GNUC_UNUSED double x, G_GNUC_UNUSED double 
     double pointer_y;
     if (self->picture.texture && gtk_gesture_get_point(drag, NULL, &pointer_x, &pointer_y))
         sl_handle_move(self->document, &self->viewport,
-                       gtk_widget_get_scale_factor(GTK_WIDGET(self)), pointer_x, pointer_y);
+                       sl_widget_get_device_scale(GTK_WIDGET(self)), pointer_x, pointer_y);
 }
 
 static void ask_for_size(SlInset *self)
 {
     sl_scheduler_set_inset_side(self->document->scheduler,
-                                INSET_SIDE * gtk_widget_get_scale_factor(GTK_WIDGET(self)));
+                                (int)(INSET_SIDE * sl_widget_get_device_scale(GTK_WIDGET(self))));
 }
 
 void sl_inset_set_document(SlInset *self, SlDocument *document)

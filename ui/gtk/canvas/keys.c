@@ -97,6 +97,8 @@ void sl_keys_attach(SlStage *stage, const GPtrArray *tools)
         {GDK_KEY_Return, 0, SL_TOOL_KEY_CONFIRM},
         {GDK_KEY_Home, 0, SL_TOOL_KEY_START},
         {GDK_KEY_End, 0, SL_TOOL_KEY_END},
+        {GDK_KEY_Delete, 0, SL_TOOL_KEY_DELETE},
+        {GDK_KEY_BackSpace, 0, SL_TOOL_KEY_DELETE},
         {GDK_KEY_Left, GDK_CONTROL_MASK, SL_TOOL_KEY_LEFT},
         {GDK_KEY_Right, GDK_CONTROL_MASK, SL_TOOL_KEY_RIGHT},
     };

@@ -4,6 +4,7 @@
 
 #define CHOICE_MARGIN 6
 #define POINTER_RADIUS 6
+#define TICK_EMS 0.85
 
 /* A ring about the object, dashed if its middle lies on another slice. */
 static void snapshot_choice(SlStage *stage, GtkSnapshot *snapshot, const SlViewport *viewport)
@@ -11,7 +12,7 @@ static void snapshot_choice(SlStage *stage, GtkSnapshot *snapshot, const SlViewp
     SlOverlay object;
     if (!sl_row_choice_get_object(stage->document->row_choice, &object))
         return;
-    int scale = sl_stage_scale(stage);
+    double scale = sl_stage_scale(stage);
     if (object.shape == SL_OVERLAY_CIRCLE)
         object.size += CHOICE_MARGIN * scale / viewport->zoom;
     cairo_t *cr = sl_snapshot_surface(snapshot, viewport, scale);
@@ -37,6 +38,24 @@ static void snapshot_overlays(SlStage *stage, GtkSnapshot *snapshot, const SlVie
         cairo_clip(cr);
     }
     sl_overlays_draw(cr, overlays, viewport, sl_stage_scale(stage));
+    cairo_destroy(cr);
+}
+
+/* The numbers of objects, and the axes of a transform. */
+static void snapshot_writing(SlStage *stage, GtkSnapshot *snapshot, const SlViewport *viewport)
+{
+    const SlSidePicture *side = sl_scheduler_get_side_picture(stage->document->scheduler);
+    const SlFrame *frame = sl_scheduler_get_frame(stage->document->scheduler);
+    const SlPictureAxes *axes = stage->is_side ? (side ? &side->axes : NULL) : &frame->axes;
+    bool has_numbers = !stage->is_side && frame->numbers && frame->numbers->len > 0;
+    bool has_axes = axes && axes->x.title;
+    if (!has_numbers && !has_axes)
+        return;
+    cairo_t *cr = sl_snapshot_surface(snapshot, viewport, sl_stage_scale(stage));
+    if (has_numbers)
+        sl_numbers_draw(cr, &(SlMarkCanvas){viewport, .em = sl_stage_em(stage)}, frame->numbers);
+    if (has_axes)
+        sl_picture_axes_draw(cr, axes, viewport, TICK_EMS * sl_stage_em(stage));
     cairo_destroy(cr);
 }
 
@@ -84,7 +103,7 @@ bool sl_marks_snapshot_pointer(SlStage *stage, GtkSnapshot *snapshot)
     if (curve->len == 0)
         return false;
     const SlViewport asked = sl_stage_viewport(stage), *viewport = &asked;
-    int scale = sl_stage_scale(stage);
+    double scale = sl_stage_scale(stage);
     const SlPoint *points = &g_array_index(curve, SlPoint, 0);
     cairo_t *cr = sl_snapshot_surface(snapshot, viewport, scale);
     sl_viewport_clip_to_image(cr, viewport);
@@ -104,6 +123,7 @@ void sl_marks_snapshot_findings(SlStage *stage, GtkSnapshot *snapshot)
 {
     SlViewport viewport = sl_stage_viewport(stage);
     snapshot_overlays(stage, snapshot, &viewport);
+    snapshot_writing(stage, snapshot, &viewport);
     if (!stage->is_side)
         snapshot_choice(stage, snapshot, &viewport);
 }

@@ -16,7 +16,6 @@ typedef enum {
 struct SlMouse {
     SlStage *stage;
     const GPtrArray *tools;
-    bool is_inside;
     SlPoint position;
 
     Drag drag;
@@ -50,7 +49,7 @@ void sl_mouse_probe(SlMouse *self)
     SlStage *stage = self->stage;
     SlPointerPosition pointer = sl_pointer_get_position(stage->document->pointer);
     bool follows_keys = pointer.is_set && pointer.is_from_keys && !pointer.is_on_side;
-    if (!stage->picture.texture || stage->is_side || !(self->is_inside || follows_keys))
+    if (!stage->picture.texture || stage->is_side || !(self->stage->has_mouse || follows_keys))
         return;
     SlPoint pixel = follows_keys ? pointer.at : pixel_under_mouse(self);
     sl_pointer_probe(stage->document->pointer, (int64_t)pixel.x, (int64_t)pixel.y);
@@ -68,8 +67,8 @@ static void on_motion(SlMouse *self, double x, double y)
 {
     SlStage *stage = self->stage;
     /* The toolkit repeats the last position after a layout, which must not undo the keys' work. */
-    bool has_moved = !self->is_inside || x != self->position.x || y != self->position.y;
-    self->is_inside = true;
+    bool has_moved = !self->stage->has_mouse || x != self->position.x || y != self->position.y;
+    self->stage->has_mouse = true;
     self->position = (SlPoint){x, y};
     if (!stage->picture.texture || !has_moved)
         return;
@@ -89,7 +88,9 @@ static void on_motion(SlMouse *self, double x, double y)
 
 static void on_leave(SlMouse *self)
 {
-    self->is_inside = false;
+    self->stage->has_mouse = false;
+    if (sl_toolbox_get(self->stage->document->toolbox).hand != SL_HAND_MOVE)
+        gtk_widget_queue_draw(self->stage->widget);
     sl_pointer_probe(self->stage->document->pointer, -1, -1);
 }
 
@@ -140,7 +141,7 @@ static void on_drag_update(SlMouse *self, double dx, double dy)
         return;
     if (self->drag == DRAG_PAN)
         sl_stage_pan_by(self->stage, dx - self->dragged.x, dy - self->dragged.y);
-    else if (self->drag == DRAG_TOOL)
+    else if (self->drag == DRAG_TOOL && self->tool->methods->drag)
         self->tool->methods->drag(self->tool, self->pressed,
                                   (SlPoint){self->pressed.x + dx, self->pressed.y + dy});
     else

@@ -6,7 +6,6 @@
 
 /* A polygon with more corners than these can only be moved as a whole. */
 #define MAX_CORNERS_WITH_HANDLES 200
-#define ELLIPSE_SIDES 180
 #define HANDLE_RADIUS 4.0
 /* In the image's pixels, since the keys point at whole ones. */
 #define KEY_REACH 0.5
@@ -165,27 +164,9 @@ static void trace_to(cairo_t *cr, const SlViewport *viewport, SlPoint point)
     cairo_line_to(cr, point.x, point.y);
 }
 
-static void trace_outline(cairo_t *cr, const SlViewport *viewport, const SlOutline *outline)
-{
-    const double *numbers = outline->numbers;
-    if (outline->shape == SL_OUTLINE_ELLIPSE) {
-        for (int side = 0; side < ELLIPSE_SIDES; side++) {
-            double angle = 2 * G_PI * side / ELLIPSE_SIDES;
-            trace_to(cr, viewport,
-                     (SlPoint){numbers[0] + numbers[2] * cos(angle),
-                               numbers[1] + numbers[3] * sin(angle)});
-        }
-    } else {
-        g_autoptr(GArray) handles = sl_outline_handles(outline);
-        for (int corner = 0; corner < sl_outline_count_corners(outline); corner++)
-            trace_to(cr, viewport, g_array_index(handles, SlPoint, 1 + corner));
-    }
-    cairo_close_path(cr);
-}
-
 /* Those from `first_small` on are drawn smaller. */
-static void trace_handles(cairo_t *cr, const SlViewport *viewport, int scale, const GArray *handles,
-                          guint first_small)
+static void trace_handles(cairo_t *cr, const SlViewport *viewport, double scale,
+                          const GArray *handles, guint first_small)
 {
     for (guint i = 0; i < handles->len; i++) {
         SlPoint point = on_surface(viewport, g_array_index(handles, SlPoint, i));
@@ -204,11 +185,11 @@ static void draw(SlTool *base, GtkSnapshot *snapshot)
     if (!outline && tool->corners->len == 0)
         return;
     const SlViewport asked = sl_stage_viewport(base->stage), *viewport = &asked;
-    int scale = sl_stage_scale(base->stage);
+    double scale = sl_stage_scale(base->stage);
     cairo_t *cr = sl_snapshot_surface(snapshot, viewport, scale);
     if (outline) {
         g_autoptr(GArray) handles = offered_handles(outline);
-        trace_outline(cr, viewport, outline);
+        sl_outline_trace(cr, outline, viewport);
         trace_handles(cr, viewport, scale, handles, 1 + (guint)sl_outline_count_corners(outline));
     } else {
         for (guint i = 0; i < tool->corners->len; i++)

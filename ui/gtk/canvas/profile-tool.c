@@ -108,8 +108,15 @@ static void draw(SlTool *tool, GtkSnapshot *snapshot)
     if (!find_line(tool->stage, ends))
         return;
     SlViewport viewport = sl_stage_viewport(tool->stage);
-    int scale = sl_stage_scale(tool->stage);
+    double scale = sl_stage_scale(tool->stage);
     cairo_t *cr = sl_snapshot_surface(snapshot, &viewport, scale);
+    int width = sl_model_get_view(tool->stage->document->model).panes.profile_width;
+    if (width > 1) {
+        sl_trace_curve(cr, &viewport, ends, 2);
+        cairo_set_source_rgba(cr, 1, 0.85, 0.2, 0.3);
+        cairo_set_line_width(cr, width * viewport.zoom);
+        cairo_stroke(cr);
+    }
     sl_trace_curve(cr, &viewport, ends, 2);
     sl_trace_ring(cr, &viewport, ends[0], 1.5 * END_RADIUS * scale);
     sl_trace_ring(cr, &viewport, ends[1], END_RADIUS * scale);

@@ -2,12 +2,27 @@
 
 #include <math.h>
 
+#define PIXELS_PER_POINT (96.0 / 72)
 #define MAX_ZOOM 256.0
 #define MIN_ZOOM_OF_FIT 0.25
 
-int sl_stage_scale(SlStage *stage)
+double sl_stage_scale(SlStage *stage)
 {
-    return gtk_widget_get_scale_factor(stage->widget);
+    return sl_widget_get_device_scale(stage->widget);
+}
+
+double sl_stage_em(SlStage *stage)
+{
+    const PangoFontDescription *font =
+        pango_context_get_font_description(gtk_widget_get_pango_context(stage->widget));
+    double size = pango_units_to_double(pango_font_description_get_size(font));
+    return sl_stage_scale(stage) * size *
+           (pango_font_description_get_size_is_absolute(font) ? 1 : PIXELS_PER_POINT);
+}
+
+bool sl_stage_is_pointed_at(SlStage *stage)
+{
+    return stage->has_mouse || sl_pointer_get_position(stage->document->pointer).is_from_keys;
 }
 
 /* Pan and zoom are the frame's, and a picture beside it follows if it has the same pixels. */

@@ -8,12 +8,19 @@ typedef struct {
     GtkWidget *widget;
     SlDocument *document;
     bool is_side; /* it shows the side picture in place of the frame */
+    bool has_mouse;
     SlLayer picture, reference;
     double wipe; /* the share of the width that shows the reference */
 } SlStage;
 
 /* Device pixels per unit of the widget. */
-int sl_stage_scale(SlStage *stage);
+double sl_stage_scale(SlStage *stage);
+
+/* The size of the window's letters, in device pixels. */
+double sl_stage_em(SlStage *stage);
+
+/* By the mouse, or by the keys. */
+bool sl_stage_is_pointed_at(SlStage *stage);
 
 /* Device pixels per image pixel; 0 without a picture. */
 double sl_stage_get_zoom(SlStage *stage);

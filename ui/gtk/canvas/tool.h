@@ -15,6 +15,7 @@ typedef enum {
     SL_TOOL_KEY_CONFIRM, /* Enter */
     SL_TOOL_KEY_START,   /* Home */
     SL_TOOL_KEY_END,
+    SL_TOOL_KEY_DELETE,
     SL_TOOL_KEY_LEFT, /* with Ctrl */
     SL_TOOL_KEY_RIGHT,
 } SlToolKey;
@@ -27,16 +28,16 @@ typedef struct {
     const char *(*cursor_at)(SlTool *tool, SlPoint position);
     /* False makes the press an ordinary click. */
     bool (*press)(SlTool *tool, SlPoint position);
-    void (*drag)(SlTool *tool, SlPoint pressed, SlPoint position);
-    void (*snapshot)(SlTool *tool, GtkSnapshot *snapshot);
 
     /* The rest are optional. */
+    void (*drag)(SlTool *tool, SlPoint pressed, SlPoint position);
+    void (*snapshot)(SlTool *tool, GtkSnapshot *snapshot);
     /* After every press that it took, even if the picture has gone since. */
     void (*release)(SlTool *tool);
     void (*hover)(SlTool *tool, SlPoint position);
     /* `pixel` is the one pointed at, in the image. True if the tool takes the key. */
     bool (*take_key)(SlTool *tool, SlToolKey key, SlPoint pixel);
-    /* After the view has changed, also without a picture. */
+    /* After the view, the frame or the toolbox has changed, also without a picture. */
     void (*update)(SlTool *tool);
     /* Before g_free(). */
     void (*clear)(SlTool *tool);

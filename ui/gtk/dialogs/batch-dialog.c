@@ -214,7 +214,7 @@ static void on_start(SlBatchDialog *self)
     if (gtk_switch_get_active(self->opens_alike))
         batch.open = open_options(self);
     SlEngineOptions options = sl_scheduler_get_engine_options(self->document->scheduler);
-    self->job = sl_batch_job_start(&batch, &options);
+    self->job = sl_batch_job_start(&batch, sl_model_get_input(self->document->model), &options);
     self->start_us = g_get_monotonic_time();
     self->poll = g_timeout_add(POLL_MS, follow_job, self);
     update(self);

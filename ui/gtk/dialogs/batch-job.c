@@ -1,5 +1,6 @@
 #include "ui/gtk/dialogs/batch-job.h"
 
+#include "core/recipe/learning.h"
 #include "core/session/workspace.h"
 
 #include <stdatomic.h>
@@ -8,6 +9,7 @@ struct SlBatchJob {
     SlBatch batch;
     SlEngineOptions options;
     SlLocation *folder; /* owns the texts of batch.folder and batch.open */
+    SlSource *painted;  /* the window's input, or NULL */
     GThread *thread;
     GAsyncQueue *outcomes;
     atomic_bool is_stopped;
@@ -50,6 +52,14 @@ static void *work(void *data)
     g_autoptr(GError) error = NULL;
     g_autoptr(SlDevicePool) pool =
         sl_device_pool_new(&job->options, &job->options.device, 1, &error);
+    SlExport *each = &job->batch.job;
+    if (pool && job->painted) {
+        g_autoptr(SlRecipe) steps = each->recipe;
+        g_autoptr(SlRecipe) learned =
+            sl_recipe_learn(sl_device_pool_engine(pool), job->painted, steps,
+                            &(SlMonitor){.is_cancelled = is_cancelled, .data = job});
+        each->recipe = sl_recipe_for_other_image(learned);
+    }
     SlBatchCounts counts;
     job->verdict = pool && sl_batch_run(pool, &job->batch, &counts, &error)
                        ? sl_batch_counts_describe(counts)
@@ -57,10 +67,12 @@ static void *work(void *data)
     return NULL;
 }
 
-SlBatchJob *sl_batch_job_start(const SlBatch *batch, const SlEngineOptions *options)
+SlBatchJob *sl_batch_job_start(const SlBatch *batch, SlSource *painted,
+                               const SlEngineOptions *options)
 {
     SlBatchJob *job = g_new0(SlBatchJob, 1);
     job->options = *options;
+    job->painted = painted ? sl_source_ref(painted) : NULL;
     job->outcomes = g_async_queue_new_full((GDestroyNotify)sl_batch_outcome_free);
     job->batch = *batch;
     job->batch.inputs = (const char *const *)g_strdupv((char **)batch->inputs);
@@ -90,6 +102,7 @@ void sl_batch_job_free(SlBatchJob *job)
     g_strfreev((char **)job->batch.inputs);
     sl_location_unref(job->folder);
     sl_recipe_unref(job->batch.job.recipe);
+    g_clear_pointer(&job->painted, sl_source_unref);
     g_free(job->verdict);
     g_free(job);
 }

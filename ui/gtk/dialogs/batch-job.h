@@ -12,7 +12,9 @@ typedef struct {
 } SlBatchOutcome;
 
 /* Copies all texts, and holds the recipe. The callbacks of `batch` are not used. */
-SlBatchJob *sl_batch_job_start(const SlBatch *batch, const SlEngineOptions *options);
+/* Steps with strokes first learn on `painted`, which may be NULL. */
+SlBatchJob *sl_batch_job_start(const SlBatch *batch, SlSource *painted,
+                               const SlEngineOptions *options);
 
 /* Stops it, and waits for that. */
 void sl_batch_job_free(SlBatchJob *job);

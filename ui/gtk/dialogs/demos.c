@@ -13,6 +13,8 @@ static const SlDemo demos[] = {
      N_("Drag Classes and watch the ellipses share out the colours. Press play to see them "
         "settle."),
      0},
+    {"paint", N_("Paint to Segment"),
+     N_("Paint over what is wrong, and the whole picture follows. Add a class for the spoon."), 0},
     {"log-polar", N_("Turning Becomes Shifting"),
      N_("Drag Angle or Scale, and the unwrapped picture merely slides. Point at it to see where a "
         "pixel came from."),

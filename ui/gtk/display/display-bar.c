@@ -11,7 +11,7 @@ static const SlTrack gamma_track = {.min = 0.2, .max = 5, .is_logarithmic = true
 
 struct _SlDisplayBar {
     GtkBox parent_instance;
-    GtkWidget *values, *objects, *limits;
+    GtkWidget *values, *objects, *label_styles, *numbers, *limits;
     SlHistogramView *histogram;
     SlField *low, *high;
     GtkToggleButton *full_range, *auto_contrast;
@@ -92,7 +92,8 @@ static void update(SlDisplayBar *self)
     bool has_objects = sl_kind_is_segmentation(frame->info.kind);
     SlView view = view_with_range(self);
     gtk_widget_set_visible(self->objects, has_objects);
-    gtk_widget_set_sensitive(self->objects, frame->has_backdrop);
+    gtk_widget_set_sensitive(self->label_styles, frame->has_backdrop);
+    gtk_widget_set_sensitive(self->numbers, frame->info.kind == SL_KIND_LABELS);
     gtk_widget_set_visible(self->values, !has_objects);
     if (has_objects)
         return;
@@ -132,6 +133,8 @@ static void sl_display_bar_class_init(SlDisplayBarClass *class)
                                                 SL_RESOURCE_PATH "/ui/display-bar.ui");
     gtk_widget_class_bind_template_child(widget_class, SlDisplayBar, values);
     gtk_widget_class_bind_template_child(widget_class, SlDisplayBar, objects);
+    gtk_widget_class_bind_template_child(widget_class, SlDisplayBar, label_styles);
+    gtk_widget_class_bind_template_child(widget_class, SlDisplayBar, numbers);
     gtk_widget_class_bind_template_child(widget_class, SlDisplayBar, limits);
     gtk_widget_class_bind_template_child(widget_class, SlDisplayBar, histogram);
     gtk_widget_class_bind_template_child(widget_class, SlDisplayBar, low);

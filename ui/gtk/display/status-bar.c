@@ -25,7 +25,9 @@ static void update_readout(SlStatusBar *self)
     SlProbe probe = sl_pointer_get_probe(self->document->pointer);
     g_autoptr(GString) text = g_string_new(NULL);
     if (probe.count > 0) {
-        g_string_printf(text, "x %lld   y %lld   =", (long long)probe.x, (long long)probe.y);
+        const char *axes = sl_plane_names[frame ? frame->view.content.plane : SL_PLANE_XY];
+        g_string_printf(text, "%c %lld   %c %lld   =", axes[0], (long long)probe.x, axes[1],
+                        (long long)probe.y);
         for (int i = 0; i < probe.count; i++)
             g_string_append_printf(text, "  %s", sl_number_format_readout(probe.values[i]).text);
         if (frame && frame->info.unit)

@@ -5,8 +5,8 @@ G_DEFINE_FINAL_TYPE(SlDocument, sl_document, G_TYPE_OBJECT)
 /* An initialiser with the parts that are GObjects. */
 #define PARTS(self)                                                                                \
     {                                                                                              \
-        (self)->notifier, (self)->model, (self)->history, (self)->scheduler, (self)->pointer,      \
-            (self)->row_choice, (self)->saver, (self)->exporter, (self)->opener                    \
+        (self)->notifier, (self)->model, (self)->history, (self)->toolbox, (self)->scheduler,      \
+            (self)->pointer, (self)->row_choice, (self)->saver, (self)->exporter, (self)->opener   \
     }
 
 GObject *sl_document_find_emitter(SlDocument *self, const char *signal)
@@ -43,6 +43,7 @@ SlDocument *sl_document_new(const SlEngineOptions *options)
     self->notifier = sl_notifier_new();
     self->model = sl_model_new();
     self->history = sl_history_new(self->model);
+    self->toolbox = sl_toolbox_new(self->model);
     self->scheduler = sl_scheduler_new(self->model, options);
     self->pointer = sl_pointer_new(self->model, self->scheduler);
     self->row_choice = sl_row_choice_new(self->model, self->scheduler, self->pointer);

@@ -6,6 +6,7 @@
 #include "ui/gtk/document/file-watch.h"
 #include "ui/gtk/document/opener.h"
 #include "ui/gtk/document/row-choice.h"
+#include "ui/gtk/document/toolbox.h"
 
 #define SL_TYPE_DOCUMENT (sl_document_get_type())
 G_DECLARE_FINAL_TYPE(SlDocument, sl_document, SL, DOCUMENT, GObject)
@@ -15,6 +16,7 @@ struct _SlDocument {
     SlNotifier *notifier;
     SlModel *model;
     SlHistory *history;
+    SlToolbox *toolbox;
     SlScheduler *scheduler;
     SlPointer *pointer;
     SlRowChoice *row_choice;

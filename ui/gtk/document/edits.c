@@ -92,6 +92,15 @@ static void replace_step(SlDocument *self, int index, const SlOp *op, const char
         sl_notifier_tell_replacement(self->notifier, line);
 }
 
+void sl_document_show_through(SlDocument *self)
+{
+    SlView view = sl_model_get_view(self->model);
+    view.content.plane = SL_PLANE_XY;
+    if (view.style.label_style == SL_LABELS_FILL)
+        view.style.label_style = SL_LABELS_TINT;
+    sl_model_set_view(self->model, view);
+}
+
 void sl_document_add_step(SlDocument *self, const SlOp *op, const char *settings)
 {
     int rival = sl_recipe_find_rival(sl_model_get_recipe(self->model), op);
@@ -113,6 +122,10 @@ void sl_document_add_step(SlDocument *self, const SlOp *op, const char *settings
     sl_model_set_recipe(self->model, recipe, index);
     if (op->hooks.rectangle_keys)
         sl_model_show(self->model, SL_SHOW_PICTURE); /* where its rectangle is */
+    if (op->hooks.paint) {
+        sl_document_show_through(self);
+        sl_toolbox_take(self->toolbox, SL_HAND_BRUSH);
+    }
 }
 
 void sl_document_remove_step(SlDocument *self, int index)
@@ -128,6 +141,7 @@ void sl_document_remove_step(SlDocument *self, int index)
 void sl_document_remove_all_steps(SlDocument *self)
 {
     g_autoptr(SlRecipe) recipe = sl_recipe_new();
+    sl_recipe_copy_notes(recipe, sl_model_get_recipe(self->model));
     sl_model_set_recipe(self->model, recipe, SL_STEP_INPUT);
 }
 

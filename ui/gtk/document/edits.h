@@ -11,6 +11,9 @@ void sl_document_select(SlDocument *self, int step);
  * replaces the present one. `settings` are as in SlKeyword. */
 void sl_document_add_step(SlDocument *self, const SlOp *op, const char *settings);
 
+/* For painting and seeding: an XY slice, in which the picture shows through the classes. */
+void sl_document_show_through(SlDocument *self);
+
 /* Right after a replacement: brings the old step back, and compares the new one with it. */
 void sl_document_keep_both(SlDocument *self);
 

@@ -2,6 +2,7 @@
 
 #include "core/io/common/output.h"
 #include "core/io/text/csv.h"
+#include "core/recipe/learning.h"
 #include "ui/gtk/document/signals.h"
 
 struct _SlExporter {
@@ -57,6 +58,48 @@ void sl_exporter_export_profile(SlExporter *self, const char *path)
         sl_saver_tell_saved(self->saver, path);
     else
         sl_notifier_report(self->notifier, _("Could Not Export"), error->message);
+}
+
+void sl_exporter_export_measurements(SlExporter *self, const char *path)
+{
+    const SlMeasurements *all = &sl_scheduler_get_panel_data(self->scheduler)->measurements;
+    g_autofree char *text = all->rows ? sl_measurements_format_csv(all) : NULL;
+    g_autoptr(GError) error = NULL;
+    if (text && sl_saver_may_write(self->saver, path, &error) && sl_save_text(path, text, &error))
+        sl_saver_tell_saved(self->saver, path);
+    else if (error)
+        sl_notifier_report(self->notifier, _("Could Not Export"), error->message);
+}
+
+typedef struct {
+    GWeakRef exporter;
+    char *path;
+} Saving;
+
+static void on_learned(G_GNUC_UNUSED GObject *source, GAsyncResult *result, void *data)
+{
+    g_autofree Saving *saving = data;
+    g_autofree char *path = saving->path;
+    g_autoptr(SlExporter) self = g_weak_ref_get(&saving->exporter);
+    g_autoptr(SlRecipe) learned = g_task_propagate_pointer(G_TASK(result), NULL);
+    g_weak_ref_clear(&saving->exporter);
+    if (self && learned)
+        sl_saver_save_recipe(self->saver, learned, path);
+    else if (self)
+        sl_notifier_tell(self->notifier, _("Export cancelled"));
+}
+
+void sl_exporter_save_recipe(SlExporter *self, const char *path)
+{
+    const SlRecipe *recipe = sl_model_get_recipe(self->model);
+    if (!sl_model_get_input(self->model) || !sl_recipe_find_tied_step(recipe)) {
+        sl_saver_save_recipe(self->saver, recipe, path);
+        return;
+    }
+    Saving *saving = g_new(Saving, 1);
+    saving->path = g_strdup(path);
+    g_weak_ref_init(&saving->exporter, self);
+    sl_scheduler_learn(self->scheduler, on_learned, saving);
 }
 
 static void sl_exporter_finalize(GObject *object)

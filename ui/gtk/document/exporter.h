@@ -19,3 +19,7 @@ void sl_exporter_export_table(SlExporter *self, const char *path);
 
 /* Writes the profile that is on show. */
 void sl_exporter_export_profile(SlExporter *self, const char *path);
+void sl_exporter_export_measurements(SlExporter *self, const char *path);
+
+/* With what its steps have learned from their strokes, which may take a moment. */
+void sl_exporter_save_recipe(SlExporter *self, const char *path);

@@ -2,6 +2,7 @@
 
 #include "core/ops/tomography/scan-recipe.h"
 #include "core/recipe/embedded-recipe.h"
+#include "core/recipe/learning.h"
 #include "ui/gtk/document/signals.h"
 
 #include <gio/gio.h>
@@ -13,6 +14,7 @@ struct _SlOpener {
     SlNotifier *notifier;
     SlModel *model;
     SlHistory *history;
+    SlScheduler *scheduler;
     SlSaver *saver;
     SlDatasetList *datasets; /* of the HDF5 file opened last, or NULL */
     uint64_t opens_started, newest_opened;
@@ -32,12 +34,13 @@ typedef enum {
 typedef struct {
     SlLocation *location; /* NULL for a workspace that has no file */
     Content content;
-    bool expects_recipe, is_unsaved, ignores_steps, only_if_changed;
+    bool expects_recipe, is_unsaved, ignores_steps, only_if_changed, is_reopening;
     uint64_t serial;
     GWeakRef opener; /* a window may close while its file opens */
     SlSource *source;
     SlDatasetList *datasets;
     SlRecipe *recipe;
+    SlRecipe *painted, *learned; /* the window's steps, and those with their models; or NULL */
     SlWorkspace *workspace;
     char *open_input;    /* the name of what the window showed before; or NULL */
     char *made_from;     /* by the recipe that a picture carries; or NULL */
@@ -53,6 +56,8 @@ static void free_opening(void *data)
     g_clear_pointer(&opening->location, sl_location_unref);
     g_clear_pointer(&opening->source, sl_source_unref);
     g_clear_pointer(&opening->recipe, sl_recipe_unref);
+    g_clear_pointer(&opening->painted, sl_recipe_unref);
+    g_clear_pointer(&opening->learned, sl_recipe_unref);
     g_clear_pointer(&opening->workspace, sl_workspace_free);
     g_clear_pointer(&opening->datasets, sl_dataset_list_unref);
     g_clear_error(&opening->error);
@@ -131,13 +136,15 @@ void sl_opener_use_scan_steps(SlOpener *self)
 {
     const char *message;
     g_autoptr(SlRecipe) recipe = sl_scan_recipe_new(sl_model_get_input(self->model), &message);
+    sl_recipe_copy_notes(recipe, sl_model_get_recipe(self->model));
     sl_model_set_recipe(self->model, recipe, sl_recipe_length(recipe) - 1);
     sl_notifier_tell_proposal(self->notifier, message);
 }
 
 static void propose_steps(SlOpener *self, SlKind kind)
 {
-    if (sl_saver_has_own_steps(self->saver) || self->recipes_opening > 0)
+    if ((sl_saver_has_own_steps(self->saver) && sl_model_count_steps(self->model) > 0) ||
+        self->recipes_opening > 0)
         return;
     if (kind == SL_KIND_PROJECTIONS || kind == SL_KIND_SINOGRAM) {
         sl_opener_use_scan_steps(self);
@@ -145,11 +152,12 @@ static void propose_steps(SlOpener *self, SlKind kind)
         g_autoptr(SlRecipe) none = sl_recipe_new();
         sl_model_set_recipe(self->model, none, SL_STEP_INPUT);
     }
-    sl_saver_mark_proposed(self->saver);
+    if (sl_recipe_count_notes(sl_model_get_recipe(self->model)) == 0)
+        sl_saver_mark_proposed(self->saver);
 }
 
-void sl_opener_set_input(SlOpener *self, SlSource *input, SlLocation *location,
-                         const SlWorkspace *workspace)
+static void set_input(SlOpener *self, SlSource *input, SlLocation *location,
+                      const SlWorkspace *workspace, SlRecipe *steps)
 {
     sl_history_keep_fallback(self->history);
     if (workspace) {
@@ -163,9 +171,42 @@ void sl_opener_set_input(SlOpener *self, SlSource *input, SlLocation *location,
     view.content.plane = SL_PLANE_XY;
     view.style.hidden_channels = 0;
     sl_style_forget_ranges(&view.style);
-    sl_model_set_state(self->model,
-                       &(SlState){input, location, sl_model_get_recipe(self->model), view, {0}});
+    sl_model_set_state(self->model, &(SlState){input, location, steps, view, {0}});
     propose_steps(self, input->info.kind);
+}
+
+void sl_opener_set_input(SlOpener *self, SlSource *input, SlLocation *location,
+                         const SlWorkspace *workspace)
+{
+    set_input(self, input, location, workspace, sl_model_get_recipe(self->model));
+}
+
+/* Strokes and annotations stay behind with their picture, and what was learned goes on. */
+static void take_other_image(SlOpener *self, const Opening *opening, SlLocation *location)
+{
+    SlRecipe *steps = sl_model_get_recipe(self->model);
+    const SlLocation *before = sl_model_get_location(self->model);
+    bool is_other = before && !opening->workspace &&
+                    (!g_str_equal(before->name, location->name) ||
+                     g_strcmp0(before->options.dataset, location->options.dataset) != 0);
+    g_autoptr(SlRecipe) kept = sl_recipe_for_other_image(
+        steps == opening->painted && opening->learned ? opening->learned : steps);
+    bool leaves_work = is_other && !sl_recipe_equal(kept, steps);
+    set_input(self, opening->source, location, opening->workspace, leaves_work ? kept : steps);
+    if (leaves_work)
+        sl_notifier_tell_undoable(self->notifier,
+                                  _("Your strokes and marks stay with the earlier picture"));
+}
+
+static void take_same_image(SlOpener *self, SlSource *input, SlLocation *location)
+{
+    g_autofree char *path = g_strdup(sl_saver_get_workspace_path(self->saver));
+    SlWorkspace work = sl_model_get_workspace(self->model);
+    SlKind before = sl_model_get_input(self->model)->info.kind;
+    sl_opener_set_input(self, input, location, &work);
+    sl_saver_mark_reopened(self->saver, path);
+    if (input->info.kind != before)
+        propose_steps(self, input->info.kind);
 }
 
 static gboolean on_input_unreadable(SlOpener *self, const char *cause)
@@ -228,7 +269,10 @@ static bool take_source(SlOpener *self, Opening *opening, SlLocation *location)
         g_clear_pointer(&self->datasets, sl_dataset_list_unref);
         self->datasets = g_steal_pointer(&opening->datasets);
     }
-    sl_opener_set_input(self, opening->source, location, opening->workspace);
+    if (opening->is_reopening)
+        take_same_image(self, opening->source, location);
+    else
+        take_other_image(self, opening, location);
     if (opening->location)
         sl_notifier_note_file(self->notifier, opening->location->name);
     return true;
@@ -244,7 +288,7 @@ static void take_data(SlOpener *self, Opening *opening)
 {
     if (opening->only_if_changed && !changes_input(self, opening->source))
         return;
-    if (opening->error && opening->datasets)
+    if (opening->error && opening->datasets && !opening->is_reopening)
         g_signal_emit_by_name(self, "datasets-found", opening->datasets);
     else if (opening->error)
         sl_notifier_report(self->notifier, _("Could Not Open the File"), opening->error->message);
@@ -297,6 +341,14 @@ static void on_opened(G_GNUC_UNUSED GObject *object, GAsyncResult *result, G_GNU
     g_signal_emit_by_name(self, "opening-changed");
 }
 
+static void on_learned(G_GNUC_UNUSED GObject *source, GAsyncResult *result, void *data)
+{
+    g_autoptr(GTask) task = data;
+    ((Opening *)g_task_get_task_data(task))->learned =
+        g_task_propagate_pointer(G_TASK(result), NULL);
+    g_task_run_in_thread(task, open_in_thread);
+}
+
 static void start_opening(SlOpener *self, Opening wanted)
 {
     Opening *opening = g_memdup2(&wanted, sizeof wanted);
@@ -307,7 +359,7 @@ static void start_opening(SlOpener *self, Opening wanted)
         self->newest_recipe = g_strdup(wanted.location->name);
     } else if (self->recipes_opening > 0) {
         opening->coming_recipe = g_strdup(self->newest_recipe);
-    } else if (sl_saver_has_own_steps(self->saver)) {
+    } else if (sl_saver_has_own_steps(self->saver) && !wanted.is_reopening) {
         opening->recorded = g_strdup(sl_recipe_open_record(sl_model_get_recipe(self->model)));
     }
     opening->serial = ++self->opens_started;
@@ -316,7 +368,14 @@ static void start_opening(SlOpener *self, Opening wanted)
     g_weak_ref_init(&opening->opener, self);
     g_autoptr(GTask) task = g_task_new(NULL, NULL, on_opened, NULL);
     g_task_set_task_data(task, opening, free_opening);
-    g_task_run_in_thread(task, open_in_thread);
+    SlRecipe *steps = sl_model_get_recipe(self->model);
+    if (input && wanted.location && !opening->expects_recipe && !wanted.is_reopening &&
+        sl_recipe_find_tied_step(steps)) {
+        opening->painted = sl_recipe_ref(steps);
+        sl_scheduler_learn(self->scheduler, on_learned, g_steal_pointer(&task));
+    } else {
+        g_task_run_in_thread(task, open_in_thread);
+    }
     self->pending++;
     g_signal_emit_by_name(self, "opening-changed");
 }
@@ -324,6 +383,15 @@ static void start_opening(SlOpener *self, Opening wanted)
 void sl_opener_open(SlOpener *self, const char *name, const SlOpenOptions *options)
 {
     start_opening(self, (Opening){.location = sl_location_new(name, options)});
+}
+
+void sl_opener_reopen(SlOpener *self, const SlOpenOptions *options)
+{
+    start_opening(self, (Opening){.location = sl_location_new(
+                                      sl_model_get_location(self->model)->name, options),
+                                  .content = CONTENT_DATA,
+                                  .ignores_steps = true,
+                                  .is_reopening = true});
 }
 
 void sl_opener_open_picture(SlOpener *self, SlLocation *location)
@@ -364,6 +432,7 @@ static void sl_opener_finalize(GObject *object)
     g_clear_pointer(&self->datasets, sl_dataset_list_unref);
     g_free(self->newest_recipe);
     g_object_unref(self->saver);
+    g_object_unref(self->scheduler);
     g_object_unref(self->history);
     g_object_unref(self->model);
     g_object_unref(self->notifier);
@@ -390,6 +459,7 @@ SlOpener *sl_opener_new(SlNotifier *notifier, SlModel *model, SlHistory *history
     self->notifier = g_object_ref(notifier);
     self->model = g_object_ref(model);
     self->history = g_object_ref(history);
+    self->scheduler = g_object_ref(scheduler);
     self->saver = g_object_ref(saver);
     sl_signal_listen(self, scheduler, "input-unreadable", G_CALLBACK(on_input_unreadable));
     sl_signal_listen(self, scheduler, "frame-changed", G_CALLBACK(on_frame_changed));

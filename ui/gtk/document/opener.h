@@ -27,6 +27,9 @@ SlOpener *sl_opener_new(SlNotifier *notifier, SlModel *model, SlHistory *history
 void sl_opener_open(SlOpener *self, const char *name, const SlOpenOptions *options);
 void sl_opener_open_recipe(SlOpener *self, const char *path);
 
+/* The present input again, with the same steps and view. */
+void sl_opener_reopen(SlOpener *self, const SlOpenOptions *options);
+
 /* Asks nothing about steps that it may carry. */
 void sl_opener_open_picture(SlOpener *self, SlLocation *location);
 

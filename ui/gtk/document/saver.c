@@ -15,6 +15,7 @@ struct _SlSaver {
     char *workspace_path;
     SlRecipe *saved_recipe; /* as last opened or saved; or NULL */
     SlView saved_view;
+    bool is_reopened;   /* with other options, since then */
     SlRecipe *proposal; /* the steps that the user never chose; or NULL */
 };
 
@@ -22,8 +23,8 @@ G_DEFINE_FINAL_TYPE(SlSaver, sl_saver, G_TYPE_OBJECT)
 
 bool sl_saver_has_own_steps(SlSaver *self)
 {
-    return sl_model_count_steps(self->model) > 0 &&
-           sl_model_get_recipe(self->model) != self->proposal;
+    const SlRecipe *recipe = sl_model_get_recipe(self->model);
+    return sl_recipe_length(recipe) + sl_recipe_count_notes(recipe) > 0 && recipe != self->proposal;
 }
 
 bool sl_saver_is_modified(SlSaver *self)
@@ -40,7 +41,7 @@ bool sl_saver_is_modified(SlSaver *self)
         sl_style_forget_ranges(&saved.style);
         sl_style_forget_ranges(&view.style);
     }
-    return !has_saved_steps || !sl_view_looks_alike(&view, &saved);
+    return !has_saved_steps || self->is_reopened || !sl_view_looks_alike(&view, &saved);
 }
 
 void sl_saver_mark_proposed(SlSaver *self)
@@ -55,9 +56,18 @@ void sl_saver_mark_saved(SlSaver *self, const char *workspace_path)
     g_clear_pointer(&self->saved_recipe, sl_recipe_unref);
     self->saved_recipe = sl_recipe_ref(sl_model_get_recipe(self->model));
     self->saved_view = sl_model_get_view(self->model);
+    self->is_reopened = false;
     char *path = g_strdup(workspace_path);
     g_free(self->workspace_path);
     self->workspace_path = path;
+    g_signal_emit_by_name(self, "saved-changed");
+}
+
+void sl_saver_mark_reopened(SlSaver *self, const char *workspace_path)
+{
+    g_free(self->workspace_path);
+    self->workspace_path = g_strdup(workspace_path);
+    self->is_reopened = true;
     g_signal_emit_by_name(self, "saved-changed");
 }
 
@@ -80,11 +90,10 @@ bool sl_saver_may_write(SlSaver *self, const char *path, GError **error)
     return sl_check_not_read(reads, path, error);
 }
 
-void sl_saver_save_recipe(SlSaver *self, const char *path)
+void sl_saver_save_recipe(SlSaver *self, const SlRecipe *steps, const char *path)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(SlRecipe) recipe =
-        sl_recipe_copy_for(sl_model_get_recipe(self->model), sl_model_get_input(self->model));
+    g_autoptr(SlRecipe) recipe = sl_recipe_copy_for(steps, sl_model_get_input(self->model));
     if (!sl_saver_may_write(self, path, &error) || !sl_recipe_save(recipe, path, &error)) {
         sl_notifier_report(self->notifier, _("Could Not Save the Recipe"), error->message);
         return;

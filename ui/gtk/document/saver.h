@@ -25,7 +25,7 @@ const char *sl_saver_get_workspace_path(SlSaver *self);
 
 /* An input from sl_pictures_folder() is copied beside the workspace. */
 bool sl_saver_save_workspace(SlSaver *self, const char *path);
-void sl_saver_save_recipe(SlSaver *self, const char *path);
+void sl_saver_save_recipe(SlSaver *self, const SlRecipe *steps, const char *path);
 
 /* For all who write files. The first fails for any file that the input or a step reads. */
 bool sl_saver_may_write(SlSaver *self, const char *path, GError **error);
@@ -33,3 +33,6 @@ void sl_saver_tell_saved(SlSaver *self, const char *path);
 
 /* Where pasted pictures and those of the demonstrations lie. It may not exist yet. */
 char *sl_pictures_folder(void);
+
+/* The new input is the old one with other options, so the work still belongs to its workspace. */
+void sl_saver_mark_reopened(SlSaver *self, const char *workspace_path);

@@ -1,5 +1,6 @@
 #include "ui/gtk/document/scheduler.h"
 
+#include "core/recipe/learning.h"
 #include "ui/gtk/document/signals.h"
 
 /* Shorter waits go unmarked, so that a quick drag does not flicker. */
@@ -112,6 +113,30 @@ bool sl_scheduler_is_peeking(SlScheduler *self)
 void sl_scheduler_run(SlScheduler *self, GTask *task, SlWorkFunc work)
 {
     sl_worker_run(self->worker, task, work);
+}
+
+static void free_request(void *request)
+{
+    sl_request_unref(request);
+    g_free(request);
+}
+
+static void learn_in_worker(SlEngine *engine, const SlMonitor *monitor, GTask *task)
+{
+    const SlRequest *request = g_task_get_task_data(task);
+    g_autoptr(SlRecipe) learned = sl_recipe_learn(engine, request->input, request->recipe, monitor);
+    bool is_cancelled = monitor->is_cancelled(monitor->data, SL_STEP_INPUT);
+    g_task_return_pointer(task, is_cancelled ? NULL : g_steal_pointer(&learned),
+                          is_cancelled ? NULL : (GDestroyNotify)sl_recipe_unref);
+}
+
+void sl_scheduler_learn(SlScheduler *self, GAsyncReadyCallback callback, void *data)
+{
+    SlRequest request = sl_scheduler_get_request(self);
+    sl_request_ref(&request);
+    g_autoptr(GTask) task = g_task_new(NULL, NULL, callback, data);
+    g_task_set_task_data(task, g_memdup2(&request, sizeof request), free_request);
+    sl_worker_run(self->worker, task, learn_in_worker);
 }
 
 void sl_scheduler_probe(SlScheduler *self, int64_t x, int64_t y)

@@ -67,6 +67,10 @@ bool sl_scheduler_is_peeking(SlScheduler *self);
 void sl_scheduler_cancel(SlScheduler *self);
 void sl_scheduler_refresh(SlScheduler *self);
 
+/* Calls back with a task whose pointer is sl_recipe_learn() of the model as it is now, or NULL if
+ * it was cancelled. */
+void sl_scheduler_learn(SlScheduler *self, GAsyncReadyCallback callback, void *data);
+
 /* As sl_worker_run(), sl_worker_export() and sl_worker_probe(). */
 void sl_scheduler_run(SlScheduler *self, GTask *task, SlWorkFunc work);
 void sl_scheduler_export(SlScheduler *self, const SlExport *job);

@@ -52,12 +52,14 @@ static void list_channels(SlExplainPanel *self, const SlMixtureData *data)
     gtk_drop_down_set_selected(self->y_channel,
                                (guint)MIN(data->channels - 1, data->is_color ? 2 : 1));
     gtk_widget_set_visible(self->axes, data->channels > 2);
-    sl_label_show(self->legend,
-                  data->channels > 1
-                      ? _("Each dot is a pixel of the slice in view. Each ellipse is a class, "
-                          "drawn two standard deviations out.")
-                      : _("The grey area counts the pixels of the slice in view. Each curve is a "
-                          "class, in the colour of its label, and the dashed one is their sum."));
+    sl_label_show(
+        self->legend,
+        data->channels > 1
+            ? _("Each dot is a pixel of the slice in view. Each ellipse is a class, "
+                "drawn two standard deviations out. Drag one to hold its class elsewhere.")
+            : _("The grey area counts the pixels of the slice in view. Each curve is a "
+                "class, in the colour of its label, and the dashed one is their sum. Drag one to "
+                "hold its class elsewhere."));
 }
 
 static void update(SlExplainPanel *self)
@@ -69,6 +71,7 @@ static void update(SlExplainPanel *self)
     gtk_widget_set_visible(GTK_WIDGET(self),
                            view.panes.explains && (is_filter || data->channels > 0));
     gtk_widget_set_visible(self->filter, is_filter);
+    gtk_widget_set_visible(GTK_WIDGET(self->neighbourhood), is_filter);
     gtk_widget_set_visible(self->mixture, !is_filter);
     list_channels(self, data);
 }

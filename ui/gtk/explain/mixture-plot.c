@@ -1,6 +1,7 @@
 #include "ui/gtk/explain/mixture-plot.h"
 
 #include "core/view/colormap.h"
+#include "ui/gtk/document/seeding.h"
 #include "ui/gtk/widgets/chart.h"
 
 #include <math.h>
@@ -8,11 +9,19 @@
 #define CURVE_POINTS 200
 #define ELLIPSE_SIGMAS 2
 #define ELLIPSE_SIDES 48
+#define HANDLE_RADIUS 3
+#define HANDLE_REACH 30
 
 struct _SlMixturePlot {
     GtkWidget parent_instance;
     SlDocument *document;
     int channels[2];
+    SlChart chart; /* as last drawn; its titles are gone */
+
+    /* While a class is dragged. */
+    double *mean; /* as it was at first; else NULL */
+    int seed, dragged_channels;
+    SlChart dragged_chart; /* likewise, since the axes follow the classes */
 };
 
 G_DEFINE_FINAL_TYPE(SlMixturePlot, sl_mixture_plot, GTK_TYPE_WIDGET)
@@ -107,6 +116,7 @@ static void snapshot_histogram(SlMixturePlot *self, GtkSnapshot *snapshot,
     sl_set_source_text(cr, GTK_WIDGET(self), 0.25);
     cairo_fill(cr);
     draw_curves(self, cr, &chart, total * width);
+    self->chart = chart;
     cairo_destroy(cr);
 }
 
@@ -177,6 +187,9 @@ static void draw_ellipse(SlMixturePlot *self, cairo_t *cr, const SlChart *chart,
         line_to(cr, chart, mean.x + across * u, mean.y + slant * u + up * v);
     }
     cairo_close_path(cr);
+    SlPoint middle = sl_chart_place(chart, mean.x, mean.y);
+    cairo_new_sub_path(cr);
+    cairo_arc(cr, middle.x, middle.y, HANDLE_RADIUS, 0, 2 * G_PI);
     stroke_class(self, cr, index);
 }
 
@@ -190,6 +203,7 @@ static void snapshot_scatter(SlMixturePlot *self, GtkSnapshot *snapshot, const S
     draw_samples(self, cr, &chart, data, x, y);
     for (int index = 0; index < gaussians_of(self)->count; index++)
         draw_ellipse(self, cr, &chart, index, x, y);
+    self->chart = chart;
     cairo_destroy(cr);
 }
 
@@ -201,6 +215,75 @@ static void sl_mixture_plot_snapshot(GtkWidget *widget, GtkSnapshot *snapshot)
         snapshot_histogram(self, snapshot, &data->histogram);
     else if (data->gaussians && data->channels > 1)
         snapshot_scatter(self, snapshot, data);
+}
+
+static int channel_along(SlMixturePlot *self, int axis)
+{
+    return MIN(self->channels[axis], gaussians_of(self)->channels - 1);
+}
+
+/* -1 unless the step in view takes seeds, and its classes are on show. */
+static int seeded_step(SlMixturePlot *self)
+{
+    int index = sl_model_get_view(self->document->model).content.step;
+    const SlStep *step = sl_model_get_step(self->document->model, index);
+    return step && step->op->hooks.seeds_key && gaussians_of(self) ? index : -1;
+}
+
+/* The class whose mean is nearest, or NULL if none is near. */
+static const SlGaussian *find_class(SlMixturePlot *self, double x, double y)
+{
+    const SlGaussian *nearest = NULL;
+    double reach = HANDLE_REACH;
+    for (int i = 0; seeded_step(self) >= 0 && i < gaussians_of(self)->count; i++) {
+        const SlGaussian *component = &gaussians_of(self)->components[i];
+        SlPoint at = sl_chart_place(&self->chart, component->mean[channel_along(self, 0)],
+                                    component->mean[channel_along(self, 1)]);
+        double distance = hypot(at.x - x, gaussians_of(self)->channels > 1 ? at.y - y : 0);
+        nearest = distance < reach ? component : nearest;
+        reach = fmin(distance, reach);
+    }
+    return nearest;
+}
+
+static void on_motion(SlMixturePlot *self, double x, double y)
+{
+    gtk_widget_set_cursor_from_name(GTK_WIDGET(self), find_class(self, x, y) ? "move" : NULL);
+}
+
+static void on_drag_end(SlMixturePlot *self)
+{
+    g_clear_pointer(&self->mean, g_free);
+}
+
+static void on_drag_begin(SlMixturePlot *self, double x, double y)
+{
+    const SlGaussian *component = find_class(self, x, y);
+    on_drag_end(self);
+    if (!component)
+        return;
+    self->dragged_chart = self->chart;
+    self->dragged_channels = gaussians_of(self)->channels;
+    self->mean = g_memdup2(component->mean, self->dragged_channels * sizeof(double));
+    self->seed = sl_document_find_seed(self->document, seeded_step(self), self->mean,
+                                       self->dragged_channels);
+}
+
+static void on_drag_update(SlMixturePlot *self, double dx, double dy)
+{
+    if (!self->mean || seeded_step(self) < 0 ||
+        gaussians_of(self)->channels != self->dragged_channels || (dx == 0 && dy == 0))
+        return;
+    const SlChart *chart = &self->dragged_chart;
+    g_autofree double *mean = g_memdup2(self->mean, self->dragged_channels * sizeof(double));
+    double *across = &mean[channel_along(self, 0)], *up = &mean[channel_along(self, 1)];
+    *across = CLAMP(*across + dx / chart->area.size.width * (chart->x.max - chart->x.min),
+                    chart->x.min, chart->x.max);
+    if (up != across)
+        *up = CLAMP(*up - dy / chart->area.size.height * (chart->y.max - chart->y.min),
+                    chart->y.min, chart->y.max);
+    sl_document_set_seed(self->document, seeded_step(self), self->seed, mean,
+                         self->dragged_channels);
 }
 
 void sl_mixture_plot_set_document(SlMixturePlot *self, SlDocument *document)
@@ -216,8 +299,15 @@ void sl_mixture_plot_set_channels(SlMixturePlot *self, int x, int y)
     gtk_widget_queue_draw(GTK_WIDGET(self));
 }
 
+static void sl_mixture_plot_finalize(GObject *object)
+{
+    on_drag_end(SL_MIXTURE_PLOT(object));
+    G_OBJECT_CLASS(sl_mixture_plot_parent_class)->finalize(object);
+}
+
 static void sl_mixture_plot_class_init(SlMixturePlotClass *class)
 {
+    G_OBJECT_CLASS(class)->finalize = sl_mixture_plot_finalize;
     GTK_WIDGET_CLASS(class)->snapshot = sl_mixture_plot_snapshot;
     gtk_widget_class_set_css_name(GTK_WIDGET_CLASS(class), "plot");
     gtk_widget_class_set_accessible_role(GTK_WIDGET_CLASS(class), GTK_ACCESSIBLE_ROLE_IMG);
@@ -226,4 +316,12 @@ static void sl_mixture_plot_class_init(SlMixturePlotClass *class)
 static void sl_mixture_plot_init(SlMixturePlot *self)
 {
     self->channels[1] = 1;
+    GtkEventController *motion = gtk_event_controller_motion_new();
+    g_signal_connect_swapped(motion, "motion", G_CALLBACK(on_motion), self);
+    gtk_widget_add_controller(GTK_WIDGET(self), motion);
+    GtkGesture *drag = gtk_gesture_drag_new();
+    g_signal_connect_swapped(drag, "drag-begin", G_CALLBACK(on_drag_begin), self);
+    g_signal_connect_swapped(drag, "drag-update", G_CALLBACK(on_drag_update), self);
+    g_signal_connect_swapped(drag, "drag-end", G_CALLBACK(on_drag_end), self);
+    gtk_widget_add_controller(GTK_WIDGET(self), GTK_EVENT_CONTROLLER(drag));
 }

@@ -19,6 +19,7 @@ const SlParam sl_from_param = {
     .key = "from",
     .type = SL_PARAM_TEXT,
     .label = N_("Read from"),
+    .placeholder = N_("The Step Before"),
     .help = N_("The name of an earlier result, or “input”. Leave empty for the step before."),
     .is_advanced = true,
 };
@@ -244,6 +245,7 @@ static void add_slider(SlParamEditor *self, int axis, const char *label)
     g_signal_connect_swapped(slider, "sweep", G_CALLBACK(on_sweep), self);
     if (param->allows_auto && axis == 0)
         sl_slider_offer_auto(slider);
+    sl_slider_set_placeholder(slider, param->placeholder ? _(param->placeholder) : "auto");
     g_signal_connect_swapped(slider, "edited", G_CALLBACK(on_slider_edited), self);
     gtk_box_prepend(GTK_BOX(self), GTK_WIDGET(slider));
 }
@@ -283,9 +285,9 @@ static void set_up_text(SlParamEditor *self)
 {
     show_control(self, self->field);
     gtk_widget_set_visible(self->text_box, TRUE);
-    if (self->param->takes_outline || self->param == &sl_from_param)
-        gtk_entry_set_placeholder_text(
-            GTK_ENTRY(self->field), self->param->takes_outline ? _("None") : _("The Step Before"));
+    const char *placeholder = self->param->placeholder;
+    gtk_entry_set_placeholder_text(GTK_ENTRY(self->field),
+                                   placeholder ? _(placeholder) : _("None"));
     gtk_widget_set_visible(self->file_button, self->param->role != NULL);
     gtk_widget_set_visible(GTK_WIDGET(self->presets), sl_param_has_menu(self->param));
     gtk_menu_button_set_create_popup_func(self->presets, fill_menu, self, NULL);

@@ -64,8 +64,8 @@ GMenuModel *sl_param_menu_new(SlDocument *document, int step, const SlParam *par
     GMenu *menu = g_menu_new();
     GMenu *presets = add_section(menu, NULL);
     if (!param->initial || !*param->initial)
-        sl_menu_add(presets, param == &sl_from_param ? _("The Step Before") : _("None"),
-                    "param.preset", g_variant_new_string(""));
+        sl_menu_add(presets, param->placeholder ? _(param->placeholder) : _("None"), "param.preset",
+                    g_variant_new_string(""));
     for (const char *const *preset = param->choices; preset && *preset; preset++)
         sl_menu_add(presets, *preset, "param.preset", g_variant_new_string(*preset));
     if (param->takes_outline) {

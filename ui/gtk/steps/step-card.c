@@ -1,7 +1,10 @@
 #include "ui/gtk/steps/step-card.h"
 
 #include "ui/gtk/dialogs/dialogs.h"
+#include "ui/gtk/document/painting.h"
+#include "ui/gtk/steps/paint-panel.h"
 #include "ui/gtk/steps/param-editor.h"
+#include "ui/gtk/steps/step-summary.h"
 #include "ui/gtk/widgets/plot.h"
 #include "ui/gtk/widgets/track.h"
 
@@ -10,13 +13,14 @@
 struct _SlStepCard {
     GtkBox parent_instance;
     GtkWidget *select_button, *body;
-    GtkLabel *title, *reading, *values, *notes, *error;
+    GtkLabel *title, *summary, *reading, *values, *notes, *error;
     GtkInscription *time;
     SlPlot *plot;
     GtkSwitch *enabled;
     GtkButton *fold_button;
     GtkMenuButton *menu_button;
     GtkBox *basic, *advanced;
+    SlPaintPanel *paint; /* or NULL */
 
     SlDocument *document;
     int index;
@@ -169,6 +173,19 @@ static void update_editors(GtkBox *box)
         sl_param_editor_update(SL_PARAM_EDITOR(editor));
 }
 
+static void update_title(SlStepCard *self, const SlStep *step, const SlFindings *findings)
+{
+    g_autofree char *title =
+        sl_step_distinct_title(sl_model_get_recipe(self->document->model), self->index);
+    g_autofree char *summary =
+        self->is_folded && !step->is_bypassed ? sl_step_describe_settings(step, findings) : NULL;
+    bool is_new = !g_str_equal(title, gtk_label_get_text(self->title));
+    sl_label_show(self->title, title);
+    sl_label_show(self->summary, summary);
+    if (is_new)
+        sl_widget_set_accessible_name(self->select_button, gtk_label_get_text(self->title));
+}
+
 void sl_step_card_update(SlStepCard *self)
 {
     const SlStep *step = sl_model_get_step(self->document->model, self->index);
@@ -184,6 +201,9 @@ void sl_step_card_update(SlStepCard *self)
     gtk_widget_action_set_enabled(widget, "step.move-up", self->index > 0);
     gtk_widget_action_set_enabled(widget, "step.move-down",
                                   self->index + 1 < sl_model_count_steps(self->document->model));
+    update_title(self, step, findings);
+    if (self->paint)
+        sl_paint_panel_update(self->paint);
     update_editors(self->basic);
     update_editors(self->advanced);
     update_time(self, findings);
@@ -191,7 +211,9 @@ void sl_step_card_update(SlStepCard *self)
     if (findings || !sl_scheduler_get_activity(self->document->scheduler).is_pending)
         update_findings(self, findings);
     sl_label_show(self->error,
-                  report && report->error ? sl_without_subject(report->error, self->op->id) : NULL);
+                  report && report->error && !sl_document_awaits_paint(self->document, self->index)
+                      ? sl_without_subject(report->error, self->op->id)
+                      : NULL);
 }
 
 const SlOp *sl_step_card_get_op(SlStepCard *self)
@@ -217,10 +239,12 @@ GtkWidget *sl_step_card_new(SlDocument *document, int index)
     g_autofree char *tooltip =
         g_strdup_printf("%s\n\n%s", _(op->summary), _("Click to view, drag to reorder"));
     g_autofree char *switch_name = g_strdup_printf(_("Apply %s"), _(op->title));
-    gtk_label_set_text(self->title, _(op->title));
     gtk_widget_set_tooltip_text(self->select_button, tooltip);
-    sl_widget_set_accessible_name(self->select_button, _(op->title));
     sl_widget_set_accessible_name(self->enabled, switch_name);
+    if (op->hooks.paint) {
+        self->paint = SL_PAINT_PANEL(sl_paint_panel_new(document, index));
+        gtk_box_prepend(GTK_BOX(self->body), GTK_WIDGET(self->paint));
+    }
     for (int i = 0; i < op->param_count; i++)
         add_editor(self, &op->params[i]);
     add_editor(self, &sl_name_param);
@@ -241,6 +265,7 @@ static void sl_step_card_class_init(SlStepCardClass *class)
     gtk_widget_class_set_template_from_resource(widget_class, SL_RESOURCE_PATH "/ui/step-card.ui");
     gtk_widget_class_bind_template_child(widget_class, SlStepCard, select_button);
     gtk_widget_class_bind_template_child(widget_class, SlStepCard, title);
+    gtk_widget_class_bind_template_child(widget_class, SlStepCard, summary);
     gtk_widget_class_bind_template_child(widget_class, SlStepCard, time);
     gtk_widget_class_bind_template_child(widget_class, SlStepCard, enabled);
     gtk_widget_class_bind_template_child(widget_class, SlStepCard, body);

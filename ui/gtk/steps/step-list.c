@@ -1,5 +1,7 @@
 #include "ui/gtk/steps/step-list.h"
 
+#include "core/ops/tomography/scan-likeness.h"
+#include "ui/gtk/steps/input-settings.h"
 #include "ui/gtk/steps/op-chooser.h"
 #include "ui/gtk/steps/step-card.h"
 
@@ -11,11 +13,12 @@ struct _SlStepList {
     GtkLabel *input_summary, *input_notes;
     GtkScrolledWindow *scroller;
     GtkMenuButton *add_button;
+    SlInputSettings *settings;
 
     SlDocument *document;
     int step_in_view;
     int frames_to_reveal;
-    bool is_card_new;
+    bool is_card_new, could_be_scan;
     bool awaits_findings; /* which make the card in view taller, and those above it */
 };
 
@@ -75,9 +78,8 @@ static void update_cards(SlStepList *self)
         }
         card = next;
     }
-    const SlSource *input = sl_model_get_input(self->document->model);
     gtk_widget_set_visible(self->hint, count == 0);
-    gtk_widget_set_visible(self->scan_button, count == 0 && input && input->info.shape.c == 1);
+    gtk_widget_set_visible(self->scan_button, count == 0 && self->could_be_scan);
 }
 
 static void update(SlStepList *self)
@@ -114,8 +116,20 @@ static void update_input(SlStepList *self)
     sl_label_show(self->input_notes, notes->str);
 }
 
+static void on_input_changed(SlStepList *self)
+{
+    self->could_be_scan = sl_source_could_be_scan(sl_model_get_input(self->document->model));
+}
+
+static void on_settings_toggled(SlStepList *self)
+{
+    gtk_adjustment_set_value(gtk_scrolled_window_get_vadjustment(self->scroller), 0);
+}
+
 void sl_step_list_set_document(SlStepList *self, SlDocument *document)
 {
+    sl_input_settings_set_document(self->settings, document);
+    sl_widget_follow(self, document, G_CALLBACK(on_input_changed), "input-changed", NULL);
     self->document = sl_widget_follow(self, document, G_CALLBACK(update), "recipe-changed",
                                       "view-changed", "frame-changed", NULL);
     sl_widget_follow(self, document, G_CALLBACK(update_input), "input-changed", "frame-changed",
@@ -138,9 +152,11 @@ void sl_step_list_fold_all_but(SlStepList *self, int step)
 static void sl_step_list_class_init(SlStepListClass *class)
 {
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
+    g_type_ensure(SL_TYPE_INPUT_SETTINGS);
     g_type_ensure(SL_TYPE_OP_CHOOSER);
     gtk_widget_class_set_template_from_resource(widget_class, SL_RESOURCE_PATH "/ui/step-list.ui");
     gtk_widget_class_bind_template_child(widget_class, SlStepList, scroller);
+    gtk_widget_class_bind_template_child(widget_class, SlStepList, settings);
     gtk_widget_class_bind_template_child(widget_class, SlStepList, input_card);
     gtk_widget_class_bind_template_child(widget_class, SlStepList, input_summary);
     gtk_widget_class_bind_template_child(widget_class, SlStepList, input_notes);
@@ -149,6 +165,7 @@ static void sl_step_list_class_init(SlStepListClass *class)
     gtk_widget_class_bind_template_child(widget_class, SlStepList, hint);
     gtk_widget_class_bind_template_child(widget_class, SlStepList, add_button);
     gtk_widget_class_bind_template_callback(widget_class, on_select_input);
+    gtk_widget_class_bind_template_callback(widget_class, on_settings_toggled);
 }
 
 static void sl_step_list_init(SlStepList *self)

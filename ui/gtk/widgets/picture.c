@@ -28,19 +28,33 @@ void sl_layer_set(SlLayer *layer, cairo_surface_t *surface, const SlViewport *re
     layer->surface = surface;
 }
 
+/* Of the widget on its surface, in device pixels. At a fractional scale it lies between them. */
+static SlPoint find_origin(GtkWidget *widget, double scale)
+{
+    GtkNative *native = gtk_widget_get_native(widget);
+    graphene_point_t corner;
+    SlPoint shadow;
+    gtk_native_get_surface_transform(native, &shadow.x, &shadow.y);
+    if (!gtk_widget_compute_point(widget, GTK_WIDGET(native), graphene_point_zero(), &corner))
+        return (SlPoint){0, 0};
+    return (SlPoint){(corner.x + shadow.x) * scale, (corner.y + shadow.y) * scale};
+}
+
 void sl_layer_snapshot(const SlLayer *layer, GtkWidget *widget, GtkSnapshot *snapshot,
                        const SlViewport *viewport)
 {
     const SlViewport *rendered = &layer->rendered;
-    int scale = gtk_widget_get_scale_factor(widget);
+    double scale = sl_widget_get_device_scale(widget);
     double left = 0;
     double top = 0;
     sl_viewport_to_image(rendered, &left, &top);
     sl_viewport_to_surface(viewport, &left, &top);
     double stretch = viewport->zoom / rendered->zoom / scale;
     /* Whole device pixels keep an unscaled picture sharp, and on the renderer's fast path. */
+    SlPoint origin = find_origin(widget, scale);
     graphene_rect_t bounds =
-        GRAPHENE_RECT_INIT((float)(round(left) / scale), (float)(round(top) / scale),
+        GRAPHENE_RECT_INIT((float)((round(left + origin.x) - origin.x) / scale),
+                           (float)((round(top + origin.y) - origin.y) / scale),
                            (float)(rendered->width * stretch), (float)(rendered->height * stretch));
     if (!GSK_IS_CAIRO_RENDERER(gtk_native_get_renderer(gtk_widget_get_native(widget)))) {
         gtk_snapshot_append_texture(snapshot, layer->texture, &bounds);
@@ -61,7 +75,7 @@ void sl_layer_snapshot(const SlLayer *layer, GtkWidget *widget, GtkSnapshot *sna
     cairo_destroy(cr);
 }
 
-cairo_t *sl_snapshot_surface(GtkSnapshot *snapshot, const SlViewport *viewport, int scale)
+cairo_t *sl_snapshot_surface(GtkSnapshot *snapshot, const SlViewport *viewport, double scale)
 {
     graphene_rect_t bounds = GRAPHENE_RECT_INIT(0, 0, (float)viewport->width / (float)scale,
                                                 (float)viewport->height / (float)scale);
@@ -87,7 +101,7 @@ void sl_trace_curve(cairo_t *cr, const SlViewport *viewport, const SlPoint *poin
     }
 }
 
-void sl_stroke_highlight(cairo_t *cr, int scale)
+void sl_stroke_highlight(cairo_t *cr, double scale)
 {
     cairo_set_line_cap(cr, CAIRO_LINE_CAP_ROUND);
     cairo_set_line_join(cr, CAIRO_LINE_JOIN_ROUND);
@@ -99,7 +113,7 @@ void sl_stroke_highlight(cairo_t *cr, int scale)
     cairo_stroke(cr);
 }
 
-bool sl_handle_position(SlDocument *document, const SlViewport *viewport, int scale,
+bool sl_handle_position(SlDocument *document, const SlViewport *viewport, double scale,
                         graphene_point_t *position)
 {
     SlPoint point;
@@ -126,7 +140,8 @@ void sl_snapshot_handle(GtkSnapshot *snapshot, graphene_point_t position)
     cairo_destroy(cr);
 }
 
-void sl_handle_move(SlDocument *document, const SlViewport *viewport, int scale, double x, double y)
+void sl_handle_move(SlDocument *document, const SlViewport *viewport, double scale, double x,
+                    double y)
 {
     x *= scale;
     y *= scale;

@@ -128,6 +128,11 @@ void sl_slider_offer_auto(SlSlider *self)
     gtk_widget_set_visible(GTK_WIDGET(self->auto_toggle), TRUE);
 }
 
+void sl_slider_set_placeholder(SlSlider *self, const char *text)
+{
+    gtk_entry_set_placeholder_text(GTK_ENTRY(self->field), text);
+}
+
 void sl_slider_set_digits(SlSlider *self, int digits)
 {
     g_object_set(self->field, "width-chars", digits, "max-width-chars", digits, NULL);

@@ -15,6 +15,8 @@ void sl_slider_set_label(SlSlider *self, const char *label, const char *unit);
 /* Puts the slider on a line of its own, for narrow places. */
 void sl_slider_stack(SlSlider *self);
 void sl_slider_offer_auto(SlSlider *self);
+/* What the field says while an automatic value is unknown. */
+void sl_slider_set_placeholder(SlSlider *self, const char *text);
 void sl_slider_set_digits(SlSlider *self, int digits);
 
 /* Adds the buttons that activate param.reset and emit `sweep`. */

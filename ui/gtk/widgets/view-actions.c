@@ -6,9 +6,9 @@ static const struct {
     const char *key;
     bool is_flag;
 } settings[] = {
-    {"explain", true},    {"profile", true},  {"log", true},
-    {"composite", true},  {"overlays", true}, {"compare", false},
-    {"reference", false}, {"labels", false},  {"plane", false},
+    {"numbers", true},    {"uncertainty", true}, {"explain", true},  {"profile", true},
+    {"log", true},        {"composite", true},   {"overlays", true}, {"compare", false},
+    {"reference", false}, {"labels", false},     {"plane", false},
 };
 
 /* What else has to change for a new setting to show, and to make sense. */

@@ -87,9 +87,53 @@ void sl_widget_set_css_class(void *widget, const char *css_class, bool is_set)
         gtk_widget_remove_css_class(widget, css_class);
 }
 
+/* By the property, so that a program built for an older GTK also finds it. */
+double sl_widget_get_device_scale(GtkWidget *widget)
+{
+    GtkNative *native = gtk_widget_get_native(widget);
+    GdkSurface *surface = native ? gtk_native_get_surface(native) : NULL;
+    double scale = gtk_widget_get_scale_factor(widget);
+    if (surface && g_object_class_find_property(G_OBJECT_GET_CLASS(surface), "scale"))
+        g_object_get(surface, "scale", &scale, NULL);
+    return scale;
+}
+
+GtkWidget *sl_icon_button_new(GType type, const char *name, const char *icon, const char *title)
+{
+    GtkWidget *button = g_object_new(type, "name", name, "icon-name", icon, "tooltip-text", title,
+                                     "has-frame", FALSE, NULL);
+    sl_widget_set_accessible_name(button, title);
+    return button;
+}
+
+GtkWidget *sl_color_button_new(const char *title)
+{
+    GtkWidget *button = g_object_new(GTK_TYPE_COLOR_BUTTON, "title", title, "tooltip-text", title,
+                                     "use-alpha", FALSE, NULL);
+    sl_widget_set_accessible_name(gtk_widget_get_first_child(button), title);
+    return button;
+}
+
+uint32_t sl_color_button_get(GtkWidget *button)
+{
+    GdkRGBA color;
+    gtk_color_chooser_get_rgba(GTK_COLOR_CHOOSER(button), &color);
+    return (uint32_t)(lroundf(255 * color.red) << 16 | lroundf(255 * color.green) << 8 |
+                      lroundf(255 * color.blue));
+}
+
+void sl_color_button_show(GtkWidget *button, uint32_t color)
+{
+    if (sl_color_button_get(button) != (color & 0xffffff))
+        gtk_color_chooser_set_rgba(GTK_COLOR_CHOOSER(button),
+                                   &(GdkRGBA){(float)(color >> 16 & 0xff) / 255,
+                                              (float)(color >> 8 & 0xff) / 255,
+                                              (float)(color & 0xff) / 255, 1});
+}
+
 void sl_toggle_if_shown(void *button)
 {
-    if (gtk_widget_is_visible(button))
+    if (gtk_widget_is_visible(button) && gtk_widget_is_sensitive(button))
         g_signal_emit_by_name(button, "clicked");
 }
 
@@ -141,6 +185,22 @@ const char *sl_step_title(SlDocument *document, int step)
     return found ? _(found->op->title) : _("Input");
 }
 
+char *sl_step_distinct_title(const SlRecipe *recipe, int step)
+{
+    if (step < 0)
+        return g_strdup(_("Input"));
+    const SlStep *own = sl_recipe_step(recipe, step);
+    int count = 0, number = 0;
+    for (int i = 0; i < sl_recipe_length(recipe); i++) {
+        count += sl_recipe_step(recipe, i)->op == own->op;
+        number = i == step ? count : number;
+    }
+    if (count == 1)
+        return g_strdup(_(own->op->title));
+    return own->name ? g_strdup_printf("%s (%s)", _(own->op->title), own->name)
+                     : g_strdup_printf("%s %d", _(own->op->title), number);
+}
+
 char *sl_step_caption(SlDocument *document, int step)
 {
     const char *title = sl_step_title(document, step);
@@ -178,6 +238,20 @@ char *sl_lengths_summary(const char *lengths, SlDtype dtype)
     return g_string_free(text, FALSE);
 }
 
+static char *list_letters(SlShape shape)
+{
+    return g_strconcat(shape.t > 1 ? "T" : "", shape.z > 1 ? "Z" : "", shape.c > 1 ? "C" : "", "YX",
+                       NULL);
+}
+
+char *sl_source_letters(const SlSource *source)
+{
+    SlShape shape = source->info.shape;
+    shape.c = source->info.is_color ? 1 : shape.c;
+    g_autofree char *letters = list_letters(shape);
+    return g_strconcat(letters, source->info.is_color ? "C" : "", NULL);
+}
+
 char *sl_source_summary(const SlSource *source)
 {
     SlShape shape = source->info.shape;
@@ -188,5 +262,6 @@ char *sl_source_summary(const SlSource *source)
     shape.c = colors ? 1 : shape.c;
     g_autofree char *lengths = sl_shape_describe(shape);
     g_autofree char *summary = sl_lengths_summary(lengths, source->dtype);
-    return g_strconcat(summary, colors, NULL);
+    g_autofree char *letters = list_letters(shape);
+    return g_strconcat(letters, " ", summary, colors, NULL);
 }

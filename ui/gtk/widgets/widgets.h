@@ -25,6 +25,17 @@ void sl_widgets_dispose_strays(SlDocument *document);
 void sl_widget_set_accessible_name(void *widget, const char *name);
 void sl_widget_set_css_class(void *widget, const char *css_class, bool is_set);
 
+/* Device pixels for each of the widget's units. It is fractional only from GTK 4.12 on. */
+double sl_widget_get_device_scale(GtkWidget *widget);
+
+/* A flat button of this type. `title` is its tooltip and accessible name. */
+GtkWidget *sl_icon_button_new(GType type, const char *name, const char *icon, const char *title);
+
+/* A button that emits color-set. Colours are 0xRRGGBB. */
+GtkWidget *sl_color_button_new(const char *title);
+uint32_t sl_color_button_get(GtkWidget *button);
+void sl_color_button_show(GtkWidget *button, uint32_t color);
+
 /* As a click on the toggle button, if it is there to be clicked. */
 void sl_toggle_if_shown(void *button);
 void sl_cancel_and_clear(GCancellable **cancellable);
@@ -44,7 +55,10 @@ const char *sl_without_subject(const char *message, const char *subject);
 /* The translated title of a step, or of the input. */
 const char *sl_step_title(SlDocument *document, int step);
 
-/* The same with the step's number, as "2. Threshold". */
+/* The same with its name, or with a number where the recipe has several of its kind. */
+char *sl_step_distinct_title(const SlRecipe *recipe, int step);
+
+/* The title with the step's number, as "2. Threshold". */
 char *sl_step_caption(SlDocument *document, int step);
 
 /* As "INPUT-STEP.EXTENSION", which is never the input's own name. */
@@ -52,6 +66,9 @@ char *sl_suggest_file_name(SlDocument *document, const char *extension);
 
 /* A sample's title, or a file's name without its folder. */
 char *sl_source_title(const SlSource *source);
+
+/* Those of its axes, as "ZYX". Colours come last. */
+char *sl_source_letters(const SlSource *source);
 
 /* As "512 × 512, uint8", from "512 x 512". */
 char *sl_lengths_summary(const char *lengths, SlDtype dtype);

@@ -2,9 +2,13 @@
 
 #include "ui/gtk/canvas/captions.h"
 #include "ui/gtk/canvas/inset.h"
+#include "ui/gtk/canvas/tool-bar.h"
 #include "ui/gtk/display/show-switch.h"
+#include "ui/gtk/document/painting.h"
 #include "ui/gtk/explain/explain-bar.h"
 #include "ui/gtk/explain/explain-panel.h"
+#include "ui/gtk/results/mark-table.h"
+#include "ui/gtk/results/profile-pane.h"
 #include "ui/gtk/results/table-view.h"
 #include "ui/gtk/widgets/plot.h"
 
@@ -13,7 +17,7 @@ struct _SlViewer {
     GtkLabel *title, *error, *advice;
     GtkInscription *zoom;
     GtkWidget *advice_bar, *lower_panes, *table_pane, *explain_button, *profile_button;
-    GtkToggleButton *overlays_button, *table_button;
+    GtkToggleButton *overlays_button, *table_button, *marks_button;
     GtkMenuButton *compare_button;
     GMenu *references;
     SlShowSwitch *show_switch;
@@ -23,7 +27,10 @@ struct _SlViewer {
     SlExplainPanel *explain_panel;
     SlExplainBar *explain_bar;
     SlTableView *table;
-    SlPlot *plot, *profile;
+    SlPlot *plot;
+    SlProfilePane *profile;
+    SlMarkTable *marks;
+    SlToolBar *tool_bar;
 
     SlDocument *document;
 };
@@ -42,17 +49,27 @@ static void list_references(G_GNUC_UNUSED GtkMenuButton *button, void *data)
     }
 }
 
-static void update_profile(SlViewer *self)
+static void update_lower_panes(SlViewer *self)
 {
-    SlTable *profile = sl_model_get_view(self->document->model).panes.has_profile
-                           ? sl_scheduler_get_panel_data(self->document->scheduler)->profile
-                           : NULL;
-    if (profile)
-        sl_plot_set_composite(
-            self->profile,
-            sl_scheduler_get_frame(self->document->scheduler)->view.content.is_composite);
-    sl_plot_show_columns(self->profile, profile, 0, 1, profile ? profile->columns - 1 : 0);
-    gtk_widget_set_visible(self->lower_panes, profile || gtk_widget_get_visible(self->table_pane));
+    gtk_widget_set_visible(self->lower_panes,
+                           gtk_widget_get_visible(self->table_pane) ||
+                               gtk_widget_get_visible(GTK_WIDGET(self->marks)) ||
+                               gtk_widget_get_visible(GTK_WIDGET(self->profile)));
+}
+
+static void update_marks(SlViewer *self)
+{
+    bool has_marks = self->document && sl_mark_table_update(self->marks);
+    gtk_widget_set_sensitive(GTK_WIDGET(self->marks_button), has_marks);
+    gtk_widget_set_visible(GTK_WIDGET(self->marks),
+                           has_marks && gtk_toggle_button_get_active(self->marks_button));
+    update_lower_panes(self);
+}
+
+static void on_text_wanted(SlViewer *self)
+{
+    gtk_toggle_button_set_active(self->marks_button, TRUE);
+    sl_mark_table_edit_chosen(self->marks);
 }
 
 static void update_table(SlViewer *self)
@@ -64,9 +81,9 @@ static void update_table(SlViewer *self)
         return;
     SlTable *table = findings ? findings->results.table : NULL;
     bool is_shown = table && gtk_toggle_button_get_active(self->table_button);
-    gtk_widget_set_visible(GTK_WIDGET(self->table_button), table != NULL);
+    gtk_widget_set_sensitive(GTK_WIDGET(self->table_button), table != NULL);
     gtk_widget_set_visible(self->table_pane, is_shown);
-    update_profile(self);
+    update_lower_panes(self);
     sl_table_view_show(self->table, is_shown ? table : NULL);
     if (is_shown)
         sl_plot_show(self->plot, table);
@@ -86,16 +103,17 @@ static void update_zoom(SlViewer *self)
     gtk_inscription_set_text(self->zoom, percent > 0 ? text : "");
 }
 
+/* They keep their places from step to step. */
 static void update_buttons(SlViewer *self, const SlFrame *frame)
 {
     SlView view = sl_model_get_view(self->document->model);
     const SlStep *step = sl_model_get_step(self->document->model, view.content.step);
     bool draws = step && !step->is_bypassed && step->op->draws_on_input;
     g_autofree SlOutline *outline = sl_document_get_outline(self->document);
-    gtk_widget_set_visible(GTK_WIDGET(self->overlays_button),
-                           draws || outline || frame->overlays->len > 0);
-    gtk_widget_set_visible(self->explain_button, sl_step_can_be_explained(step));
-    gtk_widget_set_visible(self->profile_button, !sl_kind_holds_labels(frame->info.kind));
+    gtk_widget_set_sensitive(GTK_WIDGET(self->overlays_button),
+                             draws || outline || frame->overlays->len > 0);
+    gtk_widget_set_sensitive(self->explain_button, sl_step_can_be_explained(step));
+    gtk_widget_set_sensitive(self->profile_button, !sl_kind_holds_labels(frame->info.kind));
     sl_widget_set_css_class(self->compare_button, "engaged",
                             view.content.compare != SL_COMPARE_OFF);
 }
@@ -110,13 +128,15 @@ static void update(SlViewer *self)
     bool shows_scan = frame->view.content.show == SL_SHOW_PROJECTION ||
                       frame->view.content.show == SL_SHOW_SINOGRAM;
     int step = shows_scan && frame->surface ? frame->shown_step : frame->view.content.step;
-    sl_label_show(self->title,
-                  step < 0 ? _("Input") : _(sl_recipe_step(frame->recipe, step)->op->title));
-    sl_label_show(self->error, frame->error);
+    bool awaits_paint = sl_document_awaits_paint(self->document, frame->view.content.step + 1);
+    g_autofree char *title = sl_step_distinct_title(frame->recipe, step);
+    sl_label_show(self->title, title);
+    sl_label_show(self->error, awaits_paint ? NULL : frame->error);
     gtk_widget_set_visible(GTK_WIDGET(self->side_canvas),
                            sl_scheduler_get_side_picture(self->document->scheduler) != NULL);
     update_buttons(self, frame);
-    update_profile(self);
+    sl_profile_pane_update(self->profile);
+    update_marks(self);
     update_zoom(self);
     update_table(self);
 }
@@ -131,9 +151,15 @@ void sl_viewer_set_document(SlViewer *self, SlDocument *document)
     sl_show_switch_set_document(self->show_switch, document);
     sl_inset_set_document(self->inset, document);
     sl_table_view_set_document(self->table, document);
+    sl_mark_table_set_document(self->marks, document);
+    sl_profile_pane_set_document(self->profile, document);
+    sl_tool_bar_set_document(self->tool_bar, document);
     self->document =
         sl_widget_follow(self, document, G_CALLBACK(update), "frame-changed", "view-changed", NULL);
     sl_widget_follow(self, document, G_CALLBACK(on_row_chosen), "row-chosen", NULL);
+    sl_widget_follow(self, document, G_CALLBACK(update_marks), "recipe-changed", "tool-changed",
+                     NULL);
+    sl_widget_follow(self, document, G_CALLBACK(on_text_wanted), "text-wanted", NULL);
     sl_widget_follow(self, document, G_CALLBACK(update_zoom), "viewport-changed", NULL);
 }
 
@@ -163,6 +189,11 @@ void sl_viewer_toggle_overlays(SlViewer *self)
     sl_toggle_if_shown(self->overlays_button);
 }
 
+bool sl_viewer_take_tool_key(SlViewer *self, guint key)
+{
+    return sl_tool_bar_take_key(self->tool_bar, key);
+}
+
 void sl_viewer_show_next(SlViewer *self)
 {
     sl_show_switch_choose_next(self->show_switch);
@@ -176,7 +207,10 @@ static void sl_viewer_class_init(SlViewerClass *class)
     g_type_ensure(SL_TYPE_EXPLAIN_BAR);
     g_type_ensure(SL_TYPE_EXPLAIN_PANEL);
     g_type_ensure(SL_TYPE_INSET);
+    g_type_ensure(SL_TYPE_MARK_TABLE);
     g_type_ensure(SL_TYPE_PLOT);
+    g_type_ensure(SL_TYPE_PROFILE_PANE);
+    g_type_ensure(SL_TYPE_TOOL_BAR);
     g_type_ensure(SL_TYPE_SHOW_SWITCH);
     g_type_ensure(SL_TYPE_TABLE_VIEW);
     gtk_widget_class_set_template_from_resource(widget_class, SL_RESOURCE_PATH "/ui/viewer.ui");
@@ -203,7 +237,11 @@ static void sl_viewer_class_init(SlViewerClass *class)
     gtk_widget_class_bind_template_child(widget_class, SlViewer, table);
     gtk_widget_class_bind_template_child(widget_class, SlViewer, plot);
     gtk_widget_class_bind_template_child(widget_class, SlViewer, profile);
+    gtk_widget_class_bind_template_child(widget_class, SlViewer, marks);
+    gtk_widget_class_bind_template_child(widget_class, SlViewer, marks_button);
+    gtk_widget_class_bind_template_child(widget_class, SlViewer, tool_bar);
     gtk_widget_class_bind_template_callback(widget_class, update_table);
+    gtk_widget_class_bind_template_callback(widget_class, update_marks);
     gtk_widget_class_bind_template_callback(widget_class, on_advice_dismissed);
 }
 
@@ -212,5 +250,4 @@ static void sl_viewer_init(SlViewer *self)
     gtk_widget_init_template(GTK_WIDGET(self));
     gtk_menu_button_set_create_popup_func(self->compare_button, list_references, self, NULL);
     sl_widget_set_accessible_name(self->side_canvas, _("Second Picture"));
-    sl_widget_set_accessible_name(self->profile, _("Values Along the Line"));
 }

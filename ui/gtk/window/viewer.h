@@ -16,3 +16,6 @@ void sl_viewer_advise(SlViewer *self, const char *advice);
 void sl_viewer_toggle_table(SlViewer *self);
 void sl_viewer_toggle_overlays(SlViewer *self);
 void sl_viewer_show_next(SlViewer *self);
+
+/* As sl_tool_bar_take_key(). */
+bool sl_viewer_take_tool_key(SlViewer *self, guint key);

@@ -101,6 +101,23 @@ static void toggle(SlWindow *self, const char *what)
         sl_viewer_show_next(self->viewer);
 }
 
+static void leave_mode(SlWindow *self)
+{
+    SlActivity activity = sl_scheduler_get_activity(self->document->scheduler);
+    bool is_busy = activity.is_slow || activity.exports > 0;
+    if (!is_busy && sl_toolbox_get(self->document->toolbox).hand != SL_HAND_MOVE)
+        sl_toolbox_take(self->document->toolbox, SL_HAND_MOVE);
+    else if (!is_busy && sl_window_is_presenting(self))
+        sl_window_set_presenting(self, false);
+    else
+        sl_scheduler_cancel(self->document->scheduler);
+}
+
+static void toggle_full_screen(SlWindow *self, G_GNUC_UNUSED const char *argument)
+{
+    sl_window_set_presenting(self, !sl_window_is_presenting(self));
+}
+
 static void cancel(SlWindow *self, G_GNUC_UNUSED const char *argument)
 {
     if (gtk_widget_get_visible(self->back_button))
@@ -108,7 +125,7 @@ static void cancel(SlWindow *self, G_GNUC_UNUSED const char *argument)
     else if (sl_model_is_drawing(self->document->model, NULL))
         sl_model_show(self->document->model, SL_SHOW_AUTO);
     else if (!sl_sweep_sheet_close(self->sweep_sheet))
-        sl_scheduler_cancel(self->document->scheduler);
+        leave_mode(self);
 }
 
 static void about(SlWindow *self, G_GNUC_UNUSED const char *argument)
@@ -171,6 +188,7 @@ static const SlWindowAction actions[] = {
     {"win.zoom", true, zoom},
     {"win.toggle", true, toggle},
     {"win.cancel", false, cancel},
+    {"win.full-screen", false, toggle_full_screen},
     {"win.about", false, about},
     {0},
 };
@@ -220,6 +238,7 @@ void sl_window_update_actions(SlWindow *self)
     bool has_input = sl_model_get_input(document->model) != NULL,
          has_picture = frame && frame->surface;
     bool has_steps = sl_model_count_steps(document->model) > 0;
+    const GArray *measured = sl_scheduler_get_panel_data(document->scheduler)->measurements.rows;
     const struct {
         const char *name;
         bool is_enabled;
@@ -228,6 +247,7 @@ void sl_window_update_actions(SlWindow *self)
         {"win.export-values-png", has_input},
         {"win.export-table", findings && findings->results.table},
         {"win.export-profile", sl_scheduler_get_panel_data(document->scheduler)->profile != NULL},
+        {"win.export-measurements", measured && measured->len > 0},
         {"win.figure", has_picture},
         {"win.copy", has_picture},
         {"win.sweep", has_picture},
@@ -236,7 +256,8 @@ void sl_window_update_actions(SlWindow *self)
         {"win.choose-step", has_input},
         {"win.save", has_input},
         {"win.save-as", has_input},
-        {"win.save-recipe", has_steps},
+        {"win.save-recipe",
+         has_steps || sl_recipe_count_notes(sl_model_get_recipe(document->model)) > 0},
         {"win.batch", has_steps},
         {"win.undo", sl_history_can_undo(document->history)},
         {"win.redo", sl_history_can_redo(document->history)},

@@ -24,7 +24,7 @@ static void open_recipe_path(GtkWidget *window, const char *path)
 
 static void save_recipe_path(GtkWidget *window, const char *path)
 {
-    sl_saver_save_recipe(document_of(window)->saver, path);
+    sl_exporter_save_recipe(document_of(window)->exporter, path);
 }
 
 static void export_image_path(GtkWidget *window, const char *path)
@@ -46,6 +46,11 @@ static void export_values_png_path(GtkWidget *window, const char *path)
 static void export_profile_path(GtkWidget *window, const char *path)
 {
     sl_exporter_export_profile(document_of(window)->exporter, path);
+}
+
+static void export_measurements_path(GtkWidget *window, const char *path)
+{
+    sl_exporter_export_measurements(document_of(window)->exporter, path);
 }
 
 static void save_workspace_path(GtkWidget *window, const char *path)
@@ -112,6 +117,11 @@ static void export_profile(SlWindow *self, G_GNUC_UNUSED const char *argument)
     choose_output(self, _("Export the Profile"), "profile.csv", export_profile_path);
 }
 
+static void export_measurements(SlWindow *self, G_GNUC_UNUSED const char *argument)
+{
+    choose_output(self, _("Export the Measurements"), "measurements.csv", export_measurements_path);
+}
+
 static void open_recent(SlWindow *self, const char *uri)
 {
     g_autofree char *path = g_filename_from_uri(uri, NULL, NULL);
@@ -176,6 +186,7 @@ const SlWindowAction sl_window_file_actions[] = {
     {"win.export-table", false, export_table},
     {"win.export-values-png", false, export_values_png},
     {"win.export-profile", false, export_profile},
+    {"win.export-measurements", false, export_measurements},
     {"win.open-recent", true, open_recent},
     {"win.open-demo", true, open_demo},
     {"win.paste", false, paste},

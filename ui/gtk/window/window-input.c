@@ -30,8 +30,10 @@ static gboolean on_event(SlWindow *self, GdkEvent *event)
 static gboolean on_unused_key(SlWindow *self, guint key, G_GNUC_UNUSED guint code,
                               GdkModifierType modifiers)
 {
-    if (!is_peek_key(key) || modifiers & (GDK_CONTROL_MASK | GDK_ALT_MASK))
+    if (modifiers & (GDK_CONTROL_MASK | GDK_ALT_MASK))
         return GDK_EVENT_PROPAGATE;
+    if (!is_peek_key(key))
+        return sl_viewer_take_tool_key(self->viewer, key);
     sl_scheduler_peek(self->document->scheduler, true);
     return GDK_EVENT_STOP;
 }

@@ -18,6 +18,8 @@ struct _SlWindow {
     GMenu *sample_menu, *recent_menu;
     AdwSplitButton *open_button;
     GtkWidget *export_button, *history_buttons, *back_button;
+    GtkWidget *header;
+    GtkPaned *columns;
     SlStepList *steps;
     SlViewer *viewer;
     SlSweepSheet *sweep_sheet;
@@ -49,6 +51,10 @@ void sl_window_update_actions(SlWindow *self);
 
 /* The gallery, or the work if there is any. */
 void sl_window_show_gallery(SlWindow *self, bool is_shown);
+
+/* Full screen, with large letters and sliders, and without the title and status bars. */
+bool sl_window_is_presenting(SlWindow *self);
+void sl_window_set_presenting(SlWindow *self, bool is_presenting);
 
 /* Follows the mouse buttons and the keys: for undo's gestures, and for the key that is held. */
 void sl_window_watch_input(SlWindow *self);

@@ -8,6 +8,7 @@
 
 #include <string.h>
 
+#define PRESENTING_SCALE 1.4 /* as in the style sheet */
 #define TOAST_SECONDS 3
 #define TOAST_LINE_CHARACTERS 60
 #define CHARACTERS_READ_PER_SECOND 15
@@ -122,6 +123,36 @@ void sl_window_show_gallery(SlWindow *self, bool is_shown)
         gtk_widget_grab_focus(GTK_WIDGET(sl_viewer_get_canvas(self->viewer)));
 }
 
+bool sl_window_is_presenting(SlWindow *self)
+{
+    return gtk_widget_has_css_class(GTK_WIDGET(self), "presenting");
+}
+
+void sl_window_set_presenting(SlWindow *self, bool is_presenting)
+{
+    if (is_presenting == sl_window_is_presenting(self))
+        return;
+    double width = gtk_paned_get_position(self->columns);
+    gtk_paned_set_position(self->columns, (int)round(is_presenting ? width * PRESENTING_SCALE
+                                                                   : width / PRESENTING_SCALE));
+    sl_widget_set_css_class(self, "presenting", is_presenting);
+    gtk_widget_set_visible(self->header, !is_presenting);
+    gtk_widget_set_visible(GTK_WIDGET(self->status_bar), !is_presenting);
+    if (is_presenting) {
+        gtk_window_fullscreen(GTK_WINDOW(self));
+        on_notice(self, _("Press F11 to leave full screen"));
+    } else {
+        gtk_window_unfullscreen(GTK_WINDOW(self));
+    }
+}
+
+/* The desktop can end it too. */
+static void on_fullscreened(SlWindow *self)
+{
+    if (!gtk_window_is_fullscreen(GTK_WINDOW(self)))
+        sl_window_set_presenting(self, false);
+}
+
 static void on_input_changed(SlWindow *self)
 {
     withdraw_undo_toast(self);
@@ -137,6 +168,10 @@ static void on_workspace_opened(SlWindow *self)
         sl_step_list_fold_all_but(self->steps, self->demo->step);
     }
     self->demo = NULL;
+    SlModel *model = self->document->model;
+    if (sl_toolbox_find_step(self->document->toolbox, SL_HAND_BRUSH) ==
+        MAX(sl_model_get_view(model).content.step, 0))
+        sl_toolbox_take(self->document->toolbox, SL_HAND_BRUSH);
 }
 
 static void on_sweep_closed(SlWindow *self)
@@ -215,6 +250,8 @@ static void sl_window_class_init(SlWindowClass *class)
     sl_window_install_actions(widget_class);
     gtk_widget_class_set_template_from_resource(widget_class, SL_RESOURCE_PATH "/ui/window.ui");
     gtk_widget_class_bind_template_child(widget_class, SlWindow, title);
+    gtk_widget_class_bind_template_child(widget_class, SlWindow, header);
+    gtk_widget_class_bind_template_child(widget_class, SlWindow, columns);
     gtk_widget_class_bind_template_child(widget_class, SlWindow, toasts);
     gtk_widget_class_bind_template_child(widget_class, SlWindow, pages);
     gtk_widget_class_bind_template_child(widget_class, SlWindow, pictures);
@@ -247,6 +284,7 @@ static void sl_window_init(SlWindow *self)
 {
     gtk_widget_init_template(GTK_WIDGET(self));
     offer_styles(self);
+    g_signal_connect(self, "notify::fullscreened", G_CALLBACK(on_fullscreened), NULL);
     for (int i = 0; i < sl_sample_count(); i++)
         sl_menu_add(self->sample_menu, _(sl_sample_get(i)->title), "win.open-named",
                     g_variant_new_printf(SL_SAMPLE_PREFIX "%s", sl_sample_get(i)->name));
