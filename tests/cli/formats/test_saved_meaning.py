@@ -216,17 +216,15 @@ def test_a_damaged_record_is_an_error(cli, extension, harm):
     assert_refuses(cli, path.name, "newer" if harm == "version" else "damaged")
 
 
-@pytest.mark.parametrize("extension", EXTENSIONS)
-@pytest.mark.parametrize("version", ["without-meaning", "version-1"])
-def test_stored_results_of_every_version_open(cli, version, extension):
+@pytest.mark.parametrize("path", sorted(KEPT.iterdir()), ids=lambda path: path.name)
+def test_stored_results_of_every_version_open(cli, path):
     """Each is `--pixel-size 2um transform dx=2 threshold value=9.5` of the numbers below."""
-    path = KEPT / f"{version}.{extension}"
     expected = np.arange(24).reshape(2, 2, 6) > 9.5
     expected = np.pad(expected[..., :-2], ((0, 0), (0, 0), (2, 0)))
     result = cli.compute(path, "statistics")
     np.testing.assert_array_equal(result.image, expected)
     assert describe(cli, path)["pixel_size"] == [2, 2, 2]
-    assert result.values["count"] == (16 if version == "version-1" else 24)
+    assert result.values["count"] == (16 if path.stem == "version-1" else 24)
 
 
 ENERGY = "measurement/instrument/monochromator/energy"
