@@ -7,21 +7,23 @@
 #define MAX_SIZE ((int64_t)64 << 20)
 #define BYTES_PER_LETTER 100
 
-static bool is_shallow(const char *text, int64_t size)
+/* The library would take the first of several values, and leak the others. */
+static bool is_one_shallow_tree(const char *text, int64_t size)
 {
-    int depth = 0;
+    int depth = 0, roots = 0;
     bool is_quoted = false;
     for (int64_t i = 0; i < size && depth <= MAX_DEPTH; i++) {
         char letter = text[i];
         /* The library also takes single quotes and comments, in which brackets could hide. */
         if (!is_quoted && (letter == '\'' || letter == '/' || letter == '#'))
             return false;
+        roots += depth == 0 && !g_ascii_isspace(letter);
         is_quoted ^= letter == '"';
         i += is_quoted && letter == '\\';
         depth +=
             is_quoted ? 0 : (letter == '[' || letter == '{') - (letter == ']' || letter == '}');
     }
-    return depth == 0;
+    return depth == 0 && roots == 1;
 }
 
 JsonNode *sl_json_parse(const char *text, int64_t size, const char *subject, GError **error)
@@ -30,7 +32,7 @@ JsonNode *sl_json_parse(const char *text, int64_t size, const char *subject, GEr
         return NULL;
     g_autoptr(JsonParser) parser = json_parser_new();
     JsonNode *root =
-        size > 0 && is_shallow(text, size) && json_parser_load_from_data(parser, text, size, NULL)
+        is_one_shallow_tree(text, size) && json_parser_load_from_data(parser, text, size, NULL)
             ? json_parser_steal_root(parser)
             : NULL;
     if (!root)
