@@ -126,6 +126,27 @@ SL_DRIVER_TEST(test_an_export_offers_its_steps)
     g_assert_cmpstr(sl_model_get_input(driver->document->model)->name, ==, path);
 }
 
+SL_DRIVER_TEST(test_exported_values_open_at_once)
+{
+    g_autofree char *path = sl_test_scratch_path(data);
+    g_autofree char *input = sl_test_scratch_path("original.npy");
+    sl_driver_open(driver, "sample:shapes");
+    sl_exporter_export_image(driver->document->exporter, input);
+    sl_driver_settle(driver);
+    sl_driver_start(driver, input, "gaussian sigma=3.25 bin");
+    sl_exporter_export_image(driver->document->exporter, path);
+    sl_driver_act(driver, "win.remove-all-steps", NULL);
+    sl_driver_open(driver, "sample:shapes");
+    sl_driver_open(driver, path);
+    g_assert_cmpstr(sl_model_get_input(driver->document->model)->name, ==, path);
+    g_assert_cmpint(sl_driver_settle(driver)->info.shape.x, ==, 256);
+
+    sl_driver_answer("Restore Steps");
+    g_assert_cmpint(sl_driver_settle(driver)->info.shape.x, ==, 256);
+    sl_driver_assert_steps(driver, "gaussian bin");
+    g_assert_cmpstr(sl_model_get_input(driver->document->model)->name, ==, input);
+}
+
 int sl_suite_publish(int argc, char **argv)
 {
     sl_driver_init(&argc, &argv);
@@ -133,6 +154,7 @@ int sl_suite_publish(int argc, char **argv)
     sl_driver_add("/publish/vectors-and-numbers", test_vectors_and_numbered_files, NULL);
     sl_driver_add("/publish/copy-and-paste", test_copy_and_paste, NULL);
     sl_driver_add("/publish/steps-in-png", test_an_export_offers_its_steps, "made.png");
-    sl_driver_add("/publish/steps-in-tiff", test_an_export_offers_its_steps, "made.tif");
+    sl_driver_add("/publish/steps-in-tiff", test_exported_values_open_at_once, "made.tif");
+    sl_driver_add("/publish/steps-in-zarr", test_exported_values_open_at_once, "made.ome.zarr");
     return g_test_run();
 }

@@ -161,13 +161,13 @@ char *sl_format_output_extension(const SlFormat *format)
 
 static int rank_output(const SlFormat *format)
 {
-    return (format != &sl_tiff_format) + (format == &sl_png_format || !format->sink);
+    return (format != &sl_tiff_format) + (format == &sl_png_format) + 2 * !format->sink;
 }
 
 const SlFormat **sl_list_output_formats(void)
 {
     const SlFormat **list = g_new0(const SlFormat *, G_N_ELEMENTS(sl_formats)), **next = list;
-    for (int rank = 0; rank < 3; rank++)
+    for (int rank = 0; rank < 4; rank++)
         for (const SlFormat *const *format = sl_formats; *format; format++)
             if ((*format)->written_as && rank_output(*format) == rank)
                 *next++ = *format;

@@ -12,8 +12,8 @@ bool sl_format_for_output(const char *path, const SlFormat **found, GError **err
 /* The usual extension for writing it, as "tif". */
 char *sl_format_output_extension(const SlFormat *format);
 
-/* The formats that are written, up to a NULL: those for values first, and of these TIFF. Free the
- * list with g_free. */
+/* The formats that are written, up to a NULL: TIFF, the others for values, PNG, and those
+ * for figures alone. Free the list with g_free. */
 const SlFormat **sl_list_output_formats(void);
 
 /* The SlDatasetInfo of what `dataset` can choose. Empty for a format that holds only one image. */

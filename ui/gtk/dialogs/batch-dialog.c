@@ -1,14 +1,12 @@
 #include "ui/gtk/dialogs/batch-dialog.h"
 
 #include "core/data/number.h"
+#include "core/io/formats/formats.h"
 #include "core/jobs/time-estimate.h"
 #include "ui/gtk/dialogs/batch-job.h"
 #include "ui/gtk/dialogs/dialogs.h"
 
 #define POLL_MS 100
-
-/* In the order of the template's list. */
-static const char *const extensions[] = {"tif", "npy", "h5", "png", NULL};
 
 struct _SlBatchDialog {
     AdwWindow parent_instance;
@@ -189,6 +187,24 @@ static gboolean follow_job(void *data)
     return G_SOURCE_REMOVE;
 }
 
+/* The template's own rows follow these: PNG, which comes next in the list, and none. */
+static void list_value_formats(SlBatchDialog *self)
+{
+    g_autofree const SlFormat **formats = sl_list_output_formats();
+    GtkStringList *rows = GTK_STRING_LIST(adw_combo_row_get_model(self->format));
+    for (guint i = 0; formats[i] != &sl_png_format; i++)
+        gtk_string_list_splice(rows, i, 0, SL_CHOICES(formats[i]->name));
+    adw_combo_row_set_selected(self->format, 0);
+}
+
+static const char *chosen_extension(SlBatchDialog *self)
+{
+    g_autofree const SlFormat **formats = sl_list_output_formats();
+    const SlFormat *format = formats[adw_combo_row_get_selected(self->format)];
+    g_autofree char *extension = format->sink ? sl_format_output_extension(format) : NULL;
+    return g_intern_string(extension);
+}
+
 static void on_start(SlBatchDialog *self)
 {
     guint count = count_inputs(self);
@@ -205,7 +221,7 @@ static void on_start(SlBatchDialog *self)
                 .view = {.content.step = sl_recipe_length(recipe) - 1,
                          .content.z = SL_MIDDLE_SLICE}},
         .folder = self->folder,
-        .extension = extensions[adw_combo_row_get_selected(self->format)],
+        .extension = chosen_extension(self),
     };
     if (g_strcmp0(batch.extension, "png") == 0) {
         batch.job.view.style.colormap = sl_model_get_view(self->document->model).style.colormap;
@@ -307,6 +323,7 @@ static void sl_batch_dialog_init(SlBatchDialog *self)
     self->outcomes =
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)sl_batch_outcome_free);
     gtk_widget_init_template(GTK_WIDGET(self));
+    list_value_formats(self);
     GtkDropTarget *target = gtk_drop_target_new(GDK_TYPE_FILE_LIST, GDK_ACTION_COPY);
     g_signal_connect_swapped(target, "drop", G_CALLBACK(on_drop), self);
     gtk_widget_add_controller(GTK_WIDGET(self), GTK_EVENT_CONTROLLER(target));

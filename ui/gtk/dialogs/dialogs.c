@@ -4,7 +4,7 @@
 
 #include "ui/gtk/dialogs/dialogs.h"
 
-#include "core/data/base.h"
+#include "core/io/formats/formats.h"
 
 #include <adwaita.h>
 #include <string.h>
@@ -52,6 +52,35 @@ static void conclude(Question *question, GListModel *files)
     g_free(question);
 }
 
+static GtkFileFilter *add_filter(GListStore *filters, const char *name)
+{
+    g_autoptr(GtkFileFilter) filter = gtk_file_filter_new();
+    gtk_file_filter_set_name(filter, name);
+    g_list_store_append(filters, filter);
+    return filter;
+}
+
+/* All files come first, since a format is known by its content. None for other choices. */
+static GListModel *list_filters(SlChoice choice)
+{
+    GListStore *filters = g_list_store_new(GTK_TYPE_FILE_FILTER);
+    if (choice != SL_CHOOSE_FILE && choice != SL_CHOOSE_FILES)
+        return G_LIST_MODEL(filters);
+    gtk_file_filter_add_pattern(add_filter(filters, _("All Files")), "*");
+    GtkFileFilter *images = add_filter(filters, _("All Images and Scans"));
+    for (const SlFormat *const *format = sl_formats; *format; format++) {
+        if (!(*format)->open || (*format)->find_in_folder)
+            continue;
+        GtkFileFilter *own = add_filter(filters, (*format)->name);
+        g_auto(GStrv) extensions = g_strsplit((*format)->extensions, " ", -1);
+        for (char **extension = extensions; *extension; extension++) {
+            gtk_file_filter_add_suffix(images, *extension);
+            gtk_file_filter_add_suffix(own, *extension);
+        }
+    }
+    return G_LIST_MODEL(filters);
+}
+
 #if GTK_CHECK_VERSION(4, 10, 0)
 
 static void on_finished(GObject *object, GAsyncResult *result, void *data)
@@ -80,6 +109,9 @@ static void ask(Question *question, GtkWindow *parent, const char *title, const 
     gtk_file_dialog_set_title(dialog, title);
     gtk_file_dialog_set_initial_folder(dialog, last_folder);
     gtk_file_dialog_set_initial_name(dialog, name);
+    g_autoptr(GListModel) filters = list_filters(question->choice);
+    if (g_list_model_get_n_items(filters) > 0)
+        gtk_file_dialog_set_filters(dialog, filters);
     if (question->choice == SL_CHOOSE_FILE)
         gtk_file_dialog_open(dialog, parent, NULL, on_finished, question);
     else if (question->choice == SL_CHOOSE_FILES)
@@ -115,6 +147,11 @@ static void ask(Question *question, GtkWindow *parent, const char *title, const 
                                          question->choice == SL_CHOOSE_FILES);
     if (name)
         gtk_file_chooser_set_current_name(GTK_FILE_CHOOSER(dialog), name);
+    g_autoptr(GListModel) filters = list_filters(question->choice);
+    for (guint i = 0; i < g_list_model_get_n_items(filters); i++) {
+        g_autoptr(GtkFileFilter) filter = g_list_model_get_item(filters, i);
+        gtk_file_chooser_add_filter(GTK_FILE_CHOOSER(dialog), filter);
+    }
     g_signal_connect(dialog, "response", G_CALLBACK(on_response), question);
     gtk_native_dialog_set_modal(GTK_NATIVE_DIALOG(dialog), TRUE);
     gtk_native_dialog_show(GTK_NATIVE_DIALOG(dialog));

@@ -1,5 +1,7 @@
 #include "ui/gtk/document/opener.h"
 
+#include "core/io/formats/formats.h"
+#include "core/io/samples/samples.h"
 #include "core/ops/tomography/scan-recipe.h"
 #include "core/recipe/embedded-recipe.h"
 #include "core/recipe/learning.h"
@@ -16,7 +18,9 @@ struct _SlOpener {
     SlHistory *history;
     SlScheduler *scheduler;
     SlSaver *saver;
-    SlDatasetList *datasets; /* of the HDF5 file opened last, or NULL */
+    SlDatasetList *datasets; /* of the file opened last, or NULL */
+    char *exported,
+        *original; /* the last that offered its steps, and its input if that was found */
     uint64_t opens_started, newest_opened;
     int pending, recipes_opening;
     char *newest_recipe; /* the path of the one that was asked for last, or NULL */
@@ -42,8 +46,10 @@ typedef struct {
     SlRecipe *recipe;
     SlRecipe *painted, *learned; /* the window's steps, and those with their models; or NULL */
     SlWorkspace *workspace;
-    char *open_input;    /* the name of what the window showed before; or NULL */
-    char *made_from;     /* by the recipe that a picture carries; or NULL */
+    char *open_input; /* the name of what the window showed before; or NULL */
+    char *made_from;  /* by the recipe that a picture carries; or NULL */
+    char *original;   /* where that lies; or NULL */
+    bool is_figure;
     char *recorded;      /* by the steps that data will get; or NULL */
     char *coming_recipe; /* the path of those, while they are being read; or NULL */
     GError *error;
@@ -63,6 +69,7 @@ static void free_opening(void *data)
     g_clear_error(&opening->error);
     g_free(opening->open_input);
     g_free(opening->made_from);
+    g_free(opening->original);
     g_free(opening->recorded);
     g_free(opening->coming_recipe);
     g_free(opening);
@@ -110,6 +117,25 @@ static SlRecipe *load_steps(Opening *opening)
     return sl_recipe_open(opening->location->name, opening->open_input, &opening->error);
 }
 
+/* The recipe gives only a name: that of the earlier input, a sample, or a file beside the export.
+ */
+static char *find_original(const Opening *opening)
+{
+    const char *name = opening->made_from;
+    if (!name || g_str_has_prefix(name, SL_SAMPLE_PREFIX))
+        return g_strdup(name);
+    g_autofree char *folder = g_path_get_dirname(opening->location->name);
+    g_autofree char *beside = g_build_filename(folder, name, NULL);
+    const char *paths[] = {opening->open_input, beside};
+    for (size_t i = 0; i < G_N_ELEMENTS(paths); i++) {
+        g_autofree char *own = paths[i] ? g_path_get_basename(paths[i]) : NULL;
+        if (g_strcmp0(own, name) == 0 && g_file_test(paths[i], G_FILE_TEST_EXISTS) &&
+            !sl_is_same_file(paths[i], opening->location->name))
+            return g_strdup(paths[i]);
+    }
+    return NULL;
+}
+
 static void open_in_thread(GTask *task, G_GNUC_UNUSED void *object, void *data,
                            G_GNUC_UNUSED GCancellable *cancellable)
 {
@@ -123,6 +149,9 @@ static void open_in_thread(GTask *task, G_GNUC_UNUSED void *object, void *data,
         if (opening->source)
             opening->recipe = sl_embedded_recipe_load(opening->location->name, opening->open_input,
                                                       &opening->made_from, NULL);
+        opening->original = find_original(opening);
+        opening->is_figure =
+            opening->recipe && sl_format_find(opening->location->name) == &sl_png_format;
     } else {
         if (!opening->workspace)
             opening->workspace = sl_workspace_load(opening->location->name, &opening->error);
@@ -284,6 +313,18 @@ static bool changes_input(SlOpener *self, const SlSource *source)
     return input && source && g_strcmp0(source->opened_as, input->opened_as) != 0;
 }
 
+static void offer_steps(SlOpener *self, Opening *opening)
+{
+    if (!opening->is_figure && !take_source(self, opening, opening->location))
+        return;
+    g_free(self->exported);
+    g_free(self->original);
+    self->exported = g_strdup(opening->location->name);
+    self->original = g_steal_pointer(&opening->original);
+    g_signal_emit_by_name(self, opening->is_figure ? "steps-found" : "steps-offered",
+                          &(SlFoundSteps){opening->location, opening->made_from});
+}
+
 static void take_data(SlOpener *self, Opening *opening)
 {
     if (opening->only_if_changed && !changes_input(self, opening->source))
@@ -293,8 +334,7 @@ static void take_data(SlOpener *self, Opening *opening)
     else if (opening->error)
         sl_notifier_report(self->notifier, _("Could Not Open the File"), opening->error->message);
     else if (opening->recipe && sl_recipe_length(opening->recipe) > 0 && !opening->ignores_steps)
-        g_signal_emit_by_name(self, "steps-found",
-                              &(SlFoundSteps){opening->location, opening->made_from});
+        offer_steps(self, opening);
     else
         take_source(self, opening, opening->location);
 }
@@ -407,6 +447,16 @@ void sl_opener_open_recipe(SlOpener *self, const char *path)
                   (Opening){.location = sl_location_new(path, NULL), .content = CONTENT_RECIPE});
 }
 
+void sl_opener_restore_steps(SlOpener *self)
+{
+    if (self->exported)
+        sl_opener_open_recipe(self, self->exported);
+    if (self->original)
+        start_opening(self, (Opening){.location = sl_location_new(self->original, NULL),
+                                      .content = CONTENT_DATA,
+                                      .ignores_steps = true});
+}
+
 void sl_opener_open_workspace(SlOpener *self, SlWorkspace *workspace, bool is_unsaved)
 {
     start_opening(
@@ -431,6 +481,8 @@ static void sl_opener_finalize(GObject *object)
     SlOpener *self = SL_OPENER(object);
     g_clear_pointer(&self->datasets, sl_dataset_list_unref);
     g_free(self->newest_recipe);
+    g_free(self->exported);
+    g_free(self->original);
     g_object_unref(self->saver);
     g_object_unref(self->scheduler);
     g_object_unref(self->history);
@@ -445,6 +497,7 @@ static void sl_opener_class_init(SlOpenerClass *class)
     sl_signal_add(class, "opening-changed", 0, G_TYPE_NONE);
     sl_signal_add(class, "workspace-opened", 0, G_TYPE_NONE);
     sl_signal_add(class, "steps-found", 1, G_TYPE_POINTER);
+    sl_signal_add(class, "steps-offered", 1, G_TYPE_POINTER);
     sl_signal_add(class, "datasets-found", 1, G_TYPE_POINTER);
 }
 

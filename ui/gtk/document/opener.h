@@ -1,7 +1,8 @@
 /* Opens data, recipes and workspaces off the main thread.
  *
  * It emits opening-changed and workspace-opened. Two more signals say that a file cannot be opened
- * without a choice: datasets-found carries an SlDatasetList, and steps-found an SlFoundSteps. */
+ * without a choice: datasets-found carries an SlDatasetList, and steps-found an SlFoundSteps.
+ * steps-offered carries one too, after exported values have opened. */
 #pragma once
 
 #include "ui/gtk/document/dataset-list.h"
@@ -32,6 +33,9 @@ void sl_opener_reopen(SlOpener *self, const SlOpenOptions *options);
 
 /* Asks nothing about steps that it may carry. */
 void sl_opener_open_picture(SlOpener *self, SlLocation *location);
+
+/* Loads the steps that were offered last, and their input if it can be found. */
+void sl_opener_restore_steps(SlOpener *self);
 
 /* Takes a workspace that has no file of the user's. */
 void sl_opener_open_workspace(SlOpener *self, SlWorkspace *workspace, bool is_unsaved);

@@ -1,4 +1,5 @@
 /* The window's actions that open, save and export. */
+#include "core/io/formats/formats.h"
 #include "ui/gtk/dialogs/batch-dialog.h"
 #include "ui/gtk/dialogs/dataset-picker.h"
 #include "ui/gtk/dialogs/dialogs.h"
@@ -92,6 +93,11 @@ static void open_recipe(SlWindow *self, G_GNUC_UNUSED const char *argument)
     sl_choose_file(GTK_WIDGET(self), SL_CHOOSE_FILE, _("Open a Recipe"), NULL, open_recipe_path);
 }
 
+static void restore_steps(SlWindow *self, G_GNUC_UNUSED const char *argument)
+{
+    sl_opener_restore_steps(self->document->opener);
+}
+
 static void save_recipe(SlWindow *self, G_GNUC_UNUSED const char *argument)
 {
     choose_output(self, _("Save the Recipe"), "recipe", save_recipe_path);
@@ -100,6 +106,17 @@ static void save_recipe(SlWindow *self, G_GNUC_UNUSED const char *argument)
 static void export_image(SlWindow *self, const char *extension)
 {
     choose_output(self, _("Export the Step in View"), extension, export_image_path);
+}
+
+void sl_window_list_value_formats(GMenu *menu)
+{
+    g_autofree const SlFormat **formats = sl_list_output_formats();
+    for (int i = 0; formats[i] != &sl_png_format; i++) {
+        g_autofree char *extension = sl_format_output_extension(formats[i]);
+        g_autofree char *label = g_strdup_printf(_("Values as %s…"), formats[i]->name);
+        g_autofree char *action = g_strconcat("win.export::", extension, NULL);
+        g_menu_insert(menu, i, label, action);
+    }
 }
 
 static void export_table(SlWindow *self, G_GNUC_UNUSED const char *argument)
@@ -181,6 +198,7 @@ const SlWindowAction sl_window_file_actions[] = {
     {"win.open-named", true, open_named},
     {"win.open-dataset", false, open_dataset},
     {"win.open-recipe", false, open_recipe},
+    {"win.restore-steps", false, restore_steps},
     {"win.save-recipe", false, save_recipe},
     {"win.export", true, export_image},
     {"win.export-table", false, export_table},

@@ -15,7 +15,7 @@ struct _SlWindow {
     AdwWindowTitle *title;
     AdwToastOverlay *toasts;
     GtkStack *pages, *pictures;
-    GMenu *sample_menu, *recent_menu;
+    GMenu *sample_menu, *recent_menu, *values_menu;
     AdwSplitButton *open_button;
     GtkWidget *export_button, *history_buttons, *back_button;
     GtkWidget *header;
@@ -43,6 +43,9 @@ typedef struct {
 
 /* It ends in a row without a name. */
 extern const SlWindowAction sl_window_file_actions[];
+
+/* Puts an item for each format that holds values before the menu's own. */
+void sl_window_list_value_formats(GMenu *menu);
 
 void sl_window_install_actions(GtkWidgetClass *class);
 

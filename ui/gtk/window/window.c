@@ -74,6 +74,13 @@ static void on_undoable_notice(SlWindow *self, const char *text)
     show_undo_toast(self, text, _("_Undo"), "win.undo");
 }
 
+static void on_steps_offered(SlWindow *self, const SlFoundSteps *found)
+{
+    g_autofree char *name = g_filename_display_basename(found->picture->name);
+    g_autofree char *text = g_strdup_printf(_("“%s” carries the steps that made it"), name);
+    show_undo_toast(self, text, _("_Restore Steps"), "win.restore-steps");
+}
+
 static void on_datasets_found(SlWindow *self, SlDatasetList *list)
 {
     sl_dataset_picker_present(GTK_WINDOW(self), self->document, list);
@@ -205,6 +212,7 @@ SlWindow *sl_window_new(GtkApplication *application, SlDocument *document)
         {"step-replaced", G_CALLBACK(on_step_replaced)},
         {"datasets-found", G_CALLBACK(on_datasets_found)},
         {"steps-found", G_CALLBACK(sl_window_offer_steps)},
+        {"steps-offered", G_CALLBACK(on_steps_offered)},
         {"file-used", G_CALLBACK(on_file_used)},
         {"problem", G_CALLBACK(sl_show_alert)},
     };
@@ -257,6 +265,7 @@ static void sl_window_class_init(SlWindowClass *class)
     gtk_widget_class_bind_template_child(widget_class, SlWindow, pictures);
     gtk_widget_class_bind_template_child(widget_class, SlWindow, sample_menu);
     gtk_widget_class_bind_template_child(widget_class, SlWindow, recent_menu);
+    gtk_widget_class_bind_template_child(widget_class, SlWindow, values_menu);
     gtk_widget_class_bind_template_child(widget_class, SlWindow, open_button);
     gtk_widget_class_bind_template_child(widget_class, SlWindow, export_button);
     gtk_widget_class_bind_template_child(widget_class, SlWindow, history_buttons);
@@ -283,6 +292,7 @@ static void offer_styles(SlWindow *self)
 static void sl_window_init(SlWindow *self)
 {
     gtk_widget_init_template(GTK_WIDGET(self));
+    sl_window_list_value_formats(self->values_menu);
     offer_styles(self);
     g_signal_connect(self, "notify::fullscreened", G_CALLBACK(on_fullscreened), NULL);
     for (int i = 0; i < sl_sample_count(); i++)
