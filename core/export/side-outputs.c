@@ -64,7 +64,7 @@ static bool is_own_raw(const SlNode *node)
 {
     while (node->op && (node->passes_image || (node->op->follow && node->space == node)))
         node = node->input;
-    return node->space == node && !node->stored_raw;
+    return (!node->op || node->space == node) && !node->stored_raw;
 }
 
 /* They double the file, and --dtype asks for a small one. */

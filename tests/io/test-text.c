@@ -76,6 +76,7 @@ static void test_radians(void)
     assert_angles("degrees\n0 1 2 3 3 3 3 3", -1, (const double[]){0, 1, 2, 3, 3, 3, 3, 3}, 8);
     assert_angles("# converted from degrees to radians\n0 1 2\n", -1, degrees, 3);
     assert_angles("# converted from rad\n0 45 90\n", -1, (const double[]){0, 45, 90}, 3);
+    assert_angles("index,angle\n,deg\n0,0.0\n1,45.0\n2,90.0\n", -1, (const double[]){0, 45, 90}, 3);
     assert_angles("Rad-hard chip, 10 rad\n0\n45\n90\n", -1, (const double[]){0, 45, 90}, 3);
 }
 

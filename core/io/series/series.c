@@ -128,7 +128,9 @@ static void add_subfolders(GPtrArray *all, const char *folder, const GPtrArray *
         if (role == SL_ROLE_IMAGE && image_folders > 1)
             continue;
         g_autofree char *path = g_build_filename(folder, names->pdata[i], NULL);
-        g_autoptr(GPtrArray) inner_names = sl_folder_list(path, NULL);
+        /* The numbered folders in a Zarr store are its levels. */
+        bool is_store = g_file_test(path, G_FILE_TEST_IS_DIR) && sl_format_find(path);
+        g_autoptr(GPtrArray) inner_names = is_store ? NULL : sl_folder_list(path, NULL);
         g_autoptr(GPtrArray) inner = inner_names ? group_names(path, inner_names, role) : NULL;
         if (inner && role != SL_ROLE_IMAGE)
             g_ptr_array_extend_and_steal(all, g_steal_pointer(&inner));

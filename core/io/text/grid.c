@@ -85,6 +85,14 @@ static bool numbers_columns(const SlLine *line)
     return true;
 }
 
+static bool has_only_units(const SlLine *line)
+{
+    for (GStrv cell = line->cells; *cell; cell++)
+        if (**cell && !sl_matches(UNIT, *cell))
+            return false;
+    return true;
+}
+
 /* R and pandas number the rows in a first column, whose heading is empty or left out. */
 static void remove_row_numbers(const SlLines *lines)
 {
@@ -100,6 +108,8 @@ static void remove_row_numbers(const SlLines *lines)
     if (first == 0 || count - first < 2 || start < 0 || start > 1)
         return;
     SlLine *header = sl_line_at(lines, first - 1);
+    if (first > 1 && has_only_units(header))
+        return; /* the header is above it, and names the first column too */
     bool is_unnamed = g_str_equal(cell_at(header, 0), "Unnamed: 0");
     bool is_blank = is_unnamed || !*cell_at(header, 0);
     if (sl_line_count_filled(header) - is_unnamed !=

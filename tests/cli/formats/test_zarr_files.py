@@ -151,6 +151,21 @@ def test_a_channel_or_a_box_needs_only_its_own_chunks(cli, name, steps):
     assert_refuses(cli, name, flags=flags)
 
 
+def test_a_store_beside_a_folder_of_slices_is_passed_over(cli):
+    for z, plane in enumerate(STACK):
+        cli.save(f"scan/slices/{z}.npy", plane)
+    add_image(new_store(cli, name="scan/result.zarr"), STACK, levels=2)
+    assert_reads(cli, "scan", STACK, warning="scan/slices")
+
+
+@pytest.mark.parametrize(("steps", "has_raw"), [("crop x=1 width=3", False), ("gaussian", True)])
+def test_raw_intensities_are_saved_only_where_they_differ(cli, steps, has_raw):
+    add_image(new_store(cli), STACK, chunks=(1, 9, 4))
+    cli.succeed(f"run a.zarr {steps} -o a.h5")
+    with h5py.File(cli.place("a.h5")) as file:
+        assert ("slicelens/raw" in file) == has_raw
+
+
 def load(cli, name="out.ome.zarr"):
     group = zarr.open_group(cli.place(name), mode="r")
     (multiscale,) = group.attrs["multiscales"]
