@@ -159,6 +159,27 @@ SL_DRIVER_TEST(test_dataset_picker)
     g_assert_nonnull(strstr(sl_driver_read(driver, "SlDatasetPicker cause"), "/middle"));
 }
 
+SL_DRIVER_TEST(test_scenes_are_offered_with_their_sizes)
+{
+    g_autofree char *store = sl_test_scratch_path("plate.zarr");
+    g_autofree char *group = g_build_filename(store, ".zgroup", NULL);
+    g_assert_no_errno(g_mkdir_with_parents(store, 0700));
+    g_assert_true(g_file_set_contents(group, "{}", -1, NULL));
+    g_autofree char *stack = sl_test_write_image("a.npy", 9, 8, 3, ramp);
+    for (int i = 0; i < 2; i++) {
+        g_autofree char *path = g_strdup_printf("%s/%d.zarr", store, i);
+        sl_driver_open(driver, i == 0 ? stack : "sample:shapes");
+        sl_exporter_export_image(driver->document->exporter, path);
+        sl_driver_settle(driver);
+    }
+    sl_driver_open(driver, store);
+    assert_width(driver, 9);
+    sl_driver_answer("Choose…");
+    SL_WAIT_UNTIL(sl_driver_find_text("512 × 512, float32"));
+    pick(driver, 1);
+    assert_width(driver, 512);
+}
+
 static void assert_times(SlDriver *driver, int64_t times)
 {
     SL_WAIT_UNTIL(!sl_opener_is_busy(driver->document->opener));
@@ -201,5 +222,6 @@ int sl_suite_opening(int argc, char **argv)
     sl_driver_add("/opening/drop", test_drop, NULL);
     sl_driver_add("/opening/dialog", test_file_dialogs, NULL);
     sl_driver_add("/opening/dataset-picker", test_dataset_picker, NULL);
+    sl_driver_add("/opening/scenes", test_scenes_are_offered_with_their_sizes, NULL);
     return g_test_run();
 }

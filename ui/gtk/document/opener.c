@@ -325,6 +325,15 @@ static void offer_steps(SlOpener *self, Opening *opening)
                           &(SlFoundSteps){opening->location, opening->made_from});
 }
 
+/* A reader that has passed over other scenes names the flag that chooses them. */
+static void offer_datasets(SlOpener *self, const SlSource *source)
+{
+    SlDatasetList *list = sl_opener_get_datasets(self);
+    for (guint i = 0; list && !list->chosen && i < source->warnings->len; i++)
+        if (strstr(source->warnings->pdata[i], "--dataset"))
+            g_signal_emit_by_name(self, "datasets-offered", list);
+}
+
 static void take_data(SlOpener *self, Opening *opening)
 {
     if (opening->only_if_changed && !changes_input(self, opening->source))
@@ -335,8 +344,8 @@ static void take_data(SlOpener *self, Opening *opening)
         sl_notifier_report(self->notifier, _("Could Not Open the File"), opening->error->message);
     else if (opening->recipe && sl_recipe_length(opening->recipe) > 0 && !opening->ignores_steps)
         offer_steps(self, opening);
-    else
-        take_source(self, opening, opening->location);
+    else if (take_source(self, opening, opening->location) && !opening->ignores_steps)
+        offer_datasets(self, opening->source);
 }
 
 static void take_workspace(SlOpener *self, Opening *opening)
@@ -498,6 +507,7 @@ static void sl_opener_class_init(SlOpenerClass *class)
     sl_signal_add(class, "workspace-opened", 0, G_TYPE_NONE);
     sl_signal_add(class, "steps-found", 1, G_TYPE_POINTER);
     sl_signal_add(class, "steps-offered", 1, G_TYPE_POINTER);
+    sl_signal_add(class, "datasets-offered", 1, G_TYPE_POINTER);
     sl_signal_add(class, "datasets-found", 1, G_TYPE_POINTER);
 }
 

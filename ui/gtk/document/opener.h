@@ -2,7 +2,7 @@
  *
  * It emits opening-changed and workspace-opened. Two more signals say that a file cannot be opened
  * without a choice: datasets-found carries an SlDatasetList, and steps-found an SlFoundSteps.
- * steps-offered carries one too, after exported values have opened. */
+ * datasets-offered and steps-offered carry the same, after a file has opened without one. */
 #pragma once
 
 #include "ui/gtk/document/dataset-list.h"

@@ -81,6 +81,13 @@ static void on_steps_offered(SlWindow *self, const SlFoundSteps *found)
     show_undo_toast(self, text, _("_Restore Steps"), "win.restore-steps");
 }
 
+static void on_datasets_offered(SlWindow *self, const SlDatasetList *list)
+{
+    g_autofree char *name = g_filename_display_basename(list->path);
+    g_autofree char *text = g_strdup_printf(_("“%s” holds %u images"), name, list->datasets->len);
+    show_undo_toast(self, text, _("_Choose…"), "win.open-dataset");
+}
+
 static void on_datasets_found(SlWindow *self, SlDatasetList *list)
 {
     sl_dataset_picker_present(GTK_WINDOW(self), self->document, list);
@@ -211,6 +218,7 @@ SlWindow *sl_window_new(GtkApplication *application, SlDocument *document)
         {"steps-proposed", G_CALLBACK(on_steps_proposed)},
         {"step-replaced", G_CALLBACK(on_step_replaced)},
         {"datasets-found", G_CALLBACK(on_datasets_found)},
+        {"datasets-offered", G_CALLBACK(on_datasets_offered)},
         {"steps-found", G_CALLBACK(sl_window_offer_steps)},
         {"steps-offered", G_CALLBACK(on_steps_offered)},
         {"file-used", G_CALLBACK(on_file_used)},
