@@ -1,6 +1,6 @@
 #include "ui/gtk/document/dataset-list.h"
 
-#include "core/io/formats/formats.h"
+#include "core/io/open.h"
 
 #include <string.h>
 
@@ -16,7 +16,7 @@ static bool only_asks_for_choice(const SlDatasetList *list, const GError *error)
 SlDatasetList *sl_dataset_list_new(const char *path, const SlOpenOptions *options,
                                    const SlSource *source, const GError *error)
 {
-    g_autoptr(GPtrArray) datasets = sl_list_datasets(path);
+    g_autoptr(GPtrArray) datasets = sl_source_list_datasets(path);
     if (datasets->len < 2)
         return NULL;
     SlDatasetList *list = g_atomic_rc_box_new0(SlDatasetList);
