@@ -8,12 +8,13 @@ import h5py
 import numpy as np
 import pytest
 import tifffile
+import zarr
 from scipy import ndimage
 
 from harness import list_operations, noise, parse_json, quote
 from reading import assert_refuses, describe
 
-EXTENSIONS = ["tif", "npy", "h5"]
+EXTENSIONS = ["tif", "npy", "h5", "zarr"]
 KEPT = Path(__file__).with_name("results")
 SHIFT = "transform dx=5 dy=-3"
 SHIFTED = 15 * 32  # valid pixels of a plane of 18 x 37
@@ -27,6 +28,8 @@ def save(cli, source, words: str, name: str) -> str:
 
 
 def load(cli, name: str) -> np.ndarray:
+    if name.endswith(".zarr"):
+        return zarr.open_array(cli.place(name) / "0", mode="r")[...]
     if name.endswith(".h5"):
         with h5py.File(cli.place(name)) as file:
             return file["data"][()]
@@ -67,7 +70,7 @@ def test_a_region_that_differs_in_each_slice(device, extension, flags):
     assert fraction == pytest.approx((kept > 100).sum() / np.isfinite(kept).sum())
 
 
-@pytest.mark.parametrize("extension", EXTENSIONS)
+@pytest.mark.parametrize("extension", ["tif", "npy", "h5"])
 def test_a_region_takes_little_room_and_none_if_all_is_valid(cli, extension):
     def size(image, words):
         return cli.place(save(cli, image, words, f"a.{extension}")).stat().st_size
@@ -224,7 +227,8 @@ def test_stored_results_of_every_version_open(cli, path):
     result = cli.compute(path, "statistics")
     np.testing.assert_array_equal(result.image, expected)
     assert describe(cli, path)["pixel_size"] == [2, 2, 2]
-    assert result.values["count"] == (16 if path.stem == "version-1" else 24)
+    has_region = path.name.startswith("version-1") and path.suffix != ".mrc"
+    assert result.values["count"] == (16 if has_region else 24)
 
 
 ENERGY = "measurement/instrument/monochromator/energy"
