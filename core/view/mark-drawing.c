@@ -128,7 +128,7 @@ static SlPoint step_from(SlPoint point, double angle, double length)
 /* The text lies beyond the point in that direction. */
 static void draw_label(cairo_t *cr, const char *text, SlPoint point, double angle, double em)
 {
-    SlPoint anchor = {CLAMP(0.5 - 1.5 * cos(angle), 0, 1), CLAMP(0.5 - sin(angle), 0, 1)};
+    SlPoint anchor = {CLAMP(0.5 - 4 * cos(angle), 0, 1), CLAMP(0.5 - sin(angle), 0, 1)};
     sl_text_draw(cr, text, step_from(point, angle, LABEL_GAP * em), anchor, em);
 }
 

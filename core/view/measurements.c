@@ -125,18 +125,25 @@ static void clear_row(void *row)
 SlStatus sl_scene_measure(const SlScene *scene, const SlRecipe *recipe,
                           SlMeasurements *measurements)
 {
+    bool has_marks = sl_recipe_find_note(recipe, &sl_note_mark) >= 0;
+    g_auto(SlScene) backdrop = {0};
+    if (has_marks && scene->evaluation && sl_kind_holds_labels(scene->info.kind))
+        backdrop = sl_scene_choose_backdrop(scene);
+    if (backdrop.node)
+        SL_TRY(sl_scene_load(&backdrop, scene->evaluation));
+    const SlScene *picture = backdrop.node ? &backdrop : scene;
     SlShape shape = scene->info.shape;
     Pixels pixels = {shape,
-                     sl_kind_holds_labels(scene->info.kind) ? 0 : sl_scene_plane_count(scene),
-                     sl_scene_planes(scene), scene->valid.data};
+                     sl_kind_holds_labels(picture->info.kind) ? 0 : sl_scene_plane_count(picture),
+                     sl_scene_planes(picture), scene->valid.data};
     *measurements =
         (SlMeasurements){g_array_new(FALSE, FALSE, sizeof(SlMeasurement)), MAX(pixels.planes, 1),
-                         sl_picture_pixel_size(&scene->info), g_intern_string(scene->info.unit)};
+                         sl_picture_pixel_size(&scene->info), g_intern_string(picture->info.unit)};
     g_array_set_clear_func(measurements->rows, clear_row);
-    if (sl_recipe_find_note(recipe, &sl_note_mark) < 0)
+    if (!has_marks)
         return SL_OK;
     g_autofree float *values = NULL, *valid = NULL;
-    SL_TRY(bring_to_host(scene->block.device, &pixels.values,
+    SL_TRY(bring_to_host(picture->block.device, &pixels.values,
                          measurements->planes * shape.x * shape.y, &values));
     SL_TRY(bring_to_host(scene->valid.device, &pixels.valid, shape.x * shape.y, &valid));
     for (int note = 0; note < sl_recipe_count_notes(recipe); note++) {

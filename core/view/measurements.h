@@ -23,7 +23,8 @@ typedef struct {
     const char *unit; /* of the means; interned, or NULL */
 } SlMeasurements;
 
-/* The scene is loaded, with its valid region. `measurements` starts as {0}. */
+/* The scene is loaded, with its valid region. On labels, the means are of the picture that they
+ * were found in. `measurements` starts as {0}. */
 SlStatus sl_scene_measure(const SlScene *scene, const SlRecipe *recipe,
                           SlMeasurements *measurements);
 void sl_measurements_clear(SlMeasurements *measurements);

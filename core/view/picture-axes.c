@@ -9,6 +9,7 @@
 #define Y_SPACING 4.5
 #define X_MARGIN 3.2
 #define Y_MARGIN 5.5
+#define DIGIT_WIDTH 0.64
 #define MAX_TICKS 64
 
 /* Of so many pixels, from the values of the first, of the one at half their number, and the last.
@@ -148,10 +149,11 @@ static void draw_axis(cairo_t *cr, const SlPictureAxis *axis, const SlViewport *
     double zoom = edge.is_down ? sl_viewport_row_zoom(viewport) : viewport->zoom, ticks[MAX_TICKS];
     /* The ends stay clear for the other axis, and for captions. */
     double inset = (edge.side < 0 ? X_MARGIN : 0) * em;
-    int count =
-        find_ticks(axis, (edge.from + inset - start) / zoom, (edge.to - inset - start) / zoom,
-                   (edge.is_down ? Y_SPACING : X_SPACING) * em / zoom, ticks);
-    double beyond = edge.side > 0 ? 0 : 1;
+    double from = fmax(edge.from + inset, em);
+    double to = fmin(edge.to - inset, (edge.is_down ? viewport->height : viewport->width) - em);
+    int count = find_ticks(axis, (from - start) / zoom, (to - start) / zoom,
+                           (edge.is_down ? Y_SPACING : X_SPACING) * em / zoom, ticks);
+    double widest = 0, beyond = edge.side > 0 ? 0 : 1;
     SlPoint anchor = edge.is_down ? (SlPoint){1 - beyond, 0.5} : (SlPoint){0.5, beyond};
     for (int i = 0; i < count; i++) {
         double along = floor(start + pixel_of(axis, ticks[i]) * zoom) + 0.5;
@@ -159,11 +161,13 @@ static void draw_axis(cairo_t *cr, const SlPictureAxis *axis, const SlViewport *
         cairo_move_to(cr, foot.x, foot.y);
         cairo_line_to(cr, tip.x, tip.y);
         sl_stroke_cased(cr, 0xffffff, em / 12);
-        sl_text_draw(cr, sl_number_format_digits(ticks[i], 7).text,
-                     on_edge(edge, along, 1.8 * TICK_LENGTH * em), anchor, em);
+        g_autofree char *number = g_strconcat(
+            ticks[i] < 0 ? "\u2212" : "", sl_number_format_digits(fabs(ticks[i]), 7).text, NULL);
+        widest = fmax(widest, DIGIT_WIDTH * (double)g_utf8_strlen(number, -1));
+        sl_text_draw(cr, number, on_edge(edge, along, 1.8 * TICK_LENGTH * em), anchor, em);
     }
-    SlPoint middle =
-        on_edge(edge, (edge.from + edge.to) / 2, ((edge.is_down ? Y_MARGIN : X_MARGIN) - 0.9) * em);
+    SlPoint middle = on_edge(edge, (edge.from + edge.to) / 2,
+                             (1.8 * TICK_LENGTH + (edge.is_down ? widest : 0.7) + 0.9) * em);
     cairo_save(cr);
     cairo_translate(cr, round(middle.x), round(middle.y));
     cairo_rotate(cr, edge.is_down ? -G_PI / 2 : 0);

@@ -210,6 +210,24 @@ static SlStatus explain(SlPanelData *panel_data, SlEvaluation *evaluation, const
     return SL_OK;
 }
 
+/* The means on labels need their picture, which only a plan can give. */
+static SlStatus measure_marks(SlPanelData *panel_data, const SlRenderer *renderer,
+                              const SlRequest *request, const SlFrame *frame,
+                              const SlMonitor *monitor)
+{
+    if (!frame->has_backdrop || sl_recipe_find_note(request->recipe, &sl_note_mark) < 0)
+        return sl_scene_measure(&renderer->shown, request->recipe, &panel_data->measurements);
+    g_auto(SlEvaluation) evaluation;
+    sl_evaluation_begin(&evaluation, renderer->engine, request->input, request->recipe, monitor);
+    const SlNode *viewed = sl_plan_node(evaluation.plan, frame->view.content.step);
+    if (!viewed)
+        return SL_FAILED;
+    g_auto(SlScene) scene = sl_scene_choose(viewed, frame->view);
+    SL_TRY(sl_scene_load(&scene, &evaluation));
+    SL_TRY(sl_scene_load_valid(&scene));
+    return sl_scene_measure(&scene, request->recipe, &panel_data->measurements);
+}
+
 static SlStatus gather_from_plan(SlPanelData *panel_data, const SlRenderer *renderer,
                                  const SlRequest *request, const SlFrame *frame,
                                  const SlMonitor *monitor)
@@ -241,7 +259,7 @@ SlPanelData *sl_renderer_gather_panel_data(const SlRenderer *renderer, const SlR
     if (status == SL_OK && frame->view.panes.has_profile && !sl_kind_holds_labels(shown->info.kind))
         status = sample_profile(panel_data, shown);
     if (status == SL_OK)
-        status = sl_scene_measure(shown, request->recipe, &panel_data->measurements);
+        status = measure_marks(panel_data, renderer, request, frame, monitor);
     if (status == SL_OK)
         status = gather_from_plan(panel_data, renderer, request, frame, monitor);
     /* The frame stands without them, so any other failure only leaves some out. */

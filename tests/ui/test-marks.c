@@ -39,7 +39,9 @@ SL_DRIVER_TEST(test_ruler)
 {
     start(driver, 1);
     sl_pointer_click(driver, "tool-ruler");
+    double zoom = sl_driver_settle(driver)->viewport.zoom;
     sl_pointer_drag(driver, "10,40 25,25 50,10");
+    g_assert_cmpfloat(sl_driver_settle(driver)->viewport.zoom, ==, zoom);
     g_assert_cmpfloat_with_epsilon(measured(driver, 0).length, 25, REACH);
     g_assert_cmpfloat_with_epsilon(measured(driver, 0).angle, 36.87, 0.5);
     g_assert_cmpfloat_with_epsilon(measured(driver, 0).means[0], ramp(30, 25, 0), 100 * REACH);
@@ -88,6 +90,8 @@ SL_DRIVER_TEST(test_regions)
     sl_exporter_export_measurements(driver->document->exporter, path);
     g_assert_true(g_file_get_contents(path, &text, NULL, NULL));
     g_assert_nonnull(strstr(text, "\r\n\"left, \"\"top\"\"\",region,,,30,,50,969.5\r\nRegion 2,"));
+    sl_driver_add_step(driver, "gmm");
+    g_assert_cmpfloat(measured(driver, 0).means[0], ==, 969.5);
     sl_driver_click(driver, "remove-0");
     g_assert_cmpstr(sl_driver_read_field(driver, "text-0"), ==, "Region 2");
 }
@@ -97,7 +101,9 @@ SL_DRIVER_TEST(test_annotations)
     start(driver, 1);
     g_assert_cmphex(sl_driver_color_at(driver, "canvas", (SlPoint){20, 10}), !=, 0xffffff);
     sl_pointer_click(driver, "tool-arrow");
-    sl_pointer_drag(driver, "10,10 30,10");
+    sl_pointer_drag(driver, "-8,10 30,10");
+    g_assert_true(
+        g_str_has_prefix(sl_document_get_mark(driver->document, 0, true)->shape, "arrow:-0.5,"));
     g_assert_cmphex(sl_driver_color_at(driver, "canvas", (SlPoint){20, 10}), ==, 0xffffff);
     sl_pointer_click(driver, "tool-text");
     sl_pointer_drag(driver, "20,30");

@@ -85,6 +85,8 @@ SL_DRIVER_TEST(test_names_colours_and_doubt)
     sl_driver_click(driver, "fill");
     g_assert_cmphex(sl_driver_color_at(driver, "canvas", (SlPoint){16, 50}), ==, 0x104070);
     g_assert_cmpstr(sl_driver_read_field(driver, "class-1"), ==, "air, #1");
+    sl_driver_probe(driver, 16, 50);
+    g_assert_cmpstr(sl_driver_read(driver, "readout"), ==, "x 16   y 50   =  1  air, #1");
 
     /* Two classes that are painted on one band cannot be told apart. */
     sl_driver_click(driver, "unsure");

@@ -77,6 +77,19 @@ SL_DRIVER_TEST(test_version_2)
     g_assert_true(info->kind == SL_KIND_VOLUME && info->pixel_size.x == 3);
 }
 
+SL_DRIVER_TEST(test_version_2_by_hand)
+{
+    sl_driver_open(driver, g_test_get_filename(G_TEST_DIST, "ui", "workspaces",
+                                               "version-2-by-hand.slicelens", NULL));
+    const SlFrame *frame = sl_driver_settle(driver);
+    g_assert_null(frame->error);
+    g_assert_true(frame->view.style.shows_uncertainty && frame->view.panes.profile_width == 3);
+    g_assert_cmpstr(sl_driver_read_field(driver, "class-2"), ==, "nucleus");
+    g_assert_cmpstr(sl_driver_read(driver, "length-0"), ==, "25 \u00b5m");
+    sl_driver_click(driver, "input");
+    g_assert_cmpstr(sl_driver_settle(driver)->channel_name, ==, "DNA");
+}
+
 SL_DRIVER_TEST(test_faults_are_named)
 {
     const char *cases[][2] = {
@@ -190,6 +203,7 @@ int sl_suite_workspace(int argc, char **argv)
     sl_driver_add("/workspace/moved-folder", test_reopens_after_its_folder_has_moved, NULL);
     sl_driver_add("/workspace/version-1", test_version_1, NULL);
     sl_driver_add("/workspace/version-2", test_version_2, NULL);
+    sl_driver_add("/workspace/version-2-by-hand", test_version_2_by_hand, NULL);
     sl_driver_add("/workspace/faults", test_faults_are_named, NULL);
     sl_driver_add("/workspace/close-and-save", test_closing_asks_about_unsaved_work, "Save");
     sl_driver_add("/workspace/close-and-discard", test_closing_asks_about_unsaved_work, "Discard");

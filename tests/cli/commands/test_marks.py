@@ -47,6 +47,14 @@ def test_measurements_in_real_units(device, seed):
     assert region["name"].endswith("=SUM(1)")
 
 
+def test_on_labels_the_mean_is_of_their_picture(device):
+    image = noise(20, 30)
+    (row,) = measurements(
+        device, f"{device.save('a.npy', image)} gmm classes=2 mark shape=rect:2,3,10,8"
+    )
+    assert float(row["mean"]) == pytest.approx(image[3:11, 2:12].mean(), rel=1e-5)
+
+
 def test_a_mark_keeps_to_its_picture(cli):
     cli.save("a.npy", np.arange(5, dtype="f4")[:, None, None] * np.ones((5, 20, 30), "f4"))
     region = "mark shape=rect:2,2,4,4 width=30 height=20"

@@ -120,9 +120,16 @@ static void add_point(MarkTool *tool, SlPoint point, double reach, bool may_clos
     }
 }
 
-static SlPoint in_image(SlTool *tool, SlPoint position)
+/* A figure ends at the image's edge, so a point that is set or dragged stops there. */
+static SlPoint in_image(SlTool *base, SlPoint position)
 {
-    return sl_stage_to_image(tool->stage, position.x, position.y);
+    MarkTool *tool = (MarkTool *)base;
+    SlPoint point = sl_stage_to_image(base->stage, position.x, position.y);
+    SlViewport viewport = sl_stage_viewport(base->stage);
+    if (!draws(tool) && tool->grip.note < 0)
+        return point;
+    return (SlPoint){CLAMP(point.x, -0.5, (double)viewport.image_width - 0.5),
+                     CLAMP(point.y, -0.5, (double)viewport.image_height - 0.5)};
 }
 
 static double mouse_reach(SlTool *tool)

@@ -2,7 +2,7 @@
 
 #include "ui/gtk/dialogs/demos.h"
 
-#define COLUMNS 4
+#define COLUMNS 5
 #define THUMBNAIL_HEIGHT 136
 
 struct _SlGallery {

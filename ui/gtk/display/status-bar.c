@@ -1,5 +1,6 @@
 #include "ui/gtk/display/status-bar.h"
 
+#include "core/data/class-list.h"
 #include "core/jobs/time-estimate.h"
 #include "ui/gtk/display/device-chooser.h"
 #include "ui/gtk/widgets/track.h"
@@ -19,6 +20,22 @@ struct _SlStatusBar {
 
 G_DEFINE_FINAL_TYPE(SlStatusBar, sl_status_bar, GTK_TYPE_BOX)
 
+/* Where the step in view has names for its classes. */
+static void append_class_name(GString *text, const SlFrame *frame, double number)
+{
+    const SlStep *step =
+        frame->shown_step < 0 ? NULL : sl_recipe_step(frame->recipe, frame->shown_step);
+    if (!step || !step->op->hooks.paint || frame->info.kind != SL_KIND_CLASSES)
+        return;
+    g_autoptr(GArray) classes =
+        sl_class_list_parse(sl_step_text(step, step->op->hooks.paint->classes_key), NULL);
+    const char *name = number >= 0 && number < classes->len
+                           ? g_array_index(classes, SlChannel, (guint)number).name
+                           : NULL;
+    g_autofree char *valid = g_utf8_make_valid(name ? name : "", -1);
+    g_string_append_printf(text, name ? "  %s" : "%s", valid);
+}
+
 static void update_readout(SlStatusBar *self)
 {
     const SlFrame *frame = sl_scheduler_get_frame(self->document->scheduler);
@@ -32,6 +49,8 @@ static void update_readout(SlStatusBar *self)
             g_string_append_printf(text, "  %s", sl_number_format_readout(probe.values[i]).text);
         if (frame && frame->info.unit)
             g_string_append_printf(text, " %s", frame->info.unit);
+        if (frame)
+            append_class_name(text, frame, probe.values[0]);
         if (probe.is_outside)
             g_string_append_printf(text, "   %s", _("(no data)"));
     } else if (frame && frame->surface) {

@@ -86,7 +86,7 @@ static void add_row(SlMarkTable *self)
     row->table = self;
     row->icon = GTK_IMAGE(gtk_image_new());
     row->text = g_object_new(SL_TYPE_FIELD, "name", text_name, "width-chars", 8, "max-width-chars",
-                             24, NULL);
+                             24, "placeholder-text", _("Text"), NULL);
     row->remove = sl_icon_button_new(GTK_TYPE_BUTTON, remove_name, "window-close-symbolic",
                                      _("Remove the Mark"));
     gtk_widget_add_css_class(row->remove, "minor");

@@ -2,6 +2,7 @@
 
 #include "ui/gtk/canvas/captions.h"
 #include "ui/gtk/canvas/inset.h"
+#include "ui/gtk/canvas/mark-handles.h"
 #include "ui/gtk/canvas/tool-bar.h"
 #include "ui/gtk/display/show-switch.h"
 #include "ui/gtk/document/painting.h"
@@ -57,9 +58,12 @@ static void update_lower_panes(SlViewer *self)
                                gtk_widget_get_visible(GTK_WIDGET(self->profile)));
 }
 
+/* The table opens with the tool, so that the picture does not move while marks are drawn. */
 static void update_marks(SlViewer *self)
 {
-    bool has_marks = self->document && sl_mark_table_update(self->marks);
+    bool has_marks =
+        self->document && (sl_mark_table_update(self->marks) ||
+                           sl_hand_count_points(sl_toolbox_get(self->document->toolbox).hand) > 0);
     gtk_widget_set_sensitive(GTK_WIDGET(self->marks_button), has_marks);
     gtk_widget_set_visible(GTK_WIDGET(self->marks),
                            has_marks && gtk_toggle_button_get_active(self->marks_button));
