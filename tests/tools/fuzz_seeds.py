@@ -196,7 +196,7 @@ def write_recipes(cli):
         "radon angles=0:180:closed count=5\nbin factor=2\f\f2.factor=1:9:20",
         "reconstruct angles=table.csv center=4\fangle (deg)\n0\n45\n90\n135",
         "roi-pool boxes=table.csv grid=2\fx,y,width,height\n1,1,2,2",
-        "gmm seeds=1;7\nclassify examples=strokes:1,2,0,0,1,1,4,2;2,1,0,0,8,3 classes=a%2C#102030,b",
+        "gmm seeds=1;7\nclassify examples=strokes:1,2,0,0,1,1,4,2;2,1,0,0,8,3 classes=a%2C#102030",
         "mark shape=angle:0,0,4,1,2,3 text='a b' z=0\nmark shape=ellipse:2,2,1,3 width=9 height=4",
         "acquisition time-step=2 found-time-step=0 channels=DAPI#0000ff\nmark shape=ruler:0,0,8,3",
         "gmm init=table.csv\fclass,weight,mean_0,variance_0\n0,0.5,1,1\n1,0.5,9,2",

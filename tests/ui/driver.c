@@ -374,7 +374,7 @@ void sl_driver_compare_with_cli(SlDriver *driver, const char *extension, ...)
     g_autofree char *path = sl_test_scratch_path(name);
     g_autofree char *recipe = sl_test_scratch_path("saved.recipe");
     sl_driver_settle(driver);
-    g_remove(recipe);
+    g_unlink(recipe);
     sl_exporter_save_recipe(driver->document->exporter, recipe);
     SL_WAIT_UNTIL(g_file_test(recipe, G_FILE_TEST_EXISTS));
     (is_table ? sl_exporter_export_table : sl_exporter_export_image)(driver->document->exporter,

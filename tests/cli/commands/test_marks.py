@@ -24,7 +24,7 @@ def test_measurements_in_real_units(device, seed):
     image, size = noise(50, 60, seed=seed), np.array([0.5, 2])
     image[20, 20] = np.nan
     random = np.random.default_rng(seed)
-    points = (random.uniform(0, 18, (3, 2)) + [[0, 30], [40, 30], [10, 0]]).round(3)
+    points = (random.uniform(0, 18, (3, 2)) + np.array([[0, 30], [40, 30], [10, 0]])).round(3)
     a, b, c = points * size
     numbers = [",".join(map(str, points[:count].ravel())) for count in (2, 3)]
     ruler, angle, region = measurements(
@@ -78,7 +78,8 @@ def test_annotations_are_vectors(cli):
 
     cli.succeed(f"run a.npy {marks} --size 800 -o a.png")
     bright = cli.load_picture("a.png").min(axis=2) > 127
-    assert bright[305, 110:690].all() and bright[80:130, 100:250].any()
+    assert bright[305, 110:690].all()
+    assert bright[80:130, 100:250].any()
     cli.succeed("run a.npy --recipe a.png --size 800 -o b.png")
     np.testing.assert_array_equal(cli.load_picture("a.png"), cli.load_picture("b.png"))
 
