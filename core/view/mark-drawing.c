@@ -11,6 +11,7 @@
 #define ARC_RADIUS 1.6
 #define LABEL_GAP 0.5
 #define CAPITAL_HEIGHT 0.73
+#define TEXT_MARGIN 0.25
 #define NUMBER_SIZE 0.8
 
 static bool matches(int64_t wanted, int64_t found)
@@ -89,6 +90,18 @@ void sl_stroke_cased(cairo_t *cr, uint32_t color, double width)
     cairo_stroke(cr);
 }
 
+/* Where text of this width starts. What belongs to a point in view is not cut by the edge. */
+static SlPoint place_text(cairo_t *cr, SlPoint at, SlPoint anchor, double width, double em)
+{
+    SlPoint start = {at.x - anchor.x * width, at.y + (1 - anchor.y) * CAPITAL_HEIGHT * em};
+    double left, top, right, bottom, margin = TEXT_MARGIN * em;
+    cairo_clip_extents(cr, &left, &top, &right, &bottom);
+    if (at.x > left - em && at.x < right + em && at.y > top - em && at.y < bottom + em)
+        start = (SlPoint){fmax(fmin(start.x, right - margin - width), left + margin),
+                          fmax(fmin(start.y, bottom - margin), top + margin + CAPITAL_HEIGHT * em)};
+    return (SlPoint){round(start.x), round(start.y)};
+}
+
 /* The letters are shown as text, so that a document can be searched and edited. */
 void sl_text_draw(cairo_t *cr, const char *text, SlPoint at, SlPoint anchor, double em)
 {
@@ -103,8 +116,7 @@ void sl_text_draw(cairo_t *cr, const char *text, SlPoint at, SlPoint anchor, dou
     cairo_set_font_size(cr, em);
     cairo_text_extents_t extents;
     cairo_text_extents(cr, valid, &extents);
-    at = (SlPoint){round(at.x - anchor.x * extents.x_advance),
-                   round(at.y + (1 - anchor.y) * CAPITAL_HEIGHT * em)};
+    at = place_text(cr, at, anchor, extents.x_advance, em);
     cairo_move_to(cr, at.x, at.y);
     cairo_text_path(cr, valid);
     stroke_casing(cr, em / 4);

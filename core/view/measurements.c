@@ -68,10 +68,13 @@ static SlStatus add_region(const Pixels *pixels, const SlOutline *outline, Sum *
 static void add_line(const Pixels *pixels, const double *from, const double *to, Sum *sum)
 {
     double dx = to[0] - from[0], dy = to[1] - from[1];
-    int64_t steps = (int64_t)CLAMP(ceil(hypot(dx, dy)), 1, 2.0 * SL_MAX_SIDE);
-    for (int64_t i = 0; i <= steps; i++) {
-        double x = from[0] + dx * (double)i / (double)steps;
-        double y = from[1] + dy * (double)i / (double)steps;
+    double steps = fmax(ceil(hypot(dx, dy)), 1), length = fmax(hypot(dx, dy), 1);
+    /* Only the part that can lie on the image, whose points are within its diagonal of (0, 0). */
+    double nearest = -(from[0] * dx + from[1] * dy) / (length * length) * steps;
+    double reach = 2 * hypot((double)pixels->shape.x, (double)pixels->shape.y) + 4;
+    int64_t last = (int64_t)fmin(nearest + reach, steps);
+    for (int64_t i = (int64_t)fmax(nearest - reach, 0); i <= last; i++) {
+        double x = from[0] + dx * (double)i / steps, y = from[1] + dy * (double)i / steps;
         for (int corner = 0; corner < 4; corner++) {
             double left = floor(x) + (corner & 1), top = floor(y) + (corner >> 1);
             add_pixel(pixels, (int64_t)left, (int64_t)top,

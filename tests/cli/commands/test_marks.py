@@ -55,6 +55,12 @@ def test_on_labels_the_mean_is_of_their_picture(device):
     assert float(row["mean"]) == pytest.approx(image[3:11, 2:12].mean(), rel=1e-5)
 
 
+def test_a_ruler_beyond_the_image_takes_the_mean_inside(cli):
+    image = noise(20, 30)
+    (row,) = measurements(cli, f"{cli.save('a.npy', image)} mark shape=ruler:-9e7,7,9e7,7")
+    assert float(row["mean"]) == pytest.approx(image[7].mean(), rel=1e-5)
+
+
 def test_a_mark_keeps_to_its_picture(cli):
     cli.save("a.npy", np.arange(5, dtype="f4")[:, None, None] * np.ones((5, 20, 30), "f4"))
     region = "mark shape=rect:2,2,4,4 width=30 height=20"
@@ -82,6 +88,16 @@ def test_annotations_are_vectors(cli):
     assert bright[80:130, 100:250].any()
     cli.succeed("run a.npy --recipe a.png --size 800 -o b.png")
     np.testing.assert_array_equal(cli.load_picture("a.png"), cli.load_picture("b.png"))
+
+
+def test_text_at_the_edge_stays_whole(cli):
+    cli.save("a.npy", np.zeros((60, 80), "f4"))
+    inks = set()
+    for place in "20,30", "79,0", "0,59":
+        cli.succeed(f"run a.npy mark shape=text:{place} text=Edge --size 800 -o a.png")
+        inks.add(cli.load_picture("a.png").sum())
+    assert len(inks) == 1
+    assert inks.pop() > 0
 
 
 def test_numbers_lie_on_their_objects(device):
