@@ -36,6 +36,14 @@ static const SlCliFlag *find_flag(const SlCliSyntax *syntax, const char *name)
     return NULL;
 }
 
+/* Lasts until the program ends. GLib's table of interned strings leaks whenever it grows. */
+static const char *keep_text(const char *text)
+{
+    static GStringChunk *texts;
+    texts = texts ? texts : g_string_chunk_new(256);
+    return g_string_chunk_insert_const(texts, text);
+}
+
 /* GOption would take a second value in place of the first, and the next flag for a missing one. */
 static gboolean take_flag(const char *name, const char *value, void *syntax, GError **error)
 {
@@ -44,7 +52,7 @@ static gboolean take_flag(const char *name, const char *value, void *syntax, GEr
         return sl_fail(error, SL_ERROR_USAGE, _("%s: given twice"), name);
     if (flag->placeholder && (!*value || g_str_has_prefix(value, "--") || find_flag(syntax, value)))
         return sl_fail(error, SL_ERROR_USAGE, _("%s: needs a value: %s"), name, flag->placeholder);
-    *flag->value = flag->placeholder ? g_intern_string(value) : flag->name;
+    *flag->value = flag->placeholder ? keep_text(value) : flag->name;
     return true;
 }
 
@@ -125,7 +133,7 @@ const char **sl_cli_parse(const SlCliSyntax *syntax, int argc, char **argv, GErr
     guint count = rest ? g_strv_length(rest) : 0;
     const char **words = g_new0(const char *, count + 1);
     for (guint i = 0; i < count; i++)
-        words[i] = g_intern_string(rest[i]);
+        words[i] = keep_text(rest[i]);
     return words;
 }
 
