@@ -56,7 +56,7 @@ typedef struct {
     {"--memory", "SIZE", N_("Maximum memory for images, as 512M or 8G"), &(given).memory, NULL}
 
 #define SL_CLI_INPUT_FLAGS(given)                                                                  \
-    {"--dataset", "PATH", N_("The data set in an HDF5 file"), &(given).dataset, NULL},             \
+    {"--dataset", "NAME", N_("The data set, scene or page; or its number"), &(given).dataset, NULL},             \
     {"--axes", "ZYX", N_("The input's axes, as letters of TZCYX"), &(given).axes, NULL},           \
     {"--pixel-size", "SIZE", N_("As 0.65um or 0.5,0.5,2um"), &(given).pixel_size, NULL},      \
     {"--raw", "LAYOUT", N_("A file with no header, as 100x512x512,uint16"), &(given).raw, NULL}, \
