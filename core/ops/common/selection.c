@@ -43,9 +43,9 @@ static SlStatus select_box(SlRun *run, SlBox box, const void *values, SlSelectio
     SL_TRY(sl_fetch_mask(run, box, &selection->mask, &mask_stride));
     selection->box = box;
     selection->voxels = (SlVoxels){
-        .extent = {(int)info->shape.x, (int)info->shape.y, box.z.count},
+        .extent = {(int)info->shape.x, (int)box.y.count, box.z.count},
         .values = values,
-        .stride = info->shape.c * sl_plane_pixels(info->shape),
+        .stride = info->shape.c * box.y.count * info->shape.x,
         .holds_labels = sl_kind_holds_labels(info->kind) && run->node->reads_labels,
         .mask = selection->mask.data,
         .mask_stride = mask_stride,
@@ -93,29 +93,23 @@ SlStatus sl_visit_all(SlRun *run, SlSlabVisitor visit, void *data)
     return SL_OK;
 }
 
-/* The depths are evenly spaced. The slices at one depth are evenly spaced in time, from a phase
- * that moves on by the golden ratio, so that no period of t or z aliases with them. */
-SlBox sl_spread_slice(SlShape shape, int64_t index, int64_t count)
+SlStatus sl_visit_pieces(SlRun *run, const SlPieces *pieces, SlSlabVisitor visit, void *data)
 {
-    const double golden = 0.6180339887498949;
-    int64_t z = (2 * index + 1) * shape.z / (2 * count);
-    int64_t first = sl_divide_up(2 * count * z, shape.z) / 2;
-    int64_t end = sl_divide_up(2 * count * (z + 1), shape.z) / 2;
-    double phase = fmod(0.5 + golden * (double)MIN(z, index), 1);
-    double t = ((double)(index - first) + phase) * (double)shape.t / (double)(end - first);
-    return sl_box_slice(shape, MIN((int64_t)t, shape.t - 1), z);
+    SlShape shape = run->node->input->info.shape;
+    /* Slabs spare the steps before from reading their halo again for each slice. */
+    if (sl_pieces_cover(pieces, shape))
+        return sl_visit_all(run, visit, data);
+    for (int64_t i = 0, count = sl_pieces_count(pieces); i < count; i++) {
+        SL_TRY(visit_box(run, sl_piece_box(pieces, shape, i), visit, data));
+        SL_TRY(sl_run_progress(run, (double)(i + 1) / (double)count));
+    }
+    return SL_OK;
 }
 
 SlStatus sl_visit_some(SlRun *run, int64_t count, SlSlabVisitor visit, void *data)
 {
-    SlShape shape = run->node->input->info.shape;
-    if (count >= shape.t * shape.z)
-        return sl_visit_all(run, visit, data);
-    for (int64_t i = 0; i < count; i++) {
-        SL_TRY(visit_box(run, sl_spread_slice(shape, i, count), visit, data));
-        SL_TRY(sl_run_progress(run, (double)(i + 1) / (double)count));
-    }
-    return SL_OK;
+    SlPieces pieces = sl_whole_slices(run->node->input->info.shape, count);
+    return sl_visit_pieces(run, &pieces, visit, data);
 }
 
 SlStatus sl_summarize(SlRun *run, const SlVoxels *voxels, SlSummary *summary)

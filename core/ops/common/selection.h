@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/ops/common/mask.h"
+#include "core/ops/common/pieces.h"
 #include "kernels/measure/summary.h"
 
 /* For prepare(): opens the mask. Labels will arrive as uint32. */
@@ -11,7 +12,7 @@ bool sl_node_prepare_selection(SlNode *node, const char *mask, GError **error);
 bool sl_node_prepare_foreground(SlNode *node, const char *mask, GError **error);
 bool sl_node_require_one_channel(const SlNode *node, GError **error);
 
-/* The first channel of whole planes of the step's input, with the mask. */
+/* The first channel of a box of the step's input, with the mask. */
 typedef struct {
     SlBox box;
     SlVoxels voxels;
@@ -31,11 +32,9 @@ typedef SlStatus (*SlSlabVisitor)(SlRun *run, const SlSelection *slab, void *dat
 SlStatus sl_visit_all(SlRun *run, SlSlabVisitor visit, void *data);
 SlStatus sl_visit_time_point(SlRun *run, int64_t t, SlSlabVisitor visit, void *data);
 
-/* One of `count` slices that are evenly spread over both t and z. They differ from each other
- * unless there are fewer. */
-SlBox sl_spread_slice(SlShape shape, int64_t index, int64_t count);
+SlStatus sl_visit_pieces(SlRun *run, const SlPieces *pieces, SlSlabVisitor visit, void *data);
 
-/* Visits those slices. */
+/* Visits so many whole slices, evenly spread. */
 SlStatus sl_visit_some(SlRun *run, int64_t count, SlSlabVisitor visit, void *data);
 
 /* Adds all slices to `summary`. */

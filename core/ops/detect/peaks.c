@@ -1,6 +1,6 @@
 #include "core/ops/common/gaps.h"
-#include "core/ops/common/key-sort.h"
 #include "core/ops/common/planes.h"
+#include "core/ops/common/quantile.h"
 #include "core/ops/common/selection.h"
 #include "core/ops/common/volume.h"
 #include "core/ops/detect/peak-stacking.h"
@@ -114,11 +114,6 @@ static SlStatus add_samples(SlRun *run, const float *plane, int64_t count, uint6
     return SL_OK;
 }
 
-static uint32_t rising_value(const void *item, G_GNUC_UNUSED const void *data)
-{
-    return sl_float_rank(*(const float *)item);
-}
-
 /* Data with negative values, such as decibels or a filtered image, have no floor. */
 static bool needs_median(const SlRun *run, SlRange range)
 {
@@ -130,10 +125,8 @@ static SlStatus find_level(SlRun *run, SlRange range, Values *samples, double *l
 {
     const Params *params = run->params;
     double baseline = isnan(params->baseline) ? range.min : params->baseline;
-    if (needs_median(run, range) && samples->count > 0) {
-        SL_TRY(sl_sort_by_key(samples->items, samples->count, sizeof(float), rising_value, NULL));
-        baseline = samples->items[samples->count / 2];
-    }
+    if (needs_median(run, range) && samples->count > 0)
+        baseline = sl_quantile(samples->items, samples->count, 0.5);
     *level = INFINITY;
     if (range.max > baseline) {
         *level = params->threshold < 1 ? baseline + params->threshold * (range.max - baseline)

@@ -2,8 +2,7 @@
 
 #include "core/data/number.h"
 #include "core/ops/common/filtering.h"
-#include "core/ops/common/key-sort.h"
-#include "kernels/runtime/atomics.h"
+#include "core/ops/common/quantile.h"
 
 /* Zeros of the Bessel function J1. */
 #define FIRST_DARK_RING 3.8317059702
@@ -110,11 +109,6 @@ static bool is_on_rim(const SlPsf *psf, int index)
     return is_outermost;
 }
 
-static uint32_t rising_value(const void *item, G_GNUC_UNUSED const void *data)
-{
-    return sl_float_rank(*(const float *)item);
-}
-
 /* A camera's offset and its noise, over the many pixels about a spot, can outweigh the spot. A rim
  * that is uneven, or holds half of the pixels, is part of the blur. */
 static SlStatus remove_floor(SlRun *run, SlPsf *psf)
@@ -125,9 +119,9 @@ static SlStatus remove_floor(SlRun *run, SlPsf *psf)
             SL_TRY(SL_LIST_ADD(&rim, psf->weights[i]));
     if (rim.count == 0)
         return SL_OK;
-    SL_TRY(sl_sort_by_key(rim.items, rim.count, sizeof(float), rising_value, NULL));
-    float level = rim.items[rim.count / 2], peak = psf->weights[find_peak(psf)];
-    double noise = NOISE_REACH * (rim.items[3 * rim.count / 4] - rim.items[rim.count / 4]);
+    float level = sl_quantile(rim.items, rim.count, 0.5), peak = psf->weights[find_peak(psf)];
+    double upper = sl_quantile(rim.items, rim.count, 0.75);
+    double noise = NOISE_REACH * (upper - sl_quantile(rim.items, rim.count, 0.25));
     bool is_floor = (double)level * sl_psf_count(psf) > MAX_FLOOR_SHARE * total(psf) &&
                     sl_psf_count(psf) > 2 * rim.count && peak - level > 4 * noise &&
                     peak > 1.1 * level;

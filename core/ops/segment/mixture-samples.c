@@ -1,16 +1,10 @@
 #include "core/ops/segment/mixture-samples.h"
 
-#include "core/engine/regions.h"
 #include "core/ops/common/planes.h"
 #include "core/ops/common/selection.h"
 #include "core/ops/common/volume.h"
 #include "kernels/segment/kernels.h"
 
-/* A data set up to this size is read whole. Of a larger one, about so much is read. */
-#define READ_PIXELS ((int64_t)1 << 26)
-#define MIN_SLICES 16
-#define MAX_SLICES 4096
-#define MIN_ROWS 16
 /* How much more is drawn when the mask leaves too little, and up to how many samples. */
 #define GROWTH 4
 #define MAX_GROWN_SAMPLES (1 << 24)
@@ -71,60 +65,18 @@ static SlStatus visit_slab(SlRun *run, const SlSelection *slab, void *walk)
     return visit_box(run, slab->box, slab->box.t * depth + slab->box.z.start, walk);
 }
 
-/* From piece to piece the band moves on by an irrational share of the height. */
-static SlBox piece_box(SlShape shape, SlPieces pieces, int64_t index)
-{
-    SlBox box = sl_spread_slice(shape, index, pieces.slices);
-    int64_t middle = (int64_t)(fmod(0.5 + G_SQRT2 * (double)index, 1) * (double)shape.y);
-    box.y = (SlSpan){CLAMP(middle - pieces.rows / 2, 0, shape.y - pieces.rows), pieces.rows};
-    return box;
-}
-
-SlStatus sl_visit_pieces(SlRun *run, SlPieces pieces, SlPieceVisitor visit, void *data)
+SlStatus sl_samples_visit_pieces(SlRun *run, const SlSamples *samples, SlPieceVisitor visit,
+                                 void *data)
 {
     SlShape shape = run->node->input->info.shape;
-    Walk walk = {visit, data, pieces.has_depth};
-    /* Slabs spare the steps before from reading their halo again for each slice. */
-    if (pieces.slices == shape.t * shape.z && pieces.rows == shape.y)
+    Walk walk = {visit, data, samples->has_depth};
+    if (sl_pieces_cover(&samples->pieces, shape))
         return sl_visit_all(run, visit_slab, &walk);
-    for (int64_t i = 0; i < pieces.slices; i++) {
-        SL_TRY(visit_box(run, piece_box(shape, pieces, i), i, &walk));
+    for (int64_t i = 0; i < sl_pieces_count(&samples->pieces); i++) {
+        SL_TRY(visit_box(run, sl_piece_box(&samples->pieces, shape, i), i, &walk));
         SL_TRY(sl_run_progress(run, 0));
     }
     return SL_OK;
-}
-
-/* The most samples that any step or file must give for the box. */
-static double cost_of(const SlNode *node, SlBox box)
-{
-    g_autoptr(GArray) reads = sl_trace_regions(node, box);
-    int64_t cost = 1;
-    for (guint i = 0; i < reads->len; i++) {
-        SlNodeBox read = g_array_index(reads, SlNodeBox, i);
-        cost = MAX(cost, sl_box_samples(read.box, read.node->info.shape));
-    }
-    return (double)cost;
-}
-
-/* A thin layer shows only if every slice is sampled. That is affordable where a band of rows costs
- * less than its slice, which it does not after a reconstruction. */
-static SlPieces choose_pieces(const SlNode *input, int64_t wanted)
-{
-    SlShape shape = input->info.shape;
-    int64_t pixels = sl_plane_pixels(shape), all = shape.t * shape.z;
-    if (wanted == 0)
-        return (SlPieces){all, .rows = shape.y};
-    int64_t budget = MAX(READ_PIXELS, wanted), most = MIN(all, MAX_SLICES);
-    int64_t slices =
-        MAX(CLAMP(budget / pixels, MIN_SLICES, MAX_SLICES), sl_divide_up(wanted, pixels));
-    SlPieces whole = {MIN(slices, all), .rows = shape.y};
-    SlPieces bands = {most, .rows = MIN(MAX(budget / most / shape.x, MIN_ROWS), shape.y)};
-    if (whole.slices >= most)
-        return whole;
-    double affordable = (double)whole.slices * cost_of(input, piece_box(shape, whole, 0)) /
-                        cost_of(input, piece_box(shape, bands, most / 2));
-    bands.slices = (int64_t)fmin(ceil(2 * affordable), (double)most);
-    return affordable > 1.1 * (double)whole.slices ? bands : whole;
 }
 
 typedef struct {
@@ -133,25 +85,33 @@ typedef struct {
     int64_t per_piece;
 } Draw;
 
+/* Those drawn from the first `count` pieces. A layer gives them in proportion to its rows. */
+static int64_t count_samples(const Draw *draw, int64_t count)
+{
+    const SlPieces *pieces = &draw->samples->pieces;
+    return draw->per_piece * sl_pieces_rows(pieces, count) / pieces->rows;
+}
+
 static SlStatus gather_piece(SlRun *run, SlSampledPlane plane, int64_t index, void *data)
 {
     const Draw *draw = data;
+    int64_t first = count_samples(draw, index);
     SlGatherSamples job = {
         .plane = plane,
         .seed = sl_random_bits(draw->seed, (uint64_t)index),
-        .count = draw->per_piece,
-        .result = (float *)draw->samples->buffer.data + index * draw->per_piece,
+        .count = count_samples(draw, index + 1) - first,
+        .result = (float *)draw->samples->buffer.data + first,
         .result_stride = draw->samples->count,
         .adds_steepness = draw->samples->has_steepness,
     };
-    return SL_KERNEL(run, gather_samples, &job);
+    return job.count > 0 ? SL_KERNEL(run, gather_samples, &job) : SL_OK;
 }
 
 static SlStatus gather(SlRun *run, Draw *draw)
 {
     SlSamples *samples = draw->samples;
     SlShape shape = run->node->input->info.shape;
-    samples->count = samples->pieces.slices * draw->per_piece;
+    samples->count = count_samples(draw, sl_pieces_count(&samples->pieces));
     if (samples->count > INT32_MAX)
         return sl_run_fail(run, _("samples: at most 2^31 pixels can be fitted; draw fewer"));
     sl_samples_clear(samples);
@@ -165,7 +125,7 @@ static SlStatus gather(SlRun *run, Draw *draw)
                               samples->count * (samples->channels + samples->has_steepness),
                               sizeof(float)));
     samples->data = samples->buffer.data;
-    return sl_visit_pieces(run, samples->pieces, gather_piece, draw);
+    return sl_samples_visit_pieces(run, samples, gather_piece, draw);
 }
 
 static SlStatus find_ranges(SlRun *run, SlSamples *samples)
@@ -185,8 +145,10 @@ SlStatus sl_samples_draw(SlRun *run, int64_t wanted, uint64_t seed, SlSamples *s
     SlShape shape = run->node->input->info.shape;
     int64_t slices = shape.t * shape.z;
     SlPieces *pieces = &samples->pieces;
-    *pieces = choose_pieces(run->node->input, wanted);
-    pieces->has_depth = samples->has_steepness && !sl_node_is_flat(run->node, SL_AXES_AUTO);
+    *pieces = sl_whole_slices(shape, slices);
+    if (wanted > 0)
+        SL_TRY(sl_choose_pieces(run, wanted, pieces));
+    samples->has_depth = samples->has_steepness && !sl_node_is_flat(run->node, SL_AXES_AUTO);
     Draw draw = {samples, seed, pieces->rows * shape.x};
     if (wanted > 0)
         draw.per_piece = MIN(draw.per_piece, sl_divide_up(wanted, pieces->slices));
@@ -201,7 +163,7 @@ SlStatus sl_samples_draw(SlRun *run, int64_t wanted, uint64_t seed, SlSamples *s
         if (kept > 0 && draw.per_piece < pixels)
             draw.per_piece = MIN(pixels, draw.per_piece * GROWTH);
         else if (pieces->slices < slices)
-            pieces->slices = MIN(slices, pieces->slices * GROWTH);
+            *pieces = (SlPieces){MIN(slices, pieces->slices * GROWTH), .rows = pieces->rows};
         else if (pieces->rows < shape.y)
             pieces->rows = shape.y;
         else

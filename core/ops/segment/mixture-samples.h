@@ -1,7 +1,7 @@
 /* The pixels that a mixture is fitted to. They depend on the data set, never on the view. */
 #pragma once
 
-#include "core/engine/run.h"
+#include "core/ops/common/pieces.h"
 #include "kernels/segment/samples.h"
 
 /* Finite samples on the host: a run of `count` for each channel, then one of their steepnesses and
@@ -26,12 +26,6 @@ SL_MUST_CHECK SlStatus sl_points_allocate(SlPoints *points, int channels, int64_
 void sl_points_clear(SlPoints *points);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SlPoints, sl_points_clear)
 
-/* The part of the data set that is read: a band of rows in each of some slices. */
-typedef struct {
-    int64_t slices, rows; /* slices count through the time points too */
-    bool has_depth;       /* the slices next to each are read too, for the steepness */
-} SlPieces;
-
 typedef struct {
     /* Set before they are drawn. */
     bool is_copied;     /* never the input's own buffer, so they may be changed */
@@ -43,6 +37,7 @@ typedef struct {
     int channels;
     SlRange ranges[SL_MIXTURE_MAX_CHANNELS];
     SlPieces pieces;
+    bool has_depth; /* the slices next to each piece are read too, for the steepness */
 
     SlBuffer buffer;
     SlBlock block;
@@ -60,4 +55,5 @@ SlStatus sl_samples_bring_to_host(SlRun *run, const SlSamples *samples, int64_t 
 
 /* `index` counts the pieces. The plane is on the device. */
 typedef SlStatus (*SlPieceVisitor)(SlRun *run, SlSampledPlane plane, int64_t index, void *data);
-SlStatus sl_visit_pieces(SlRun *run, SlPieces pieces, SlPieceVisitor visit, void *data);
+SlStatus sl_samples_visit_pieces(SlRun *run, const SlSamples *samples, SlPieceVisitor visit,
+                                 void *data);

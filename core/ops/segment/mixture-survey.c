@@ -1,6 +1,7 @@
 #include "core/ops/segment/mixture-survey.h"
 
 #include "core/ops/common/key-sort.h"
+#include "core/ops/common/quantile.h"
 #include "kernels/segment/kernels.h"
 
 /* For one channel; half as many for more. */
@@ -31,15 +32,10 @@ void sl_survey_clear(SlSurvey *survey)
     sl_buffer_release(&survey->is_rare);
 }
 
-static uint32_t rising_value(const void *item, G_GNUC_UNUSED const void *data)
-{
-    return sl_float_rank(*(const float *)item);
-}
-
-static SlStatus lay_grid(const SlSamples *samples, SlSurvey *survey)
+static void lay_grid(const SlSamples *samples, SlSurvey *survey)
 {
     const SlPoints *points = &survey->points;
-    int64_t count = MIN(points->count, PERCENTILE_POINTS), tail = count / 100;
+    int64_t count = MIN(points->count, PERCENTILE_POINTS);
     double cells = CLAMP(pow(GRID_CELLS, 1.0 / points->channels), 2, MAX_CHANNEL_CELLS);
     for (int channel = 0; channel < points->channels; channel++) {
         float values[PERCENTILE_POINTS];
@@ -48,16 +44,15 @@ static SlStatus lay_grid(const SlSamples *samples, SlSurvey *survey)
             int64_t index = MIN((int64_t)(place * (double)points->count), points->count - 1);
             values[i] = points->data[channel * points->count + index];
         }
-        SL_TRY(sl_sort_by_key(values, count, sizeof *values, rising_value, NULL));
-        double spread = (double)values[count - 1 - tail] - values[tail];
+        float low = sl_quantile(values, count, 0.01);
+        double spread = (double)sl_quantile(values, count, 0.99) - low;
         if (!(spread > 0))
             spread = (double)samples->ranges[channel].max - samples->ranges[channel].min;
         survey->spreads[channel] = spread = fmax(spread, 1e-30);
         /* Whole values then seldom lie on a border, where rounding would decide their cell. */
-        survey->sieve.grid.origin[channel] = (float)(values[tail] - 0.382 * spread / cells);
+        survey->sieve.grid.origin[channel] = (float)(low - 0.382 * spread / cells);
         survey->sieve.grid.density[channel] = (float)(cells / spread);
     }
-    return SL_OK;
 }
 
 static SlStatus find_slots(SlSurvey *survey)
@@ -149,7 +144,7 @@ static SlStatus replace_rare(SlSurvey *survey, const uint8_t *is_rare, const cha
 }
 
 /* `weight` is that of a pixel. */
-static SlStatus collect_rare(SlRun *run, SlPieces pieces, double weight, SlSurvey *survey)
+static SlStatus collect_rare(SlRun *run, const SlSamples *samples, double weight, SlSurvey *survey)
 {
     g_autofree uint8_t *is_rare = NULL;
     SL_TRY(choose_rare_slots(survey, *sl_points_weights(&survey->points) / weight, &is_rare));
@@ -167,7 +162,7 @@ static SlStatus collect_rare(SlRun *run, SlPieces pieces, double weight, SlSurve
                          .count = counter.data,
                          .capacity = MAX_RARE_PIXELS,
                          .list = list.data};
-    SL_TRY(sl_visit_pieces(run, pieces, collect_piece, &job));
+    SL_TRY(sl_samples_visit_pieces(run, samples, collect_piece, &job));
     SL_TRY(sl_device_copy(run->device, &count, counter.data, sizeof count));
     if (count == 0 || count > MAX_RARE_PIXELS)
         return SL_OK;
@@ -226,11 +221,12 @@ SlStatus sl_survey_take(SlRun *run, const SlSamples *samples, uint64_t seed, SlS
                                     points));
     survey->common = points->count;
     survey->is_whole = *sl_points_weights(points) == 1;
-    SL_TRY(lay_grid(samples, survey));
+    lay_grid(samples, survey);
     SL_TRY(find_slots(survey));
-    int64_t pixels = samples->pieces.slices * samples->pieces.rows * run->node->info.shape.x;
+    int64_t pixels = sl_pieces_rows(&samples->pieces, sl_pieces_count(&samples->pieces)) *
+                     run->node->info.shape.x;
     if (!survey->is_whole || samples->count < pixels)
-        SL_TRY(collect_rare(run, samples->pieces, (double)samples->count / (double)pixels, survey));
+        SL_TRY(collect_rare(run, samples, (double)samples->count / (double)pixels, survey));
     set_limits(survey);
     return SL_OK;
 }

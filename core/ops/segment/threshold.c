@@ -4,7 +4,6 @@
 
 /* A larger data set would have to be computed twice before its first slice could be shown. */
 #define MAX_FITTED_PIXELS ((int64_t)1 << 28)
-#define SAMPLED_SLICES 16
 
 enum {
     METHOD_AUTO,
@@ -27,7 +26,8 @@ static bool uses_otsu(const void *params);
     P(INTEGER, slices, "fit-slices", .label = N_("Slices to fit"), .initial = "auto",              \
       .allows_auto = true, .min = 0, .max = INT32_MAX, .slider_min = 0, .slider_max = 64,          \
       .is_advanced = true, .applies = uses_otsu,                                                   \
-      .help = N_("Evenly spread; 0 takes all, and so does auto up to 2^28 pixels"))                \
+      .help = N_("Evenly spread; 0 takes all. auto takes all up to 2^28 pixels, and beyond "       \
+                 "that a sample that includes thin layers"))                                       \
     SL_MASK_PARAM(P, N_("Only the pixels inside are fitted to and marked"))                        \
     SL_CHANNEL_PARAM(P)
 SL_DECLARE_PARAMS(PARAMS);
@@ -61,7 +61,7 @@ static bool prepare(SlNode *node, GError **error)
 static SlStatus view_as_gray(SlRun *run, const SlSelection *slab, SlBuffer *scratch, SlVoxels *gray)
 {
     const SlImageInfo *info = &run->node->input->info;
-    int64_t pixels = sl_plane_pixels(info->shape);
+    int64_t pixels = slab->box.y.count * info->shape.x;
     *gray = slab->voxels;
     if (run->node->channel != SL_MIXED_CHANNELS) {
         gray->values = (const float *)gray->values + run->node->channel * pixels;
@@ -124,7 +124,8 @@ static int find_split(const int64_t *counts, const float *centers)
     return split;
 }
 
-static SlStatus find_otsu(SlRun *run, int64_t slices, const SlSummary *summary, double *value)
+static SlStatus find_otsu(SlRun *run, const SlPieces *pieces, const SlSummary *summary,
+                          double *value)
 {
     /* In units of 2^exponent, which changes no rounding and keeps the squares in range. */
     int exponent;
@@ -141,7 +142,7 @@ static SlStatus find_otsu(SlRun *run, int64_t slices, const SlSummary *summary, 
     histogram.edges[SL_HISTOGRAM_BINS] = (float)summary->max;
     for (int i = 0; i < SL_HISTOGRAM_BINS; i++)
         centers[i] = (edges[i] + edges[i + 1]) / 2;
-    SL_TRY(sl_visit_some(run, slices, add_to_histogram, &histogram));
+    SL_TRY(sl_visit_pieces(run, pieces, add_to_histogram, &histogram));
     *value = ldexpf(centers[find_split(histogram.counts, centers)], exponent);
     return SL_OK;
 }
@@ -150,24 +151,21 @@ static SlStatus fit_otsu(SlRun *run, SlSummary *summary, double *value)
 {
     const Params *params = run->params;
     SlShape shape = run->node->info.shape;
-    int64_t all = shape.t * shape.z, slices = params->slices > 0 ? params->slices : all;
-    int64_t pixels = sl_plane_pixels(shape);
-    if (params->slices == SL_AUTO_INTEGER && all * pixels > MAX_FITTED_PIXELS)
-        slices = MAX(SAMPLED_SLICES, MAX_FITTED_PIXELS / SAMPLED_SLICES / pixels);
-    SL_TRY(sl_visit_some(run, slices, add_to_summary, summary));
-    if (summary->count == 0 && slices < all) {
-        slices = all;
+    int64_t all = shape.t * shape.z;
+    bool is_automatic = params->slices == SL_AUTO_INTEGER;
+    SlPieces pieces = sl_whole_slices(shape, params->slices > 0 ? params->slices : all);
+    if (is_automatic && all * sl_plane_pixels(shape) > MAX_FITTED_PIXELS)
+        SL_TRY(sl_choose_pieces(run, 1, &pieces));
+    SL_TRY(sl_visit_pieces(run, &pieces, add_to_summary, summary));
+    if (summary->count == 0 && !sl_pieces_cover(&pieces, shape)) {
+        pieces = sl_whole_slices(shape, all);
         SL_TRY(sl_visit_all(run, add_to_summary, summary));
     }
     if (summary->count == 0)
         return sl_run_fail_as_empty(run);
-    if (params->slices == SL_AUTO_INTEGER && slices < all)
-        sl_findings_add_note(run->findings,
-                             _("fitted to %lld of %lld slices; fit-slices=0 takes all"),
-                             (long long)slices, (long long)all);
-    sl_run_hint(run, "fit-slices", (double)MIN(slices, all), 0, 0);
+    sl_run_hint(run, "fit-slices", (double)pieces.slices, 0, 0);
     *value = summary->min;
-    return summary->min < summary->max ? find_otsu(run, slices, summary, value) : SL_OK;
+    return summary->min < summary->max ? find_otsu(run, &pieces, summary, value) : SL_OK;
 }
 
 static SlStatus fit_threshold(SlRun *run)

@@ -1,7 +1,7 @@
 #include "core/ops/tomography/contrast.h"
 
 #include "core/data/list.h"
-#include "core/ops/tomography/quantile.h"
+#include "core/ops/common/quantile.h"
 #include "kernels/runtime/common.h"
 
 /* Rows are averaged over this many bands of columns. */

@@ -1,7 +1,7 @@
 #include "core/ops/tomography/sinogram-statistics.h"
 
 #include "core/data/list.h"
-#include "core/ops/tomography/quantile.h"
+#include "core/ops/common/quantile.h"
 
 #define SAMPLES (1 << 15)
 #define MIN_ROWS 16

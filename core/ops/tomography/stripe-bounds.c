@@ -1,7 +1,7 @@
 #include "core/ops/tomography/stripe-bounds.h"
 
 #include "core/data/list.h"
-#include "core/ops/tomography/quantile.h"
+#include "core/ops/common/quantile.h"
 #include "kernels/tomography/kernels.h"
 
 #define PERSISTENCE 5

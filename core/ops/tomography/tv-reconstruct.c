@@ -8,7 +8,7 @@
  * S changes the path only: at the fixed point u = A x - y. */
 #include "core/data/outline.h"
 #include "core/ops/common/mask.h"
-#include "core/ops/tomography/quantile.h"
+#include "core/ops/common/quantile.h"
 #include "core/ops/tomography/sinogram-mapping.h"
 #include "core/ops/tomography/solver.h"
 #include "kernels/point/kernels.h"

@@ -79,6 +79,26 @@ def test_one_slice_of_a_volume_too_large_to_read_whole(device):
     assert table["weight"][2] == pytest.approx(1 / 300, rel=0.05)
 
 
+def test_a_thin_layer_between_the_slices_that_are_reconstructed(device):
+    """Only a quarter of the slices fit in what a fit reads."""
+    chords = 2 * np.sqrt(np.maximum(115**2 - (np.arange(256) - 127.5) ** 2, 0))
+    density = np.ones(4100, np.float32)
+    density[2000] = 40
+    scan = np.broadcast_to((density[:, None] * chords).astype(np.float32), (4, 4100, 256))
+    slices = "--kind projections --slices 0:1 reconstruct center=127.5 roll=0 angles=0:180"
+    steps = f"{slices} gmm classes=2 mask=ellipse:127,127,50,50"
+    np.testing.assert_allclose(
+        device.compute(scan, steps, table=True).table["mean_0"], [1, 40], rtol=0.05
+    )
+
+
+def test_otsu_sees_one_slice_of_a_volume_too_large_to_read_whole(device):
+    volume = np.empty((1030, 512, 512), np.uint8)
+    volume[:] = np.random.default_rng(0).integers(10, 20, (512, 512))
+    volume[500] += 200
+    assert 19 <= device.compute(volume, "threshold --slices 0:1").values["value"] < 210
+
+
 @pytest.mark.parametrize("slices", [5, 16, 40])
 def test_sampled_slices_do_not_alias_with_time(device, slices):
     series = np.zeros((16, 17, 8, 8), np.float32)

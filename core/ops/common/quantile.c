@@ -1,4 +1,4 @@
-#include "core/ops/tomography/quantile.h"
+#include "core/ops/common/quantile.h"
 
 /* The mean magnitude of the lower three quarters of a standard normal distribution. */
 #define TRIMMED_MEAN 0.5148
