@@ -23,6 +23,8 @@
 #define FLANK 6
 #define MAX_THICKNESS 9
 #define FITS 3
+/* Fewer than a byte can count. */
+#define BATCH_ROWS 128
 
 /* A tangent has rivals with over half its edges at this angle, in radians, to both sides. A longer
  * run of edges is taken to be straight. */
@@ -115,12 +117,12 @@ static Reader reader_of(Track track)
     return (Reader){track, sl_edge_row(*track.view, 0) - 1, sl_edge_pitch(*track.view)};
 }
 
-static int column_at(Track track, int64_t row)
+static inline int column_at(Track track, int64_t row)
 {
     return (int)(track.offset + track.slope * (double)row + 1.5) - 1;
 }
 
-static uint32_t window_at(const Reader *reader, int64_t row)
+static inline uint32_t window_at(const Reader *reader, int64_t row)
 {
     int first = column_at(reader->track, row) + 32 - MIDDLE;
     const uint32_t *words = reader->words + row * reader->pitch + first / 32;
@@ -151,15 +153,26 @@ static int64_t mark_claims(Finder *self, Track track, SlSpan rows)
     return free_rows;
 }
 
-/* The edges on each of the parallels in the window. `is_claimed` may be NULL. */
+/* The edges on each of the parallels in the window. `is_claimed` may be NULL. Byte j of `lanes`
+ * counts bit 8 j + k, so a dense window costs no more than an empty one. */
 static void count_parallels(Track track, SlSpan rows, const bool *is_claimed, int counts[WINDOW])
 {
     Reader reader = reader_of(track);
     memset(counts, 0, WINDOW * sizeof *counts);
-    for (int64_t row = rows.start; row < sl_span_end(rows); row++)
-        if (!is_claimed || !is_claimed[row])
-            for (uint32_t bits = window_at(&reader, row); bits != 0; bits &= bits - 1)
-                counts[__builtin_ctz(bits)]++;
+    for (int64_t start = rows.start; start < sl_span_end(rows); start += BATCH_ROWS) {
+        uint32_t windows[BATCH_ROWS] = {0};
+        for (int64_t row = start; row < MIN(start + BATCH_ROWS, sl_span_end(rows)); row++)
+            if (!is_claimed || !is_claimed[row])
+                windows[row - start] = window_at(&reader, row);
+        for (int k = 0; k < 8; k++) {
+            uint32_t lanes = 0;
+#pragma omp simd reduction(+ : lanes)
+            for (int i = 0; i < BATCH_ROWS; i++)
+                lanes += windows[i] >> k & 0x01010101;
+            for (int j = 0; j < 4; j++)
+                counts[8 * j + k] += (int)(lanes >> 8 * j & 0xff);
+        }
+    }
 }
 
 static int compare_counts(const void *a, const void *b)
