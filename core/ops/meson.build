@@ -91,6 +91,7 @@ core_sources += files(
   'tomography/flat-field.c',
   'tomography/frame-mean.c',
   'tomography/geometry.c',
+  'tomography/mirrored-stripes.c',
   'tomography/paganin.c',
   'tomography/projector.c',
   'tomography/radon.c',

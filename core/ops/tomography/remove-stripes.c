@@ -1,6 +1,7 @@
 /* Stripe removal after Vo, Atwood and Drakopoulos (2018). Levelling a column keeps the order of its
  * samples, so the filters for large and for narrow stripes share one sort. */
 #include "core/ops/common/planes.h"
+#include "core/ops/tomography/mirrored-stripes.h"
 #include "core/ops/tomography/scan.h"
 #include "core/ops/tomography/stripe-bounds.h"
 #include "core/ops/tomography/survey.h"
@@ -241,14 +242,39 @@ static SlStatus level_large_stripes(SlRun *run, SlSinogramShape shape, float *so
     return SL_KERNEL(run, level_columns, &(SlLevelColumns){shape, sorted, smoothed, uploaded.data});
 }
 
+typedef struct {
+    SlAxis axis;
+    SlOpposites opposites;
+    bool has_opposites;
+} Setup;
+
 /* Where the axis crosses one of the region's sinograms. */
 static double center_of(const SlRun *run, int64_t sinogram)
 {
-    const SlAxis *axis = run->prepared;
+    const SlAxis *axis = &((const Setup *)run->prepared)->axis;
     SlSpan rows = run->region.output.y;
     double rise =
         (double)(run->node->info.shape.y - 1) / 2 - (double)(rows.start + sinogram % rows.count);
     return axis->center + rise * tan(axis->roll * SL_PI / 180);
+}
+
+/* Writes a row of all columns for each of the two. `result` starts as zeros, and has a third row.
+ */
+static SlStatus mix_opposites(SlRun *run, SlSinogramShape shape, const float *samples,
+                              float *result)
+{
+    const SlOpposites *opposites = &((const Setup *)run->prepared)->opposites;
+    int64_t columns = sl_column_count(shape);
+    float *row = result + 2 * columns;
+    for (int side = 0; side < 2; side++)
+        for (int i = 0; i < SL_OPPOSITE_ROWS; i++) {
+            SL_TRY(sl_device_copy(run->device, row,
+                                  samples + opposites->rows[side][i] * shape.stride,
+                                  (size_t)columns * sizeof(float)));
+            for (int64_t x = 0; x < columns; x++)
+                result[side * columns + x] += opposites->weights[side][i] * row[x];
+        }
+    return SL_OK;
 }
 
 /* Moves the samples towards the filtered ones, as far as stripes explain the difference. */
@@ -264,12 +290,25 @@ static SlStatus limit_filter(SlRun *run, SlSinogramShape shape, int64_t first, f
     float *lows = tables.data;
     SL_TRY(SL_KERNEL(run, segment_means, &(SlSegmentMeans){shape, segments, samples, lows}));
     SL_TRY(sl_device_copy(run->device, means, lows, (size_t)count * sizeof(float)));
+    g_autofree float *opposites = NULL;
+    if (((const Setup *)run->prepared)->has_opposites) {
+        SL_TRY(SL_ALLOCATE_ZEROED(opposites, 3 * columns));
+        SL_TRY(mix_opposites(run, shape, samples, opposites));
+    }
     for (int64_t i = 0; i < shape.sinograms; i++) {
         float *own = means + i * shape.bins;
-        SL_TRY(sl_find_stripe_bounds(
-            sl_run_host(run), &(SlStripeBounds){segments, shape.bins, columns, window(run->node),
-                                                large_window(run->node), center_of(run, first + i),
-                                                own, own + count, own + 2 * count}));
+        SlStripeBounds job = {segments,
+                              shape.bins,
+                              columns,
+                              window(run->node),
+                              large_window(run->node),
+                              center_of(run, first + i),
+                              own,
+                              .lows = own + count,
+                              .highs = own + 2 * count};
+        for (int side = 0; side < 2 && opposites; side++)
+            job.opposites[side] = opposites + side * columns + i * shape.bins;
+        SL_TRY(sl_find_stripe_bounds(sl_run_host(run), &job));
     }
     SL_TRY(sl_device_copy(run->device, lows, means + count, 2 * (size_t)count * sizeof(float)));
     SL_TRY(SL_KERNEL(run, limit_correction,
@@ -313,20 +352,25 @@ static SlStatus clean(SlRun *run, SlSinogramShape shape, int64_t first, const fl
     return limit_filter(run, shape, first, unsort.result, result);
 }
 
-/* Only a wire along the axis and a thin wall need it, so unknown angles are no reason to refuse. */
+/* Only a wire along the axis, a thin wall and soft wide stripes need it, so unknown angles are no
+ * reason to refuse. */
 static bool find_axis(SlNode *node, GError **error)
 {
     const SlImageInfo *info = &node->info;
-    SlAxis *axis = sl_node_allocate(node, 1, sizeof *axis);
-    node->prepared = axis;
+    Setup *setup = sl_node_allocate(node, 1, sizeof *setup);
+    SlAxis *axis = &setup->axis;
+    node->prepared = setup;
     *axis = (SlAxis){NAN, 0, false};
     bool is_series = info->kind == SL_KIND_SINOGRAM && info->shape.z > 1;
     if (node->original || is_series || (info->unmatched_angles > 0 && !info->angles))
         return true;
     SlAngles angles;
     axis->roll = NAN;
-    return sl_survey_angles(node, "auto", &angles, error) &&
-           sl_survey_axis(node, &angles, axis, error);
+    if (!sl_survey_angles(node, "auto", &angles, error) ||
+        !sl_survey_axis(node, &angles, axis, error))
+        return false;
+    setup->has_opposites = !axis->is_doubtful && sl_find_opposites(&angles, &setup->opposites);
+    return true;
 }
 
 static bool prepare(SlNode *node, GError **error)

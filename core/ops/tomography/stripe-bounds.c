@@ -2,6 +2,7 @@
 
 #include "core/data/list.h"
 #include "core/ops/common/quantile.h"
+#include "core/ops/tomography/mirrored-stripes.h"
 #include "kernels/tomography/kernels.h"
 
 #define PERSISTENCE 5
@@ -21,6 +22,7 @@ typedef struct {
     const SlStripeBounds *job;
     float *profiles, *levels, *bumps;          /* of segments */
     float *typical, *typical_levels, *scratch; /* of columns */
+    float *offsets; /* of columns: the stripes that are out of the profiles */
     bool *is_spared;
 } Work;
 
@@ -216,18 +218,21 @@ static bool is_detector_jump(const Work *work, Run run)
     return weak <= segments / 3 && !has_twin(work, run, true);
 }
 
-/* Moves the bounds by the stripe between two jumps. */
+static void take_from_profiles(const Work *work, int x, float offset)
+{
+    for (int k = 0; k < work->job->segments; k++)
+        work->profiles[(int64_t)x * work->job->segments + k] -= offset;
+    work->offsets[x] += offset;
+}
+
+/* The stripe between two jumps. */
 static void take_out(const Work *work, Run rise, Run fall)
 {
-    const SlStripeBounds *job = work->job;
     double up = height_of(work, rise), down = height_of(work, fall), level = 0;
     for (int x = rise.start; x < fall.end; x++) {
         double share = x < rise.end ? 1 / up : x >= fall.start ? -1 / down : 0;
         level += share * work->typical[x] * (up - down) / 2;
-        for (int k = 0; k < job->segments; k++) {
-            job->lows[k * job->stride + x] += (float)level;
-            job->highs[k * job->stride + x] += (float)level;
-        }
+        take_from_profiles(work, x, (float)level);
     }
 }
 
@@ -246,8 +251,8 @@ static bool next_jump(const Work *work, double limit, Run *run)
     return true;
 }
 
-/* A wide stripe lies between a jump and one as high in the other direction. */
-static SlStatus find_wide_stripes(const Work *work)
+/* A wide stripe with sharp edges lies between a jump and one as high in the other direction. */
+static SlStatus find_sharp_stripes(const Work *work)
 {
     const SlStripeBounds *job = work->job;
     SL_TRY(find_jumps(work, MIN(JUMP_WINDOW, job->large_window)));
@@ -287,12 +292,38 @@ static void write_bounds(const Work *work)
     }
 }
 
+/* Moves the bounds by the stripes that are too wide for the sorting filter. */
+static SlStatus add_wide_stripes(const Work *work)
+{
+    const SlStripeBounds *job = work->job;
+    float *narrow = work->typical_levels;
+    for (int x = 0; x < job->bins; x++) {
+        narrow[x] = work->is_spared[x] ? 0 : work->typical[x];
+        take_from_profiles(work, x, narrow[x]);
+    }
+    SL_TRY(find_sharp_stripes(work));
+    if (job->opposites[0])
+        SL_TRY(sl_find_mirrored_stripes(&(SlMirroredStripes){job->bins,
+                                                             job->segments,
+                                                             job->large_window,
+                                                             job->center,
+                                                             {job->opposites[0], job->opposites[1]},
+                                                             work->profiles,
+                                                             work->offsets}));
+    for (int k = 0; k < job->segments; k++)
+        for (int x = 0; x < job->bins; x++) {
+            job->lows[k * job->stride + x] += work->offsets[x] - narrow[x];
+            job->highs[k * job->stride + x] += work->offsets[x] - narrow[x];
+        }
+    return SL_OK;
+}
+
 SlStatus sl_find_stripe_bounds(SlDevice *host, const SlStripeBounds *job)
 {
     int64_t bins = job->bins, count = job->segments * bins;
     g_autofree float *storage = NULL;
     g_autofree bool *is_spared = NULL;
-    SL_TRY(SL_ALLOCATE_ZEROED(storage, 3 * (count + bins)));
+    SL_TRY(SL_ALLOCATE_ZEROED(storage, 3 * count + 4 * bins));
     SL_TRY(SL_ALLOCATE_ZEROED(is_spared, bins));
     float *columns = storage + 3 * count;
     Work work = {host,
@@ -303,6 +334,7 @@ SlStatus sl_find_stripe_bounds(SlDevice *host, const SlStripeBounds *job)
                  columns,
                  columns + bins,
                  columns + 2 * bins,
+                 columns + 3 * bins,
                  is_spared};
     for (int64_t i = 0; i < count; i++)
         work.profiles[i] = job->means[i % job->segments * job->stride + i / job->segments];
@@ -310,7 +342,5 @@ SlStatus sl_find_stripe_bounds(SlDevice *host, const SlStripeBounds *job)
     spare_sample(&work);
     spare_layers(&work);
     write_bounds(&work);
-    for (int64_t i = 0; i < count; i++)
-        work.profiles[i] -= is_spared[i / job->segments] ? 0 : work.typical[i / job->segments];
-    return job->large_window > job->window ? find_wide_stripes(&work) : SL_OK;
+    return job->large_window > job->window ? add_wide_stripes(&work) : SL_OK;
 }

@@ -14,6 +14,7 @@ typedef struct {
     int window, large_window;
     double center; /* of the rotation; NaN if not known */
     const float *means;
+    const float *opposites[2]; /* see mirrored-stripes.h; NULL if there are none */
     float *lows, *highs;
 } SlStripeBounds;
 

@@ -194,6 +194,28 @@ def test_stripe_removal_removes_stripes(device, kind):
     assert np.std(result - clean) < 0.35 * np.std(stripes)
 
 
+@pytest.mark.parametrize(("angles", "center"), [(HALF_TURN, 95.5), (np.arange(360.0), 91.2)])
+def test_wide_stripes_with_soft_edges_are_removed(device, angles, center):
+    clean = discs_sinogram([(10, -6, 70, 0.005), (30, 20, 12, 0.01)], 192, angles, center)
+    columns = np.arange(192)
+    stripes = 0.05 * np.exp(-(((columns - 52) / 5) ** 2)) - 0.04 * np.exp(
+        -(((columns - 112) / 4) ** 2)
+    )
+    result = device.compute((clean + stripes).astype("f4"), "remove-stripes").image
+    assert np.std(result - clean) < 0.35 * np.std(stripes)
+
+
+def test_a_sample_that_drifts_or_fades_gets_no_wide_stripes(device):
+    discs = [(0, 0, 70, 0.005), (30, 20, 12, 0.01)]
+    early, late = (
+        discs_sinogram(discs, 192),
+        0.9 * discs_sinogram([(1.5, 0, 70, 0.005), discs[1]], 192),
+    )
+    share = np.linspace(0, 1, len(early), dtype="f4")[:, None]
+    data = early + share * (late - early)
+    assert_close(device.compute(data, "remove-stripes").image, data, 0.01)
+
+
 @pytest.mark.parametrize(
     ("convert", "steps"),
     [
