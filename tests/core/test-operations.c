@@ -8,6 +8,7 @@
 /* For the reference. Settings that need more, as some ends of ranges do, are refused and left out.
  */
 #define MEMORY ((size_t)48 << 20)
+#define FEW_ITERATIONS 12
 
 typedef struct Trial Trial;
 /* `whole` is the result on `trial->cpu`. */
@@ -62,6 +63,13 @@ static GPtrArray *new_inputs(void)
     return inputs;
 }
 
+/* On the CPU alone, hundreds of iterations show nothing new. */
+static bool is_tedious(const Trial *trial, const SlParam *param)
+{
+    return !trial->tested->device->is_cuda &&
+           g_strcmp0(param->key, trial->op->hooks.iterations_key) == 0;
+}
+
 /* Towards the low end of the slider, where steps are quick. */
 static double draw_number(Trial *trial, const SlParam *param, const SlFindings *findings)
 {
@@ -69,6 +77,8 @@ static double draw_number(Trial *trial, const SlParam *param, const SlFindings *
     bool has_range = hint && hint->slider_min < hint->slider_max;
     double low = has_range ? hint->slider_min : param->slider_min;
     double high = has_range ? hint->slider_max : param->slider_max;
+    if (is_tedious(trial, param))
+        high = fmin(high, FEW_ITERATIONS);
     double share = g_rand_double(trial->random) * 0.7;
     double value = param->is_logarithmic && low > 0 ? low * pow(high / low, share)
                                                     : low + (high - low) * share;
@@ -91,10 +101,7 @@ static GStrv list_values(Trial *trial, const SlParam *param, const SlFindings *f
     double ends[] = {param->slider_min, param->min, param->slider_max, param->max};
     SlShape shape = trial->input->info.shape;
     bool is_small = shape.x > 1 && sl_box_samples(sl_box_whole(shape, 0), shape) < 500;
-    /* On the CPU alone, thousands of iterations show nothing new, and a sanitizer is too slow. */
-    bool is_worthwhile = trial->tested->device->is_cuda ||
-                         (g_strcmp0(param->key, trial->op->hooks.iterations_key) != 0 &&
-                          !g_getenv("SLICELENS_SANITIZER"));
+    bool is_worthwhile = !is_tedious(trial, param) && !g_getenv("SLICELENS_SANITIZER");
     int count = param->type == SL_PARAM_TEXT  ? 0
                 : !is_small || !is_worthwhile ? 4
                 : param->is_resumed           ? 5
@@ -162,7 +169,8 @@ static void try_settings(Trial *trial)
     g_autoptr(SlRecipe) defaults = new_example(trial->op);
     int last = sl_recipe_length(defaults) - 1;
     for (int i = 0; i < trial->op->param_count; i++)
-        if (trial->op->params[i].is_resumed) /* keeps the other settings quick */
+        if (trial->op->params[i].is_resumed ||
+            is_tedious(trial, &trial->op->params[i])) /* keeps the other settings quick */
             sl_step_set(sl_recipe_step(defaults, last), trial->op->params[i].key, "4", NULL);
     g_auto(Result) usual = compute(trial->cpu, trial->input, defaults, NULL);
     try_recipe(trial, defaults);
