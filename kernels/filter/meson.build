@@ -19,7 +19,6 @@ cuda_sources += files(
   'cuda/filter-volume.cu',
   'cuda/filter.cu',
   'cuda/fourier.cu',
-  'cuda/median-ranks.cu',
   'cuda/median.cu',
   'cuda/missing.cu',
   'cuda/morphology.cu',

@@ -1,7 +1,7 @@
 /* Quicker ways for filters of the usual sizes, which the general kernels try first. */
 #pragma once
 
-#include "kernels/filter/median.h"
+#include "kernels/filter/filter.h"
 #include "kernels/runtime/cuda/cuda.cuh"
 
 /* For filter_dense. */
@@ -11,7 +11,3 @@ SlStatus sl_cuda_filter_small(SlDevice *device, const SlFilter &job);
 /* For filter_fft. */
 bool sl_cuda_fits_tiles(SlDevice *device, const SlFilter &job);
 SlStatus sl_cuda_filter_tiles(SlDevice *device, SlFilter job);
-
-/* For median. */
-bool sl_cuda_prefers_ranks(SlDevice *device, const SlMedian &job);
-SlStatus sl_cuda_median_by_ranks(SlDevice *device, const SlMedian &job);

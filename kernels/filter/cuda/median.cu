@@ -1,8 +1,7 @@
-/* Small boxes go through sorting networks, and others by ranks. A box that no tile of ranks holds
- * bisects the range of its keys. */
-#include "kernels/filter/cuda/filter.cuh"
+/* Small boxes go through sorting networks, and others bisect the range of their keys. */
 #include "kernels/filter/kernels.h"
 #include "kernels/filter/median-networks.h"
+#include "kernels/runtime/cuda/cuda.cuh"
 
 namespace
 {
@@ -175,8 +174,7 @@ SlStatus sl_cuda_median(SlDevice *device, const SlMedian *job)
         network = filter_by_network<side, depth, across, down, sl_medians_##side##_##depth>;
     SL_MEDIAN_NETWORKS(CHOOSE)
     if (!network)
-        return sl_cuda_prefers_ranks(device, *job) ? sl_cuda_median_by_ranks(device, *job)
-                                                   : bisect(device, *job);
+        return bisect(device, *job);
     SlTiles tiles =
         SlTiles::cover(job->x.result_length, job->y.result_length, TILE_WIDTH, TILE_HEIGHT);
     return sl_cuda_launch(
