@@ -113,6 +113,21 @@ static Run widen(Run run, int bins)
     return (Run){MAX(run.start - 1, 0), MIN(run.end + 1, bins)};
 }
 
+/* A run ends in the noise, or in a deep valley: one stripe may lie beside another's mirror image. */
+static int find_end(const float *bumps, int bins, int start, double noise)
+{
+    double sign = copysign(1, bumps[start]), peak = 0;
+    int end = start, valley = start;
+    for (; end < bins && sign * bumps[end] > noise; end++) {
+        double own = sign * bumps[end];
+        if (fmin(own, peak) > 2 * sign * bumps[valley] + noise)
+            return valley;
+        valley = own > peak || own < sign * bumps[valley] ? end : valley;
+        peak = fmax(peak, own);
+    }
+    return end;
+}
+
 /* A run and its mirror image are the same evidence. The stripe is where the profiles have it. */
 static bool is_stripe(const SlMirroredStripes *job, Run run, const float *bumps)
 {
@@ -140,7 +155,7 @@ SlStatus sl_find_mirrored_stripes(const SlMirroredStripes *job)
     for (Run run = {0}; run.end < bins;) {
         run.start = run.end;
         double sign = copysign(1, bumps[run.start]), height = 0, unexplained = 0;
-        for (; run.end < bins && sign * bumps[run.end] > noise; run.end++) {
+        for (int end = find_end(bumps, bins, run.start, noise); run.end < end; run.end++) {
             height += sign * bumps[run.end];
             unexplained += even[run.end];
         }
@@ -149,7 +164,8 @@ SlStatus sl_find_mirrored_stripes(const SlMirroredStripes *job)
             fabs(unexplained) < MAX_UNEXPLAINED * height && is_stripe(job, run, bumps)) {
             Run all = widen(run, bins);
             for (int x = all.start; x < all.end; x++)
-                job->offsets[x] += (float)(sign * fmax(sign * bumps[x], 0));
+                if ((x >= run.start && x < run.end) || sign * bumps[x] <= noise)
+                    job->offsets[x] += (float)(sign * fmax(sign * bumps[x], 0));
         }
         run.end += width == 0;
     }
