@@ -90,6 +90,21 @@ typedef struct {
     double start, step;
 } SlFlatDrift;
 
+/* How far a projection has slipped, in pixels to the right and down. */
+typedef struct {
+    double x, y;
+} SlShift;
+
+#define SL_MAX_TILT 70
+
+/* The source and the detector of a scan. All zeros is a parallel beam. */
+typedef struct {
+    double source_axis_mm, source_detector_mm; /* with the pixel size, which is the detector's */
+    double row_offset;     /* from the middle row down to the one that is level with the source */
+    double tilt;           /* degrees that the axis's top leans to the source; NaN if in doubt */
+    const SlShift *shifts; /* one for each projection, or NULL */
+} SlBeam;
+
 /* Copy it freely: the pointers are borrowed from the source or the plan that made it. */
 typedef struct {
     SlShape shape;
@@ -111,9 +126,9 @@ typedef struct {
     int64_t unmatched_angles; /* how many the file has, where that is not one for each */
     SlSource *flats, *darks;  /* stacks of detector frames; NULL if not given */
     SlFlatDrift flat_drift;
-    double energy_kev;         /* of the beam; 0 if not given */
-    double distance_mm;        /* from the sample to the detector; 0 if not given */
-    double source_distance_mm; /* from the source of a cone beam to the axis; 0 if not given */
+    SlBeam beam;
+    double energy_kev;  /* of the beam; 0 if not given */
+    double distance_mm; /* from the sample to the detector; 0 if not given */
 } SlImageInfo;
 
 bool sl_shape_equal(SlShape a, SlShape b);

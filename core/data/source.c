@@ -68,6 +68,7 @@ static void clear_source(void *data)
     g_clear_pointer(&source->info.flats, sl_source_unref);
     g_clear_pointer(&source->info.darks, sl_source_unref);
     g_free((double *)source->info.angles);
+    g_free((SlShift *)source->info.beam.shifts);
     g_ptr_array_unref(source->warnings);
     g_clear_pointer(&source->files, sl_file_set_free);
     g_free(source->opened_as);

@@ -227,7 +227,7 @@ static SlStatus run_operation(SlEvaluation *evaluation, const SlNode *node, SlBo
     SL_BLOCK passed = {0};
     if (node->passes_image)
         SL_TRY(sl_run_fetch_labels(&run, node->input, run.region.output, &passed));
-    if (op->run && run.region.input.z.count > 0)
+    if (op->run && run.region.input.z.count > 0 && !node->reads_in_parts)
         SL_TRY((node->reads_labels ? sl_run_fetch_labels : sl_run_fetch)(&run, node->input,
                                                                          run.region.input, &input));
     g_autoptr(SlEntry) fit = NULL;

@@ -34,7 +34,11 @@ struct SlNode {
     int64_t raw_channel;        /* the same for the channel of the raw intensities that led here */
     bool reads_labels;          /* run->input of labels stays uint32 */
     bool needs_whole_sinograms; /* passed on to later steps on the same pixels */
-    bool could_stream;          /* it takes a whole volume only because that fits */
+    /* run() fetches its inputs itself, in parts that fit. They are not read ahead. */
+    bool reads_in_parts;
+    int64_t min_slab_slices; /* thinner slabs of an export would read much of the input again */
+    const int *slice_radii;  /* in place of info.disc_radius, one for each slice; 0 is no pixel */
+    bool could_stream;       /* it takes a whole volume only because that fits */
 
     /* The engine's own. */
     SlPlan *plan;
@@ -86,6 +90,10 @@ void sl_node_reads_only(SlNode *node, SlSpan channels, SlSpan columns);
 
 /* The text becomes part of the node's keys too. */
 const char *sl_node_read_text(SlNode *node, const char *key, const char *path, GError **error);
+
+/* The step so many after the node's own in the recipe, or NULL. What prepare() takes from it must
+ * reach the node's keys, as through a secondary input. */
+const struct SlStep *sl_node_later_step(const SlNode *node, int ahead);
 
 /* Bytes, on the back end in use. It may decide a method, but never a result. */
 size_t sl_node_memory_budget(const SlNode *node);

@@ -297,6 +297,14 @@ const SlNode *sl_node_derive(SlNode *node, const char *key, const SlOp *op, GErr
     return prepare_node(derived, error) ? set_input(node, key, derived) : NULL;
 }
 
+const SlStep *sl_node_later_step(const SlNode *node, int ahead)
+{
+    const SlRecipe *recipe = node->plan->recipe;
+    return node->step + ahead < sl_recipe_length(recipe)
+               ? sl_recipe_step(recipe, node->step + ahead)
+               : NULL;
+}
+
 size_t sl_node_memory_budget(const SlNode *node)
 {
     return node->plan->fitter.memory_budget;

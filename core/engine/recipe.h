@@ -8,7 +8,7 @@
 /* In place of a step's index: the input itself. */
 #define SL_STEP_INPUT (-1)
 
-typedef struct {
+typedef struct SlStep {
     const SlOp *op;
     void *params;     /* the operation's own struct; read it through sl_param_*() */
     char *name;       /* `as=`, or NULL */

@@ -21,13 +21,15 @@ bool sl_regions_contain(const GArray *reads, const SlNode *node, SlBox box)
     return false;
 }
 
-static void add_chain(GArray *reads, const SlNode *node, SlBox box, bool is_secondary)
+static void add_chain(GArray *reads, const SlNode *node, SlBox box, bool is_secondary,
+                      bool is_in_parts)
 {
     while (box.z.count > 0 && !sl_regions_contain(reads, node, box)) {
-        g_array_append_vals(reads, &(SlNodeBox){node, box, is_secondary}, 1);
+        g_array_append_vals(reads, &(SlNodeBox){node, box, is_secondary, is_in_parts}, 1);
         if (!node->op)
             return;
         box = node->op->region(node, box).input;
+        is_in_parts |= node->reads_in_parts;
         node = node->input;
     }
 }
@@ -35,7 +37,7 @@ static void add_chain(GArray *reads, const SlNode *node, SlBox box, bool is_seco
 GArray *sl_trace_regions(const SlNode *node, SlBox box)
 {
     GArray *reads = g_array_new(FALSE, FALSE, sizeof(SlNodeBox));
-    add_chain(reads, node, box, false);
+    add_chain(reads, node, box, false, false);
     for (guint i = 0; i < reads->len && reads->len < MAX_READS; i++) {
         SlNodeBox read = g_array_index(reads, SlNodeBox, i);
         for (int k = 0; k < SL_MAX_SECONDARY_INPUTS; k++)
@@ -43,7 +45,7 @@ GArray *sl_trace_regions(const SlNode *node, SlBox box)
                 add_chain(
                     reads, read.node->inputs[k],
                     sl_secondary_box(read.node, k, read.node->op->region(read.node, read.box)),
-                    true);
+                    true, read.is_in_parts || read.node->reads_in_parts);
     }
     return reads;
 }

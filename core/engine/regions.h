@@ -7,6 +7,7 @@ typedef struct {
     const SlNode *node;
     SlBox box;
     bool is_secondary; /* it is reached through a secondary input */
+    bool is_in_parts;  /* or through a step that reads in parts, so it is never held whole */
 } SlNodeBox;
 
 /* An array of SlNodeBox: the box itself, then those that it is made from, down to the files. It has

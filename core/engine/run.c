@@ -32,12 +32,12 @@ SlBox sl_input_whole(G_GNUC_UNUSED const SlNode *node, SlShape shape, G_GNUC_UNU
     return sl_box_whole(shape, 0);
 }
 
-SlTable *sl_run_begin_table(SlRun *run, const SlColumn *columns, int count)
+static SlTable *begin_table(SlRun *run, const SlColumn *columns, int count, bool is_by_slices)
 {
     SlShape shape = run->node->info.shape;
     g_autofree SlColumn *all = g_new(SlColumn, count + 2);
     memcpy(all, columns, (size_t)count * sizeof *all);
-    if (!run->is_fitting && shape.z > 1)
+    if (is_by_slices && shape.z > 1)
         all[count++] = (SlColumn){"z", SL_CELL_INTEGER, SL_UNIT_PIXELS, .role = SL_COLUMN_Z};
     if (!run->is_fitting && shape.t > 1)
         all[count++] = (SlColumn){"t", SL_CELL_INTEGER, .role = SL_COLUMN_T};
@@ -45,6 +45,16 @@ SlTable *sl_run_begin_table(SlRun *run, const SlColumn *columns, int count)
     SlTable *table = run->findings->results.table = sl_table_new_typed(scope, all, count);
     table->value_unit = g_intern_string(run->node->input->info.unit);
     return table;
+}
+
+SlTable *sl_run_begin_table(SlRun *run, const SlColumn *columns, int count)
+{
+    return begin_table(run, columns, count, !run->is_fitting);
+}
+
+SlTable *sl_run_begin_volume_table(SlRun *run, const SlColumn *columns, int count)
+{
+    return begin_table(run, columns, count, false);
 }
 
 SlStatus sl_run_add_rows(SlRun *run, int64_t z, int64_t rows, int count, double **cells)

@@ -25,7 +25,7 @@ struct SlRun {
 
     /* For run() alone. Pixels are on the device. */
     SlRegion region;
-    const float *input; /* NULL if region.input has no slices */
+    const float *input; /* NULL if region.input has no slices, or is read in parts */
     void *output;       /* NULL if the image passes through */
     SlEarlierResult earlier;
     const SlFindings *fitted; /* what fit() has found, or NULL */
@@ -90,6 +90,9 @@ bool sl_run_may_keep_state(const SlRun *run, size_t bytes);
 /* Starts the step's table, without the columns whose name is NULL. In fit() it is of the data
  * set. In run() it is of the slices, and a stack's gets the further columns z and t. */
 SlTable *sl_run_begin_table(SlRun *run, const SlColumn *columns, int count);
+
+/* For run(), of what belongs to all slices together: it has no column z. */
+SlTable *sl_run_begin_volume_table(SlRun *run, const SlColumn *columns, int count);
 
 /* For run(). They fill in z and t, after the first `count` cells of each row. */
 SL_MUST_CHECK SlStatus sl_run_add_row(SlRun *run, int64_t z, const double *cells, int count);

@@ -8,6 +8,7 @@
 typedef struct {
     int64_t test, channel, radius;
     int64_t is_for_each_slice;
+    SlKey radii; /* of those in `prepared`, one for each slice */
 } Restriction;
 
 static SlBox input_region(const SlNode *node, SlShape shape, SlRegion region)
@@ -70,7 +71,16 @@ static SlStatus run_restriction(SlRun *run)
         job.channels = (int)sl_node_input(run->node, "tested")->info.shape.c;
     else if (job.test == SL_VALID_FINITE)
         job.tested += rule->channel * box.y.count * shape.x;
-    return SL_KERNEL(run, restrict_valid, &job);
+    const int *radii = run->prepared;
+    if (!radii)
+        return SL_KERNEL(run, restrict_valid, &job);
+    job.slices = 1;
+    for (int64_t z = box.z.start; z < sl_span_end(box.z);
+         z++, job.result += box.y.count * shape.x) {
+        job.radius = radii[z] > 0 ? radii[z] : -1;
+        SL_TRY(SL_KERNEL(run, restrict_valid, &job));
+    }
+    return SL_OK;
 }
 
 static const SlOp restriction_op = {
@@ -82,8 +92,8 @@ static const SlOp restriction_op = {
     .run = run_restriction,
 };
 
-static const SlNode *restrict_valid(const SlNode *grid, const SlNode *valid, const SlNode *tested,
-                                    Restriction rule)
+static SlNode *restrict_valid(const SlNode *grid, const SlNode *valid, const SlNode *tested,
+                              Restriction rule)
 {
     SlNode *node = sl_node_new_helper(grid, &restriction_op, &rule, grid);
     SlShape shape = grid->info.shape;
@@ -186,6 +196,18 @@ static const SlNode *follow_valid(const SlNode *node, GError **error)
                  : NULL;
 }
 
+static const SlNode *restrict_to_discs(const SlNode *node)
+{
+    Restriction rule = {SL_VALID_IN_DISC, .radius = (int64_t)node->info.disc_radius,
+                        .is_for_each_slice = node->slice_radii != NULL};
+    if (node->slice_radii)
+        rule.radii =
+            sl_key_mix(rule.radii, node->slice_radii, (size_t)node->info.shape.z * sizeof(int));
+    SlNode *valid = restrict_valid(node, NULL, NULL, rule);
+    valid->prepared = node->slice_radii;
+    return valid;
+}
+
 bool sl_node_settle_validity(SlNode *node, GError **error)
 {
     if (node->is_valid_region)
@@ -198,9 +220,7 @@ bool sl_node_settle_validity(SlNode *node, GError **error)
     if (!node->op->follow)
         node->raw_channel = SL_MIXED_CHANNELS;
     if (node->info.disc_radius > 0) {
-        node->valid = restrict_valid(
-            node, NULL, NULL,
-            (Restriction){SL_VALID_IN_DISC, .radius = (int64_t)node->info.disc_radius});
+        node->valid = restrict_to_discs(node);
         node->is_zero_outside = true;
     } else if (node->op->follow && (node->input->valid || node->fills_in)) {
         node->valid = follow_valid(node, error);

@@ -59,6 +59,7 @@ static SlStatus add_to_stack(Sweep *self, SlExportRun *run)
         info.disc_radius = 0;
         info.polar = (SlPolarOrigin){0};
         info.angles = NULL;
+        info.beam = (SlBeam){0};
         info.flats = info.darks = NULL;
         g_autofree char *embedded_text = sl_export_embedded_recipe(self->job);
         SlEncoding encoding = sl_export_encoding(self->job, embedded_text);

@@ -15,6 +15,8 @@ SlImageInfo sl_export_describe(const SlExportRun *run, SlSpan slices)
     info.shape.z = slices.count;
     if (info.kind == SL_KIND_PROJECTIONS && info.angles)
         info.angles += slices.start;
+    if (info.beam.shifts)
+        info.beam.shifts += slices.start;
     info.flat_drift.start += (double)slices.start * info.flat_drift.step;
     return info;
 }

@@ -100,6 +100,8 @@ void sl_side_outputs_declare(const SlExportRun *run, SlEncoding *encoding)
     info->shape.z = run->slices.count;
     if (info->kind == SL_KIND_PROJECTIONS && info->angles)
         info->angles += run->slices.start;
+    if (info->beam.shifts)
+        info->beam.shifts += run->slices.start;
     encoding->raw = info;
     encoding->raw_channel = run->node->raw_channel;
 }

@@ -5,6 +5,7 @@
 #include "core/io/open-record.h"
 #include "core/io/samples/samples.h"
 #include "core/io/series/folder.h"
+#include "core/io/series/scanner-folder.h"
 
 static bool is_folder_of_files(const char *name)
 {
@@ -27,7 +28,7 @@ static SlSource *open_stored(const char *name, SlOpenOptions *options, SlFileSet
     g_autoptr(SlSource) source = NULL;
     if (g_str_has_prefix(name, SL_SAMPLE_PREFIX))
         source = sl_sample_open(name, error);
-    else if (is_folder_of_files(name))
+    else if (is_folder_of_files(name) || sl_is_scanner_file(name))
         source = sl_folder_open(name, options, error);
     else
         source = sl_format_open_with(name, options, error);

@@ -83,13 +83,19 @@ core_sources += files(
   'segment/watershed.c',
   'tomography/align-projections.c',
   'tomography/angles.c',
+  'tomography/beam.c',
   'tomography/center-refinement.c',
   'tomography/center.c',
   'tomography/contrast.c',
+  'tomography/cupping.c',
   'tomography/em.c',
+  'tomography/fan-center.c',
+  'tomography/fan-roll.c',
   'tomography/fbp.c',
+  'tomography/fdk.c',
   'tomography/flat-field.c',
   'tomography/frame-mean.c',
+  'tomography/gaps.c',
   'tomography/geometry.c',
   'tomography/mirrored-stripes.c',
   'tomography/paganin.c',
@@ -115,6 +121,7 @@ core_sources += files(
 
 # Files with an SL_FORMULA, which are compiled for both back ends.
 formula_sources = files(
+  'tomography/beam-hardening.c',
   'tomography/minus-log.c',
 )
 

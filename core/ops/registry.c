@@ -37,6 +37,7 @@
     OP(similarity)                                                                                 \
     OP(flat_field)                                                                                 \
     OP(remove_outliers)                                                                            \
+    OP(beam_hardening)                                                                             \
     OP(remove_stripes)                                                                             \
     OP(paganin)                                                                                    \
     OP(minus_log)                                                                                  \

@@ -97,7 +97,7 @@ static GArray *list_new_reads(const SlNode *node, SlBox slab, SlBox before)
     GArray *reads = sl_trace_regions(node, slab);
     for (guint i = reads->len; i-- > 0;) {
         SlNodeBox read = g_array_index(reads, SlNodeBox, i);
-        if (read.node->op || sl_regions_contain(earlier, read.node, read.box))
+        if (read.node->op || read.is_in_parts || sl_regions_contain(earlier, read.node, read.box))
             g_array_remove_index(reads, i);
     }
     return reads;

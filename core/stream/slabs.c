@@ -16,6 +16,7 @@ typedef struct {
     double secondary;      /* among those that lead to their secondary inputs */
     double certain;        /* as `chain`, without secondary inputs, which may be read in parts */
     const SlNode *largest; /* which holds those */
+    double efficient;      /* what a step's result should at least take; see min_slab_slices */
 } Peaks;
 
 static double bytes_of(const SlNode *node, SlBox box)
@@ -27,12 +28,16 @@ static void add_read(Peaks *peaks, SlNodeBox read)
 {
     const SlNode *node = read.node;
     SlRegion region = node->op->region(node, read.box);
-    double own = bytes_of(node->input, region.input) +
+    double own = (node->reads_in_parts ? 0 : bytes_of(node->input, region.input)) +
                  (node->passes_image ? 0 : bytes_of(node, region.output));
     double all = own;
     for (int i = 0; i < SL_MAX_SECONDARY_INPUTS; i++)
-        if (node->inputs[i])
+        if (node->inputs[i] && !node->reads_in_parts)
             all += bytes_of(node->inputs[i], sl_secondary_box(node, i, region));
+    /* Twice, for a step that follows holds its input too. */
+    peaks->efficient =
+        fmax(peaks->efficient, 2 * (double)node->min_slab_slices *
+                                   bytes_of(node, sl_box_slice(node->info.shape, 0, 0)));
     if (read.is_secondary) {
         peaks->secondary = fmax(peaks->secondary, all);
         return;
@@ -45,10 +50,11 @@ static void add_read(Peaks *peaks, SlNodeBox read)
 static Peaks peaks_of_slab(const SlNode *node, SlSpan slices, int64_t count)
 {
     SlBox middle = {0, {slices.start + (slices.count - count) / 2, count}, {0, node->info.shape.y}};
-    Peaks peaks = {bytes_of(node, middle), 0, bytes_of(node, middle), node};
+    Peaks peaks = {bytes_of(node, middle), 0, bytes_of(node, middle), node, 0};
     g_autoptr(GArray) reads = sl_trace_regions(node, middle);
     for (guint i = 0; i < reads->len; i++)
-        if (g_array_index(reads, SlNodeBox, i).node->op)
+        if (g_array_index(reads, SlNodeBox, i).node->op &&
+            !g_array_index(reads, SlNodeBox, i).is_in_parts)
             add_read(&peaks, g_array_index(reads, SlNodeBox, i));
     return peaks;
 }
@@ -56,8 +62,8 @@ static Peaks peaks_of_slab(const SlNode *node, SlSpan slices, int64_t count)
 SlSlabSize sl_slab_size(const SlNode *node, SlSpan slices, const SlDevice *device)
 {
     Peaks single = peaks_of_slab(node, slices, 1), chosen = single;
-    double limit =
-        fmin(fmax(USUAL_BYTES, 4 * single.chain), (double)device->memory_budget / BUDGET_SHARE);
+    double limit = fmin(fmax(fmax(USUAL_BYTES, single.efficient), 4 * single.chain),
+                        (double)device->memory_budget / BUDGET_SHARE);
     int64_t count = 1;
     while (count < slices.count) {
         Peaks doubled = peaks_of_slab(node, slices, MIN(2 * count, slices.count));

@@ -16,7 +16,8 @@ typedef struct {
     const float *before, *tested;
     int64_t before_stride, tested_stride;
     SlValidTest test;
-    int channels, radius;
+    int channels;
+    int radius;          /* 0 for the whole plane, and negative for none of it */
     int width, height;   /* of a whole plane */
     int first_row, rows; /* those that the arrays hold */
     int64_t slices;
@@ -34,9 +35,10 @@ SL_INLINE float sl_restricted_at(const SlRestrictValid *job, int64_t slice, int 
     else if (job->test == SL_VALID_FINITE)
         for (int64_t channel = 0; channel < job->channels; channel++)
             is_valid &= sl_is_finite(job->tested[index + channel * job->rows * job->width]);
-    else if (job->radius > 0)
-        is_valid &= sl_in_disc(pixel % job->width, job->first_row + pixel / job->width, job->width,
-                               job->height, job->radius);
+    else if (job->radius != 0)
+        is_valid &=
+            job->radius > 0 && sl_in_disc(pixel % job->width, job->first_row + pixel / job->width,
+                                          job->width, job->height, job->radius);
     return is_valid ? 1.0F : 0.0F;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/runtime/kernel-table.h"
+#include "kernels/tomography/cone-pair.h"
 #include "kernels/tomography/flat-field.h"
 #include "kernels/tomography/outliers.h"
 #include "kernels/tomography/paganin.h"
@@ -32,13 +33,18 @@
     K(backproject_gridding, SlProjection)                                                          \
     K(project_log_polar, SlProjection)                                                             \
     K(backproject_log_polar, SlProjection)                                                         \
+    K(weigh_views, SlWeighViews)                                                                   \
+    K(backproject_cone, SlConeBackprojection)                                                      \
+    K(project_cone, SlConePair)                                                                    \
+    K(transpose_cone, SlConePair)                                                                  \
     K(em_residual, SlEmResidual)                                                                   \
     K(em_update, SlEmUpdate)                                                                       \
     K(extrapolate, SlExtrapolate)                                                                  \
     K(misfit, SlMisfit)                                                                            \
     K(add_measured, SlAddMeasured)                                                                 \
     K(map_disc, SlMapDisc)                                                                         \
-    K(tv_step, SlTvStep)
+    K(tv_step, SlTvStep)                                                                           \
+    K(tv_step_volume, SlTvStep)
 
 SL_BEGIN_C
 SL_TOMOGRAPHY_KERNELS(SL_DECLARE_KERNEL)

@@ -1,5 +1,7 @@
 table_sources += files('kernels.c')
 cpu_sources += files(
+  'cpu/cone-pair.c',
+  'cpu/cone.c',
   'cpu/flat-field.c',
   'cpu/gridding.c',
   'cpu/log-polar.c',
@@ -11,12 +13,15 @@ cpu_sources += files(
   'cpu/solver.c',
   'cpu/sort-columns.c',
   'cpu/stripes.c',
+  'cpu/total-variation-volume.c',
   'cpu/total-variation.c',
   'gridding.c',
   'lattice.c',
   'log-polar.c',
 )
 cuda_sources += files(
+  'cuda/cone-pair.cu',
+  'cuda/cone.cu',
   'cuda/detector-window.cu',
   'cuda/flat-field.cu',
   'cuda/grid-fft.cu',
@@ -30,5 +35,6 @@ cuda_sources += files(
   'cuda/solver.cu',
   'cuda/sort-columns.cu',
   'cuda/stripes.cu',
+  'cuda/total-variation-volume.cu',
   'cuda/total-variation.cu',
 )

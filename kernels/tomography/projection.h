@@ -91,9 +91,14 @@ typedef struct {
     int length;
     int margin;                  /* bins over which each edge value fades to 0 */
     const float *response;       /* length / 2 + 1 real gains, including 1 / length */
-    const float *row_weights;    /* one per row */
+    const float *row_weights;    /* one per row, or NULL for ones */
     const float *column_weights; /* one per bin of the source */
 } SlSinogramFilter;
+
+SL_INLINE float sl_row_weight(const SlSinogramFilter *job, int row)
+{
+    return job->row_weights ? job->row_weights[row] : 1;
+}
 
 /* The FFT's input at `index`: the circle of `length` samples starts at the result's bin 0. */
 SL_INLINE float sl_padded_bin(const SlSinogramFilter *job, const float *row, int index)

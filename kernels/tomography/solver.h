@@ -117,6 +117,8 @@ typedef struct {
     float weight, low, high;
     const float *dual;         /* the plane of its x components, then that of y; at first zeros */
     float *next_dual, *result; /* neither overlaps an input */
+    /* For tv_step_volume. Its dual has a third component, and `next_dual` is `dual` itself. */
+    int slices;
 } SlTvStep;
 
 typedef struct {
@@ -153,4 +155,33 @@ SL_INLINE float sl_tv_shrinkage(float x, float y)
 #else
     return 1 / sqrtf(square);
 #endif
+}
+
+typedef struct {
+    float x, y, z;
+} SlTvVector;
+
+SL_INLINE float sl_tv_length(const SlTvStep *job, int64_t at)
+{
+    return sl_tv_pixel(job, job->image[at], 0, job->gains[at]).length;
+}
+
+SL_INLINE float sl_tv_voxel(const SlTvStep *job, int64_t at, float divergence)
+{
+    SlTvPixel pixel = sl_tv_pixel(job, job->image[at], job->ascent[at], job->gains[at]);
+    return sl_tv_primal(job, pixel.target, pixel.length, divergence);
+}
+
+/* A voxel's dual after one step, from the lengths of its three next neighbours and the differences
+ * to them. It has six neighbours where a pixel has four, so the step is two thirds as long. */
+SL_INLINE SlTvVector sl_tv_move(SlTvVector dual, float own, SlTvVector lengths, SlTvVector rises)
+{
+    float longest = sl_maxf(sl_maxf(lengths.x, lengths.y), lengths.z);
+    float rate = sl_tv_rate(own, longest, longest) * (2.0F / 3);
+    dual.x += (lengths.x >= 0 ? rate : 0) * rises.x;
+    dual.y += (lengths.y >= 0 ? rate : 0) * rises.y;
+    dual.z += (lengths.z >= 0 ? rate : 0) * rises.z;
+    float shrinkage = 1 / sqrtf(sl_maxf(dual.x * dual.x + dual.y * dual.y + dual.z * dual.z, 1));
+    SlTvVector moved = {dual.x * shrinkage, dual.y * shrinkage, dual.z * shrinkage};
+    return moved;
 }

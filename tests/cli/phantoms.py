@@ -103,3 +103,54 @@ def level(image, x0, y0, radius):
     """The mean within a circle."""
     x, y = grid(len(image))
     return image[np.hypot(x - x0, y - y0) < radius].mean()
+
+
+# x, y, z, radius, value added; in voxels, with z upwards
+BALLS = [(0, 0, 0, 22, 0.01), (11, 6, 1, 5, 0.01), (-8, -11, 2, 4, 0.02), (-4, 12, -2, 5, -0.005)]
+SOURCE = 100  # voxels from the axis
+
+
+def cone_views(
+    angles,
+    rows,
+    bins=64,
+    *,
+    center=None,
+    center_row=None,
+    roll=0,
+    tilt=0,
+    shifts=None,
+    balls=BALLS,
+    source=SOURCE,
+):
+    """Averaged over two rays in each bin. Without a source the beam is parallel."""
+    center = (bins - 1) / 2 if center is None else center
+    center_row = (rows - 1) / 2 if center_row is None else center_row
+    dx, dy = (np.zeros((len(angles), 2)) if shifts is None else shifts).T[..., None, None]
+    right = np.arange(2 * bins) / 2 - 0.25 - center - dx
+    down = np.arange(rows)[:, None] - center_row - dy
+    pixel = (right - 1j * down) * np.exp(1j * np.radians(roll))
+    spread = 1 / source if source else 0
+    ray = np.stack([spread * pixel.real, np.ones(pixel.shape), spread * pixel.imag])
+    ray /= np.linalg.norm(ray, axis=0)
+    total = 0
+    for x, y, z, radius, value in balls:
+        turned = (x + 1j * y) * np.exp(-1j * np.radians(angles))[:, None, None]
+        leaned = (turned.imag + 1j * z) * np.exp(1j * np.radians(tilt))
+        way = np.stack(
+            np.broadcast_arrays(turned.real - pixel.real, leaned.real, leaned.imag - pixel.imag)
+        )
+        miss = (way**2).sum(0) - (way * ray).sum(0) ** 2
+        total += 2 * value * np.sqrt(np.maximum(radius**2 - miss, 0))
+    return total.reshape(len(angles), rows, bins, 2).mean(-1).astype(np.float32)
+
+
+def ball_error(image, height=0):
+    """The root mean square error away from the edges, of a slice whose voxels are 0.01 cm."""
+    x, y = grid(len(image))
+    truth, is_flat = 0, np.hypot(x, y) < 27
+    for a, b, c, radius, value in BALLS:
+        distance = np.sqrt((x - a) ** 2 + (y - b) ** 2 + (height - c) ** 2)
+        truth += 100 * value * (distance < radius)
+        is_flat &= abs(distance - radius) > 2
+    return np.sqrt(np.mean((image - truth)[is_flat] ** 2))

@@ -48,7 +48,20 @@ static SlSource *new_scan(SlShape shape)
     return scan;
 }
 
-static GPtrArray *new_inputs(void)
+static SlSource *new_cone_scan(void)
+{
+    SlSource *scan = new_blobs((SlShape){1, 8, 1, 5, 15});
+    double *angles = g_new(double, scan->info.shape.z);
+    for (int i = 0; i < scan->info.shape.z; i++)
+        angles[i] = 45 * i + 10;
+    scan->info.kind = SL_KIND_PROJECTIONS;
+    scan->info.angles = angles;
+    scan->info.pixel_size = (SlPixelSize){4000, 5000, 0};
+    scan->info.beam = (SlBeam){.source_axis_mm = 50, .source_detector_mm = 200, .row_offset = 0.5};
+    return scan;
+}
+
+static GPtrArray *new_inputs(const SlOp *op)
 {
     GPtrArray *inputs = g_ptr_array_new_with_free_func((GDestroyNotify)sl_source_unref);
     g_ptr_array_add(inputs, new_blobs((SlShape){1, 1, 1, 45, 67}));
@@ -60,6 +73,8 @@ static GPtrArray *new_inputs(void)
     g_ptr_array_add(inputs, new_scan((SlShape){1, 24, 1, 9, 42}));
     g_ptr_array_add(inputs, new_blobs((SlShape){1, 1, 1, 17, 19}));
     g_ptr_array_add(inputs, new_scan((SlShape){1, 5, 1, 9, 11}));
+    if (op->family == SL_FAMILY_TOMOGRAPHY)
+        g_ptr_array_add(inputs, new_cone_scan());
     return inputs;
 }
 
@@ -194,7 +209,7 @@ static void check_property(const SlOp *op, SlBackend backend, Property property)
         return;
     g_autoptr(SlEngine) cpu = open_engine(SL_BACKEND_CPU, MEMORY);
     g_autoptr(GRand) random = g_rand_new_with_seed(g_str_hash(op->id));
-    g_autoptr(GPtrArray) inputs = new_inputs();
+    g_autoptr(GPtrArray) inputs = new_inputs(op);
     Trial trial = {op, property, cpu, tested, NULL, random, 0};
     for (guint i = 0; i < inputs->len; i++) {
         trial.input = inputs->pdata[i];

@@ -2,6 +2,7 @@
 #include "core/io/common/format.h"
 #include "core/io/formats/hdf5/bitshuffle.h"
 #include "core/io/meaning/settle.h"
+#include "core/io/text/scanner-settings.h"
 #include "core/io/text/text.h"
 #include "core/jobs/table-join.h"
 #include "tests/io/fuzz.h"
@@ -71,6 +72,9 @@ static void fuzz_text(const uint8_t *data, size_t size)
     g_autoptr(SlTable) table = sl_table_parse(text, "table", &error);
     check_outcome(table != NULL, &error);
     try_flags(text);
+    g_auto(SlScannerSettings) settings = {0};
+    if (sl_scanner_settings_parse(text, &settings))
+        g_assert_true(settings.pixel_size.x >= 0 && settings.source_axis_mm >= 0);
 
     g_autoptr(GPtrArray) shards = g_ptr_array_new();
     g_ptr_array_add(shards, text);

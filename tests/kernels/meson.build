@@ -1,6 +1,7 @@
 kernel_families = [
-  'alignment', 'circles', 'classes', 'cleaning', 'device', 'edges', 'filter', 'hough', 'mixture', 'objects',
-  'pixels', 'polar', 'projection', 'radon', 'resize', 'shapes', 'sinogram', 'solver',
+  'alignment', 'circles', 'classes', 'cleaning', 'cone', 'device', 'edges', 'filter', 'hough',
+  'mixture', 'objects', 'pixels', 'polar', 'projection', 'radon', 'resize', 'shapes', 'sinogram',
+  'solver',
 ]
 
 kernel_test_sources = ['trial.c', 'volumes.c']

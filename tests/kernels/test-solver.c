@@ -183,7 +183,8 @@ static void test_tv_step(Trial *trial)
                     trial->round % 3 ? 0.7F : INFINITY,
                     UPLOAD(trial, dual, 2 * count),
                     OUTPUT(trial, 2 * count),
-                    OUTPUT(trial, count)};
+                    OUTPUT(trial, count),
+                    1};
     RUN(trial, tv_step, &job);
 
     double *targets = ZEROS(trial, double, count), *lengths = ZEROS(trial, double, count);

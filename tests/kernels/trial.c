@@ -203,6 +203,7 @@ int main(int argc, char **argv)
     add_circles_tests();
     add_classes_tests();
     add_cleaning_tests();
+    add_cone_tests();
     add_device_tests();
     add_edges_tests();
     add_filter_tests();

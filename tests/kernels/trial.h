@@ -55,6 +55,7 @@ void add_alignment_tests(void);
 void add_circles_tests(void);
 void add_classes_tests(void);
 void add_cleaning_tests(void);
+void add_cone_tests(void);
 void add_device_tests(void);
 void add_edges_tests(void);
 void add_filter_tests(void);

@@ -49,6 +49,7 @@ void sl_source_take_after(SlSource *source, const SlSource *model)
     info->angles = NULL;
     info->unmatched_angles = 0;
     info->flat_drift = (SlFlatDrift){0};
+    info->beam = (SlBeam){0};
     info->flats = info->darks = NULL;
     if (info->kind == SL_KIND_PROJECTIONS || info->kind == SL_KIND_SINOGRAM)
         info->kind = SL_KIND_INTENSITY;

@@ -51,7 +51,10 @@ static const struct Field {
     FIELD("flat-drift-step", NUMBER, flat_drift.step),
     FIELD("energy-kev", LENGTH, energy_kev),
     FIELD("distance-mm", LENGTH, distance_mm),
-    FIELD("source-distance-mm", LENGTH, source_distance_mm),
+    FIELD("source-axis-mm", LENGTH, beam.source_axis_mm),
+    FIELD("source-detector-mm", LENGTH, beam.source_detector_mm),
+    FIELD("row-offset", NUMBER, beam.row_offset),
+    FIELD("tilt", NUMBER, beam.tilt),
 };
 
 bool sl_kind_parse(const char *name, SlKind *kind)
@@ -111,8 +114,13 @@ static void put_channels(GKeyFile *file, const SlImageInfo *info)
     g_key_file_set_value(file, GROUP, "channel-colors", colors->str);
 }
 
-char *sl_meaning_format(const SlImageInfo *info)
+char *sl_meaning_format(const SlImageInfo *own)
 {
+    /* Any stack notes how a crop has moved its middle, but that matters only to a scan. */
+    SlImageInfo copy = *own;
+    const SlImageInfo *info = &copy;
+    if (count_angles(info) == 0)
+        copy.beam = (SlBeam){0};
     g_autoptr(GKeyFile) file = g_key_file_new();
     g_autofree char *shape = format_shape(info->shape);
     g_key_file_set_integer(file, GROUP, "version", FORMAT_VERSION);
@@ -130,6 +138,9 @@ char *sl_meaning_format(const SlImageInfo *info)
     if (info->angles && count_angles(info) > 0)
         g_key_file_set_double_list(file, GROUP, "angles", (double *)info->angles,
                                    count_angles(info));
+    if (info->beam.shifts && info->kind == SL_KIND_PROJECTIONS)
+        g_key_file_set_double_list(file, GROUP, "shifts", (double *)info->beam.shifts,
+                                   2 * info->shape.z);
     return g_key_file_to_data(file, NULL, NULL);
 }
 
@@ -152,6 +163,7 @@ static bool take_fields(SlImageInfo *info, GKeyFile *file)
         info->flat_drift = (SlFlatDrift){0};
     const SlPolarOrigin *polar = &info->polar;
     return (!info->is_color || info->shape.c >= 3) && info->disc_radius <= SL_MAX_SIDE &&
+           fabs(info->beam.tilt) <= SL_MAX_TILT && fabs(info->beam.row_offset) <= SL_MAX_SIDE &&
            ((polar->width == 0 && polar->height == 0) ||
             (sl_shape_check((SlShape){1, 1, 1, polar->height, polar->width}, "", NULL) &&
              polar->radius > 0));
@@ -186,6 +198,21 @@ static bool take_angles(SlImageInfo *info, GKeyFile *file)
     return true;
 }
 
+static bool take_shifts(SlImageInfo *info, GKeyFile *file)
+{
+    if (info->beam.shifts || !g_key_file_has_key(file, GROUP, "shifts", NULL))
+        return true;
+    gsize count = 0;
+    g_autofree double *values = g_key_file_get_double_list(file, GROUP, "shifts", &count, NULL);
+    if (!values || (int64_t)count != 2 * info->shape.z)
+        return false;
+    for (gsize i = 0; i < count; i++)
+        if (!(fabs(values[i]) < (double)SL_MAX_SIDE))
+            return false;
+    info->beam.shifts = (const SlShift *)g_steal_pointer(&values);
+    return true;
+}
+
 static bool take_all(SlSource *source, GKeyFile *file)
 {
     SlImageInfo *info = &source->info;
@@ -202,7 +229,7 @@ static bool take_all(SlSource *source, GKeyFile *file)
     take_channels(source, file);
     source->alpha = SL_ALPHA_NONE;
     source->states_meaning = true;
-    return take_fields(info, file) && take_angles(info, file);
+    return take_fields(info, file) && take_angles(info, file) && take_shifts(info, file);
 }
 
 bool sl_meaning_apply(SlSource *source, const char *text, GError **error)

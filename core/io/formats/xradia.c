@@ -161,27 +161,41 @@ static SlSource *open_frames(const SlFile *file, const Settings *settings, Setti
     return sl_shape_check(source->info.shape, file->path, error) ? g_steal_pointer(&source) : NULL;
 }
 
+/* The file has the pixel size at the axis. Its shifts move each image into place, so the image has
+ * slipped by their negative. */
+static bool describe_beam(SlImageInfo *info, const Settings *settings, GError **error)
+{
+    double axis = sl_length_or_unknown(fabs(get(settings, SOURCE_DISTANCE, 0)));
+    if (get(settings, GEOMETRY, 0) == CONE_BEAM && axis > 0) {
+        info->distance_mm = sl_length_or_unknown(fabs(get(settings, DETECTOR_DISTANCE, 0)));
+        info->beam =
+            (SlBeam){.source_axis_mm = axis, .source_detector_mm = axis + info->distance_mm};
+        info->pixel_size.x = info->pixel_size.y *= info->beam.source_detector_mm / axis;
+    }
+    g_autofree SlShift *shifts = sl_try_allocate(info->shape.z, sizeof *shifts, NAME, error);
+    double largest = 0;
+    for (int64_t z = 0; shifts && z < info->shape.z; z++) {
+        shifts[z] = (SlShift){0 - get(settings, X_SHIFTS, z), 0 - get(settings, Y_SHIFTS, z)};
+        if (!(hypot(shifts[z].x, shifts[z].y) < (double)SL_MAX_SIDE))
+            shifts[z] = (SlShift){0};
+        largest = fmax(largest, hypot(shifts[z].x, shifts[z].y));
+    }
+    if (largest > 0)
+        info->beam.shifts = g_steal_pointer(&shifts);
+    return shifts || info->beam.shifts;
+}
+
 static bool describe_scan(SlSource *source, const SlFile *file, const Settings *settings,
                           GError **error)
 {
     SlImageInfo *info = &source->info;
     g_autoptr(GArray) angles = g_array_new(FALSE, FALSE, sizeof(double));
-    double shift = 0;
-    for (int64_t z = 0; z < MIN(info->shape.z, settings->spans[ANGLES].count / 4); z++) {
+    for (int64_t z = 0; z < MIN(info->shape.z, settings->spans[ANGLES].count / 4); z++)
         g_array_append_vals(angles, &(double){get(settings, ANGLES, z)}, 1);
-        shift = fmax(shift, hypot(get(settings, X_SHIFTS, z), get(settings, Y_SHIFTS, z)));
-    }
     info->kind = SL_KIND_PROJECTIONS;
     sl_source_set_angles(source, angles, streams[ANGLES]);
-    if (get(settings, GEOMETRY, 0) == CONE_BEAM) {
-        info->source_distance_mm = sl_length_or_unknown(fabs(get(settings, SOURCE_DISTANCE, 0)));
-        info->distance_mm = sl_length_or_unknown(fabs(get(settings, DETECTOR_DISTANCE, 0)));
-    }
-    if (shift >= 0.5)
-        sl_source_warn(source,
-                       _("%s: its projections are as recorded; its shifts of up to %.1f pixels are "
-                         "not applied"),
-                       file->path, shift);
+    if (!describe_beam(info, settings, error))
+        return false;
     bool has_several = get(settings, FLATS, 0) > 0;
     if (get(settings, IS_CORRECTED, 0) != 0 || (!has_several && get(settings, FLAT_TYPE, 0) == 0))
         return true;
@@ -232,10 +246,11 @@ const SlFormat sl_xradia_format = {
     .name = NAME,
     .extensions = "txrm xrm txm",
     .mime_type = SL_OWN_MIME "xradia",
-    .reads =
-        "Zeiss's TXRM scans with their angles and flat fields, XRM frames and TXM volumes, with "
-        "rows as stored",
-    .calibration = "`PixelSize`, which is that at the rotation axis",
+    .reads = "Zeiss's TXRM scans with their angles, distances, shifts and flat fields, XRM frames "
+             "and TXM volumes, with "
+             "rows as stored",
+    .calibration =
+        "`PixelSize`, which is the voxel's; for a cone beam it is scaled to the detector",
     .recognizes = is_xradia,
     .open = open_xradia,
     .is_self_contained = true,

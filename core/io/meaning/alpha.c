@@ -32,6 +32,8 @@ static SlSource *keep_channels(SlSource *inner, int64_t count)
     source->alpha = SL_ALPHA_REMOVED;
     source->info.kind = inner->info.kind;
     source->info.angles = g_steal_pointer(&inner->info.angles);
+    source->info.beam = inner->info.beam;
+    inner->info.beam.shifts = NULL;
     source->info.flats = inner->info.flats ? keep_channels(inner->info.flats, count) : NULL;
     source->info.darks = inner->info.darks ? keep_channels(inner->info.darks, count) : NULL;
     return source;

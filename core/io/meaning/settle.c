@@ -65,6 +65,8 @@ static bool set_kind(SlSource *source, SlKind kind, GError **error)
                        _("%s: a colour picture cannot be opened as %s; use threshold or gmm on it"),
                        source->name, sl_kind_name(kind));
     g_free((double *)g_steal_pointer(&info->angles));
+    g_free((SlShift *)info->beam.shifts);
+    info->beam = (SlBeam){0};
     g_clear_pointer(&info->flats, sl_source_unref);
     g_clear_pointer(&info->darks, sl_source_unref);
     info->kind = kind;

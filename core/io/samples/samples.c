@@ -1,6 +1,7 @@
 #include "core/io/samples/samples.h"
 
 #include "core/io/common/format.h"
+#include "core/io/samples/cone-scan.h"
 #include "core/io/samples/phantom.h"
 #include "core/io/samples/signals.h"
 #include "core/io/samples/specimens.h"
@@ -143,6 +144,9 @@ static const struct {
     {{"phantom", N_("Head phantom"), N_("The modified Shepp-Logan phantom")}, sl_phantom_new},
     {{"scan", N_("Raw scan"), N_("Noisy projections of a head phantom, with flats and darks")},
      sl_phantom_scan_new},
+    {{"cone", N_("Cone-beam scan"),
+      N_("A lab scanner's projections of a ball with pores and beads")},
+     sl_cone_scan_new},
     {{"shapes", N_("Lines and circles"), N_("Five lines and six discs on a noisy ground")},
      shapes_new},
     {{"mixture", N_("Colour mixture"), N_("Five noisy colours in winding bands")}, mixture_new},

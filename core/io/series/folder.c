@@ -5,6 +5,7 @@
 #include "core/io/formats/formats.h"
 #include "core/io/series/dicom-series.h"
 #include "core/io/series/named-axes.h"
+#include "core/io/series/scanner-folder.h"
 #include "core/io/text/text.h"
 
 /* A scan may have more flats than projections, but not so many times more. Such a series is the
@@ -192,8 +193,10 @@ void sl_folder_list_datasets(const char *path, GPtrArray *datasets)
     sl_file_set_record(recording);
 }
 
-SlSource *sl_folder_open(const char *path, SlOpenOptions *options, GError **error)
+SlSource *sl_folder_open(const char *name, SlOpenOptions *options, GError **error)
 {
+    bool is_folder = g_file_test(name, G_FILE_TEST_IS_DIR);
+    g_autofree char *path = is_folder ? g_strdup(name) : g_path_get_dirname(name);
     g_autoptr(GPtrArray) all = sl_series_find(path, error);
     if (!all)
         return NULL;
@@ -201,10 +204,13 @@ SlSource *sl_folder_open(const char *path, SlOpenOptions *options, GError **erro
     if (dicom_paths)
         return sl_dicom_series_open(path, dicom_paths, g_steal_pointer(&options->dataset), error);
 
-    const SlSeries *series = choose_series(path, all, error);
-    SlSource *source = series ? open_series(path, series, options, error) : NULL;
+    g_auto(SlScannerFolder) scan = {0};
+    if (!sl_scanner_folder_find(path, is_folder ? NULL : name, all, &scan, error))
+        return NULL;
+    const SlSeries *series = scan.series ? scan.series : choose_series(path, all, error);
+    g_autoptr(SlSource) source = series ? open_series(name, series, options, error) : NULL;
     if (!source || !g_str_equal(source->class->format, "folder"))
-        return source;
+        return g_steal_pointer(&source);
     SlImageInfo *info = &source->info;
     if (series->role == SL_ROLE_IMAGE) {
         info->flats = open_references(source, all, SL_ROLE_FLAT);
@@ -220,5 +226,7 @@ SlSource *sl_folder_open(const char *path, SlOpenOptions *options, GError **erro
     if (info->flats || info->darks)
         info->kind = SL_KIND_PROJECTIONS;
     warn_of_left_out(source, all, series);
-    return source;
+    return !scan.series || sl_scanner_folder_describe(&scan, source, error)
+               ? g_steal_pointer(&source)
+               : NULL;
 }

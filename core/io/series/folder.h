@@ -4,8 +4,9 @@
 #include "core/data/source.h"
 #include "core/io/common/open-options.h"
 
-/* Clears options->dataset if it has chosen a DICOM series. */
-SlSource *sl_folder_open(const char *path, SlOpenOptions *options, GError **error);
+/* `name` may also be a scanner's file in the folder. Clears options->dataset if it has chosen a
+ * DICOM series. */
+SlSource *sl_folder_open(const char *name, SlOpenOptions *options, GError **error);
 
 /* Adds the series of a folder of DICOM files. Other folders have none. */
 void sl_folder_list_datasets(const char *path, GPtrArray *datasets);

@@ -194,6 +194,10 @@ static SlSource *stack_part(const char *format, const char *name, GPtrArray *pat
 static void gather_scan(SlImageInfo *info, const SlImageInfo *first, const GPtrArray *paths)
 {
     info->kind = first->kind;
+    info->beam = first->beam;
+    info->beam.shifts = first->shape.z == info->shape.z
+                            ? g_memdup2(first->beam.shifts, info->shape.z * sizeof(SlShift))
+                            : NULL;
     if (!first->angles)
         return;
     if (first->kind == SL_KIND_SINOGRAM || first->shape.z == info->shape.z) {
@@ -204,12 +208,16 @@ static void gather_scan(SlImageInfo *info, const SlImageInfo *first, const GPtrA
     if (info->shape.z != paths->len)
         return;
     g_autofree double *angles = g_new(double, paths->len);
+    g_autofree SlShift *shifts = first->beam.shifts ? g_new0(SlShift, paths->len) : NULL;
     for (guint i = 0; i < paths->len; i++) {
         g_autoptr(SlSource) file = sl_format_open(paths->pdata[i], NULL);
         if (!file || !file->info.angles)
             return;
         angles[i] = *file->info.angles;
+        if (shifts && file->info.beam.shifts)
+            shifts[i] = *file->info.beam.shifts;
     }
+    info->beam.shifts = g_steal_pointer(&shifts);
     info->angles = g_steal_pointer(&angles);
 }
 

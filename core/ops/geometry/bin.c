@@ -32,6 +32,24 @@ static bool merges_slices(const SlImageInfo *info, const Params *params)
            info->pixel_size.z <= COARSE_DEPTH * info->pixel_size.x;
 }
 
+static bool bin_beam(SlNode *node, const SlBinPixels *job, GError **error)
+{
+    SlBeam *beam = &node->info.beam;
+    SlShape shape = node->info.shape;
+    if (shape.z > 1 && job->depth == 1) /* the rows that are dropped move the middle */
+        beam->row_offset =
+            (beam->row_offset + (double)(shape.y % job->factor_y) / 2) / job->factor_y;
+    if (!beam->shifts)
+        return true;
+    SlShift *shifts = NULL;
+    if (SL_ALLOCATE(shifts, shape.z) != SL_OK)
+        return sl_fail_for_memory(error);
+    for (int64_t z = 0; z < shape.z; z++)
+        shifts[z] = (SlShift){beam->shifts[z].x / job->factor_x, beam->shifts[z].y / job->factor_y};
+    beam->shifts = sl_node_keep(node, shifts, g_free);
+    return true;
+}
+
 static bool prepare(SlNode *node, GError **error)
 {
     const Params *params = node->params;
@@ -53,6 +71,8 @@ static bool prepare(SlNode *node, GError **error)
     job->divisor =
         params->method == METHOD_SUM ? 1 : 1.0 * job->factor_x * job->factor_y * job->depth;
 
+    if (!bin_beam(node, job, error))
+        return false;
     node->passes_image = params->factor == 1;
     if (params->factor > 1)
         sl_node_leave_frame(node);

@@ -49,8 +49,13 @@ static bool prepare(SlNode *node, GError **error)
     node->info.flat_drift.start += (double)params->z * input->flat_drift.step;
     if (input->angles)
         node->info.angles += input->shape.z > 1 ? params->z : params->y;
+    if (input->beam.shifts)
+        node->info.beam.shifts += params->z;
+    if (input->shape.z > 1 && input->kind != SL_KIND_VOLUME)
+        node->info.beam.row_offset += (double)(input->shape.y - shape.y) / 2 - (double)params->y;
     if (input->shape.z > 1 && shape.z == 1) { /* one projection is a picture, not a sinogram */
         node->info.angles = NULL;
+        node->info.beam = (SlBeam){0};
         node->info.kind = input->kind == SL_KIND_PROJECTIONS ? SL_KIND_INTENSITY : input->kind;
     }
     return true;

@@ -27,6 +27,7 @@ static bool prepare(SlNode *node, G_GNUC_UNUSED GError **error)
     if (info->shape.z > 1) {
         info->kind = SL_KIND_INTENSITY;
         info->angles = NULL;
+        info->beam = (SlBeam){0};
     } else {
         info->shape.t = 1;
         info->time_step = 0;

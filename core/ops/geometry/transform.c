@@ -51,6 +51,38 @@ static void flip_source(int flip, SlWarpAffine *job)
         job->map = (SlAffine){map.xx, map.xy, map.x0, -map.yx, -map.yy, job->height - 1 - map.y0};
 }
 
+/* The map leads from the result to the source. */
+static SlShift to_result(SlAffine map, double x, double y)
+{
+    double determinant = map.xx * map.yy - map.xy * map.yx;
+    return (SlShift){(map.yy * x - map.xy * y) / determinant,
+                     (map.xx * y - map.yx * x) / determinant};
+}
+
+/* The central ray of a scan, and the shifts of its projections, move with the pixels. */
+static bool move_beam(SlNode *node, SlAffine map, GError **error)
+{
+    SlBeam *beam = &node->info.beam;
+    SlShape from = node->input->info.shape, to = node->info.shape;
+    if (to.z == 1) {
+        *beam = (SlBeam){0};
+        return true;
+    }
+    beam->row_offset = to_result(map, (double)(from.x - 1) / 2 - map.x0,
+                                 (double)(from.y - 1) / 2 + beam->row_offset - map.y0)
+                           .y -
+                       (double)(to.y - 1) / 2;
+    if (!beam->shifts)
+        return true;
+    SlShift *shifts = NULL;
+    if (SL_ALLOCATE(shifts, to.z) != SL_OK)
+        return sl_fail_for_memory(error);
+    for (int64_t z = 0; z < to.z; z++)
+        shifts[z] = to_result(map, beam->shifts[z].x, beam->shifts[z].y);
+    beam->shifts = sl_node_keep(node, shifts, g_free);
+    return true;
+}
+
 static bool prepare(SlNode *node, GError **error)
 {
     const Params *params = node->params;
@@ -83,7 +115,7 @@ static bool prepare(SlNode *node, GError **error)
     node->info.angles = shape->z > 1 ? input->angles : NULL;
     node->info.pixel_size = turn_pixel_size(input->pixel_size, turn, params->scale);
     node->fills_in = true;
-    return true;
+    return move_beam(node, job->map, error);
 }
 
 static const SlNode *follow(const SlNode *leader, const SlNode *image, GError **error)

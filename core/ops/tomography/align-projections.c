@@ -38,8 +38,14 @@ static bool prepare(SlNode *node, GError **error)
         return sl_fail(error, SL_ERROR_DATA, _("these are raw counts; put flat-field first"));
     Setup *setup = sl_node_allocate(node, 1, sizeof *setup);
     node->prepared = setup;
-    if (!sl_survey_angles(node, params->angles, &setup->angles, error))
+    if (node->info.beam.source_axis_mm > 0 || node->info.beam.tilt != 0)
+        return sl_fail(error, SL_ERROR_DATA,
+                       _("it needs a parallel beam; give a reconstruction the shifts instead"));
+    SlScanGeometry geometry = {.center_row = (double)(shape_of_views(node).y - 1) / 2};
+    if (!sl_survey_angles(node, params->angles, &geometry, error))
         return false;
+    setup->angles = geometry.angles;
+    node->info.beam.shifts = NULL; /* they are found anew */
     sl_node_leave_frame(node);
     node->info.kind = node->info.shape.z > 1 ? SL_KIND_PROJECTIONS : SL_KIND_SINOGRAM;
     if (!sl_angles_are_auto(params->angles))
@@ -184,7 +190,7 @@ const SlOp sl_op_align_projections = {
                "sine of the angle. Later steps get the angles that were typed here."),
     SL_OP_PARAMS,
     SL_TAKES_SCAN,
-    .scan_order = 6,
+    .scan_order = 7,
     .nan_rule = SL_NAN_SPREADS,
     .tolerance = {.error = 1e-5},
     .prepare = prepare,

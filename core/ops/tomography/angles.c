@@ -250,6 +250,17 @@ bool sl_angles_thin(SlNode *node, const SlAngles *all, int count, SlAngles *angl
     return lay_out(node, angles, error);
 }
 
+bool sl_angles_reverse(SlNode *node, SlAngles *angles, GError **error)
+{
+    g_autofree double *degrees = NULL;
+    if (SL_ALLOCATE(degrees, angles->count) != SL_OK)
+        return sl_fail_for_memory(error);
+    for (int i = 0; i < angles->count; i++)
+        degrees[i] = 0 - angles->degrees[i];
+    angles->degrees = degrees;
+    return lay_out(node, angles, error);
+}
+
 void sl_angles_describe(const SlAngles *angles, SlRun *run)
 {
     double lowest = INFINITY, highest = -INFINITY;

@@ -47,5 +47,8 @@ bool sl_angles_resolve(SlNode *node, const char *text, const double *own, int64_
 /* The `count` of them that a preview keeps. */
 bool sl_angles_thin(SlNode *node, const SlAngles *all, int count, SlAngles *angles, GError **error);
 
+/* Negates them. */
+bool sl_angles_reverse(SlNode *node, SlAngles *angles, GError **error);
+
 /* Sets the findings' reading, and notes angles that look wrong. */
 void sl_angles_describe(const SlAngles *angles, SlRun *run);

@@ -22,6 +22,8 @@
 #define MIN_EVIDENCE 9
 /* A full turn mirrors its first half to within this share of the energy. */
 #define MAX_TURN_MISMATCH 0.2
+/* The squared difference between its last view and its first, over that of a step beside them. */
+#define MAX_SEAM_RATIO 3
 
 /* Sums over pairs of views, for each centre k / 2. */
 typedef struct {
@@ -147,7 +149,7 @@ static SlStatus score_scales(SlDevice *host, const SlViews *views, int half_turn
     }
     for (int k = 0; k < count; k++)
         best = scores[k] > scores[best] ? k : best;
-    *center = (SlCenter){best / 2.0, INFINITY, evidence[best] > MIN_EVIDENCE};
+    *center = (SlCenter){best / 2.0, INFINITY, evidence[best] > MIN_EVIDENCE, scores[best]};
     return SL_OK;
 }
 
@@ -207,7 +209,7 @@ SlStatus sl_center_find(SlDevice *host, const float *sinogram, int bins, const S
                         SlCenter *center)
 {
     const SlArc *arc = &angles->full_turn;
-    *center = (SlCenter){(bins - 1) / 2.0, INFINITY, false};
+    *center = (SlCenter){(bins - 1) / 2.0, INFINITY, false, 0};
     if (bins < 4 || angles->count < 4 || arc->step <= 0)
         return SL_OK;
     double seam = 180 - arc->span;
@@ -235,6 +237,34 @@ static double least_mismatch(const Matcher *matcher, int *best)
             mismatch_at(matcher, k) < mismatch_at(matcher, *best))
             *best = k;
     return mismatch_at(matcher, *best);
+}
+
+static double squared_difference(const float *sinogram, int bins, int64_t first, int64_t second)
+{
+    double sum = 0;
+    for (int x = 0; x < bins; x++)
+        sum += pow((double)sinogram[first * bins + x] - sinogram[second * bins + x], 2);
+    return sum;
+}
+
+/* If the last view of a full turn repeats the first, it differs from it by noise alone. If not, the
+ * view before it is two steps from the first. Where noise hides a step, `otherwise` stands. */
+static SlTurn tell_closed_from_open(const float *sinogram, int rows, int bins, SlTurn otherwise)
+{
+    double step = squared_difference(sinogram, bins, rows - 2, rows - 1);
+    if (squared_difference(sinogram, bins, rows - 1, 0) < 0.6 * step)
+        return SL_TURN_CLOSED;
+    return squared_difference(sinogram, bins, rows - 2, 0) > 1.6 * step ? SL_TURN_FULL : otherwise;
+}
+
+SlTurn sl_turn_find_at_seam(const float *sinogram, int rows, int bins)
+{
+    if (rows < 4 ||
+        squared_difference(sinogram, bins, rows - 1, 0) >
+            MAX_SEAM_RATIO * fmax(squared_difference(sinogram, bins, rows - 2, rows - 1),
+                                  squared_difference(sinogram, bins, 0, 1)))
+        return SL_TURN_UNCLEAR;
+    return tell_closed_from_open(sinogram, rows, bins, SL_TURN_FULL);
 }
 
 /* What stays in its column mirrors itself in any scan, so only what moves is evidence. A sample
@@ -266,7 +296,8 @@ SlStatus sl_turn_find(SlDevice *host, const float *sinogram, int rows, int bins,
         match(&matcher, &views, scale, 0, last, 0);
         double own = mismatch_at(&matcher, best);
         if (mismatch < MAX_TURN_MISMATCH / (1 + doubling) && own > fmax(4 * mismatch, 0.3))
-            *turn = closed < 0.98 * open ? SL_TURN_CLOSED : SL_TURN_FULL;
+            *turn = tell_closed_from_open(sinogram, rows, bins,
+                                          closed < 0.98 * open ? SL_TURN_CLOSED : SL_TURN_FULL);
     }
     return SL_OK;
 }

@@ -9,6 +9,7 @@ typedef struct {
     double position; /* on the detector */
     double spread;   /* the standard deviation that noise gives it */
     bool is_matched; /* the views mirror each other there, as noise would not */
+    double score;    /* how well; it compares two readings of the same data */
 } SlCenter;
 
 /* Otherwise the user is warned. */
@@ -28,3 +29,7 @@ typedef enum {
 
 /* For evenly spaced views in their order. */
 SlStatus sl_turn_find(SlDevice *host, const float *sinogram, int rows, int bins, SlTurn *turn);
+
+/* The same for any beam, by whether the last view leads on to the first. A half turn of a symmetric
+ * sample passes for a full one. */
+SlTurn sl_turn_find_at_seam(const float *sinogram, int rows, int bins);

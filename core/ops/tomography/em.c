@@ -66,7 +66,7 @@ static int count_subsets(const SlNode *node, int64_t pass)
 static bool prepare(SlNode *node, GError **error)
 {
     const Params *params = node->params;
-    SlScan *scan = sl_scan_prepare(node, SL_SCAN_SETTINGS(params), error);
+    SlScan *scan = sl_solver_prepare(node, SL_SCAN_SETTINGS(params), error);
     if (!scan)
         return false;
     int subsets = count_subsets(node, 0);
@@ -75,8 +75,7 @@ static bool prepare(SlNode *node, GError **error)
                        scan->geometry.angles.count);
     node->info.is_clipped = true; /* the prior gathers empty space as closely */
     scan->method = params->projector;
-    return sl_projector_resolve(&scan->method, "projector", &scan->geometry.angles, subsets,
-                                scan->geometry.size, error);
+    return sl_projector_resolve(&scan->method, "projector", &scan->geometry, subsets, error);
 }
 
 static SlStatus invert_column_sums(SlSolver *solver, double least)
@@ -86,7 +85,7 @@ static SlStatus invert_column_sums(SlSolver *solver, double least)
     gains.low = (float)least;
     gains.inverts = true;
     SL_TRY(sl_projector_column_sums(&solver->projector, gains.result));
-    return SL_KERNEL(solver->run, map_disc, &gains);
+    return sl_solver_apply_map(solver, gains, false);
 }
 
 /* The first estimate is the even disc whose longest ray is as strong as the data's strongest. */
@@ -101,7 +100,7 @@ static SlStatus start_plain(Em *em)
     SL_TRY(sl_solver_allocate(solver, SL_SOLVER_ASCENT, sl_solver_pixels(solver), false));
     SlMapDisc disc = sl_solver_map(solver, NULL, SL_SOLVER_IMAGE);
     disc.scale = (float)(strongest / disc.size);
-    SL_TRY(SL_KERNEL(solver->run, map_disc, &disc));
+    SL_TRY(sl_solver_apply_map(solver, disc, false));
     /* The sums of the FFT projectors are even. Joseph's method sees a pixel on the axis an eighth
      * more than the others, so it would run ahead. */
     if (solver->projector.method != SL_METHOD_DIRECT)
@@ -137,7 +136,7 @@ static SlStatus start_with_prior(Em *em)
     SlMapDisc bounded =
         sl_solver_map(solver, sl_solver_array(solver, SL_SOLVER_IMAGE), SL_SOLVER_IMAGE);
     bounded.low = em->prior.low;
-    SL_TRY(SL_KERNEL(run, map_disc, &bounded));
+    SL_TRY(sl_solver_apply_map(solver, bounded, false));
 
     /* A pixel that few views see may be in only some subsets, which would overshoot. */
     return invert_column_sums(solver, views / 5);
@@ -248,7 +247,9 @@ const SlOp sl_op_em = {
     SL_RECONSTRUCTION,
     .example = "em iterations=4",
     .tolerance = {.error = 1e-3},
-    .hooks = {.mapping = sl_reconstruction_mapping, .iterations_key = "iterations"},
+    .hooks.mapping = sl_reconstruction_mapping,
+    .hooks.iterations_key = "iterations",
     .prepare = prepare,
+    .region = sl_solver_region,
     .run = run_em,
 };

@@ -25,39 +25,44 @@ static float overlap_weight(const SlScanGeometry *geometry, int bin)
     return (float)(1 + copysign(smooth_step(1 + (fabs(outwards) - overlap) / ramp), outwards)) / 2;
 }
 
-/* Fills in all of the job but its sinograms' data. */
-static SlStatus design_filter(SlRun *run, const SlScanGeometry *geometry, SlFbpOptions options,
-                              SlBuffer *tables, SlSinogramFilter *job)
+SlStatus sl_fbp_design(SlRun *run, const SlScanGeometry *geometry, SlFbpOptions options,
+                       const SlArc *weighted, SlBuffer *tables, SlSinogramFilter *job)
 {
-    int bins = geometry->bins, rows = geometry->angles.count;
-    int reach = (int)ceil(geometry->size / (geometry->radius > 0 ? 2 : G_SQRT2));
-    reach += SL_WINDOW_MARGIN + 2;
-    *job = (SlSinogramFilter){
-        .result = {NULL, 2 * reach, rows, 2 * (int64_t)reach},
-        .first_bin = (int)floor(geometry->center) - reach + 1,
-        /* Twice the longest way from a padded bin to a result, whatever the centre. */
-        .length = sl_fft_length(MAX(2 * (bins + geometry->size), 128)),
-        .margin = options.pads_edges && options.filter != SL_RAMP_NONE ? bins / 2 : 0,
-    };
-
-    int gains = job->length / 2 + 1;
+    int bins = geometry->bins, rows = weighted ? weighted->count : 0, gains = job->length / 2 + 1;
+    job->margin = options.pads_edges && options.filter != SL_RAMP_NONE ? bins / 2 : 0;
     g_autofree float *values = NULL;
     SL_TRY(SL_ALLOCATE(values, gains + rows + bins));
     SL_TRY(sl_ramp_response(sl_run_host(run), options.filter, job->length, values));
     for (int i = 0; options.band_limit > 0 && i < gains; i++)
         values[i] *= (float)smooth_step(2 - (double)i / job->length / options.band_limit);
-    const SlAngles *angles = &geometry->angles;
     for (int row = 0; row < rows; row++)
         values[gains + row] =
-            (float)(geometry->is_offset ? 2 * SL_PI * angles->full_turn.shares[row]
-                                        : SL_PI * angles->half_turn.shares[row]);
+            (float)((geometry->is_offset ? 2 : 1) * SL_PI * weighted->shares[row]);
     for (int bin = 0; bin < bins; bin++)
         values[gains + rows + bin] = geometry->is_offset ? overlap_weight(geometry, bin) : 1;
     SL_TRY(sl_buffer_upload(tables, run->device, values, gains + rows + bins, sizeof(float)));
     job->response = tables->data;
-    job->row_weights = job->response + gains;
-    job->column_weights = job->row_weights + rows;
+    job->row_weights = weighted ? job->response + gains : NULL;
+    job->column_weights = job->response + gains + rows;
     return SL_OK;
+}
+
+/* Fills in all of the job but its sinograms' data. */
+static SlStatus design_filter(SlRun *run, const SlScanGeometry *geometry, SlFbpOptions options,
+                              SlBuffer *tables, SlSinogramFilter *job)
+{
+    const SlAngles *angles = &geometry->angles;
+    int reach = (int)ceil(geometry->size / (geometry->radius > 0 ? 2 : G_SQRT2));
+    reach += SL_WINDOW_MARGIN + 2;
+    *job = (SlSinogramFilter){
+        .result = {NULL, 2 * reach, angles->count, 2 * (int64_t)reach},
+        .first_bin = (int)floor(geometry->center) - reach + 1,
+        /* Twice the longest way from a padded bin to a result, whatever the centre. */
+        .length = sl_fft_length(MAX(2 * (geometry->bins + geometry->size), 128)),
+    };
+    return sl_fbp_design(run, geometry, options,
+                         geometry->is_offset ? &angles->full_turn : &angles->half_turn, tables,
+                         job);
 }
 
 SlStatus sl_fbp(SlRun *run, const SlProjector *projector, SlFbpOptions options, SlSinogram first,

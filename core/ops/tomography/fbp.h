@@ -12,6 +12,11 @@ typedef struct {
     double scale; /* of values per pixel */
 } SlFbpOptions;
 
+/* Completes a job whose length is set with its margin and its tables: the response, the weights of
+ * an offset detector's columns, and those of the angles unless they are NULL. */
+SlStatus sl_fbp_design(SlRun *run, const SlScanGeometry *geometry, SlFbpOptions options,
+                       const SlArc *weighted, SlBuffer *tables, SlSinogramFilter *job);
+
 /* Slice i is made of the sinogram that starts i rows' widths after `first`, and lies `image_stride`
  * after the one before. The projector has one subset. */
 SlStatus sl_fbp(SlRun *run, const SlProjector *projector, SlFbpOptions options, SlSinogram first,

@@ -113,7 +113,8 @@ static Run widen(Run run, int bins)
     return (Run){MAX(run.start - 1, 0), MIN(run.end + 1, bins)};
 }
 
-/* A run ends in the noise, or in a deep valley: one stripe may lie beside another's mirror image. */
+/* A run ends in the noise, or in a deep valley: one stripe may lie beside another's mirror image.
+ */
 static int find_end(const float *bumps, int bins, int start, double noise)
 {
     double sign = copysign(1, bumps[start]), peak = 0;

@@ -1,5 +1,6 @@
 /* A projector: the linear map from a slice to its sinogram, and its transpose. Solvers see a scan's
- * geometry only through it. */
+ * geometry only through it. Where the beam diverges or is tilted, the image is the whole volume and
+ * a row of the sinogram is a whole view. */
 #pragma once
 
 #include "core/engine/run.h"
@@ -20,11 +21,16 @@ typedef enum {
 
 /* For prepare(). Replaces `auto`, alike on both back ends, and refuses what cannot work. Each pass
  * of the projector takes one of `subsets` parts of the angles. Messages start with `key`. */
-bool sl_projector_resolve(SlProjectorMethod *method, const char *key, const SlAngles *angles,
-                          int subsets, int64_t width, GError **error);
+bool sl_projector_resolve(SlProjectorMethod *method, const char *key,
+                          const SlScanGeometry *geometry, int subsets, GError **error);
 
 SlStatus sl_project(SlDevice *device, SlProjectorMethod method, const SlProjection *job);
 SlStatus sl_backproject(SlDevice *device, SlProjectorMethod method, const SlProjection *job);
+
+/* A job for the views `poses` of a volume that has the geometry's depth. Its arrays are left out.
+ */
+SlConePair sl_cone_pair(const SlScanGeometry *geometry, const SlConeView *poses, int count,
+                        double scale);
 
 /* Paths count in pixels. Images are 0 outside the geometry's disc. */
 typedef struct {
@@ -33,7 +39,7 @@ typedef struct {
     SlScanGeometry geometry;
     int subsets;                  /* subset m holds the views m, m + subsets, ... */
     SlDirection *host_directions; /* subset after subset */
-    SlBuffer directions;
+    SlBuffer directions;          /* the same, or an SlConeView for each */
 } SlProjector;
 
 /* It starts with one subset. */
@@ -52,6 +58,9 @@ SlSinogram sl_projector_subset_rows(const SlProjector *projector, int subset, Sl
 
 /* A sinogram of a subset's shape in `values`, with no gaps between its rows. */
 SlSinogram sl_projector_sinogram(const SlProjector *projector, int subset, float *values);
+
+/* The same for all the views, with a row for each of the detector's. */
+SlSinogram sl_projector_lines(const SlProjector *projector, float *values);
 
 /* The pair is an exact transpose, unless the method is log-polar. */
 SlStatus sl_projector_forward(const SlProjector *projector, int subset, const float *image,

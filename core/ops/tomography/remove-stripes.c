@@ -4,7 +4,6 @@
 #include "core/ops/tomography/mirrored-stripes.h"
 #include "core/ops/tomography/scan.h"
 #include "core/ops/tomography/stripe-bounds.h"
-#include "core/ops/tomography/survey.h"
 #include "kernels/tomography/kernels.h"
 
 enum {
@@ -243,7 +242,7 @@ static SlStatus level_large_stripes(SlRun *run, SlSinogramShape shape, float *so
 }
 
 typedef struct {
-    SlAxis axis;
+    double center, center_row, roll; /* the centre is NaN if it is not known */
     SlOpposites opposites;
     bool has_opposites;
 } Setup;
@@ -251,11 +250,10 @@ typedef struct {
 /* Where the axis crosses one of the region's sinograms. */
 static double center_of(const SlRun *run, int64_t sinogram)
 {
-    const SlAxis *axis = &((const Setup *)run->prepared)->axis;
+    const Setup *setup = run->prepared;
     SlSpan rows = run->region.output.y;
-    double rise =
-        (double)(run->node->info.shape.y - 1) / 2 - (double)(rows.start + sinogram % rows.count);
-    return axis->center + rise * tan(axis->roll * SL_PI / 180);
+    double rise = setup->center_row - (double)(rows.start + sinogram % rows.count);
+    return setup->center + rise * tan(setup->roll * SL_PI / 180);
 }
 
 /* Writes a row of all columns for each of the two. `result` starts as zeros, and has a third row.
@@ -358,18 +356,26 @@ static bool find_axis(SlNode *node, GError **error)
 {
     const SlImageInfo *info = &node->info;
     Setup *setup = sl_node_allocate(node, 1, sizeof *setup);
-    SlAxis *axis = &setup->axis;
     node->prepared = setup;
-    *axis = (SlAxis){NAN, 0, false};
+    setup->center = NAN;
     bool is_series = info->kind == SL_KIND_SINOGRAM && info->shape.z > 1;
-    if (node->original || is_series || (info->unmatched_angles > 0 && !info->angles))
+    if (node->original || is_series)
         return true;
-    SlAngles angles;
-    axis->roll = NAN;
-    if (!sl_survey_angles(node, "auto", &angles, error) ||
-        !sl_survey_axis(node, &angles, axis, error))
+    g_autoptr(GError) failure = NULL;
+    const SlScan *scan = sl_scan_survey(node, &failure);
+    if (!scan && failure->code == SL_ERROR_DATA)
+        return true;
+    if (!scan) {
+        g_propagate_error(error, g_steal_pointer(&failure));
         return false;
-    setup->has_opposites = !axis->is_doubtful && sl_find_opposites(&angles, &setup->opposites);
+    }
+    setup->center = scan->geometry.center;
+    setup->center_row = scan->geometry.center_row;
+    setup->roll = scan->geometry.roll;
+    /* In a diverging beam, or with shifted views, opposite ones do not mirror each other. */
+    setup->has_opposites = !scan->is_center_doubtful && sl_geometry_is_planar(&scan->geometry) &&
+                           !scan->geometry.shifts &&
+                           sl_find_opposites(&scan->geometry.angles, &setup->opposites);
     return true;
 }
 
@@ -462,7 +468,7 @@ const SlOp sl_op_remove_stripes = {
     .nan_rule = SL_NAN_REPLACED,
     .preview = SL_PREVIEW_SCAN,
     SL_TAKES_SCAN,
-    .scan_order = 5,
+    .scan_order = 6,
     .tolerance = {.error = 1e-6},
     .prepare = prepare,
     .region = region,

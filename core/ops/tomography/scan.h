@@ -2,6 +2,7 @@
  * where the sinograms lie. */
 #pragma once
 
+#include "core/ops/tomography/beam.h"
 #include "core/ops/tomography/projector.h"
 
 typedef enum {
@@ -26,6 +27,12 @@ typedef enum {
       .help = SL_PROJECTOR_HELP)
 
 #define SL_ADVANCED_SCAN_PARAMS(P)                                                                 \
+    SL_BEAM_PARAMS(P)                                                                              \
+    P(TEXT, shifts, "shifts", .label = N_("Shifts"), .initial = "", .role = sl_role_file,          \
+      .is_of_scan = true, .is_advanced = true,                                                     \
+      .help =                                                                                      \
+          N_("A table dx,dy of how far each projection has slipped, in pixels; by default the "    \
+             "scan's own"))                                                                        \
     P(CHOICE, width, "width", .label = N_("Slice width"), .initial = "auto",                       \
       .choices = SL_CHOICES("auto", "single", "double"), .is_of_scan = true, .is_advanced = true,  \
       .skips_fit = true,                                                                           \
@@ -38,15 +45,17 @@ typedef enum {
                  "integrals"))
 
 typedef struct {
-    const char *angles;
+    const char *angles, *shifts;
     double center, roll; /* NaN to find them */
     SlSliceWidth width;
     bool is_linear;
+    SlBeamSettings beam;
+    bool takes_any_pose; /* it needs no upright views, unless the roll is large */
 } SlScanSettings;
 
 #define SL_SCAN_SETTINGS(params)                                                                   \
-    ((SlScanSettings){(params)->angles, (params)->center, (params)->roll, (params)->width,         \
-                      (params)->signal == 1})
+    ((SlScanSettings){(params)->angles, (params)->shifts, (params)->center, (params)->roll,        \
+                      (params)->width, (params)->signal == 1, SL_BEAM_SETTINGS(params), false})
 
 /* The initialisers of a step that is made for projections. */
 #define SL_TAKES_SCAN                                                                              \
@@ -57,13 +66,14 @@ typedef struct {
 /* Those of one that makes slices of them. */
 #define SL_RECONSTRUCTION                                                                          \
     SL_TAKES_SCAN, .gives = SL_KIND_VOLUME, .nan_rule = SL_NAN_REPLACED,                           \
-                   .preview = SL_PREVIEW_SCAN, .region = sl_scan_region, .fit = sl_scan_report
+                   .preview = SL_PREVIEW_SCAN, .fit = sl_scan_report, .hooks.beam = sl_scan_beam
 
 /* The state that sl_scan_prepare() leaves in node->prepared. */
 typedef struct {
-    SlScanGeometry geometry; /* of the node's input, in which the axis stands upright */
-    double roll;             /* that was undone */
-    bool is_center_doubtful;
+    SlScanGeometry geometry; /* of the node's input, which may have been set upright */
+    SlBeam beam;
+    double roll; /* of the detector, whether undone or not */
+    bool is_reversed, is_center_doubtful;
     SlProjectorMethod method;
 } SlScan;
 
@@ -71,10 +81,23 @@ typedef struct {
  * left to the caller. */
 SlScan *sl_scan_prepare(SlNode *node, SlScanSettings settings, GError **error);
 
-SlRegion sl_scan_region(const SlNode *node, SlBox wanted);
+/* For a step that prepares a scan: the geometry that its file and its data give. The node itself is
+ * left as it is. */
+const SlScan *sl_scan_survey(SlNode *node, GError **error);
+
+/* For such a step too: a helper node that reconstructs `projections` by `op`, with the angles and
+ * the beam that are typed in the next reconstruction of the recipe. */
+const SlNode *sl_scan_reconstruct_ahead(SlNode *node, const SlOp *op, const SlNode *projections,
+                                        GError **error);
+
+/* For the detector rows that the wanted slices are made from. */
+SlRegion sl_scan_region(const SlNode *node, SlBox wanted, SlSpan rows);
+
+bool sl_scan_beam(const SlNode *node, SlBeamDiagram *diagram);
 
 /* A fit() that reports the axis and the angles. */
 SlStatus sl_scan_report(SlRun *run);
 
-/* Of a slice, counted from the start of the region. The next slice's starts `bins` further. */
+/* Of a slice, counted from the start of the region. The next slice's starts `bins` further. Where
+ * the slices are solved together, a row of it is a whole view. */
 SlSinogram sl_scan_sinogram(const SlRun *run, int64_t slice, int64_t channel);

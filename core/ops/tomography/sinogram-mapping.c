@@ -8,6 +8,7 @@
 typedef struct {
     SlMapping base;
     double center;    /* on the detector */
+    double spread;    /* see SlScanGeometry */
     double degrees[]; /* one per row */
 } Mapping;
 
@@ -25,7 +26,9 @@ static SlPoint coordinates(const SlMapping *mapping, int column, int row)
 /* The angle changes its sign because a slice's y points up. */
 static void trace_in_picture(const SlMapping *mapping, SlPoint place, GArray *curve)
 {
-    sl_curve_add_line(curve, mapping->picture, axis_of(mapping), -place.x * G_PI / 180, place.y);
+    double tangent = place.y * ((const Mapping *)mapping)->spread;
+    sl_curve_add_line(curve, mapping->picture, axis_of(mapping),
+                      atan(tangent) - place.x * G_PI / 180, place.y / hypot(1, tangent));
 }
 
 static void trace_in_transform(const SlMapping *mapping, SlPoint pixel, GArray *curve)
@@ -34,9 +37,10 @@ static void trace_in_transform(const SlMapping *mapping, SlPoint pixel, GArray *
     SlPoint axis = axis_of(mapping);
     for (int64_t row = 0; row < mapping->transform.y; row++) {
         double angle = own->degrees[row] * G_PI / 180;
-        sl_curve_add_point(
-            curve, own->center + (pixel.x - axis.x) * cos(angle) + (axis.y - pixel.y) * sin(angle),
-            (double)row);
+        double x = pixel.x - axis.x, y = axis.y - pixel.y;
+        double depth = fmax(1 + own->spread * (y * cos(angle) - x * sin(angle)), SL_MIN_DEPTH);
+        sl_curve_add_point(curve, own->center + (x * cos(angle) + y * sin(angle)) / depth,
+                           (double)row);
     }
 }
 
@@ -48,8 +52,12 @@ static char *describe(const char *x, const char *y, bool is_in_transform)
         x, y);
 }
 
-static SlMapping *new_mapping(SlShape slice, SlShape sinogram, const double *degrees, double center)
+/* The rows of a tilted view are no sinograms of slices. */
+static SlMapping *new_mapping(SlShape slice, const SlScanGeometry *geometry)
 {
+    if (geometry->tilt != 0)
+        return NULL;
+    SlShape sinogram = {1, 1, 1, geometry->angles.count, geometry->bins};
     static const SlMappingClass methods = {
         .picture_title = N_("Slice"),
         .transform_title = N_("Sinogram: detector across, angle down"),
@@ -58,31 +66,27 @@ static SlMapping *new_mapping(SlShape slice, SlShape sinogram, const double *deg
         .trace_in_transform = trace_in_transform,
         .describe = describe,
     };
-    size_t bytes = (size_t)sinogram.y * sizeof *degrees;
+    size_t bytes = (size_t)sinogram.y * sizeof(double);
     Mapping *mapping = g_malloc(sizeof *mapping + bytes);
     mapping->base = (SlMapping){.methods = &methods, .picture = slice, .transform = sinogram};
-    mapping->center = center;
-    memcpy(mapping->degrees, degrees, bytes);
+    mapping->center = geometry->center;
+    mapping->spread = geometry->spread;
+    memcpy(mapping->degrees, geometry->angles.degrees, bytes);
     return &mapping->base;
 }
 
 SlMapping *sl_projection_mapping(const SlNode *node, G_GNUC_UNUSED const SlFindings *findings)
 {
-    SlShape shape = node->info.shape;
-    if (shape.z > 1)
-        return NULL;
-    return new_mapping(node->input->info.shape, shape, node->info.angles,
-                       (double)(shape.x - 1) / 2);
+    return node->info.shape.z > 1
+               ? NULL
+               : new_mapping(node->input->info.shape, &((const SlScan *)node->prepared)->geometry);
 }
 
 SlMapping *sl_reconstruction_mapping(const SlNode *node, G_GNUC_UNUSED const SlFindings *findings)
 {
     const SlScanGeometry *geometry = &((const SlScan *)node->prepared)->geometry;
-    if (node->info.shape.c > 1)
-        return NULL;
-    SlMapping *mapping =
-        new_mapping(node->info.shape, (SlShape){.x = geometry->bins, .y = geometry->angles.count},
-                    geometry->angles.degrees, geometry->center);
-    mapping->makes_picture = mapping->reads_sinogram = true;
+    SlMapping *mapping = node->info.shape.c > 1 ? NULL : new_mapping(node->info.shape, geometry);
+    if (mapping)
+        mapping->makes_picture = mapping->reads_sinogram = true;
     return mapping;
 }

@@ -5,6 +5,7 @@
 
 #define SAMPLES (1 << 15)
 #define MIN_ROWS 16
+#define HEIGHTS 9
 /* An end of the detector is covered where it holds this share of the peak, beyond the noise. */
 #define COVERED_SHARE 0.1
 /* Of a wide sample's radius, in detector widths. */
@@ -87,9 +88,11 @@ static bool is_covered(SlSinogram sample, int first, int count, double limit)
 static void fit_disc(const SlScanGeometry *geometry, const double *profile, double peak,
                      SlSinogramStatistics *statistics)
 {
-    double reach = sl_geometry_reach(geometry), count = 0, sum_s = 0, sum_p = 0, ss = 0, sp = 0;
+    double reach = sl_geometry_radius_of(geometry, sl_geometry_reach(geometry));
+    double count = 0, sum_s = 0, sum_p = 0, ss = 0, sp = 0;
     for (int x = 0; x < geometry->bins; x++) {
-        double s = pow((x - geometry->center) / reach, 2), p = pow(profile[x] / peak, 2);
+        double s = pow(sl_geometry_radius_of(geometry, x - geometry->center) / reach, 2),
+               p = pow(profile[x] / peak, 2);
         if (s < 0.25)
             continue;
         count++;
@@ -129,9 +132,11 @@ static SlStatus measure_extent(const SlScanGeometry *geometry, SlSinogram sample
         if (geometry->angles.full_turn.is_closed && reach < bins / 2.0)
             continue;
         is_wide |= is_covered(sample, side ? bins - band : 0, band, limit);
-        for (int inset = 0; reach - inset > geometry->radius + 1; inset += band)
+        for (int inset = 0; sl_geometry_radius_of(geometry, reach - inset) > geometry->radius + 1;
+             inset += band)
             if (is_covered(sample, side ? bins - inset - band : inset, band, limit))
-                needed = fmax(needed, fmin(reach - inset + 2 * band, reach));
+                needed = fmax(
+                    needed, sl_geometry_radius_of(geometry, fmin(reach - inset + 2 * band, reach)));
     }
     if (is_wide) {
         fit_disc(geometry, profile, peak, statistics);
@@ -143,8 +148,8 @@ static SlStatus measure_extent(const SlScanGeometry *geometry, SlSinogram sample
     return SL_OK;
 }
 
-SlStatus sl_sinogram_statistics(SlRun *run, const SlScanGeometry *geometry, SlSinogram sinogram,
-                                SlSinogramStatistics *statistics)
+static SlStatus measure_row(SlRun *run, const SlScanGeometry *geometry, SlSinogram sinogram,
+                            SlSinogramStatistics *statistics)
 {
     *statistics = (SlSinogramStatistics){0};
     SlSinogram sample;
@@ -155,4 +160,24 @@ SlStatus sl_sinogram_statistics(SlRun *run, const SlScanGeometry *geometry, SlSi
         status = measure_extent(geometry, sample, statistics);
     g_free(sample.data);
     return status;
+}
+
+/* Of whole views, the row with the most signal stands for all, but the grid must hold the widest.
+ */
+SlStatus sl_sinogram_statistics(SlRun *run, const SlScanGeometry *geometry, SlSinogram sinogram,
+                                SlSinogramStatistics *statistics)
+{
+    int64_t rows = sl_geometry_view_rows(geometry), bands = MIN(rows, HEIGHTS);
+    int radius = 0;
+    for (int64_t band = 0; band < bands; band++) {
+        SlSinogramStatistics own;
+        SlSinogram row = {sinogram.data + (2 * band + 1) * rows / (2 * bands) * geometry->bins,
+                          geometry->bins, sinogram.rows, sinogram.stride};
+        SL_TRY(measure_row(run, geometry, row, &own));
+        radius = MAX(radius, own.radius);
+        if (band == 0 || own.level > statistics->level)
+            *statistics = own;
+    }
+    statistics->radius = radius;
+    return SL_OK;
 }

@@ -1,7 +1,57 @@
 #include "core/ops/tomography/solver.h"
 
+#include "core/ops/tomography/fdk.h"
 #include "kernels/point/kernels.h"
 #include "kernels/tomography/kernels.h"
+
+/* The arrays of the grid's size and of the data's that a solver, its projector and the cache hold.
+ */
+#define VOLUME_COPIES 10
+#define SCAN_COPIES 6
+
+static bool check_memory(const SlNode *node, const SlScanGeometry *geometry, GError **error)
+{
+    double voxels = pow(geometry->size, 2) * (geometry->rows + 2.0 * sl_geometry_margin(geometry));
+    double samples = (double)geometry->angles.count * geometry->rows * geometry->bins;
+    double bytes = (double)node->info.shape.c * (VOLUME_COPIES * voxels + SCAN_COPIES * samples) *
+                   sizeof(float);
+    size_t budget = sl_node_memory_budget(node);
+    if (bytes <= (double)budget)
+        return true;
+    g_autofree char *needed = g_format_size_full((guint64)bytes, G_FORMAT_SIZE_IEC_UNITS);
+    g_autofree char *allowed = g_format_size_full(budget, G_FORMAT_SIZE_IEC_UNITS);
+    return sl_fail(
+        error, SL_ERROR_MEMORY,
+        _("not enough memory: the rays cross the slices, so the whole volume is solved at "
+          "once; that takes about %s, and at most %s may be used. Put bin or crop first, "
+          "or use reconstruct"),
+        needed, allowed);
+}
+
+SlScan *sl_solver_prepare(SlNode *node, SlScanSettings settings, GError **error)
+{
+    SlScan *scan = sl_scan_prepare(node, settings, error);
+    bool is_whole = scan && sl_geometry_view_rows(&scan->geometry) > 1;
+    return is_whole && !check_memory(node, &scan->geometry, error) ? NULL : scan;
+}
+
+SlRegion sl_solver_region(const SlNode *node, SlBox wanted)
+{
+    if (!sl_geometry_is_planar(&((const SlScan *)node->prepared)->geometry))
+        wanted.z = (SlSpan){0, node->info.shape.z};
+    return sl_scan_region(node, wanted, wanted.z);
+}
+
+/* Gives the grid that radius, and the slices that the rays cross within it. */
+static void set_radius(SlScanGeometry *grid, int radius)
+{
+    radius = MAX((int)fmin(radius, sl_geometry_max_radius(grid)), grid->radius);
+    grid->size += 2 * MAX(radius - MAX(grid->size / 2, grid->radius), 0);
+    grid->radius = radius;
+    grid->margin = sl_geometry_margin(grid);
+    while (grid->margin > 0 && sl_geometry_max_radius(grid) < radius)
+        grid->margin--;
+}
 
 SlStatus sl_solver_allocate(SlSolver *solver, SlSolverBuffer which, int64_t count, bool is_zeroed)
 {
@@ -25,6 +75,30 @@ SlMapDisc sl_solver_map(const SlSolver *solver, const float *source, SlSolverBuf
                        .high = INFINITY};
 }
 
+SlStatus sl_solver_apply_map(const SlSolver *solver, SlMapDisc job, bool masks_each_slice)
+{
+    const SlScanGeometry *grid = &solver->projector.geometry;
+    int64_t pixels = (int64_t)job.size * job.size;
+    for (int z = 0; z < sl_geometry_depth(grid); z++) {
+        SlMapDisc slice = job;
+        slice.source = job.source ? job.source + z * pixels : NULL;
+        slice.addend = job.addend ? job.addend + z * pixels : NULL;
+        slice.result += z * pixels;
+        if (masks_each_slice)
+            slice.mask += CLAMP(z - grid->margin, 0, sl_geometry_view_rows(grid) - 1) * pixels;
+        SL_TRY(SL_KERNEL(solver->run, map_disc, &slice));
+    }
+    return SL_OK;
+}
+
+static SlStatus back_project(SlSolver *solver, SlFbpOptions options, SlSinogram data)
+{
+    float *image = sl_solver_array(solver, SL_SOLVER_IMAGE);
+    return sl_geometry_is_planar(&solver->projector.geometry)
+               ? sl_fbp(solver->run, &solver->projector, options, data, 1, image, 0)
+               : sl_fdk(solver->run, &solver->projector.geometry, options, data, image);
+}
+
 /* The rays cannot tell the level of a wide sample, so the start decides it: an even disc, and the
  * filtered back-projection of what that leaves unexplained. */
 static SlStatus begin_from_disc(SlSolver *solver, const SlSinogramStatistics *statistics,
@@ -33,20 +107,20 @@ static SlStatus begin_from_disc(SlSolver *solver, const SlSinogramStatistics *st
     SlRun *run = solver->run;
     float *image = sl_solver_array(solver, SL_SOLVER_IMAGE);
     SlMapDisc disc = sl_solver_map(solver, NULL, SL_SOLVER_ASCENT);
-    disc.radius = (int)statistics->disc_radius;
+    disc.radius = MIN((int)statistics->disc_radius, disc.radius);
     disc.scale = (float)statistics->disc_value;
     SlMisfit misfit = {
         solver->measured,
         sl_projector_sinogram(&solver->projector, 0, sl_solver_array(solver, SL_SOLVER_SINOGRAM)),
         NULL, solver->buffers[SL_SOLVER_ROW_SUMS].data};
-    SL_TRY(SL_KERNEL(run, map_disc, &disc));
+    SL_TRY(sl_solver_apply_map(solver, disc, false));
     SL_TRY(sl_projector_forward(&solver->projector, 0, disc.result, misfit.estimate));
     SL_TRY(SL_KERNEL(run, misfit, &misfit));
     options.scale = -1;
-    SL_TRY(sl_fbp(run, &solver->projector, options, misfit.estimate, 1, image, 0));
+    SL_TRY(back_project(solver, options, misfit.estimate));
     SlMapDisc sum = sl_solver_map(solver, image, SL_SOLVER_IMAGE);
     sum.addend = disc.result;
-    return SL_KERNEL(run, map_disc, &sum);
+    return sl_solver_apply_map(solver, sum, false);
 }
 
 /* The ramp would turn a gap into a streak, which the iterations are slow to remove. */
@@ -65,7 +139,8 @@ static SlStatus fill_gaps(SlSolver *solver, SlBuffer *storage, SlSinogram *fille
         device->methods->copy(device, &(SlCopy){copy, measured.data, bytes, (size_t)measured.rows,
                                                 bytes, (size_t)measured.stride * sizeof(float)}));
     *filled = (SlSinogram){copy + count, measured.bins, measured.rows, measured.bins};
-    SlSinogramShape shape = {measured.rows, measured.bins, 1, measured.bins};
+    SlSinogram lines = sl_projector_lines(&solver->projector, NULL);
+    SlSinogramShape shape = {lines.rows, lines.bins, 1, lines.bins};
     return sl_kernel_fill_gaps(device, &(SlFillGaps){shape, copy, filled->data, NULL, NULL});
 }
 
@@ -77,23 +152,23 @@ SlStatus sl_solver_begin_from_fbp(SlSolver *solver, const SlSinogramStatistics *
      * above that they give mostly streaks, which no later step could see. */
     double step = grid->angles.half_turn.step * SL_PI / 180;
     SlFbpOptions options = {filter, true, step > 0 ? 4 / (step * 2 * grid->radius) : 0, 1};
-    grid->size += 2 * MAX(statistics->radius - MAX(grid->size / 2, grid->radius), 0);
-    grid->radius = statistics->radius;
+    set_radius(grid, statistics->radius);
 
     int64_t pixels = sl_solver_pixels(solver);
     const SlSolverBuffer images[] = {SL_SOLVER_IMAGE, SL_SOLVER_PREVIOUS, SL_SOLVER_GAINS,
                                      SL_SOLVER_ASCENT, SL_SOLVER_NEXT_IMAGE};
     for (size_t i = 0; i < G_N_ELEMENTS(images); i++)
         SL_TRY(sl_solver_allocate(solver, images[i], pixels, images[i] == SL_SOLVER_PREVIOUS));
-    SL_TRY(sl_solver_allocate(solver, SL_SOLVER_DUAL, 2 * pixels, true));
-    SL_TRY(sl_solver_allocate(solver, SL_SOLVER_NEXT_DUAL, 2 * pixels, false));
+    bool is_volume = sl_geometry_depth(grid) > 1;
+    SL_TRY(sl_solver_allocate(solver, SL_SOLVER_DUAL, (is_volume ? 3 : 2) * pixels, true));
+    if (!is_volume)
+        SL_TRY(sl_solver_allocate(solver, SL_SOLVER_NEXT_DUAL, 2 * pixels, false));
     if (statistics->disc_radius > 0)
         return begin_from_disc(solver, statistics, options);
     SL_SCRATCH storage = {0};
     SlSinogram filled;
     SL_TRY(fill_gaps(solver, &storage, &filled));
-    return sl_fbp(solver->run, &solver->projector, options, filled, 1,
-                  sl_solver_array(solver, SL_SOLVER_IMAGE), 0);
+    return back_project(solver, options, filled);
 }
 
 static void swap_buffers(SlSolver *solver, SlSolverBuffer first, SlSolverBuffer second)
@@ -110,7 +185,11 @@ SlStatus sl_solver_step(SlSolver *solver, SlTvStep job, SlSolverBuffer origin, i
     job.ascent = sl_solver_array(solver, SL_SOLVER_ASCENT);
     job.gains = sl_solver_array(solver, SL_SOLVER_GAINS);
     job.result = sl_solver_array(solver, SL_SOLVER_NEXT_IMAGE);
-    for (int round = 0; round < rounds; round++) {
+    job.slices = sl_geometry_depth(&solver->projector.geometry);
+    job.dual = job.next_dual = sl_solver_array(solver, SL_SOLVER_DUAL);
+    for (int round = 0; job.slices > 1 && round < rounds; round++)
+        SL_TRY(SL_KERNEL(solver->run, tv_step_volume, &job));
+    for (int round = 0; job.slices == 1 && round < rounds; round++) {
         job.dual = sl_solver_array(solver, SL_SOLVER_DUAL);
         job.next_dual = sl_solver_array(solver, SL_SOLVER_NEXT_DUAL);
         SL_TRY(SL_KERNEL(solver->run, tv_step, &job));
@@ -120,7 +199,7 @@ SlStatus sl_solver_step(SlSolver *solver, SlTvStep job, SlSolverBuffer origin, i
     return SL_OK;
 }
 
-/* The solvers of one slice's channels, which share a row of the table. */
+/* The solvers of the channels of one slice, or of the volume, which share a row of the table. */
 typedef struct {
     SlRun *run;
     const SlSolverClass *class;
@@ -158,6 +237,7 @@ static SlStatus start_channel(const Slice *slice, int64_t channel)
     if (solver->range.not_finite > 0)
         sl_findings_add_note(run->findings, _("values that are not finite were left out"));
     SL_TRY(sl_projector_init(&solver->projector, run->device, scan->method, &scan->geometry));
+    set_radius(&solver->projector.geometry, scan->geometry.radius);
     SL_TRY(sl_solver_allocate(solver, SL_SOLVER_SINOGRAM, (int64_t)data.rows * data.bins, false));
     SL_TRY(sl_buffer_allocate(&solver->buffers[SL_SOLVER_ROW_SUMS], run->device, data.rows,
                               sizeof(double)));
@@ -191,14 +271,29 @@ static SlStatus write_images(const Slice *slice)
         const SlSolver *solver = solver_of(slice, channel);
         SlMapDisc job =
             sl_solver_map(solver, sl_solver_array(solver, SL_SOLVER_IMAGE), SL_SOLVER_IMAGE);
+        int64_t pixels = (int64_t)job.size * job.size;
+        const float *first = job.source + solver->projector.geometry.margin * pixels;
+        const int *radii = slice->run->node->slice_radii;
         job.size = geometry->size;
-        job.radius = geometry->radius;
-        job.result = (float *)slice->run->output +
-                     (slice->slice * slice->channels + channel) * job.size * job.size;
         job.scale = (float)(1 / geometry->path_length);
-        SL_TRY(SL_KERNEL(slice->run, map_disc, &job));
+        for (int64_t z = 0; z < sl_geometry_view_rows(geometry); z++) {
+            job.source = first + z * pixels;
+            job.radius = radii ? radii[z] : geometry->radius;
+            job.high = job.radius > 0 ? INFINITY : 0;
+            job.low = -job.high;
+            job.result = (float *)slice->run->output +
+                         ((slice->slice + z) * slice->channels + channel) * job.size * job.size;
+            SL_TRY(SL_KERNEL(slice->run, map_disc, &job));
+        }
     }
     return SL_OK;
+}
+
+/* The slices that are solved one after the other; a whole volume counts as one. */
+static SlSpan separate_slices(const SlRun *run)
+{
+    bool is_planar = sl_geometry_is_planar(&((const SlScan *)run->prepared)->geometry);
+    return is_planar ? run->region.output.z : (SlSpan){0, 1};
 }
 
 static size_t state_bytes(const Slice *slice)
@@ -224,7 +319,7 @@ static SlStatus solve_slice(SlRun *run, const SlSolverClass *class, int64_t inde
         SL_TRY(
             sl_table_append(run->findings->results.table, run->earlier.table, index * done, done));
 
-    SlSpan slices = run->region.output.z;
+    SlSpan slices = separate_slices(run);
     while (done < iterations) {
         double row[] = {(double)(done + 1), 0};
         SL_TRY(iterate(&slice, done++, &row[1]));
@@ -250,9 +345,11 @@ SlStatus sl_solve(SlRun *run, const SlSolverClass *class, int64_t iterations)
         {"iteration", SL_CELL_INTEGER, .role = SL_COLUMN_ITERATION, SL_PLOT_X},
         {class->figure, .plot = SL_PLOT_Y},
     };
-    sl_run_begin_table(run, columns, G_N_ELEMENTS(columns));
+    bool is_planar = sl_geometry_is_planar(&((const SlScan *)run->prepared)->geometry);
+    (is_planar ? sl_run_begin_table : sl_run_begin_volume_table)(run, columns,
+                                                                 G_N_ELEMENTS(columns));
     bool keeps_state = false;
-    for (int64_t slice = 0; slice < run->region.output.z.count; slice++)
+    for (int64_t slice = 0; slice < separate_slices(run).count; slice++)
         SL_TRY(solve_slice(run, class, slice, iterations, &keeps_state));
     return SL_OK;
 }

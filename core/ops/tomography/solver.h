@@ -26,7 +26,8 @@ typedef enum {
     SL_SOLVER_BUFFER_COUNT,
 } SlSolverBuffer;
 
-/* The work on one channel of one slice. Each solver's own struct starts with this. */
+/* The work on one channel of one slice, or of the volume. Each solver's own struct starts with
+ * this. */
 typedef struct {
     SlRun *run;
     int64_t z;
@@ -46,7 +47,12 @@ typedef struct {
     SlStatus (*iterate)(SlSolver *solver, int64_t index);
 } SlSolverClass;
 
-/* The run() of a step that was prepared by sl_scan_prepare(). */
+/* As sl_scan_prepare(). It refuses a volume that must be solved whole and would not fit. */
+SlScan *sl_solver_prepare(SlNode *node, SlScanSettings settings, GError **error);
+
+SlRegion sl_solver_region(const SlNode *node, SlBox wanted);
+
+/* The run() of a step that was prepared so. */
 SlStatus sl_solve(SlRun *run, const SlSolverClass *class, int64_t iterations);
 
 static inline float *sl_solver_array(const SlSolver *solver, SlSolverBuffer which)
@@ -56,7 +62,8 @@ static inline float *sl_solver_array(const SlSolver *solver, SlSolverBuffer whic
 
 static inline int64_t sl_solver_pixels(const SlSolver *solver)
 {
-    return (int64_t)solver->projector.geometry.size * solver->projector.geometry.size;
+    const SlScanGeometry *grid = &solver->projector.geometry;
+    return (int64_t)grid->size * grid->size * sl_geometry_depth(grid);
 }
 
 /* For start(). The buffer holds that many floats, which are zeros if asked. */
@@ -64,6 +71,9 @@ SlStatus sl_solver_allocate(SlSolver *solver, SlSolverBuffer which, int64_t coun
 
 /* A job that copies `source`, or ones for NULL, onto the solver's disc. */
 SlMapDisc sl_solver_map(const SlSolver *solver, const float *source, SlSolverBuffer result);
+
+/* Runs such a job on each slice. Its mask has the slices of the result, or one for all. */
+SlStatus sl_solver_apply_map(const SlSolver *solver, SlMapDisc job, bool masks_each_slice);
 
 /* For the start() of a solver with a prior. Widens the grid so that it holds the sample, allocates
  * what sl_solver_step() needs, and makes the image a filtered back-projection. */

@@ -1,8 +1,9 @@
 #include "core/ops/tomography/survey.h"
 
 #include "core/engine/run.h"
-#include "core/ops/tomography/center.h"
 #include "core/ops/tomography/contrast.h"
+#include "core/ops/tomography/fan-center.h"
+#include "core/ops/tomography/fan-roll.h"
 #include "core/ops/tomography/upright.h"
 
 /* Detector rows that are averaged. */
@@ -10,25 +11,40 @@
 #define MIN_ROWS_FOR_ROLL 16
 /* Pixels between the highest and the lowest band. A smaller lean does less harm than resampling. */
 #define MIN_LEAN 0.6
+/* The reversed angles must match this much better. */
+#define DIRECTION_MARGIN 1.05
+/* A correction of more degrees than this may have met the end of its search, and is repeated. */
+#define SETTLED_ROLL 2
+#define ROLL_ROUNDS 4
 
 extern const SlOp sl_op_minus_log, sl_op_paganin, sl_op_remove_stripes;
 
 enum {
     ASK_CONTRAST,
     ASK_TURN,
-    ASK_CENTER
+    ASK_FAN_TURN,
+    ASK_CENTER,
+    ASK_ROLL
 };
 
 /* No padding, since its bytes go into the key. */
 typedef struct {
     int64_t subject, first_row;
+    double spread, tilt, center, center_row;
     SlKey angles;
 } Question;
+
+/* See SlScanGeometry. */
+typedef struct {
+    double center, roll;
+    bool is_doubtful;
+} Axis;
 
 typedef union {
     SlContrast contrast;
     SlTurn turn;
     SlCenter center;
+    SlRollCorrection correction;
 } Answer;
 
 static int64_t count_rows(const SlNode *scan)
@@ -71,6 +87,8 @@ static SlStatus answer_question(SlRun *run)
     const Question *question = run->params;
     int bins = (int)run->node->info.shape.x, views = (int)count_views(run->node);
     Answer *answer = run->fit = g_new0(Answer, 1);
+    if (question->subject == ASK_ROLL)
+        return sl_fan_roll_find(run, run->prepared, &answer->correction);
     SL_SCRATCH band = {0};
     SL_TRY(sl_buffer_allocate(&band, sl_run_host(run), (int64_t)views * bins, sizeof(float)));
     memset(band.data, 0, band.bytes);
@@ -79,7 +97,10 @@ static SlStatus answer_question(SlRun *run)
         return sl_contrast_find(band.data, views, bins, &answer->contrast);
     if (question->subject == ASK_TURN)
         return sl_turn_find(sl_run_host(run), band.data, views, bins, &answer->turn);
-    return sl_center_find(sl_run_host(run), band.data, bins, run->prepared, &answer->center);
+    if (question->subject == ASK_CENTER)
+        return sl_fan_center_find(sl_run_host(run), band.data, run->prepared, &answer->center);
+    answer->turn = sl_turn_find_at_seam(band.data, views, bins);
+    return SL_OK;
 }
 
 static const SlOp survey_op = {
@@ -102,21 +123,33 @@ static const SlNode *unfiltered(const SlNode *scan)
     return sl_node_prepare_helper(logarithm, NULL) ? logarithm : scan;
 }
 
-/* `height` is a share of the detector's. */
-static int64_t band_start(const SlNode *scan, double height)
+/* `height` is a share of the detector's, and 0.5 stands for the central row. `geometry` may be
+ * NULL.
+ */
+static int64_t band_start(const SlNode *scan, const SlScanGeometry *geometry, double height)
 {
-    return (int64_t)(height * (double)MAX(count_rows(scan) - BAND_ROWS, 0));
+    double last = (double)MAX(count_rows(scan) - BAND_ROWS, 0);
+    double central =
+        geometry ? CLAMP(geometry->center_row - (BAND_ROWS - 1) / 2.0, 0, last) : last / 2;
+    return (int64_t)(central + (2 * height - 1) * (height < 0.5 ? central : last - central) + 1e-9);
 }
 
-static bool ask(const SlNode *scan, int subject, double height, const SlAngles *angles,
+static bool ask(const SlNode *scan, int subject, double height, const SlScanGeometry *geometry,
                 Answer *answer, GError **error)
 {
-    Question question = {subject, band_start(scan, height), {{0}}};
-    if (angles)
-        question.angles =
-            sl_key_mix(question.angles, angles->degrees, angles->count * sizeof(double));
+    Question question = {subject, band_start(scan, geometry, height), 0, 0, 0, 0, {{0}}};
+    if (subject == ASK_ROLL) {
+        question.center = geometry->center;
+        question.center_row = geometry->center_row;
+    }
+    if (subject == ASK_CENTER || subject == ASK_ROLL) {
+        question.spread = geometry->spread;
+        question.tilt = geometry->tilt != 0;
+        question.angles = sl_key_mix(question.angles, geometry->angles.degrees,
+                                     geometry->angles.count * sizeof(double));
+    }
     SlNode *helper = sl_node_new_helper(scan, &survey_op, &question, scan);
-    helper->prepared = angles;
+    helper->prepared = geometry;
     return sl_node_prepare_helper(helper, error) &&
            sl_node_fit(helper, answer, sizeof *answer, error);
 }
@@ -130,8 +163,9 @@ bool sl_survey_counts(SlNode *node, bool *is_counts, GError **error)
     return true;
 }
 
-bool sl_survey_angles(SlNode *node, const char *text, SlAngles *angles, GError **error)
+bool sl_survey_angles(SlNode *node, const char *text, SlScanGeometry *geometry, GError **error)
 {
+    SlAngles *angles = &geometry->angles;
     const SlImageInfo *info = &node->input->info;
     int64_t views = count_views(node->input);
     if (info->angles || !sl_angles_are_auto(text))
@@ -142,8 +176,14 @@ bool sl_survey_angles(SlNode *node, const char *text, SlAngles *angles, GError *
                          "ones, as in angles=0:360 or angles=FILE"),
                        (long long)info->unmatched_angles, (long long)views);
     Answer answer;
-    if (!ask(unfiltered(node->input), ASK_TURN, 0.5, NULL, &answer, error))
+    bool is_planar = sl_geometry_is_planar(geometry);
+    if (!ask(unfiltered(node->input), is_planar ? ASK_TURN : ASK_FAN_TURN, 0.5, geometry, &answer,
+             error))
         return false;
+    if (!is_planar && answer.turn == SL_TURN_UNCLEAR)
+        return sl_fail(error, SL_ERROR_DATA,
+                       _("angles: the scan has none, and the data show no full turn; give them, as "
+                         "in angles=0:200 or angles=FILE"));
     text = answer.turn == SL_TURN_FULL     ? "0:360"
            : answer.turn == SL_TURN_CLOSED ? "0:360:closed"
                                            : "";
@@ -164,17 +204,18 @@ typedef struct {
     int count;
 } Bands;
 
-static bool add_bands(const SlNode *scan, const SlAngles *angles, int count, Bands *bands,
+static bool add_bands(const SlNode *scan, const SlScanGeometry *geometry, int count, Bands *bands,
                       GError **error)
 {
     for (int64_t rows = count_rows(scan); bands->count < count; bands->count++) {
         Answer answer;
         double height = heights[bands->count];
-        if (!ask(scan, ASK_CENTER, height, angles, &answer, error))
+        if (!ask(scan, ASK_CENTER, height, geometry, &answer, error))
             return false;
         bands->centers[bands->count] = answer.center;
         bands->rises[bands->count] =
-            (double)(rows - MIN(rows, BAND_ROWS)) / 2 - (double)band_start(scan, height);
+            geometry->aspect * (geometry->center_row - (double)(MIN(rows, BAND_ROWS) - 1) / 2 -
+                                (double)band_start(scan, geometry, height));
     }
     return true;
 }
@@ -190,7 +231,7 @@ static bool are_upright(const Bands *bands)
 
 /* Fits a line to the centres that were matched. It counts only if three or more lie close to it,
  * and lean by more than `min_lean` and their own scatter. */
-static bool fit_lean(const Bands *bands, double min_lean, SlAxis *axis)
+static bool fit_lean(const Bands *bands, double min_lean, Axis *axis)
 {
     double count = 0, rise = 0, position = 0, lowest = INFINITY, highest = -INFINITY;
     for (int i = 0; i < bands->count; i++) {
@@ -220,12 +261,12 @@ static bool fit_lean(const Bands *bands, double min_lean, SlAxis *axis)
     }
     if (!(fabs(slope) * (highest - lowest) > fmax(min_lean, 5 * sqrt(scatter))))
         return false;
-    *axis = (SlAxis){position - slope * rise, atan(slope) * 180 / SL_PI, scatter > 0.25};
+    *axis = (Axis){position - slope * rise, atan(slope) * 180 / SL_PI, scatter > 0.25};
     return true;
 }
 
 /* The sample may not reach the middle rows. */
-static SlAxis take_best_band(const Bands *bands, double roll)
+static Axis take_best_band(const Bands *bands, double roll)
 {
     int best = 0;
     for (int i = 1; i < bands->count && !sl_center_is_sure(bands->centers[0]); i++)
@@ -234,51 +275,108 @@ static SlAxis take_best_band(const Bands *bands, double roll)
              bands->centers[i].spread < bands->centers[best].spread))
             best = i;
     double lean = bands->rises[best] * tan(roll * SL_PI / 180);
-    return (SlAxis){bands->centers[best].position - lean, roll,
-                    !sl_center_is_sure(bands->centers[best])};
+    return (Axis){bands->centers[best].position - lean, roll,
+                  !sl_center_is_sure(bands->centers[best])};
 }
 
-static bool find_axis(const SlNode *scan, const SlAngles *angles, double roll, double min_lean,
-                      SlAxis *axis, GError **error)
+static bool find_axis(const SlNode *scan, const SlScanGeometry *geometry, double roll,
+                      double min_lean, Axis *axis, GError **error)
 {
     int64_t rows = count_rows(scan);
     bool seeks_roll = isnan(roll) && rows >= MIN_ROWS_FOR_ROLL;
     Bands bands = {0};
-    if (!add_bands(scan, angles, seeks_roll ? 3 : 1, &bands, error))
+    if (!add_bands(scan, geometry, seeks_roll ? 3 : 1, &bands, error))
         return false;
     bool wants_more = rows > BAND_ROWS && (!sl_center_is_sure(bands.centers[0]) ||
                                            (seeks_roll && !(min_lean > 0 && are_upright(&bands))));
-    if (wants_more && !add_bands(scan, angles, BANDS, &bands, error))
+    if (wants_more && !add_bands(scan, geometry, BANDS, &bands, error))
         return false;
     if (!seeks_roll || !fit_lean(&bands, min_lean, axis))
         *axis = take_best_band(&bands, isnan(roll) ? 0 : roll);
     return true;
 }
 
-bool sl_survey_axis(SlNode *node, const SlAngles *angles, SlAxis *axis, GError **error)
+/* With the shifts of its views undone, and that roll about that centre. */
+static const SlNode *steadied(const SlNode *node, const SlScanGeometry *geometry, Axis axis)
 {
-    if (isnan(axis->roll) && count_rows(node->input) < MIN_ROWS_FOR_ROLL)
-        axis->roll = 0;
-    if (!isnan(axis->center) && !isnan(axis->roll))
+    SlScanGeometry turned = *geometry;
+    turned.center = axis.center;
+    turned.roll = axis.roll;
+    return sl_turn_upright(unfiltered(node->input), &turned);
+}
+
+/* A tilt's sign already says how the sample turns. */
+bool sl_survey_direction(SlNode *node, const SlScanGeometry *geometry, bool *is_reversed,
+                         GError **error)
+{
+    *is_reversed = false;
+    if (geometry->spread == 0 || geometry->tilt != 0)
         return true;
-    const SlNode *scan = unfiltered(node->input);
-    SlAxis found, rest;
-    if (!find_axis(scan, angles, axis->roll, MIN_LEAN, &found, error))
+    SlScanGeometry reversed = *geometry;
+    const SlNode *scan = steadied(node, geometry, (Axis){0});
+    if (!sl_angles_reverse(node, &reversed.angles, error))
+        return false;
+    /* The sample may not reach the central row, or be the same from all sides there. */
+    for (int band = 0; band < (count_rows(scan) > BAND_ROWS ? BANDS : 1); band++) {
+        Answer given, other;
+        double height = heights[(BANDS - band) % BANDS];
+        if (!ask(scan, ASK_CENTER, height, geometry, &given, error) ||
+            !ask(scan, ASK_CENTER, height, &reversed, &other, error))
+            return false;
+        *is_reversed =
+            other.center.is_matched && other.center.score > DIRECTION_MARGIN * given.center.score;
+        if (*is_reversed ||
+            (given.center.is_matched && given.center.score > DIRECTION_MARGIN * other.center.score))
+            break;
+    }
+    return true;
+}
+
+/* The centres of several rows miss the roll where the sample is round, like a ball. */
+static bool correct_in_source_plane(const SlNode *node, const SlScanGeometry *geometry, Axis *axis,
+                                    GError **error)
+{
+    for (int round = 0; round < ROLL_ROUNDS; round++) {
+        SlScanGeometry upright = *geometry;
+        upright.center = axis->center;
+        Answer answer;
+        if (!ask(steadied(node, geometry, *axis), ASK_ROLL, 0.5, &upright, &answer, error))
+            return false;
+        axis->roll += answer.correction.roll;
+        axis->center += answer.correction.center;
+        if (fabs(answer.correction.roll) < SETTLED_ROLL)
+            break;
+    }
+    return true;
+}
+
+bool sl_survey_axis(SlNode *node, SlScanGeometry *geometry, bool *is_doubtful, GError **error)
+{
+    if (isnan(geometry->roll) && count_rows(node->input) < MIN_ROWS_FOR_ROLL)
+        geometry->roll = 0;
+    if (!isnan(geometry->center) && !isnan(geometry->roll))
+        return true;
+    Axis found, rest;
+    if (!find_axis(steadied(node, geometry, (Axis){0}), geometry, geometry->roll, MIN_LEAN, &found,
+                   error))
         return false;
     /* A row of a rolled detector cuts the sample obliquely, so its two halves mirror each other
      * only roughly. Upright they do. */
     if (found.roll != 0) {
-        if (!find_axis(sl_turn_upright(scan, found.center, found.roll), angles,
-                       isnan(axis->roll) ? NAN : 0, 0, &rest, error))
+        if (!find_axis(steadied(node, geometry, found), geometry, isnan(geometry->roll) ? NAN : 0,
+                       0, &rest, error))
             return false;
-        found = (SlAxis){rest.center, found.roll + rest.roll, rest.is_doubtful};
+        found = (Axis){rest.center, found.roll + rest.roll, rest.is_doubtful};
     }
+    if (isnan(geometry->roll) && geometry->spread > 0 && geometry->tilt == 0 &&
+        !correct_in_source_plane(node, geometry, &found, error))
+        return false;
     /* Rounded, so that typing what is shown gives the same slice. */
-    if (isnan(axis->roll))
-        axis->roll = round(200 * found.roll) / 200 + 0.0;
-    if (isnan(axis->center)) {
-        axis->center = CLAMP(round(20 * found.center) / 20, 0, (double)scan->info.shape.x - 1);
-        axis->is_doubtful = found.is_doubtful;
+    if (isnan(geometry->roll))
+        geometry->roll = round(200 * found.roll) / 200 + 0.0;
+    if (isnan(geometry->center)) {
+        geometry->center = CLAMP(round(20 * found.center) / 20, 0, geometry->bins - 1);
+        *is_doubtful = found.is_doubtful;
     }
     return true;
 }

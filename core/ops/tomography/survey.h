@@ -2,20 +2,20 @@
  * its answer is cached under the data alone: no parameter of the step asks it again. */
 #pragma once
 
-#include "core/ops/tomography/angles.h"
+#include "core/ops/tomography/geometry.h"
 
 /* Whether there is clear evidence that the node's input is counts with bright air. */
 bool sl_survey_counts(SlNode *node, bool *is_counts, GError **error);
 
-/* As sl_angles_resolve(). Where neither the text nor the scan gives angles, it takes a full turn if
- * the data show one, and else a half turn. */
-bool sl_survey_angles(SlNode *node, const char *text, SlAngles *angles, GError **error);
+/* Sets the geometry's angles, as sl_angles_resolve() does. Where neither the text nor the scan
+ * gives any, it takes a full turn if the data show one. Else a parallel beam gets a half turn, and
+ * a diverging one is refused. */
+bool sl_survey_angles(SlNode *node, const char *text, SlScanGeometry *geometry, GError **error);
 
-/* See SlScanGeometry. */
-typedef struct {
-    double center, roll;
-    bool is_doubtful;
-} SlAxis;
+/* Whether there is clear evidence that the sample turned against the geometry's angles. A parallel
+ * beam gives none, since there the slice would only be mirrored. */
+bool sl_survey_direction(SlNode *node, const SlScanGeometry *geometry, bool *is_reversed,
+                         GError **error);
 
-/* Finds those of the centre and the roll that are NaN. */
-bool sl_survey_axis(SlNode *node, const SlAngles *angles, SlAxis *axis, GError **error);
+/* Finds those of the geometry's centre and roll that are NaN. */
+bool sl_survey_axis(SlNode *node, SlScanGeometry *geometry, bool *is_doubtful, GError **error);

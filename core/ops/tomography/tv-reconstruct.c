@@ -101,14 +101,13 @@ static bool prepare(SlNode *node, GError **error)
     const Params *params = node->params;
     if (params->min > params->max)
         return sl_fail(error, SL_ERROR_DATA, _("min: it is above max"));
-    SlScan *scan = sl_scan_prepare(node, SL_SCAN_SETTINGS(params), error);
+    SlScan *scan = sl_solver_prepare(node, SL_SCAN_SETTINGS(params), error);
     if (!scan || (*params->mask && !open_support(node, params->mask, error)))
         return false;
     node->iterations = count_iterations(node);
     node->info.is_clipped = true; /* without a bound, the prior gathers empty space as closely */
     scan->method = params->projector;
-    return sl_projector_resolve(&scan->method, "projector", &scan->geometry.angles, 1,
-                                scan->geometry.size, error);
+    return sl_projector_resolve(&scan->method, "projector", &scan->geometry, 1, error);
 }
 
 /* S is `step` times the ramp. Above the frequency where neighbouring views part, each view stands
@@ -118,44 +117,49 @@ static SlStatus design_filter(Tv *tv, double step, bool is_implicit)
     SlSolver *solver = &tv->base;
     const SlScanGeometry *grid = &solver->projector.geometry;
     int bins = grid->bins, views = grid->angles.count;
-    int length = sl_fft_length(bins + bins / 4), gains = length / 2 + 1, ones = MAX(bins, views);
+    int length = sl_fft_length(bins + bins / 4), gains = length / 2 + 1;
     double gap = fmax(grid->angles.half_turn.step, 180.0 / views) * SL_PI / 180;
     double lowest = 0.1 / grid->radius, highest = fmax(1 / (gap * grid->radius), lowest);
     g_autofree float *values = NULL;
-    SL_TRY(SL_ALLOCATE(values, gains + ones));
-    for (int i = 0; i < gains + ones; i++) {
+    SL_TRY(SL_ALLOCATE(values, gains + bins));
+    for (int i = 0; i < gains + bins; i++) {
         double gain = step * CLAMP((double)i / length, lowest, highest);
         values[i] = i < gains ? (float)(gain / (is_implicit ? 1 + gain : 1) / length) : 1;
     }
     SlBuffer *tables = &solver->buffers[SL_SOLVER_TABLES];
     sl_buffer_release(tables);
-    SL_TRY(sl_buffer_upload(tables, solver->run->device, values, gains + ones, sizeof(float)));
+    SL_TRY(sl_buffer_upload(tables, solver->run->device, values, gains + bins, sizeof(float)));
     const float *response = tables->data;
     tv->filter = (SlSinogramFilter){
-        sl_projector_sinogram(&solver->projector, 0, sl_solver_array(solver, SL_SOLVER_SINOGRAM)),
-        sl_projector_sinogram(&solver->projector, 0, sl_solver_array(solver, SL_SOLVER_FILTERED)),
+        sl_projector_lines(&solver->projector, sl_solver_array(solver, SL_SOLVER_SINOGRAM)),
+        sl_projector_lines(&solver->projector, sl_solver_array(solver, SL_SOLVER_FILTERED)),
         .length = length,
         .response = response,
-        .row_weights = response + gains,
         .column_weights = response + gains,
     };
     return SL_OK;
+}
+
+static SlSinogram views_in(const Tv *tv, SlSolverBuffer buffer)
+{
+    return sl_projector_sinogram(&tv->base.projector, 0, sl_solver_array(&tv->base, buffer));
 }
 
 static SlStatus sum_squares(Tv *tv, const float *image, const float *zeros, double *sum)
 {
     SlRun *run = tv->base.run;
     int size = tv->base.projector.geometry.size;
+    int count = size * sl_geometry_depth(&tv->base.projector.geometry);
     SL_SCRATCH squares = {0};
     g_autofree double *rows = NULL;
-    SL_TRY(sl_buffer_allocate(&squares, run->device, size, sizeof(double)));
-    SL_TRY(SL_ALLOCATE(rows, size));
+    SL_TRY(sl_buffer_allocate(&squares, run->device, count, sizeof(double)));
+    SL_TRY(SL_ALLOCATE(rows, count));
     SlMisfit job = {
-        {(float *)zeros, size, size, 0}, {(float *)image, size, size, size}, NULL, squares.data};
+        {(float *)zeros, size, count, 0}, {(float *)image, size, count, size}, NULL, squares.data};
     SL_TRY(SL_KERNEL(run, misfit, &job));
-    SL_TRY(sl_device_copy(run->device, rows, squares.data, (size_t)size * sizeof(double)));
+    SL_TRY(sl_device_copy(run->device, rows, squares.data, (size_t)count * sizeof(double)));
     *sum = 0;
-    for (int i = 0; i < size; i++)
+    for (int i = 0; i < count; i++)
         *sum += rows[i];
     return SL_OK;
 }
@@ -180,8 +184,10 @@ static SlStatus clear_gaps(const SlSolver *solver, float *values)
 static SlStatus measure_norm(Tv *tv, double center, double *norm)
 {
     SlSolver *solver = &tv->base;
-    SlProjector moved = solver->projector;
-    moved.geometry.center = center;
+    SlScanGeometry grid = solver->projector.geometry;
+    grid.center = center;
+    g_auto(SlProjector) moved = {0};
+    SL_TRY(sl_projector_init(&moved, solver->run->device, solver->projector.method, &grid));
     int64_t pixels = sl_solver_pixels(solver);
     g_autofree float *noise = NULL;
     SL_TRY(SL_ALLOCATE(noise, pixels));
@@ -190,15 +196,15 @@ static SlStatus measure_norm(Tv *tv, double center, double *norm)
     float *image = sl_solver_array(solver, SL_SOLVER_ASCENT);
     SL_TRY(sl_device_copy(moved.device, image, noise, (size_t)pixels * sizeof(float)));
     SlMapDisc disc = sl_solver_map(solver, image, SL_SOLVER_ASCENT);
-    SL_TRY(SL_KERNEL(solver->run, map_disc, &disc));
+    SL_TRY(sl_solver_apply_map(solver, disc, false));
     SL_TRY(design_filter(tv, 1, false));
     *norm = 1;
     for (int turn = 0; turn<POWER_ITERATIONS && * norm> 0; turn++) {
-        SL_TRY(sl_projector_forward(&moved, 0, image, tv->filter.source));
+        SL_TRY(sl_projector_forward(&moved, 0, image, views_in(tv, SL_SOLVER_SINOGRAM)));
         SL_TRY(clear_gaps(solver, tv->filter.source.data));
         SL_TRY(SL_KERNEL(solver->run, filter_sinogram, &tv->filter));
         SL_TRY(clear_gaps(solver, tv->filter.result.data));
-        SL_TRY(sl_projector_transpose(&moved, 0, tv->filter.result,
+        SL_TRY(sl_projector_transpose(&moved, 0, views_in(tv, SL_SOLVER_FILTERED),
                                       1 / (*norm * solver->measured.rows), image));
         SL_TRY(sum_squares(tv, image, sl_solver_array(solver, SL_SOLVER_DUAL), norm));
         *norm = sqrt(*norm);
@@ -222,7 +228,12 @@ static SlStatus recall_norm(Tv *tv, double *norm)
         return measure_norm(tv, grid->center, norm);
     double middle = (grid->bins - 1) / 2.0, step = grid->bins / 32.0;
     int offset = (int)ceil(fabs(grid->center - middle) / step);
-    SlPlanKey key = {{grid->size, grid->radius, grid->bins, (int)projector->method, offset},
+    const double beam[] = {grid->spread,     grid->tilt, grid->aspect,
+                           grid->center_row, grid->rows, grid->margin};
+    int digest = 0;
+    SlKey of_beam = sl_key_mix((SlKey){0}, beam, sl_geometry_is_planar(grid) ? 0 : sizeof beam);
+    memcpy(&digest, &of_beam, sizeof digest);
+    SlPlanKey key = {{grid->size, grid->radius, grid->bins, (int)projector->method, offset, digest},
                      grid->angles.directions,
                      grid->angles.count};
     SL_HELD_PLAN plan = NULL;
@@ -241,9 +252,10 @@ static SlStatus find_dense_value(const SlSolver *solver, double *value)
     int seen = MIN(size, 2 * ((const SlScan *)solver->run->prepared)->geometry.radius);
     float *corner =
         sl_solver_array(solver, SL_SOLVER_IMAGE) + (int64_t)(size - seen) / 2 * (size + 1);
+    int rows = seen + (sl_geometry_depth(&solver->projector.geometry) - 1) * size;
     SlSinogram sample;
     SlStatus status =
-        sl_sample_rows(solver->run->device, (SlSinogram){corner, seen, seen, size}, &sample);
+        sl_sample_rows(solver->run->device, (SlSinogram){corner, seen, rows, size}, &sample);
     int64_t count = status == SL_OK ? (int64_t)sample.rows * sample.bins : 0;
     for (int64_t i = 0; i < count; i++)
         sample.data[i] = sl_is_finite(sample.data[i]) ? fabsf(sample.data[i]) : 0;
@@ -259,11 +271,13 @@ static SlStatus apply_support(Tv *tv)
     SlRun *run = solver->run;
     const SlNode *support = sl_node_input(run->node, "mask");
     SL_BLOCK mask = {0};
+    bool has_slices = false;
     if (support) {
         SlShape shape = support->info.shape;
-        SL_TRY(sl_run_fetch(
-            run, support, sl_box_slice(shape, run->region.output.t % shape.t, solver->z % shape.z),
-            &mask));
+        SlBox box = sl_box_slice(shape, run->region.output.t % shape.t, solver->z % shape.z);
+        has_slices = shape.z > 1 && sl_geometry_depth(&solver->projector.geometry) > 1;
+        box.z.count = has_slices ? shape.z : 1;
+        SL_TRY(sl_run_fetch(run, support, box, &mask));
     }
     SlMapDisc gains = sl_solver_map(solver, NULL, SL_SOLVER_GAINS);
     SlMapDisc bounded =
@@ -272,8 +286,8 @@ static SlStatus apply_support(Tv *tv)
     gains.mask = bounded.mask = mask.data;
     bounded.low = tv->prior.low;
     bounded.high = tv->prior.high;
-    SL_TRY(SL_KERNEL(run, map_disc, &gains));
-    return SL_KERNEL(run, map_disc, &bounded);
+    SL_TRY(sl_solver_apply_map(solver, gains, has_slices));
+    return sl_solver_apply_map(solver, bounded, has_slices);
 }
 
 static SlStatus start(SlSolver *solver)
@@ -317,15 +331,14 @@ static SlStatus iterate(SlSolver *solver, int64_t index)
     SL_TRY(SL_KERNEL(run, extrapolate,
                      &(SlExtrapolate){image, sl_solver_array(solver, SL_SOLVER_PREVIOUS),
                                       sl_solver_pixels(solver), index > 0, -FLT_MAX, 0}));
-    SL_TRY(sl_projector_forward(&solver->projector, 0, image, tv->filter.source));
+    SL_TRY(sl_projector_forward(&solver->projector, 0, image, views_in(tv, SL_SOLVER_SINOGRAM)));
     SL_TRY(SL_KERNEL(run, misfit,
-                     &(SlMisfit){solver->measured, tv->filter.source, multipliers,
+                     &(SlMisfit){solver->measured, views_in(tv, SL_SOLVER_SINOGRAM), multipliers,
                                  solver->buffers[SL_SOLVER_ROW_SUMS].data}));
     SL_TRY(SL_KERNEL(run, filter_sinogram, &tv->filter));
     SL_TRY(SL_KERNEL(run, add_measured,
                      &(SlAddMeasured){solver->measured, tv->filter.result.data, multipliers}));
-    SL_TRY(sl_projector_transpose(&solver->projector, 0,
-                                  sl_projector_sinogram(&solver->projector, 0, multipliers), -1,
+    SL_TRY(sl_projector_transpose(&solver->projector, 0, views_in(tv, SL_SOLVER_MULTIPLIERS), -1,
                                   sl_solver_array(solver, SL_SOLVER_ASCENT)));
     return sl_solver_step(solver, tv->prior, SL_SOLVER_PREVIOUS, PROX_ROUNDS);
 }
@@ -361,7 +374,9 @@ const SlOp sl_op_tv_reconstruct = {
     .inputs = {{"mask", mask_region}},
     .example = "tv-reconstruct iterations=4",
     .tolerance = {.error = 1e-3},
-    .hooks = {.mapping = sl_reconstruction_mapping, .iterations_key = "iterations"},
+    .hooks.mapping = sl_reconstruction_mapping,
+    .hooks.iterations_key = "iterations",
     .prepare = prepare,
+    .region = sl_solver_region,
     .run = run_tv,
 };

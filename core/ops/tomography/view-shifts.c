@@ -231,7 +231,7 @@ static SlStatus set_up(Work *work, const SlAngles *angles)
     SL_TRY(sl_buffer_allocate(&work->slice, work->host, (int64_t)geometry.size * geometry.size,
                               sizeof(float)));
     SlProjectorMethod method = SL_METHOD_AUTO;
-    sl_projector_resolve(&method, "", angles, 2, geometry.size, NULL);
+    sl_projector_resolve(&method, "", &geometry, 2, NULL);
     SL_TRY(sl_projector_init(&work->projector, work->host, method, &geometry));
     return sl_projector_split(&work->projector, 2);
 }

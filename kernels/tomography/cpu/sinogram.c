@@ -19,7 +19,7 @@ SL_VECTORIZED static void filter_row(const SlSinogramFilter *job, const SlCpuFft
     for (int i = end; i < job->length; i++)
         padded[i] = sl_padded_bin(job, source, i);
     fftwf_execute_dft_r2c(fft->forward, padded, spectrum);
-    float weight = job->row_weights[row];
+    float weight = sl_row_weight(job, row);
 #pragma omp simd
     for (int i = 0; i <= job->length / 2; i++) {
         spectrum[i][0] *= weight * job->response[i];

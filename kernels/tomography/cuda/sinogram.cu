@@ -21,7 +21,7 @@ __global__ void pad_rows(SlSinogramFilter job, SlTiles tiles, int first_row, flo
 #pragma unroll
         for (int i = 0; i < SL_ITEMS_PER_THREAD; i++)
             values[i][half] =
-                job.row_weights[row] *
+                sl_row_weight(&job, row) *
                 sl_padded_bin(&job, source, place.left + i * SL_BLOCK_THREADS + threadIdx.x);
     }
 #pragma unroll

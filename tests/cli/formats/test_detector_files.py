@@ -24,9 +24,9 @@ def test_xradia_scan(cli):
     distances = {"XrayGeometry": 1, "StoRADistance": [-20.0], "DtoRADistance": [30.0]}
     assert_reads(cli, write(cli, "a", xradia(SCAN, others, Angles=ANGLES, **distances)), SCAN)
     found = describe(cli, "a")
-    assert (found["kind"], found["flats"], found["pixel_size"]) == ("projections", 1, [1.5, 1.5])
+    assert (found["kind"], found["flats"], found["pixel_size"]) == ("projections", 1, [3.75, 3.75])
     meaning = cli.place("read.npy").read_bytes()
-    assert b"\nsource-distance-mm=20\n" in meaning
+    assert b"\nsource-axis-mm=20\nsource-detector-mm=50\n" in meaning
     assert b"\ndistance-mm=30\n" in meaning
     assert b"\nangles=-70;-68.5;" in meaning
 

@@ -20,6 +20,8 @@ typedef enum {
     SL_BENCH_SERIES,     /* twice as many time points as the side, each of 32 x 32 with 64 dots */
     SL_BENCH_SLICES,     /* the same as the slices of a stack */
     SL_BENCH_DOTS,       /* half as high as the picture, with a dot in each 2 x 2 pixels */
+    SL_BENCH_CONE,       /* square cone-beam views of balls; see sl_bench_cone_side() */
+    SL_BENCH_SMALL_CONE, /* half as many of half that side */
     SL_BENCH_INPUT_COUNT,
 } SlBenchInput;
 
@@ -29,13 +31,15 @@ typedef enum {
     SL_BENCH_PREVIEW, /* the same, but to the first surface, whether reduced or not */
     SL_BENCH_STREAM,  /* the slabs of an export, from host memory to host memory */
     SL_BENCH_GROWTH,  /* an export without its files, against that of a tenth of the input */
+    SL_BENCH_PAIR,    /* the projector of the first step, and its transpose */
 } SlBenchMode;
 
 typedef struct {
     const char *name;
     SlBenchInput input;
     /* Words. SIDE stands for the picture's side, ANGLES for a sinogram's, CENTER for its middle,
-     * KERNEL for a file of random weights, and BOXES for one of boxes. */
+     * AXIS for that of the input, KERNEL for a file of random weights, and BOXES for one of boxes.
+     */
     const char *steps;
     /* The parameter that grows by `increment` each time, or by a stroke; NULL to rerun the last
      * step. */
@@ -56,6 +60,9 @@ const SlBenchCase *sl_bench_case(int index);
 
 /* A case of any words, on an input that suits them. It borrows them. */
 bool sl_bench_case_from_words(const char *words, SlBenchCase *bench);
+
+/* 1024 for a picture of 4096, and a quarter of that for half the picture. */
+int sl_bench_cone_side(int side);
 
 /* Every input has a side that follows from `side`. `picture` is tiled; NULL takes a sample. */
 SlSource *sl_bench_input(SlBenchInput input, int side, SlSource *picture, GError **error);

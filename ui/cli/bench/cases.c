@@ -14,6 +14,8 @@
             .divisor = (slices)                                                                    \
     }
 
+#define FDK "reconstruct center=AXIS roll=0 direction=1 source-axis=100"
+
 static const SlBenchCase cases[] = {
     {"gaussian-2", SL_BENCH_GRAY, "gaussian sigma=2", .moving = "sigma", 1e-5,
      .operations = 4 * 17},
@@ -83,6 +85,13 @@ static const SlBenchCase cases[] = {
      .moving = "delta-beta", 0.01, .moving_step = 1, .mode = SL_BENCH_LIVE},
     {"volume", SL_BENCH_COUNTS, "flat-field minus-log reconstruct center=CENTER",
      .mode = SL_BENCH_STREAM},
+    {"fdk", SL_BENCH_CONE, FDK, .moving = "source-axis", 1e-6},
+    {"fdk-stream", SL_BENCH_CONE, FDK, .mode = SL_BENCH_STREAM},
+    {"cone-pair", SL_BENCH_SMALL_CONE, "em center=AXIS roll=0 direction=1", .mode = SL_BENCH_PAIR},
+    {"live-cone", SL_BENCH_CONE, "reconstruct center=AXIS roll=0.3 direction=1", .moving = "center",
+     0.01, .mode = SL_BENCH_LIVE},
+    {"live-cone-roll", SL_BENCH_CONE, "reconstruct center=AXIS roll=0 direction=1",
+     .moving = "roll", 0.01, .mode = SL_BENCH_LIVE},
     {"growth-frames", SL_BENCH_SERIES, "gaussian", .mode = SL_BENCH_GROWTH},
     {"growth-tables", SL_BENCH_SERIES, "threshold value=0 label measure peaks",
      .mode = SL_BENCH_GROWTH},

@@ -98,6 +98,18 @@ bool sl_trial_check_samples(const SlBenchTrial *trial, SlBox box, const void *sa
            (!findings || check_values(findings, sl_entry_findings(expected.entry), error));
 }
 
+bool sl_trial_check_some_slices(const SlBenchTrial *trial, SlShape shape, const float *samples,
+                                GError **error)
+{
+    for (int64_t eighths = 1; eighths < 8; eighths += 2) {
+        SlBox slice = sl_box_slice(shape, 0, eighths * shape.z / 8);
+        if (!sl_trial_check_samples(
+                trial, slice, samples + slice.z.start * sl_box_samples(slice, shape), NULL, error))
+            return false;
+    }
+    return true;
+}
+
 bool sl_trial_check_frame(const SlBenchTrial *trial, const SlRequest *request, const SlFrame *frame,
                           GError **error)
 {

@@ -9,3 +9,7 @@ bool sl_trial_check_samples(const SlBenchTrial *trial, SlBox box, const void *sa
 
 bool sl_trial_check_frame(const SlBenchTrial *trial, const SlRequest *request, const SlFrame *frame,
                           GError **error);
+
+/* For a volume that would take the CPU too long. */
+bool sl_trial_check_some_slices(const SlBenchTrial *trial, SlShape shape, const float *samples,
+                                GError **error);

@@ -12,6 +12,8 @@
 #define READERS 24
 #define DISCS 40
 #define LINES 40
+#define BALLS 4
+#define CONE_SOURCE 2.5F
 #define MAX_DOT 16e6
 /* 127,000 of 2048 x 2048. */
 #define EDGE_SHARE 0.03028
@@ -149,6 +151,73 @@ static SlSource *new_counts(int64_t angles, int64_t bins, GError **error)
     return source;
 }
 
+int sl_bench_cone_side(int side)
+{
+    return MAX((int)((int64_t)side * side / 16384), 16);
+}
+
+/* A few balls in a large one, with the source 2.5 widths of the detector from the axis. */
+static bool project_balls(const void *data, int64_t view, G_GNUC_UNUSED GError **error)
+{
+    const Reading *scan = data;
+    int side = (int)scan->source->info.shape.x;
+    double angle = scan->source->info.angles[view] * SL_PI / 180;
+    float *row = scan->samples + view * side * side, middle = (float)(side - 1) / 2;
+    for (int y = 0; y < side; y++, row += side)
+        for (int ball = 0; ball < BALLS; ball++) {
+            double orbit = ball == 0 ? 0 : 0.25, turn = 2 * ball - angle;
+            float radius = ball == 0 ? 0.45F : 0.08F, across = (float)(orbit * cos(turn));
+            float along = (float)(CONE_SOURCE + orbit * sin(turn)),
+                  z = ball == 0 ? 0 : 0.1F * (float)(ball - 2);
+            float v = (middle - (float)y) / (float)side;
+            for (int x = 0; x < side; x++) {
+                float u = ((float)x - middle) / (float)side,
+                      way = across * u + along * CONE_SOURCE + z * v;
+                float miss = across * across + along * along + z * z -
+                             way * way / (CONE_SOURCE * CONE_SOURCE + u * u + v * v);
+                row[x] = (ball == 0 ? 0 : row[x]) + 2 * sqrtf(sl_maxf(radius * radius - miss, 0));
+            }
+        }
+    return true;
+}
+
+static bool copy_views(const void *data, int64_t part, G_GNUC_UNUSED GError **error)
+{
+    const Reading *reading = data;
+    SlBox box = reading->box;
+    int64_t first = part * box.z.count / READERS;
+    box.z = (SlSpan){box.z.start + first, (part + 1) * box.z.count / READERS - first};
+    sl_copy_box(reading->source->state, reading->source->info.shape, box,
+                reading->samples + first * box.y.count * reading->source->info.shape.x);
+    return true;
+}
+
+static bool read_views(SlSource *source, SlBox box, float *samples, GError **error)
+{
+    return sl_run_tasks(READERS, copy_views, &(Reading){source, box, samples}, error);
+}
+
+static SlSource *new_cone_scan(int64_t side, GError **error)
+{
+    static const SlSourceClass class = {"memory", read_views, g_free, NULL};
+    int64_t views = side * 45 / 32;
+    float *samples = sl_try_allocate(views * side * side, sizeof(float), "scan", error);
+    if (!samples)
+        return NULL;
+    double *angles = g_new(double, views), pitch = 1000 * 200 / (CONE_SOURCE * (double)side);
+    for (int64_t i = 0; i < views; i++)
+        angles[i] = 360 * (double)i / (double)views;
+    SlSource *source = sl_source_new(&class, "scan", samples);
+    source->dtype = SL_DTYPE_FLOAT32;
+    source->info = (SlImageInfo){.shape = {1, views, 1, side, side},
+                                 .kind = SL_KIND_PROJECTIONS,
+                                 .pixel_size = {pitch, pitch, 0},
+                                 .angles = angles,
+                                 .beam = {.source_axis_mm = 100, .source_detector_mm = 200}};
+    sl_run_tasks(views, project_balls, &(Reading){source, .samples = samples}, NULL);
+    return source;
+}
+
 static SlSource *new_power(int64_t height, int64_t width)
 {
     float *samples = g_new(float, height *width);
@@ -173,6 +242,8 @@ SlSource *sl_bench_input(SlBenchInput input, int side, SlSource *picture, GError
     int64_t half = side / 2, angles = half * 3 / 4;
     if (input == SL_BENCH_COUNTS)
         return new_counts(angles, half, error);
+    if (input == SL_BENCH_CONE || input == SL_BENCH_SMALL_CONE)
+        return new_cone_scan(sl_bench_cone_side(side) / (input == SL_BENCH_CONE ? 1 : 2), error);
     if (input == SL_BENCH_SERIES)
         return new_dots((SlShape){2 * (int64_t)side, 1, 1, 32, 32}, 4);
     if (input == SL_BENCH_SLICES)

@@ -56,6 +56,8 @@ static bool check_and_save(SlBenchTrial *trial, const SlNode *node, const SlBloc
         if (!sl_bench_save(path, &node->info, on_host.data, error))
             return false;
     }
+    if (node->op && setup->reference && trial->bench.input == SL_BENCH_CONE)
+        return sl_trial_check_some_slices(trial, node->info.shape, on_host.data, error);
     return !node->op || !setup->reference ||
            sl_trial_check_samples(trial, box, on_host.data, sl_entry_findings(result->entry),
                                   error);

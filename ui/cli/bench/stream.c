@@ -56,6 +56,9 @@ static bool keep_slices(void *data, SlBox box, const void *samples, GError **err
 /* The counts, for three quarters as many angles as bins, and the slices. */
 bool sl_bench_fits(const SlBench *setup, const SlBenchCase *bench)
 {
+    if (bench->input == SL_BENCH_CONE) /* the views, and the slices twice */
+        return pow(sl_bench_cone_side(setup->side), 3) * 3.5 * sizeof(float) <
+               (double)setup->engine->cpu->memory_budget;
     double per_voxel = (bench->input == SL_BENCH_COUNTS ? 0.75 * sizeof(uint16_t) : 0) +
                        (bench->mode == SL_BENCH_STREAM ? sizeof(float) : 0);
     return pow(setup->side / 2.0, 3) * per_voxel < (double)setup->engine->cpu->memory_budget;
@@ -100,13 +103,8 @@ static bool stream(SlBenchTrial *trial, GError **error)
 static bool check_some_slices(SlBenchTrial *trial, GError **error)
 {
     const Volume *volume = trial->state;
-    for (int64_t third = 0; third <= 3 && trial->setup->reference; third++) {
-        int64_t z = third * (volume->shape.z - 1) / 3;
-        if (!sl_trial_check_samples(trial, sl_box_slice(volume->shape, 0, z),
-                                    volume->samples + z * volume->slice_samples, NULL, error))
-            return false;
-    }
-    return true;
+    return !trial->setup->reference ||
+           sl_trial_check_some_slices(trial, volume->shape, volume->samples, error);
 }
 
 const SlTrialClass sl_stream_trial = {

@@ -125,11 +125,10 @@ static bool run_trial(SlBenchTrial *trial, const SlTrialClass *class, GArray *ti
 static bool time_case(SlBench *setup, const SlBenchCase *bench, SlSource *input,
                       SlBenchTimes *times, GError **error)
 {
-    static const SlTrialClass *const classes[] = {[SL_BENCH_STEP] = &sl_step_trial,
-                                                  [SL_BENCH_LIVE] = &sl_live_trial,
-                                                  [SL_BENCH_PREVIEW] = &sl_preview_trial,
-                                                  [SL_BENCH_STREAM] = &sl_stream_trial,
-                                                  [SL_BENCH_GROWTH] = &sl_growth_trial};
+    static const SlTrialClass *const classes[] = {
+        [SL_BENCH_STEP] = &sl_step_trial,       [SL_BENCH_LIVE] = &sl_live_trial,
+        [SL_BENCH_PREVIEW] = &sl_preview_trial, [SL_BENCH_STREAM] = &sl_stream_trial,
+        [SL_BENCH_GROWTH] = &sl_growth_trial,   [SL_BENCH_PAIR] = &sl_pair_trial};
     const SlTrialClass *class = classes[bench->mode];
     g_auto(SlBenchTrial) trial = {.setup = setup, .bench = *bench, .input = input};
     g_autoptr(GArray) runs = g_array_new(FALSE, FALSE, sizeof(double));

@@ -91,6 +91,8 @@ bool sl_trial_make_recipe(SlBenchTrial *trial, GError **error)
         g_string_replace(word, "SIDE", sl_number_format(side).text, 0);
         g_string_replace(word, "ANGLES", sl_number_format(angles).text, 0);
         g_string_replace(word, "CENTER", sl_number_format((bins - 1) / 2.0).text, 0);
+        g_string_replace(word, "AXIS",
+                         sl_number_format((double)(trial->input->info.shape.x - 1) / 2).text, 0);
         if (trial->path)
             g_string_replace(word, trial->bench.box_count > 0 ? "BOXES" : "KERNEL", trial->path, 0);
         g_free(words[i]);

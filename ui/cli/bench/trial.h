@@ -18,7 +18,7 @@ typedef struct {
 } SlTrialClass;
 
 extern const SlTrialClass sl_step_trial, sl_live_trial, sl_preview_trial, sl_stream_trial,
-    sl_growth_trial;
+    sl_growth_trial, sl_pair_trial;
 
 /* The first tenth of the time points, or else of the slices, or else of the rows. */
 SlSource *sl_bench_tenth_of(SlSource *input);
