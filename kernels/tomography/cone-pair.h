@@ -34,16 +34,32 @@ typedef struct {
     float scale;
 } SlConePair;
 
-/* A value of 0 or more, as its whole part and the rest. */
-SL_INLINE float sl_split(float value, int *whole)
+/* Of a value of 0 or more, as a float and as an int. */
+SL_INLINE float sl_whole_part(float value, int *whole)
 {
 #ifdef __CUDA_ARCH__
     float shifted = __fadd_rd(value, 0x1p23F); /* conversions run at a quarter of the rate */
     *whole = __float_as_int(shifted) - 0x4b000000;
-    return value - (shifted - 0x1p23F);
+    return shifted - 0x1p23F;
 #else
     *whole = (int)value;
-    return value - (float)*whole;
+    return (float)*whole;
+#endif
+}
+
+/* Returns the rest. */
+SL_INLINE float sl_split(float value, int *whole)
+{
+    return value - sl_whole_part(value, whole);
+}
+
+/* Where the last bits do not matter. */
+SL_INLINE float sl_quick_inverse(float value)
+{
+#ifdef __CUDA_ARCH__
+    return __fdividef(1, value);
+#else
+    return 1 / value;
 #endif
 }
 
@@ -195,7 +211,7 @@ typedef struct {
 
 /* The rows or slices that one thread takes at once. */
 #ifdef __CUDACC__
-#define SL_RUN 4
+#define SL_RUN 8
 #else
 #define SL_RUN 128
 #endif
@@ -271,25 +287,36 @@ SL_INLINE void sl_project_run(const SlConePair *job, const SlUprightPair *held, 
     }
 }
 
-/* Adds a fan's part to a run of voxels, whose `heights` are their z. */
+/* Adds a fan's part to a run of voxels, whose `heights` are their z. Each takes so many `rows`. */
+SL_INLINE void sl_gather_rows(const SlConePair *job, const SlUprightPair *held, const float *column,
+                              float weight, float rise, float rows_apart, int rows, int count,
+                              const float *heights, float *sums)
+{
+    float origin = job->center_row + (float)held->border, last = (float)(job->rows + held->border);
+    SL_ALONG_RUN
+    for (int i = 0; i < count; i++) {
+        int first;
+        float at = sl_minf(sl_maxf(fmaf(heights[i], rows_apart, origin + 1 - rows_apart), 0), last);
+        float offset = fmaf(sl_whole_part(at, &first) - origin, rise, -heights[i]);
+        float sum = sl_tent(offset) * column[first] + sl_tent(offset + rise) * column[first + 1];
+        for (int row = 2; row < rows; row++)
+            sum += sl_tent(offset + (float)row * rise) * column[first + row];
+        sums[i] += weight * sum;
+    }
+}
+
+/* The usual numbers of rows are constants, so that their loads go out together. */
 SL_INLINE void sl_gather_fan(const SlConePair *job, const SlUprightPair *held, const float *column,
                              float weight, float rise, int count, const float *heights, float *sums)
 {
-    float rows_apart = 1 / rise, origin = job->center_row + (float)held->border;
-    float offsets[SL_RUN];
-    int firsts[SL_RUN];
-    SL_ALONG_RUN
-    for (int i = 0; i < count; i++) {
-        float at = fmaf(heights[i], rows_apart, origin + 1 - rows_apart);
-        at = sl_minf(sl_maxf(at, 0), (float)(job->rows + held->border));
-        offsets[i] = fmaf(at - sl_split(at, &firsts[i]) - origin, rise, -heights[i]);
-    }
-    for (int row = 0; row < held->border && (float)row < 2 * rows_apart; row++) {
-        float moved = (float)row * rise;
-        SL_ALONG_RUN
-        for (int i = 0; i < count; i++)
-            sums[i] += weight * sl_tent(offsets[i] + moved) * column[firsts[i] + row];
-    }
+    float apart = sl_quick_inverse(rise);
+    if (apart <= 1)
+        sl_gather_rows(job, held, column, weight, rise, apart, 2, count, heights, sums);
+    else if (apart <= 1.5F)
+        sl_gather_rows(job, held, column, weight, rise, apart, 3, count, heights, sums);
+    else
+        sl_gather_rows(job, held, column, weight, rise, apart,
+                       (int)sl_minf(2 * apart + 1, (float)held->border), count, heights, sums);
 }
 
 /* Sets the transpose at the slices first_slice + i step of one column of voxels. The views hold
@@ -306,7 +333,7 @@ SL_INLINE void sl_transpose_run(const SlConePair *job, const SlUprightPair *held
     }
     for (int view = 0, views = sl_pair_holds(job, x, y) ? job->count : 0; view < views; view++) {
         const SlConeMatrix *matrix = &job->poses[view].matrix;
-        float inverse = 1 / (sl_matrix_base(matrix, 2, own_x, own_y));
+        float inverse = sl_quick_inverse(sl_matrix_base(matrix, 2, own_x, own_y));
         float at = sl_matrix_base(matrix, 0, own_x, own_y) * inverse;
         float reach = sl_maxf(fabsf(matrix->m[0][0] - at * matrix->m[2][0]),
                               fabsf(matrix->m[0][1] - at * matrix->m[2][1])) *

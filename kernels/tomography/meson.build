@@ -2,6 +2,7 @@ table_sources += files('kernels.c')
 cpu_sources += files(
   'cpu/cone-pair.c',
   'cpu/cone.c',
+  'cpu/fan-pair.c',
   'cpu/flat-field.c',
   'cpu/gridding.c',
   'cpu/log-polar.c',

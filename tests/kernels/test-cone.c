@@ -105,7 +105,9 @@ static double sample_view(const SlConeBackprojection *job, const float *view,
 
 static void test_backprojection(Trial *trial)
 {
-    int size = pick_length(trial, 70), slices = pick_length(trial, 36), count = pick(trial, 2, 5);
+    int size = pick_length(trial, trial->round == 1 ? 20 : 70),
+        slices = trial->round % 2 ? pick(trial, 8, 70) : pick_length(trial, 12),
+        count = trial->round == 1 ? 130 : pick(trial, 2, 5);
     int bins = pick(trial, 4, 80), rows = pick_length(trial, 40);
     SlConePose pose = trial->round % 3;
     Beam beam = draw_beam(trial, pose, bins, rows, MAX(size, 2 * slices));
@@ -150,7 +152,7 @@ static void test_backprojection(Trial *trial)
              view++)
             expected[i] += sample_view(&job, views + view * plane, &matrices[view], voxel);
     }
-    assert_close(trial, whole, expected, voxels, 2e-4);
+    assert_close(trial, whole, expected, voxels, 1e-4 * sqrt(count));
 
     /* One slice, from the first view and then the others, has the same bits. */
     int z = pick(trial, 0, slices - 1);
@@ -215,7 +217,7 @@ static void test_pair(Trial *trial)
     bool is_deep = trial->round % 4 == 0;
     int width = pick(trial, 3, is_deep ? 12 : 30),
         height = trial->round % 3 ? width : pick(trial, 3, 20);
-    int rows = is_deep ? pick(trial, 120, 140) : trial->round % 4 == 2 ? 1 : pick(trial, 2, 28);
+    int rows = is_deep ? pick(trial, 120, 280) : trial->round % 4 == 2 ? 1 : pick(trial, 2, 28);
     int slices = rows + (rows > 1 ? 4 : 0), bins = pick(trial, 3, 34), count = pick(trial, 3, 18);
     SlConePose pose = trial->round % 2 ? trial->round / 2 % 3 : SL_POSE_UPRIGHT;
     Beam beam = draw_beam(trial, pose, bins, rows, MAX(width, height));

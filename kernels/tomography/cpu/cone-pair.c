@@ -1,4 +1,5 @@
 #include "kernels/runtime/cpu/cpu.h"
+#include "kernels/tomography/cpu/fan-pair.h"
 #include "kernels/tomography/kernels.h"
 
 typedef struct {
@@ -33,10 +34,7 @@ SL_VECTORIZED static void project_column(SlConePair job, SlUprightPair held, int
     for (int first = 0; first < job.rows; first += SL_RUN) {
         float sums[SL_RUN];
         int count = sl_min(SL_RUN, job.rows - first);
-        if (count == 1) /* a fan beam */
-            sl_project_run(&job, &held, fan, first, 1, 1, sums);
-        else
-            sl_project_run(&job, &held, fan, first, 1, count, sums);
+        sl_project_run(&job, &held, fan, first, 1, count, sums);
         for (int i = 0; i < count; i++)
             job.views[view * job.view_stride + (int64_t)(first + i) * job.bins + bin] =
                 sums[i] * sl_cone_ray(&job, &job.poses[view], bin, (float)(first + i)).length;
@@ -52,6 +50,8 @@ SL_VECTORIZED static void project_any_column(SlConePair job, int view, int bin)
 
 SlStatus sl_cpu_project_cone(SlDevice *device, const SlConePair *job)
 {
+    if (sl_is_fan_beam(job))
+        return sl_cpu_project_fan(device, job);
     __attribute__((cleanup(clear_upright))) Upright upright = {0};
     const SlUprightPair *held = &upright.held;
     if (job->is_upright) {
@@ -85,8 +85,6 @@ SL_VECTORIZED static void transpose_line(SlConePair job, SlUprightPair held, int
             if (!job.is_upright)
                 for (int i = 0; i < count; i++)
                     sums[i] = sl_transpose_any_voxel(&job, x, y, first + i);
-            else if (count == 1)
-                sl_transpose_run(&job, &held, x, y, first, 1, 1, sums);
             else
                 sl_transpose_run(&job, &held, x, y, first, 1, count, sums);
             for (int i = 0; i < count; i++)
@@ -105,6 +103,8 @@ SL_VECTORIZED static void hold_view(SlConePair job, SlUprightPair held, int view
 
 SlStatus sl_cpu_transpose_cone(SlDevice *device, const SlConePair *job)
 {
+    if (sl_is_fan_beam(job))
+        return sl_cpu_transpose_fan(device, job);
     __attribute__((cleanup(clear_upright))) Upright upright = {0};
     if (job->is_upright) {
         int border = sl_upright_border(job);

@@ -6,9 +6,10 @@ namespace
 
 constexpr int WARPS = SL_BLOCK_THREADS / SL_WARP;
 /* Neighbouring views cross nearly the same voxels, so blocks that run together take these many. */
-constexpr int VIEW_GROUP = 16;
-/* Below this depth a thread takes a ray or a voxel, and above it a warp takes a run of them. */
-constexpr int MIN_RUN_DEPTH = 24;
+constexpr int VIEW_GROUP = 64;
+/* From this depth on a warp shares a column of rays or voxels, and from the second its threads take
+ * whole runs. */
+constexpr int WARP_DEPTH = 24, RUN_DEPTH = 160, SHORT_RUN = 2;
 /* The work of one launch, in voxels times views, between which a cancellation takes effect. */
 constexpr double LAUNCH_WORK = 2e10;
 
@@ -146,18 +147,25 @@ int64_t count_launches(const SlConePair &job)
     return (int64_t)ceil(work * (job.is_upright ? 1 : 8) / LAUNCH_WORK);
 }
 
+int count_in_run(int depth)
+{
+    return depth < WARP_DEPTH ? 1 : depth < RUN_DEPTH ? SHORT_RUN : SL_RUN;
+}
+
 SlStatus project_views(SlDevice *device, const SlConePair &job, const SlUprightPair &held)
 {
     if (!job.is_upright) {
         SlTiles tiles = SlTiles::cover(job.bins, job.rows, 16, 16);
         return sl_cuda_launch(device, project_any_rays, {tiles.count(job.count)}, job, tiles);
     }
-    bool is_deep = job.rows >= MIN_RUN_DEPTH;
+    int lanes = job.rows < WARP_DEPTH ? 1 : SL_WARP, run = count_in_run(job.rows);
     int64_t blocks = sl_divide_up(job.count, VIEW_GROUP) * VIEW_GROUP *
-                     sl_divide_up(job.bins, is_deep ? WARPS : SL_BLOCK_THREADS) *
-                     sl_divide_up(job.rows, is_deep ? SL_WARP * SL_RUN : 1);
-    return sl_cuda_launch(device, is_deep ? project_runs<SL_WARP, SL_RUN> : project_runs<1, 1>,
-                          {blocks}, job, held);
+                     sl_divide_up(job.bins, SL_BLOCK_THREADS / lanes) *
+                     sl_divide_up(job.rows, lanes * run);
+    auto kernel = run == SL_RUN      ? project_runs<SL_WARP, SL_RUN>
+                  : run == SHORT_RUN ? project_runs<SL_WARP, SHORT_RUN>
+                                     : project_runs<1, 1>;
+    return sl_cuda_launch(device, kernel, {blocks}, job, held);
 }
 
 } // namespace
@@ -197,12 +205,13 @@ SlStatus sl_cuda_transpose_cone(SlDevice *device, const SlConePair *job)
         SL_TRY(sl_cuda_launch(device, hold_views, {tiles.count(job->count)}, *job, upright.held,
                               tiles));
     }
-    bool is_deep = job->is_upright && job->slices >= MIN_RUN_DEPTH;
-    SlTiles tiles = SlTiles::cover(job->width, job->height, is_deep ? 4 : 16, is_deep ? 2 : 16);
-    auto kernel = is_deep           ? transpose_runs<SL_WARP, SL_RUN>
-                  : job->is_upright ? transpose_runs<1, 1>
-                                    : transpose_any_voxels;
-    int64_t blocks = tiles.count(sl_divide_up(job->slices, is_deep ? SL_WARP * SL_RUN : 1));
+    int run = job->is_upright ? count_in_run(job->slices) : 1;
+    SlTiles tiles = SlTiles::cover(job->width, job->height, run > 1 ? 4 : 16, run > 1 ? 2 : 16);
+    auto kernel = run == SL_RUN      ? transpose_runs<SL_WARP, SL_RUN>
+                  : run == SHORT_RUN ? transpose_runs<SL_WARP, SHORT_RUN>
+                  : job->is_upright  ? transpose_runs<1, 1>
+                                     : transpose_any_voxels;
+    int64_t blocks = tiles.count(sl_divide_up(job->slices, run > 1 ? SL_WARP * run : 1));
     int64_t most = sl_divide_up(blocks, count_launches(*job));
     for (int64_t done = 0; done < blocks; done += most) {
         SL_TRY(sl_cuda_launch(device, kernel, {std::min(most, blocks - done)}, *job, upright.held,
