@@ -20,6 +20,8 @@
     <file>demos/cells.jpg</file>
     <file>demos/cells.slicelens</file>
     <file>demos/coffee.png</file>
+    <file>demos/cone.jpg</file>
+    <file>demos/cone.slicelens</file>
     <file>demos/tv.jpg</file>
     <file>demos/tv.slicelens</file>
     <file>demos/em.jpg</file>

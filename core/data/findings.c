@@ -112,6 +112,8 @@ void sl_findings_merge_diagnostics(SlFindings *findings, const SlFindings *other
         sl_findings_add_note(findings, "%s", (const char *)added->notes->pdata[i]);
     if (!findings->diagnostics.reading)
         findings->diagnostics.reading = g_strdup(added->reading);
+    if (findings->diagnostics.beam.source_axis_mm == 0)
+        findings->diagnostics.beam = added->beam;
 }
 
 void sl_findings_share(SlFindings *findings, const SlFindings *other)

@@ -44,11 +44,20 @@ typedef struct {
     SL_LIST(SlOverlay) overlays;
 } SlResults;
 
+/* A diverging beam, seen along the rotation axis. All 0 for any other. */
+typedef struct {
+    double source_axis_mm, source_detector_mm;
+    double left_mm, right_mm;   /* of the detector, from the central ray */
+    double radius_mm, voxel_mm; /* of the slice */
+    double turn;                /* degrees covered; negative if the angles fall */
+} SlBeamDiagram;
+
 /* How the step went. No result depends on these. */
 typedef struct {
     GArray *hints;    /* SlHint */
     GPtrArray *notes; /* warnings for the user, a line each */
     char *reading;    /* how the step understood its input, as "181 angles over 180°"; or NULL */
+    SlBeamDiagram beam;
     bool ran_on_cuda;
     double ms; /* the step alone, without its inputs or file reading */
 } SlDiagnostics;
@@ -76,7 +85,7 @@ const SlHint *sl_findings_hint(const SlFindings *findings, const char *key);
 
 bool sl_findings_has_results(const SlFindings *findings);
 
-/* Adds the hints and notes that are new, and the reading if there is none. */
+/* Adds the hints and notes that are new, and the reading and the beam if there are none. */
 void sl_findings_merge_diagnostics(SlFindings *findings, const SlFindings *other);
 
 /* Adds all but the overlays. At most one of the two has a table, which they then share. */

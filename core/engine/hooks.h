@@ -56,20 +56,10 @@ typedef struct {
     const SlNode *(*uncertainty)(const SlNode *node);
 } SlPaintHooks;
 
-/* A diverging beam, seen along the rotation axis. */
-typedef struct {
-    double source_axis_mm, source_detector_mm;
-    double left_mm, right_mm;   /* of the detector, from the central ray */
-    double radius_mm, voxel_mm; /* of the slice */
-    double turn;                /* degrees covered; negative if the angles fall */
-} SlBeamDiagram;
-
 /* Every member is optional. */
 typedef struct {
     /* For a transform: NULL where this step has none. `findings` may be NULL. */
     SlMapping *(*mapping)(const SlNode *node, const SlFindings *findings);
-    /* False where the beam is parallel. */
-    bool (*beam)(const SlNode *node, SlBeamDiagram *diagram);
     const SlFilterHooks *filter;
     const SlPaintHooks *paint;
     /* The components that were fitted to the channels of the step's input, or NULL. */

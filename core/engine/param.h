@@ -43,6 +43,7 @@ typedef struct {
     bool is_position;   /* a length that is a column of the input */
     bool is_advanced;   /* folded away in the window */
     bool is_of_scan;    /* it describes the scan, so another reconstruction takes it over */
+    bool is_of_beam;    /* an advanced one that the window brings out beside a diverging beam */
     bool skips_fit;     /* a change keeps the operation's fit */
     bool is_resumed;    /* an iteration count: a higher one continues from a lower one */
     bool takes_outline; /* a text that may be a shape drawn on the picture; see outline.h */

@@ -62,6 +62,18 @@ SL_DRIVER_TEST(test_plain_stack_can_be_a_scan)
                                    2e-4);
 }
 
+SL_DRIVER_TEST(test_cone_beam_shows_what_was_found)
+{
+    sl_driver_start(driver, "sample:cone", "flat-field minus-log reconstruct");
+    g_assert_true(gtk_widget_get_mapped(sl_driver_find(driver, "step-2 beam")));
+    g_assert_true(gtk_widget_get_mapped(sl_driver_find(driver, "step-2 roll")));
+    g_assert_cmpstr(sl_driver_read(driver, "step-2 values"), ==, "direction: -1");
+
+    sl_document_set_param(driver->document, 2, "source-axis", "0", NULL);
+    sl_driver_settle(driver);
+    g_assert_false(gtk_widget_get_mapped(sl_driver_find(driver, "step-2 beam")));
+}
+
 static void assert_shown(SlDriver *driver, const char *button, const char *title, SlShape shape,
                          int64_t z)
 {
@@ -201,6 +213,7 @@ int sl_suite_scan(int argc, char **argv)
     sl_driver_init(&argc, &argv);
     sl_driver_add("/scan/usual-steps", test_scan_brings_its_steps, NULL);
     sl_driver_add("/scan/plain-stack", test_plain_stack_can_be_a_scan, NULL);
+    sl_driver_add("/scan/cone-beam", test_cone_beam_shows_what_was_found, NULL);
     sl_driver_add("/scan/projection-sinogram-slice", test_projection_sinogram_and_slice, NULL);
     sl_driver_add("/scan/centre", test_centre_shown_is_the_one_used, NULL);
     sl_driver_add("/scan/reading-and-notes", test_reading_and_notes, NULL);

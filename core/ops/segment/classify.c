@@ -119,6 +119,11 @@ static void shrink_strokes(const SlNode *node, GArray *strokes)
 static bool open_examples(SlNode *node, Setup *setup, GError **error)
 {
     const Params *params = node->params;
+    /* The widest blur would leave an even picture, whose features are rounding errors. */
+    int64_t side = MAX(node->info.shape.x, node->info.shape.y);
+    if (!node->original && params->scale > 1 && params->scale * SL_WIDEST_FEATURE > (double)side)
+        return sl_fail(error, SL_ERROR_DATA,
+                       _("scale: its features would be larger than the image"));
     /* A model holds float32, and must give the same features. */
     setup->features =
         (SlFeatureParams){(float)params->scale, (float)sl_voxel_aspect(node, params->axes)};

@@ -17,7 +17,7 @@
 static const struct {
     double sigma;
     int scale; /* the one that it gives, or -1 */
-} blurs[] = {{0.7, 0}, {1.2, -1}, {2, 1}, {5, 2}};
+} blurs[] = {{0.7, 0}, {1.2, -1}, {2, 1}, {SL_WIDEST_FEATURE, 2}};
 
 int sl_feature_scales(int channels)
 {

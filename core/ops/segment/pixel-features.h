@@ -8,6 +8,9 @@
 #define SL_TEXTURE_FEATURES 3
 #define SL_MAX_FEATURE_CHANNELS (SL_MIXTURE_MAX_CHANNELS - SL_TEXTURE_FEATURES)
 
+/* The sigma of the widest blur, at a scale of 1. */
+#define SL_WIDEST_FEATURE 5
+
 typedef struct {
     double scale; /* multiplies every sigma */
     double depth; /* a sigma in slices over that in pixels; 0 to work slice by slice */

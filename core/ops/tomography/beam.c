@@ -114,8 +114,25 @@ const SlShift *sl_beam_read_shifts(SlNode *node, const char *path, int views, GE
     return shifts;
 }
 
-void sl_beam_hint(SlRun *run, const SlBeam *beam, const SlScanGeometry *geometry)
+void sl_beam_describe(SlRun *run, const SlBeam *beam, const SlScanGeometry *geometry,
+                      double voxel_um)
 {
+    const SlAngles *angles = &geometry->angles;
+    double voxel_mm = voxel_um * 1e-3, pitch_mm = voxel_mm / sl_beam_scale(beam);
+    double covered =
+        angles->full_turn.is_closed ? 360 : angles->full_turn.span + angles->full_turn.step;
+    if (geometry->spread > 0)
+        run->findings->diagnostics.beam = (SlBeamDiagram){
+            .source_axis_mm = beam->source_axis_mm,
+            .source_detector_mm = beam->source_detector_mm,
+            .left_mm = (geometry->center + 0.5) * pitch_mm,
+            .right_mm = (geometry->bins - 0.5 - geometry->center) * pitch_mm,
+            .radius_mm =
+                (geometry->radius > 0 ? geometry->radius : geometry->size / 2.0) * voxel_mm,
+            .voxel_mm = voxel_mm,
+            .turn = copysign(
+                covered, remainder(angles->degrees[angles->count > 1] - angles->degrees[0], 360)),
+        };
     /* A power of two, so that the range stays while a slider moves within it. */
     double top = beam->source_axis_mm > 0 ? exp2(ceil(log2(1.25 * beam->source_detector_mm))) : 0;
     sl_run_hint(run, "source-axis", beam->source_axis_mm, 0, top);

@@ -17,6 +17,7 @@ typedef enum {
 #define SL_BEAM_PARAMS(P)                                                                          \
     P(CHOICE, direction, "direction", .label = N_("Direction"), .initial = "auto",                 \
       .choices = SL_CHOICES("auto", "1", "-1"), .is_of_scan = true, .is_advanced = true,           \
+      .is_of_beam = true,                                                                          \
       .help = N_("-1 negates the angles; in a diverging beam, auto finds which the data need"))    \
     SL_DISTANCE_PARAM(P, source_axis, "source-axis", N_("Source to axis"),                         \
                       N_("For a fan or cone beam; auto is the scan's own, and 0 a parallel beam")) \
@@ -63,5 +64,6 @@ bool sl_beam_check_fan(const SlScanGeometry *geometry, GError **error);
 /* The shifts in a text file with the columns dx and dy, for as long as the node lives. */
 const SlShift *sl_beam_read_shifts(SlNode *node, const char *path, int views, GError **error);
 
-/* Gives the sliders of SL_BEAM_PARAMS their values and ranges. */
-void sl_beam_hint(SlRun *run, const SlBeam *beam, const SlScanGeometry *geometry);
+/* Gives the sliders of SL_BEAM_PARAMS their values and ranges, and the findings their diagram. */
+void sl_beam_describe(SlRun *run, const SlBeam *beam, const SlScanGeometry *geometry,
+                      double voxel_um);

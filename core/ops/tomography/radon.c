@@ -126,7 +126,7 @@ static SlStatus run_radon(SlRun *run)
     const SlAngles *angles = &scan->geometry.angles;
     sl_angles_describe(angles, run);
     sl_run_hint(run, "count", angles->count, 0, 0);
-    sl_beam_hint(run, &scan->beam, &scan->geometry);
+    sl_beam_describe(run, &scan->beam, &scan->geometry, run->node->input->info.pixel_size.x);
     if (!is_by_slices(&scan->geometry))
         return project_across_slices(run);
     SlShape shape = run->node->input->info.shape;
@@ -183,7 +183,7 @@ const SlOp sl_op_radon = {
     .nan_rule = SL_NAN_SPREADS,
     .preview = SL_PREVIEW_IMAGE,
     .tolerance = {.error = 1e-4},
-    .hooks = {.mapping = sl_projection_mapping, .beam = sl_scan_beam},
+    .hooks.mapping = sl_projection_mapping,
     .prepare = prepare,
     .region = region,
     .run = run_radon,

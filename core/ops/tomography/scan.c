@@ -250,28 +250,6 @@ SlSinogram sl_scan_sinogram(const SlRun *run, int64_t slice, int64_t channel)
                         is_stack(run->node) ? run->node->info.shape.c * plane : geometry->bins};
 }
 
-bool sl_scan_beam(const SlNode *node, SlBeamDiagram *diagram)
-{
-    const SlScan *scan = node->prepared;
-    const SlScanGeometry *geometry = &scan->geometry;
-    double voxel_mm = node->info.pixel_size.x * 1e-3,
-           pitch_mm = voxel_mm / sl_beam_scale(&scan->beam);
-    const SlArc *arc = &geometry->angles.full_turn;
-    *diagram = (SlBeamDiagram){
-        .source_axis_mm = scan->beam.source_axis_mm,
-        .source_detector_mm = scan->beam.source_detector_mm,
-        .left_mm = (geometry->center + 0.5) * pitch_mm,
-        .right_mm = (geometry->bins - 0.5 - geometry->center) * pitch_mm,
-        .radius_mm = (geometry->radius > 0 ? geometry->radius : geometry->size / 2.0) * voxel_mm,
-        .voxel_mm = voxel_mm,
-        .turn = copysign(arc->is_closed ? 360 : arc->span + arc->step,
-                         remainder(geometry->angles.degrees[geometry->angles.count > 1] -
-                                       geometry->angles.degrees[0],
-                                   360)),
-    };
-    return geometry->spread > 0;
-}
-
 /* Each line through the slice is measured only within a half turn and the fan. */
 static void note_missing_angles(SlRun *run, const SlScanGeometry *geometry)
 {
@@ -298,9 +276,7 @@ SlStatus sl_scan_report(SlRun *run)
     if (geometry->spread > 0 || scan->is_reversed)
         sl_findings_add_value(run->findings, "direction", scan->is_reversed ? -1 : 1,
                               SL_MERGE_SAME);
-    sl_run_hint(run, "direction", scan->is_reversed ? SL_DIRECTION_REVERSED : SL_DIRECTION_AS_GIVEN,
-                0, 0);
-    sl_beam_hint(run, &scan->beam, geometry);
+    sl_beam_describe(run, &scan->beam, geometry, run->node->info.pixel_size.x);
     note_missing_angles(run, geometry);
     if (scan->is_center_doubtful)
         sl_findings_add_note(

@@ -18,7 +18,7 @@ typedef enum {
       .help = N_("The rotation axis, as a position on the detector from 0; auto finds it"))        \
     P(REAL, roll, "roll", .label = N_("Roll"), .unit = "°", .initial = "auto",                     \
       .allows_auto = true, .min = -45, .max = 45, .slider_min = -3, .slider_max = 3,               \
-      .is_of_scan = true, .is_advanced = true,                                                     \
+      .is_of_scan = true, .is_advanced = true, .is_of_beam = true,                                 \
       .help = N_("How far the axis leans to the right towards the detector's top; auto finds it"))
 
 #define SL_PROJECTOR_PARAM(P)                                                                      \
@@ -66,7 +66,7 @@ typedef struct {
 /* Those of one that makes slices of them. */
 #define SL_RECONSTRUCTION                                                                          \
     SL_TAKES_SCAN, .gives = SL_KIND_VOLUME, .nan_rule = SL_NAN_REPLACED,                           \
-                   .preview = SL_PREVIEW_SCAN, .fit = sl_scan_report, .hooks.beam = sl_scan_beam
+                   .preview = SL_PREVIEW_SCAN, .fit = sl_scan_report
 
 /* The state that sl_scan_prepare() leaves in node->prepared. */
 typedef struct {
@@ -92,8 +92,6 @@ const SlNode *sl_scan_reconstruct_ahead(SlNode *node, const SlOp *op, const SlNo
 
 /* For the detector rows that the wanted slices are made from. */
 SlRegion sl_scan_region(const SlNode *node, SlBox wanted, SlSpan rows);
-
-bool sl_scan_beam(const SlNode *node, SlBeamDiagram *diagram);
 
 /* A fit() that reports the axis and the angles. */
 SlStatus sl_scan_report(SlRun *run);

@@ -144,6 +144,7 @@ def test_radon_s_geometry_survives_saving(cli):
 
 
 def test_the_sample_needs_no_numbers(device):
+    """The tutorial gives these numbers."""
     result = device.compute("sample:cone", "--recipe auto --slices 47:48")
     assert result.values["center"] == pytest.approx(82.25, abs=0.1)
     assert result.values["roll"] == pytest.approx(0.8, abs=0.1)

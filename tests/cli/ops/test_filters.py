@@ -104,6 +104,25 @@ def test_convolve_with_a_typed_kernel(device, normalize, divisor):
     assert_close(result, np.dstack(expected), CONVOLVE_ERROR)
 
 
+@pytest.mark.parametrize(
+    ("border", "mode"),
+    [
+        ("reflect", "symmetric"),
+        ("mirror", "reflect"),
+        ("nearest", "edge"),
+        ("wrap", "wrap"),
+        ("constant", "constant"),
+    ],
+)
+def test_convolve_with_a_kernel_far_longer_than_the_image(device, border, mode):
+    image, column, row = noise(7, 10), noise(301, seed=1).round(), noise(201, seed=2).round()
+    device.save("k.npy", np.outer(column, row))
+    padded = np.pad(image.astype(float), [(150, 150), (100, 100)], mode)
+    expected = signal.fftconvolve(padded, np.outer(column, row).astype(float), "valid")
+    result = device.compute(image, f"convolve kernel=k.npy normalize=false border={border}")
+    assert_close(result.image, expected, 1e-6)
+
+
 def test_convolve_with_an_earlier_result(device):
     image = noise(9, 12)
     result = device.compute(image, "gaussian sigma=1 as=soft convolve from=input kernel=@soft")

@@ -23,6 +23,10 @@ static const SlDemo demos[] = {
      N_("Point at the slice to see that spot’s trace in the sinogram. Drag Centre to see what a "
         "wrong axis does."),
      3},
+    {"cone", N_("A Cone Beam"),
+     N_("Centre, Roll and Direction were found in the data. Change each, and watch the beads "
+        "smear."),
+     2},
     {"em", N_("Few Angles, Many Passes"),
      N_("Press play to watch EM sharpen the slice. Drag Projections to see how few it can live "
         "on."),

@@ -2,6 +2,7 @@
 
 #include "ui/gtk/dialogs/dialogs.h"
 #include "ui/gtk/document/painting.h"
+#include "ui/gtk/steps/beam-view.h"
 #include "ui/gtk/steps/paint-panel.h"
 #include "ui/gtk/steps/param-editor.h"
 #include "ui/gtk/steps/step-summary.h"
@@ -20,6 +21,8 @@ struct _SlStepCard {
     GtkButton *fold_button;
     GtkMenuButton *menu_button;
     GtkBox *basic, *advanced;
+    GtkBox *of_beam; /* in one of those two */
+    SlBeamView *beam;
     SlPaintPanel *paint; /* or NULL */
 
     SlDocument *document;
@@ -130,6 +133,20 @@ static void start_line(GString *text)
         g_string_append_c(text, '\n');
 }
 
+static void update_beam(SlStepCard *self, const SlBeamDiagram *beam)
+{
+    sl_beam_view_show(self->beam, beam);
+    GtkWidget *editors = GTK_WIDGET(self->of_beam);
+    GtkBox *present = GTK_BOX(gtk_widget_get_parent(editors));
+    GtkBox *wanted = beam->source_axis_mm > 0 ? self->basic : self->advanced;
+    if (present == wanted)
+        return;
+    g_object_ref(editors);
+    gtk_box_remove(present, editors);
+    (wanted == self->basic ? gtk_box_append : gtk_box_prepend)(wanted, editors);
+    g_object_unref(editors);
+}
+
 static void update_findings(SlStepCard *self, const SlFindings *findings)
 {
     g_autoptr(GString) values = g_string_new(NULL);
@@ -161,6 +178,9 @@ static void update_findings(SlStepCard *self, const SlFindings *findings)
                        isnan(findings->diagnostics.ms);
     if (!is_starting)
         sl_plot_show(self->plot, findings ? findings->results.table : NULL);
+    /* It stays through an error, which one of its sliders may mend. */
+    if (findings)
+        update_beam(self, &findings->diagnostics.beam);
     sl_label_show(self->reading, findings ? findings->diagnostics.reading : NULL);
     sl_label_show(self->values, values->str);
     sl_label_show(self->notes, notes->str);
@@ -170,7 +190,10 @@ static void update_editors(GtkBox *box)
 {
     for (GtkWidget *editor = gtk_widget_get_first_child(GTK_WIDGET(box)); editor;
          editor = gtk_widget_get_next_sibling(editor))
-        sl_param_editor_update(SL_PARAM_EDITOR(editor));
+        if (GTK_IS_BOX(editor) && !SL_IS_PARAM_EDITOR(editor))
+            update_editors(GTK_BOX(editor));
+        else
+            sl_param_editor_update(SL_PARAM_EDITOR(editor));
 }
 
 static void update_title(SlStepCard *self, const SlStep *step, const SlFindings *findings)
@@ -223,7 +246,9 @@ const SlOp *sl_step_card_get_op(SlStepCard *self)
 
 static void add_editor(SlStepCard *self, const SlParam *param)
 {
-    gtk_box_append(param->is_advanced ? self->advanced : self->basic,
+    gtk_box_append(param->is_of_beam    ? self->of_beam
+                   : param->is_advanced ? self->advanced
+                                        : self->basic,
                    sl_param_editor_new(self->document, self->index, param));
 }
 
@@ -256,6 +281,7 @@ GtkWidget *sl_step_card_new(SlDocument *document, int index)
 static void sl_step_card_class_init(SlStepCardClass *class)
 {
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
+    g_type_ensure(SL_TYPE_BEAM_VIEW);
     g_type_ensure(SL_TYPE_PLOT);
     gtk_widget_class_install_action(widget_class, "step.move-up", NULL, on_move);
     gtk_widget_class_install_action(widget_class, "step.move-down", NULL, on_move);
@@ -271,6 +297,8 @@ static void sl_step_card_class_init(SlStepCardClass *class)
     gtk_widget_class_bind_template_child(widget_class, SlStepCard, body);
     gtk_widget_class_bind_template_child(widget_class, SlStepCard, basic);
     gtk_widget_class_bind_template_child(widget_class, SlStepCard, advanced);
+    gtk_widget_class_bind_template_child(widget_class, SlStepCard, of_beam);
+    gtk_widget_class_bind_template_child(widget_class, SlStepCard, beam);
     gtk_widget_class_bind_template_child(widget_class, SlStepCard, plot);
     gtk_widget_class_bind_template_child(widget_class, SlStepCard, reading);
     gtk_widget_class_bind_template_child(widget_class, SlStepCard, values);
