@@ -125,10 +125,20 @@ typedef struct {
     float target, length; /* image + w ascent, and w; the length is negative outside */
 } SlTvPixel;
 
+SL_INLINE float sl_tv_stride(const SlTvStep *job, float image, float gain)
+{
+    return gain * (job->is_multiplicative ? sl_maxf(image + job->offset, 0) : 1);
+}
+
+SL_INLINE float sl_tv_length(const SlTvStep *job, float image, float gain)
+{
+    return gain > 0 ? sl_tv_stride(job, image, gain) * job->weight : -1;
+}
+
 SL_INLINE SlTvPixel sl_tv_pixel(const SlTvStep *job, float image, float ascent, float gain)
 {
-    float length = job->is_multiplicative ? gain * sl_maxf(image + job->offset, 0) : gain;
-    SlTvPixel pixel = {image + length * ascent, gain > 0 ? length * job->weight : -1};
+    SlTvPixel pixel = {image + sl_tv_stride(job, image, gain) * ascent,
+                       sl_tv_length(job, image, gain)};
     return pixel;
 }
 
@@ -157,31 +167,25 @@ SL_INLINE float sl_tv_shrinkage(float x, float y)
 #endif
 }
 
-typedef struct {
-    float x, y, z;
-} SlTvVector;
-
-SL_INLINE float sl_tv_length(const SlTvStep *job, int64_t at)
+SL_INLINE float sl_tv_voxel(const SlTvStep *job, float image, float ascent, float gain,
+                            float divergence)
 {
-    return sl_tv_pixel(job, job->image[at], 0, job->gains[at]).length;
+    return sl_tv_primal(job, image + sl_tv_stride(job, image, gain) * ascent,
+                        sl_tv_length(job, image, gain), divergence);
 }
 
-SL_INLINE float sl_tv_voxel(const SlTvStep *job, int64_t at, float divergence)
+/* Moves a voxel's dual by one step, from its length, those of its three next neighbours, and the
+ * rises to them. It has six neighbours where a pixel has four, so the step is two thirds as long.
+ */
+SL_INLINE void sl_tv_move(float *x, float *y, float *z, float own, float right, float below,
+                          float next, float rise_x, float rise_y, float rise_z)
 {
-    SlTvPixel pixel = sl_tv_pixel(job, job->image[at], job->ascent[at], job->gains[at]);
-    return sl_tv_primal(job, pixel.target, pixel.length, divergence);
-}
-
-/* A voxel's dual after one step, from the lengths of its three next neighbours and the differences
- * to them. It has six neighbours where a pixel has four, so the step is two thirds as long. */
-SL_INLINE SlTvVector sl_tv_move(SlTvVector dual, float own, SlTvVector lengths, SlTvVector rises)
-{
-    float longest = sl_maxf(sl_maxf(lengths.x, lengths.y), lengths.z);
+    float longest = sl_maxf(sl_maxf(right, below), next);
     float rate = sl_tv_rate(own, longest, longest) * (2.0F / 3);
-    dual.x += (lengths.x >= 0 ? rate : 0) * rises.x;
-    dual.y += (lengths.y >= 0 ? rate : 0) * rises.y;
-    dual.z += (lengths.z >= 0 ? rate : 0) * rises.z;
-    float shrinkage = 1 / sqrtf(sl_maxf(dual.x * dual.x + dual.y * dual.y + dual.z * dual.z, 1));
-    SlTvVector moved = {dual.x * shrinkage, dual.y * shrinkage, dual.z * shrinkage};
-    return moved;
+    float a = *x + (right >= 0 ? rate : 0) * rise_x, b = *y + (below >= 0 ? rate : 0) * rise_y;
+    float c = *z + (next >= 0 ? rate : 0) * rise_z;
+    float shrinkage = 1 / sqrtf(sl_maxf(a * a + b * b + c * c, 1));
+    *x = a * shrinkage;
+    *y = b * shrinkage;
+    *z = c * shrinkage;
 }

@@ -25,18 +25,22 @@ __global__ void __launch_bounds__(SL_BLOCK_THREADS) apply(SlMixtureApply job)
                                : sl_whiten(z, x, own, channels, false);
     };
 
+    float *result = (float *)job.result + index;
+    bool is_posterior = job.output == SL_MIXTURE_POSTERIOR;
     int best = 0;
     float greatest = -FLT_MAX, total = 0;
     for (int k = 0; k < mixture.classes; k++) {
         float density = density_of(k);
+        if (is_posterior) /* reading it again costs less than a full covariance */
+            result[k * job.count] = density;
         best = density > greatest ? k : best;
         greatest = fmaxf(density, greatest);
     }
-    if (job.output == SL_MIXTURE_POSTERIOR || job.output == SL_MIXTURE_SCORE)
+    if (is_posterior || job.output == SL_MIXTURE_SCORE)
         for (int k = 0; k < mixture.classes; k++)
-            total += sl_power_of_two(density_of(k) - greatest);
+            total +=
+                sl_power_of_two((is_posterior ? result[k * job.count] : density_of(k)) - greatest);
 
-    float *result = (float *)job.result + index;
     switch (job.output) {
     case SL_MIXTURE_LABELS:
         ((uint32_t *)job.result)[index] = is_valid ? best : 0;
@@ -49,7 +53,7 @@ __global__ void __launch_bounds__(SL_BLOCK_THREADS) apply(SlMixtureApply job)
     case SL_MIXTURE_POSTERIOR:
         for (int k = 0; k < mixture.classes; k++)
             result[k * job.count] =
-                is_valid ? sl_power_of_two(density_of(k) - greatest) / total : NAN;
+                is_valid ? sl_power_of_two(result[k * job.count] - greatest) / total : NAN;
         break;
     case SL_MIXTURE_SCORE:
         *result = is_valid ? -(float)SL_LN_2 * (greatest + log2f(total)) : NAN;
@@ -61,8 +65,10 @@ __global__ void __launch_bounds__(SL_BLOCK_THREADS) apply(SlMixtureApply job)
 
 SlStatus sl_cuda_mixture_apply(SlDevice *device, const SlMixtureApply *job)
 {
-    static constexpr void (*KERNELS[])(SlMixtureApply) = {apply<0>, apply<1>, apply<2>, apply<3>,
-                                                          apply<4>, apply<5>, apply<6>};
+    /* 6, 9 and 12 are the features that classify makes of 1, 2 and 3 channels. */
+    static constexpr void (*KERNELS[])(SlMixtureApply) = {
+        apply<0>, apply<1>, apply<2>, apply<3>, apply<4>, apply<5>, apply<6>,
+        apply<0>, apply<0>, apply<9>, apply<0>, apply<0>, apply<12>};
     SlMixtureApply on_device = *job;
     SL_SCRATCH terms = {};
     SL_TRY(sl_upload_terms(&terms, device, &on_device.mixture));

@@ -28,7 +28,7 @@ __global__ void find_primal(SlTvStep job, SlTiles tiles)
         return;
     const float *x = job.dual + own.at, *y = x + own.count, *z = y + own.count;
     job.result[own.at] =
-        sl_tv_voxel(&job, own.at,
+        sl_tv_voxel(&job, job.image[own.at], job.ascent[own.at], job.gains[own.at],
                     (*x - (own.x > 0 ? x[-1] : 0)) + (*y - (own.y > 0 ? y[-job.size] : 0)) +
                         (*z - (own.z > 0 ? z[-own.plane] : 0)));
 }
@@ -40,15 +40,14 @@ __global__ void move_dual(SlTvStep job, SlTiles tiles)
         return;
     int64_t right = own.x + 1 < job.size, below = own.y + 1 < job.size ? job.size : 0;
     int64_t next = own.z + 1 < job.slices ? own.plane : 0;
-    auto length = [&](int64_t step) { return step ? sl_tv_length(&job, own.at + step) : -1; };
+    auto length = [&](int64_t step) {
+        return sl_tv_length(&job, job.image[own.at + step], job.gains[own.at + step]);
+    };
     const float *primal = job.result + own.at;
-    float *x = job.next_dual + own.at, *y = x + own.count, *z = y + own.count;
-    SlTvVector dual = sl_tv_move(
-        {*x, *y, *z}, sl_tv_length(&job, own.at), {length(right), length(below), length(next)},
-        {primal[right] - *primal, primal[below] - *primal, primal[next] - *primal});
-    *x = dual.x;
-    *y = dual.y;
-    *z = dual.z;
+    float *x = job.next_dual + own.at;
+    sl_tv_move(x, x + own.count, x + 2 * own.count, length(0), right ? length(right) : -1,
+               below ? length(below) : -1, next ? length(next) : -1, primal[right] - *primal,
+               primal[below] - *primal, primal[next] - *primal);
 }
 
 } // namespace
