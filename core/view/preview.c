@@ -11,7 +11,8 @@
 /* A GPU is to keep up with the display. */
 #define SLOW_ON_GPU_MS 15.0
 /* A solver's preview has merged away the noise that its prior is there to remove, so it is shown
- * only where the exact result takes longer than the rest after a preview would. */
+ * only where the exact result takes longer than the rest after a preview would. So is that of a
+ * painted step, whose strokes need the exact edges. */
 #define SLOW_SOLVER_ON_GPU_MS 50.0
 /* Reducing a step further needs a new copy of its input, which one late preview does not justify.
  */
@@ -168,7 +169,8 @@ static void learn_times(SlPreviews *previews, const SlFrame *exact, bool is_cuda
         int *known = &previews->steps[step].factor;
         const SlOp *op = sl_recipe_step(exact->recipe, step)->op;
         bool is_solver = op->gives == SL_KIND_VOLUME && op->hooks.iterations_key;
-        double limit = !is_cuda ? SLOW_MS : is_solver ? SLOW_SOLVER_ON_GPU_MS : SLOW_ON_GPU_MS;
+        double on_gpu = is_solver || op->hooks.paint ? SLOW_SOLVER_ON_GPU_MS : SLOW_ON_GPU_MS;
+        double limit = is_cuda ? on_gpu : SLOW_MS;
         bool is_slow = report->findings->diagnostics.ms > limit;
         bool is_credible = !is_cuda || previews->steps[step].was_slow;
         /* It comes down by halves, since an attempt may have shown that the estimate is too low. */

@@ -209,9 +209,9 @@ typedef struct {
     int border;     /* the zeros before each */
 } SlUprightPair;
 
-/* The rows or slices that one thread takes at once. */
+/* The most rows or slices that one thread takes at once. */
 #ifdef __CUDACC__
-#define SL_RUN 8
+#define SL_RUN 16
 #else
 #define SL_RUN 128
 #endif

@@ -217,7 +217,10 @@ static void test_pair(Trial *trial)
     bool is_deep = trial->round % 4 == 0;
     int width = pick(trial, 3, is_deep ? 12 : 30),
         height = trial->round % 3 ? width : pick(trial, 3, 20);
-    int rows = is_deep ? pick(trial, 120, 280) : trial->round % 4 == 2 ? 1 : pick(trial, 2, 28);
+    /* A GPU takes runs of another length at each of these depths. */
+    int rows = is_deep                 ? pick(trial, 120, 150) + 70 * (trial->round / 4 % 3)
+               : trial->round % 4 == 2 ? 1
+                                       : pick(trial, 2, 28);
     int slices = rows + (rows > 1 ? 4 : 0), bins = pick(trial, 3, 34), count = pick(trial, 3, 18);
     SlConePose pose = trial->round % 2 ? trial->round / 2 % 3 : SL_POSE_UPRIGHT;
     Beam beam = draw_beam(trial, pose, bins, rows, MAX(width, height));

@@ -102,10 +102,8 @@ def leap_cases(side: int, is_gpu: bool) -> Iterator[Timed]:
 def main() -> None:
     program, backend = sys.argv[1:]
     is_gpu = backend == "cuda"
-    cases = ["fdk", "fdk-stream", "cone-pair", "live-cone", "live-cone-roll"]
-    subprocess.run(
-        [program, "bench", *cases[: 5 if is_gpu else 2], "--backend", backend], check=True
-    )
+    cases = ["fdk", "cone-pair", "live-cone"] if is_gpu else ["fdk"]
+    subprocess.run([program, "bench", *cases, "--backend", backend], check=True)
     wait = import_module("cupy").cuda.runtime.deviceSynchronize if is_gpu else lambda: None
     for name, peer in [("LEAP", leap_cases), ("ASTRA", astra_cases)][: 1 + is_gpu]:
         for case, work, value in peer(1024 if is_gpu else 256, is_gpu):

@@ -49,7 +49,7 @@ PARSERS = {
     "png": "core/io/formats/png.c",
     "recipe": "core/*/*recipe*.c core/recipe/sweep.c core/io/open-record.c core/ops/*/*.c",
     "saved": "core/session/workspace.c core/view/view-text.c core/*/embed*.c core/*/checkp*.c",
-    "text": "core/io/text/[acgl]*.c core/io/formats/headerless.c ui/cli/*flags.[ch]",
+    "text": "core/io/text/[acgls]*.c core/io/formats/headerless.c ui/cli/*flags.[ch]",
     "tiff": "core/io/formats/tiff/tiff-[cdmos]*.c core/io/common/units.c core/io/common/meaning.c",
     "zarr": "core/io/formats/zarr/*.c",
 }
@@ -262,6 +262,9 @@ def main(folder):
         '"","V1","V2"\n"1",\u20131,2\n"2",3,4\n',
         "# converted from rad to degrees\n0,25\n0,5\n",
         "x,y\n1,2 # c\n3e1,4\n",
+        "[XTekCT]\nName=a\nSrcToObject=10\nSrcToDetector=99\nProjections=9\nAngularStep=3\n",
+        "[System]\nCamera Pixel Size (um)=5,0\n[Acquisition]\nObject to Source (mm)=10\n",
+        "[Geometry]\nFDD=100\nFOD=10\nVoxelSizeX=0.1\n[CT]\nNumberImages=9\nRotationSector=360\n",
         "z,count\r\n0,1\r\n1,2\r\n",
         "--raw\n2x2x2,uint8,big,offset=1\n--axes=CYX\n--pixel-size=0.5,0.5,2um\nbin\nfactor=2",
         "--memory=1.5GiB\n--threads=2\n--device=0\n--backend=cpu\n--shard=1/3",

@@ -114,13 +114,8 @@ static void put_channels(GKeyFile *file, const SlImageInfo *info)
     g_key_file_set_value(file, GROUP, "channel-colors", colors->str);
 }
 
-char *sl_meaning_format(const SlImageInfo *own)
+char *sl_meaning_format(const SlImageInfo *info)
 {
-    /* Any stack notes how a crop has moved its middle, but that matters only to a scan. */
-    SlImageInfo copy = *own;
-    const SlImageInfo *info = &copy;
-    if (count_angles(info) == 0)
-        copy.beam = (SlBeam){0};
     g_autoptr(GKeyFile) file = g_key_file_new();
     g_autofree char *shape = format_shape(info->shape);
     g_key_file_set_integer(file, GROUP, "version", FORMAT_VERSION);
@@ -147,7 +142,9 @@ char *sl_meaning_format(const SlImageInfo *own)
 bool sl_meaning_is_plain(const SlImageInfo *info)
 {
     g_autofree char *own = sl_meaning_format(info);
-    g_autofree char *plain = sl_meaning_format(&(SlImageInfo){.shape = info->shape});
+    /* Any stack notes how a crop has moved its middle, which alone is not worth a record. */
+    g_autofree char *plain = sl_meaning_format(
+        &(SlImageInfo){.shape = info->shape, .beam.row_offset = info->beam.row_offset});
     return g_str_equal(own, plain);
 }
 

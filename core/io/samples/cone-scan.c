@@ -29,9 +29,10 @@ static const Ball balls[] = {
 /* A helix of beads, which blur at once if the geometry is wrong. */
 static Ball ball_at(size_t index)
 {
-    if (index < G_N_ELEMENTS(balls))
+    size_t count = G_N_ELEMENTS(balls);
+    if (index < count)
         return balls[index];
-    double bead = (double)(index - G_N_ELEMENTS(balls)), turn = 2 * G_PI * bead / BEADS;
+    double bead = (double)(index - count), turn = 2 * G_PI * bead / BEADS;
     return (Ball){51 * cos(turn), 51 * sin(turn), 0.5 * (bead - BEADS / 2.0), 3.5, 2};
 }
 

@@ -79,7 +79,7 @@ bool sl_scanner_folder_find(const char *folder, const char *chosen, const GPtrAr
                            folder, scan->path, other.path);
         if (other.series && !scan->series) {
             *scan = other;
-            other = (SlScannerFolder){0};
+            memset(&other, 0, sizeof other);
         }
     }
     if (scan->series)

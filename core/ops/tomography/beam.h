@@ -19,10 +19,11 @@ typedef enum {
       .choices = SL_CHOICES("auto", "1", "-1"), .is_of_scan = true, .is_advanced = true,           \
       .is_of_beam = true,                                                                          \
       .help = N_("-1 negates the angles; in a diverging beam, auto finds which the data need"))    \
-    SL_DISTANCE_PARAM(P, source_axis, "source-axis", N_("Source to axis"),                         \
-                      N_("For a fan or cone beam; auto is the scan's own, and 0 a parallel beam")) \
-    SL_DISTANCE_PARAM(P, source_detector, "source-detector", N_("Source to detector"),             \
-                      N_("With the detector's pixel size, the two distances give the voxel's"))    \
+    SL_DISTANCE_PARAM(P, source_axis, "source-axis", N_("To the axis"),                            \
+                      N_("From the source; auto is the scan's own, and 0 a parallel beam"))        \
+    SL_DISTANCE_PARAM(                                                                             \
+        P, source_detector, "source-detector", N_("To the detector"),                              \
+        N_("From the source; the two distances and the pixel size give the voxel size"))           \
     P(REAL, center_row, "center-row", .label = N_("Central row"), .initial = "auto",               \
       .allows_auto = true, .min = -1e6, .max = 1e6, .slider_min = 0, .slider_max = 2048,           \
       .is_of_scan = true, .is_advanced = true,                                                     \

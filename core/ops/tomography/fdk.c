@@ -229,9 +229,9 @@ void sl_fdk_prepare(SlNode *node, const SlScanGeometry *geometry, SlFbpOptions o
     sl_node_prepare_helper(filtered, NULL);
     sl_node_use_upstream(node, "filtered", filtered);
     node->reads_in_parts = true;
-    /* A slab as thick as the rows of the outermost slice reads each row at most twice. */
-    node->min_slab_slices = MAX(sl_fdk_rows(geometry, (SlSpan){0, 1}).count,
-                                sl_fdk_rows(geometry, (SlSpan){geometry->rows - 1, 1}).count);
+    /* A slab twice as thick as the rows of the outermost slice reads at most half as many again. */
+    node->min_slab_slices = 2 * MAX(sl_fdk_rows(geometry, (SlSpan){0, 1}).count,
+                                    sl_fdk_rows(geometry, (SlSpan){geometry->rows - 1, 1}).count);
 }
 
 SlSpan sl_fdk_rows(const SlScanGeometry *geometry, SlSpan slices)

@@ -3,6 +3,9 @@
 #include "core/engine/run.h"
 #include "kernels/tomography/kernels.h"
 
+/* The rows that are read come in bands, so that they stay cached while the roll is dragged. */
+#define BAND 16
+
 typedef struct {
     double center, center_row, roll, aspect;
     SlKey shifts;
@@ -14,6 +17,11 @@ static SlRegion region(const SlNode *node, SlBox wanted)
     if (node->info.shape.z == 1)
         return sl_region_pointwise(node, wanted);
     SlSpan rows = sl_geometry_rows(geometry, wanted.y, sl_geometry_reach(geometry));
+    if (geometry->roll != 0) {
+        int64_t end = MIN(sl_divide_up(sl_span_end(rows), BAND) * BAND, geometry->rows);
+        rows.start -= rows.start % BAND;
+        rows.count = end - rows.start;
+    }
     return (SlRegion){{wanted.t, wanted.z, rows}, wanted, wanted};
 }
 

@@ -9,7 +9,7 @@ constexpr int WARPS = SL_BLOCK_THREADS / SL_WARP;
 constexpr int VIEW_GROUP = 64;
 /* From this depth on a warp shares a column of rays or voxels, and from the second its threads take
  * whole runs. */
-constexpr int WARP_DEPTH = 24, RUN_DEPTH = 160, SHORT_RUN = 2;
+constexpr int WARP_DEPTH = 24, RUN_DEPTH = 160, SHORT_RUN = 2, RUN = SL_RUN / 2;
 /* The work of one launch, in voxels times views, between which a cancellation takes effect. */
 constexpr double LAUNCH_WORK = 2e10;
 
@@ -63,7 +63,8 @@ __global__ void hold_views(SlConePair job, SlUprightPair held, SlTiles tiles)
 
 /* LANES threads share a column, and each takes COUNT of its rows. */
 template <int LANES, int COUNT>
-__global__ void __launch_bounds__(SL_BLOCK_THREADS) project_runs(SlConePair job, SlUprightPair held)
+__global__ void __launch_bounds__(SL_BLOCK_THREADS, 3)
+    project_runs(SlConePair job, SlUprightPair held)
 {
     constexpr int BINS = SL_BLOCK_THREADS / LANES;
     unsigned across = (job.bins + BINS - 1) / BINS,
@@ -85,7 +86,7 @@ __global__ void __launch_bounds__(SL_BLOCK_THREADS) project_runs(SlConePair job,
 }
 
 template <int LANES, int COUNT>
-__global__ void __launch_bounds__(SL_BLOCK_THREADS)
+__global__ void __launch_bounds__(SL_BLOCK_THREADS, COUNT > RUN ? 2 : 3)
     transpose_runs(SlConePair job, SlUprightPair held, SlTiles tiles, unsigned first_tile)
 {
     SlTiles::Place place = tiles.place(first_tile + blockIdx.x);
@@ -149,7 +150,7 @@ int64_t count_launches(const SlConePair &job)
 
 int count_in_run(int depth)
 {
-    return depth < WARP_DEPTH ? 1 : depth < RUN_DEPTH ? SHORT_RUN : SL_RUN;
+    return depth < WARP_DEPTH ? 1 : depth < RUN_DEPTH ? SHORT_RUN : RUN;
 }
 
 SlStatus project_views(SlDevice *device, const SlConePair &job, const SlUprightPair &held)
@@ -162,7 +163,7 @@ SlStatus project_views(SlDevice *device, const SlConePair &job, const SlUprightP
     int64_t blocks = sl_divide_up(job.count, VIEW_GROUP) * VIEW_GROUP *
                      sl_divide_up(job.bins, SL_BLOCK_THREADS / lanes) *
                      sl_divide_up(job.rows, lanes * run);
-    auto kernel = run == SL_RUN      ? project_runs<SL_WARP, SL_RUN>
+    auto kernel = run == RUN         ? project_runs<SL_WARP, RUN>
                   : run == SHORT_RUN ? project_runs<SL_WARP, SHORT_RUN>
                                      : project_runs<1, 1>;
     return sl_cuda_launch(device, kernel, {blocks}, job, held);
@@ -206,8 +207,12 @@ SlStatus sl_cuda_transpose_cone(SlDevice *device, const SlConePair *job)
                               tiles));
     }
     int run = job->is_upright ? count_in_run(job->slices) : 1;
+    /* A longer run shares more of each fan's work, and is taken where it adds no idle threads. */
+    if (run == RUN && sl_divide_up(job->slices, SL_WARP * RUN) % 2 == 0)
+        run = SL_RUN;
     SlTiles tiles = SlTiles::cover(job->width, job->height, run > 1 ? 4 : 16, run > 1 ? 2 : 16);
     auto kernel = run == SL_RUN      ? transpose_runs<SL_WARP, SL_RUN>
+                  : run == RUN       ? transpose_runs<SL_WARP, RUN>
                   : run == SHORT_RUN ? transpose_runs<SL_WARP, SHORT_RUN>
                   : job->is_upright  ? transpose_runs<1, 1>
                                      : transpose_any_voxels;

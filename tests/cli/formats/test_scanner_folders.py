@@ -84,11 +84,9 @@ def test_a_folder_needs_no_numbers(cli, name, text, frames, numbers, central):
     cli.write("scan/other.log", "started\n")
     volume = cli.compute("scan", "--recipe auto").image
     assert ball_error(volume[central]) < 0.03
-    assert np.count_nonzero(volume[central]) > np.count_nonzero(volume[8 - central]) - (
-        central == 4
-    )
+    assert central == 4 or ball_error(volume[8 - central]) > 2 * ball_error(volume[central])
     np.testing.assert_array_equal(cli.compute(f"scan/{name}", "--recipe auto").image, volume)
-    cli.fail(2, f"run scan --table scan/{name} statistics", "reads")
+    cli.fail(2, f"run scan --table scan/{name} statistics", "part of the input")
 
 
 def test_the_scanner_s_own_slices_are_no_scan(cli):
