@@ -78,6 +78,10 @@ void sl_device_close(SlDevice *device);
 bool sl_device_is_cancelled(const SlDevice *device);
 SlStatus sl_device_copy(SlDevice *device, void *to, const void *from, size_t bytes);
 
+/* For a process whose other threads need the cores too, as a window's do. The kernels' threads then
+ * sleep while they wait for each other. Call it from a thread that lasts and runs no kernels. */
+void sl_cpu_share_cores(void);
+
 /* For moving data on the host. It never varies, since OpenMP ends the threads that a smaller team
  * leaves out, and must start them again. */
 static inline int sl_copying_threads(const SlDevice *device)

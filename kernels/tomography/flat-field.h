@@ -27,6 +27,16 @@ SL_INLINE bool sl_is_good_sample(float value, float flat, float dark)
            sl_is_finite((value - dark) / (flat - dark));
 }
 
+/* A sample at the dark level between brighter ones was dead or clipped, and has no logarithm. A run
+ * of them is the shadow of something opaque. */
+SL_INLINE bool sl_needs_repair(const float *row, const float *flat, const float *dark, int x,
+                               int width)
+{
+    int left = x > 0 ? x - 1 : sl_min(1, width - 1), right = x + 1 < width ? x + 1 : left;
+    return !sl_is_good_sample(row[x], flat[x], dark[x]) ||
+           (row[x] == dark[x] && row[left] > dark[left] && row[right] > dark[right]);
+}
+
 /* The mean transmission of the nearest good samples to either side. With none in reach, a dead
  * pixel transmits everything and a sample below the dark field nothing. */
 SL_INLINE float sl_repair_sample(const float *row, const float *flat, const float *dark, int x,
@@ -46,7 +56,7 @@ SL_INLINE float sl_repair_sample(const float *row, const float *flat, const floa
     }
     if (count > 0)
         return sum / count;
-    return sl_is_live_pixel(flat[x], dark[x]) && row[x] < dark[x] ? 0.0F : 1.0F;
+    return sl_is_live_pixel(flat[x], dark[x]) && row[x] <= dark[x] ? 0.0F : 1.0F;
 }
 
 /* Refers transmission that was found with the early flat field to one that drifts towards the late.

@@ -1,4 +1,5 @@
 #include "core/io/common/parallel.h"
+#include "kernels/runtime/device.h"
 #include "ui/gtk/window/window.h"
 
 #include <stdio.h>
@@ -107,6 +108,7 @@ static int run(Launch *launch, int argc, char **argv)
         return EXIT_SUCCESS;
     }
     sl_set_decoding_threads(launch->engine.threads);
+    sl_cpu_share_cores();
     if (!gtk_init_check())
         return fail(EXIT_FAILURE, _("cannot open a display; slicelens-cli works without one"));
 

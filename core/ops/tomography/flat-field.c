@@ -222,7 +222,7 @@ static SlStatus run_flat_field(SlRun *run)
 
 const SlOp sl_op_flat_field = {
     .id = "flat-field",
-    .version = 2,
+    .version = 3,
     .family = SL_FAMILY_TOMOGRAPHY,
     .title = N_("Flat field"),
     .summary = N_("Turns detector counts into transmission"),
@@ -234,8 +234,9 @@ const SlOp sl_op_flat_field = {
                "the mixture that suits its time. "
                "With air, each row of each projection is divided by its own mean over those "
                "columns, which also evens out a drifting beam.\n\n"
-               "A pixel whose flat is not above its dark, or a sample that is below the dark or "
-               "not finite, takes the mean of its nearest good neighbours in the row. The value "
+               "A pixel whose flat is not above its dark, or a sample that is below the dark, "
+               "alone at the dark level or not finite, takes the mean of its nearest good "
+               "neighbours in the row. The value "
                "bad_pixels counts them."),
     SL_OP_PARAMS,
     .inputs = {{"flat", field_region}, {"dark", field_region}},

@@ -137,3 +137,13 @@ SlStatus sl_cpu_allocate_per_thread(SlBuffer *buffer, SlDevice *device, int64_t 
     return sl_buffer_allocate(buffer, device, device->threads,
                               round_up((size_t)count * item_size + 1, CACHE_LINE));
 }
+
+/* libgomp reads OMP_WAIT_POLICY before main. Its manual (GOMP_SPINCOUNT) says that it also stops
+ * spinning once it has more threads than there are cores, so this leaves it an idle one. */
+void sl_cpu_share_cores(void)
+{
+#pragma omp parallel num_threads(2)
+    {
+#pragma omp barrier
+    }
+}

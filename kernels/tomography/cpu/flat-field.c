@@ -11,10 +11,10 @@ SL_VECTORIZED static int correct_row(const float *row, const float *flat, const 
         float span = flat[x] - dark[x], transmission = (row[x] - dark[x]) / span;
         result[x] = transmission;
         suspects +=
-            !((span > 0) & (span <= FLT_MAX) & (row[x] >= dark[x]) & (transmission <= FLT_MAX));
+            !((span > 0) & (span <= FLT_MAX) & (row[x] > dark[x]) & (transmission <= FLT_MAX));
     }
     for (int x = 0; suspects > 0 && x < width; x++) {
-        if (sl_is_good_sample(row[x], flat[x], dark[x]))
+        if (!sl_needs_repair(row, flat, dark, x, width))
             continue;
         result[x] = sl_repair_sample(row, flat, dark, x, width);
         bad += sl_is_live_pixel(flat[x], dark[x]);

@@ -35,7 +35,8 @@ __global__ void correct_rows(SlFlatField job, unsigned pieces_per_row, Count *ba
             break;
         auto [value, bright, black] = samples[i];
         float transmission = (value - black) / (bright - black);
-        if (!sl_is_good_sample(value, bright, black)) {
+        if ((value == black || !sl_is_good_sample(value, bright, black)) &&
+            sl_needs_repair(row, flat, dark, x, job.width)) {
             transmission = sl_repair_sample(row, flat, dark, x, job.width);
             if (sl_is_live_pixel(bright, black))
                 atomicAdd(bad, 1);

@@ -43,6 +43,16 @@ def test_bad_pixels_stay_local_and_are_counted(device):
     assert result.values["bad_pixels"] == 2
 
 
+def test_a_lone_sample_of_no_counts_is_repaired_and_an_opaque_shadow_kept(device):
+    counts = np.full((6, 20), 500, np.float32)
+    counts[:, 1:4], counts[:, 14:17] = 1000, 0
+    expected = counts / 1000
+    counts[2:5, 9] = counts[0, 19] = 0
+    result = device.compute(counts, "flat-field air=1:4")
+    assert_close(result.image, expected, 1e-6)
+    assert result.values["bad_pixels"] == 4
+
+
 @pytest.mark.parametrize(
     ("size", "words", "angles"),
     [
