@@ -3,7 +3,7 @@
  * every way of finding that least one gives the same bits. */
 #pragma once
 
-#include "kernels/runtime/voxels.h"
+#include "kernels/filter/morphology.h"
 
 /* Infinite where there is no background. */
 typedef struct {
@@ -12,6 +12,17 @@ typedef struct {
     bool is_flat;      /* slices are apart */
     float *result;
 } SlDistance;
+
+/* The erosion of an image of two values by a ball or a box, in a time that does not grow with the
+ * radius: a voxel changes if its distance from the other value is within that. */
+typedef struct {
+    SlErode erosion; /* in one pass, and without chords */
+    double spacing[3];
+    bool is_flat, is_box;
+    double radius; /* in steps along x */
+    float low, high;
+    bool *has_other_values; /* host; if so, there is no result */
+} SlErodeMask;
 
 /* Above every real square. The sum of two still fits. */
 #define SL_FAR ((int64_t)1 << 61)
@@ -25,6 +36,7 @@ typedef struct {
     SlDistanceAxis axes[3];
     int axis_count;
     double unit_square, spacing; /* a step along x, as a square and as a length */
+    double diagonal_square;      /* above every real square */
 } SlMetric;
 
 SL_INLINE SlMetric sl_metric_of(const SlDistance *job)
@@ -35,7 +47,8 @@ SL_INLINE SlMetric sl_metric_of(const SlDistance *job)
                         {extent.depth, sl_extent_pixels(extent), 0}},
                        job->is_flat ? 2 : 3,
                        0,
-                       job->spacing[0]};
+                       job->spacing[0],
+                       0};
     double diagonal_square = 0;
     for (int i = 0; i < metric.axis_count; i++)
         diagonal_square +=
@@ -46,7 +59,49 @@ SL_INLINE SlMetric sl_metric_of(const SlDistance *job)
     for (int i = 0; i < metric.axis_count; i++)
         metric.axes[i].weight =
             llrint(fmax(metric.unit_square * pow(job->spacing[i] / metric.spacing, 2.0), 1.0));
+    /* Without their common power of two, the squares of most grids fit in 32 bits. */
+    while ((metric.axes[0].weight | metric.axes[1].weight | metric.axes[2].weight) % 2 == 0) {
+        for (int i = 0; i < metric.axis_count; i++)
+            metric.axes[i].weight /= 2;
+        metric.unit_square /= 2;
+    }
+    metric.diagonal_square = diagonal_square * metric.unit_square;
     return metric;
+}
+
+SL_INLINE SlMetric sl_metric_of_erosion(const SlErodeMask *job)
+{
+    SlDistance distance = {job->erosion.voxels,
+                           {job->spacing[0], job->spacing[1], job->spacing[2]},
+                           job->is_flat,
+                           NULL};
+    return sl_metric_of(&distance);
+}
+
+/* The greatest square within the footprint. A box applies it along each axis alone. */
+SL_INLINE int64_t sl_footprint_square(const SlErodeMask *job, const SlMetric *metric)
+{
+    return (int64_t)fmin(job->radius * job->radius * metric->unit_square, metric->diagonal_square);
+}
+
+/* As sl_erosion_input() gives it. */
+SL_INLINE float sl_spreading_value(const SlErodeMask *job)
+{
+    return job->erosion.is_dilation ? -job->high : job->low;
+}
+
+SL_INLINE bool sl_is_other_value(const SlErodeMask *job, int64_t z, int pixel)
+{
+    const SlVoxels *voxels = &job->erosion.voxels;
+    float value = ((const float *)voxels->values)[z * voxels->stride + pixel];
+    return fabsf(value) >= 0 && value != job->low && value != job->high;
+}
+
+SL_INLINE float sl_eroded_mask(const SlErodeMask *job, int64_t slice, int pixel, bool is_reached)
+{
+    float other = job->erosion.is_dilation ? -job->low : job->high;
+    return sl_erosion_output(&job->erosion, slice, pixel,
+                             is_reached ? sl_spreading_value(job) : other);
 }
 
 SL_INLINE int64_t sl_first_square(const SlDistance *job, int64_t z, int pixel)

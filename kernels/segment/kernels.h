@@ -24,6 +24,7 @@
     K(label_objects, SlLabelObjects)                                                               \
     K(fill_holes, SlFillHoles)                                                                     \
     K(distance, SlDistance)                                                                        \
+    K(erode_mask, SlErodeMask)                                                                     \
     K(smooth_heights, SlSmoothHeights)                                                             \
     K(flood_basins, SlFloodBasins)
 

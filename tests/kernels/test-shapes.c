@@ -50,9 +50,60 @@ static void test_erode(Trial *trial)
     assert_close(trial, FETCH(trial, job.result, count), expected, count, 0);
 }
 
+/* Against every voxel of the footprint. */
+static void test_erode_mask(Trial *trial)
+{
+    SlExtent extent = pick_extent(trial, 3000);
+    int voxels = (int)sl_extent_voxels(extent), pixels = sl_extent_pixels(extent);
+    bool has_others, is_dilation = pick(trial, 0, 1), plants_other = trial->round % 8 == 7;
+    double *values = ZEROS(trial, double, voxels);
+    for (int i = 0, rarity = pick(trial, 1, 400); i < voxels; i++)
+        values[i] = (pick(trial, 0, rarity) == 0) == is_dilation ? 255 : 0;
+    values[pick(trial, 0, voxels - 1)] = plants_other ? 7 : NAN;
+    Volume volume = upload_volume(trial, extent, values, false);
+    SlErodeMask job = {{volume.on_device, .is_dilation = is_dilation, .result_stride = pixels},
+                       {1, 1, 1},
+                       .is_flat = pick(trial, 0, 3) == 0,
+                       .is_box = pick(trial, 0, 2) == 0,
+                       .radius = pick_real(trial, 0, trial->round % 5 ? 8 : 100),
+                       .high = 255,
+                       .has_other_values = &has_others};
+    for (int axis = 1; axis < 3 && trial->round % 3 == 0; axis++)
+        job.spacing[axis] = pick_real(trial, 0.5, 3);
+    job.erosion.first_slice = pick(trial, 0, (int)extent.depth - 1);
+    job.erosion.slices = pick(trial, 1, (int)(extent.depth - job.erosion.first_slice));
+    int count = (int)job.erosion.slices * pixels, first = (int)job.erosion.first_slice * pixels;
+    job.erosion.result = OUTPUT(trial, count);
+    RUN(trial, erode_mask, &job);
+    g_assert_cmpint(has_others, ==, plants_other);
+    if (has_others)
+        return;
+
+    double *expected = values + first, spreading = is_dilation ? 255 : 0;
+    Place *seeds = ZEROS(trial, Place, voxels);
+    int seed_count = 0;
+    for (int i = 0; i < voxels; i++)
+        if (volume.is_inside[i] && values[i] == spreading)
+            seeds[seed_count++] = place_of(extent, i);
+    for (int i = 0; i < count; i++) {
+        Place at = place_of(extent, first + i);
+        for (int k = 0; k < seed_count && volume.is_inside[first + i] && !isnan(expected[i]); k++) {
+            double x = abs(at.x - seeds[k].x), y = abs(at.y - seeds[k].y) * job.spacing[1];
+            double z = abs(at.z - seeds[k].z) * job.spacing[2];
+            double way = job.is_box ? MAX(x, MAX(y, z)) : sqrt(x * x + y * y + z * z);
+            if (way <= job.radius && (z == 0 || !job.is_flat))
+                expected[i] = spreading;
+        }
+    }
+    assert_close(trial, FETCH(trial, job.erosion.result, count), expected, count, 0);
+}
+
 static void test_distance(Trial *trial)
 {
     SlExtent extent = pick_extent(trial, trial->round % 3 ? 4000 : 60000);
+    if (trial->round % 9 == 6) /* rows of several pieces, or long lines across them */
+        extent = trial->round % 2 ? (SlExtent){pick(trial, 1025, 5000), 3, 2}
+                                  : (SlExtent){3, pick(trial, 65, 150), pick(trial, 65, 150)};
     double *values = pick_classes(trial, extent, 2);
     int voxels = (int)sl_extent_voxels(extent);
     if (trial->round % 3 == 0) { /* long distances, or none at all */
@@ -260,6 +311,7 @@ static void test_smooth(Trial *trial)
 void add_shapes_tests(void)
 {
     add_trials("/shapes/erode", 36, test_erode);
+    add_trials("/shapes/erode-mask", 64, test_erode_mask);
     add_trials("/shapes/distance", 48, test_distance);
     add_trials("/shapes/flood", 36, test_flood);
     add_trials("/shapes/smooth", 16, test_smooth);

@@ -22,6 +22,8 @@ def like_scipy(name: str, package: str, case: str, data: Data, place: Array) -> 
             return [direct, by_fft] if data.number <= 15 or name == "CuPy" else [by_fft]
         case "median":
             return [Peer(name, partial(ndimage.median_filter, image, data.number), 0)]
+        case "distance" if name == "SciPy":
+            return [Peer(name, partial(ndimage.distance_transform_edt, image > 0), 1e-6)]
         case "label":
             mask = image > 127.5
             return [Peer(name, lambda: ndimage.label(mask)[0], 0)]
@@ -47,6 +49,12 @@ def like_skimage(name: str, package: str, case: str, data: Data, place: Array) -
         case "label":
             mask = image > 127.5
             return [Peer(name, partial(module("measure").label, mask, connectivity=1), 0)]
+        case "open-ball":
+            return [Peer(name, partial(module("morphology").isotropic_opening, image > 0, 20), 0)]
+        case "peaks-plateaus":
+            return [
+                Peer(name, partial(module("feature").peak_local_max, image, 9, threshold_rel=0.5))
+            ]
     return []
 
 
@@ -59,6 +67,9 @@ def cucim(case: str, data: Data) -> list[Peer]:
     if case.startswith("gaussian-"):
         blur = partial(filters.gaussian, place(data.input), sigma=data.number, mode="reflect")
         return [Peer("cuCIM", blur, 1e-5)]
+    if case == "distance-volume":
+        transform = import_module("cucim.core.operations.morphology").distance_transform_edt
+        return [Peer("cuCIM", partial(transform, place(data.input) > 0), 1e-6)]
     if case.startswith("median-"):
         box = (data.number, data.number)
         return [Peer("cuCIM", partial(filters.median, place(data.input), box, mode="reflect"), 0)]

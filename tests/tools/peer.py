@@ -49,4 +49,4 @@ class Data:
     @property
     def number(self) -> int:
         """The sigma or size in the case's name."""
-        return int(self.case.rpartition("-")[2])
+        return 2 if self.case == "gaussian-volume" else int(self.case.rpartition("-")[2])

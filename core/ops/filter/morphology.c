@@ -30,7 +30,7 @@ static bool has_footprint(const void *params);
       .applies = has_footprint, .help = N_("Of the footprint, along x"))                           \
     P(CHOICE, is_square, "shape", .label = N_("Shape"), .initial = "disc",                         \
       .choices = SL_CHOICES("disc", "square"), .is_advanced = true, .applies = has_footprint,      \
-      .help = N_("In a volume, a ball or a cube; a large cube is much quicker than a ball"))       \
+      .help = N_("In a volume, a ball or a cube"))                                                 \
     SL_VOLUME_AXES_PARAM(P)                                                                        \
     SL_MASK_PARAM(P, N_("Pixels outside take no part, and are not changed"))
 SL_DECLARE_PARAMS(PARAMS);
@@ -125,9 +125,41 @@ static SlErode with_halo(SlErode job, int reach)
     return job;
 }
 
-/* A cube is a square in each slice, then a line across them. */
-static SlStatus erode_by_footprint(SlRun *run, SlErode job)
+/* From about so many rows of a footprint on, the distance transform is the quicker way. */
+static bool is_large(const SlRun *run, int chord_count)
 {
+    int reach = ((const Params *)run->params)->is_square ? reach_of(run->node).z : 0;
+    return chord_count + 2 * reach > (run->device->is_cuda ? 30 : 300);
+}
+
+/* The two values of an image that may have no others. */
+typedef struct {
+    SlRange range;
+    bool has_others;
+} TwoValues;
+
+static SlStatus erode_mask(SlRun *run, SlErode erosion, TwoValues *values)
+{
+    const Params *params = run->params;
+    SlPixelSize voxel = sl_voxel_size(&run->node->info);
+    SlErodeMask job = {.erosion = erosion,
+                       .spacing = {voxel.x, voxel.y, voxel.z},
+                       .is_flat = reach_of(run->node).z == 0,
+                       .is_box = params->is_square,
+                       .radius = params->radius * RIM,
+                       .low = values->range.min,
+                       .high = values->range.max,
+                       .has_other_values = &values->has_others};
+    return SL_KERNEL(run, erode_mask, &job);
+}
+
+/* A cube is a square in each slice, then a line across them. */
+static SlStatus erode_by_footprint(SlRun *run, SlErode job, TwoValues *values)
+{
+    if (!values->has_others)
+        SL_TRY(erode_mask(run, job, values));
+    if (!values->has_others)
+        return SL_OK;
     int reach = ((const Params *)run->params)->is_square ? reach_of(run->node).z : 0;
     if (reach == 0)
         return SL_KERNEL(run, erode, &job);
@@ -150,12 +182,12 @@ static SlStatus erode_by_footprint(SlRun *run, SlErode job)
     return SL_KERNEL(run, erode, &job);
 }
 
-static SlStatus filter_channel(SlRun *run, SlErode job)
+static SlStatus filter_channel(SlRun *run, SlErode job, TwoValues *values)
 {
     const Params *params = run->params;
     job.is_dilation = params->action == DILATE || params->action == CLOSE;
     if (params->action < OPEN)
-        return erode_by_footprint(run, job);
+        return erode_by_footprint(run, job, values);
 
     SlErode first = with_halo(job, reach_of(run->node).z);
     int64_t pixels = sl_extent_pixels(job.voxels.extent);
@@ -164,7 +196,7 @@ static SlStatus filter_channel(SlRun *run, SlErode job)
     first.result = halfway.data;
     first.result_stride = pixels;
     first.minuend = NULL;
-    SL_TRY(erode_by_footprint(run, first));
+    SL_TRY(erode_by_footprint(run, first, values));
 
     job.voxels.extent.depth = first.slices;
     job.voxels.values = halfway.data;
@@ -173,7 +205,7 @@ static SlStatus filter_channel(SlRun *run, SlErode job)
         job.voxels.mask += first.first_slice * job.voxels.mask_stride;
     job.first_slice -= first.first_slice;
     job.is_dilation = !job.is_dilation;
-    return erode_by_footprint(run, job);
+    return erode_by_footprint(run, job, values);
 }
 
 static SlStatus fill_holes(SlRun *run, SlVoxels voxels)
@@ -218,13 +250,18 @@ static SlStatus run_morphology(SlRun *run)
         .slices = run->region.output.z.count,
         .result_stride = input.voxels.stride,
     };
+    TwoValues values = {.has_others = !is_large(run, job.chord_count) ||
+                                      sl_kind_holds_labels(run->node->input->info.kind)};
+    if (!values.has_others)
+        SL_TRY(sl_run_find_range(run, run->input, sl_box_samples(run->region.input, shape),
+                                 &values.range));
     for (int64_t c = 0; c < shape.c; c++) {
         const float *channel = run->input + c * sl_plane_pixels(shape);
         job.voxels.values = channel;
         job.result = (float *)run->output + c * sl_plane_pixels(shape);
         if (params->action == TOP_HAT)
             job.minuend = channel + job.first_slice * job.result_stride;
-        SL_TRY(filter_channel(run, job));
+        SL_TRY(filter_channel(run, job, &values));
     }
     return SL_OK;
 }
@@ -246,8 +283,8 @@ const SlOp sl_op_morphology = {
     .help = N_("Equals scipy.ndimage.grey_erosion, grey_dilation, grey_opening, grey_closing and "
                "white_tophat on each channel, for masks and grey images alike. The footprint is "
                "scikit-image's disk or ball, scaled by the voxel size where that is known. NaN and "
-               "what lies beyond the image take no part. The time grows with the radius in a "
-               "plane or for a cube, and with its square for a ball.\n\n"
+               "what lies beyond the image take no part. For a mask the time does not grow with "
+               "the radius. For other images it does, and for a ball with its square.\n\n"
                "fill-holes equals scipy.ndimage.binary_fill_holes and gives a mask. It holds a "
                "whole volume in memory unless axes=xy."),
     SL_OP_PARAMS,

@@ -108,3 +108,55 @@ SlStatus sl_cpu_distance(SlDevice *device, const SlDistance *job)
         job->result[i] = squares[i] == 0 ? 0 : sl_distance_of(&metric, squares[i]);
     return SL_OK;
 }
+
+/* False if the mask has other values. */
+static bool seed_erosion(const SlDevice *device, const SlErodeMask *job, int64_t *squares)
+{
+    SlExtent extent = job->erosion.voxels.extent;
+    float spreading = sl_spreading_value(job);
+    int others = 0;
+#pragma omp parallel for num_threads(device->threads) reduction(| : others)
+    for (int64_t row = 0; row < extent.depth * extent.height; row++) {
+        int64_t z = row / extent.height;
+        int start = (int)(row % extent.height) * extent.width;
+        for (int x = 0; x < extent.width; x++) {
+            others |= sl_is_other_value(job, z, start + x);
+            squares[row * extent.width + x] =
+                sl_erosion_input(&job->erosion, z, start + x) == spreading ? 0 : SL_FAR;
+        }
+    }
+    return !others;
+}
+
+SlStatus sl_cpu_erode_mask(SlDevice *device, const SlErodeMask *job)
+{
+    const SlErode *erosion = &job->erosion;
+    SlExtent extent = erosion->voxels.extent;
+    SlMetric metric = sl_metric_of_erosion(job);
+    int64_t count = sl_extent_voxels(extent), limit = sl_footprint_square(job, &metric);
+    SL_SCRATCH storage = {0};
+    SL_TRY(sl_buffer_allocate(&storage, device, count, sizeof(int64_t)));
+    int64_t *squares = storage.data;
+    *job->has_other_values = !seed_erosion(device, job, squares);
+    if (*job->has_other_values)
+        return SL_OK;
+    for (int axis = 0; axis < metric.axis_count; axis++) {
+        if (metric.axes[axis].length > 1)
+            SL_TRY(sweep_axis(device, squares, count, metric.axes[axis]));
+        if (!job->is_box)
+            continue;
+#pragma omp parallel for num_threads(device->threads)
+        for (int64_t i = 0; i < count; i++)
+            squares[i] = squares[i] <= limit ? 0 : SL_FAR;
+    }
+    squares += erosion->first_slice * sl_extent_pixels(extent);
+    SL_PARALLEL_FOR(device, 16)
+    for (int64_t row = 0; row < erosion->slices * extent.height; row++) {
+        int64_t slice = row / extent.height;
+        int start = (int)(row % extent.height) * extent.width;
+        for (int x = 0; x < extent.width; x++)
+            erosion->result[slice * erosion->result_stride + start + x] =
+                sl_eroded_mask(job, slice, start + x, squares[row * extent.width + x] <= limit);
+    }
+    return SL_OK;
+}

@@ -6,9 +6,11 @@
 
 typedef enum {
     SL_BENCH_GRAY,       /* a tiled picture with 1% noise */
+    SL_BENCH_BYTES,      /* the same without noise, as whole numbers */
     SL_BENCH_COLOR,      /* the same in three channels */
     SL_BENCH_PHOTO,      /* that, half as wide */
     SL_BENCH_VOLUME,     /* the grey picture's samples as 16 slices */
+    SL_BENCH_POROUS,     /* a cube an eighth as wide, of smooth waves; half of it lies above 0 */
     SL_BENCH_RADIOGRAPH, /* the grey picture, as a projection with a pixel size and a beam */
     SL_BENCH_EDGES,      /* half as wide, with 3% of its pixels set */
     SL_BENCH_SLICE,      /* the grey picture, half as wide */

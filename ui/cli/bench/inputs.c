@@ -12,13 +12,14 @@
 #define READERS 24
 #define DISCS 40
 #define LINES 40
+#define WAVES 12
 #define BALLS 4
 #define CONE_SOURCE 2.5F
 #define MAX_DOT 16e6
 /* 127,000 of 2048 x 2048. */
 #define EDGE_SHARE 0.03028
 
-static float *tile_picture(SlSource *picture, SlShape shape, GError **error)
+static float *tile_picture(SlSource *picture, SlShape shape, double noise, GError **error)
 {
     SlShape tile = picture->info.shape;
     SlBox box = sl_box_slice(tile, 0, tile.z / 2);
@@ -26,7 +27,7 @@ static float *tile_picture(SlSource *picture, SlShape shape, GError **error)
     if (!sl_source_read(picture, box, source, error))
         return NULL;
     float *samples = g_new(float, shape.c *shape.y *shape.x);
-    double amplitude = 0.01 * sqrt(12) * (picture->info.white > 0 ? picture->info.white : 255);
+    double amplitude = noise * sqrt(12) * (picture->info.white > 0 ? picture->info.white : 255);
     int64_t at = 0;
     for (int64_t c = 0; c < shape.c; c++)
         for (int64_t y = 0; y < shape.y; y++)
@@ -226,6 +227,45 @@ static SlSource *new_power(int64_t height, int64_t width)
     return sl_source_new_from_memory("power", (SlShape){1, 1, 1, height, width}, samples);
 }
 
+/* Plane waves in random directions, four to the side. */
+static bool add_waves(const void *data, int64_t z, G_GNUC_UNUSED GError **error)
+{
+    const Reading *cube = data;
+    int64_t side = cube->box.z.count;
+    float *plane = memset(cube->samples + z * side * side, 0, side * side * sizeof *plane);
+    g_autofree float *cosines = g_new(float, side), *sines = g_new(float, side);
+    for (int wave = 0; wave < WAVES; wave++) {
+        double up = 2 * sl_random_uniform(11, wave) - 1,
+               turn = 2 * SL_PI * sl_random_uniform(12, wave);
+        double step = 8 * SL_PI / (double)side, across = step * sqrt(1 - up * up);
+        for (int64_t x = 0; x < side; x++) {
+            cosines[x] = (float)cos(across * cos(turn) * (double)x);
+            sines[x] = (float)sin(across * cos(turn) * (double)x);
+        }
+        for (int64_t y = 0; y < side; y++) {
+            double phase = wave + across * sin(turn) * (double)y + step * up * (double)z;
+            float cosine = (float)cos(phase), sine = (float)sin(phase);
+#pragma omp simd
+            for (int64_t x = 0; x < side; x++)
+                plane[y * side + x] += cosine * cosines[x] - sine * sines[x];
+        }
+    }
+    return true;
+}
+
+static SlSource *new_porous(int64_t side, GError **error)
+{
+    float *samples = sl_try_allocate(side * side * side, sizeof(float), "cube", error);
+    if (!samples)
+        return NULL;
+    SlShape shape = {1, side, 1, side, side};
+    sl_run_tasks(side, add_waves, &(Reading){NULL, sl_box_whole(shape, 0), samples}, NULL);
+    SlSource *source = sl_source_new_from_memory("cube", shape, samples);
+    source->info.kind = SL_KIND_VOLUME;
+    source->info.pixel_size = (SlPixelSize){1, 1, 1};
+    return source;
+}
+
 /* Each dot has a random whole value, so they can serve as sparse labels. */
 static SlSource *new_dots(SlShape shape, int spacing)
 {
@@ -250,6 +290,8 @@ SlSource *sl_bench_input(SlBenchInput input, int side, SlSource *picture, GError
         return new_dots((SlShape){1, 2 * (int64_t)side, 1, 32, 32}, 4);
     if (input == SL_BENCH_DOTS)
         return new_dots((SlShape){1, 1, 1, half, side}, 2);
+    if (input == SL_BENCH_POROUS)
+        return new_porous(MAX(side / 8, 2), error);
     if (input == SL_BENCH_POWER)
         return new_power(side, side);
     if (input == SL_BENCH_VECTORS)
@@ -268,9 +310,12 @@ SlSource *sl_bench_input(SlBenchInput input, int side, SlSource *picture, GError
         picture ? sl_source_ref(picture) : sl_sample_open(is_color ? "mixture" : "shapes", error);
     int64_t length = input == SL_BENCH_SLICE || input == SL_BENCH_PHOTO ? half : side;
     SlShape shape = {1, 1, is_color ? 3 : 1, length, length};
-    float *samples = tile ? tile_picture(tile, shape, error) : NULL;
+    float *samples =
+        tile ? tile_picture(tile, shape, input == SL_BENCH_BYTES ? 0 : 0.01, error) : NULL;
     if (!samples)
         return NULL;
+    for (int64_t i = 0; input == SL_BENCH_BYTES && i < length * length; i++)
+        samples[i] = roundf(samples[i]);
     if (input == SL_BENCH_VOLUME)
         shape = (SlShape){1, VOLUME_SLICES, 1, side / VOLUME_SLICES, side};
     SlSource *source = sl_source_new_from_memory("picture", shape, samples);
