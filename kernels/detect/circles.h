@@ -77,7 +77,9 @@ typedef struct {
     SlEdgeBits edges;
     SlCircleVotes votes;
     const SlRingTap *taps;
-    int starts[SL_MAX_RINGS + 1]; /* of each ring's taps; multiples of 4 */
+    /* Of groups of taps; multiples of 4. Ring k has the groups 2k, 2k + 1 and 2k + 2, so what it
+     * shares with the next ring is counted once. */
+    int starts[2 * SL_MAX_RINGS + 2];
     float gains[SL_MAX_RINGS];
     float *best;
 } SlVoteCircles;

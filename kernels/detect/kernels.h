@@ -6,7 +6,7 @@
 #include "kernels/detect/circles.h"
 #include "kernels/detect/edges.h"
 #include "kernels/detect/hough.h"
-#include "kernels/detect/maxima.h"
+#include "kernels/detect/plateaus.h"
 #include "kernels/runtime/kernel-table.h"
 
 #define SL_DETECT_KERNELS(K)                                                                       \
@@ -17,6 +17,7 @@
     K(trace_edges, SlTraceEdges)                                                                   \
     K(vote_lines, SlVoteLines)                                                                     \
     K(find_maxima, SlFindMaxima)                                                                   \
+    K(join_plateaus, SlJoinPlateaus)                                                               \
     K(raise_points, SlRaisePoints)                                                                 \
     K(weigh_cells, SlWeighCells)                                                                   \
     K(cfar, SlCfar)                                                                                \

@@ -5,6 +5,7 @@ cpu_sources += files(
   'cpu/circle-choice.c',
   'cpu/circles.c',
   'cpu/maxima.c',
+  'cpu/plateaus.c',
 )
 cuda_sources += files(
   'cuda/boxes.cu',

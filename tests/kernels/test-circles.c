@@ -28,25 +28,27 @@ static void test_votes(Trial *trial)
     SlVoteCircles job = {.edges = mark_edges(trial, values, width, height, margin)};
     job.votes =
         (SlCircleVotes){NULL, width, height, is_full ? 1 : pick_length(trial, SL_MAX_RINGS)};
-    for (int ring = 0; ring < job.votes.rings; ring++) {
-        job.starts[ring + 1] = job.starts[ring] + 4 * (is_full ? 7000 : pick_length(trial, 24));
+    int groups = 2 * job.votes.rings + 1;
+    for (int group = 0; group < groups; group++)
+        job.starts[group + 1] = job.starts[group] + 4 * (is_full ? 2400 : pick_length(trial, 12));
+    for (int ring = 0; ring < job.votes.rings; ring++)
         job.gains[ring] = (float)pick_real(trial, 0.01, 1);
-    }
 
-    SlRingTap *taps = ZEROS(trial, SlRingTap, job.starts[job.votes.rings]);
+    SlRingTap *taps = ZEROS(trial, SlRingTap, job.starts[groups]);
     int *expected = ZEROS(trial, int, (int64_t)job.votes.rings *pixels);
-    for (int ring = 0, tap = 0; tap < job.starts[job.votes.rings]; tap++) {
+    for (int group = 0, tap = 0; tap < job.starts[groups]; tap++) {
         int dx = pick(trial, -margin, margin), dy = pick(trial, -margin, margin);
         taps[tap] = sl_ring_tap(job.edges, dx, dy);
-        ring += tap == job.starts[ring + 1];
-        for (int y = MAX(-dy, 0); y < MIN(height - dy, height); y++)
-            for (int x = MAX(-dx, 0); x < MIN(width - dx, width); x++)
-                expected[ring * pixels + y * width + x] +=
-                    fabsf(values[(y + dy) * width + x + dx]) > 0;
+        group += tap == job.starts[group + 1];
+        for (int ring = MAX(group - 1, 0) / 2; ring <= MIN(group / 2, job.votes.rings - 1); ring++)
+            for (int y = MAX(-dy, 0); y < MIN(height - dy, height); y++)
+                for (int x = MAX(-dx, 0); x < MIN(width - dx, width); x++)
+                    expected[ring * pixels + y * width + x] +=
+                        fabsf(values[(y + dy) * width + x + dx]) > 0;
     }
     int64_t cells = sl_vote_pitch(job.votes) * height * job.votes.rings;
     const float *best = noise(trial, pixels, 0, 9);
-    job.taps = upload_aligned(trial, taps, job.starts[job.votes.rings] * sizeof *taps);
+    job.taps = upload_aligned(trial, taps, job.starts[groups] * sizeof *taps);
     job.votes.counts = new_output(trial, cells / 8, 16);
     job.best = UPLOAD(trial, best, pixels);
     RUN(trial, vote_circles, &job);

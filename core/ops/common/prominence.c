@@ -7,6 +7,8 @@
 
 /* With more maxima the search is repeated, which then costs little beside sorting them. */
 #define MAX_FIRST_CAPACITY (1 << 20)
+/* From so many on, the device groups them sooner than the host. */
+#define MANY_RIVALS 1024
 
 typedef SL_LIST(int64_t) Indices;
 
@@ -27,18 +29,22 @@ SlStatus sl_find_maxima(SlRun *run, const SlPeakSearch *search, float threshold,
     return SL_OK;
 }
 
+/* Whether the maximum and the next may touch or suppress each other. Equal ones may touch beyond a
+ * reach of 0. With &, since a branch on equal values would often be guessed wrong. */
+static bool may_meet(const SlPeakSearch *search, const SlMaximum *pair)
+{
+    return (pair[0].value == pair[1].value) & (pair[0].y - pair[1].y <= MAX(search->reach_y, 1));
+}
+
 /* Those that may touch or suppress another. Their places in the list are added to `indices`. */
 static SlStatus find_rivals(const SlPeakSearch *search, const SlMaxima *maxima, SlMaxima *rivals,
                             Indices *indices)
 {
     bool takes_all = search->is_accumulator; /* unequal maxima may meet across its seam */
-    int reach_y = MAX(search->reach_y, 1);   /* equal ones may touch beyond a reach of 0 */
     const SlMaximum *all = maxima->items;
     bool meets_previous = false;
     for (int64_t i = 0, count = maxima->count; i < count; i++) {
-        /* With &, since a branch on equal values would often be guessed wrong. */
-        bool meets_next = i + 1 < count &&
-                          (all[i].value == all[i + 1].value) & (all[i].y - all[i + 1].y <= reach_y);
+        bool meets_next = i + 1 < count && may_meet(search, all + i);
         if (takes_all || meets_previous || meets_next) {
             SL_TRY(SL_LIST_ADD(rivals, all[i]));
             SL_TRY(SL_LIST_ADD(indices, i));
@@ -206,6 +212,14 @@ static SlStatus choose(SlRun *run, const SlPeakSearch *search, float threshold, 
     return SL_OK;
 }
 
+static bool has_many_rivals(const SlPeakSearch *search, const SlMaxima *maxima)
+{
+    int rivals = 0;
+    for (int64_t i = 0; i + 1 < maxima->count && rivals < MANY_RIVALS; i++)
+        rivals += may_meet(search, maxima->items + i);
+    return rivals == MANY_RIVALS;
+}
+
 /* Rounded down, so that a float exceeds it when it exceeds the exact value. */
 static float round_down(double value)
 {
@@ -224,7 +238,16 @@ SlStatus sl_find_peaks(SlRun *run, const SlPeakSearch *search, SlMaxima *peaks)
         return SL_OK;
     float threshold = round_down(search->threshold * range.max);
     SL_TRY(sl_find_maxima(run, search, threshold, peaks));
-    return choose(run, search, threshold, peaks);
+    SlJoinPlateaus job = {{search->plane, search->width, search->height, search->reach_x,
+                           search->reach_y, threshold, peaks->items, peaks->count, &peaks->count}};
+    if (search->is_accumulator ||
+        peaks->count > MIN(sl_peak_cells(&job.found), MAX_FIRST_CAPACITY) ||
+        !has_many_rivals(search, peaks))
+        return choose(run, search, threshold, peaks);
+    SL_TRY(SL_KERNEL(run, join_plateaus, &job));
+    if (search->max_peaks != SL_AUTO_INTEGER)
+        peaks->count = MIN(peaks->count, search->max_peaks);
+    return SL_OK;
 }
 
 void sl_hint_peak_limit(SlRun *run, const SlPeakSearch *search, const SlMaxima *peaks)

@@ -77,14 +77,15 @@ static int last_radius(const SlNode *node)
     return MIN(max_radius(node), (int)hypot((double)shape.x, (double)shape.y) + 1);
 }
 
-/* The offsets within a pixel of the radius. By symmetry their number is a multiple of 4. */
-static SlStatus append_ring(RingTaps *taps, SlEdgeBits edges, int radius)
+/* The offsets whose squared lengths lie from `least` to `most`. By symmetry their number is a
+ * multiple of 4. */
+static SlStatus append_shell(RingTaps *taps, SlEdgeBits edges, int least, int most)
 {
-    SL_TRY(SL_LIST_RESERVE(taps, 32 * (int64_t)radius)); /* more than the ring's area */
+    int radius = (int)sqrt(most);
+    SL_TRY(SL_LIST_RESERVE(taps, 32 * (int64_t)radius)); /* more than the shell's area */
     for (int dy = -radius; dy <= radius; dy++) {
-        int hole = (radius - 1) * (radius - 1) - dy * dy;
-        for (int dx = hole < 0 ? 0 : (int)sqrt(hole) + 1;
-             dx * dx + dy * dy < (radius + 1) * (radius + 1); dx++) {
+        int hole = least - 1 - dy * dy;
+        for (int dx = hole < 0 ? 0 : (int)sqrt(hole) + 1; dx * dx + dy * dy <= most; dx++) {
             taps->items[taps->count++] = sl_ring_tap(edges, dx, dy);
             if (dx > 0)
                 taps->items[taps->count++] = sl_ring_tap(edges, -dx, dy);
@@ -93,14 +94,18 @@ static SlStatus append_ring(RingTaps *taps, SlEdgeBits edges, int radius)
     return SL_OK;
 }
 
+/* A ring is the offsets less than a pixel from its radius: those inside, on and outside it. */
 static SlStatus count_votes(SlRun *run, SlVoteCircles job, int first_radius)
 {
     SL_LOCAL RingTaps taps = {0};
-    for (int ring = 0; ring < job.votes.rings; ring++) {
-        SL_TRY(append_ring(&taps, job.edges, first_radius + ring));
-        job.starts[ring + 1] = (int)taps.count;
-        job.gains[ring] = (float)(1 / sl_thin_ring_pixels(first_radius + ring));
+    for (int group = 0; group <= 2 * job.votes.rings; group++) {
+        int radius = first_radius + group / 2, square = radius * radius;
+        SL_TRY(group % 2 ? append_shell(&taps, job.edges, square, square)
+                         : append_shell(&taps, job.edges, square - 2 * radius + 2, square - 1));
+        job.starts[group + 1] = (int)taps.count;
     }
+    for (int ring = 0; ring < job.votes.rings; ring++)
+        job.gains[ring] = (float)(1 / sl_thin_ring_pixels(first_radius + ring));
     SL_SCRATCH uploaded = {0};
     SL_TRY(sl_buffer_upload(&uploaded, run->device, taps.items, taps.count, sizeof(SlRingTap)));
     job.taps = uploaded.data;

@@ -75,40 +75,54 @@ SL_INLINE void unslice(const Words *bits, int depth, int word, int first, uint16
     memcpy(counts, sums, sizeof sums);
 }
 
-SL_VECTORIZED static void vote_in_row(const SlVoteCircles *job, int ring, int y)
+/* Adds the edges under a group of taps to counters of `depth` bits. */
+SL_INLINE void add_group(const SlVoteCircles *job, int group, const uint32_t *words, int depth,
+                         Words *bits)
 {
-    const SlRingTap *taps = job->taps + job->starts[ring];
-    int count = job->starts[ring + 1] - job->starts[ring], depth = 32 - __builtin_clz(count | 1);
-    int width = job->votes.width;
-    uint16_t *counts = sl_vote_row(job->votes, ring, y);
-    for (int left = 0; left < width; left += 32 * SL_EDGE_WORD_GROUP) {
-        const uint32_t *words = sl_edge_row(job->edges, y) + left / 32;
-        Words low[4] = {0}, bits[SL_VOTE_BITS] = {0};
-        for (int i = 0; i < count; i += 16) {
-            Words first = add_eight(low, words, taps + i, count - i);
-            Words carry =
-                add_bits(&low[3], first, add_eight(low, words, taps + i + 8, count - i - 8));
-            for (int bit = 4; bit < depth; bit++)
-                carry = add_bits(&bits[bit], carry, (Words){0});
-        }
-        memcpy(bits, low, sizeof low);
-        for (int x = 0; x < 32 * SL_EDGE_WORD_GROUP && left + x < width; x += 32) {
-            unslice(bits, depth, x / 32, 0, counts + left + x);
-            unslice(bits, depth, x / 32, 16, counts + left + x + 16);
-        }
+    const SlRingTap *taps = job->taps + job->starts[group];
+    int count = job->starts[group + 1] - job->starts[group];
+    Words low[4] = {bits[0], bits[1], bits[2], bits[3]};
+    for (int i = 0; i < count; i += 16) {
+        Words first = add_eight(low, words, taps + i, count - i);
+        Words carry = add_bits(&low[3], first, add_eight(low, words, taps + i + 8, count - i - 8));
+        for (int bit = 4; bit < depth; bit++)
+            carry = add_bits(&bits[bit], carry, (Words){0});
     }
-    float *best = job->best + (int64_t)y * width, gain = job->gains[ring];
+    memcpy(bits, low, sizeof low);
+}
+
+SL_VECTORIZED static void vote_in_row(const SlVoteCircles *job, int y, int left)
+{
+    const uint32_t *words = sl_edge_row(job->edges, y) + left / 32;
+    int width = sl_min(job->votes.width - left, 32 * SL_EDGE_WORD_GROUP);
+    Words bits[SL_VOTE_BITS] = {0};
+    for (int ring = 0, group = 0; ring < job->votes.rings; ring++, group += 2) {
+        int depth = 32 - __builtin_clz((job->starts[group + 3] - job->starts[group]) | 1);
+        Words shared[SL_VOTE_BITS] = {0}, carry = {0};
+        for (int own = ring == 0 ? 0 : group + 1; own < group + 3; own++)
+            add_group(job, own, words, depth, own == group + 2 ? shared : bits);
+        for (int bit = 0; bit < depth; bit++)
+            carry = add_bits(&bits[bit], shared[bit], carry);
+        uint16_t *counts = sl_vote_row(job->votes, ring, y) + left;
+        for (int x = 0; x < width; x += 32) {
+            unslice(bits, depth, x / 32, 0, counts + x);
+            unslice(bits, depth, x / 32, 16, counts + x + 16);
+        }
+        memcpy(bits, shared, sizeof bits);
+        float *best = job->best + (int64_t)y * job->votes.width + left, gain = job->gains[ring];
 #pragma omp simd
-    for (int x = 0; x < width; x++)
-        best[x] = sl_maxf(gain * (float)counts[x], best[x]);
+        for (int x = 0; x < width; x++)
+            best[x] = sl_maxf(gain * (float)counts[x], best[x]);
+    }
 }
 
 SlStatus sl_cpu_vote_circles(SlDevice *device, const SlVoteCircles *job)
 {
     SL_PARALLEL_FOR(device, 4)
     for (int y = 0; y < job->votes.height; y++)
-        for (int ring = 0; ring < job->votes.rings && !sl_device_is_cancelled(device); ring++)
-            vote_in_row(job, ring, y);
+        for (int left = 0; left < job->votes.width && !sl_device_is_cancelled(device);
+             left += 32 * SL_EDGE_WORD_GROUP)
+            vote_in_row(job, y, left);
     return sl_cpu_outcome(device);
 }
 

@@ -85,23 +85,9 @@ struct Counters {
     }
 };
 
-/* The largest rings come first, so that the last blocks are short. */
-__global__ void __launch_bounds__(SL_BLOCK_THREADS)
-    vote(const __grid_constant__ SlVoteCircles job, SlTiles tiles)
+__device__ void store_counts(Counters counters, uint4 *counts)
 {
-    SlTiles::Place place = tiles.place();
-    int word = place.left + threadIdx.x % tiles.width, y = place.top + threadIdx.x / tiles.width;
-    int ring = job.votes.rings - 1 - (int)place.plane;
-    if (word * 32 >= job.votes.width || y >= job.votes.height)
-        return;
-    Counters counters = {sl_edge_row(job.edges, y) + word, {}};
-    int tap = job.starts[ring], end = job.starts[ring + 1];
-    for (; tap + 16 <= end; tap += 16)
-        counters.add_sixteen(job.taps + tap, 16);
-    if (tap < end)
-        counters.add_sixteen(job.taps + tap, end - tap);
     counters.unslice();
-    auto *counts = (uint4 *)(sl_vote_row(job.votes, ring, y) + word * 32);
 #pragma unroll
     for (int part = 0; part < 4; part++) {
         auto pair = [&](int i) {
@@ -110,6 +96,36 @@ __global__ void __launch_bounds__(SL_BLOCK_THREADS)
                                part < 2 ? 0x5410 : 0x7632);
         };
         counts[part] = {pair(0), pair(1), pair(2), pair(3)};
+    }
+}
+
+/* A thread takes `run` rings in turn. The largest come first, so that the last blocks are short. */
+__global__ void __launch_bounds__(SL_BLOCK_THREADS)
+    vote(const __grid_constant__ SlVoteCircles job, SlTiles tiles, int run)
+{
+    SlTiles::Place place = tiles.place();
+    int word = place.left + threadIdx.x % tiles.width, y = place.top + threadIdx.x / tiles.width;
+    int end = job.votes.rings - (int)place.plane * run, first = max(end - run, 0);
+    if (word * 32 >= job.votes.width || y >= job.votes.height)
+        return;
+    const unsigned *words = sl_edge_row(job.edges, y) + word;
+    Counters own = {words, {}}, earlier = own;
+    for (int group = 2 * first; group <= 2 * end; group++) {
+        int tap = job.starts[group], last = job.starts[group + 1];
+        for (; tap + 16 <= last; tap += 16)
+            own.add_sixteen(job.taps + tap, 16);
+        if (tap < last)
+            own.add_sixteen(job.taps + tap, last - tap);
+        if (group % 2) {
+            earlier = own;
+            own = {words, {}};
+        } else if (group > 2 * first) {
+            unsigned carry = 0;
+#pragma unroll
+            for (int bit = 0; bit < SL_VOTE_BITS; bit++)
+                carry = earlier.add_bits(bit, own.bits[bit], carry);
+            store_counts(earlier, (uint4 *)(sl_vote_row(job.votes, group / 2 - 1, y) + word * 32));
+        }
     }
 }
 
@@ -193,7 +209,10 @@ SlStatus sl_cuda_vote_circles(SlDevice *device, const SlVoteCircles *job)
 {
     int words = (int)sl_divide_up(job->votes.width, 32), across = words > 16 ? 32 : 8;
     SlTiles tiles = SlTiles::cover(words, job->votes.height, across, SL_BLOCK_THREADS / across);
-    SL_TRY(sl_cuda_launch(device, vote, {tiles.count(job->votes.rings)}, *job, tiles));
+    int rings = job->votes.rings; /* a small plane needs them apart, to fill the GPU */
+    int run =
+        sl_clamp((int)(tiles.count(rings) / (8 * sl_cuda(device)->multiprocessors)), 1, rings);
+    SL_TRY(sl_cuda_launch(device, vote, {tiles.count(sl_divide_up(rings, run))}, *job, tiles, run));
     tiles = cover_votes(job->votes);
     return sl_cuda_launch(device, keep_best_votes, {tiles.count()}, *job, tiles);
 }

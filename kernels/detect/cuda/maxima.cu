@@ -1,5 +1,6 @@
 #include "kernels/detect/kernels.h"
 #include "kernels/runtime/cuda/sort-keys.cuh"
+#include "kernels/runtime/cuda/voxels.cuh"
 
 namespace
 {
@@ -92,6 +93,72 @@ __global__ void raise_points(SlRaisePoints job)
         job.points[blockIdx.x].value = greatest;
 }
 
+__global__ void start_plateaus(SlPlateauWork work)
+{
+    if (int i = (int)sl_thread_index(); i < work.count)
+        work.parents[i] = i;
+}
+
+__global__ void link_plateaus(SlPlateauWork work)
+{
+    if (int i = (int)sl_thread_index(); i < work.count)
+        sl_link_plateau(&work, i);
+}
+
+__global__ void sum_plateaus(SlPlateauWork work)
+{
+    if (int i = (int)sl_thread_index(); i < work.count)
+        sl_sum_plateau(&work, i);
+}
+
+/* A warp for each maximum. */
+__global__ void propose_peaks(SlPlateauWork work)
+{
+    int i = (int)(sl_thread_index() / SL_WARP), lane = threadIdx.x % SL_WARP;
+    if (i >= work.count || work.states[i].size == 0)
+        return;
+    SlMaximum peak = sl_centroid_of(&work, i);
+    if (sl_needs_raising(&work, i, peak)) {
+        SlRaisePoints raising = sl_raising_of(&work.found);
+        peak.value = sl_greatest_near(&raising, peak, lane, SL_WARP);
+        for (int step = SL_WARP / 2; step > 0; step /= 2)
+            peak.value = fmaxf(peak.value, __shfl_xor_sync(SL_ALL_LANES, peak.value, step));
+    }
+    if (lane == 0)
+        sl_propose_peak(&work, i, peak);
+}
+
+struct Tally {
+    unsigned blocks, kept;
+};
+
+/* Blocks take their places in the order in which they start, so a thread waits only for running
+ * ones. */
+__global__ void judge_peaks(SlPlateauWork work, Tally *tally, uint64_t *keys)
+{
+    __shared__ unsigned block;
+    if (threadIdx.x == 0)
+        block = atomicAdd(&tally->blocks, 1);
+    __syncthreads();
+    int i = block * SL_BLOCK_THREADS + threadIdx.x;
+    uint32_t state = i < work.count ? work.states[i].state : (uint32_t)SL_PEAK_DROPPED;
+    while (__any_sync(SL_ALL_LANES, state == SL_PEAK_UNDECIDED)) {
+        if (state == SL_PEAK_UNDECIDED) {
+            state = sl_judge_peak(&work, i);
+            SL_ATOMIC_STORE(&work.states[i].state, state);
+        }
+    }
+    sl_block_reserve(&tally->kept, state == SL_PEAK_KEPT);
+    if (i < work.count)
+        keys[i] = state == SL_PEAK_KEPT ? sl_peak_key(&work, i) : UINT64_MAX;
+}
+
+__global__ void list_peaks(SlPlateauWork work, const uint64_t *keys)
+{
+    if (int i = (int)sl_thread_index(); i < work.count && keys[i] != UINT64_MAX)
+        work.found.maxima[i] = work.states[(uint32_t)keys[i]].peak;
+}
+
 } // namespace
 
 SlStatus sl_cuda_find_maxima(SlDevice *device, const SlFindMaxima *job)
@@ -127,6 +194,41 @@ SlStatus sl_cuda_find_maxima(SlDevice *device, const SlFindMaxima *job)
     SL_TRY(rank(device, (const uint64_t *)keys.data, (int)total, job->width,
                 (SlMaximum *)maxima.data));
     return sl_device_copy(device, job->maxima, maxima.data, total * sizeof(SlMaximum));
+}
+
+SlStatus sl_cuda_join_plateaus(SlDevice *device, const SlJoinPlateaus *job)
+{
+    int count = (int)*job->found.count;
+    SL_SCRATCH maxima = {};
+    SL_SCRATCH parents = {};
+    SL_SCRATCH states = {};
+    SL_SCRATCH cells = {};
+    SL_SCRATCH tally = {};
+    SL_SCRATCH storage = {};
+    SL_TRY(sl_buffer_upload(&maxima, device, job->found.maxima, count, sizeof(SlMaximum)));
+    SL_TRY(sl_buffer_allocate(&parents, device, count, sizeof(uint32_t)));
+    SL_TRY(sl_cuda_allocate_zeros(&states, device, count, sizeof(SlPlateauState)));
+    SL_TRY(sl_cuda_allocate_zeros(&cells, device, sl_peak_cells(&job->found), sizeof(uint32_t)));
+    SL_TRY(sl_cuda_allocate_zeros(&tally, device, 1, sizeof(Tally)));
+    SL_TRY(sl_buffer_allocate(&storage, device, 2 * (int64_t)count, sizeof(uint64_t)));
+    SlPlateauWork work = {job->found, count, (uint32_t *)parents.data,
+                          (SlPlateauState *)states.data, (uint32_t *)cells.data};
+    work.found.maxima = (SlMaximum *)maxima.data;
+    uint64_t *keys = (uint64_t *)storage.data, *sorted = keys + count;
+    SlGrid grid = sl_grid_of_threads(count);
+    for (auto stage : {start_plateaus, link_plateaus, sum_plateaus})
+        SL_TRY(sl_cuda_launch(device, stage, grid, work));
+    SL_TRY(
+        sl_cuda_launch(device, propose_peaks, sl_grid_of_threads((int64_t)count * SL_WARP), work));
+    SL_TRY(sl_cuda_launch(device, judge_peaks, grid, work, (Tally *)tally.data, keys));
+    SL_TRY(sl_cuda_sort_keys(device, keys, sorted, count));
+    SL_TRY(sl_cuda_launch(device, list_peaks, grid, work, (const uint64_t *)sorted));
+    Tally total;
+    SL_TRY(sl_device_copy(device, &total, tally.data, sizeof total));
+    *job->found.count = total.kept;
+    return total.kept == 0 ? SL_OK
+                           : sl_device_copy(device, job->found.maxima, maxima.data,
+                                            total.kept * sizeof(SlMaximum));
 }
 
 SlStatus sl_cuda_raise_points(SlDevice *device, const SlRaisePoints *job)

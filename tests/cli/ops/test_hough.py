@@ -2,7 +2,8 @@
 
 import numpy as np
 import pytest
-from skimage import data, draw, feature, transform
+from scipy import ndimage
+from skimage import data, draw, feature, measure, transform
 
 from harness import noise
 
@@ -132,6 +133,25 @@ def test_peaks(device, levels, dx, dy):
     expected = transform.hough_line_peaks(image, columns, rows, min_distance=dy, min_angle=dx)
     assert len(expected[0]) > 20
     np.testing.assert_array_equal([table["value"].astype("f4"), table["x"], table["y"]], expected)
+
+
+@pytest.mark.parametrize(("dx", "dy", "sigma"), [(2, 1, 1.5), (3, 3, 1.2), (0, 2, 2)])
+def test_peaks_of_a_picture_with_thousands_of_plateaus(device, dx, dy, sigma):
+    image = np.pad(np.round(ndimage.gaussian_filter(noise(330, 360), sigma) / 2), 8)
+    steps = f"peaks min-x-distance={dx} min-y-distance={dy}"
+    table = device.compute(image, steps, table=True).table
+    highest = image == ndimage.maximum_filter(image, (2 * dy + 1, 2 * dx + 1))
+    expected, kept = [], np.zeros(image.shape, bool)
+    plateaus = measure.regionprops(measure.label(np.where(highest, image, 0).astype(int)))
+    for plateau in sorted(plateaus, key=lambda p: (image[*p.coords[0]], *p.coords[0]))[::-1]:
+        y, x = np.round(plateau.coords.mean(0)).astype(int)
+        near = np.s_[y - dy : y + dy + 1, x - dx : x + dx + 1]
+        if not kept[near].any():
+            kept[y, x] = True
+            expected.append((image[near].max(), x, y))
+    assert len(expected) > 1100
+    found = list(zip(table["value"], table["x"], table["y"], strict=True))
+    assert found == sorted(expected, key=lambda peak: -peak[0])
 
 
 def test_peaks_at_opposite_sides_do_not_suppress_each_other(device):

@@ -294,6 +294,23 @@ def test_morphology_sees_and_changes_only_the_mask(device, shape):
     np.testing.assert_array_equal(device.compute(image, steps).image, expected)
 
 
+@pytest.mark.parametrize(
+    ("shape", "radius", "words"),
+    [((40, 70, 80), 11, ""), ((30, 70, 80), 14, "--pixel-size 1,1,1.5um"), ((800, 700), 160, "")],
+)
+def test_a_mask_is_opened_by_a_large_ball(device, shape, radius, words):
+    spacing = (1.5 if words else 1, 1, 1)[-len(shape) :]
+    mask = np.ones(shape, bool)
+    mask[
+        tuple(np.random.default_rng(1).integers(0, shape, (12 * len(shape) - 20, len(shape))).T)
+    ] = 0
+    eroded = ndimage.distance_transform_edt(mask, spacing) > radius
+    opened = ndimage.distance_transform_edt(~eroded, spacing) <= radius
+    assert 0 < eroded.sum() < opened.sum() < mask.sum()
+    result = device.compute(mask * np.uint8(255), f"morphology radius={radius} {words}")
+    np.testing.assert_array_equal(result.image, opened * 255)
+
+
 @pytest.mark.parametrize("shape", [(131, 300), (20, 40, 67)])
 def test_filled_holes_equal_scipys(device, shape):
     image = blobs(*shape, sigma=1, share=0.75)
