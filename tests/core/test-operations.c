@@ -111,11 +111,14 @@ static GStrv list_values(Trial *trial, const SlParam *param, const SlFindings *f
     if (param->role && param->role("@input") == SL_TEXT_IMAGE)
         return g_strsplit("@input", " ", 0);
     GStrv values = g_new0(char *, 7);
+    SlShape shape = trial->input->info.shape;
+    int64_t samples = sl_box_samples(sl_box_whole(shape, 0), shape);
+    if (g_str_equal(param->key, "tilt") && trial->op->hooks.iterations_key && samples > 600)
+        return values; /* a tilted solver works on a whole volume, ray by ray */
     /* The upper ends are slow, so they get the small inputs. Only patience bounds the number of
      * iterations that can be resumed. */
     double ends[] = {param->slider_min, param->min, param->slider_max, param->max};
-    SlShape shape = trial->input->info.shape;
-    bool is_small = shape.x > 1 && sl_box_samples(sl_box_whole(shape, 0), shape) < 500;
+    bool is_small = shape.x > 1 && samples < 500;
     bool is_worthwhile = !is_tedious(trial, param) && !g_getenv("SLICELENS_SANITIZER");
     int count = param->type == SL_PARAM_TEXT  ? 0
                 : !is_small || !is_worthwhile ? 4

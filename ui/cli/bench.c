@@ -144,10 +144,12 @@ int sl_cli_bench(int argc, char **argv)
                            .times = g_array_new(FALSE, FALSE, sizeof(SlBenchTimes))};
     SlCliEngineFlags engine_flags = {0};
     const char *as_json = NULL, *image = NULL, *size = NULL, *preview = NULL, *unchecked = NULL;
+    const char *runs = NULL;
     const SlCliFlag flags[] = {
         SL_CLI_ENGINE_FLAGS(engine_flags),
         {"--size", "N", N_("The picture's side (default: 4096, or 2048 on the CPU)"), &size, NULL},
         {"--image", "FILE", N_("A picture to tile, in place of a generated one"), &image, NULL},
+        {"--runs", "N", N_("Time each case at most so often"), &runs, NULL},
         {"--preview", NULL, N_("Time the first picture after a slider moves"), &preview, NULL},
         {"--no-check", NULL, N_("Do not compare the results with the CPU's"), &unchecked, NULL},
         {"--save", "FOLDER", N_("Write each step's input and result there as .npy"),
@@ -164,7 +166,8 @@ int sl_cli_bench(int argc, char **argv)
     for (int i = 0; words && words[i] && !error; i++)
         add_cases(bench.cases, words[i], &error);
     if (!words || error || !sl_cli_engine_options(&engine_flags, &bench.options, &error) ||
-        (size && !sl_cli_parse_integer("--size", size, 64, 16384, &side, &error)))
+        (size && !sl_cli_parse_integer("--size", size, 64, 16384, &side, &error)) ||
+        (runs && !sl_cli_parse_integer("--runs", runs, 1, 1000, &bench.setup.most_runs, &error)))
         return sl_cli_fail(error);
     bench.picture = image ? sl_source_open(image, NULL, &error) : NULL;
     if (error || !open_engines(&bench, !unchecked, &error))

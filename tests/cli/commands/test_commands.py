@@ -235,7 +235,7 @@ def test_devices(cli):
 
 
 def test_bench_times_every_case(device):
-    report = device.json(f"bench --size 128 --backend {device.backend}")
+    report = device.json(f"bench --size 128 --runs 1 --backend {device.backend}")
     times = {case["name"]: case["ms"] for case in report["cases"]}
     assert report["device"]
     assert report["backend"] == device.backend

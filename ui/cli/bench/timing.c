@@ -21,6 +21,10 @@ static double now_ms(void)
 static bool run_repeatedly(SlBenchTrial *trial, const SlTrialClass *class, int min_runs,
                            int max_runs, double patience, GArray *times, GError **error)
 {
+    if (trial->setup->most_runs > 0) {
+        max_runs = (int)MIN(max_runs, trial->setup->most_runs);
+        min_runs = MIN(min_runs, max_runs);
+    }
     for (int runs = 0; runs < min_runs || (runs < max_runs && patience > 0); runs++) {
         if (!sl_trial_move_parameter(trial, error))
             return false;
