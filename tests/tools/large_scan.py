@@ -7,6 +7,7 @@ another run. The files are removed.
 """
 
 import itertools
+import os
 import shlex
 import subprocess
 import sys
@@ -77,6 +78,10 @@ def main(program: str, folder: str, shape: str, *flags: str) -> None:
         print(f"{scan.stat().st_size / 1e9:.1f} GB in, {size / 1e9:.1f} GB out", flush=True)
         command = [*shlex.split(program), "run", str(scan), "flat-field", "minus-log"]
         command += ["reconstruct", "-o", str(result)]
+        # Neither is to pay for flushing the scan, or for the first use of the machine's memory.
+        os.sync()
+        copy(scan, result, size)
+        result.unlink()
         for words in runs or [[]]:
             start = time.monotonic()
             used = subprocess.check_output([sys.executable, "-c", MEASURE, *command, *words])
