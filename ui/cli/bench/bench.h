@@ -73,7 +73,7 @@ typedef struct {
     SlEngine *engine;
     SlEngine *reference; /* the CPU, which each result must agree with; NULL for no check */
     int side;
-    int64_t most_runs; /* 0 leaves that to the case */
+    int64_t most_runs;       /* 0 leaves that to the case */
     const char *folder;      /* gets inputs, weights and results as .npy; or NULL */
     double bytes_per_second; /* read and written by a copy; 0 until it is measured */
 } SlBench;

@@ -44,9 +44,9 @@ static void extend(BrushTool *tool, SlPoint point, double min_distance)
     tool->pointer = point;
     if (index < 0)
         lift(&tool->base);
-    const double *end = (const double *)tool->xy->data + tool->xy->len;
-    if (!tool->earlier ||
-        (tool->xy->len > 0 && hypot(point.x - end[-2], point.y - end[-1]) < min_distance))
+    const double *last =
+        tool->xy->len > 0 ? &g_array_index(tool->xy, double, tool->xy->len - 2) : NULL;
+    if (!tool->earlier || (last && hypot(point.x - last[0], point.y - last[1]) < min_distance))
         return;
     const double xy[] = {sl_round_to_resolution(point.x, POINT_RESOLUTION) + 0.0,
                          sl_round_to_resolution(point.y, POINT_RESOLUTION) + 0.0};
