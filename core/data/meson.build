@@ -13,7 +13,7 @@ endif
 data_dep = declare_dependency(
   link_with: static_library('data',
     'base.c', 'file-set.c', 'findings.c', 'info.c', 'key.c', 'label-evidence.c', 'list.c', 'number.c', 'outline.c', 'partial-source.c', 'source.c',
-    'class-list.c', 'mark.c', 'strokes.c', 'table.c',
+    'class-list.c', 'mark.c', 'orientation.c', 'strokes.c', 'table.c',
     link_with: host_memory,
     include_directories: root_include,
     dependencies: glib_deps,

@@ -41,6 +41,7 @@ core_sources += files(
   'geometry/polar.c',
   'geometry/project.c',
   'geometry/register.c',
+  'geometry/reslice.c',
   'geometry/similarity-transform.c',
   'geometry/transform.c',
   'measure/dice.c',

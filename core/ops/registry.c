@@ -50,6 +50,7 @@
     OP(log_polar)                                                                                  \
     OP(register)                                                                                   \
     OP(transform)                                                                                  \
+    OP(reslice)                                                                                    \
     OP(crop)                                                                                       \
     OP(bin)                                                                                        \
     OP(project)                                                                                    \

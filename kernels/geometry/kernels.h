@@ -5,12 +5,14 @@
 #include "kernels/geometry/polar.h"
 #include "kernels/geometry/resample.h"
 #include "kernels/geometry/resize.h"
+#include "kernels/geometry/reslice.h"
 #include "kernels/runtime/kernel-table.h"
 
 #define SL_GEOMETRY_KERNELS(K)                                                                     \
     K(warp_polar, SlPolar)                                                                         \
     K(unwarp_polar, SlPolar)                                                                       \
     K(warp_affine, SlWarpAffine)                                                                   \
+    K(reslice, SlReslice)                                                                          \
     K(alignment_sums, SlAlignmentSums)                                                             \
     K(reduce_slices, SlReduceSlices)                                                               \
     K(bin_pixels, SlBinPixels)                                                                     \

@@ -11,3 +11,7 @@ cuda_sources += files(
   'cuda/resample.cu',
   'cuda/resize.cu',
 )
+
+# These round exactly as written, so that both back ends take the same nearest voxel.
+exact_cpu_sources += files('cpu/reslice.c')
+exact_cuda_sources += files('cuda/reslice.cu')
