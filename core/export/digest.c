@@ -2,6 +2,7 @@
 
 #include "core/io/common/file.h"
 #include "core/recipe/reads.h"
+#include "core/view/view-text.h"
 
 static SlDigest spell(SlKey key)
 {
@@ -93,6 +94,12 @@ SlDigest sl_digest_settings(const SlExport *job, const SlOpenOptions *open)
                          &open->default_spacing, sizeof open->default_spacing);
     if (view->style.has_numbers)
         key = sl_key_mix_text(key, "numbers");
+    if (view->volume.mode != SL_MODE_SLICE) {
+        g_autoptr(GString) words = g_string_new(NULL);
+        sl_view_append_words(words, &(SlView){.volume = view->volume}, &(SlViewport){0});
+        key = sl_key_mix_text(sl_key_mix(key, &job->turntable_frames, sizeof job->turntable_frames),
+                              words->str);
+    }
     return spell(mix_steps(key, job->recipe));
 }
 

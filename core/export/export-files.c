@@ -59,7 +59,9 @@ static SlStatus write_measurements(SlExportRun *run, SlOutput *output)
 {
     g_auto(SlPanel) panel = {0};
     g_auto(SlMeasurements) measurements = {0};
-    SL_TRY(sl_panel_load(&panel, &run->evaluation, run->node, run->job->view));
+    SlView view = run->job->view;
+    view.volume.mode = SL_MODE_SLICE; /* marks lie on slices */
+    SL_TRY(sl_panel_load(&panel, &run->evaluation, run->node, view));
     SL_TRY(sl_scene_load_valid(&panel.scene));
     SL_TRY(sl_scene_measure(&panel.scene, run->job->recipe, &measurements));
     g_autofree char *text = sl_measurements_format_csv(&measurements);

@@ -14,7 +14,10 @@ typedef enum {
     SL_NUMBER_SLICES, /* pictures, which then share one range, or TIFFs */
     SL_NUMBER_TIMES,  /* pictures */
     SL_NUMBER_SWEEP,
+    SL_NUMBER_TURNS, /* pictures of a volume, at equal steps of the azimuth through a full turn */
 } SlNumbering;
+
+#define SL_MAX_TURNTABLE_FRAMES 100000
 
 typedef struct {
     SlSource *input;
@@ -29,6 +32,7 @@ typedef struct {
     SlPart part;   /* a shard adds these slices to the folder at image_path */
     SlFigure figure;
     SlNumbering numbering;
+    int turntable_frames;
     /* With a sweep the image is a contact sheet, or a stack of the results, and the table has the
      * steps' numbers against the parameter. */
     SlSweep sweep;

@@ -21,13 +21,19 @@ static SlView view_in_slices(const SlExportRun *run)
 
 static SlStatus load(SlExportRun *run, SlView view, SlPanel *panel)
 {
+    if (view.volume.mode != SL_MODE_SLICE && holds_values(run)) {
+        sl_fail(&run->evaluation.error, SL_ERROR_USAGE,
+                _("view: a 16-bit PNG holds the values of one slice"));
+        return SL_FAILED;
+    }
     SL_TRY(sl_panel_load(panel, &run->evaluation, run->node, view));
     return sl_accumulator_add(run->accumulator, panel->provenance);
 }
 
 static void note_slice(SlExportRun *run, const SlScene *scene)
 {
-    if (run->job->view.content.z != SL_MIDDLE_SLICE || run->slices.count == 1)
+    if (run->job->view.content.z != SL_MIDDLE_SLICE || run->slices.count == 1 ||
+        sl_scene_is_volume(scene))
         return;
     g_autofree char *note =
         g_strdup_printf(_("a picture holds one slice: this is slice %lld of 0:%lld"),
@@ -79,18 +85,20 @@ SlStatus sl_export_picture(SlExportRun *run, SlOutput *output)
 
 typedef struct {
     SlView view;
-    bool is_time;
+    SlNumbering numbering;
     SlSpan numbers;
     int64_t length; /* of the whole axis */
 } Series;
 
 static Series choose_series(const SlExportRun *run)
 {
-    Series series = {.view = view_in_slices(run),
-                     .is_time = run->job->numbering == SL_NUMBER_TIMES};
+    Series series = {.view = view_in_slices(run), .numbering = run->job->numbering};
     g_auto(SlScene) scene = sl_scene_choose(run->node, series.view);
-    series.length = series.is_time ? scene.info.shape.t : scene.info.shape.z;
-    bool is_limited = !series.is_time && scene.view.content.plane == SL_PLANE_XY &&
+    series.length = series.numbering == SL_NUMBER_TURNS   ? run->job->turntable_frames
+                    : series.numbering == SL_NUMBER_TIMES ? scene.info.shape.t
+                                                          : scene.info.shape.z;
+    bool is_limited = series.numbering == SL_NUMBER_SLICES &&
+                      scene.view.content.plane == SL_PLANE_XY &&
                       series.length == run->node->info.shape.z;
     series.numbers = is_limited ? run->slices : (SlSpan){0, series.length};
     return series;
@@ -99,7 +107,10 @@ static Series choose_series(const SlExportRun *run)
 static SlView view_at(const Series *series, int64_t index)
 {
     SlView view = series->view;
-    if (series->is_time)
+    if (series->numbering == SL_NUMBER_TURNS)
+        view.volume.camera.orientation = sl_orientation_turn(
+            view.volume.camera.orientation, 360 * (double)index / (double)series->length, 0);
+    else if (series->numbering == SL_NUMBER_TIMES)
         view.content.t = series->numbers.start + index;
     else
         sl_content_choose_slice(&view.content, series->numbers.start + index, 0);
@@ -138,19 +149,32 @@ static SlStatus find_common_range(SlExportRun *run, Series *series)
     return SL_OK;
 }
 
+static bool check_series(const Series *series, GError **error)
+{
+    SlViewMode mode = series->view.volume.mode;
+    if (series->numbering == SL_NUMBER_TURNS && !sl_mode_casts_rays(mode))
+        return sl_fail(error, SL_ERROR_USAGE,
+                       _("turntable: it needs the view max, surface or volume"));
+    return series->numbering != SL_NUMBER_SLICES || mode == SL_MODE_SLICE ||
+           sl_fail(error, SL_ERROR_USAGE,
+                   _("view: a picture of the whole volume is not numbered by slice"));
+}
+
 SlStatus sl_export_numbered_pictures(SlExportRun *run)
 {
     SlEvaluation *evaluation = &run->evaluation;
     Series series = choose_series(run);
+    if (!check_series(&series, &evaluation->error))
+        return SL_FAILED;
     g_auto(SlScene) scene = sl_scene_choose(run->node, series.view);
     evaluation->monitor.progress = NULL;
     double start = 0;
     if ((!series.view.style.has_range || scene.view.content.is_composite) && !holds_values(run) &&
-        !sl_kind_holds_labels(scene.info.kind)) {
+        series.numbering != SL_NUMBER_TURNS && !sl_kind_holds_labels(scene.info.kind)) {
         SL_TRY(find_common_range(run, &series));
         start = 0.5;
     }
-    if (series.is_time)
+    if (series.numbering == SL_NUMBER_TIMES)
         note_slice(run, &scene);
     for (int64_t i = 0; i < series.numbers.count; i++) {
         SlOutput *output =

@@ -3,4 +3,5 @@ core_sources += files(
   'legend.c',
   'page.c',
   'sheet.c',
+  'volume-figure.c',
 )

@@ -2,7 +2,10 @@
 
 #include "core/figure/legend.h"
 #include "core/figure/page.h"
+#include "core/figure/volume-figure.h"
+#include "core/view/camera.h"
 #include "core/view/measurements.h"
+#include "core/view/volume-levels.h"
 
 /* Strokes thicken in pictures larger than this, which are seen reduced. */
 #define OVERLAY_SCALE_SIDE 1024.0
@@ -40,6 +43,11 @@ void sl_notes_add_once(GPtrArray *notes, const char *line)
 
 static bool check_scene(const SlScene *scene, SlView asked, GError **error)
 {
+    if (asked.volume.mode != scene->view.volume.mode)
+        return sl_fail(error, SL_ERROR_DATA,
+                       scene->info.kind == SL_KIND_PROJECTIONS
+                           ? _("view: a scan is no volume; reconstruct it first")
+                           : _("view: the image has only one slice"));
     if (asked.content.channel != scene->view.content.channel)
         return sl_fail(error, SL_ERROR_DATA, _("channel: the last one is %lld"),
                        (long long)scene->info.shape.c - 1);
@@ -119,6 +127,7 @@ static SlStatus paint_color_bar(const SlScene *scene, SlDevice *host, SlColorBar
     SlScene ramp = {.info = {.shape = {1, 1, 1, 1, SL_RAMP_SIZE}},
                     .view = scene->view,
                     .block = {values, host, NULL}};
+    ramp.view.volume.mode = SL_MODE_SLICE;
     ramp.view.content.channel = 0;
     ramp.view.content.is_composite = false;
     ramp.view.style.has_range = true;
@@ -130,7 +139,7 @@ static SlStatus paint_color_bar(const SlScene *scene, SlDevice *host, SlColorBar
 typedef struct {
     cairo_rectangle_int_t place;
     SlViewport viewport;
-    double em;
+    double zoom, em; /* the first in pixels of the page to a sample */
     const SlPanel *panel;
     const SlRecipe *recipe;
     SlScaleBar scale_bar;
@@ -138,9 +147,8 @@ typedef struct {
     const char *caption;
 } Marks;
 
-static void draw_marks(cairo_t *cr, const void *data)
+static void draw_on_slice(cairo_t *cr, const Marks *marks)
 {
-    const Marks *marks = data;
     cairo_rectangle_int_t place = marks->place;
     cairo_save(cr);
     cairo_translate(cr, place.x, place.y);
@@ -153,8 +161,16 @@ static void draw_marks(cairo_t *cr, const void *data)
     sl_numbers_draw(cr, &canvas, marks->panel->numbers);
     sl_marks_draw(cr, &canvas, marks->recipe, scene->info.shape, &scene->view.content);
     cairo_restore(cr);
+}
+
+static void draw_marks(cairo_t *cr, const void *data)
+{
+    const Marks *marks = data;
+    cairo_rectangle_int_t place = marks->place;
+    if (!sl_scene_is_volume(&marks->panel->scene))
+        draw_on_slice(cr, marks);
     if (marks->scale_bar.samples > 0)
-        sl_scale_bar_draw(cr, &marks->scale_bar, marks->viewport.zoom, place, marks->em);
+        sl_scale_bar_draw(cr, &marks->scale_bar, marks->zoom, place, marks->em);
     if (marks->color_bar)
         sl_color_bar_draw(cr, marks->color_bar, place, marks->em);
     if (marks->caption)
@@ -171,8 +187,22 @@ static bool start_page(SlSheet *sheet, const SlFigure *figure, GError **error)
 static bool has_one_scale(const SlScene *scene)
 {
     return !sl_kind_holds_labels(scene->info.kind) && sl_scene_plane_count(scene) == 1 &&
-           !scene->view.content.is_composite &&
+           !scene->view.content.is_composite && !sl_volume_shows_objects(scene) &&
            (scene->view.style.label_style == SL_LABELS_FILL || scene->info.kind != SL_KIND_MASK);
+}
+
+static void note_volume(SlSheet *sheet, const SlScene *scene)
+{
+    SlShrinkage by = scene->volume.reduction;
+    g_autofree char *reduced = g_strdup_printf(
+        _("the volume does not fit in memory: it is drawn from a copy at 1/%d resolution"),
+        MAX(MAX(by.x, by.y), by.z));
+    if (!sl_shape_equal(scene->volume.shape, (SlShape){1, scene->info.shape.z, scene->info.shape.c,
+                                                       scene->info.shape.y, scene->info.shape.x}))
+        sl_notes_add_once(sheet->notes, reduced);
+    if (scene->info.pixel_size.x > 0 && !(scene->info.pixel_size.z > 0))
+        sl_notes_add_once(sheet->notes,
+                          _("the distance between slices is not known: voxels are drawn as cubes"));
 }
 
 static bool suit_figure(SlSheet *sheet, const SlScene *scene, SlFigure *figure, SlScaleBar *bar,
@@ -187,11 +217,46 @@ static bool suit_figure(SlSheet *sheet, const SlScene *scene, SlFigure *figure, 
     double pixel_size = scene->info.pixel_size.x;
     if (figure->has_scale_bar && figure->bar_length == 0 && pixel_size == 0)
         sl_notes_add_once(sheet->notes, _("the pixel size is unknown: the scale bar is in pixels"));
+    if (sl_scene_is_volume(scene)) {
+        note_volume(sheet, scene);
+        return sl_figure_resolve_volume(figure, scene, sheet->panels, error);
+    }
     double stretch = scene->view.content.plane != SL_PLANE_XY && pixel_size > 0
                          ? scene->info.pixel_size.y / pixel_size
                          : 0;
     return sl_figure_resolve(figure, scene->info.shape, stretch > 0 ? stretch : 1, error) &&
            (!figure->has_scale_bar || sl_scale_bar_choose(figure, pixel_size, bar, error));
+}
+
+/* These two set the marks' scale, and give the viewport to paint. */
+static SlViewport frame_slice(SlSheet *sheet, const SlScene *scene, const SlFigure *figure,
+                              Marks *marks)
+{
+    if (sheet->panels == 1)
+        sheet->pixel_size = (SlPixelSize){
+            scene->info.pixel_size.x * (double)figure->x.count / marks->place.width,
+            scene->info.pixel_size.y * (double)figure->y.count / marks->place.height, 0};
+    marks->viewport =
+        frame_region(figure, scene->info.shape, marks->place.width, marks->place.height);
+    marks->zoom = marks->viewport.zoom;
+    return sl_page_is_vector(sheet->page) ? frame_for_document(figure, scene->info.shape)
+                                          : marks->viewport;
+}
+
+static SlViewport frame_volume(SlSheet *sheet, const SlScene *scene, Marks *marks)
+{
+    int width = marks->place.width, height = marks->place.height;
+    int enlargement =
+        sl_page_is_vector(sheet->page) ? (int)ceil(MIN_EMBEDDED_SIDE / MAX(width, height)) : 1;
+    SlViewport painted = {.width = enlargement * width, .height = enlargement * height};
+    marks->zoom = sl_pane_layout(&scene->info, &scene->view.volume, painted.width, painted.height)
+                      .panes[0]
+                      .zoom /
+                  enlargement;
+    double side = scene->info.pixel_size.x / marks->zoom;
+    if (sheet->panels == 1)
+        sheet->pixel_size = (SlPixelSize){side, side, 0};
+    return painted;
 }
 
 SlStatus sl_sheet_add(SlSheet *sheet, SlEvaluation *evaluation, SlPanel *panel, const char *caption)
@@ -204,16 +269,14 @@ SlStatus sl_sheet_add(SlSheet *sheet, SlEvaluation *evaluation, SlPanel *panel, 
         return SL_FAILED;
     marks.em = sheet->layout.em;
     marks.place = sl_layout_place(&sheet->layout, sheet->added++, &figure);
-    if (sheet->panels == 1)
-        sheet->pixel_size = (SlPixelSize){
-            scene->info.pixel_size.x * (double)figure.x.count / marks.place.width,
-            scene->info.pixel_size.y * (double)figure.y.count / marks.place.height, 0};
-    marks.viewport =
-        frame_region(&figure, scene->info.shape, marks.place.width, marks.place.height);
-
-    SlViewport painted = sl_page_is_vector(sheet->page)
-                             ? frame_for_document(&figure, scene->info.shape)
-                             : marks.viewport;
+    bool is_volume = sl_scene_is_volume(scene);
+    SlViewport painted =
+        is_volume ? frame_volume(sheet, scene, &marks) : frame_slice(sheet, scene, &figure, &marks);
+    if (is_volume && figure.has_scale_bar &&
+        !sl_scale_bar_choose_at(&figure, scene->info.pixel_size.x, marks.zoom, marks.place.width,
+                                &marks.scale_bar, &evaluation->error))
+        return SL_FAILED;
+    scene->volume.is_antialiased = true;
     g_autofree uint32_t *pixels =
         g_try_malloc_n((size_t)painted.width * (size_t)painted.height, sizeof *pixels);
     SL_TRY(pixels ? sl_scene_paint(scene, &painted, pixels) : SL_OUT_OF_MEMORY);

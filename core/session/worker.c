@@ -10,6 +10,7 @@
 /* A chain that finished within this is let finish, at a few frames a second. */
 #define LONGEST_PATIENCE_US 800000
 #define PROGRESS_EVERY_US 50000
+#define NONE_OUTDATED (SL_STEP_DRAWING + 1)
 
 typedef struct {
     SlRequest request; /* `input` is NULL when there is none */
@@ -89,7 +90,8 @@ static int first_outdated_step(const SlRequest *running, const SlRequest *next)
         running->view.content.z != next->view.content.z ||
         running->view.content.depth != next->view.content.depth ||
         running->view.content.show != next->view.content.show ||
-        running->view.content.plane != next->view.content.plane)
+        running->view.content.plane != next->view.content.plane ||
+        (running->view.volume.mode == SL_MODE_SLICE) != (next->view.volume.mode == SL_MODE_SLICE))
         return SL_STEP_INPUT;
     return MIN(sl_recipe_common_steps(running->recipe, next->recipe), next->view.content.step + 1);
 }
@@ -135,6 +137,7 @@ static void on_frame_progress(void *data, int step, double fraction)
         running->view = next->view;
         running->wants_reference = next->wants_reference;
         worker->running.generation = worker->waiting.generation;
+        worker->first_outdated_step = NONE_OUTDATED;
         sl_request_unref(&worker->waiting.request);
     }
     g_mutex_unlock(&worker->lock);
@@ -151,7 +154,8 @@ static void post_frame(SlFrame *frame, void *data)
     SlWorker *worker = data;
     g_mutex_lock(&worker->lock);
     frame->generation = worker->running.generation;
-    if (frame->downsampling > 1) /* the request has had an answer, so the next need not wait */
+    /* The request has had an answer, so the next need not wait. */
+    if (frame->downsampling > 1 || frame->coarseness > 1)
         worker->deadline_us = 0;
     if (worker->frame_is_stopped)
         sl_frame_free(frame);
@@ -167,7 +171,7 @@ static void serve_request(SlWorker *worker)
     worker->running = worker->waiting;
     worker->waiting = (Slot){0};
     worker->frame_is_stopped = worker->is_quitting;
-    worker->first_outdated_step = SL_RECIPE_MAX_STEPS;
+    worker->first_outdated_step = NONE_OUTDATED;
     worker->deadline_us = start + worker->patience_us;
     g_mutex_unlock(&worker->lock);
     if (!worker->running.request.input)

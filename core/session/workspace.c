@@ -168,6 +168,7 @@ static bool read_head(SlWorkspace *workspace, char *text, const SlPlaces *places
 SlWorkspace *sl_workspace_parse(const char *text, const char *path, GError **error)
 {
     g_autoptr(SlWorkspace) workspace = g_new0(SlWorkspace, 1);
+    workspace->view.volume = sl_volume_view_initial();
     if (!sl_check_memory((int64_t)strlen(text), 3, path, error))
         return NULL;
     const char *comment = strstr(text, PLACES_COMMENT);

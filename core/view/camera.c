@@ -76,9 +76,9 @@ double sl_camera_zoom(const SlCamera *camera)
 /* The point nearest to the focus on the pane's plane through `anchor`. */
 static SlVector center_of(SlViewAxes axes, SlVector focus, SlVector anchor)
 {
-    return sl_vector_advance(
-        focus, axes.forward,
-        sl_vector_dot(anchor, axes.forward) - sl_vector_dot(focus, axes.forward));
+    return sl_vector_advance(focus, axes.forward,
+                             sl_vector_dot(anchor, axes.forward) -
+                                 sl_vector_dot(focus, axes.forward));
 }
 
 SlPaneLayout sl_pane_layout(const SlImageInfo *info, const SlVolumeView *view, int width,
@@ -105,10 +105,11 @@ SlPaneLayout sl_pane_layout(const SlImageInfo *info, const SlVolumeView *view, i
     for (int i = 0; i < SL_MAX_PANES; i++) {
         SlViewAxes axes =
             i == SL_PANE_OBLIQUE ? sl_orientation_axes(view->plane) : orthogonal_axes[i];
-        layout.panes[i] = (SlPane){{i % 2 * (width - across), i / 2 * (height - down), across, down},
-                                   axes,
-                                   center_of(axes, focus, crosshair),
-                                   zoom};
+        layout.panes[i] =
+            (SlPane){{i % 2 * (width - across), i / 2 * (height - down), across, down},
+                     axes,
+                     center_of(axes, focus, crosshair),
+                     zoom};
     }
     return layout;
 }

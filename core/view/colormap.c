@@ -92,6 +92,14 @@ void sl_colormap_fill_tint(uint32_t color, uint32_t colors[SL_COLORMAP_SIZE])
         colors[level] = blend(0, color, level / (SL_COLORMAP_SIZE - 1.0));
 }
 
+void sl_add_light(uint32_t *restrict sum, const uint32_t *restrict layer, size_t count)
+{
+    uint8_t *to = (uint8_t *)sum;
+    const uint8_t *from = (const uint8_t *)layer;
+    for (size_t i = 0; i < count * sizeof *sum; i++)
+        to[i] = (uint8_t)MIN(to[i] + from[i], UINT8_MAX);
+}
+
 uint32_t sl_label_color(uint32_t label)
 {
     /* The first few differ in lightness too, for colour-blind readers. */

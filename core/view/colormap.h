@@ -3,6 +3,7 @@
 #include "core/data/info.h"
 
 #define SL_COLORMAP_SIZE 256
+#define SL_MASK_COLOR 0xffffc832U
 
 /* Index 0 is grey. */
 int sl_colormap_count(void);
@@ -21,6 +22,9 @@ uint32_t sl_channel_color(const SlChannel *channels, int channel);
 
 /* From black to that colour. */
 void sl_colormap_fill_tint(uint32_t color, uint32_t colors[SL_COLORMAP_SIZE]);
+
+/* Adds the colours of a layer to those of the sum, as far as white. */
+void sl_add_light(uint32_t *restrict sum, const uint32_t *restrict layer, size_t count);
 
 /* Neighbouring labels get colours that are easy to tell apart. */
 uint32_t sl_label_color(uint32_t label);

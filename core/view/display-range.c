@@ -2,6 +2,7 @@
 
 #include "core/engine/evaluate.h"
 #include "core/view/histogram.h"
+#include "core/view/volume-scene.h"
 #include "kernels/filter/kernels.h"
 #include "kernels/point/kernels.h"
 
@@ -49,6 +50,10 @@ SlStatus sl_scene_find_extremes(SlScene *scene)
 {
     if (scene->has_extremes || sl_kind_holds_labels(scene->info.kind))
         return SL_OK;
+    if (sl_scene_is_volume(scene)) {
+        sl_volume_get_extremes(scene);
+        return SL_OK;
+    }
     int64_t count = sl_scene_plane_count(scene) * scene->info.shape.y * scene->info.shape.x;
     SL_TRY(sl_kernel_find_range(scene->block.device, &(SlFindRange){sl_scene_planes(scene), count,
                                                                     1, count, &scene->extremes}));
@@ -146,7 +151,7 @@ SlStatus sl_find_display_range(const SlScene *scene, double *low, double *high)
 {
     SL_TRY(sl_find_slice_range(scene, low, high));
     if (!scene->evaluation || scene->subtracted || scene->view.content.show == SL_SHOW_SINOGRAM ||
-        scene->node->info.shape.t * scene->node->info.shape.z == 1)
+        sl_scene_is_volume(scene) || scene->node->info.shape.t * scene->node->info.shape.z == 1)
         return SL_OK;
     SlChannelRange all = {0};
     SL_TRY(find_stack_range(scene, &all));

@@ -6,6 +6,8 @@
 #include "core/engine/recipe.h"
 #include "core/view/panel-data.h"
 
+#define SL_LISTED_CLASSES 12
+
 typedef struct {
     SlSource *input;
     SlRecipe *recipe;
@@ -59,6 +61,14 @@ typedef struct {
     bool is_scan;         /* the step is that scan, not reconstructed from it */
     bool is_partial;      /* an iteration on the way: view.content.step is the step at work */
     int downsampling; /* above 1: a preview from pixels this many times as wide, and also partial */
+
+    bool has_volume; /* the image can be shown in the other modes */
+    /* Of a volume. */
+    int reduction;  /* above 1: from a copy whose voxels are up to so many times as wide */
+    double filled;  /* the share of its slices that have arrived; below 1 it is partial */
+    int coarseness; /* above 1: a ray serves so many pixels a side, and it is partial */
+    uint32_t class_colors[SL_LISTED_CLASSES];
+    const char *class_names[SL_LISTED_CLASSES]; /* NULL where there is none; they last */
 
     cairo_surface_t *inset; /* NULL unless asked for */
     SlViewport inset_viewport;

@@ -1,6 +1,7 @@
 #include "core/view/histogram.h"
 
 #include "core/view/display-range.h"
+#include "core/view/volume-scene.h"
 #include "kernels/measure/kernels.h"
 
 /* Named apart so that the window includes no kernel's header. */
@@ -40,6 +41,8 @@ SlStatus sl_histogram_count(SlHistogram *histogram, const SlScene *scene, double
                        .edges = edges};
     for (int plane = 0; plane < sl_scene_plane_count(scene); plane++) {
         job.voxels.values = (const float *)sl_scene_planes(scene) + plane * shape.x * shape.y;
+        if (sl_scene_is_volume(scene))
+            job.voxels = sl_volume_sample(scene, plane);
         job.counts = histogram->counts[plane];
         SL_TRY(sl_kernel_count_bins(scene->block.device, &job));
     }

@@ -204,7 +204,8 @@ static void add_run(GHashTable *places, GArray *numbers, GArray *areas, SlObject
 SlStatus sl_scene_list_numbers(const SlScene *scene, GArray **numbers)
 {
     *numbers = g_array_new(FALSE, FALSE, sizeof(SlObjectNumber));
-    if (!scene->view.style.has_numbers || scene->info.kind != SL_KIND_LABELS)
+    if (!scene->view.style.has_numbers || scene->info.kind != SL_KIND_LABELS ||
+        sl_scene_is_volume(scene))
         return SL_OK;
     SlShape shape = scene->info.shape;
     const float *words = sl_scene_planes(scene);

@@ -1,4 +1,5 @@
 core_sources += files(
+  'camera.c',
   'colormap.c',
   'display-range.c',
   'frame.c',
@@ -18,4 +19,10 @@ core_sources += files(
   'view-text.c',
   'view.c',
   'viewport.c',
+  'volume-levels.c',
+  'volume-load.c',
+  'volume-marks.c',
+  'volume-paint.c',
+  'volume-survey.c',
+  'volume-view.c',
 )

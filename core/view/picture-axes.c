@@ -77,7 +77,7 @@ static SlPictureAxis mapped_axis(const SlMapping *mapping, bool is_down)
 SlPictureAxes sl_scene_axes(const SlScene *scene)
 {
     const SlNode *maker = scene->node->space;
-    if (scene->view.content.plane != SL_PLANE_XY)
+    if (scene->view.content.plane != SL_PLANE_XY || sl_scene_is_volume(scene))
         return (SlPictureAxes){0};
     if (scene->info.kind == SL_KIND_SINOGRAM || scene->view.content.show == SL_SHOW_SINOGRAM)
         return sinogram_axes(scene);

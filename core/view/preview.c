@@ -1,6 +1,7 @@
 /* The exact result is always tried first. That attempt ends when it comes to a step that is known
  * to be slow, or that turns out to be, and the next attempt has that step reduced. So a result in
- * the cache is never previewed, and quick steps before a slow one are computed once. */
+ * the cache is never previewed, and quick steps before a slow one are computed once. A volume has
+ * previews of its own: it fills in, and is first drawn coarsely. */
 #include "core/view/preview.h"
 
 #include "core/engine/evaluate.h"
@@ -35,6 +36,7 @@
 #define NO_STEP (SL_STEP_INPUT - 1)
 
 typedef struct {
+    const SlRenderer *renderer;
     SlPreviews *previews;
     const SlRecipe *recipe;
     const SlMonitor *monitor;
@@ -68,7 +70,7 @@ static bool is_cancelled(void *data, int step)
     if (attempt->slow_step != NO_STEP ||
         (monitor->is_cancelled && monitor->is_cancelled(monitor->data, step)))
         return true;
-    if (!attempt->is_watched)
+    if (!attempt->is_watched || attempt->renderer->is_on_volume)
         return false;
     if (attempt->step != step) {
         attempt->step_start_us = g_get_monotonic_time();
@@ -88,7 +90,8 @@ static void pass_progress(void *data, int step, double fraction)
 {
     const Attempt *attempt = data;
     bool is_lengthy = attempt->is_exact && attempt->step == step && step_ms(attempt) > SLOW_MS;
-    if (attempt->monitor->progress && (is_lengthy || !attempt->is_watched))
+    if (attempt->monitor->progress &&
+        (is_lengthy || !attempt->is_watched || attempt->renderer->is_on_volume))
         attempt->monitor->progress(attempt->monitor->data, step, fraction);
 }
 
@@ -195,9 +198,9 @@ SlFrame *sl_renderer_render_with_preview(SlRenderer *renderer, SlPreviews *previ
                                          SlFrameFunc on_partial)
 {
     forget_other_steps(previews, request->recipe);
-    Attempt attempt = {
-        previews,          request->recipe, monitor, on_partial, renderer->engine->device->is_cuda,
-        .is_watched = true};
+    Attempt attempt = {renderer,          previews,   request->recipe,
+                       monitor,           on_partial, renderer->engine->device->is_cuda,
+                       .is_watched = true};
     SlFrame *frame = render(renderer, request, &attempt, true);
     if (!frame && attempt.slow_step != NO_STEP) {
         while (!frame && attempt.slow_step != NO_STEP && reduce_slow_step(&attempt))
@@ -214,7 +217,7 @@ SlFrame *sl_renderer_render_with_preview(SlRenderer *renderer, SlPreviews *previ
         attempt.is_watched = false;
         frame = render(renderer, request, &attempt, true);
     }
-    if (frame)
+    if (frame && !renderer->is_on_volume)
         learn_times(previews, frame, attempt.is_cuda);
     return frame;
 }

@@ -256,6 +256,8 @@ SlPanelData *sl_renderer_gather_panel_data(const SlRenderer *renderer, const SlR
     if (!frame->surface || !shown->block.data)
         return g_steal_pointer(&panel_data);
     SlStatus status = sl_histogram_survey(&panel_data->histogram, shown);
+    if (sl_scene_is_volume(shown)) /* the other panels are of a slice */
+        return g_steal_pointer(&panel_data);
     if (status == SL_OK && frame->view.panes.has_profile && !sl_kind_holds_labels(shown->info.kind))
         status = sample_profile(panel_data, shown);
     if (status == SL_OK)

@@ -2,8 +2,14 @@
 
 #include "core/engine/evaluate.h"
 #include "core/view/colormap.h"
+#include "core/view/volume-scene.h"
 
 #include <math.h>
+
+/* What the rays of a coarse frame should take on the CPU. */
+#define COARSE_US 22000.0
+#define FIRST_COARSENESS 4
+#define MAX_COARSENESS 16
 
 typedef struct {
     SlRenderer *renderer;
@@ -11,6 +17,7 @@ typedef struct {
     SlFrameFunc on_partial;
     int64_t start_us;
     int wanted_step; /* whose result is to be shown */
+    SlEvaluation *evaluation;
 } Job;
 
 /* The step whose result this one reads. */
@@ -33,6 +40,11 @@ static void copy_info(SlFrame *frame, const SlScene *scene)
     for (int i = 0; i < MIN(scene->info.shape.c, SL_COMPOSITE_CHANNELS); i++)
         frame->channels[i] = (SlChannel){channels ? g_intern_string(channels[i].name) : NULL,
                                          sl_channel_color(channels, i) & 0xffffff};
+    const SlChannel *classes = scene->info.classes;
+    for (int i = 0; i < MIN(scene->info.class_count, SL_LISTED_CLASSES); i++) {
+        frame->class_colors[i] = sl_class_color(classes, scene->info.class_count, i) & 0xffffff;
+        frame->class_names[i] = classes ? g_intern_string(classes[i].name) : NULL;
+    }
 }
 
 static SlFrame *frame_new(const SlEvaluation *evaluation, const SlRequest *request)
@@ -85,7 +97,14 @@ static SlStatus paint_frame(SlFrame *frame, SlScene *scene, const SlNode *viewed
     const SlNode *read = sl_plan_node(viewed->plan, step_read_by(frame->recipe, frame->asked_step));
     frame->is_on_input = read && read->space == scene->node->space &&
                          scene->view.content.show != SL_SHOW_SINOGRAM &&
-                         scene->view.content.plane == SL_PLANE_XY;
+                         scene->view.content.plane == SL_PLANE_XY && !sl_scene_is_volume(scene);
+    frame->has_volume = sl_scene_could_be_volume(scene);
+    if (sl_scene_is_volume(scene)) {
+        const SlVolume *volume = &scene->volume;
+        frame->reduction = MAX(MAX(volume->reduction.x, volume->reduction.y), volume->reduction.z);
+        frame->filled = (double)volume->filled / (double)volume->shape.z;
+        frame->coarseness = volume->coarseness;
+    }
     g_array_unref(frame->overlays);
     frame->overlays = sl_scene_overlays(
         scene, viewed, viewed->step < 0 ? NULL : frame->steps[viewed->step].findings);
@@ -114,6 +133,7 @@ static SlStatus publish_partial(SlEvaluation *evaluation, const SlRun *run)
     view.content.step = node->step;
     view.content.show = SL_SHOW_RESULT;
     view.content.plane = SL_PLANE_XY;
+    view.volume.mode = SL_MODE_SLICE;
     view.style.has_range &= view.content.compare != SL_COMPARE_DIFFERENCE;
     view.content.compare = SL_COMPARE_OFF;
     SlScene scene = sl_scene_choose(node, view);
@@ -139,6 +159,68 @@ static SlStatus publish_partial(SlEvaluation *evaluation, const SlRun *run)
     return SL_OK;
 }
 
+/* These may have changed while a long step ran. */
+static void take_latest_looks(const Job *job, SlScene *scene)
+{
+    const SlView *latest = &job->request->view;
+    bool is_volume = sl_scene_is_volume(scene);
+    scene->view.style = latest->style;
+    scene->view.panes = latest->panes;
+    scene->view.volume = latest->volume;
+    if (!is_volume)
+        scene->view.volume.mode = SL_MODE_SLICE;
+    if (scene->view.content.step != job->wanted_step) {
+        scene->view.style.has_range = false;
+        scene->view.volume.look = (SlVolumeLook){0};
+    }
+}
+
+static int choose_coarseness(const Job *job, const SlScene *scene)
+{
+    if (scene->block.device->is_cuda || !sl_mode_casts_rays(job->request->view.volume.mode))
+        return 1;
+    SlViewport size = job->request->viewport;
+    double us = job->renderer->us_per_ray * size.width * size.height;
+    return us > 0 ? (int)CLAMP(round(sqrt(us / COARSE_US)), 1, MAX_COARSENESS) : FIRST_COARSENESS;
+}
+
+static void learn_speed(SlRenderer *renderer, const SlScene *scene)
+{
+    if (sl_mode_casts_rays(scene->view.volume.mode) && !scene->block.device->is_cuda)
+        renderer->us_per_ray = scene->volume.us_per_pixel;
+}
+
+/* A volume that is being filled in, or whose fine picture is to follow. */
+static SlStatus publish_volume(SlScene *loaded, void *data)
+{
+    const Job *job = data;
+    SlEvaluation *evaluation = job->evaluation;
+    SlScene scene = *loaded;
+    take_latest_looks(job, &scene);
+    scene.volume.coarseness = choose_coarseness(job, &scene);
+    g_autoptr(SlFrame) frame = frame_new(evaluation, job->request);
+    if (scene.volume.filled == scene.volume.shape.z)
+        report_findings(frame, evaluation->plan, scene.block.entry->provenance);
+    frame->is_partial = true;
+    SL_TRY(paint_frame(frame, &scene, sl_plan_node(evaluation->plan, scene.view.content.step)));
+    learn_speed(job->renderer, &scene);
+    finish_frame(frame, evaluation);
+    job->on_partial(g_steal_pointer(&frame), evaluation->monitor.data);
+    return SL_OK;
+}
+
+static SlStatus load_scene(Job *job, SlScene *scene)
+{
+    if (!sl_scene_is_volume(scene) || !job->on_partial)
+        return sl_scene_load(scene, job->evaluation);
+    SL_TRY(sl_volume_load(scene, job->evaluation, &(SlVolumeWatcher){publish_volume, job}));
+    if (choose_coarseness(job, scene) == 1)
+        return SL_OK;
+    SL_TRY(sl_evaluation_explain(job->evaluation, scene->node, publish_volume(scene, job)));
+    job->evaluation->step = SL_STEP_DRAWING;
+    return SL_OK;
+}
+
 static SlStatus paint_inset(SlFrame *frame, SlEvaluation *evaluation, const SlNode *viewed)
 {
     const SlRequest *request = ((const Job *)evaluation->owner)->request;
@@ -157,8 +239,8 @@ static SlStatus paint_inset(SlFrame *frame, SlEvaluation *evaluation, const SlNo
 /* Panning and zooming need not look at every pixel again. */
 static void reuse_extremes(SlScene *scene, const SlScene *earlier)
 {
-    if (earlier->block.data && sl_key_equal(earlier->key, scene->key) &&
-        sl_box_equal(earlier->box, scene->box) &&
+    if (earlier->block.data && !sl_scene_is_volume(earlier) && !sl_scene_is_volume(scene) &&
+        sl_key_equal(earlier->key, scene->key) && sl_box_equal(earlier->box, scene->box) &&
         earlier->view.content.channel == scene->view.content.channel) {
         scene->has_extremes = earlier->has_extremes;
         scene->is_empty = earlier->is_empty;
@@ -169,7 +251,7 @@ static void reuse_extremes(SlScene *scene, const SlScene *earlier)
 
 static SlStatus show_step(SlFrame *frame, SlEvaluation *evaluation, int step)
 {
-    const Job *job = evaluation->owner;
+    Job *job = evaluation->owner;
     SlRenderer *renderer = job->renderer;
     const SlRequest *request = job->request;
     const SlNode *viewed = sl_plan_node(evaluation->plan, step);
@@ -182,29 +264,31 @@ static SlStatus show_step(SlFrame *frame, SlEvaluation *evaluation, int step)
     g_auto(SlScene) scene = sl_scene_choose(viewed, view);
     reuse_extremes(&scene, &renderer->shown);
     sl_scene_clear(&renderer->shown);
+    renderer->is_on_volume = sl_scene_is_volume(&scene);
     if (scene.view.content.show == SL_SHOW_PICTURE) {
         SL_BLOCK result = {0};
         SL_TRY(sl_evaluate(evaluation, viewed, sl_scene_viewed_box(&scene, viewed), &result));
         report_findings(frame, evaluation->plan, result.entry->provenance);
     }
-    SL_TRY(sl_scene_load(&scene, evaluation));
+    SL_TRY(load_scene(job, &scene));
     report_findings(frame, evaluation->plan, scene.block.entry->provenance);
     if (request->marks_invalid)
         SL_TRY(sl_evaluation_explain(evaluation, viewed, sl_scene_load_valid(&scene)));
 
-    /* These may have changed while a long step ran. */
     frame->viewport = request->viewport;
-    scene.view.style = request->view.style;
-    scene.view.panes = request->view.panes;
-    scene.view.style.has_range &= step == job->wanted_step;
+    take_latest_looks(job, &scene);
     SlStatus status = paint_frame(frame, &scene, viewed);
+    evaluation->step = SL_STEP_INPUT;
     if (status == SL_OK)
         status = paint_inset(frame, evaluation, viewed);
     SL_TRY(sl_evaluation_explain(evaluation, viewed, status));
+    learn_speed(renderer, &scene);
+    renderer->width = frame->viewport.width;
+    renderer->height = frame->viewport.height;
     renderer->shown = scene;
     renderer->shown.evaluation = NULL; /* these end with the plan */
     renderer->shown.info = frame->info;
-    scene.block.entry = scene.valid.entry = NULL;
+    scene.block.entry = scene.valid.entry = scene.volume.survey.entry = NULL;
     return SL_OK;
 }
 
@@ -227,8 +311,9 @@ SlFrame *sl_renderer_render(SlRenderer *renderer, const SlRequest *request,
         CLAMP(request->view.content.step, SL_STEP_INPUT, sl_recipe_length(request->recipe) - 1);
     if (request->view.content.show == SL_SHOW_INPUT)
         step = step_read_by(request->recipe, step);
-    Job job = {renderer, request, on_partial, g_get_monotonic_time(), step};
     g_auto(SlEvaluation) evaluation;
+    Job job = {renderer, request, on_partial, g_get_monotonic_time(), step, &evaluation};
+    renderer->is_on_volume = false;
     sl_evaluation_begin(&evaluation, engine, request->input, request->recipe, monitor);
     const SlPlan *plan = evaluation.plan;
     evaluation.owner = &job;
@@ -273,6 +358,12 @@ SlProbe sl_renderer_probe(const SlRenderer *renderer, int64_t x, int64_t y)
     const SlScene *scene = &renderer->shown;
     SlShape shape = scene->info.shape;
     SlProbe probe = {.x = x, .y = y};
+    if (scene->block.data && sl_scene_is_volume(scene)) {
+        probe.count = x >= 0 && x < renderer->width && y >= 0 && y < renderer->height &&
+                      sl_volume_pick(scene, renderer->width, renderer->height,
+                                     (SlPoint){(double)x, (double)y}, &probe.voxel, probe.values);
+        return probe;
+    }
     if (!scene->block.data || x < 0 || x >= shape.x || y < 0 || y >= shape.y)
         return probe;
     union {

@@ -4,10 +4,17 @@
 #include "core/view/frame.h"
 #include "core/view/scene.h"
 
+/* To a monitor, the step at work while the rays of a volume's fine picture are cast. Any newer
+ * request outdates it. */
+#define SL_STEP_DRAWING SL_RECIPE_MAX_STEPS
+
 /* Start it as {.engine = engine}, and clear it before the engine is freed. */
 typedef struct {
     SlEngine *engine;
-    SlScene shown; /* by the last frame, for probes and panel data */
+    SlScene shown;     /* by the last frame, for probes and panel data */
+    int width, height; /* of that frame */
+    bool is_on_volume; /* the frame at work, or the last, is of one */
+    double us_per_ray; /* on the CPU, lately; 0 if not known */
 } SlRenderer;
 
 /* Releases the pixels last shown. The renderer stays usable. */
@@ -33,7 +40,8 @@ typedef struct {
     int count; /* 0 outside the image */
     double values[SL_PROBE_CHANNELS];
     bool is_outside; /* of the valid region */
+    SlVector voxel;  /* in the picture of a volume, the one that x and y show */
 } SlProbe;
 
-/* Reads a pixel of the image that the last frame showed. */
+/* Reads a pixel of the image that the last frame showed, or for a volume, one of its surface. */
 SlProbe sl_renderer_probe(const SlRenderer *renderer, int64_t x, int64_t y);

@@ -2,7 +2,7 @@
 #include "core/engine/block.h"
 #include "core/engine/evaluate.h"
 #include "core/engine/validity.h"
-#include "core/view/scene.h"
+#include "core/view/volume-scene.h"
 #include "kernels/point/kernels.h"
 
 #define SLAB_SAMPLES ((int64_t)1 << 26)
@@ -101,6 +101,8 @@ static SlStatus load_difference(SlScene *scene)
 
 SlStatus sl_scene_load(SlScene *scene, SlEvaluation *evaluation)
 {
+    if (sl_scene_is_volume(scene))
+        return sl_volume_load(scene, evaluation, NULL);
     scene->evaluation = evaluation;
     SlStatus status =
         scene->subtracted ? load_difference(scene) : load_node(scene, scene->node, &scene->block);
@@ -110,7 +112,7 @@ SlStatus sl_scene_load(SlScene *scene, SlEvaluation *evaluation)
 SlStatus sl_scene_load_valid(SlScene *scene)
 {
     const SlNode *valid = scene->node->valid;
-    if (!valid || scene->view.content.show == SL_SHOW_SINOGRAM)
+    if (!valid || scene->view.content.show == SL_SHOW_SINOGRAM || sl_scene_is_volume(scene))
         return SL_OK;
     if (scene->view.content.plane != SL_PLANE_XY) {
         SlScene cut = *scene;

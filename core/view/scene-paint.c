@@ -2,12 +2,12 @@
  * joined on the host, at the size of the viewport. */
 #include "core/view/colormap.h"
 #include "core/view/display-range.h"
+#include "core/view/volume-scene.h"
 #include "kernels/render/kernels.h"
 
 #define TINT_PERCENT 40
 #define MIN_CONTRAST 64 /* in levels of luminance */
 #define UNSURE_COLOR 0xffff00ffU
-#define MASK_COLOR 0xffffc832U
 /* Outlines are a pixel wide in viewports up to this size, and thicken in larger ones. */
 #define OUTLINE_SCALE_SIDE 700
 
@@ -76,12 +76,6 @@ static size_t count_pixels(const SlViewport *viewport)
     return (size_t)viewport->width * (size_t)viewport->height;
 }
 
-static void add_light(uint8_t *restrict sum, const uint8_t *restrict layer, size_t bytes)
-{
-    for (size_t i = 0; i < bytes; i++)
-        sum[i] = (uint8_t)MIN(sum[i] + layer[i], UINT8_MAX);
-}
-
 static SlStatus paint_composite(const SlScene *scene, const SlViewport *viewport, uint32_t *pixels)
 {
     g_autofree uint32_t *layer = g_try_new(uint32_t, count_pixels(viewport));
@@ -100,8 +94,7 @@ static SlStatus paint_composite(const SlScene *scene, const SlViewport *viewport
         if (scene->view.style.hidden_channels >> channel & 1)
             job.gain = 0;
         SL_TRY(render(scene, &job));
-        add_light((uint8_t *)pixels, (const uint8_t *)layer,
-                  count_pixels(viewport) * sizeof *layer);
+        sl_add_light(pixels, layer, count_pixels(viewport));
     }
     return SL_OK;
 }
@@ -158,7 +151,7 @@ static SlStatus paint_objects(const SlScene *scene, const SlViewport *viewport, 
     job.palette[0] = 0;
     for (int level = SL_PALETTE_SIZE / 2; job.mode != SL_RENDER_LABELS && level < SL_PALETTE_SIZE;
          level++)
-        job.palette[level] = MASK_COLOR;
+        job.palette[level] = SL_MASK_COLOR;
     SL_TRY(render(scene, &job));
     if (scene->view.style.label_style == SL_LABELS_TINT)
         add_tint(pixels, objects, count_pixels(viewport));
@@ -222,13 +215,19 @@ static SlStatus paint_uncertainty(const SlScene *scene, const SlViewport *viewpo
 
 SlStatus sl_scene_paint(SlScene *scene, const SlViewport *viewport, uint32_t *pixels)
 {
+    if (sl_scene_is_volume(scene))
+        return sl_volume_paint(scene, viewport->width, viewport->height, pixels);
     SL_TRY(paint_values(scene, viewport, pixels));
     return paint_uncertainty(scene, viewport, pixels);
 }
 
 SlStatus sl_scene_paint_surface(SlScene *scene, SlViewport *viewport, cairo_surface_t **surface)
 {
-    *viewport = sl_viewport_resolve(*viewport, scene->info.shape.x, scene->info.shape.y);
+    int width = viewport->width, height = viewport->height;
+    *viewport =
+        sl_scene_is_volume(scene)
+            ? sl_viewport_resolve((SlViewport){.width = width, .height = height}, width, height)
+            : sl_viewport_resolve(*viewport, scene->info.shape.x, scene->info.shape.y);
     /* cairo's own allocation would be cleared first, only to be overwritten. */
     g_autofree uint32_t *pixels = g_try_new(uint32_t, count_pixels(viewport));
     SL_TRY(pixels ? sl_scene_paint(scene, viewport, pixels) : SL_OUT_OF_MEMORY);

@@ -56,10 +56,34 @@ static void turn_to_plane(SlImageInfo *info, SlPlane plane)
     info->pixel_size = (SlPixelSize){is_xz ? size.x : size.y, size.z, is_xz ? size.y : size.x};
 }
 
+static bool is_volume(const SlNode *node, SlShow show)
+{
+    return (show == SL_SHOW_RESULT || show == SL_SHOW_PICTURE) && node->info.shape.z > 1 &&
+           node->info.kind != SL_KIND_PROJECTIONS;
+}
+
+bool sl_scene_could_be_volume(const SlScene *scene)
+{
+    return is_volume(scene->node, scene->view.content.show);
+}
+
+/* What lies on the pixels of a slice has no place in a volume. */
+static void choose_mode(SlView *view, const SlNode *node)
+{
+    if (!is_volume(node, view->content.show))
+        view->volume.mode = SL_MODE_SLICE;
+    if (view->volume.mode == SL_MODE_SLICE)
+        return;
+    view->content.plane = SL_PLANE_XY;
+    view->content.compare = SL_COMPARE_OFF;
+    view->content.is_composite &= view->content.channel < SL_COMPOSITE_CHANNELS;
+}
+
 static SlScene choose_alone(const SlNode *viewed, SlView view)
 {
     view.content.show = resolve_show(viewed, view);
     const SlNode *node = node_shown(viewed, view.content.show);
+    choose_mode(&view, node);
     SlScene scene = {.node = node, .key = node->key, .info = node->info};
     scene.info.angles = NULL;
     scene.info.flats = scene.info.darks = NULL;
@@ -84,6 +108,8 @@ static SlScene choose_alone(const SlNode *viewed, SlView view)
     scene.channel_color = sl_channel_color(scene.info.channels, (int)view.content.channel);
     scene.box = is_turned ? (SlBox){view.content.t, {0, shape->y}, {view.content.z, 1}}
                           : sl_box_slice(*shape, view.content.t, view.content.z);
+    if (sl_scene_is_volume(&scene))
+        scene.box = sl_box_whole(*shape, view.content.t);
     if (view.content.plane != SL_PLANE_XY) {
         scene.box = sl_box_whole(node->info.shape, view.content.t);
         if (view.content.plane == SL_PLANE_XZ)
@@ -106,6 +132,7 @@ SlScene sl_scene_choose_reference(const SlScene *scene, const SlNode *viewed)
         view.content.show = SL_SHOW_RESULT;
     view.content.depth = scene->info.shape.z;
     view.content.compare = SL_COMPARE_OFF;
+    view.volume.mode = SL_MODE_SLICE;
     SlScene reference = choose_alone(node, view);
     /* What goes with a slice of a reconstruction is its sinogram, and not some projection. */
     if (view.content.show == SL_SHOW_RESULT && node->info.kind == SL_KIND_PROJECTIONS &&
@@ -126,7 +153,7 @@ static bool can_subtract(const SlScene *scene, const SlScene *reference)
 SlScene sl_scene_choose(const SlNode *viewed, SlView view)
 {
     SlScene scene = choose_alone(viewed, view);
-    if (view.content.compare != SL_COMPARE_DIFFERENCE)
+    if (scene.view.content.compare != SL_COMPARE_DIFFERENCE)
         return scene;
     SlScene reference = sl_scene_choose_reference(&scene, viewed);
     if (!can_subtract(&scene, &reference)) {
@@ -141,6 +168,16 @@ SlScene sl_scene_choose(const SlNode *viewed, SlView view)
     return scene;
 }
 
+SlScene sl_scene_choose_upstream(const SlScene *scene, const SlNode *upstream)
+{
+    SlView view = scene->view;
+    view.content.step = MAX(upstream->step, SL_STEP_INPUT);
+    view.content.show = SL_SHOW_RESULT;
+    view.volume.look = (SlVolumeLook){0};
+    sl_style_forget_ranges(&view.style);
+    return choose_alone(upstream, view);
+}
+
 /* The earliest on the same pixels, but not from before the channel was picked. */
 SlScene sl_scene_choose_backdrop(const SlScene *scene)
 {
@@ -153,7 +190,7 @@ SlScene sl_scene_choose_backdrop(const SlScene *scene)
             found = node;
     }
     bool has_objects = sl_kind_is_segmentation(scene->info.kind);
-    if (!found || !has_objects)
+    if (!found || !has_objects || sl_scene_is_volume(scene))
         return (SlScene){0};
     SlView view = scene->view;
     view.content.show = SL_SHOW_RESULT;
@@ -165,6 +202,7 @@ void sl_scene_clear(SlScene *scene)
 {
     sl_block_release(&scene->block);
     sl_block_release(&scene->valid);
+    sl_block_release(&scene->volume.survey);
 }
 
 SlBox sl_scene_viewed_box(const SlScene *scene, const SlNode *viewed)
@@ -196,7 +234,7 @@ double sl_scene_stretch(const SlScene *scene)
 GArray *sl_scene_overlays(const SlScene *scene, const SlNode *viewed, const SlFindings *findings)
 {
     GArray *overlays = g_array_new(FALSE, FALSE, sizeof(SlOverlay));
-    if (!findings || scene->view.content.show == SL_SHOW_SINOGRAM ||
+    if (!findings || scene->view.content.show == SL_SHOW_SINOGRAM || sl_scene_is_volume(scene) ||
         scene->view.content.plane != SL_PLANE_XY)
         return overlays;
     for (int64_t i = 0; i < findings->results.overlays.count; i++) {

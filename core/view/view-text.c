@@ -36,9 +36,17 @@ typedef struct {
         "high-" #number, REAL, AT(view.style.channel_ranges[number].high), -DBL_MAX, DBL_MAX, NULL  \
     }
 
+#define POINT(key, member)                                                                         \
+    {"has-" key, FLAG, AT(member.is_set), 0, 1, NULL},                                             \
+        {key "-x", REAL, AT(member.at.x), 0, MAX_INDEX, NULL},                                     \
+        {key "-y", REAL, AT(member.at.y), 0, MAX_INDEX, NULL},                                     \
+    {                                                                                              \
+        key "-z", REAL, AT(member.at.z), 0, MAX_INDEX, NULL                                        \
+    }
+
 static const char *const flag_names[] = {"false", "true", NULL};
 
-/* What is 0 is not written. */
+/* What is as in sl_volume_view_initial(), and else 0, is not written. */
 static const Field fields[] = {
     {"step", INT, AT(view.content.step), SL_STEP_INPUT, SL_RECIPE_MAX_STEPS, NULL},
     {"show", INT, AT(view.content.show), 0, 0, sl_show_names},
@@ -77,6 +85,20 @@ static const Field fields[] = {
     {"to-x", REAL, AT(view.panes.profile[2]), 0, SL_MAX_SIDE, NULL},
     {"to-y", REAL, AT(view.panes.profile[3]), 0, SL_MAX_SIDE, NULL},
     {"profile-width", INT, AT(view.panes.profile_width), 0, SL_MAX_PROFILE_WIDTH, NULL},
+    {"mode", INT, AT(view.volume.mode), 0, 0, sl_mode_names},
+    {"azimuth", REAL, AT(view.volume.camera.orientation.azimuth), -360, 360, NULL},
+    {"elevation", REAL, AT(view.volume.camera.orientation.elevation), -90, 90, NULL},
+    {"camera-zoom", REAL, AT(view.volume.camera.zoom), SL_MIN_CAMERA_ZOOM, SL_MAX_CAMERA_ZOOM,
+     NULL},
+    POINT("focus", view.volume.camera.focus),
+    POINT("crosshair", view.volume.crosshair),
+    {"cut-azimuth", REAL, AT(view.volume.plane.azimuth), -360, 360, NULL},
+    {"cut-elevation", REAL, AT(view.volume.plane.elevation), -90, 90, NULL},
+    {"clip", REAL, AT(view.volume.clip), 0, 1, NULL},
+    {"box", FLAG, AT(view.volume.has_box), 0, 1, NULL},
+    {"has-level", FLAG, AT(view.volume.look.has_level), 0, 1, NULL},
+    {"level", REAL, AT(view.volume.look.level), -DBL_MAX, DBL_MAX, NULL},
+    {"class-zero", FLAG, AT(view.volume.look.shows_class_zero), 0, 1, NULL},
     {"zoom", REAL, AT(viewport.zoom), 1e-6, 1e4, NULL},
     {"center-x", REAL, AT(viewport.center_x), -1, SL_MAX_SIDE, NULL},
     {"center-y", REAL, AT(viewport.center_y), -1, SL_MAX_SIDE, NULL},
@@ -134,14 +156,21 @@ char *sl_view_get(const SlView *view, const char *key)
 void sl_view_append_words(GString *text, const SlView *view, const SlViewport *viewport)
 {
     Look look = {*view, viewport->zoom > 0 ? *viewport : (SlViewport){0}};
+    const Look unsaid = {.view.volume = sl_volume_view_initial()};
     if (look.view.content.show == SL_SHOW_INPUT)
         look.view.content.show = SL_SHOW_AUTO;
     g_string_append_printf(text, " colormap=%s", sl_colormap_name(view->style.colormap));
     for (const Field *field = fields; field < fields + G_N_ELEMENTS(fields); field++) {
         g_autofree char *value = format_field(&look, field);
-        if (get_number(&look, field) != 0)
+        if (get_number(&look, field) != get_number(&unsaid, field))
             g_string_append_printf(text, " %s=%s", field->key, value);
     }
+    g_autofree char *opacity = sl_volume_look_format_opacity(&view->volume.look);
+    g_autofree char *hidden = sl_volume_look_format_hidden(&view->volume.look);
+    if (*opacity)
+        g_string_append_printf(text, " opacity=%s", opacity);
+    if (*hidden)
+        g_string_append_printf(text, " hidden=%s", hidden);
 }
 
 static bool read_number(const Field *field, const char *value, double *number)
@@ -164,6 +193,11 @@ bool sl_view_set(SlView *view, SlViewport *viewport, const char *key, const char
         view->style.colormap = MAX(colormap, 0);
         return colormap >= 0;
     }
+    bool is_opacity = g_str_equal(key, "opacity");
+    if (is_opacity || g_str_equal(key, "hidden"))
+        return (is_opacity ? sl_volume_look_parse_opacity
+                           : sl_volume_look_parse_hidden)(&view->volume.look, value, NULL) ||
+               sl_fail(error, SL_ERROR_DATA, _("%s: '%s' is not a possible value"), key, value);
     const Field *field = find_field(key);
     double number = 0;
     if (!field)

@@ -28,6 +28,7 @@ void sl_view_choose_channel(SlView *view, int64_t channel)
             (SlChannelRange){style->has_range, style->low, style->high};
     SlChannelRange range =
         channel < SL_COMPOSITE_CHANNELS ? style->channel_ranges[channel] : (SlChannelRange){0};
+    view->volume.look.has_level &= channel == view->content.channel;
     view->content.channel = channel;
     style->has_range = range.is_set;
     style->low = range.low;
@@ -46,6 +47,7 @@ static bool panes_equal(const SlPanes *a, const SlPanes *b)
 bool sl_view_looks_alike(const SlView *a, const SlView *b)
 {
     return sl_style_equal(&a->style, &b->style) && panes_equal(&a->panes, &b->panes) &&
+           sl_volume_look_equal(&a->volume.look, &b->volume.look) &&
            a->content.overlays == b->content.overlays &&
            a->content.is_composite == b->content.is_composite &&
            a->content.compare == b->content.compare && a->content.reference == b->content.reference;

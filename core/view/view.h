@@ -3,6 +3,7 @@
 
 #include "core/view/style.h"
 #include "core/view/viewport.h"
+#include "core/view/volume-view.h"
 
 /* In place of a slice's index. */
 #define SL_MIDDLE_SLICE (-1)
@@ -74,6 +75,7 @@ typedef struct {
     SlContent content;
     SlStyle style;
     SlPanes panes;
+    SlVolumeView volume;
 } SlView;
 
 /* Chooses slice z of the stacks with this depth, and remembers the choice for one other depth. */
@@ -85,5 +87,5 @@ int64_t sl_content_slice(const SlContent *content, int64_t depth);
 /* Each channel keeps the range that was set for it. */
 void sl_view_choose_channel(SlView *view, int64_t channel);
 
-/* True if they differ at most in which step, image, slice and channel they show. */
+/* True if they differ at most in which step, image, slice and channel they show, and from where. */
 bool sl_view_looks_alike(const SlView *a, const SlView *b);

@@ -5,7 +5,7 @@
 /* Otsu's classes are noise cut in two if their means are closer than this share of the range. */
 #define MIN_CLASS_DISTANCE 0.15
 #define TOP_OPACITY 0.5
-#define OBJECT_OPACITY 0.3
+#define OBJECT_OPACITY 0.4
 
 bool sl_volume_shows_objects(const SlScene *scene)
 {

@@ -17,7 +17,7 @@
 #define QUICK_SLAB_US 100000
 #define USUAL_SLABS 32
 
-static SlShape reduced_shape(SlShape shape, SlReduction by)
+static SlShape reduced_shape(SlShape shape, SlShrinkage by)
 {
     return (SlShape){1, sl_divide_up(shape.z, by.z), shape.c, sl_divide_up(shape.y, by.y),
                      sl_divide_up(shape.x, by.x)};
@@ -30,13 +30,13 @@ static bool fits(SlShape shape, const SlDevice *device)
 }
 
 /* The least that fits, from `least` on. Voxels grow towards cubes. */
-static SlReduction choose_reduction(const SlImageInfo *info, const SlDevice *device, int least)
+static SlShrinkage choose_reduction(const SlImageInfo *info, const SlDevice *device, int least)
 {
     SlVector voxel = sl_volume_space(info).voxel, counts = sl_volume_space(info).counts;
     double shortest = fmin(fmin(voxel.x, voxel.y), voxel.z);
     for (int64_t factor = least;; factor += 1 + factor / 16) {
         double side = (double)factor * shortest;
-        SlReduction by = {(int)CLAMP(round(side / voxel.x), 1, counts.x),
+        SlShrinkage by = {(int)CLAMP(round(side / voxel.x), 1, counts.x),
                           (int)CLAMP(round(side / voxel.y), 1, counts.y),
                           (int)CLAMP(round(side / voxel.z), 1, fmin(counts.z, INT32_MAX))};
         if (factor > INT32_MAX || fits(reduced_shape(info->shape, by), device))
@@ -44,20 +44,20 @@ static SlReduction choose_reduction(const SlImageInfo *info, const SlDevice *dev
     }
 }
 
-static bool is_reduced(SlReduction by)
+static bool is_reduced(SlShrinkage by)
 {
     return by.x > 1 || by.y > 1 || by.z > 1;
 }
 
 static SlKey key_of_copy(const SlScene *scene, const char *purpose)
 {
-    SlReduction by = scene->volume.reduction;
+    SlShrinkage by = scene->volume.reduction;
     const int64_t numbers[] = {scene->box.t, by.x, by.y, by.z,
                                scene->evaluation->engine->device->is_cuda};
     return sl_key_mix(sl_key_mix_text(scene->node->key, purpose), numbers, sizeof numbers);
 }
 
-static void set_reduction(SlScene *scene, SlReduction by)
+static void set_reduction(SlScene *scene, SlShrinkage by)
 {
     scene->volume.reduction = by;
     scene->volume.shape = reduced_shape(scene->info.shape, by);
@@ -100,7 +100,7 @@ static SlStatus obtain_unfinished(const SlScene *scene, SlEntry **result)
 static SlStatus add_slab(const SlScene *scene, SlEntry *copy, SlSpan slices)
 {
     SlShape shape = scene->info.shape, small = scene->volume.shape;
-    SlReduction by = scene->volume.reduction;
+    SlShrinkage by = scene->volume.reduction;
     SlDevice *device = copy->pixels.device;
     SlBox box = {scene->box.t, slices, {0, shape.y}};
     SL_BLOCK made = {0};
@@ -110,8 +110,15 @@ static SlStatus add_slab(const SlScene *scene, SlEntry *copy, SlSpan slices)
         return SL_DEVICE_LOST;
     SL_TRY(sl_block_cut(&slab, made.entry, shape, box, device));
     float *result = (float *)copy->pixels.data + slices.start / by.z * small.c * small.y * small.x;
-    SlShrinkVolume job = {slab.data,    result, (int)shape.x, (int)shape.y, (int)slices.count,
-                          (int)shape.c, by.x,   by.y,         by.z,
+    SlShrinkVolume job = {slab.data,
+                          result,
+                          (int)shape.x,
+                          (int)shape.y,
+                          (int)slices.count,
+                          (int)shape.c,
+                          by.x,
+                          by.y,
+                          by.z,
                           .picks = sl_kind_is_segmentation(scene->info.kind)};
     SL_TRY(is_reduced(by) ? sl_kernel_shrink_volume(device, &job)
                           : sl_device_copy(device, result, slab.data,
@@ -290,7 +297,9 @@ static SlStatus load_voxels(SlScene *scene, const SlVolumeWatcher *watcher)
         return SL_OK;
     if (is_reduced(scene->volume.reduction))
         return fill(scene, watcher);
+    scene->evaluation->keeps_to_device = true;
     SlStatus status = load_whole(scene, watcher);
+    scene->evaluation->keeps_to_device = false;
     if (status != SL_OUT_OF_MEMORY)
         return status;
     g_clear_error(&scene->evaluation->error);

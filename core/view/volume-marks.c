@@ -62,7 +62,8 @@ static void draw_box(cairo_t *cr, const SlPaneLayout *layout, double em)
         cairo_set_operator(cr, is_in_front ? CAIRO_OPERATOR_OVER : CAIRO_OPERATOR_LIGHTEN);
         set_color(cr, is_in_front ? 0xffffff : 0x34343a, is_in_front ? 0.36 : 1);
         trace_line(
-            cr, sl_pane_project(pane, sl_vector_multiply(sl_vector_advance(middle, along, -1), half)),
+            cr,
+            sl_pane_project(pane, sl_vector_multiply(sl_vector_advance(middle, along, -1), half)),
             sl_pane_project(pane, sl_vector_multiply(sl_vector_advance(middle, along, 1), half)));
         cairo_stroke(cr);
     }
@@ -133,7 +134,8 @@ static void draw_traces(cairo_t *cr, const SlPaneLayout *layout, const SlVolumeV
         set_color(cr, color_of_pane(other), 0.85);
         for (int side = -1; side <= 1; side += 2) {
             trace_line(cr, step_along(at, direction, side * gap),
-                       step_along(at, direction, side * (index == SL_PANE_OBLIQUE ? gap + 1.2 * em : reach)));
+                       step_along(at, direction,
+                                  side * (index == SL_PANE_OBLIQUE ? gap + 1.2 * em : reach)));
             cairo_stroke(cr);
         }
     }
@@ -178,7 +180,8 @@ void sl_volume_marks_draw(cairo_t *cr, const SlPaneLayout *layout, const SlVolum
     if (!view->has_box)
         return;
     cairo_rectangle_int_t last = layout->panes[layout->count - 1].place;
-    double em = fmax(MIN_EM, MIN(last.x + last.width, last.y + last.height) / (double)EMS_IN_PICTURE);
+    double em =
+        fmax(MIN_EM, MIN(last.x + last.width, last.y + last.height) / (double)EMS_IN_PICTURE);
     cairo_font_options_t *options = cairo_font_options_create();
     cairo_font_options_set_antialias(options, CAIRO_ANTIALIAS_GRAY);
     cairo_set_font_options(cr, options);

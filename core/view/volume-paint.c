@@ -8,6 +8,8 @@
 G_STATIC_ASSERT(SL_MAX_HIDDEN < SL_RAY_MAX_HIDDEN);
 
 #define BACKGROUND 0xff000000U
+/* Around a slice, as on the canvas. Channels that are added keep black. */
+#define BESIDE_SLICE 0xff303034U
 #define GAP_COLOR 0xff58585eU
 /* A surface has this colour of the map. */
 #define SURFACE_LEVEL 235
@@ -23,7 +25,7 @@ static SlRayVector narrow(SlVector vector)
 
 static SlVector reduction_of(const SlScene *scene)
 {
-    SlReduction by = scene->volume.reduction;
+    SlShrinkage by = scene->volume.reduction;
     return (SlVector){by.x, by.y, by.z};
 }
 
@@ -55,7 +57,8 @@ static void aim(SlCastRays *job, const SlScene *scene, const SlVolumeSpace *spac
     SlVector voxel = sl_vector_multiply(space->voxel, reduction_of(scene));
     SlViewAxes axes = pane->axes;
     double pixel = spacing / pane->zoom;
-    job->origin = narrow(to_copy(scene, sl_space_to_voxels(space, sl_pane_unproject(pane, corner))));
+    job->origin =
+        narrow(to_copy(scene, sl_space_to_voxels(space, sl_pane_unproject(pane, corner))));
     job->right = narrow(sl_vector_divide(sl_vector_scale(axes.right, pixel), voxel));
     job->down = narrow(sl_vector_divide(sl_vector_scale(axes.down, pixel), voxel));
     job->forward = narrow(sl_vector_divide(axes.forward, voxel));
@@ -179,6 +182,8 @@ static SlStatus cast_channel(const SlScene *scene, int64_t channel, const Target
         SlCastRays job = describe_job(scene, channel, &target->layout, i,
                                       (SlPoint){place.x, place.y}, target->coarseness);
         fill_palette(&job, scene, channel);
+        if (job.mode == SL_RAYS_PLANE && sl_volume_channels(scene).count == 1)
+            job.background = BESIDE_SLICE;
         job.rays_per_side = scene->volume.is_antialiased && job.mode != SL_RAYS_PLANE ? 2 : 1;
         job.result = pixels + (int64_t)place.y * target->width + place.x;
         job.result_width = (int)sl_divide_up(place.width, target->coarseness);
@@ -262,7 +267,8 @@ SlStatus sl_volume_paint(SlScene *scene, int width, int height, uint32_t *pixels
     int coarseness = sl_mode_casts_rays(asked.volume.mode) ? MAX(scene->volume.coarseness, 1) : 1;
     Target target = {sl_pane_layout(&scene->info, &asked.volume, width, height), coarseness,
                      (int)sl_divide_up(width, coarseness), (int)sl_divide_up(height, coarseness)};
-    g_autofree uint32_t *coarse = coarseness > 1 ? g_try_new(uint32_t, count_pixels(&target)) : NULL;
+    g_autofree uint32_t *coarse =
+        coarseness > 1 ? g_try_new(uint32_t, count_pixels(&target)) : NULL;
     if (coarseness > 1 && !coarse)
         return SL_OUT_OF_MEMORY;
     int64_t start_us = g_get_monotonic_time();
@@ -293,8 +299,9 @@ bool sl_volume_pick(const SlScene *scene, int width, int height, SlPoint pixel, 
     if (sl_kernel_cast_rays(scene->block.device, &job) != SL_OK || isnan(hit.t))
         return false;
     const SlPane *pane = &layout.panes[index];
-    SlVector at = sl_vector_advance(
-        sl_pane_unproject(pane, (SlPoint){pixel.x + 0.5, pixel.y + 0.5}), pane->axes.forward, hit.t);
+    SlVector at =
+        sl_vector_advance(sl_pane_unproject(pane, (SlPoint){pixel.x + 0.5, pixel.y + 0.5}),
+                          pane->axes.forward, hit.t);
     *voxel = sl_space_snap(&layout.space, sl_space_to_voxels(&layout.space, at));
     SlSample32 sample = {.label = hit.label};
     int64_t nearest = sl_grid_nearest(&job.grid, narrow(to_copy(scene, *voxel)));

@@ -312,7 +312,7 @@ SL_INLINE SlBrick sl_ray_brick(const SlCastRays *job, const SlRay *ray, int samp
                                   sl_steps_in_brick(at.y, y, job->forward.y * ray->step)),
                           sl_steps_in_brick(at.z, z, job->forward.z * ray->step));
     *end = sample + (int)sl_minf(sl_maxf(steps, 0) + 1, (float)(ray->count - sample));
-    return job->bricks[((int64_t)z * sl_bricks_along(grid->height) + y) *
-                           sl_bricks_along(grid->width) +
-                       x];
+    return job
+        ->bricks[((int64_t)z * sl_bricks_along(grid->height) + y) * sl_bricks_along(grid->width) +
+                 x];
 }

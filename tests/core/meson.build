@@ -5,7 +5,7 @@ core_test_dep = declare_dependency(
 )
 
 foreach name : ['comparison', 'operations', 'engine', 'preview', 'scrolling', 'search',
-  'validity', 'worker', 'workspace']
+  'validity', 'volume', 'worker', 'workspace']
   test('core-' + name,
     executable('test-' + name, 'test-' + name + '.c', dependencies: core_test_dep),
     suite: 'core', env: test_env, protocol: 'tap', timeout: 900)

@@ -1,6 +1,6 @@
 kernel_families = [
   'alignment', 'circles', 'classes', 'cleaning', 'cone', 'device', 'edges', 'filter', 'hough',
-  'mixture', 'objects', 'pixels', 'polar', 'projection', 'radon', 'resize', 'shapes', 'sinogram',
+  'mixture', 'objects', 'pixels', 'polar', 'projection', 'radon', 'rays', 'resize', 'shapes', 'sinogram',
   'solver',
 ]
 

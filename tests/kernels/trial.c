@@ -214,6 +214,7 @@ int main(int argc, char **argv)
     add_polar_tests();
     add_projection_tests();
     add_radon_tests();
+    add_rays_tests();
     add_resize_tests();
     add_shapes_tests();
     add_sinogram_tests();

@@ -66,6 +66,7 @@ void add_pixels_tests(void);
 void add_polar_tests(void);
 void add_projection_tests(void);
 void add_radon_tests(void);
+void add_rays_tests(void);
 void add_resize_tests(void);
 void add_shapes_tests(void);
 void add_sinogram_tests(void);

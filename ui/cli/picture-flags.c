@@ -124,10 +124,10 @@ static void note_idle_flags(const SlCliPictureFlags *given, const SlFormat *type
             notes,
             g_strdup(
                 _("--show, --channel, --time, --plane and --at only affect a PNG, PDF or SVG")));
-    if (!is_figure &&
-        (given->colormap || given->overlays || given->size || given->scale || given->region ||
-         given->scale_bar || given->color_bar || given->gamma || given->log ||
-         given->auto_contrast || given->composite || given->labels || given->numbers))
+    if (!is_figure && (given->colormap || given->overlays || given->size || given->scale ||
+                       given->region || given->scale_bar || given->color_bar || given->gamma ||
+                       given->log || given->auto_contrast || given->composite || given->labels ||
+                       given->numbers || given->volume.view))
         g_ptr_array_add(
             notes, g_strdup(_("the flags for figures only affect an 8-bit PNG, a PDF or an SVG")));
 }
@@ -144,5 +144,7 @@ bool sl_cli_parse_picture(const SlCliPictureFlags *given, SlExport *job, GPtrArr
                      SL_NUMBER_SLICES, &numbering, error))
         return false;
     job->numbering = (SlNumbering)numbering;
-    return parse_view(given, &job->view, error) && parse_figure(given, &job->figure, error);
+    return parse_view(given, &job->view, error) &&
+           sl_cli_parse_volume(&given->volume, job, error) &&
+           parse_figure(given, &job->figure, error);
 }

@@ -2,11 +2,13 @@
 #pragma once
 
 #include "core/export/export.h"
+#include "ui/cli/volume-flags.h"
 
 typedef struct {
     const char *range, *colormap, *overlays, *show, *channel, *time;
     const char *gamma, *log, *auto_contrast, *composite, *labels, *numbers, *plane, *at;
     const char *size, *scale, *region, *scale_bar, *color_bar, *numbered;
+    SlCliVolumeFlags volume;
 } SlCliPictureFlags;
 
 /* Rows for a command's table of flags. */
@@ -37,7 +39,8 @@ typedef struct {
     {"--scale-bar", "LENGTH|auto", N_("Figure: a bar, as 10um or 50px"), &(given).scale_bar, NULL},\
     {"--color-bar", NULL, N_("Figure: a colour bar"), &(given).color_bar, "--colorbar"},           \
     {"--numbered", "slices|times|sweep", N_("One file for each, as a-000.png for -o a.png"),       \
-     &(given).numbered, NULL}
+     &(given).numbered, NULL},                                                                     \
+    SL_CLI_VOLUME_FLAGS((given).volume)
 /* clang-format on */
 
 /* Sets the view, figure and numbering of a job that has its image path and dtype. */

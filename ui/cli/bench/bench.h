@@ -3,6 +3,7 @@
 
 #include "core/data/source.h"
 #include "core/engine/engine.h"
+#include "core/view/volume-view.h"
 
 typedef enum {
     SL_BENCH_GRAY,       /* a tiled picture with 1% noise */
@@ -11,6 +12,8 @@ typedef enum {
     SL_BENCH_PHOTO,      /* that, half as wide */
     SL_BENCH_VOLUME,     /* the grey picture's samples as 16 slices */
     SL_BENCH_POROUS,     /* a cube an eighth as wide, of smooth waves; half of it lies above 0 */
+    SL_BENCH_ROCK,       /* a cube a quarter as wide, of a noisy rod with pores */
+    SL_BENCH_SMALL_ROCK, /* half that side */
     SL_BENCH_RADIOGRAPH, /* the grey picture, as a projection with a pixel size and a beam */
     SL_BENCH_EDGES,      /* half as wide, with 3% of its pixels set */
     SL_BENCH_SLICE,      /* the grey picture, half as wide */
@@ -55,6 +58,7 @@ typedef struct {
     int passes;        /* how often that is; 0 for once */
     double operations; /* floating-point, for each sample of the input */
     double bin_width;  /* where the result's rows are histograms of the values computed; else 0 */
+    SlViewMode view;   /* of a live case; where no parameter moves, the camera does */
 } SlBenchCase;
 
 int sl_bench_case_count(void);
@@ -65,6 +69,8 @@ bool sl_bench_case_from_words(const char *words, SlBenchCase *bench);
 
 /* 1024 for a picture of 4096, and a quarter of that for half the picture. */
 int sl_bench_cone_side(int side);
+
+SlSource *sl_bench_rock(int side, GError **error);
 
 /* Every input has a side that follows from `side`. `picture` is tiled; NULL takes a sample. */
 SlSource *sl_bench_input(SlBenchInput input, int side, SlSource *picture, GError **error);

@@ -123,5 +123,6 @@ bool sl_trial_check_frame(const SlBenchTrial *trial, const SlRequest *request, c
         wrong += abs(found[i] - wanted[i]) > LEVELS;
     int last = request->view.content.step;
     return check_share(wrong, count, PICTURE_SHARE, error) &&
-           check_values(frame->steps[last].findings, expected->steps[last].findings, error);
+           (last == SL_STEP_INPUT ||
+            check_values(frame->steps[last].findings, expected->steps[last].findings, error));
 }

@@ -292,6 +292,8 @@ SlSource *sl_bench_input(SlBenchInput input, int side, SlSource *picture, GError
         return new_dots((SlShape){1, 1, 1, half, side}, 2);
     if (input == SL_BENCH_POROUS)
         return new_porous(MAX(side / 8, 2), error);
+    if (input == SL_BENCH_ROCK || input == SL_BENCH_SMALL_ROCK)
+        return sl_bench_rock(side / (input == SL_BENCH_ROCK ? 4 : 8), error);
     if (input == SL_BENCH_POWER)
         return new_power(side, side);
     if (input == SL_BENCH_VECTORS)

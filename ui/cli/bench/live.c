@@ -6,6 +6,7 @@ typedef struct {
     SlWorker *worker;
     SlFrame *frame; /* the latest */
     GError *error;
+    int moves; /* of the camera */
 } Viewer;
 
 static void on_ready(G_GNUC_UNUSED const SlDeviceStatus *device, const GError *error, void *data)
@@ -43,13 +44,19 @@ static void stop_worker(SlBenchTrial *trial)
 
 static SlRequest request_of(const SlBenchTrial *trial)
 {
+    SlVolumeView volume = sl_volume_view_initial();
+    int moves = ((const Viewer *)trial->state)->moves;
+    volume.mode = trial->bench.view;
+    volume.camera.orientation =
+        (SlOrientation){SL_INITIAL_AZIMUTH + 7.0 * moves, 80 * sin(0.3 + 0.11 * moves)};
     return (SlRequest){
         .marks_invalid = true,
         .input = trial->input,
         .recipe = trial->recipe,
         .view = {.content.step = sl_recipe_length(trial->recipe) - 1,
                  .content.z = SL_MIDDLE_SLICE,
-                 .content.overlays = true},
+                 .content.overlays = true,
+                 .volume = volume},
         .viewport = {.width = 1920, .height = 1080},
     };
 }
@@ -57,6 +64,7 @@ static SlRequest request_of(const SlBenchTrial *trial)
 static bool await_frame(SlBenchTrial *trial, GError **error)
 {
     Viewer *viewer = trial->state;
+    viewer->moves += !trial->bench.moving;
     SlRequest request = request_of(trial);
     uint64_t generation = sl_worker_request(viewer->worker, &request);
     while (!viewer->error && (!viewer->frame || viewer->frame->generation != generation ||

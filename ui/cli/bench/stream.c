@@ -56,6 +56,9 @@ static bool keep_slices(void *data, SlBox box, const void *samples, GError **err
 /* The counts, for three quarters as many angles as bins, and the slices. */
 bool sl_bench_fits(const SlBench *setup, const SlBenchCase *bench)
 {
+    if (bench->input == SL_BENCH_ROCK) /* the cube, and the checking engine's copy */
+        return pow(setup->side / 4.0, 3) * 7 * sizeof(float) <
+               (double)setup->engine->cpu->memory_budget;
     if (bench->input == SL_BENCH_CONE) /* the views, and the slices twice */
         return pow(sl_bench_cone_side(setup->side), 3) * 3.5 * sizeof(float) <
                (double)setup->engine->cpu->memory_budget;
