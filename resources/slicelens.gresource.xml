@@ -36,6 +36,8 @@
     <file>demos/mixture.slicelens</file>
     <file>demos/paint.jpg</file>
     <file>demos/paint.slicelens</file>
+    <file>demos/pores.jpg</file>
+    <file>demos/pores.slicelens</file>
     <file>demos/scan.jpg</file>
     <file>demos/scan.slicelens</file>
     <file>ui/axis-bar.ui</file>
@@ -52,6 +54,7 @@
     <file>ui/input-settings.ui</file>
     <file>ui/kernel-editor.ui</file>
     <file>ui/neighbourhood-view.ui</file>
+    <file>ui/object-bar.ui</file>
     <file>ui/op-chooser.ui</file>
     <file>ui/paint-panel.ui</file>
     <file>ui/param-editor.ui</file>
@@ -64,6 +67,7 @@
     <file>ui/sweep-sheet.ui</file>
     <file>ui/table-view.ui</file>
     <file>ui/viewer.ui</file>
+    <file>ui/volume-bar.ui</file>
     <file>ui/window.ui</file>
     <file>window.css</file>
   </gresource>

@@ -24,6 +24,7 @@ HALVES = {
     "log-polar": ("1", "2"),
     "scan": ("4 radon", "4 --auto-contrast"),
     "cone": ("2 --slices 0:1", "3 --slices 47:48"),
+    "pores": ("1 --view surface --clip 0.35 --zoom 1.2", "4 --view surface --zoom 1.3"),
     "em": ("2", "1 em strength=0 iterations=60 center=255.5"),
     "tv": ("3 --auto-contrast", "5 --auto-contrast"),
     "blur": ("0", "1"),

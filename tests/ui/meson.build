@@ -15,6 +15,7 @@ ui_suites = [
   'explain',
   'paint',
   'marks',
+  'volume',
   'batch',
   'changing',
   'compare',

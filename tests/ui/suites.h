@@ -27,6 +27,7 @@
     SUITE(table)                                                                                   \
     SUITE(teaching)                                                                                \
     SUITE(track)                                                                                   \
+    SUITE(volume)                                                                                  \
     SUITE(window)                                                                                  \
     SUITE(workspace)
 

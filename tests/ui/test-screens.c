@@ -63,6 +63,18 @@ SL_DRIVER_TEST(test_panes_and_dialogs)
     gtk_window_destroy(sl_driver_find(driver, "SlBatchDialog"));
 }
 
+SL_DRIVER_TEST(test_volume_modes)
+{
+    g_autofree char *path = sl_test_write_image("stack.npy", 12, 10, 8, ramp);
+    for (int has_labels = 0; has_labels <= 1; has_labels++) {
+        sl_driver_start(driver, path, has_labels ? "threshold label" : "");
+        for (int mode = SL_MODE_SLICE; mode <= SL_MODE_TRANSLUCENT; mode++) {
+            sl_driver_act(driver, "view.mode", sl_mode_names[mode]);
+            sl_audit(driver, driver->window, sl_mode_names[mode]);
+        }
+    }
+}
+
 SL_DRIVER_TEST(test_every_card)
 {
     g_autofree char *path = sl_test_write_image("ramp.npy", 40, 30, 1, ramp);
@@ -148,6 +160,7 @@ int sl_suite_screens(int argc, char **argv)
                                            ADW_COLOR_SCHEME_FORCE_DARK);
     sl_driver_add("/screens/demonstrations", test_demonstrations, NULL);
     sl_driver_add("/screens/panes-and-dialogs", test_panes_and_dialogs, NULL);
+    sl_driver_add("/screens/volume", test_volume_modes, NULL);
     sl_driver_add("/screens/cards", test_every_card, NULL);
     sl_driver_add("/screens/files", test_files_do_not_depend_on_the_locale, NULL);
     sl_driver_add("/screens/scale", test_the_picture_has_the_screens_pixels, NULL);

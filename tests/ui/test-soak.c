@@ -120,6 +120,7 @@ static void change_view(Soak *soak)
     view.style.label_style = draw(soak, SL_LABELS_OUTLINE + 1);
     view.content.compare = draw(soak, SL_COMPARE_DIFFERENCE + 1);
     view.content.reference = draw(soak, steps + 2) + SL_STEP_BEFORE;
+    view.volume.mode = draw(soak, 3) == 0 ? draw(soak, SL_MODE_TRANSLUCENT + 1) : SL_MODE_SLICE;
     view.style.is_log = draw(soak, 2);
     view.style.trims = draw(soak, 2);
     view.panes.explains = draw(soak, 2);

@@ -90,6 +90,30 @@ SL_DRIVER_TEST(test_version_2_by_hand)
     g_assert_cmpstr(sl_driver_settle(driver)->channel_name, ==, "DNA");
 }
 
+static void assert_stored_volume(const SlVolumeView *view)
+{
+    const SlCamera *camera = &view->camera;
+    g_assert_true(view->mode == SL_MODE_TRANSLUCENT && !view->has_box && view->clip == 0.25);
+    g_assert_true(camera->orientation.azimuth == 0 && camera->orientation.elevation == -40);
+    g_assert_true(camera->zoom == 2 && camera->focus.is_set && camera->focus.at.z == 30.5);
+    g_assert_true(view->crosshair.is_set && view->crosshair.at.z == 7);
+    g_assert_true(view->plane.azimuth == 100 && view->plane.elevation == SL_INITIAL_ELEVATION);
+    g_assert_true(
+        sl_volume_look_equal(&view->look, &(SlVolumeLook){true, 3, 2, {0, 0.5}, 2, {4, 2}, true}));
+}
+
+SL_DRIVER_TEST(test_version_2_volume)
+{
+    sl_driver_open(driver, g_test_get_filename(G_TEST_DIST, "ui", "workspaces",
+                                               "version-2-volume.slicelens", NULL));
+    assert_stored_volume(&sl_driver_settle(driver)->view.volume);
+    g_autofree char *path = sl_test_scratch_path("volume.slicelens");
+    SlWorkspace shown = sl_model_get_workspace(driver->document->model);
+    g_assert_true(sl_workspace_save(&shown, path, NULL));
+    g_autoptr(SlWorkspace) again = sl_workspace_load(path, NULL);
+    assert_stored_volume(&again->view.volume);
+}
+
 SL_DRIVER_TEST(test_faults_are_named)
 {
     const char *cases[][2] = {
@@ -204,6 +228,7 @@ int sl_suite_workspace(int argc, char **argv)
     sl_driver_add("/workspace/version-1", test_version_1, NULL);
     sl_driver_add("/workspace/version-2", test_version_2, NULL);
     sl_driver_add("/workspace/version-2-by-hand", test_version_2_by_hand, NULL);
+    sl_driver_add("/workspace/version-2-volume", test_version_2_volume, NULL);
     sl_driver_add("/workspace/faults", test_faults_are_named, NULL);
     sl_driver_add("/workspace/close-and-save", test_closing_asks_about_unsaved_work, "Save");
     sl_driver_add("/workspace/close-and-discard", test_closing_asks_about_unsaved_work, "Discard");

@@ -9,6 +9,7 @@
 #include "ui/gtk/canvas/point-tool.h"
 #include "ui/gtk/canvas/profile-tool.h"
 #include "ui/gtk/canvas/seed-tool.h"
+#include "ui/gtk/canvas/volume-tool.h"
 #include "ui/gtk/canvas/wipe-tool.h"
 
 #include <math.h>
@@ -31,6 +32,10 @@ double sl_canvas_get_zoom(SlCanvas *self)
 void sl_canvas_set_zoom(SlCanvas *self, double zoom)
 {
     SlViewport viewport = sl_model_get_viewport(self->stage.document->model);
+    if (sl_stage_shows_volume(&self->stage)) {
+        sl_stage_zoom_camera(&self->stage, zoom);
+        return;
+    }
     if (zoom > 0) {
         sl_stage_zoom_about(&self->stage, zoom, viewport.width / 2.0 / sl_stage_scale(&self->stage),
                             viewport.height / 2.0 / sl_stage_scale(&self->stage));
@@ -137,7 +142,7 @@ static void sl_canvas_snapshot(GtkWidget *widget, GtkSnapshot *snapshot)
     self->shows_pointer = sl_marks_snapshot_pointer(&self->stage, snapshot);
     for (guint i = self->tools->len; i > 0; i--) {
         SlTool *tool = self->tools->pdata[i - 1];
-        if (tool->methods->snapshot)
+        if (tool->methods->snapshot && sl_tool_suits_picture(tool))
             tool->methods->snapshot(tool, snapshot);
     }
 }
@@ -162,6 +167,7 @@ void sl_canvas_set_document(SlCanvas *self, SlDocument *document, bool is_side)
     self->stage.document =
         sl_widget_follow(self, document, G_CALLBACK(on_frame_changed), "frame-changed", NULL);
     if (!is_side) {
+        g_ptr_array_add(self->tools, sl_volume_tool_new(&self->stage));
         g_ptr_array_add(self->tools, sl_mark_tool_new(&self->stage));
         g_ptr_array_add(self->tools, sl_brush_tool_new(&self->stage));
         g_ptr_array_add(self->tools, sl_seed_tool_new(&self->stage));

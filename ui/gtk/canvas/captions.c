@@ -39,6 +39,23 @@ static const char *tool_hint(SlDocument *document)
     return is_used ? NULL : sl_hand_hint(hand);
 }
 
+/* A coarse picture needs no word: it sharpens as soon as the pointer rests. */
+static char *describe_volume(const SlFrame *frame, SlActivity activity)
+{
+    int percent = (int)(100 * frame->filled);
+    if (frame->filled < 1)
+        return g_strdup_printf(activity.is_stopped ? _("Stopped at %d%% of the volume")
+                                                   : _("Filling in the volume: %d%%"),
+                               percent);
+    if (frame->reduction > 1)
+        return g_strdup_printf(_("The volume does not fit in memory: a copy at 1/%d resolution"),
+                               frame->reduction);
+    bool lacks_spacing = frame->info.pixel_size.x > 0 && !(frame->info.pixel_size.z > 0);
+    return lacks_spacing
+               ? g_strdup(_("The distance between slices is not known: voxels are drawn as cubes"))
+               : NULL;
+}
+
 static char *describe_state(SlCaptions *self)
 {
     const SlFrame *frame = sl_scheduler_get_frame(self->document->scheduler);
@@ -48,6 +65,9 @@ static char *describe_state(SlCaptions *self)
     if (sl_model_is_drawing(self->document->model, &shape) &&
         sl_scheduler_shows_input_pixels(self->document->scheduler))
         return g_strdup(drawing_hint(shape));
+    if (frame && frame->surface && frame->view.volume.mode != SL_MODE_SLICE &&
+        (frame->filled < 1 || !(activity.is_stale || activity.is_stopped)))
+        return describe_volume(frame, activity);
     if (frame && frame->downsampling > 1 && (activity.is_stopped || !activity.is_stale))
         return g_strdup_printf(activity.is_stopped ? _("Stopped: preview at 1/%d resolution")
                                                    : _("Preview at 1/%d resolution"),

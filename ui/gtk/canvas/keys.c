@@ -1,8 +1,11 @@
 #include "ui/gtk/canvas/keys.h"
 
+#include "ui/gtk/canvas/volume-tool.h"
+
 #include <math.h>
 
 #define KEY_PAN 48
+#define KEY_DEGREES 5
 #define LONG_STEP 16
 
 typedef struct {
@@ -26,7 +29,8 @@ static bool offer_to_tools(const Binding *binding, SlToolKey key, SlPoint pixel)
 {
     for (guint i = 0; i < binding->tools->len; i++) {
         SlTool *tool = binding->tools->pdata[i];
-        if (tool->methods->take_key && tool->methods->take_key(tool, key, pixel))
+        if (tool->methods->take_key && sl_tool_suits_picture(tool) &&
+            tool->methods->take_key(tool, key, pixel))
             return true;
     }
     return false;
@@ -35,7 +39,10 @@ static bool offer_to_tools(const Binding *binding, SlToolKey key, SlPoint pixel)
 static gboolean on_pan(G_GNUC_UNUSED GtkWidget *widget, G_GNUC_UNUSED GVariant *none, void *data)
 {
     const Binding *binding = data;
-    sl_stage_pan_by(binding->stage, -binding->dx * KEY_PAN, -binding->dy * KEY_PAN);
+    if (sl_stage_shows_volume(binding->stage))
+        sl_stage_turn_by(binding->stage, binding->dx * KEY_DEGREES, binding->dy * KEY_DEGREES);
+    else
+        sl_stage_pan_by(binding->stage, -binding->dx * KEY_PAN, -binding->dy * KEY_PAN);
     return TRUE;
 }
 

@@ -30,7 +30,7 @@ static SlTool *find_tool(SlMouse *self, SlPoint position, const char **cursor)
 {
     for (guint i = 0; i < self->tools->len; i++) {
         SlTool *tool = self->tools->pdata[i];
-        *cursor = tool->methods->cursor_at(tool, position);
+        *cursor = sl_tool_suits_picture(tool) ? tool->methods->cursor_at(tool, position) : NULL;
         if (*cursor)
             return tool;
     }
@@ -74,7 +74,7 @@ static void on_motion(SlMouse *self, double x, double y)
         return;
     for (guint i = 0; i < self->tools->len; i++) {
         SlTool *tool = self->tools->pdata[i];
-        if (tool->methods->hover)
+        if (tool->methods->hover && sl_tool_suits_picture(tool))
             tool->methods->hover(tool, self->position);
     }
     update_cursor(self);
@@ -120,7 +120,7 @@ static void on_pinch(SlMouse *self, double factor, GtkGesture *pinch)
 static void on_drag_begin(SlMouse *self, double x, double y, GtkGestureSingle *drag)
 {
     gtk_widget_grab_focus(self->stage->widget);
-    self->pressed = (SlPoint){x, y};
+    self->pressed = self->stage->pressed = (SlPoint){x, y};
     self->dragged = (SlPoint){0, 0};
     self->drag = DRAG_PAN;
     if (!self->stage->picture.texture ||

@@ -25,6 +25,53 @@ bool sl_stage_is_pointed_at(SlStage *stage)
     return stage->has_mouse || sl_pointer_get_position(stage->document->pointer).is_from_keys;
 }
 
+bool sl_stage_shows_volume(SlStage *stage)
+{
+    const SlFrame *frame = sl_scheduler_get_frame(stage->document->scheduler);
+    return !stage->is_side && frame && frame->surface && frame->view.volume.mode != SL_MODE_SLICE;
+}
+
+SlPaneLayout sl_stage_pane_layout(SlStage *stage)
+{
+    const SlFrame *frame = sl_scheduler_get_frame(stage->document->scheduler);
+    SlVolumeView view = sl_model_get_view(stage->document->model).volume;
+    SlViewport size = sl_model_get_viewport(stage->document->model);
+    view.mode = frame->view.volume.mode;
+    return sl_pane_layout(&frame->info, &view, MAX(size.width, 1), MAX(size.height, 1));
+}
+
+void sl_stage_zoom_camera(SlStage *stage, double zoom)
+{
+    SlView view = sl_model_get_view(stage->document->model);
+    SlCamera *camera = &view.volume.camera;
+    double factor = sl_camera_zoom(camera) * zoom / sl_stage_get_zoom(stage);
+    camera->zoom = zoom > 0 ? CLAMP(factor, SL_MIN_CAMERA_ZOOM, SL_MAX_CAMERA_ZOOM) : 0;
+    camera->focus.is_set &= zoom > 0;
+    sl_model_set_view(stage->document->model, view);
+}
+
+static void pan_camera(SlStage *stage, double dx, double dy)
+{
+    SlView view = sl_model_get_view(stage->document->model);
+    SlPaneLayout layout = sl_stage_pane_layout(stage);
+    double scale = sl_stage_scale(stage);
+    int pane =
+        sl_pane_layout_find(&layout, (SlPoint){stage->pressed.x * scale, stage->pressed.y * scale});
+    sl_camera_pan(&view.volume.camera, &layout, pane, (SlPoint){dx * scale, dy * scale});
+    sl_model_set_view(stage->document->model, view);
+}
+
+static void zoom_camera_about(SlStage *stage, double zoom, double x, double y)
+{
+    SlView view = sl_model_get_view(stage->document->model);
+    SlPaneLayout layout = sl_stage_pane_layout(stage);
+    double scale = sl_stage_scale(stage);
+    sl_camera_zoom_about(&view.volume.camera, &layout,
+                         sl_camera_zoom(&view.volume.camera) * zoom / layout.panes[0].zoom,
+                         (SlPoint){x * scale, y * scale});
+    sl_model_set_view(stage->document->model, view);
+}
+
 /* Pan and zoom are the frame's, and a picture beside it follows if it has the same pixels. */
 static bool is_fixed(SlStage *stage)
 {
@@ -39,7 +86,7 @@ SlViewport sl_stage_layer_viewport(SlStage *stage, const SlLayer *layer)
 {
     SlViewport viewport = sl_model_get_viewport(stage->document->model);
     viewport.stretch = layer->rendered.stretch;
-    viewport.zoom = is_fixed(stage) ? 0 : viewport.zoom;
+    viewport.zoom = is_fixed(stage) || sl_stage_shows_volume(stage) ? 0 : viewport.zoom;
     return sl_viewport_resolve(viewport, layer->rendered.image_width, layer->rendered.image_height);
 }
 
@@ -81,6 +128,10 @@ void sl_stage_pan_by(SlStage *stage, double dx, double dy)
 {
     if (!stage->picture.texture || is_fixed(stage))
         return;
+    if (sl_stage_shows_volume(stage)) {
+        pan_camera(stage, dx, dy);
+        return;
+    }
     SlViewport viewport = sl_stage_viewport(stage);
     viewport.center_x -= dx * sl_stage_scale(stage) / viewport.zoom;
     viewport.center_y -= dy * sl_stage_scale(stage) / sl_viewport_row_zoom(&viewport);
@@ -91,6 +142,10 @@ void sl_stage_zoom_about(SlStage *stage, double zoom, double x, double y)
 {
     if (!stage->picture.texture || is_fixed(stage))
         return;
+    if (sl_stage_shows_volume(stage)) {
+        zoom_camera_about(stage, zoom, x, y);
+        return;
+    }
     SlViewport viewport = sl_stage_viewport(stage);
     double stretch = sl_viewport_row_zoom(&viewport) / viewport.zoom;
     double fit = fmin(viewport.width / (double)viewport.image_width,
@@ -105,6 +160,8 @@ void sl_stage_zoom_about(SlStage *stage, double zoom, double x, double y)
 
 double sl_stage_get_zoom(SlStage *stage)
 {
+    if (sl_stage_shows_volume(stage))
+        return sl_stage_pane_layout(stage).panes[0].zoom;
     return stage->picture.texture ? sl_stage_viewport(stage).zoom : 0;
 }
 

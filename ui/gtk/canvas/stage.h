@@ -2,6 +2,7 @@
  * the widget are in its own units, and those in the image count from the first pixel's centre. */
 #pragma once
 
+#include "core/view/camera.h"
 #include "ui/gtk/widgets/picture.h"
 
 typedef struct {
@@ -9,6 +10,7 @@ typedef struct {
     SlDocument *document;
     bool is_side; /* it shows the side picture in place of the frame */
     bool has_mouse;
+    SlPoint pressed; /* where a button last went down */
     SlLayer picture, reference;
     double wipe; /* the share of the width that shows the reference */
 } SlStage;
@@ -31,6 +33,15 @@ void sl_stage_zoom_about(SlStage *stage, double zoom, double x, double y);
 
 /* False while there is no divider. */
 bool sl_stage_find_wipe(SlStage *stage, double *x);
+
+/* The picture of a volume is its own image, with a pixel for each of the device's. Panning and
+ * zooming then move the camera. */
+bool sl_stage_shows_volume(SlStage *stage);
+
+/* These two need that. The panes are as the user has asked to see them. */
+SlPaneLayout sl_stage_pane_layout(SlStage *stage);
+/* About the focus, to so many device pixels for a voxel's width; 0 fits the volume. */
+void sl_stage_zoom_camera(SlStage *stage, double zoom);
 
 /* The rest need picture.texture. */
 

@@ -13,3 +13,8 @@ void sl_tool_free(SlTool *tool)
         tool->methods->clear(tool);
     g_free(tool);
 }
+
+bool sl_tool_suits_picture(const SlTool *tool)
+{
+    return tool->methods->is_for_volumes == sl_stage_shows_volume(tool->stage);
+}

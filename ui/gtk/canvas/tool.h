@@ -24,6 +24,7 @@ typedef struct SlTool SlTool;
 
 /* The mouse's positions are in the widget. */
 typedef struct {
+    bool is_for_volumes; /* it works while a whole volume is shown, and the others on slices */
     /* The name of the cursor if a press here is for this tool; else NULL. */
     const char *(*cursor_at)(SlTool *tool, SlPoint position);
     /* False makes the press an ordinary click. */
@@ -52,3 +53,6 @@ struct SlTool {
 /* `size` is that of the tool's own struct, whose other members start as 0. */
 SlTool *sl_tool_new(const SlToolClass *methods, size_t size, SlStage *stage);
 void sl_tool_free(SlTool *tool);
+
+/* Only such tools get input and are drawn. */
+bool sl_tool_suits_picture(const SlTool *tool);

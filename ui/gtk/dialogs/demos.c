@@ -27,6 +27,10 @@ static const SlDemo demos[] = {
      N_("Centre, Roll and Direction were found in the data. Change each, and watch the beads "
         "smear."),
      2},
+    {"pores", N_("Pores in Three Dimensions"),
+     N_("Drag the picture to turn it, and click a pore to find its row. Drag the threshold’s "
+        "Value, and the pores grow and shrink."),
+     1},
     {"em", N_("Few Angles, Many Passes"),
      N_("Press play to watch EM sharpen the slice. Drag Projections to see how few it can live "
         "on."),

@@ -11,20 +11,22 @@
 #define USUAL_WIDTH 1200
 #define MIN_WIDTH 16
 #define WIDEST_PREVIEW 1200
+#define USUAL_FRAMES 36
 
 struct _SlFigureDialog {
     AdwWindow parent_instance;
     GtkPicture *preview;
     GtkLabel *error;
-    GtkWidget *buttons, *zoomed_row, *length_row, *numbering_row;
+    GtkWidget *buttons, *zoomed_row, *length_row, *numbering_row, *frames_row;
     AdwActionRow *width_row;
-    SlField *width, *length;
+    SlField *width, *length, *frames;
     GtkSwitch *zoomed, *scale_bar, *color_bar;
     GtkDropDown *format, *numbering;
 
     SlDocument *document;
     GCancellable *cancellable; /* of the preview */
-    int wanted_width;
+    int wanted_width, turntable_frames;
+    SlNumbering numberings[3]; /* that are offered */
     double bar_length;
 };
 
@@ -40,6 +42,51 @@ static SlSpan span_between(double first, double last, int64_t length)
                     (int64_t)CLAMP(round(last), (double)start, (double)length - 1) - start + 1};
 }
 
+static bool shows_volume(SlFigureDialog *self)
+{
+    return sl_scheduler_get_frame(self->document->scheduler)->view.volume.mode != SL_MODE_SLICE;
+}
+
+/* That of a volume has the canvas's proportions. */
+static void set_width(SlFigureDialog *self, SlFigure *figure, int width)
+{
+    const SlViewport *canvas = &sl_scheduler_get_frame(self->document->scheduler)->viewport;
+    double height = round((double)width * canvas->height / canvas->width);
+    figure->width = width;
+    figure->height = shows_volume(self) ? (int)CLAMP(height, MIN_WIDTH, SL_FIGURE_MAX_SIDE) : 0;
+}
+
+static SlNumbering chosen_numbering(SlFigureDialog *self)
+{
+    return self->numberings[gtk_drop_down_get_selected(self->numbering)];
+}
+
+static void set_choices(GtkDropDown *drop_down, const char *const *titles)
+{
+    g_autoptr(GtkStringList) list = gtk_string_list_new(titles);
+    gtk_drop_down_set_model(drop_down, G_LIST_MODEL(list));
+}
+
+static void offer_numberings(SlFigureDialog *self, const SlFrame *frame)
+{
+    const char *titles[G_N_ELEMENTS(self->numberings) + 1] = {_("One")};
+    int count = 1;
+    if (sl_mode_casts_rays(frame->view.volume.mode)) {
+        titles[count] = _("Turntable");
+        self->numberings[count++] = SL_NUMBER_TURNS;
+    } else if (!shows_volume(self)) {
+        titles[count] = _("One per Slice");
+        self->numberings[count++] = SL_NUMBER_SLICES;
+    }
+    if (frame->info.shape.t > 1) {
+        titles[count] = _("One per Time");
+        self->numberings[count++] = SL_NUMBER_TIMES;
+    }
+    set_choices(self->numbering, titles);
+    gtk_widget_set_visible(self->numbering_row,
+                           count > 1 && frame->info.shape.z * frame->info.shape.t > 1);
+}
+
 static SlFigure figure_as_zoomed(SlFigureDialog *self)
 {
     const SlViewport *viewport = &sl_scheduler_get_frame(self->document->scheduler)->viewport;
@@ -53,7 +100,7 @@ static SlFigure figure_as_zoomed(SlFigureDialog *self)
 static SlFigure chosen_figure(SlFigureDialog *self)
 {
     SlFigure figure = gtk_switch_get_active(self->zoomed) ? figure_as_zoomed(self) : (SlFigure){0};
-    figure.width = self->wanted_width;
+    set_width(self, &figure, self->wanted_width);
     figure.has_scale_bar = gtk_switch_get_active(self->scale_bar);
     figure.has_color_bar = gtk_switch_get_active(self->color_bar);
     figure.bar_length = self->bar_length;
@@ -77,11 +124,12 @@ static void on_previewed(G_GNUC_UNUSED GObject *source, GAsyncResult *result, vo
 static void update_size(SlFigureDialog *self, SlFigure figure)
 {
     const SlFrame *frame = sl_scheduler_get_frame(self->document->scheduler);
-    SlLayout layout;
+    SlLayout layout = {.width = figure.width, .height = figure.height};
     bool fits =
-        sl_figure_resolve(&figure, frame->info.shape,
-                          sl_viewport_row_zoom(&frame->viewport) / frame->viewport.zoom, NULL) &&
-        sl_figure_lay_out(&figure, 1, &layout, NULL);
+        shows_volume(self) ||
+        (sl_figure_resolve(&figure, frame->info.shape,
+                           sl_viewport_row_zoom(&frame->viewport) / frame->viewport.zoom, NULL) &&
+         sl_figure_lay_out(&figure, 1, &layout, NULL));
     g_autofree char *size =
         fits ? g_strdup_printf(gtk_drop_down_get_selected(self->format) == 0 ? _("%d × %d pixels")
                                                                              : _("%d × %d points"),
@@ -96,11 +144,13 @@ static void update(SlFigureDialog *self)
         return;
     SlFigure figure = chosen_figure(self);
     sl_field_show(self->width, sl_number_format(self->wanted_width).text);
+    sl_field_show(self->frames, sl_number_format(self->turntable_frames).text);
+    gtk_widget_set_visible(self->frames_row, chosen_numbering(self) == SL_NUMBER_TURNS);
     gtk_widget_set_sensitive(self->length_row, figure.has_scale_bar);
     update_size(self, figure);
     sl_cancel_and_clear(&self->cancellable);
     self->cancellable = g_cancellable_new();
-    figure.width = MIN(figure.width, WIDEST_PREVIEW);
+    set_width(self, &figure, MIN(figure.width, WIDEST_PREVIEW));
     g_autoptr(GTask) task = g_task_new(NULL, self->cancellable, on_previewed, self);
     sl_figure_render(self->document, figure, task);
 }
@@ -112,6 +162,8 @@ static void on_typed(SlFigureDialog *self, const char *text, SlField *field)
         return;
     if (field == self->width)
         self->wanted_width = (int)CLAMP(value, MIN_WIDTH, SL_FIGURE_MAX_SIDE);
+    else if (field == self->frames)
+        self->turntable_frames = (int)CLAMP(value, 1, SL_MAX_TURNTABLE_FRAMES);
     else
         self->bar_length = fmax(value, 0);
     update(self);
@@ -126,11 +178,11 @@ static void on_copy(SlFigureDialog *self)
 void sl_figure_dialog_export(GtkWidget *dialog, const char *path)
 {
     SlFigureDialog *self = SL_FIGURE_DIALOG(dialog);
-    sl_exporter_export(
-        self->document->exporter,
-        (SlExport){.image_path = path,
-                   .figure = chosen_figure(self),
-                   .numbering = (SlNumbering)gtk_drop_down_get_selected(self->numbering)});
+    sl_exporter_export(self->document->exporter,
+                       (SlExport){.image_path = path,
+                                  .figure = chosen_figure(self),
+                                  .numbering = chosen_numbering(self),
+                                  .turntable_frames = self->turntable_frames});
     gtk_window_close(GTK_WINDOW(self));
 }
 
@@ -142,12 +194,6 @@ static void on_export(SlFigureDialog *self)
                    sl_figure_dialog_export);
 }
 
-static void set_choices(GtkDropDown *drop_down, const char *const *titles)
-{
-    g_autoptr(GtkStringList) list = gtk_string_list_new(titles);
-    gtk_drop_down_set_model(drop_down, G_LIST_MODEL(list));
-}
-
 void sl_figure_dialog_present(GtkWindow *parent, SlDocument *document)
 {
     SlFigureDialog *self = g_object_new(SL_TYPE_FIGURE_DIALOG, "transient-for", parent, NULL);
@@ -156,7 +202,7 @@ void sl_figure_dialog_present(GtkWindow *parent, SlDocument *document)
     const SlFrame *frame = sl_scheduler_get_frame(document->scheduler);
     SlShape shape = frame->info.shape;
     SlFigure zoomed = figure_as_zoomed(self);
-    bool is_zoomed = zoomed.x.count < shape.x || zoomed.y.count < shape.y;
+    bool is_zoomed = !shows_volume(self) && (zoomed.x.count < shape.x || zoomed.y.count < shape.y);
     bool is_calibrated = frame->info.pixel_size.x > 0;
     bool has_levels = !sl_kind_is_segmentation(frame->info.kind) && !frame->info.is_color &&
                       !frame->view.content.is_composite;
@@ -165,15 +211,15 @@ void sl_figure_dialog_present(GtkWindow *parent, SlDocument *document)
     gtk_widget_set_visible(self->zoomed_row, is_zoomed);
     gtk_switch_set_active(self->zoomed, is_zoomed);
     gtk_switch_set_active(self->scale_bar, is_calibrated);
-    gtk_switch_set_active(self->color_bar, has_levels);
+    gtk_switch_set_active(self->color_bar,
+                          has_levels && frame->view.volume.mode != SL_MODE_SURFACE);
     gtk_widget_set_sensitive(GTK_WIDGET(self->color_bar), has_levels);
     adw_action_row_set_subtitle(ADW_ACTION_ROW(self->length_row),
                                 is_calibrated ? _("In micrometres")
                                               : _("In pixels: their size is unknown"));
     set_choices(self->format, SL_CHOICES("PNG", "PDF", "SVG"));
-    set_choices(self->numbering,
-                SL_CHOICES(_("One"), _("One per Slice"), shape.t > 1 ? _("One per Time") : NULL));
-    gtk_widget_set_visible(self->numbering_row, shape.z > 1 || shape.t > 1);
+    self->turntable_frames = USUAL_FRAMES;
+    offer_numberings(self, frame);
     self->cancellable = g_cancellable_new();
     update(self);
     gtk_window_present(GTK_WINDOW(self));
@@ -202,6 +248,8 @@ static void sl_figure_dialog_class_init(SlFigureDialogClass *class)
     gtk_widget_class_bind_template_child(widget_class, SlFigureDialog, width_row);
     gtk_widget_class_bind_template_child(widget_class, SlFigureDialog, width);
     gtk_widget_class_bind_template_child(widget_class, SlFigureDialog, length);
+    gtk_widget_class_bind_template_child(widget_class, SlFigureDialog, frames_row);
+    gtk_widget_class_bind_template_child(widget_class, SlFigureDialog, frames);
     gtk_widget_class_bind_template_child(widget_class, SlFigureDialog, zoomed);
     gtk_widget_class_bind_template_child(widget_class, SlFigureDialog, scale_bar);
     gtk_widget_class_bind_template_child(widget_class, SlFigureDialog, color_bar);

@@ -28,8 +28,10 @@ void sl_figure_render(SlDocument *document, SlFigure figure, GTask *task)
 {
     SlRequest request = sl_scheduler_get_request(document->scheduler);
     sl_request_ref(&request);
-    SlExport job = {
-        .input = request.input, .recipe = request.recipe, .view = request.view, .figure = figure};
+    SlExport job = {.input = request.input,
+                    .recipe = request.recipe,
+                    .view = sl_scheduler_get_exported_view(document->scheduler),
+                    .figure = figure};
     g_task_set_task_data(task, g_memdup2(&job, sizeof job), free_job);
     sl_scheduler_run(document->scheduler, task, render);
 }

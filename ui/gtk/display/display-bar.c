@@ -2,6 +2,7 @@
 
 #include "core/view/colormap.h"
 #include "ui/gtk/display/histogram-view.h"
+#include "ui/gtk/display/object-bar.h"
 #include "ui/gtk/widgets/field.h"
 #include "ui/gtk/widgets/slider.h"
 
@@ -11,11 +12,12 @@ static const SlTrack gamma_track = {.min = 0.2, .max = 5, .is_logarithmic = true
 
 struct _SlDisplayBar {
     GtkBox parent_instance;
-    GtkWidget *values, *objects, *label_styles, *numbers, *limits;
+    GtkWidget *values, *objects, *label_styles, *numbers, *limits, *opacity;
+    SlObjectBar *object_bar;
     SlHistogramView *histogram;
     SlField *low, *high;
-    GtkToggleButton *full_range, *auto_contrast;
-    SlSlider *gamma;
+    GtkToggleButton *full_range, *auto_contrast, *auto_opacity;
+    SlSlider *gamma, *level;
     GtkDropDown *colormap;
 
     SlDocument *document;
@@ -74,6 +76,60 @@ static void on_gamma_edited(SlDisplayBar *self, const char *text)
     sl_model_set_view(self->document->model, view);
 }
 
+static void on_look_edited(SlDisplayBar *self, const SlVolumeLook *look)
+{
+    SlView view = sl_model_get_view(self->document->model);
+    if (view.volume.mode == SL_MODE_SURFACE) {
+        view.volume.look.has_level = true;
+        view.volume.look.level = look->level;
+    } else {
+        view.volume.look.opacity_count = look->opacity_count;
+        memcpy(view.volume.look.opacity, look->opacity, sizeof look->opacity);
+    }
+    sl_model_set_view(self->document->model, view);
+}
+
+static void on_level_edited(SlDisplayBar *self, const char *text)
+{
+    SlView view = sl_model_get_view(self->document->model);
+    SlVolumeLook *look = &view.volume.look;
+    look->has_level = !g_str_equal(text, "auto");
+    if (!look->has_level || sl_read_number(self->document, text, &look->level))
+        sl_model_set_view(self->document->model, view);
+}
+
+static void on_auto_opacity(SlDisplayBar *self)
+{
+    SlView view = sl_model_get_view(self->document->model);
+    view.volume.look.opacity_count = 0;
+    sl_model_set_view(self->document->model, view);
+}
+
+/* The level or the opacity takes the place of gamma. The view gets those that are on screen. */
+static void update_look(SlDisplayBar *self, const SlFrame *frame, SlView *view)
+{
+    SlViewMode mode = view->volume.mode = frame->view.volume.mode;
+    SlVolumeLook *look = &view->volume.look;
+    const SlVolumeLook *shown = &frame->view.volume.look;
+    const SlHistogram *histogram =
+        &sl_scheduler_get_panel_data(self->document->scheduler)->histogram;
+    gtk_widget_set_visible(GTK_WIDGET(self->gamma),
+                           mode != SL_MODE_SURFACE && mode != SL_MODE_TRANSLUCENT);
+    gtk_widget_set_visible(GTK_WIDGET(self->level), mode == SL_MODE_SURFACE);
+    gtk_widget_set_visible(self->opacity, mode == SL_MODE_TRANSLUCENT);
+    gtk_toggle_button_set_active(self->auto_opacity, look->opacity_count == 0);
+    if (!look->has_level)
+        look->level = sl_round_to_resolution(shown->level,
+                                             fmax(histogram->high - histogram->low, DBL_MIN) / 1e3);
+    if (look->opacity_count == 0) {
+        look->opacity_count = shown->opacity_count;
+        memcpy(look->opacity, shown->opacity, sizeof look->opacity);
+    }
+    if (mode == SL_MODE_SURFACE && histogram->planes > 0)
+        sl_slider_show(self->level, (SlTrack){.min = histogram->low, .max = histogram->high},
+                       look->level, !look->has_level);
+}
+
 static void on_colormap_chosen(SlDisplayBar *self)
 {
     if (self->is_updating || !self->document)
@@ -91,7 +147,10 @@ static void update(SlDisplayBar *self)
         return;
     bool has_objects = sl_kind_is_segmentation(frame->info.kind);
     SlView view = view_with_range(self);
-    gtk_widget_set_visible(self->objects, has_objects);
+    SlViewMode mode = frame->view.volume.mode;
+    gtk_widget_set_visible(self->objects, has_objects && !sl_mode_casts_rays(mode));
+    gtk_widget_set_sensitive(self->objects, mode == SL_MODE_SLICE);
+    gtk_widget_set_visible(GTK_WIDGET(self->object_bar), has_objects && sl_mode_casts_rays(mode));
     gtk_widget_set_sensitive(self->label_styles, frame->has_backdrop);
     gtk_widget_set_sensitive(self->numbers, frame->info.kind == SL_KIND_LABELS);
     gtk_widget_set_visible(self->values, !has_objects);
@@ -111,6 +170,7 @@ static void update(SlDisplayBar *self)
     gtk_drop_down_set_selected(self->colormap, (guint)view.style.colormap);
     gtk_widget_set_sensitive(GTK_WIDGET(self->colormap),
                              !frame->info.is_color && !view.content.is_composite);
+    update_look(self, frame, &view);
     sl_histogram_view_show(
         self->histogram, &sl_scheduler_get_panel_data(self->document->scheduler)->histogram, &view);
     self->is_updating = false;
@@ -120,6 +180,7 @@ void sl_display_bar_set_document(SlDisplayBar *self, SlDocument *document)
 {
     self->document =
         sl_widget_follow(self, document, G_CALLBACK(update), "frame-changed", "view-changed", NULL);
+    sl_object_bar_set_document(self->object_bar, document);
     update(self);
 }
 
@@ -128,6 +189,7 @@ static void sl_display_bar_class_init(SlDisplayBarClass *class)
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
     g_type_ensure(SL_TYPE_FIELD);
     g_type_ensure(SL_TYPE_HISTOGRAM_VIEW);
+    g_type_ensure(SL_TYPE_OBJECT_BAR);
     g_type_ensure(SL_TYPE_SLIDER);
     gtk_widget_class_set_template_from_resource(widget_class,
                                                 SL_RESOURCE_PATH "/ui/display-bar.ui");
@@ -143,6 +205,13 @@ static void sl_display_bar_class_init(SlDisplayBarClass *class)
     gtk_widget_class_bind_template_child(widget_class, SlDisplayBar, auto_contrast);
     gtk_widget_class_bind_template_child(widget_class, SlDisplayBar, gamma);
     gtk_widget_class_bind_template_child(widget_class, SlDisplayBar, colormap);
+    gtk_widget_class_bind_template_child(widget_class, SlDisplayBar, level);
+    gtk_widget_class_bind_template_child(widget_class, SlDisplayBar, opacity);
+    gtk_widget_class_bind_template_child(widget_class, SlDisplayBar, auto_opacity);
+    gtk_widget_class_bind_template_child(widget_class, SlDisplayBar, object_bar);
+    gtk_widget_class_bind_template_callback(widget_class, on_look_edited);
+    gtk_widget_class_bind_template_callback(widget_class, on_level_edited);
+    gtk_widget_class_bind_template_callback(widget_class, on_auto_opacity);
     gtk_widget_class_bind_template_callback(widget_class, on_range_edited);
     gtk_widget_class_bind_template_callback(widget_class, on_limit_typed);
     gtk_widget_class_bind_template_callback(widget_class, on_automatic_clicked);
@@ -155,6 +224,9 @@ static void sl_display_bar_init(SlDisplayBar *self)
     gtk_widget_init_template(GTK_WIDGET(self));
     sl_slider_set_label(self->gamma, _("Gamma"), NULL);
     sl_slider_set_digits(self->gamma, 4);
+    sl_slider_set_label(self->level, _("Level"), NULL);
+    sl_slider_set_digits(self->level, 6);
+    sl_slider_offer_auto(self->level);
     g_autoptr(GtkStringList) titles = gtk_string_list_new(NULL);
     for (int i = 0; i < sl_colormap_count(); i++)
         gtk_string_list_append(titles, _(sl_colormap_title(i)));

@@ -45,6 +45,9 @@ static void update_readout(SlStatusBar *self)
         const char *axes = sl_plane_names[frame ? frame->view.content.plane : SL_PLANE_XY];
         g_string_printf(text, "%c %lld   %c %lld   =", axes[0], (long long)probe.x, axes[1],
                         (long long)probe.y);
+        if (frame && frame->view.volume.mode != SL_MODE_SLICE)
+            g_string_printf(text, "x %.0f   y %.0f   z %.0f   =", probe.voxel.x, probe.voxel.y,
+                            probe.voxel.z);
         for (int i = 0; i < probe.count; i++)
             g_string_append_printf(text, "  %s", sl_number_format_readout(probe.values[i]).text);
         if (frame && frame->info.unit)
@@ -56,6 +59,8 @@ static void update_readout(SlStatusBar *self)
     } else if (frame && frame->surface) {
         g_string_printf(text, _("%lld wide, %lld high"), (long long)frame->info.shape.x,
                         (long long)frame->info.shape.y);
+        if (frame->view.volume.mode != SL_MODE_SLICE)
+            g_string_append_printf(text, _(", %lld deep"), (long long)frame->info.shape.z);
         if (frame->info.pixel_size.x > 0)
             g_string_append_printf(text, _(", %s µm per pixel"),
                                    sl_number_format_digits(frame->info.pixel_size.x, 4).text);

@@ -96,6 +96,7 @@ void sl_document_show_through(SlDocument *self)
 {
     SlView view = sl_model_get_view(self->model);
     view.content.plane = SL_PLANE_XY;
+    view.volume.mode = SL_MODE_SLICE;
     if (view.style.label_style == SL_LABELS_FILL)
         view.style.label_style = SL_LABELS_TINT;
     sl_model_set_view(self->model, view);

@@ -32,7 +32,7 @@ void sl_exporter_export(SlExporter *self, SlExport job)
     job.input = sl_model_get_input(self->model);
     g_return_if_fail(job.input);
     job.recipe = sl_model_get_recipe(self->model);
-    job.view = sl_model_get_view(self->model);
+    job.view = sl_scheduler_get_exported_view(self->scheduler);
     sl_scheduler_export(self->scheduler, &job);
 }
 

@@ -7,6 +7,7 @@ typedef struct {
     const SlOp *op; /* NULL for the input */
     SlContent content;
     SlStyle style;
+    SlVolumeLook look;
 } KeptRange;
 
 #define KEPT_RANGES (SL_RECIPE_MAX_STEPS + 1)
@@ -112,7 +113,10 @@ void sl_model_set_state(SlModel *self, const SlState *state)
     self->input = sl_source_ref(state->input);
     self->location = sl_location_ref(state->location);
     self->recipe = sl_recipe_ref(state->recipe);
+    SlCamera camera = self->view.volume.camera;
     self->view = state->view;
+    if (self->input == input)
+        self->view.volume.camera = camera;
     if (self->input != input || !recipe || !sl_recipe_equal(recipe, self->recipe))
         memset(self->ranges, 0, KEPT_RANGES * sizeof *self->ranges);
     if (self->input != input) {
@@ -134,8 +138,8 @@ static void keep_range(SlModel *self)
 {
     SlContent content = self->view.content;
     if (content.show != SL_SHOW_INPUT)
-        self->ranges[content.step + 1] =
-            (KeptRange){op_at(self->recipe, content.step), content, self->view.style};
+        self->ranges[content.step + 1] = (KeptRange){op_at(self->recipe, content.step), content,
+                                                     self->view.style, self->view.volume.look};
 }
 
 /* Ranges follow their steps past one that was added or removed. */
@@ -156,12 +160,14 @@ static SlView view_of_step(const SlModel *self, int step, SlShow show)
     view.content.step = step;
     view.content.show = show;
     sl_style_forget_ranges(&view.style);
+    view.volume.look = (SlVolumeLook){0};
     const KeptRange *kept = &self->ranges[step + 1];
     if (kept->op != op_at(self->recipe, step) || kept->content.show != show ||
         kept->content.compare != view.content.compare)
         return view;
-    SlView own = {.content = kept->content, .style = kept->style};
+    SlView own = {.content = kept->content, .style = kept->style, .volume.look = kept->look};
     sl_view_choose_channel(&own, view.content.channel);
+    view.volume.look = own.volume.look;
     view.style.has_range = own.style.has_range;
     view.style.low = own.style.low;
     view.style.high = own.style.high;
@@ -226,6 +232,7 @@ void sl_model_start_drawing(SlModel *self, int step, SlOutlineShape shape)
     SlView view = view_of_step(self, step, SL_SHOW_INPUT);
     view.content.overlays = true;
     view.content.plane = SL_PLANE_XY;
+    view.volume.mode = SL_MODE_SLICE;
     view.content.compare = SL_COMPARE_OFF;
     self->drawn_shape = shape;
     sl_model_set_view(self, view);
@@ -263,6 +270,7 @@ static void sl_model_init(SlModel *self)
     self->ranges = g_new0(KeptRange, KEPT_RANGES);
     self->view.content = (SlContent){
         .step = SL_STEP_INPUT, .z = SL_MIDDLE_SLICE, .overlays = true, .reference = SL_STEP_BEFORE};
+    self->view.volume = sl_volume_view_initial();
 }
 
 SlModel *sl_model_new(void)

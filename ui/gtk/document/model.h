@@ -47,7 +47,7 @@ SlState *sl_model_copy_state(SlModel *self);
 void sl_state_free(SlState *state);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SlState, sl_state_free)
 
-/* The state's viewport is taken only with another input. */
+/* The state's viewport and camera are taken only with another input. */
 void sl_model_set_state(SlModel *self, const SlState *state);
 
 /* Every edit of the steps ends here. Nobody may write to `recipe` afterwards. */

@@ -198,6 +198,7 @@ static void set_input(SlOpener *self, SlSource *input, SlLocation *location,
     view.content.t = view.content.channel = view.content.depth = 0;
     view.content.z = SL_MIDDLE_SLICE;
     view.content.plane = SL_PLANE_XY;
+    view.volume = sl_volume_view_initial();
     view.style.hidden_channels = 0;
     sl_style_forget_ranges(&view.style);
     sl_model_set_state(self->model, &(SlState){input, location, steps, view, {0}});

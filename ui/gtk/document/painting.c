@@ -4,6 +4,7 @@
 #include "core/ops/registry.h"
 #include "core/view/colormap.h"
 #include "ui/gtk/document/edits.h"
+#include "ui/gtk/document/volume-edits.h"
 
 static const SlPaintHooks *hooks_of(SlDocument *self, int index)
 {
@@ -17,6 +18,8 @@ static const char *text_of(SlDocument *self, int index, const char *key)
 
 void sl_document_take_tool(SlDocument *self, SlHand hand)
 {
+    if (hand != SL_HAND_MOVE)
+        sl_document_show_slice(self);
     for (int i = 0; i < sl_op_count() && sl_toolbox_find_step(self->toolbox, hand) < 0; i++)
         if (sl_hand_suits(hand, sl_op_get(i)))
             sl_document_add_step(self, sl_op_get(i), NULL);
@@ -42,7 +45,7 @@ bool sl_document_shows_pixels_of(SlDocument *self, int index)
     SlShape read = before ? before->shape : sl_model_get_input(self->model)->info.shape;
     read.c = frame->info.shape.c;
     return sl_shape_equal(read, frame->info.shape) && frame->view.content.plane == SL_PLANE_XY &&
-           frame->view.content.show != SL_SHOW_SINOGRAM;
+           frame->view.content.show != SL_SHOW_SINOGRAM && frame->view.volume.mode == SL_MODE_SLICE;
 }
 
 bool sl_document_applies_model(SlDocument *self, int index)

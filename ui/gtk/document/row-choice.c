@@ -11,6 +11,7 @@ struct _SlRowChoice {
     SlScheduler *scheduler;
     SlPointer *pointer;
     SlTable *chosen; /* a copy of the row, or NULL */
+    double label;    /* of the chosen object, which may have no row; NaN if there is none */
 };
 
 G_DEFINE_FINAL_TYPE(SlRowChoice, sl_row_choice, G_TYPE_OBJECT)
@@ -80,12 +81,24 @@ static const SlTable *table_in_view(SlRowChoice *self)
     return findings ? findings->results.table : NULL;
 }
 
-static void set_choice(SlRowChoice *self, const SlTable *table, int64_t row)
+static void choose(SlRowChoice *self, const SlTable *table, int64_t row, double label)
 {
     g_clear_pointer(&self->chosen, sl_table_unref);
     if (row >= 0)
         self->chosen = sl_table_copy(table, row, 1);
+    self->label = label;
     g_signal_emit_by_name(self, "row-chosen");
+}
+
+static void set_choice(SlRowChoice *self, const SlTable *table, int64_t row)
+{
+    int column = row >= 0 ? find_columns(table).label : -1;
+    choose(self, table, row, column >= 0 ? sl_table_row(table, row)[column] : NAN);
+}
+
+static bool shows_volume(SlRowChoice *self)
+{
+    return frame_of(self) && frame_of(self)->view.volume.mode != SL_MODE_SLICE;
 }
 
 static void show_slice_of(SlRowChoice *self, const double *cells, Columns columns)
@@ -99,8 +112,14 @@ static void show_slice_of(SlRowChoice *self, const double *cells, Columns column
     }
     if (columns.t >= 0)
         content->t = (int64_t)cells[columns.t];
-    if (content->z != before.z || content->depth != before.depth || content->t != before.t ||
-        content->plane != before.plane)
+    bool moves_crosshair = view.volume.mode == SL_MODE_ORTHO && columns.x >= 0 && columns.y >= 0 &&
+                           columns.z >= 0 && cells[columns.x] >= 0 && cells[columns.y] >= 0 &&
+                           cells[columns.z] >= 0;
+    if (moves_crosshair)
+        view.volume.crosshair =
+            (SlVolumePoint){true, {cells[columns.x], cells[columns.y], cells[columns.z]}};
+    if (moves_crosshair || content->z != before.z || content->depth != before.depth ||
+        content->t != before.t || content->plane != before.plane)
         sl_model_set_view(self->model, view);
 }
 
@@ -133,6 +152,36 @@ bool sl_row_choice_get_object(SlRowChoice *self, SlOverlay *object)
 {
     return self->chosen && sl_scheduler_shows_input_pixels(self->scheduler) &&
            read_object(self, sl_table_row(self->chosen, 0), find_columns(self->chosen), object);
+}
+
+bool sl_row_choice_get_ball(SlRowChoice *self, SlVector *center, double *radius)
+{
+    if (!self->chosen || !shows_volume(self))
+        return false;
+    const double *cells = sl_table_row(self->chosen, 0);
+    Columns columns = find_columns(self->chosen);
+    SlOverlay object;
+    if (!read_object(self, cells, columns, &object) || object.shape != SL_OVERLAY_CIRCLE ||
+        object.z < 0)
+        return false;
+    *center = (SlVector){object.x, object.y, cells[columns.z]};
+    *radius = object.size;
+    return true;
+}
+
+bool sl_row_choice_get_label(SlRowChoice *self, uint32_t *label)
+{
+    if (!frame_of(self) || !sl_kind_holds_labels(frame_of(self)->info.kind) ||
+        !(self->label >= 0 && self->label <= UINT32_MAX))
+        return false;
+    *label = (uint32_t)self->label;
+    return true;
+}
+
+/* An edit may number the objects anew. */
+static void forget_label(SlRowChoice *self)
+{
+    self->label = NAN;
 }
 
 static double distance_to_edge(SlOverlay object, SlPoint point)
@@ -177,12 +226,15 @@ static void on_picked(SlRowChoice *self, const SlProbe *probe)
             is_of_time_in_view(self, cells, find_columns(table)))
             found = row;
     }
-    set_choice(self, table, found);
+    choose(self, table, found, probe->count > 0 ? probe->values[0] : NAN);
 }
 
 void sl_row_choice_set_at(SlRowChoice *self, SlPoint point, double reach)
 {
     const SlTable *table = table_in_view(self);
+    if (shows_volume(self) && sl_kind_holds_labels(frame_of(self)->info.kind))
+        sl_pointer_pick(self->pointer, (int64_t)floor(point.x + 0.5),
+                        (int64_t)floor(point.y + 0.5));
     if (!table || !sl_scheduler_shows_input_pixels(self->scheduler))
         return;
     Columns columns = find_columns(table);
@@ -209,8 +261,9 @@ static void sl_row_choice_class_init(SlRowChoiceClass *class)
     sl_signal_add(class, "row-chosen", 0, G_TYPE_NONE);
 }
 
-static void sl_row_choice_init(G_GNUC_UNUSED SlRowChoice *self)
+static void sl_row_choice_init(SlRowChoice *self)
 {
+    self->label = NAN;
 }
 
 SlRowChoice *sl_row_choice_new(SlModel *model, SlScheduler *scheduler, SlPointer *pointer)
@@ -220,6 +273,7 @@ SlRowChoice *sl_row_choice_new(SlModel *model, SlScheduler *scheduler, SlPointer
     self->scheduler = g_object_ref(scheduler);
     self->pointer = g_object_ref(pointer);
     sl_signal_listen(self, scheduler, "frame-changed", G_CALLBACK(on_frame_changed));
+    sl_signal_listen(self, model, "recipe-changed", G_CALLBACK(forget_label));
     sl_signal_listen(self, pointer, "picked", G_CALLBACK(on_picked));
     return self;
 }

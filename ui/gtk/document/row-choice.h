@@ -20,3 +20,9 @@ int64_t sl_row_choice_find(SlRowChoice *self, const SlTable *table);
 
 /* False unless the chosen row is an object on the pixels in view. It may lie on another slice. */
 bool sl_row_choice_get_object(SlRowChoice *self, SlOverlay *object);
+
+/* The same in the picture of a volume: its centre in voxels, and its radius in their widths. */
+bool sl_row_choice_get_ball(SlRowChoice *self, SlVector *center, double *radius);
+
+/* False unless a label or a class is chosen. A click chooses one also without a table. */
+bool sl_row_choice_get_label(SlRowChoice *self, uint32_t *label);

@@ -51,6 +51,14 @@ SlRequest sl_scheduler_get_request(SlScheduler *self)
                        .viewport = sl_model_get_viewport(self->model)};
 }
 
+SlView sl_scheduler_get_exported_view(SlScheduler *self)
+{
+    SlView view = sl_model_get_view(self->model);
+    if (self->frame && !self->frame->has_volume)
+        view.volume.mode = SL_MODE_SLICE;
+    return view;
+}
+
 void sl_scheduler_refresh(SlScheduler *self)
 {
     SlRequest request = sl_scheduler_get_request(self);
@@ -161,7 +169,8 @@ static void note_arrival(SlScheduler *self, const SlFrame *frame)
 {
     SlActivity *activity = &self->activity;
     g_clear_handle_id(&self->stale_timer, g_source_remove);
-    activity->is_slow |= frame->is_partial && activity->is_pending;
+    bool is_only_coarse = frame->coarseness > 1 && frame->filled == 1;
+    activity->is_slow |= frame->is_partial && !is_only_coarse && activity->is_pending;
     if (frame->generation != self->generation) {
         if (activity->is_pending)
             watch_for_staleness(self);

@@ -56,6 +56,9 @@ bool sl_scheduler_shows_input_pixels(SlScheduler *self);
 /* What a frame of the model as it is would be asked with. It borrows the input and the recipe. */
 SlRequest sl_scheduler_get_request(SlScheduler *self);
 
+/* The model's view, which keeps a volume's mode also while the step in view has only a slice. */
+SlView sl_scheduler_get_exported_view(SlScheduler *self);
+
 /* The side, in device pixels, of the picture that comes with steps that have a point. */
 void sl_scheduler_set_inset_side(SlScheduler *self, int side);
 

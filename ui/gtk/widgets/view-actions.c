@@ -1,6 +1,7 @@
 #include "ui/gtk/widgets/view-actions.h"
 
 #include "core/view/view-text.h"
+#include "ui/gtk/document/volume-edits.h"
 
 static const struct {
     const char *key;
@@ -8,7 +9,8 @@ static const struct {
 } settings[] = {
     {"numbers", true},    {"uncertainty", true}, {"explain", true},  {"profile", true},
     {"log", true},        {"composite", true},   {"overlays", true}, {"compare", false},
-    {"reference", false}, {"labels", false},     {"plane", false},
+    {"reference", false}, {"labels", false},     {"plane", false},   {"mode", false},
+    {"box", true},
 };
 
 /* What else has to change for a new setting to show, and to make sense. */
@@ -27,6 +29,7 @@ static void follow_up(SlView *view, const SlView *before, const SlFrame *frame)
     if (view->content.overlays != before->content.overlays && view->content.show == SL_SHOW_AUTO &&
         frame)
         view->content.show = frame->view.content.show;
+    sl_view_follow_mode(view, before, frame);
 }
 
 static void on_change(GSimpleAction *action, GVariant *state, SlDocument *document)

@@ -131,6 +131,26 @@ void sl_color_button_show(GtkWidget *button, uint32_t color)
                                               (float)(color & 0xff) / 255, 1});
 }
 
+GtkCheckButton *sl_swatch_check_button_new(const char *name, const char *title)
+{
+    GtkWidget *label =
+        g_object_new(GTK_TYPE_LABEL, "ellipsize", PANGO_ELLIPSIZE_END, "max-width-chars", 12, NULL);
+    GtkCheckButton *check = g_object_new(GTK_TYPE_CHECK_BUTTON, "name", name, "child", label,
+                                         "tooltip-text", title, NULL);
+    sl_widget_set_accessible_name(check, title);
+    return check;
+}
+
+void sl_check_button_show_swatch(GtkCheckButton *check, int index, SlChannel channel)
+{
+    g_autofree char *number = g_strdup_printf("%d", index);
+    g_autofree char *markup = g_markup_printf_escaped(
+        "<span color='#%06x'>■</span> %s", channel.color, channel.name ? channel.name : number);
+    GtkLabel *label = GTK_LABEL(gtk_check_button_get_child(check));
+    if (!g_str_equal(gtk_label_get_label(label), markup))
+        gtk_label_set_markup(label, markup);
+}
+
 void sl_toggle_if_shown(void *button)
 {
     if (gtk_widget_is_visible(button) && gtk_widget_is_sensitive(button))

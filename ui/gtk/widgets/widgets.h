@@ -36,6 +36,10 @@ GtkWidget *sl_color_button_new(const char *title);
 uint32_t sl_color_button_get(GtkWidget *button);
 void sl_color_button_show(GtkWidget *button, uint32_t color);
 
+/* A check button for a channel or a class. It shows the colour, and the name or else the number. */
+GtkCheckButton *sl_swatch_check_button_new(const char *name, const char *title);
+void sl_check_button_show_swatch(GtkCheckButton *check, int index, SlChannel channel);
+
 /* As a click on the toggle button, if it is there to be clicked. */
 void sl_toggle_if_shown(void *button);
 void sl_cancel_and_clear(GCancellable **cancellable);

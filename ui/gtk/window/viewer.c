@@ -96,7 +96,9 @@ static void update_table(SlViewer *self)
 static void on_row_chosen(SlViewer *self)
 {
     SlOverlay object;
-    if (sl_row_choice_get_object(self->document->row_choice, &object))
+    SlVector center;
+    if (sl_row_choice_get_object(self->document->row_choice, &object) ||
+        sl_row_choice_get_ball(self->document->row_choice, &center, &object.size))
         gtk_toggle_button_set_active(self->table_button, TRUE);
 }
 
