@@ -2,6 +2,8 @@
 #include "core/session/worker.h"
 #include "ui/cli/bench/check.h"
 
+#define FULL_SIDE 4096
+
 typedef struct {
     SlWorker *worker;
     SlFrame *frame; /* the latest */
@@ -49,6 +51,8 @@ static SlRequest request_of(const SlBenchTrial *trial)
     volume.mode = trial->bench.view;
     volume.camera.orientation =
         (SlOrientation){SL_INITIAL_AZIMUTH + 7.0 * moves, 80 * sin(0.3 + 0.11 * moves)};
+    /* The picture of a volume keeps its share of a pixel for each voxel, whatever the size. */
+    int side = volume.mode == SL_MODE_SLICE ? FULL_SIDE : trial->setup->side;
     return (SlRequest){
         .marks_invalid = true,
         .input = trial->input,
@@ -57,7 +61,7 @@ static SlRequest request_of(const SlBenchTrial *trial)
                  .content.z = SL_MIDDLE_SLICE,
                  .content.overlays = true,
                  .volume = volume},
-        .viewport = {.width = 1920, .height = 1080},
+        .viewport = {.width = 1920 * side / FULL_SIDE, .height = 1080 * side / FULL_SIDE},
     };
 }
 
