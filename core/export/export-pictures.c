@@ -26,6 +26,11 @@ static SlStatus load(SlExportRun *run, SlView view, SlPanel *panel)
                 _("view: a 16-bit PNG holds the values of one slice"));
         return SL_FAILED;
     }
+    if (view.volume.mode != SL_MODE_SLICE && run->slices.count < run->node->info.shape.z) {
+        sl_fail(&run->evaluation.error, SL_ERROR_USAGE,
+                _("slices: this view shows the whole volume; add a crop step"));
+        return SL_FAILED;
+    }
     SL_TRY(sl_panel_load(panel, &run->evaluation, run->node, view));
     return sl_accumulator_add(run->accumulator, panel->provenance);
 }

@@ -2,6 +2,7 @@
  * joined on the host, at the size of the viewport. */
 #include "core/view/colormap.h"
 #include "core/view/display-range.h"
+#include "core/view/volume-marks.h"
 #include "core/view/volume-scene.h"
 #include "kernels/render/kernels.h"
 
@@ -139,11 +140,11 @@ static void add_outlines(uint32_t *pixels, const uint32_t *objects, const SlView
     }
 }
 
-static SlStatus paint_objects(const SlScene *scene, const SlViewport *viewport, uint32_t *pixels)
+/* In their colours, and 0 elsewhere. */
+static SlStatus render_objects(const SlScene *scene, const SlViewport *viewport, uint32_t *objects)
 {
-    g_autofree uint32_t *objects = g_try_new(uint32_t, count_pixels(viewport));
-    if (!objects)
-        return SL_OUT_OF_MEMORY;
+    if (sl_scene_is_volume(scene))
+        return sl_volume_paint_objects(scene, viewport->width, viewport->height, objects);
     SlScene plain = *scene;
     plain.view = (SlView){.content.channel = scene->view.content.channel, .style.high = 1};
     SlRender job = describe_job(&plain, viewport, objects);
@@ -152,7 +153,13 @@ static SlStatus paint_objects(const SlScene *scene, const SlViewport *viewport, 
     for (int level = SL_PALETTE_SIZE / 2; job.mode != SL_RENDER_LABELS && level < SL_PALETTE_SIZE;
          level++)
         job.palette[level] = SL_MASK_COLOR;
-    SL_TRY(render(scene, &job));
+    return render(scene, &job);
+}
+
+static SlStatus paint_objects(const SlScene *scene, const SlViewport *viewport, uint32_t *pixels)
+{
+    g_autofree uint32_t *objects = g_try_new(uint32_t, count_pixels(viewport));
+    SL_TRY(objects ? render_objects(scene, viewport, objects) : SL_OUT_OF_MEMORY);
     if (scene->view.style.label_style == SL_LABELS_TINT)
         add_tint(pixels, objects, count_pixels(viewport));
     else
@@ -173,6 +180,8 @@ static SlStatus paint_values(SlScene *scene, const SlViewport *viewport, uint32_
             return paint_objects(scene, viewport, pixels);
         }
     }
+    if (sl_scene_is_volume(scene))
+        return sl_volume_paint(scene, viewport->width, viewport->height, pixels);
     if (scene->view.content.is_composite)
         return paint_composite(scene, viewport, pixels);
     SlRender job = describe_job(scene, viewport, pixels);
@@ -215,10 +224,14 @@ static SlStatus paint_uncertainty(const SlScene *scene, const SlViewport *viewpo
 
 SlStatus sl_scene_paint(SlScene *scene, const SlViewport *viewport, uint32_t *pixels)
 {
-    if (sl_scene_is_volume(scene))
-        return sl_volume_paint(scene, viewport->width, viewport->height, pixels);
     SL_TRY(paint_values(scene, viewport, pixels));
-    return paint_uncertainty(scene, viewport, pixels);
+    if (!sl_scene_is_volume(scene))
+        return paint_uncertainty(scene, viewport, pixels);
+    SlPaneLayout layout =
+        sl_pane_layout(&scene->info, &scene->view.volume, viewport->width, viewport->height);
+    cairo_t *cr = sl_draw_on_pixels(pixels, viewport->width, viewport->height);
+    sl_volume_marks_draw(cr, &layout, &scene->view.volume);
+    return sl_finish_drawing(cr);
 }
 
 SlStatus sl_scene_paint_surface(SlScene *scene, SlViewport *viewport, cairo_surface_t **surface)

@@ -190,7 +190,8 @@ SlScene sl_scene_choose_backdrop(const SlScene *scene)
             found = node;
     }
     bool has_objects = sl_kind_is_segmentation(scene->info.kind);
-    if (!found || !has_objects || sl_scene_is_volume(scene))
+    bool is_unfinished = scene->volume.filled < scene->volume.shape.z;
+    if (!found || !has_objects || sl_mode_casts_rays(scene->view.volume.mode) || is_unfinished)
         return (SlScene){0};
     SlView view = scene->view;
     view.content.show = SL_SHOW_RESULT;

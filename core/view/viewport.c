@@ -118,3 +118,19 @@ cairo_surface_t *sl_surface_take_pixels(uint32_t *pixels, int width, int height)
     g_free(pixels);
     return cairo_image_surface_create(CAIRO_FORMAT_ARGB32, -1, -1); /* one that tells of failure */
 }
+
+cairo_t *sl_draw_on_pixels(uint32_t *pixels, int width, int height)
+{
+    cairo_surface_t *surface = cairo_image_surface_create_for_data(
+        (unsigned char *)pixels, CAIRO_FORMAT_ARGB32, width, height, 4 * width);
+    cairo_t *cr = cairo_create(surface);
+    cairo_surface_destroy(surface);
+    return cr;
+}
+
+SlStatus sl_finish_drawing(cairo_t *cr)
+{
+    SlStatus status = cairo_status(cr) == CAIRO_STATUS_SUCCESS ? SL_OK : SL_OUT_OF_MEMORY;
+    cairo_destroy(cr);
+    return status;
+}

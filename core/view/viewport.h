@@ -37,3 +37,7 @@ void sl_overlays_draw(cairo_t *cr, const GArray *overlays, const SlViewport *vie
 
 /* An image surface that owns the pixels (g_free), also when cairo refuses them. */
 cairo_surface_t *sl_surface_take_pixels(uint32_t *pixels, int width, int height);
+
+/* A context on ARGB32 pixels, which the second destroys. */
+cairo_t *sl_draw_on_pixels(uint32_t *pixels, int width, int height);
+SlStatus sl_finish_drawing(cairo_t *cr);

@@ -3,6 +3,7 @@
  * on where it was stopped. */
 #include "core/engine/block.h"
 #include "core/engine/regions.h"
+#include "core/engine/validity.h"
 #include "core/stream/slabs.h"
 #include "core/view/camera.h"
 #include "core/view/volume-scene.h"
@@ -148,7 +149,7 @@ static SlStatus show_progress(const SlScene *scene, SlEntry *copy, const SlVolum
 {
     const SlMonitor *monitor = &scene->evaluation->monitor;
     if (monitor->progress)
-        monitor->progress(monitor->data, MAX(scene->node->step, SL_STEP_INPUT),
+        monitor->progress(monitor->data, scene->view.content.step,
                           (double)copy->iterations / (double)scene->info.shape.z);
     int64_t start = g_get_monotonic_time();
     if (!watcher || start < *due_us || copy->iterations == scene->info.shape.z)
@@ -308,11 +309,16 @@ static SlStatus load_voxels(SlScene *scene, const SlVolumeWatcher *watcher)
 
 SlStatus sl_volume_load(SlScene *scene, SlEvaluation *evaluation, const SlVolumeWatcher *watcher)
 {
+    const SlNode *node = scene->node;
     scene->evaluation = evaluation;
+    /* What a step filled in, or a file marks as missing, is not part of the sample. */
+    if (!node->is_zero_outside && !sl_kind_is_segmentation(node->info.kind))
+        scene->node = sl_blank_invalid(node);
     evaluation->open_fits++; /* no unfinished iterations of single slices are shown */
     SlStatus status = load_voxels(scene, watcher);
     evaluation->open_fits--;
     if (status == SL_OK)
         status = sl_volume_survey(scene);
-    return sl_evaluation_explain(evaluation, scene->node, status);
+    scene->node = node;
+    return sl_evaluation_explain(evaluation, node, status);
 }

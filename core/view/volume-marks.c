@@ -10,6 +10,7 @@
 
 /* Of the x, y and z axes, and of the slices across them. Colour-blind readers tell them apart. */
 static const uint32_t axis_colors[] = {0xff7a59, 0x5fd3a2, 0x62aeff};
+#define GAP_COLOR 0x58585e
 #define OBLIQUE_COLOR 0xffd933
 
 static void set_color(cairo_t *cr, uint32_t color, double alpha)
@@ -175,11 +176,21 @@ static void draw_title(cairo_t *cr, const char *title, const SlPane *pane, uint3
     cairo_new_path(cr);
 }
 
+static void draw_gaps(cairo_t *cr, cairo_rectangle_int_t first, cairo_rectangle_int_t last)
+{
+    cairo_rectangle(cr, first.width, 0, last.x - first.width, last.y + last.height);
+    cairo_rectangle(cr, 0, first.height, last.x + last.width, last.y - first.height);
+    set_color(cr, GAP_COLOR, 1);
+    cairo_fill(cr);
+}
+
 void sl_volume_marks_draw(cairo_t *cr, const SlPaneLayout *layout, const SlVolumeView *view)
 {
+    cairo_rectangle_int_t last = layout->panes[layout->count - 1].place;
+    if (layout->count > 1)
+        draw_gaps(cr, layout->panes[0].place, last);
     if (!view->has_box)
         return;
-    cairo_rectangle_int_t last = layout->panes[layout->count - 1].place;
     double em =
         fmax(MIN_EM, MIN(last.x + last.width, last.y + last.height) / (double)EMS_IN_PICTURE);
     cairo_font_options_t *options = cairo_font_options_create();

@@ -1,7 +1,7 @@
 /* From a volume's view to rays. Each channel is cast alone, and their light is added. */
+#include "core/view/camera.h"
 #include "core/view/colormap.h"
 #include "core/view/volume-levels.h"
-#include "core/view/volume-marks.h"
 #include "core/view/volume-scene.h"
 #include "kernels/render/kernels.h"
 
@@ -10,7 +10,6 @@ G_STATIC_ASSERT(SL_MAX_HIDDEN < SL_RAY_MAX_HIDDEN);
 #define BACKGROUND 0xff000000U
 /* Around a slice, as on the canvas. Channels that are added keep black. */
 #define BESIDE_SLICE 0xff303034U
-#define GAP_COLOR 0xff58585eU
 /* A surface has this colour of the map. */
 #define SURFACE_LEVEL 235
 /* An opacity is that of a layer of this share of the volume's diagonal. */
@@ -165,11 +164,19 @@ static SlCastRays describe_job(const SlScene *scene, int64_t channel, const SlPa
 typedef struct {
     SlPaneLayout layout;
     int coarseness, width, height;
+    bool is_of_objects; /* all else stays 0 */
 } Target;
 
 static size_t count_pixels(const Target *target)
 {
     return (size_t)target->width * (size_t)target->height;
+}
+
+static void clear_background(SlCastRays *job)
+{
+    job->background = job->tables.palette[0] = 0;
+    if (!job->grid.holds_labels)
+        job->tables.palette[SL_PALETTE_SIZE - 1] = SL_MASK_COLOR;
 }
 
 static SlStatus cast_channel(const SlScene *scene, int64_t channel, const Target *target,
@@ -184,6 +191,8 @@ static SlStatus cast_channel(const SlScene *scene, int64_t channel, const Target
         fill_palette(&job, scene, channel);
         if (job.mode == SL_RAYS_PLANE && sl_volume_channels(scene).count == 1)
             job.background = BESIDE_SLICE;
+        if (target->is_of_objects)
+            clear_background(&job);
         job.rays_per_side = scene->volume.is_antialiased && job.mode != SL_RAYS_PLANE ? 2 : 1;
         job.result = pixels + (int64_t)place.y * target->width + place.x;
         job.result_width = (int)sl_divide_up(place.width, target->coarseness);
@@ -229,35 +238,28 @@ static SlStatus cast_channels(const SlScene *scene, const SlView *asked, const T
     return SL_OK;
 }
 
-static cairo_surface_t *wrap_pixels(uint32_t *pixels, int width, int height)
-{
-    return cairo_image_surface_create_for_data((unsigned char *)pixels, CAIRO_FORMAT_ARGB32, width,
-                                               height, 4 * width);
-}
-
 static void enlarge(cairo_t *cr, uint32_t *pixels, const Target *target)
 {
-    cairo_surface_t *coarse = wrap_pixels(pixels, target->width, target->height);
-    cairo_save(cr);
+    cairo_surface_t *coarse =
+        cairo_image_surface_create_for_data((unsigned char *)pixels, CAIRO_FORMAT_ARGB32,
+                                            target->width, target->height, 4 * target->width);
     cairo_scale(cr, target->coarseness, target->coarseness);
     cairo_set_source_surface(cr, coarse, 0, 0);
     cairo_pattern_set_filter(cairo_get_source(cr), CAIRO_FILTER_BILINEAR);
     cairo_pattern_set_extend(cairo_get_source(cr), CAIRO_EXTEND_PAD);
     cairo_set_operator(cr, CAIRO_OPERATOR_SOURCE);
     cairo_paint(cr);
-    cairo_restore(cr);
     cairo_surface_destroy(coarse);
 }
 
-static void fill_gaps(const SlPaneLayout *layout, int width, int height, uint32_t *pixels)
+static SlStatus cast_picture(SlScene *scene, const SlView *asked, const Target *target,
+                             uint32_t *pixels)
 {
-    cairo_rectangle_int_t first = layout->panes[0].place,
-                          last = layout->panes[layout->count - 1].place;
-    for (int64_t y = 0; y < height; y++) {
-        bool is_gap = y >= first.height && y < last.y;
-        for (int x = is_gap ? 0 : first.width; x < (is_gap ? width : last.x); x++)
-            pixels[y * width + x] = GAP_COLOR;
-    }
+    int64_t start_us = g_get_monotonic_time();
+    SL_TRY(cast_channels(scene, asked, target, pixels));
+    scene->volume.us_per_pixel =
+        (double)(g_get_monotonic_time() - start_us) / (double)count_pixels(target);
+    return SL_OK;
 }
 
 SlStatus sl_volume_paint(SlScene *scene, int width, int height, uint32_t *pixels)
@@ -266,26 +268,27 @@ SlStatus sl_volume_paint(SlScene *scene, int width, int height, uint32_t *pixels
     SL_TRY(resolve(scene));
     int coarseness = sl_mode_casts_rays(asked.volume.mode) ? MAX(scene->volume.coarseness, 1) : 1;
     Target target = {sl_pane_layout(&scene->info, &asked.volume, width, height), coarseness,
-                     (int)sl_divide_up(width, coarseness), (int)sl_divide_up(height, coarseness)};
-    g_autofree uint32_t *coarse =
-        coarseness > 1 ? g_try_new(uint32_t, count_pixels(&target)) : NULL;
-    if (coarseness > 1 && !coarse)
-        return SL_OUT_OF_MEMORY;
-    int64_t start_us = g_get_monotonic_time();
-    SL_TRY(cast_channels(scene, &asked, &target, coarse ? coarse : pixels));
-    scene->volume.us_per_pixel =
-        (double)(g_get_monotonic_time() - start_us) / (double)count_pixels(&target);
-    fill_gaps(&target.layout, width, height, pixels);
+                     (int)sl_divide_up(width, coarseness), (int)sl_divide_up(height, coarseness),
+                     false};
+    if (target.layout.count > 1) /* for the gaps between the panes */
+        memset(pixels, 0, count_pixels(&target) * sizeof *pixels);
+    if (coarseness == 1)
+        return cast_picture(scene, &asked, &target, pixels);
+    g_autofree uint32_t *coarse = g_try_new(uint32_t, count_pixels(&target));
+    SL_TRY(coarse ? cast_picture(scene, &asked, &target, coarse) : SL_OUT_OF_MEMORY);
+    cairo_t *cr = sl_draw_on_pixels(pixels, width, height);
+    enlarge(cr, coarse, &target);
+    return sl_finish_drawing(cr);
+}
 
-    cairo_surface_t *surface = wrap_pixels(pixels, width, height);
-    cairo_t *cr = cairo_create(surface);
-    if (coarse)
-        enlarge(cr, coarse, &target);
-    sl_volume_marks_draw(cr, &target.layout, &asked.volume);
-    SlStatus status = cairo_status(cr) == CAIRO_STATUS_SUCCESS ? SL_OK : SL_OUT_OF_MEMORY;
-    cairo_destroy(cr);
-    cairo_surface_destroy(surface);
-    return status;
+SlStatus sl_volume_paint_objects(const SlScene *scene, int width, int height, uint32_t *objects)
+{
+    SlScene plain = *scene;
+    plain.view.style = (SlStyle){.high = 1};
+    Target target = {sl_pane_layout(&scene->info, &scene->view.volume, width, height), 1, width,
+                     height, true};
+    memset(objects, 0, count_pixels(&target) * sizeof *objects);
+    return cast_channel(&plain, scene->view.content.channel, &target, objects);
 }
 
 bool sl_volume_pick(const SlScene *scene, int width, int height, SlPoint pixel, SlVector *voxel,

@@ -31,6 +31,9 @@ SlVoxels sl_volume_sample(const SlScene *scene, int plane);
 /* Resolves the view's range, level and opacity, and fills the pixels. */
 SlStatus sl_volume_paint(SlScene *scene, int width, int height, uint32_t *pixels);
 
+/* Of orthogonal slices: the colours of the labels or the mask, and 0 elsewhere. */
+SlStatus sl_volume_paint_objects(const SlScene *scene, int width, int height, uint32_t *objects);
+
 /* What the picture of that size shows at a pixel: false if nothing, and else the voxel and its
  * value in the channel in view. It needs no plan, but the view as resolved. */
 bool sl_volume_pick(const SlScene *scene, int width, int height, SlPoint pixel, SlVector *voxel,

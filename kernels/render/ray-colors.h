@@ -92,7 +92,8 @@ SL_INLINE SlRayHit sl_cast_plane(const SlCastRays *job, const SlRayTables *table
     }
     float value = job->is_nearest ? nearest.value : sl_ray_value(job, at);
     value = sl_finite_or(value, nearest.value);
-    hit.color = isnan(value) ? SL_COLOR_NAN : sl_level_color(job, tables, sl_ray_level(job, value));
+    hit.color =
+        isnan(value) ? job->background : sl_level_color(job, tables, sl_ray_level(job, value));
     return hit;
 }
 

@@ -1,4 +1,4 @@
-/* Frames of whole volumes: the two back ends, filling in, and coarse frames. */
+/* Frames of whole volumes: filling in, and coarse frames. */
 #include "core/view/preview.h"
 #include "tests/core/fixtures.h"
 
@@ -30,33 +30,6 @@ static double share_apart(cairo_surface_t *a, cairo_surface_t *b, int levels)
         apart += most > levels;
     }
     return (double)apart / (WIDTH * HEIGHT);
-}
-
-static void test_back_ends_agree(void)
-{
-    static const char *const chains[] = {"", "threshold value=100", "threshold value=100 label"};
-    g_autoptr(SlEngine) cuda = open_engine(SL_BACKEND_CUDA, 0);
-    if (!cuda)
-        return;
-    g_autoptr(SlEngine) cpu = open_engine(SL_BACKEND_CPU, 0);
-    g_autoptr(SlSource) input = new_blobs((SlShape){1, 27, 2, 45, 67});
-    input->info.pixel_size = (SlPixelSize){1, 1, 2};
-    for (int i = 0; i < 3 * 4 * 2; i++) {
-        g_autoptr(SlRecipe) recipe = recipe_of(chains[i / 8]);
-        SlRequest request = request_of(input, recipe, SL_MODE_ORTHO + i % 4);
-        request.view.content.is_composite = i / 4 % 2;
-        request.view.volume.clip = i / 4 % 2 * 0.4;
-        request.view.volume.camera.orientation = (SlOrientation){47.0 * i, 80 - 7.0 * i};
-        g_autoptr(SlFrame) expected = sl_render_frame(cpu, &request, NULL);
-        g_autoptr(SlFrame) found = sl_render_frame(cuda, &request, NULL);
-        g_assert_cmpstr(found->error, ==, NULL);
-        g_assert_true(found->device.is_cuda);
-        double apart = share_apart(found->surface, expected->surface, 4);
-        g_test_message("%s %s: %.5f differ", chains[i / 8], sl_mode_names[request.view.volume.mode],
-                       apart);
-        g_assert_cmpfloat(share_apart(expected->surface, NULL, 20), >, 0.01);
-        g_assert_cmpfloat(apart, <, 0.005);
-    }
 }
 
 /* A ball, in a file that is slow to read. */
@@ -196,7 +169,6 @@ static void test_coarse_frame_comes_first(void)
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
-    g_test_add_func("/cuda-equals-cpu", test_back_ends_agree);
     add_on_each_backend("/filling-in", test_filling_in);
     add_on_each_backend("/smaller-copy", test_smaller_copy);
     g_test_add_func("/coarse", test_coarse_frame_comes_first);

@@ -144,7 +144,11 @@ bool sl_cli_parse_picture(const SlCliPictureFlags *given, SlExport *job, GPtrArr
                      SL_NUMBER_SLICES, &numbering, error))
         return false;
     job->numbering = (SlNumbering)numbering;
-    return parse_view(given, &job->view, error) &&
-           sl_cli_parse_volume(&given->volume, job, error) &&
-           parse_figure(given, &job->figure, error);
+    if (!parse_view(given, &job->view, error) || !sl_cli_parse_volume(&given->volume, job, error))
+        return false;
+    if (job->view.volume.mode != SL_MODE_SLICE &&
+        (given->plane || given->at || given->overlays || given->numbers))
+        g_ptr_array_add(
+            notes, g_strdup(_("--plane, --at, --overlays and --numbers only affect --view slice")));
+    return parse_figure(given, &job->figure, error);
 }

@@ -128,6 +128,32 @@ def test_a_volume_that_does_not_fit_is_drawn_from_a_smaller_copy(device, ball):
     assert np.abs(device.load_picture("small.png") - full).mean() < 1
 
 
+@pytest.mark.parametrize("steps", ["", "threshold value=128", "threshold value=133 label"])
+def test_cuda_equals_the_cpu(gpu, steps):
+    gpu.save("a.npy", ndimage.gaussian_filter(noise(27, 45, 67), 2))
+    for turn, view in enumerate(["ortho", "max", "surface --clip 0.4", "volume"]):
+        words = f"a.npy {steps} --pixel-size 1,1,2um --view {view} --size 150x110"
+        words += f" --azimuth {47 * turn + 11} --elevation {70 - 37 * turn}"
+        gpu.succeed(f"run {words} --backend cpu -o cpu.png")
+        expected, found = gpu.load_picture("cpu.png"), draw(gpu, words, "")
+        assert np.mean(expected > 60) > 0.01
+        assert np.mean(np.abs(found - expected) > 4) < 0.005, view
+
+
+def test_what_reslicing_fills_in_is_not_drawn(device):
+    device.save("a.npy", np.full((20, 20, 20), -1000, "f4"))
+    words = "reslice azimuth=45 --view surface --level -500 --size 60x60"
+    assert not draw(device, "a.npy", words).any()
+
+
+def test_labels_tint_the_orthogonal_slices(device, ball):
+    words = "threshold value=0.5 label --view ortho --size 202x202 --labels"
+    filled, tinted = (draw(device, ball, f"{words} {style}") for style in ("fill", "tint"))
+    for middle in (50, 50), (50, 152), (152, 50), (152, 152):
+        np.testing.assert_allclose(tinted[middle], 0.6 * 255 + 0.4 * filled[middle], atol=1)
+    assert not tinted[8, 8].any()
+
+
 def test_the_scale_bar_has_its_true_length(cli):
     cli.save("a.npy", np.zeros((12, 15, 16), "f4"))
     picture = draw(cli, "a.npy", "--view max --pixel-size 2,2,2um --scale-bar 20um --size 500x400")
@@ -146,6 +172,7 @@ def test_the_scale_bar_has_its_true_length(cli):
         (2, "sample:pores --view volume --opacity 0,2", "from 0 to 1"),
         (2, "sample:pores --view surface --hide 1.5", "1.5"),
         (2, "sample:pores --view max --numbered slices", "not numbered by slice"),
+        (2, "sample:pores --view max --slices 3:9", "crop"),
         (2, "sample:pores --view max --region 0,0,5,5", "zoom"),
     ],
 )

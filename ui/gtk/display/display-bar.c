@@ -149,10 +149,10 @@ static void update(SlDisplayBar *self)
     SlView view = view_with_range(self);
     SlViewMode mode = frame->view.volume.mode;
     gtk_widget_set_visible(self->objects, has_objects && !sl_mode_casts_rays(mode));
-    gtk_widget_set_sensitive(self->objects, mode == SL_MODE_SLICE);
     gtk_widget_set_visible(GTK_WIDGET(self->object_bar), has_objects && sl_mode_casts_rays(mode));
     gtk_widget_set_sensitive(self->label_styles, frame->has_backdrop);
-    gtk_widget_set_sensitive(self->numbers, frame->info.kind == SL_KIND_LABELS);
+    gtk_widget_set_sensitive(self->numbers, frame->info.kind == SL_KIND_LABELS &&
+                                                frame->view.volume.mode == SL_MODE_SLICE);
     gtk_widget_set_visible(self->values, !has_objects);
     if (has_objects)
         return;
