@@ -21,6 +21,7 @@ kernels/measure
 kernels/segment
 kernels/detect
 kernels/tomography
+kernels/simulation
 kernels/render
 core/data
 core/io/common
@@ -32,7 +33,7 @@ core/io
 core/engine
 core/ops/common
 core/ops/point core/ops/filter core/ops/geometry core/ops/detect core/ops/segment \
-    core/ops/measure core/ops/tomography
+    core/ops/measure core/ops/tomography core/ops/simulation
 core/ops
 core/recipe
 core/stream

@@ -8,7 +8,8 @@ cuda_sources = []
 exact_cpu_sources = []
 exact_cuda_sources = []
 foreach family : [
-  'runtime', 'point', 'filter', 'geometry', 'measure', 'segment', 'detect', 'tomography', 'render',
+  'runtime', 'point', 'filter', 'geometry', 'measure', 'segment', 'detect', 'tomography',
+  'simulation', 'render',
 ]
   subdir(family)
 endforeach

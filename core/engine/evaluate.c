@@ -459,11 +459,15 @@ SlStatus sl_run_progress(SlRun *run, double fraction)
     return sl_device_is_cancelled(run->device) ? SL_CANCELLED : SL_OK;
 }
 
+bool sl_run_may_publish(const SlRun *run)
+{
+    return run->evaluation->publish && run->evaluation->open_fits == 0;
+}
+
 bool sl_run_should_publish(const SlRun *run)
 {
-    const SlEvaluation *evaluation = run->evaluation;
-    return evaluation->publish && evaluation->open_fits == 0 &&
-           g_get_monotonic_time() - evaluation->published_at >= PUBLISH_EVERY_US;
+    return sl_run_may_publish(run) &&
+           g_get_monotonic_time() - run->evaluation->published_at >= PUBLISH_EVERY_US;
 }
 
 SlStatus sl_run_publish(SlRun *run)

@@ -6,6 +6,7 @@
 #include "core/engine/mapping.h"
 
 typedef struct SlNode SlNode;
+typedef struct SlRowFormat SlRowFormat;
 typedef struct SlStencil SlStencil;
 
 /* Words by which users of other programs know the operation, or one of its choices. */
@@ -60,6 +61,10 @@ typedef struct {
 typedef struct {
     /* For a transform: NULL where this step has none. `findings` may be NULL. */
     SlMapping *(*mapping)(const SlNode *node, const SlFindings *findings);
+    /* A helper node for the mapping's other end, where that is not the step's input; or NULL. */
+    const SlNode *(*counterpart)(const SlNode *node);
+    /* A table that is edited on the card (rows.h). The step's own starts with the rows it used. */
+    const SlRowFormat *rows;
     const SlFilterHooks *filter;
     const SlPaintHooks *paint;
     /* The components that were fitted to the channels of the step's input, or NULL. */

@@ -16,6 +16,7 @@ core_sources += files(
   'provenance.c',
   'recipe.c',
   'regions.c',
+  'rows.c',
   'run.c',
   'validity.c',
 )

@@ -22,9 +22,10 @@ const SlParam *sl_op_find_param(const SlOp *op, const char *key, GError **error)
 const char *sl_family_title(SlFamily family)
 {
     static const char *const titles[SL_FAMILY_COUNT] = {
-        [SL_FAMILY_FILTER] = N_("Filter"),     [SL_FAMILY_DETECT] = N_("Detect"),
-        [SL_FAMILY_SEGMENT] = N_("Segment"),   [SL_FAMILY_TOMOGRAPHY] = N_("Tomography"),
-        [SL_FAMILY_GEOMETRY] = N_("Geometry"), [SL_FAMILY_MEASURE] = N_("Measure"),
+        [SL_FAMILY_FILTER] = N_("Filter"),         [SL_FAMILY_DETECT] = N_("Detect"),
+        [SL_FAMILY_SEGMENT] = N_("Segment"),       [SL_FAMILY_TOMOGRAPHY] = N_("Tomography"),
+        [SL_FAMILY_GEOMETRY] = N_("Geometry"),     [SL_FAMILY_MEASURE] = N_("Measure"),
+        [SL_FAMILY_SIMULATION] = N_("Simulation"),
     };
     return titles[family];
 }

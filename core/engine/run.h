@@ -80,6 +80,9 @@ SlStatus sl_run_progress(SlRun *run, double fraction);
 bool sl_run_should_publish(const SlRun *run);
 SlStatus sl_run_publish(SlRun *run);
 
+/* Whether anyone is watching. A step that has no preview shows its first state without waiting. */
+bool sl_run_may_publish(const SlRun *run);
+
 /* Moves device buffers into the cached result, for a later run with more iterations. A run calls it
  * for each of its slices or for none. */
 SlStatus sl_run_keep_state(SlRun *run, SlBuffer *buffers, int count);

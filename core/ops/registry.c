@@ -45,7 +45,10 @@
     OP(reconstruct)                                                                                \
     OP(em)                                                                                         \
     OP(tv_reconstruct)                                                                             \
+    OP(posterior)                                                                                  \
     OP(radon)                                                                                      \
+    OP(photons)                                                                                    \
+    OP(hologram)                                                                                   \
     OP(polar)                                                                                      \
     OP(log_polar)                                                                                  \
     OP(register)                                                                                   \

@@ -82,7 +82,7 @@ static GPtrArray *new_inputs(const SlOp *op)
 static bool is_tedious(const Trial *trial, const SlParam *param)
 {
     return !trial->tested->device->is_cuda &&
-           g_strcmp0(param->key, trial->op->hooks.iterations_key) == 0;
+           (param->is_resumed || g_strcmp0(param->key, trial->op->hooks.iterations_key) == 0);
 }
 
 /* Towards the low end of the slider, where steps are quick. */

@@ -1,7 +1,7 @@
 kernel_families = [
   'alignment', 'circles', 'classes', 'cleaning', 'cone', 'device', 'edges', 'filter', 'hough',
   'mixture', 'objects', 'pixels', 'polar', 'projection', 'radon', 'rays', 'resize', 'shapes', 'sinogram',
-  'solver',
+  'simulation', 'solver',
 ]
 
 kernel_test_sources = ['trial.c', 'volumes.c']

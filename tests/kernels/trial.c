@@ -217,6 +217,7 @@ int main(int argc, char **argv)
     add_rays_tests();
     add_resize_tests();
     add_shapes_tests();
+    add_simulation_tests();
     add_sinogram_tests();
     add_solver_tests();
     int result = g_test_run();

@@ -69,5 +69,6 @@ void add_radon_tests(void);
 void add_rays_tests(void);
 void add_resize_tests(void);
 void add_shapes_tests(void);
+void add_simulation_tests(void);
 void add_sinogram_tests(void);
 void add_solver_tests(void);

@@ -162,6 +162,8 @@ static const struct {
      sl_cells_new},
     {{"pores", N_("Porous rod"), N_("A noisy volume of a rod in air, with round pores")},
      sl_pores_new},
+    {{"skin", N_("Skin"), N_("A labelled volume of layers and blood vessels, for light transport")},
+     sl_skin_new},
 };
 
 int sl_sample_count(void)

@@ -1,8 +1,8 @@
 #include "core/io/samples/signals.h"
 
 #include "core/io/samples/phantom.h"
+#include "kernels/simulation/hologram.h"
 
-#include <complex.h>
 #include <math.h>
 
 #define SIDE 512
@@ -62,26 +62,21 @@ SlSource *sl_contact_map_new(const char *name)
     return source;
 }
 
-/* The phase of a sum of waves. Each has a tilt that places its trap, a curvature that moves it out
- * of the focal plane, and a winding that opens it into a ring. */
+/* What `hologram` starts from: three plain traps, a vortex, and one out of the focal plane. */
 SlSource *sl_hologram_new(const char *name)
 {
-    static const struct {
-        double x, y, depth, winding;
-    } traps[] = {
-        {60, 0, 0, 0}, {20, -85, 0, 0}, {130, 70, 0, 0}, {35, 140, 0, 8}, {150, -90, 12, 0}};
-    float *pixels;
-    SlSource *source = sl_sample_source_new(name, (SlShape){1, 1, 1, SIDE, SIDE}, &pixels);
-    for (int i = 0; i < SIDE * SIDE; i++) {
-        int row = i / SIDE;
-        double x = (double)(i % SIDE) / SIDE - 0.5, y = (double)row / SIDE - 0.5;
-        double complex field = 0;
-        for (size_t k = 0; k < G_N_ELEMENTS(traps); k++)
-            field +=
-                cexp(I * (2 * G_PI *
-                              (x * traps[k].x + y * traps[k].y + traps[k].depth * (x * x + y * y)) +
-                          traps[k].winding * atan2(y, x) + (double)(k * k)));
-        pixels[i] = (float)carg(field);
-    }
+    static const SlTrap traps[] = {
+        {60, 0, 0, 0}, {20, -85, 0, 0}, {130, 70, 0, 0}, {35, 140, 0, 8}, {150, -90, 3, 0}};
+    const int count = G_N_ELEMENTS(traps);
+    SlComplex coefficients[G_N_ELEMENTS(traps)];
+    for (int k = 0; k < count; k++)
+        coefficients[k] = sl_phasor_of_turns(k * k / (2 * G_PI));
+    g_autofree float *waves = g_new(float, (gsize)count * 4 * SIDE);
+    SlSuperpose job = {SIDE, SIDE, count, traps, waves, coefficients, NULL, NULL};
+    SlSource *source = sl_sample_source_new(name, (SlShape){1, 1, 1, SIDE, SIDE}, &job.phase);
+    for (int i = 0; i < count * 2 * SIDE; i++)
+        sl_tabulate_wave(&job, i / (2 * SIDE), i % (2 * SIDE));
+    for (int i = 0; i < SIDE * SIDE; i++)
+        job.phase[i] = sl_superposed_phase(&job, i % SIDE, i / SIDE);
     return source;
 }

@@ -108,3 +108,30 @@ SlSource *sl_pores_new(const char *name)
         voxels[i] = (float)fmax(round(voxels[i] + 130 * sl_sample_noise(i)), 0);
     return source;
 }
+
+SlSource *sl_skin_new(const char *name)
+{
+    static const SlChannel classes[] = {{"air", 0x202020},
+                                        {"epidermis", 0xb5794f},
+                                        {"dermis", 0xf0b8a8},
+                                        {"fat", 0xf2dd8a},
+                                        {"blood", 0xc0202c}};
+    const int side = 128, depth = 48;
+    float *voxels;
+    SlSource *source = sl_sample_source_new(name, (SlShape){1, depth, 1, side, side}, &voxels);
+    source->dtype = SL_DTYPE_UINT8;
+    source->info.kind = SL_KIND_CLASSES;
+    source->info.class_count = G_N_ELEMENTS(classes);
+    source->info.classes = classes;
+    source->info.pixel_size = (SlPixelSize){40, 40, 40};
+    for (int z = 0; z < depth; z++)
+        for (int y = 0; y < side; y++)
+            for (int x = 0; x < side; x++) {
+                double trunk = 82 + 9 * sin(y / 21.0), branch = 36 + 7 * sin(x / 17.0);
+                bool is_blood =
+                    hypot(x - trunk, z - 22) < 7 || (x < trunk && hypot(y - branch, z - 21) < 4);
+                double fat = 36 + 2 * sin(x / 9.0) * sin(y / 11.0);
+                *voxels++ = is_blood ? 4.0F : z < 3 ? 1.0F : z < fat ? 2.0F : 3.0F;
+            }
+    return source;
+}

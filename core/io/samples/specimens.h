@@ -8,3 +8,6 @@ SlSource *sl_cells_new(const char *name);
 
 /* A rod in air, of radius 56 about the middle, with 126 round pores that do not touch. */
 SlSource *sl_pores_new(const char *name);
+
+/* Classes of skin, from the surface down: epidermis, dermis, fat, and two blood vessels. */
+SlSource *sl_skin_new(const char *name);

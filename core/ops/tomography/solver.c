@@ -42,9 +42,10 @@ SlRegion sl_solver_region(const SlNode *node, SlBox wanted)
     return sl_scan_region(node, wanted, wanted.z);
 }
 
-/* Gives the grid that radius, and the slices that the rays cross within it. */
-static void set_radius(SlScanGeometry *grid, int radius)
+/* The grid also gets the slices that the rays cross within the radius. */
+void sl_solver_widen(SlSolver *solver, int radius)
 {
+    SlScanGeometry *grid = &solver->projector.geometry;
     radius = MAX((int)fmin(radius, sl_geometry_max_radius(grid)), grid->radius);
     grid->size += 2 * MAX(radius - MAX(grid->size / 2, grid->radius), 0);
     grid->radius = radius;
@@ -152,7 +153,7 @@ SlStatus sl_solver_begin_from_fbp(SlSolver *solver, const SlSinogramStatistics *
      * above that they give mostly streaks, which no later step could see. */
     double step = grid->angles.half_turn.step * SL_PI / 180;
     SlFbpOptions options = {filter, true, step > 0 ? 4 / (step * 2 * grid->radius) : 0, 1};
-    set_radius(grid, statistics->radius);
+    sl_solver_widen(solver, statistics->radius);
 
     int64_t pixels = sl_solver_pixels(solver);
     const SlSolverBuffer images[] = {SL_SOLVER_IMAGE, SL_SOLVER_PREVIOUS, SL_SOLVER_GAINS,
@@ -231,13 +232,13 @@ static SlStatus start_channel(const Slice *slice, int64_t channel)
     const SlScan *scan = run->prepared;
     SlSolver *solver = solver_of(slice, channel);
     SlSinogram data = sl_scan_sinogram(run, slice->slice, channel);
-    *solver = (SlSolver){run, run->region.output.z.start + slice->slice, .measured = data};
+    *solver = (SlSolver){run, run->region.output.z.start + slice->slice, channel, .measured = data};
     SL_TRY(SL_KERNEL(run, find_range,
                      &(SlFindRange){data.data, data.bins, data.rows, data.stride, &solver->range}));
     if (solver->range.not_finite > 0)
         sl_findings_add_note(run->findings, _("values that are not finite were left out"));
     SL_TRY(sl_projector_init(&solver->projector, run->device, scan->method, &scan->geometry));
-    set_radius(&solver->projector.geometry, scan->geometry.radius);
+    sl_solver_widen(solver, scan->geometry.radius);
     SL_TRY(sl_solver_allocate(solver, SL_SOLVER_SINOGRAM, (int64_t)data.rows * data.bins, false));
     SL_TRY(sl_buffer_allocate(&solver->buffers[SL_SOLVER_ROW_SUMS], run->device, data.rows,
                               sizeof(double)));
@@ -256,6 +257,8 @@ static SlStatus iterate(const Slice *slice, int64_t index, double *figure)
         SlSolver *solver = solver_of(slice, channel);
         const SlBuffer *sums = &solver->buffers[SL_SOLVER_ROW_SUMS];
         SL_TRY(slice->class->iterate(solver, index));
+        if (!slice->class->figure)
+            continue;
         SL_TRY(sl_device_copy(slice->run->device, slice->row_sums, sums->data,
                               (size_t)solver->measured.rows * sizeof(double)));
         for (int row = 0; row < solver->measured.rows; row++)
@@ -315,7 +318,7 @@ static SlStatus solve_slice(SlRun *run, const SlSolverClass *class, int64_t inde
     for (int64_t channel = 0; channel < slice.channels; channel++)
         SL_TRY(start_channel(&slice, channel));
     int64_t done = run->earlier.state ? run->earlier.iterations : 0;
-    if (done > 0)
+    if (done > 0 && class->figure)
         SL_TRY(
             sl_table_append(run->findings->results.table, run->earlier.table, index * done, done));
 
@@ -323,7 +326,8 @@ static SlStatus solve_slice(SlRun *run, const SlSolverClass *class, int64_t inde
     while (done < iterations) {
         double row[] = {(double)(done + 1), 0};
         SL_TRY(iterate(&slice, done++, &row[1]));
-        SL_TRY(sl_run_add_row(run, slices.start + index, row, 2));
+        if (class->figure)
+            SL_TRY(sl_run_add_row(run, slices.start + index, row, 2));
         SL_TRY(sl_run_progress(run, (double)(index * iterations + done) /
                                         (double)(slices.count * iterations)));
         if (slices.count == 1 && done < iterations && sl_run_should_publish(run)) {
@@ -346,8 +350,9 @@ SlStatus sl_solve(SlRun *run, const SlSolverClass *class, int64_t iterations)
         {class->figure, .plot = SL_PLOT_Y},
     };
     bool is_planar = sl_geometry_is_planar(&((const SlScan *)run->prepared)->geometry);
-    (is_planar ? sl_run_begin_table : sl_run_begin_volume_table)(run, columns,
-                                                                 G_N_ELEMENTS(columns));
+    if (class->figure)
+        (is_planar ? sl_run_begin_table : sl_run_begin_volume_table)(run, columns,
+                                                                     G_N_ELEMENTS(columns));
     bool keeps_state = false;
     for (int64_t slice = 0; slice < separate_slices(run).count; slice++)
         SL_TRY(solve_slice(run, class, slice, iterations, &keeps_state));

@@ -30,7 +30,7 @@ typedef enum {
  * this. */
 typedef struct {
     SlRun *run;
-    int64_t z;
+    int64_t z, channel;
     SlSinogram measured;
     SlRange range;         /* of the measurements */
     SlProjector projector; /* on the slice's grid, which start() may widen */
@@ -39,7 +39,7 @@ typedef struct {
 
 typedef struct {
     size_t size;        /* of the solver's struct */
-    const char *figure; /* the table's column beside `iteration` */
+    const char *figure; /* the table's column beside `iteration`; NULL for no table */
     /* Allocates buffers, and writes the first image, in values per pixel. */
     SlStatus (*start)(SlSolver *solver);
     /* Makes the iteration of that index, and writes each view's part of the figure into the row
@@ -65,6 +65,9 @@ static inline int64_t sl_solver_pixels(const SlSolver *solver)
     const SlScanGeometry *grid = &solver->projector.geometry;
     return (int64_t)grid->size * grid->size * sl_geometry_depth(grid);
 }
+
+/* For start(), before it allocates: widens the grid so that it holds a disc of that radius. */
+void sl_solver_widen(SlSolver *solver, int radius);
 
 /* For start(). The buffer holds that many floats, which are zeros if asked. */
 SlStatus sl_solver_allocate(SlSolver *solver, SlSolverBuffer which, int64_t count, bool is_zeroed);

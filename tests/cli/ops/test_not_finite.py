@@ -19,11 +19,13 @@ STEPS = {name: operation["example"] for name, operation in OPERATIONS.items()} |
     "gmm": "expression formula=v+900*(x>40) gmm classes=2",  # the image alone has one mode
     "match-template": "match-template template=rect:2,3,7,6 threshold=0.99",
     "paganin": "paganin energy=20 distance=30 --pixel-size 1um",
+    "posterior": "posterior center=32 output=mean",
     "reconstruct": "reconstruct center=32",
     "register": "register reference=flat.npy",
     "roc": "roc truth=truth.npy",
     "roi-pool": "roi-pool boxes=boxes.csv",
     **{name: name for name, rule in RULES.items() if rule == "background"},
+    "photons": "photons voxel-size=0.1 count=200",
 }
 SPOT = (20, 21)
 IMAGE = (ndimage.gaussian_filter(noise(48, 64), 2) * 8 - 660 + noise(48, 64) / 50).astype("f4")

@@ -27,6 +27,7 @@ typedef enum {
     SL_BENCH_DOTS,       /* half as high as the picture, with a dot in each 2 x 2 pixels */
     SL_BENCH_CONE,       /* square cone-beam views of balls; see sl_bench_cone_side() */
     SL_BENCH_SMALL_CONE, /* half as many of half that side */
+    SL_BENCH_MEDIUM,     /* 60 x 60 x 60 voxels of 1 mm, all of label 1 */
     SL_BENCH_INPUT_COUNT,
 } SlBenchInput;
 
@@ -44,6 +45,7 @@ typedef struct {
     SlBenchInput input;
     /* Words. SIDE stands for the picture's side, ANGLES for a sinogram's, CENTER for its middle,
      * AXIS for that of the input, KERNEL for a file of random weights, and BOXES for one of boxes.
+     * PHOTONS is 1e7 for a side of 4096, and a sixteenth of that for half the side.
      */
     const char *steps;
     /* The parameter that grows by `increment` each time, or by a stroke; NULL to rerun the last

@@ -277,6 +277,17 @@ static SlSource *new_dots(SlShape shape, int spacing)
     return sl_source_new_from_memory("dots", shape, samples);
 }
 
+static SlSource *new_medium(int64_t side)
+{
+    float *samples = g_new(float, side *side *side);
+    for (int64_t i = 0; i < side * side * side; i++)
+        samples[i] = 1;
+    SlSource *source =
+        sl_source_new_from_memory("cube", (SlShape){1, side, 1, side, side}, samples);
+    source->info.pixel_size = (SlPixelSize){1000, 1000, 1000};
+    return source;
+}
+
 SlSource *sl_bench_input(SlBenchInput input, int side, SlSource *picture, GError **error)
 {
     int64_t half = side / 2, angles = half * 3 / 4;
@@ -294,6 +305,8 @@ SlSource *sl_bench_input(SlBenchInput input, int side, SlSource *picture, GError
         return new_porous(MAX(side / 8, 2), error);
     if (input == SL_BENCH_ROCK || input == SL_BENCH_SMALL_ROCK)
         return sl_bench_rock(side / (input == SL_BENCH_ROCK ? 4 : 8), error);
+    if (input == SL_BENCH_MEDIUM)
+        return new_medium(60);
     if (input == SL_BENCH_POWER)
         return new_power(side, side);
     if (input == SL_BENCH_VECTORS)

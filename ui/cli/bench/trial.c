@@ -89,6 +89,8 @@ bool sl_trial_make_recipe(SlBenchTrial *trial, GError **error)
     for (int i = 0; words[i]; i++) {
         GString *word = g_string_new(words[i]);
         g_string_replace(word, "SIDE", sl_number_format(side).text, 0);
+        g_string_replace(word, "PHOTONS",
+                         sl_number_format(fmax(round(1e7 * pow(side / 4096.0, 4)), 100)).text, 0);
         g_string_replace(word, "ANGLES", sl_number_format(angles).text, 0);
         g_string_replace(word, "CENTER", sl_number_format((bins - 1) / 2.0).text, 0);
         g_string_replace(word, "AXIS",

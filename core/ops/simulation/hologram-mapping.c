@@ -1,0 +1,47 @@
+#include "core/ops/simulation/hologram-mapping.h"
+
+#include <math.h>
+
+/* The direction and the period of the grating. */
+static SlPoint coordinates(const SlMapping *mapping, int column, int row)
+{
+    int64_t u = column - mapping->picture.x / 2, v = row - mapping->picture.y / 2;
+    double across = (double)u / (double)mapping->picture.x;
+    double down = (double)v / (double)mapping->picture.y;
+    return (SlPoint){atan2(down, across) * 180 / G_PI, 1 / fmax(hypot(across, down), 1e-9)};
+}
+
+/* One of its lines. */
+static void trace_in_picture(const SlMapping *mapping, SlPoint grating, GArray *curve)
+{
+    SlPoint middle = {(double)mapping->picture.x / 2, (double)mapping->picture.y / 2};
+    sl_curve_add_line(curve, mapping->picture, middle, grating.x * G_PI / 180, 0);
+}
+
+static void trace_nothing(G_GNUC_UNUSED const SlMapping *mapping, G_GNUC_UNUSED SlPoint pixel,
+                          G_GNUC_UNUSED GArray *curve)
+{
+}
+
+static char *describe(const char *x, const char *y, bool is_in_transform)
+{
+    return g_strdup_printf(is_in_transform
+                               ? _("Light comes here from a grating at %s° with a period of %s px.")
+                               : _("The pixel at %s, %s sends light to every trap."),
+                           x, y);
+}
+
+SlMapping *sl_hologram_mapping_new(SlShape shape, bool gives_phase)
+{
+    static const SlMappingClass methods = {
+        .picture_title = N_("Phase pattern"),
+        .transform_title = N_("Far field"),
+        .coordinates = coordinates,
+        .trace_in_picture = trace_in_picture,
+        .trace_in_transform = trace_nothing,
+        .describe = describe,
+    };
+    SlMapping *mapping = g_new(SlMapping, 1);
+    *mapping = (SlMapping){&methods, shape, shape, .makes_picture = gives_phase};
+    return mapping;
+}

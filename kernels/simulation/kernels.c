@@ -1,0 +1,3 @@
+#include "kernels/simulation/kernels.h"
+
+SL_SIMULATION_KERNELS(SL_DEFINE_KERNEL)
