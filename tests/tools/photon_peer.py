@@ -20,8 +20,8 @@ RUNS = 3
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
-        command = [sys.argv[1], "bench", "photons", "--backend", "cuda", "--save", folder]
-        subprocess.run(command, check=True)
+        command = [sys.argv[1], "bench", "photons", "--backend", "cuda", "--no-check"]
+        subprocess.run([*command, "--save", folder], check=True)
         ours = np.load(Path(folder) / "photons-result.npy")
     settings = {
         "nphoton": 10**7,
