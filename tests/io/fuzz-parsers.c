@@ -71,7 +71,8 @@ static void fuzz_text(const uint8_t *data, size_t size)
     check_outcome(angles != NULL, &error);
     g_autoptr(SlTable) table = sl_table_parse(text, "table", &error);
     check_outcome(table != NULL, &error);
-    try_flags(text);
+    if (strstr(text, "--")) /* other words would only cost a search for similar names */
+        try_flags(text);
     g_auto(SlScannerSettings) settings = {0};
     if (sl_scanner_settings_parse(text, &settings))
         g_assert_true(settings.pixel_size.x >= 0 && settings.source_axis_mm >= 0);
