@@ -2,9 +2,16 @@
 
 #include "core/view/histogram.h"
 
-/* Otsu's classes are noise cut in two if their means are closer than this share of the range. */
-#define MIN_CLASS_DISTANCE 0.15
-#define TOP_OPACITY 0.5
+/* Otsu's threshold has cut one peak in two if this share of the voxels lies within a quarter of its
+ * classes' distance from it. A normal distribution has 0.31 there, and that distance is 1.6 sigma.
+ */
+#define CROWDED_SHARE 0.25
+#define NOISE_REACH 3.1 /* in such distances: 5 sigma */
+/* Of a straight way through all that lies above the level, were it one lump of its mean value. */
+#define OPTICAL_DEPTH 2.2
+#define LAYERS_IN_A_SIDE 16
+/* Translucent rendering is brightest at most so many times as far above the level as that mean. */
+#define BRIGHTEST 3
 #define OBJECT_OPACITY 0.4
 
 bool sl_volume_shows_objects(const SlScene *scene)
@@ -15,42 +22,65 @@ bool sl_volume_shows_objects(const SlScene *scene)
             (scene->info.kind == SL_KIND_MASK && mode != SL_MODE_MAXIMUM));
 }
 
-/* As a share of the histogram's range. Across empty bins it is the middle of the gap. */
-static double find_otsu_share(const SlHistogram *histogram)
+/* The voxels between two places, which count bins from the histogram's low end. */
+typedef struct {
+    double count, mean;
+} Part;
+
+static Part sum_bins(const SlHistogram *histogram, double from, double to)
 {
-    double counts[SL_DISPLAY_BINS], total = 0, moment = 0;
+    double count = 0, moment = 0;
     for (int bin = 0; bin < SL_DISPLAY_BINS; bin++) {
-        counts[bin] = (double)(histogram->counts[0][bin] + histogram->counts[1][bin] +
-                               histogram->counts[2][bin]);
-        total += counts[bin];
-        moment += bin * counts[bin];
+        double own = (double)(histogram->counts[0][bin] + histogram->counts[1][bin] +
+                              histogram->counts[2][bin]);
+        own = bin + 0.5 >= from && bin + 0.5 < to ? own : 0;
+        count += own;
+        moment += own * (bin + 0.5);
     }
-    double below = 0, below_moment = 0, best = 0, distance = 0;
-    int first = 0, last = 0;
-    for (int bin = 0; bin < SL_DISPLAY_BINS; bin++) {
-        below += counts[bin];
-        below_moment += bin * counts[bin];
-        if (below == 0 || below == total)
+    return (Part){count, count > 0 ? moment / count : (from + to) / 2};
+}
+
+/* Otsu's threshold, in the middle of any gap. Where a few objects are lost beside the background's
+ * noise, it is moved above that. */
+static double find_level(const SlHistogram *histogram)
+{
+    Part all = sum_bins(histogram, 0, SL_DISPLAY_BINS);
+    double below = 0, moment = 0, best = 0, distance = 0;
+    int first = SL_DISPLAY_BINS / 2, last = first;
+    for (int edge = 1; edge < SL_DISPLAY_BINS; edge++) {
+        for (int plane = 0; plane < histogram->planes; plane++) {
+            below += (double)histogram->counts[plane][edge - 1];
+            moment += (double)histogram->counts[plane][edge - 1] * (edge - 0.5);
+        }
+        if (below == 0 || below == all.count)
             continue;
-        double apart = (moment - below_moment) / (total - below) - below_moment / below;
-        double variance = below * (total - below) * apart * apart;
-        first = variance > best ? bin : first;
-        last = variance >= best ? bin : last;
+        double apart = (all.mean - moment / below) * all.count / (all.count - below);
+        double variance = below * (all.count - below) * apart * apart;
+        first = variance > best ? edge : first;
+        last = variance >= best ? edge : last;
         distance = variance > best ? apart : distance;
         best = fmax(best, variance);
     }
-    return distance < MIN_CLASS_DISTANCE * SL_DISPLAY_BINS
-               ? 0.5
-               : (first + last + 2) / (2.0 * SL_DISPLAY_BINS);
+    double level = (first + last) / 2.0;
+    if (sum_bins(histogram, level - distance / 4, level + distance / 4).count <=
+        CROWDED_SHARE * all.count)
+        return level;
+    return fmin(level + NOISE_REACH * distance, (level + SL_DISPLAY_BINS) / 2);
 }
 
-static SlStatus find_level(const SlScene *scene, double *level)
+/* Absorption grows in proportion from the level up, and the more steeply the less lies above it. */
+static void ramp_opacity(SlVolumeLook *look, const SlStyle *style, const SlHistogram *histogram)
 {
-    SlRange range = scene->patches.min < scene->patches.max ? scene->patches : scene->extremes;
-    SlHistogram histogram;
-    SL_TRY(sl_histogram_count(&histogram, scene, range.min, range.max));
-    *level = histogram.low + find_otsu_share(&histogram) * (histogram.high - histogram.low);
-    return SL_OK;
+    double bins_in_a_unit = SL_DISPLAY_BINS / (histogram->high - histogram->low);
+    double level = (look->level - histogram->low) * bins_in_a_unit;
+    Part above = sum_bins(histogram, level, SL_DISPLAY_BINS);
+    double share = (above.count + 1) / (sum_bins(histogram, 0, SL_DISPLAY_BINS).count + 1);
+    double slope = OPTICAL_DEPTH / (LAYERS_IN_A_SIDE * cbrt(share)) / fmax(above.mean - level, 1);
+    look->opacity_count = SL_OPACITY_POINTS;
+    for (int i = 0; i < SL_OPACITY_POINTS; i++) {
+        double value = style->low + (style->high - style->low) * i / (SL_OPACITY_POINTS - 1);
+        look->opacity[i] = -expm1(-slope * fmax(value - look->level, 0) * bins_in_a_unit);
+    }
 }
 
 SlStatus sl_volume_resolve_look(SlScene *scene)
@@ -63,16 +93,22 @@ SlStatus sl_volume_resolve_look(SlScene *scene)
             look->opacity[look->opacity_count++] = OBJECT_OPACITY;
         return SL_OK;
     }
-    if (!look->has_level && (mode == SL_MODE_SURFACE || lacks_opacity))
-        SL_TRY(find_level(scene, &look->level));
-    if (!lacks_opacity)
+    SlStyle *style = &scene->view.style;
+    bool lacks_range = mode == SL_MODE_TRANSLUCENT && !style->has_range;
+    if (!lacks_opacity && !lacks_range && (mode != SL_MODE_SURFACE || look->has_level))
         return SL_OK;
-    const SlStyle *style = &scene->view.style;
-    double start = (look->level - style->low) / (style->high - style->low);
-    start = fmin(fmax(start, 0), 0.9);
-    look->opacity_count = SL_OPACITY_POINTS;
-    for (int i = 0; i < SL_OPACITY_POINTS; i++)
-        look->opacity[i] =
-            TOP_OPACITY * fmax(i / (SL_OPACITY_POINTS - 1.0) - start, 0) / (1 - start);
+    SlRange range = scene->patches.min < scene->patches.max ? scene->patches : scene->extremes;
+    SlHistogram histogram;
+    SL_TRY(sl_histogram_count(&histogram, scene, range.min, range.max));
+    double level = find_level(&histogram), bin = (histogram.high - histogram.low) / SL_DISPLAY_BINS;
+    double top =
+        histogram.low +
+        bin * (level + BRIGHTEST * (sum_bins(&histogram, level, SL_DISPLAY_BINS).mean - level));
+    if (lacks_range && top > style->low) /* or a speck of metal would leave the sample dark */
+        style->high = fmin(style->high, top);
+    if (!look->has_level)
+        look->level = histogram.low + bin * level;
+    if (lacks_opacity)
+        ramp_opacity(look, style, &histogram);
     return SL_OK;
 }

@@ -4,7 +4,7 @@
 #include "core/view/scene.h"
 
 /* Needs the range. The view's look then has a level and at least one point of opacity, if its mode
- * uses them. */
+ * uses them. The automatic range of translucent rendering may narrow. */
 SlStatus sl_volume_resolve_look(SlScene *scene);
 
 /* Whether rays look for the surfaces of objects, and not for values. */

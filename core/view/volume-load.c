@@ -250,8 +250,9 @@ static const SlNode *find_origin(const SlScene *scene)
 {
     SlEngine *engine = scene->evaluation->engine;
     g_autoptr(GArray) reads = sl_trace_regions(scene->node, scene->box);
-    const SlNode *origin = NULL;
-    for (const SlNode *node = scene->node; node && is_volume(node); node = node->input) {
+    const SlNode *origin = NULL, *scan = sl_find_scan(scene->node);
+    for (const SlNode *node = scene->node; node && node != scan && is_volume(node);
+         node = node->input) {
         SlBox whole = sl_box_whole(node->info.shape, scene->box.t);
         if (!sl_regions_contain(reads, node, whole) || !fits(node->info.shape, engine->device))
             break;

@@ -95,6 +95,18 @@ def test_a_hot_voxel_does_not_darken_the_rest(device, ball):
     assert draw(device, ball, "--view max --size 100x100")[50, 50, 0] > 150
 
 
+@pytest.mark.parametrize("view", ["surface", "volume"])
+@pytest.mark.parametrize(("radius", "speck"), [(1.8, 0), (14, 10)])
+def test_the_automatic_level_finds_the_sample(cli, view, radius, speck):
+    """A bead that hardly shows in the histogram, and a faint body with a speck of metal."""
+    distance = np.linalg.norm(np.indices((64, 64, 64)) - 31.5, axis=0)
+    volume = (distance < radius) + np.random.default_rng(0).normal(0, 0.08, distance.shape)
+    volume[31:33, 31:33, 31:33] += speck
+    cli.save("a.npy", volume.astype("f4"))
+    is_seen = draw(cli, "a.npy", f"--view {view} --size 111x111")[..., 0] > 3
+    assert np.sqrt(is_seen.sum() / np.pi) == pytest.approx(radius, abs=0.7)
+
+
 def test_orthogonal_slices_meet_at_the_crosshair(device):
     z, y, x = np.indices((10, 10, 10))
     device.save("a.npy", (x + 10 * y + 3 * z).astype("f4"))
