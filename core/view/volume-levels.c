@@ -100,14 +100,14 @@ SlStatus sl_volume_resolve_look(SlScene *scene)
     SlRange range = scene->patches.min < scene->patches.max ? scene->patches : scene->extremes;
     SlHistogram histogram;
     SL_TRY(sl_histogram_count(&histogram, scene, range.min, range.max));
-    double level = find_level(&histogram), bin = (histogram.high - histogram.low) / SL_DISPLAY_BINS;
-    double top =
-        histogram.low +
-        bin * (level + BRIGHTEST * (sum_bins(&histogram, level, SL_DISPLAY_BINS).mean - level));
-    if (lacks_range && top > style->low) /* or a speck of metal would leave the sample dark */
-        style->high = fmin(style->high, top);
+    double bin = (histogram.high - histogram.low) / SL_DISPLAY_BINS;
     if (!look->has_level)
-        look->level = histogram.low + bin * level;
+        look->level = histogram.low + bin * find_level(&histogram);
+    Part above = sum_bins(&histogram, (look->level - histogram.low) / bin, SL_DISPLAY_BINS);
+    double top = look->level + BRIGHTEST * (histogram.low + bin * above.mean - look->level);
+    if (lacks_range && above.count > 0 &&
+        top > style->low) /* or a speck of metal would leave the sample dark */
+        style->high = fmin(style->high, top);
     if (lacks_opacity)
         ramp_opacity(look, style, &histogram);
     return SL_OK;
