@@ -229,17 +229,17 @@ SL_DRIVER_TEST(test_level_and_opacity_are_dragged_on_the_histogram)
     save_screenshot(driver, "surface");
 
     sl_driver_click(driver, "mode-volume");
-    SlPoint middle = place_of(driver, 0, (SlVector){29, 15, 15});
-    uint32_t faint = sl_driver_color_at(driver, "canvas", middle);
+    rim = place_of(driver, 0, (SlVector){29, 15, 10});
+    g_assert_cmpuint(sl_driver_color_at(driver, "canvas", rim), ==, 0);
     width = gtk_widget_get_width(sl_driver_find(driver, "histogram"));
-    drag_on(driver, "histogram", (SlPoint){0.8 * width, 1}, (SlPoint){width - 2, 1});
+    drag_on(driver, "histogram", (SlPoint){0.6 * width, 1}, (SlPoint){width - 2, 1});
     SlVolumeLook look = volume_view(driver).look;
     g_assert_true(sl_volume_look_opacity(&look, 0.9) > 0.9 &&
                   sl_volume_look_opacity(&look, 0.5) == 0);
-    g_assert_cmpuint(sl_driver_color_at(driver, "canvas", middle), >, faint);
+    g_assert_cmpuint(sl_driver_color_at(driver, "canvas", rim), >, 0x404040);
     save_screenshot(driver, "translucent");
     sl_driver_click(driver, "auto-opacity");
-    g_assert_cmpuint(sl_driver_color_at(driver, "canvas", middle), ==, faint);
+    g_assert_cmpuint(sl_driver_color_at(driver, "canvas", rim), ==, 0);
 }
 
 SL_DRIVER_TEST(test_figures_equal_the_command_line)

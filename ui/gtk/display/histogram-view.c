@@ -210,7 +210,7 @@ static void draw_opacity(SlHistogramView *self, SlVolumeLook *look, SlPoint to)
 static void drag_look(SlHistogramView *self, SlPoint to)
 {
     SlVolumeLook look = self->view.volume.look;
-    if (!has_look(self))
+    if (!has_look(self) || self->histogram.planes == 0)
         return;
     if (self->view.volume.mode == SL_MODE_SURFACE)
         look.level =
