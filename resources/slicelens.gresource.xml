@@ -38,6 +38,12 @@
     <file>demos/paint.slicelens</file>
     <file>demos/pores.jpg</file>
     <file>demos/pores.slicelens</file>
+    <file>demos/hologram.jpg</file>
+    <file>demos/hologram.slicelens</file>
+    <file>demos/photons.jpg</file>
+    <file>demos/photons.slicelens</file>
+    <file>demos/posterior.jpg</file>
+    <file>demos/posterior.slicelens</file>
     <file>demos/scan.jpg</file>
     <file>demos/scan.slicelens</file>
     <file>ui/axis-bar.ui</file>

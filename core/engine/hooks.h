@@ -77,6 +77,7 @@ typedef struct {
      * height of `auto` reaches the edge. */
     const char *const *rectangle_keys;
     const char *channel_key; /* an integer parameter that starts as the channel in view */
+    bool spans_decades;      /* so a new step is shown on a logarithmic scale */
 } SlHooks;
 
 /* All its numbers are 0. */

@@ -11,6 +11,7 @@ typedef struct {
     double initial;           /* in a new row, and where an optional column is left out */
     double min, max;
     bool is_integer;
+    const char *symbol; /* a shorter heading on the card; or NULL */
 } SlRowField;
 
 #define SL_MAX_ROW_FIELDS 6
@@ -22,7 +23,7 @@ struct SlRowFormat {
     int count, required; /* the first `required` fields must be given */
     int max_rows;
     bool is_keyed;     /* no two rows have the same first field */
-    bool holds_points; /* the first two fields are x and y on the step's result */
+    bool holds_points; /* the first two fields are x and y in the step's far field */
 };
 
 /* The role of such a parameter. */

@@ -128,6 +128,34 @@ static SlStatus paint_reference(SlPanelData *panel_data, SlEvaluation *evaluatio
     return paint_picture(&panel_data->reference, &scene, viewport);
 }
 
+/* A far field keeps its proportions, and its faint orders need a logarithmic scale. */
+static SlStatus paint_other_output(SlPanelData *panel_data, SlEvaluation *evaluation,
+                                   const SlFrame *frame, const SlNode *viewed)
+{
+    const SlNode *other = viewed->op->hooks.counterpart(viewed);
+    if (!other || frame->view.content.show != SL_SHOW_RESULT)
+        return SL_OK;
+    SlView view = {.content.show = SL_SHOW_RESULT,
+                   .content.t = frame->view.content.t,
+                   .content.z = frame->view.content.z,
+                   .style.is_log = other->info.is_spectrum,
+                   .style.colormap =
+                       other->info.is_spectrum ? sl_colormap_find("inferno", NULL) : 0};
+    g_auto(SlScene) scene = sl_scene_choose(other, view);
+    SL_TRY(sl_scene_load(&scene, evaluation));
+    SL_TRY(sl_scene_resolve_range(&scene));
+    scene.view.style.has_range = true;
+    scene.view.style.low = other->info.is_spectrum ? 0 : scene.view.style.low;
+    SL_TRY(paint_picture(
+        &panel_data->counterpart, &scene,
+        (SlViewport){.width = frame->viewport.width, .height = frame->viewport.height}));
+    panel_data->counterpart.step = viewed->step;
+    panel_data->counterpart.overlays = sl_scene_overlays(&scene, viewed, NULL);
+    panel_data->mapping = viewed->op->hooks.mapping(viewed, NULL);
+    panel_data->shows_transform = !panel_data->mapping->makes_picture;
+    return SL_OK;
+}
+
 static SlStatus paint_counterpart(SlPanelData *panel_data, SlEvaluation *evaluation,
                                   const SlFrame *frame, const SlNode *viewed)
 {
@@ -206,7 +234,8 @@ static SlStatus explain(SlPanelData *panel_data, SlEvaluation *evaluation, const
         return sample_mixture(&panel_data->mixture, evaluation, frame, viewed);
     if (viewed->op->hooks.mapping && frame->view.content.compare == SL_COMPARE_OFF &&
         frame->view.content.plane == SL_PLANE_XY)
-        return paint_counterpart(panel_data, evaluation, frame, viewed);
+        return (viewed->op->hooks.counterpart ? paint_other_output : paint_counterpart)(
+            panel_data, evaluation, frame, viewed);
     return SL_OK;
 }
 

@@ -124,25 +124,45 @@ static void finish_frame(SlFrame *frame, const SlEvaluation *evaluation)
     frame->ms = (double)(g_get_monotonic_time() - ((const Job *)evaluation->owner)->start_us) / 1e3;
 }
 
+static SlStatus paint_inset(SlFrame *frame, SlEvaluation *evaluation, const SlNode *viewed)
+{
+    const SlRequest *request = ((const Job *)evaluation->owner)->request;
+    if (request->inset_width < 1 || request->inset_height < 1 || !viewed->input ||
+        frame->is_on_input)
+        return SL_OK;
+    g_auto(SlScene) scene = sl_scene_choose(viewed, (SlView){.content.show = SL_SHOW_PICTURE,
+                                                             .content.t = frame->view.content.t,
+                                                             .content.z = frame->view.content.z});
+    SL_TRY(sl_evaluate(evaluation, scene.node, scene.box, &scene.block));
+    frame->inset_viewport =
+        (SlViewport){.width = request->inset_width, .height = request->inset_height};
+    return sl_scene_paint_surface(&scene, &frame->inset_viewport, &frame->inset);
+}
+
 static SlStatus publish_partial(SlEvaluation *evaluation, const SlRun *run)
 {
     const Job *job = evaluation->owner;
     const SlNode *node = run->node;
     SlView view = job->request->view;
     view.style.has_range &= view.content.step == node->step;
+    SlBox output = run->region.output;
+    bool is_viewed = view.content.step == node->step;
+    if (!is_viewed || !sl_box_equal(output, sl_box_whole(node->info.shape, output.t)))
+        view.content.plane = SL_PLANE_XY;
     view.content.step = node->step;
     view.content.show = SL_SHOW_RESULT;
-    view.content.plane = SL_PLANE_XY;
     view.volume.mode = SL_MODE_SLICE;
     view.style.has_range &= view.content.compare != SL_COMPARE_DIFFERENCE;
     view.content.compare = SL_COMPARE_OFF;
-    SlScene scene = sl_scene_choose(node, view);
-    SlBox output = run->region.output;
+    g_auto(SlScene) scene = sl_scene_choose(node, view);
     if (!sl_box_contains(output, scene.box))
         return SL_OK;
     int64_t skipped =
         (scene.box.z.start - output.z.start) * sl_box_samples(scene.box, node->info.shape);
-    scene.block = (SlBlock){(const float *)run->output + skipped, run->device, NULL};
+    if (scene.view.content.plane != SL_PLANE_XY)
+        SL_TRY(sl_scene_cut_volume(&scene, run->output, run->device));
+    else
+        scene.block = (SlBlock){(const float *)run->output + skipped, run->device, NULL};
 
     g_autoptr(SlFrame) frame = frame_new(evaluation, job->request);
     report_findings(frame, evaluation->plan, run->entry->provenance);
@@ -154,6 +174,8 @@ static SlStatus publish_partial(SlEvaluation *evaluation, const SlRun *run)
     so_far->diagnostics.ran_on_cuda = run->device->is_cuda;
     frame->is_partial = true;
     SL_TRY(paint_frame(frame, &scene, node));
+    if (is_viewed)
+        SL_TRY(paint_inset(frame, evaluation, node));
     finish_frame(frame, evaluation);
     job->on_partial(g_steal_pointer(&frame), evaluation->monitor.data);
     return SL_OK;
@@ -219,21 +241,6 @@ static SlStatus load_scene(Job *job, SlScene *scene)
     SL_TRY(sl_evaluation_explain(job->evaluation, scene->node, publish_volume(scene, job)));
     job->evaluation->step = SL_STEP_DRAWING;
     return SL_OK;
-}
-
-static SlStatus paint_inset(SlFrame *frame, SlEvaluation *evaluation, const SlNode *viewed)
-{
-    const SlRequest *request = ((const Job *)evaluation->owner)->request;
-    if (request->inset_width < 1 || request->inset_height < 1 || !viewed->input ||
-        frame->is_on_input)
-        return SL_OK;
-    g_auto(SlScene) scene = sl_scene_choose(viewed, (SlView){.content.show = SL_SHOW_PICTURE,
-                                                             .content.t = frame->view.content.t,
-                                                             .content.z = frame->view.content.z});
-    SL_TRY(sl_evaluate(evaluation, scene.node, scene.box, &scene.block));
-    frame->inset_viewport =
-        (SlViewport){.width = request->inset_width, .height = request->inset_height};
-    return sl_scene_paint_surface(&scene, &frame->inset_viewport, &frame->inset);
 }
 
 /* Panning and zooming need not look at every pixel again. */

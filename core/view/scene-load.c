@@ -68,6 +68,15 @@ static SlStatus load_cut(const SlScene *scene, const SlNode *node, SlBlock *cut)
     return SL_OK;
 }
 
+SlStatus sl_scene_cut_volume(SlScene *scene, const float *volume, SlDevice *device)
+{
+    SlScene whole = *scene;
+    whole.box = sl_box_whole(scene->node->info.shape, scene->box.t);
+    SlBlock slab = {volume + scene->box.y.start * scene->node->info.shape.x, device, NULL};
+    SL_TRY(allocate_block(&scene->block, scene, device));
+    return copy_slab(&whole, &slab, whole.box.z, &scene->block);
+}
+
 static SlStatus load_node(const SlScene *scene, const SlNode *node, SlBlock *block)
 {
     if (scene->view.content.plane == SL_PLANE_XY)

@@ -63,6 +63,9 @@ SlScene sl_scene_choose_backdrop(const SlScene *scene);
 /* Computes the scene's pixels. */
 SlStatus sl_scene_load(SlScene *scene, SlEvaluation *evaluation);
 
+/* In its place, for a cut across the slices of a whole result that is still being written. */
+SlStatus sl_scene_cut_volume(SlScene *scene, const float *volume, SlDevice *device);
+
 /* And those of its valid region, so that what lies outside is hatched. */
 SlStatus sl_scene_load_valid(SlScene *scene);
 

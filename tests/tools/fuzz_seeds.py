@@ -199,6 +199,9 @@ def write_recipes(cli):
         "gmm seeds=1;7\nclassify examples=strokes:1,2,0,0,1,1,4,2;2,1,0,0,8,3 classes=a%2C#102030",
         "mark shape=angle:0,0,4,1,2,3 text='a b' z=0\nmark shape=ellipse:2,2,1,3 width=9 height=4",
         "acquisition time-step=2 found-time-step=0 channels=DAPI#0000ff\nmark shape=ruler:0,0,8,3",
+        "photons voxel-size=1 'media=1,0.1,9,0.9,1.4;0,0,0,0,1'\nhologram 'traps=1,2;3,1,-2,1,4'",
+        "photons voxel-size=1 media=table.csv\flabel,mua (1/cm),mus,g,n\n1,2,9,0.9,1.4",
+        "hologram traps=table.csv\fx,y,z,charge\n1,2,0.5,3",
         "gmm init=table.csv\fclass,weight,mean_0,variance_0\n0,0.5,1,1\n1,0.5,9,2",
     ]
     for i, recipe in enumerate(recipes):

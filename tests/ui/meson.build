@@ -26,6 +26,7 @@ ui_suites = [
   'masks',
   'opening',
   'scan',
+  'simulation',
   'sweep',
   'table',
   'teaching',

@@ -20,6 +20,7 @@
     SUITE(publish)                                                                                 \
     SUITE(scan)                                                                                    \
     SUITE(screens)                                                                                 \
+    SUITE(simulation)                                                                              \
     SUITE(slow)                                                                                    \
     SUITE(soak)                                                                                    \
     SUITE(steps)                                                                                   \

@@ -47,7 +47,7 @@ static bool is_random(const void *params);
     SL_AXIS_PARAMS(P)                                                                              \
     SL_ANGLES_PARAM(P)                                                                             \
     P(INTEGER, iterations, "iterations", .label = N_("Iteration limit"), .initial = "auto",        \
-      .allows_auto = true, .min = 1, .max = 10000, .slider_min = 1, .slider_max = 1000,            \
+      .allows_auto = true, .min = 1, .max = 10000, .slider_min = 1, .slider_max = 100,             \
       .is_logarithmic = true, .is_advanced = true, .skips_fit = true,                              \
       .help = N_("For each solve; auto goes on until it has converged, and fails after 1000"))     \
     SL_PROJECTOR_PARAM(P)                                                                          \
@@ -353,7 +353,7 @@ const SlOp sl_op_posterior = {
                "samples continues from the last result."),
     SL_OP_PARAMS,
     SL_RECONSTRUCTION,
-    .example = "posterior samples=1 iterations=2",
+    .example = "posterior samples=1 iterations=1",
     /* A solve may end an iteration sooner or later. */
     .tolerance = {.error = 2e-2, .flipped = 1e-2},
     .hooks.mapping = sl_reconstruction_mapping,

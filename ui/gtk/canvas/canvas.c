@@ -9,6 +9,7 @@
 #include "ui/gtk/canvas/point-tool.h"
 #include "ui/gtk/canvas/profile-tool.h"
 #include "ui/gtk/canvas/seed-tool.h"
+#include "ui/gtk/canvas/trap-tool.h"
 #include "ui/gtk/canvas/volume-tool.h"
 #include "ui/gtk/canvas/wipe-tool.h"
 
@@ -173,6 +174,7 @@ void sl_canvas_set_document(SlCanvas *self, SlDocument *document, bool is_side)
         g_ptr_array_add(self->tools, sl_seed_tool_new(&self->stage));
     }
     g_ptr_array_add(self->tools, sl_point_tool_new(&self->stage));
+    g_ptr_array_add(self->tools, sl_trap_tool_new(&self->stage));
     if (!is_side) {
         g_ptr_array_add(self->tools, sl_outline_tool_new(&self->stage));
         g_ptr_array_add(self->tools, sl_wipe_tool_new(&self->stage));

@@ -39,6 +39,18 @@ static const SlDemo demos[] = {
      N_("Filtered back-projection is on the left. Click EM or TV to see it on the right, and drag "
         "its Strength."),
      4},
+    {"posterior", N_("What the Data Leave Open"),
+     N_("The mean is on the left. Drag Seed: every slice on the right fits the same scan. Set "
+        "Output to std for the error bars."),
+     4},
+    {"photons", N_("Light in Skin"),
+     N_("Drag the source across the vessels, and watch their shadows sharpen. The table has each "
+        "tissue’s optical properties."),
+     0},
+    {"hologram", N_("Optical Tweezers"),
+     N_("Drag a trap in the far field, and the phase pattern follows. Set Iterations to 0 to see "
+        "the traps grow uneven."),
+     0},
     {"blur", N_("What a Blur Removes"),
      N_("Drag Sigma, and the finest rings fade first. Drag the divider to compare with the "
         "original."),

@@ -123,6 +123,12 @@ void sl_document_add_step(SlDocument *self, const SlOp *op, const char *settings
     sl_model_set_recipe(self->model, recipe, index);
     if (op->hooks.rectangle_keys)
         sl_model_show(self->model, SL_SHOW_PICTURE); /* where its rectangle is */
+    if (op->hooks.counterpart || op->hooks.spans_decades) {
+        SlView view = sl_model_get_view(self->model);
+        view.panes.explains |= op->hooks.counterpart != NULL;
+        view.style.is_log |= op->hooks.spans_decades;
+        sl_model_set_view(self->model, view);
+    }
     if (op->hooks.paint) {
         sl_document_show_through(self);
         sl_toolbox_take(self->toolbox, SL_HAND_BRUSH);

@@ -1,7 +1,9 @@
 #include "ui/gtk/steps/param-editor.h"
 
+#include "core/engine/rows.h"
 #include "ui/gtk/dialogs/dialogs.h"
 #include "ui/gtk/steps/param-menu.h"
+#include "ui/gtk/steps/row-editor.h"
 #include "ui/gtk/widgets/field.h"
 #include "ui/gtk/widgets/slider.h"
 
@@ -37,6 +39,7 @@ struct _SlParamEditor {
     SlField *field;
     GtkMenuButton *presets;
     SlSlider *sliders[2]; /* one for a number, two for a point */
+    SlRowEditor *rows;    /* or NULL */
 
     SlDocument *document;
     int step;
@@ -213,6 +216,16 @@ static const char *text_of(const SlParam *param, const SlStep *step)
     return param == &sl_from_param ? step->from : sl_param_text(param, step->params);
 }
 
+/* Typed rows are in the grid, so the field is left for a file's name. */
+static void update_rows(SlParamEditor *self, const char *text)
+{
+    bool is_typed = *text && sl_role_rows(text) == SL_TEXT_LITERAL;
+    sl_field_show(self->field, is_typed ? "" : text);
+    gtk_entry_set_placeholder_text(GTK_ENTRY(self->field),
+                                   is_typed ? _("From a file") : _(self->param->placeholder));
+    sl_row_editor_update(self->rows);
+}
+
 void sl_param_editor_update(SlParamEditor *self)
 {
     const SlParam *param = self->param;
@@ -225,6 +238,8 @@ void sl_param_editor_update(SlParamEditor *self)
         gtk_switch_set_active(self->toggle, sl_param_number(param, step->params) != 0);
     } else if (param->type == SL_PARAM_CHOICE) {
         gtk_drop_down_set_selected(self->choice, (guint)sl_param_number(param, step->params));
+    } else if (self->rows) {
+        update_rows(self, text_of(param, step));
     } else if (param->type == SL_PARAM_TEXT) {
         const char *text = text_of(param, step);
         sl_field_show(self->field, text ? text : "");
@@ -291,6 +306,10 @@ static void set_up_text(SlParamEditor *self)
     gtk_widget_set_visible(self->file_button, self->param->role != NULL);
     gtk_widget_set_visible(GTK_WIDGET(self->presets), sl_param_has_menu(self->param));
     gtk_menu_button_set_create_popup_func(self->presets, fill_menu, self, NULL);
+    if (self->op->hooks.rows && g_str_equal(self->op->hooks.rows->key, self->param->key)) {
+        self->rows = SL_ROW_EDITOR(sl_row_editor_new(self->document, self->step));
+        gtk_box_append(GTK_BOX(self), GTK_WIDGET(self->rows));
+    }
 }
 
 GtkWidget *sl_param_editor_new(SlDocument *document, int step, const SlParam *param)

@@ -147,6 +147,23 @@ static void update_beam(SlStepCard *self, const SlBeamDiagram *beam)
     g_object_unref(editors);
 }
 
+/* A value that is followed by its standard error, as by reflected_error, is rounded to suit that.
+ */
+static bool append_with_error(GString *text, const GArray *values, guint index)
+{
+    const SlNamedValue *named = &g_array_index(values, SlNamedValue, index);
+    g_autofree char *error_name = g_strconcat(named->name, "_error", NULL);
+    if (index + 1 == values->len || !g_str_equal(named[1].name, error_name))
+        return false;
+    double error = named[1].value;
+    double digits = floor(log10(fabs(named->value))) - floor(log10(error)) + 2;
+    g_string_append_printf(
+        text, "%s: %s ± %s", named->name,
+        sl_number_format_digits(named->value, (int)fmax(fmin(digits, 7), 1)).text,
+        sl_number_format_digits(error, 2).text);
+    return true;
+}
+
 static void update_findings(SlStepCard *self, const SlFindings *findings)
 {
     g_autoptr(GString) values = g_string_new(NULL);
@@ -157,8 +174,11 @@ static void update_findings(SlStepCard *self, const SlFindings *findings)
         if (isnan(named.value) || (in_field && in_field->value[0] == named.value))
             continue;
         start_line(values);
-        g_string_append_printf(values, "%s: %s", named.name,
-                               sl_number_format_readout(named.value).text);
+        if (append_with_error(values, findings->results.values, i))
+            i++;
+        else
+            g_string_append_printf(values, "%s: %s", named.name,
+                                   sl_number_format_readout(named.value).text);
     }
     g_strdelimit(values->str, "_", ' ');
     if (findings && findings->results.table &&
