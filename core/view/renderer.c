@@ -139,48 +139,6 @@ static SlStatus paint_inset(SlFrame *frame, SlEvaluation *evaluation, const SlNo
     return sl_scene_paint_surface(&scene, &frame->inset_viewport, &frame->inset);
 }
 
-static SlStatus publish_partial(SlEvaluation *evaluation, const SlRun *run)
-{
-    const Job *job = evaluation->owner;
-    const SlNode *node = run->node;
-    SlView view = job->request->view;
-    view.style.has_range &= view.content.step == node->step;
-    SlBox output = run->region.output;
-    bool is_viewed = view.content.step == node->step;
-    if (!is_viewed || !sl_box_equal(output, sl_box_whole(node->info.shape, output.t)))
-        view.content.plane = SL_PLANE_XY;
-    view.content.step = node->step;
-    view.content.show = SL_SHOW_RESULT;
-    view.volume.mode = SL_MODE_SLICE;
-    view.style.has_range &= view.content.compare != SL_COMPARE_DIFFERENCE;
-    view.content.compare = SL_COMPARE_OFF;
-    g_auto(SlScene) scene = sl_scene_choose(node, view);
-    if (!sl_box_contains(output, scene.box))
-        return SL_OK;
-    int64_t skipped =
-        (scene.box.z.start - output.z.start) * sl_box_samples(scene.box, node->info.shape);
-    if (scene.view.content.plane != SL_PLANE_XY)
-        SL_TRY(sl_scene_cut_volume(&scene, run->output, run->device));
-    else
-        scene.block = (SlBlock){(const float *)run->output + skipped, run->device, NULL};
-
-    g_autoptr(SlFrame) frame = frame_new(evaluation, job->request);
-    report_findings(frame, evaluation->plan, run->entry->provenance);
-    SlFindings *so_far = frame->steps[node->step].findings =
-        sl_findings_snapshot(run->fitted, run->findings);
-    if (!so_far)
-        return SL_OUT_OF_MEMORY;
-    so_far->diagnostics.ms = NAN; /* not known yet */
-    so_far->diagnostics.ran_on_cuda = run->device->is_cuda;
-    frame->is_partial = true;
-    SL_TRY(paint_frame(frame, &scene, node));
-    if (is_viewed)
-        SL_TRY(paint_inset(frame, evaluation, node));
-    finish_frame(frame, evaluation);
-    job->on_partial(g_steal_pointer(&frame), evaluation->monitor.data);
-    return SL_OK;
-}
-
 /* These may have changed while a long step ran. */
 static void take_latest_looks(const Job *job, SlScene *scene)
 {
@@ -210,6 +168,64 @@ static void learn_speed(SlRenderer *renderer, const SlScene *scene)
 {
     if (sl_mode_casts_rays(scene->view.volume.mode) && !scene->block.device->is_cuda)
         renderer->us_per_ray = scene->volume.us_per_pixel;
+}
+
+/* Gives the scene the pixels of a result that is still being written, where that has them. */
+static SlStatus borrow_output(const Job *job, SlScene *scene, const SlRun *run)
+{
+    SlBox output = run->region.output;
+    if (sl_scene_is_volume(scene)) {
+        SL_TRY(sl_volume_borrow(scene, job->evaluation, (SlBlock){run->output, run->device, NULL}));
+        scene->volume.coarseness = choose_coarseness(job, scene);
+    } else if (scene->view.content.plane != SL_PLANE_XY) {
+        SL_TRY(sl_scene_cut_volume(scene, run->output, run->device));
+    } else if (sl_box_contains(output, scene->box)) {
+        int64_t skipped = (scene->box.z.start - output.z.start) *
+                          sl_box_samples(scene->box, run->node->info.shape);
+        scene->block = (SlBlock){(const float *)run->output + skipped, run->device, NULL};
+    }
+    return SL_OK;
+}
+
+/* Only the whole result of the step in view can be shown as a cut or a volume. No single slice
+ * interrupts a volume, and neither does a helper node. */
+static SlStatus publish_partial(SlEvaluation *evaluation, const SlRun *run)
+{
+    const Job *job = evaluation->owner;
+    const SlNode *node = run->node;
+    SlView view = job->request->view;
+    SlBox output = run->region.output;
+    bool is_viewed = view.content.step == node->step;
+    bool is_whole = is_viewed && sl_box_equal(output, sl_box_whole(node->info.shape, output.t));
+    if (node->step < 0 || (job->renderer->is_on_volume && !is_whole))
+        return SL_OK;
+    view.style.has_range &= is_viewed && view.content.compare != SL_COMPARE_DIFFERENCE;
+    view.content.step = node->step;
+    view.content.show = SL_SHOW_RESULT;
+    view.content.plane = is_whole ? view.content.plane : SL_PLANE_XY;
+    view.volume.mode = job->renderer->is_on_volume ? view.volume.mode : SL_MODE_SLICE;
+    view.content.compare = SL_COMPARE_OFF;
+    g_auto(SlScene) scene = sl_scene_choose(node, view);
+    if (scene.box.t == output.t)
+        SL_TRY(borrow_output(job, &scene, run));
+    if (!scene.block.data)
+        return SL_OK;
+
+    g_autoptr(SlFrame) frame = frame_new(evaluation, job->request);
+    report_findings(frame, evaluation->plan, run->entry->provenance);
+    SlFindings *so_far = frame->steps[node->step].findings =
+        sl_findings_snapshot(run->fitted, run->findings);
+    if (!so_far)
+        return SL_OUT_OF_MEMORY;
+    so_far->diagnostics.ms = NAN; /* not known yet */
+    so_far->diagnostics.ran_on_cuda = run->device->is_cuda;
+    frame->is_partial = true;
+    SL_TRY(paint_frame(frame, &scene, node));
+    if (is_viewed)
+        SL_TRY(paint_inset(frame, evaluation, node));
+    finish_frame(frame, evaluation);
+    job->on_partial(g_steal_pointer(&frame), evaluation->monitor.data);
+    return SL_OK;
 }
 
 /* A volume that is being filled in, or whose fine picture is to follow. */

@@ -315,11 +315,21 @@ SlStatus sl_volume_load(SlScene *scene, SlEvaluation *evaluation, const SlVolume
     /* What a step filled in, or a file marks as missing, is not part of the sample. */
     if (!node->is_zero_outside && !sl_kind_is_segmentation(node->info.kind))
         scene->node = sl_blank_invalid(node);
-    evaluation->open_fits++; /* no unfinished iterations of single slices are shown */
     SlStatus status = load_voxels(scene, watcher);
-    evaluation->open_fits--;
     if (status == SL_OK)
         status = sl_volume_survey(scene);
     scene->node = node;
     return sl_evaluation_explain(evaluation, node, status);
+}
+
+SlStatus sl_volume_borrow(SlScene *scene, SlEvaluation *evaluation, SlBlock voxels)
+{
+    if (!fits(scene->info.shape, voxels.device))
+        return SL_OK;
+    int64_t now = g_get_monotonic_time();
+    scene->evaluation = evaluation;
+    scene->block = voxels;
+    set_reduction(scene, (SlShrinkage){1, 1, 1});
+    scene->key = sl_key_mix(scene->key, &now, sizeof now); /* no other state shares its survey */
+    return sl_volume_survey(scene);
 }

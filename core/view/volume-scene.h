@@ -14,6 +14,10 @@ typedef struct {
 /* Gives the scene its voxels and their survey. `watcher` may be NULL. */
 SlStatus sl_volume_load(SlScene *scene, SlEvaluation *evaluation, const SlVolumeWatcher *watcher);
 
+/* In its place, for a whole result that its step is still refining. One that is too large to draw
+ * leaves the scene without voxels. */
+SlStatus sl_volume_borrow(SlScene *scene, SlEvaluation *evaluation, SlBlock voxels);
+
 /* Finds the bricks, the extremes and the sample of the channels in view. */
 SlStatus sl_volume_survey(SlScene *scene);
 

@@ -93,9 +93,18 @@ SL_DRIVER_TEST(test_the_fluence_sharpens)
         g_assert_cmpint(frame->info.shape.y, ==, 6);
         g_assert_nonnull(frame->inset);
     }
+    view.volume.mode = SL_MODE_MAXIMUM;
+    sl_model_set_view(driver->document->model, view);
+    g_assert_true(sl_document_set_param(driver->document, 0, "count", "9e9", NULL));
+    SL_WAIT_UNTIL(sl_scheduler_get_frame(driver->document->scheduler)->view.volume.mode ==
+                  SL_MODE_MAXIMUM);
+    g_assert_true(sl_scheduler_get_frame(driver->document->scheduler)->is_partial);
+
     /* It continues from the first hundred, to the bits of a fresh run. */
     g_assert_true(sl_document_set_param(driver->document, 0, "count", "700", NULL));
     g_assert_cmpfloat(value_of(sl_driver_settle(driver), "photons"), ==, 700);
+    view.volume.mode = SL_MODE_SLICE;
+    sl_model_set_view(driver->document->model, view);
     sl_driver_compare_with_cli(driver, "npy", NULL);
 }
 
