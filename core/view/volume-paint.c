@@ -296,7 +296,9 @@ bool sl_volume_pick(const SlScene *scene, int width, int height, SlPoint pixel, 
 {
     SlPaneLayout layout = sl_pane_layout(&scene->info, &scene->view.volume, width, height);
     int index = sl_pane_layout_find(&layout, pixel);
-    SlCastRays job = describe_job(scene, scene->view.content.channel, &layout, index, pixel, 1);
+    SlSpan drawn = sl_volume_channels(scene);
+    int64_t channel = MIN(scene->view.content.channel, sl_span_end(drawn) - 1);
+    SlCastRays job = describe_job(scene, channel, &layout, index, pixel, 1);
     SlRayHit hit;
     job.hit = &hit;
     if (sl_kernel_cast_rays(scene->block.device, &job) != SL_OK || isnan(hit.t))

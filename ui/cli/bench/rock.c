@@ -23,7 +23,7 @@ static void carve_pore(const Cube *cube, float *row, int cell_x, int y, int z)
 {
     float pitch = (float)cube->side / CELLS;
     int cells[] = {cell_x, y * CELLS / cube->side, z * CELLS / cube->side};
-    uint64_t cell = (uint64_t)((cells[2] * CELLS + cells[1]) * CELLS + cells[0]);
+    uint64_t cell = ((uint64_t)cells[2] * CELLS + cells[1]) * CELLS + cells[0];
     float radius = pitch * (float)(0.15 + 0.25 * sl_random_uniform(13, cell)), center[3];
     for (int axis = 0; axis < 3; axis++)
         center[axis] = pitch * (float)cells[axis] + radius +
