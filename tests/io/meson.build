@@ -16,7 +16,8 @@ endforeach
 fuzz_sources = ['fuzz-containers.c', 'fuzz-flags.c', 'fuzz-parsers.c', 'fuzz-recipes.c']
 if get_option('c_args').contains('-fsanitize=fuzzer-no-link')
   executable('fuzz-parsers', fuzz_sources, dependencies: [io_test_dep, core_dep],
-    objects: cli_program.extract_objects('options.c', 'picture-flags.c', 'print.c'),
+    objects: cli_program.extract_objects('options.c', 'picture-flags.c', 'print.c',
+      'volume-flags.c'),
     link_args: '-fsanitize=fuzzer')
 else
   static_library('fuzz-parsers', fuzz_sources, dependencies: io_test_dep) # so it stays in step

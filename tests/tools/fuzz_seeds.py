@@ -272,6 +272,7 @@ def main(folder):
         "--raw\n2x2x2,uint8,big,offset=1\n--axes=CYX\n--pixel-size=0.5,0.5,2um\nbin\nfactor=2",
         "--memory=1.5GiB\n--threads=2\n--device=0\n--backend=cpu\n--shard=1/3",
         "--range=1,2\n--colormap=gray\n--size=20x10\n--region=1,2,3,4\n--scale-bar=10um\n--log",
+        "--view=volume\n--opacity=0,0.5\n--hide=3,4\n--cut=1,2\n--focus=1,2,3\n--turntable=9",
         "--gamma=2\n--plane=xz\n--at=1\n--scale=2\n--numbered=times\n--labels=tint\n--channel=1",
     ]
     for i, text in enumerate(texts):
