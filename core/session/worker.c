@@ -3,6 +3,7 @@
 #include "core/session/outbox.h"
 #include "core/view/preview.h"
 
+#include <math.h>
 #include <stdatomic.h>
 
 /* Outdated work may run this long. Cancelling at once would show nothing while a slider moves. */
@@ -149,13 +150,25 @@ static void on_export_progress(void *data, int step, double fraction)
     post_progress(data, step, fraction, true);
 }
 
+/* A step without previews shows its unfinished states instead. Those lack a picture at the side. */
+static bool serves_as_preview(const SlFrame *frame)
+{
+    int step = frame->view.content.step;
+    const SlFindings *findings =
+        frame->is_partial && step >= 0 ? frame->steps[step].findings : NULL;
+    return findings && isnan(findings->diagnostics.ms) &&
+           !(frame->view.panes.explains &&
+             sl_recipe_step(frame->recipe, step)->op->hooks.counterpart) &&
+           sl_recipe_step(frame->recipe, step)->op->preview == SL_PREVIEW_NONE;
+}
+
 static void post_frame(SlFrame *frame, void *data)
 {
     SlWorker *worker = data;
     g_mutex_lock(&worker->lock);
     frame->generation = worker->running.generation;
     /* The request has had an answer, so the next need not wait. */
-    if (frame->downsampling > 1 || frame->coarseness > 1)
+    if (frame->downsampling > 1 || frame->coarseness > 1 || serves_as_preview(frame))
         worker->deadline_us = 0;
     if (worker->frame_is_stopped)
         sl_frame_free(frame);

@@ -1,6 +1,7 @@
 #include "core/ops/simulation/hologram-mapping.h"
 
-#include <math.h>
+#include "core/ops/common/planes.h"
+#include "kernels/simulation/kernels.h"
 
 /* The direction and the period of the grating. */
 static SlPoint coordinates(const SlMapping *mapping, int column, int row)
@@ -44,4 +45,33 @@ SlMapping *sl_hologram_mapping_new(SlShape shape, bool gives_phase)
     SlMapping *mapping = g_new(SlMapping, 1);
     *mapping = (SlMapping){&methods, shape, shape, .makes_picture = gives_phase};
     return mapping;
+}
+
+static bool prepare_far_field(SlNode *node, G_GNUC_UNUSED GError **error)
+{
+    sl_node_forget_range(node);
+    node->info.is_spectrum = true;
+    return true;
+}
+
+static SlStatus run_far_field(SlRun *run)
+{
+    SlShape shape = run->node->info.shape;
+    for (int64_t z = 0; z < run->region.output.z.count; z++) {
+        int64_t start = z * sl_plane_pixels(shape);
+        SlFarField job = {run->input + start, (float *)run->output + start, (int)shape.x,
+                          (int)shape.y, 0};
+        SL_TRY(SL_KERNEL(run, far_field, &job));
+    }
+    return SL_OK;
+}
+
+const SlNode *sl_far_field_of(const SlNode *phase)
+{
+    static const SlOp far_field = {.id = "far-field",
+                                   .prepare = prepare_far_field,
+                                   .region = sl_region_planes,
+                                   .run = run_far_field};
+    SlNode *node = sl_node_new_helper(phase, &far_field, NULL, phase);
+    return sl_node_prepare_helper(node, NULL) ? node : NULL;
 }

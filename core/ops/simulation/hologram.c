@@ -376,10 +376,12 @@ static SlMapping *map_hologram(const SlNode *node, G_GNUC_UNUSED const SlFinding
 
 static const SlNode *other_output(const SlNode *node)
 {
+    if (!shows_far_field(node->params))
+        return sl_far_field_of(node);
     Params params = *(const Params *)node->params;
-    params.is_far_field = !params.is_far_field;
-    SlNode *other = sl_node_new_helper(node, node->op, &params, node->input);
-    return sl_node_prepare_helper(other, NULL) ? other : NULL;
+    params.is_far_field = false;
+    SlNode *phase = sl_node_new_helper(node, node->op, &params, node->input);
+    return sl_node_prepare_helper(phase, NULL) ? phase : NULL;
 }
 
 const SlOp sl_op_hologram = {

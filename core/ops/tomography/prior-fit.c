@@ -7,7 +7,7 @@
 #define HEIGHTS 5
 #define MAX_BANDS 80
 #define BAND_GROWTH 1.25
-#define LENGTH_STEP 1.189207115 /* a quarter of an octave */
+#define LENGTHS_PER_OCTAVE 4
 #define SCORING_STEPS 30
 /* Of each half of a row, so that a sample wider than the detector leaves no step. */
 #define FADE 0.1F
@@ -158,17 +158,17 @@ static void fit(const Periodogram *data, int bins, double measured_noise, SlPrio
     bool finds_noise = isnan(prior->noise), finds_length = isnan(prior->length);
     double noise = finds_noise ? measured_noise : prior->noise;
     double floor = bins * fmax(pow(noise / data->scale, 2), 1e-12), best = INFINITY;
-    double typed = pow(prior->amplitude / data->scale, 2),
-           length = finds_length ? 1 : prior->length;
-    do {
+    double typed = pow(prior->amplitude / data->scale, 2);
+    int lengths = finds_length ? 1 + (int)(LENGTHS_PER_OCTAVE * log2(bins)) : 1;
+    for (int i = 0; i < lengths; i++) {
+        double length = finds_length ? exp2((double)i / LENGTHS_PER_OCTAVE) : prior->length;
         double variance = typed, cost = fit_variance(data, floor, length, &variance);
         if (cost < best) {
             best = cost;
             prior->length = length;
             prior->amplitude = sqrt(variance) * data->scale;
         }
-        length *= LENGTH_STEP;
-    } while (finds_length && length <= bins);
+    }
     double path = SL_PI / 2 * data->radius;
     if (finds_noise)
         prior->noise = hypot(noise, prior->amplitude * sqrt(ALIASED_SHARE * path / prior->length));
