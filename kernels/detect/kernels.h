@@ -6,6 +6,7 @@
 #include "kernels/detect/circles.h"
 #include "kernels/detect/edges.h"
 #include "kernels/detect/hough.h"
+#include "kernels/detect/line-ends.h"
 #include "kernels/detect/plateaus.h"
 #include "kernels/runtime/kernel-table.h"
 
@@ -16,6 +17,7 @@
     K(gradient_energy, SlGradientEnergy)                                                           \
     K(trace_edges, SlTraceEdges)                                                                   \
     K(vote_lines, SlVoteLines)                                                                     \
+    K(find_line_ends, SlFindLineEnds)                                                              \
     K(find_maxima, SlFindMaxima)                                                                   \
     K(join_plateaus, SlJoinPlateaus)                                                               \
     K(raise_points, SlRaisePoints)                                                                 \

@@ -4,6 +4,7 @@ cpu_sources += files(
   'cpu/cfar.c',
   'cpu/circle-choice.c',
   'cpu/circles.c',
+  'cpu/line-ends.c',
   'cpu/maxima.c',
   'cpu/plateaus.c',
 )
@@ -12,6 +13,7 @@ cuda_sources += files(
   'cuda/cfar.cu',
   'cuda/circles.cu',
   'cuda/hough.cu',
+  'cuda/line-ends.cu',
   'cuda/maxima.cu',
 )
 

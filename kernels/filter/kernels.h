@@ -1,6 +1,7 @@
 /* The table of kernels of filters. */
 #pragma once
 
+#include "kernels/filter/background.h"
 #include "kernels/filter/deconvolution.h"
 #include "kernels/filter/filter.h"
 #include "kernels/filter/fourier.h"
@@ -21,6 +22,9 @@
     K(split_finite, SlSplitFinite)                                                                 \
     K(divide_by_weights, SlDivideByWeights)                                                        \
     K(erode, SlErode)                                                                              \
+    K(block_means, SlBlockMeans)                                                                   \
+    K(subtract_background, SlSubtractBackground)                                                   \
+    K(local_contrast, SlLocalContrast)                                                             \
     K(taper, SlTaper)                                                                              \
     K(spectrum, SlSpectrum)                                                                        \
     K(correlate, SlCorrelate)

@@ -1,5 +1,6 @@
 table_sources += files('kernels.c')
 cpu_sources += files(
+  'cpu/background.c',
   'cpu/deconvolution.c',
   'cpu/filter-fft.c',
   'cpu/filter-volume.c',
@@ -12,6 +13,7 @@ cpu_sources += files(
   'cpu/morphology.c',
 )
 cuda_sources += files(
+  'cuda/background.cu',
   'cuda/deconvolution.cu',
   'cuda/filter-fft.cu',
   'cuda/filter-small.cu',

@@ -9,6 +9,7 @@ typedef struct {
     uint64_t count, x, y, z;
     uint64_t not_finite; /* intensities */
     uint64_t total;      /* of the finite ones, signed, times sl_total_scale() */
+    uint64_t squares;    /* of their distances from sl_object_middle(), times sl_squares_scale() */
     uint64_t last_z, first_z_complement;
     uint64_t max_rank, min_rank_complement;
     uint32_t label; /* in a hash table */
@@ -47,6 +48,20 @@ SL_INLINE double sl_total_scale(const SlObjectSums *sums)
     return ldexp(1.0, 62 - exponent);
 }
 
+SL_INLINE double sl_object_middle(const SlObjectSums *sums)
+{
+    return ((double)sl_object_min(sums) + (double)sl_object_max(sums)) * 0.5;
+}
+
+SL_INLINE double sl_squares_scale(const SlObjectSums *sums)
+{
+    double reach = sl_object_max(sums) - sl_object_middle(sums);
+    int exponent = 0;
+    if (reach > 0)
+        (void)frexp((double)sums->count * (reach * reach), &exponent);
+    return ldexp(1.0, 62 - exponent);
+}
+
 /* Part of a row or a column, which one thread adds up. */
 typedef struct {
     int64_t z;
@@ -55,7 +70,11 @@ typedef struct {
 
 SL_INLINE uint32_t sl_label_at(const SlMeasureObjects *job, int64_t z, int pixel)
 {
-    uint32_t label = (uint32_t)sl_voxel_value(&job->voxels, z, pixel) + job->label_offset;
+    int64_t index = z * job->voxels.stride + pixel;
+    uint32_t label = job->voxels.holds_labels
+                         ? ((const uint32_t *)job->voxels.values)[index]
+                         : (uint32_t)((const float *)job->voxels.values)[index];
+    label += job->label_offset;
     return label != 0 && sl_voxel_is_inside(&job->voxels, z, pixel) ? label : 0;
 }
 
@@ -96,12 +115,12 @@ SL_INLINE void sl_add_object_part(SlObjectSums *sums, const SlObjectSums *part, 
     sl_atomic_raise(&sums->min_rank_complement, part->min_rank_complement);
 }
 
-/* The first pass: everything but the totals. */
+/* The first pass: everything but the totals and the squares. */
 SL_INLINE void sl_survey_line(const SlMeasureObjects *job, SlVoxelLine line)
 {
     if (sl_has_overflowed(job))
         return;
-    const SlObjectSums nothing = {0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
+    const SlObjectSums nothing = {0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
     SlObjectSums part = nothing;
     uint32_t current = 0;
     for (int i = 0; i < line.length; i++) {
@@ -133,15 +152,22 @@ SL_INLINE void sl_survey_line(const SlMeasureObjects *job, SlVoxelLine line)
         sl_add_object_part(sl_sums_of_label(job, current), &part, line.z);
 }
 
+SL_INLINE void sl_add_totals(SlObjectSums *sums, uint64_t total, uint64_t squares)
+{
+    sl_atomic_add(&sums->total, total);
+    if (squares > 0)
+        sl_atomic_add(&sums->squares, squares);
+}
+
 /* The second pass, once each object's scale is known. */
 SL_INLINE void sl_total_line(const SlMeasureObjects *job, SlVoxelLine line)
 {
     if (sl_has_overflowed(job))
         return;
-    uint64_t total = 0;
+    uint64_t total = 0, squares = 0;
     uint32_t current = 0;
     SlObjectSums *sums = NULL;
-    double scale = 0;
+    double scale = 0, middle = 0, squares_scale = 0;
     for (int i = 0; i < line.length; i++) {
         int pixel =
             (line.y + i * line.step_y) * job->voxels.extent.width + line.x + i * line.step_x;
@@ -150,16 +176,20 @@ SL_INLINE void sl_total_line(const SlMeasureObjects *job, SlVoxelLine line)
             continue;
         if (label != current) {
             if (current != 0)
-                sl_atomic_add(&sums->total, total);
+                sl_add_totals(sums, total, squares);
             current = label;
-            total = 0;
+            total = squares = 0;
             sums = sl_sums_of_label(job, label);
             scale = sl_total_scale(sums);
+            middle = sl_object_middle(sums);
+            squares_scale = sl_squares_scale(sums);
         }
         float value = job->intensity[line.z * job->intensity_stride + pixel];
-        if (sl_is_finite(value))
-            total += (uint64_t)llrint(value * scale);
+        if (!sl_is_finite(value))
+            continue;
+        total += (uint64_t)llrint(value * scale);
+        squares += (uint64_t)llrint((value - middle) * (value - middle) * squares_scale);
     }
     if (current != 0)
-        sl_atomic_add(&sums->total, total);
+        sl_add_totals(sums, total, squares);
 }

@@ -6,6 +6,7 @@
 #include "kernels/point/expression.h"
 #include "kernels/point/pixels.h"
 #include "kernels/point/poisson.h"
+#include "kernels/point/stains.h"
 #include "kernels/point/validity.h"
 #include "kernels/runtime/kernel-table.h"
 
@@ -20,6 +21,7 @@
     K(count_tiles, SlCountTiles)                                                                   \
     K(apply_curve, SlApplyCurve)                                                                   \
     K(blend_tiles, SlBlendTiles)                                                                   \
+    K(unmix, SlUnmix)                                                                              \
     K(poisson, SlPoisson)                                                                          \
     K(balance, SlBalance)                                                                          \
     K(expression, SlExpression)

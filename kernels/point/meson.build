@@ -5,6 +5,7 @@ cpu_sources += files(
   'cpu/expression.c',
   'cpu/pixels.c',
   'cpu/poisson.c',
+  'cpu/stains.c',
   'cpu/validity.c',
 )
 cuda_sources += files(
@@ -13,5 +14,6 @@ cuda_sources += files(
   'cuda/expression.cu',
   'cuda/pixels.cu',
   'cuda/poisson.cu',
+  'cuda/stains.cu',
   'cuda/validity.cu',
 )

@@ -189,7 +189,7 @@ static void check_object(Trial *trial, const Volume *volume, const float *intens
                          const SlObjectSums *sums)
 {
     uint64_t count = 0, x = 0, y = 0, z = 0, not_finite = 0, first_z = UINT64_MAX, last_z = 0;
-    double total = 0, low = INFINITY, high = -INFINITY;
+    double total = 0, squares = 0, low = INFINITY, high = -INFINITY;
     for (int i = 0; i < volume->count; i++) {
         if (volume->values[i] != label || !volume->is_inside[i])
             continue;
@@ -201,6 +201,7 @@ static void check_object(Trial *trial, const Volume *volume, const float *intens
         first_z = MIN(first_z, last_z);
         not_finite += isnan(intensity[i]) != 0;
         total += isnan(intensity[i]) ? 0 : intensity[i];
+        squares += isnan(intensity[i]) ? 0 : pow(intensity[i] - sl_object_middle(sums), 2);
         low = fmin(low, intensity[i]);
         high = fmax(high, intensity[i]);
     }
@@ -213,6 +214,8 @@ static void check_object(Trial *trial, const Volume *volume, const float *intens
         return;
     assert_near(trial, "the error of min", sl_object_min(sums), low, 0);
     assert_near(trial, "the error of max", sl_object_max(sums), high, 0);
+    assert_near(trial, "the error of the squares", (double)sums->squares / sl_squares_scale(sums),
+                squares, 1e-11 * squares);
     assert_near(trial, "the error of the total",
                 (double)(int64_t)sums->total / sl_total_scale(sums), total,
                 1e-12 * (double)count * fmax(-low, high));
