@@ -18,9 +18,9 @@ typedef struct {
 
 typedef enum {
     SL_OVERLAY_POINT,
-    SL_OVERLAY_LINE,   /* endless, through (x, y) with its normal at `size` degrees */
-    SL_OVERLAY_CIRCLE, /* of radius `size` */
-    SL_OVERLAY_BOX,    /* of `size` x `height` pixels, from the pixel (x, y) */
+    SL_OVERLAY_CIRCLE,  /* of radius `size` */
+    SL_OVERLAY_BOX,     /* of `size` x `height` pixels, from the pixel (x, y) */
+    SL_OVERLAY_SEGMENT, /* from (x, y) to (x + size, y + height) */
 } SlOverlayShape;
 
 typedef struct {

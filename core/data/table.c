@@ -1,11 +1,9 @@
 #include "core/data/table.h"
 
-SlTable *sl_table_new_typed(SlTableScope scope, const SlColumn *columns, int count)
+void sl_table_add_columns(SlTable *table, const SlColumn *columns, int count)
 {
-    SlTable *table = g_atomic_rc_box_new0(SlTable);
-    table->scope = scope;
-    table->schema = g_new(SlColumn, count);
-    table->names = g_new0(char *, count + 1);
+    table->schema = g_renew(SlColumn, table->schema, table->columns + count);
+    table->names = g_renew(char *, table->names, table->columns + count + 1);
     for (int i = 0; i < count; i++) {
         if (!columns[i].name)
             continue;
@@ -13,6 +11,19 @@ SlTable *sl_table_new_typed(SlTableScope scope, const SlColumn *columns, int cou
         *column = columns[i];
         column->name = table->names[table->columns++] = g_strdup(columns[i].name);
     }
+    table->names[table->columns] = NULL;
+}
+
+void sl_table_end_row(SlTable *table, const double *cells, int count)
+{
+    sl_list_copy(table->cells.items, table->cells.count - count, cells, count, sizeof *cells);
+}
+
+SlTable *sl_table_new_typed(SlTableScope scope, const SlColumn *columns, int count)
+{
+    SlTable *table = g_atomic_rc_box_new0(SlTable);
+    table->scope = scope;
+    sl_table_add_columns(table, columns, count);
     return table;
 }
 
@@ -29,6 +40,10 @@ SlTable *sl_table_copy(const SlTable *table, int64_t first, int64_t rows)
 {
     g_autoptr(SlTable) copy = sl_table_new_typed(table->scope, table->schema, table->columns);
     copy->value_unit = table->value_unit;
+    copy->deferred = table->deferred;
+    copy->subject = table->subject;
+    copy->weight_title = table->weight_title;
+    copy->has_traces = table->has_traces;
     return sl_table_append(copy, table, first, rows) == SL_OK ? g_steal_pointer(&copy) : NULL;
 }
 
@@ -40,6 +55,7 @@ SlTable *sl_table_ref(SlTable *table)
 static void clear_table(void *data)
 {
     SlTable *table = data;
+    g_clear_pointer(&table->whole, sl_table_unref);
     g_free(table->schema);
     g_strfreev(table->names);
     sl_list_free(&table->cells);
@@ -103,16 +119,22 @@ int sl_table_find_plot(const SlTable *table, SlPlotAxis axis)
     return -1;
 }
 
-char *sl_table_column_title(const SlTable *table, int column)
+const char *sl_table_column_unit(const SlTable *table, int column)
 {
-    static const char *const symbols[SL_UNIT_DEGREES + 1] = {
-        [SL_UNIT_PIXELS] = "px", [SL_UNIT_UM] = "µm",     [SL_UNIT_UM2] = "µm²",
-        [SL_UNIT_UM3] = "µm³",   [SL_UNIT_DEGREES] = "°",
+    static const char *const symbols[SL_UNIT_COUNT] = {
+        [SL_UNIT_PIXELS] = "px", [SL_UNIT_UM] = "µm",      [SL_UNIT_UM2] = "µm²",
+        [SL_UNIT_UM3] = "µm³",   [SL_UNIT_DEGREES] = "°",  [SL_UNIT_DIRECTION] = "°",
+        [SL_UNIT_SECONDS] = "s", [SL_UNIT_ANGSTROM] = "Å", [SL_UNIT_PER_ANGSTROM] = "1/Å",
     };
     SlColumnUnit unit = table->schema[column].unit;
-    const char *name = table->names[column];
-    if (unit == SL_UNIT_VALUE2 && table->value_unit)
-        return g_strdup_printf("%s ((%s)²)", name, table->value_unit);
-    const char *symbol = unit == SL_UNIT_VALUE ? table->value_unit : symbols[unit];
+    if (unit != SL_UNIT_VALUE2 || !table->value_unit)
+        return g_intern_string(unit == SL_UNIT_VALUE ? table->value_unit : symbols[unit]);
+    g_autofree char *square = g_strdup_printf("(%s)²", table->value_unit);
+    return g_intern_string(square);
+}
+
+char *sl_table_column_title(const SlTable *table, int column)
+{
+    const char *name = table->names[column], *symbol = sl_table_column_unit(table, column);
     return symbol ? g_strdup_printf("%s (%s)", name, symbol) : g_strdup(name);
 }

@@ -19,6 +19,11 @@ typedef enum {
     SL_UNIT_UM2,
     SL_UNIT_UM3,
     SL_UNIT_DEGREES,
+    SL_UNIT_DIRECTION, /* degrees of a line without a sense, from 0 up to 180 */
+    SL_UNIT_SECONDS,
+    SL_UNIT_ANGSTROM,
+    SL_UNIT_PER_ANGSTROM,
+    SL_UNIT_COUNT,
 } SlColumnUnit;
 
 /* What a column tells about its row. No two columns of a table have the same role. */
@@ -34,16 +39,17 @@ typedef enum {
     SL_COLUMN_HEIGHT,
     SL_COLUMN_RADIUS,
     SL_COLUMN_DIAMETER,
-    SL_COLUMN_ANGLE, /* with rho, the line x cos(angle) + y sin(angle) = rho */
-    SL_COLUMN_RHO,
     SL_COLUMN_ITERATION,
+    SL_COLUMN_X0, /* with the next three columns, y0, x1 and y1, the ends of a segment */
+    SL_COLUMN_LENGTH,
 } SlColumnRole;
 
-/* Two columns may make a curve. */
+/* Two columns may make a curve, or three make bars. */
 typedef enum {
     SL_PLOT_NONE,
     SL_PLOT_X,
     SL_PLOT_Y,
+    SL_PLOT_X_END, /* a bar reaches from SL_PLOT_X to here */
 } SlPlotAxis;
 
 typedef struct {
@@ -59,12 +65,19 @@ typedef enum {
     SL_SCOPE_SLICE,    /* the rows of the slices that were computed */
 } SlTableScope;
 
-typedef struct {
+typedef struct SlTable {
     SlColumn *schema; /* one for each column */
     char **names;     /* of the columns, NULL-terminated; empty where a file had no header */
     int columns;
     SlTableScope scope;
     const char *value_unit; /* interned: what SL_UNIT_VALUE stands for; NULL if not known */
+    /* Interned: the names, with spaces between them, of further columns that are computed only when
+     * they are asked for; or NULL. */
+    const char *deferred;
+    /* Interned titles of what a histogram's bars divide, and of what they add up; or NULL. */
+    const char *subject, *weight_title;
+    bool has_traces;       /* a label means the same object at all time points */
+    struct SlTable *whole; /* owned: the table that these rows were chosen from, or NULL */
     int64_t rows;
     SL_LIST(double) cells; /* row after row */
 } SlTable;
@@ -79,6 +92,12 @@ SlTable *sl_table_ref(SlTable *table);
 void sl_table_unref(SlTable *table);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SlTable, sl_table_unref)
 
+/* For a table without rows: more columns, after all others. A NULL name is left out. */
+void sl_table_add_columns(SlTable *table, const SlColumn *columns, int count);
+
+/* Sets the last `count` cells of the last row. */
+void sl_table_end_row(SlTable *table, const double *cells, int count);
+
 /* These fail only for lack of memory, and then change nothing. */
 SL_MUST_CHECK SlStatus sl_table_add_row(SlTable *table, const double *cells);
 /* After it, adding so many rows cannot fail. */
@@ -88,6 +107,9 @@ SL_MUST_CHECK SlStatus sl_table_add_rows(SlTable *table, int64_t rows, double **
 /* Of another table with the same columns. */
 SL_MUST_CHECK SlStatus sl_table_append(SlTable *table, const SlTable *other, int64_t first,
                                        int64_t rows);
+
+/* As "µm²"; NULL if it has none. The result is interned. */
+const char *sl_table_column_unit(const SlTable *table, int column);
 
 /* The name with its unit, as "size (µm²)", for showing. Files have the name alone. */
 char *sl_table_column_title(const SlTable *table, int column);

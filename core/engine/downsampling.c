@@ -174,7 +174,7 @@ static SlStatus upsample_overlays(SlRun *run, const SlResults *results)
         SlShape to = (overlay.is_on_input ? node->input : node)->info.shape;
         overlay.x = move(overlay.x, from.x, to.x);
         overlay.y = move(overlay.y, from.y, to.y);
-        overlay.size *= overlay.shape == SL_OVERLAY_LINE ? 1 : (double)to.x / (double)from.x;
+        overlay.size *= (double)to.x / (double)from.x;
         overlay.height *= (double)to.y / (double)from.y;
         SL_TRY(sl_findings_add_overlay(run->findings, overlay));
     }

@@ -151,3 +151,10 @@ bool sl_backend_parse(const char *text, SlBackend *backend, GError **error)
     }
     return sl_fail(error, SL_ERROR_USAGE, _("'%s' is not one of %s"), text, "auto, cpu, cuda");
 }
+
+const char *sl_engine_want_columns(SlEngine *engine, const char *names)
+{
+    const char *before = engine->wanted_columns;
+    engine->wanted_columns = names;
+    return before;
+}

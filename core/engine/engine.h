@@ -33,6 +33,12 @@ SlEngine *sl_engine_new(const SlEngineOptions *options, GError **error);
 void sl_engine_free(SlEngine *engine);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SlEngine, sl_engine_free)
 
+#define SL_ALL_COLUMNS "*"
+
+/* The columns that later plans compute though they are costly: an interned text with their names,
+ * SL_ALL_COLUMNS, or NULL. Returns those that it replaces. */
+const char *sl_engine_want_columns(SlEngine *engine, const char *names);
+
 /* Frees every result and table that the engine keeps, for when their input has been closed. */
 void sl_engine_forget(SlEngine *engine);
 

@@ -23,7 +23,8 @@ void sl_evaluation_begin(SlEvaluation *evaluation, SlEngine *engine, SlSource *i
         .outer = engine->evaluation,
     };
     engine->evaluation = evaluation;
-    SlFitter fitter = {fit_for_plan, evaluation, engine->device->memory_budget};
+    SlFitter fitter = {fit_for_plan, evaluation, engine->device->memory_budget,
+                       engine->wanted_columns};
     evaluation->plan = sl_plan_new(input, recipe, engine->files, fitter, engine->downsampling);
 }
 
@@ -421,6 +422,16 @@ SlStatus sl_run_fetch_table(SlRun *run, const SlNode *node, SlBox box, SlTable *
     SL_TRY(note_provenance(run, entry));
     const SlFindings *findings = sl_entry_findings(entry);
     *table = findings->results.table ? sl_table_ref(findings->results.table) : NULL;
+    return SL_OK;
+}
+
+SlStatus sl_run_fetch_fitted_table(SlRun *run, const SlNode *node, SlTable **table)
+{
+    g_autoptr(SlEntry) fit = NULL;
+    if (node->op && node->op->fit)
+        SL_TRY(obtain_fit(run->evaluation, node, run->device, &fit));
+    SlTable *found = fit ? fit->findings->results.table : NULL;
+    *table = found ? sl_table_ref(found) : NULL;
     return SL_OK;
 }
 

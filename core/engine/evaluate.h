@@ -12,9 +12,10 @@ struct SlEngine {
     char reason[256];
     SlCache cache;
     SlOpenFiles *files;
-    SlEvaluation *evaluation;  /* the one at work, or NULL */
-    struct SlDevicePool *pool; /* the other workers while they are idle, or NULL */
-    const int *downsampling;   /* for the plans of a preview; else NULL */
+    SlEvaluation *evaluation;   /* the one at work, or NULL */
+    struct SlDevicePool *pool;  /* the other workers while they are idle, or NULL */
+    const int *downsampling;    /* for the plans of a preview; else NULL */
+    const char *wanted_columns; /* see sl_engine_want_columns() */
 };
 
 typedef struct {

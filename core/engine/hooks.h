@@ -78,6 +78,11 @@ typedef struct {
     const char *const *rectangle_keys;
     const char *channel_key; /* an integer parameter that starts as the channel in view */
     bool spans_decades;      /* so a new step is shown on a logarithmic scale */
+    /* The text that a drag over a plot of objects writes, as a formula over their columns. */
+    const char *where_key;
+    /* The text that names the column by which objects are coloured. The valid region is the
+     * objects, and the picture that they were found in shows around them. */
+    const char *color_key;
 } SlHooks;
 
 /* All its numbers are 0. */

@@ -84,6 +84,10 @@ SlNode *sl_node_new_helper(const SlNode *owner, const SlOp *op, const void *para
                            const SlNode *input);
 bool sl_node_prepare_helper(SlNode *helper, GError **error);
 
+/* Both at once, for one of the registered operations. `settings` are key=value words. */
+const SlNode *sl_node_add_step(SlNode *owner, const SlOp *op, const char *settings,
+                               const SlNode *input, GError **error);
+
 /* For a step that looks at nothing else of its input: of a file in chunks, the others are not read.
  */
 void sl_node_reads_only(SlNode *node, SlSpan channels, SlSpan columns);
@@ -94,6 +98,10 @@ const char *sl_node_read_text(SlNode *node, const char *key, const char *path, G
 /* The step so many after the node's own in the recipe, or NULL. What prepare() takes from it must
  * reach the node's keys, as through a secondary input. */
 const struct SlStep *sl_node_later_step(const SlNode *node, int ahead);
+
+/* Whether a column of that name is shown or exported, or named by a step from the one being planned
+ * on. If the answer changes the step's table, it must reach the node's keys. */
+bool sl_node_wants_column(const SlNode *node, const char *name);
 
 /* Bytes, on the back end in use. It may decide a method, but never a result. */
 size_t sl_node_memory_budget(const SlNode *node);

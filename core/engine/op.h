@@ -80,6 +80,7 @@ typedef struct SlOp {
     SlFamily family;
     const char *title, *summary; /* untranslated: a name, and one line */
     const char *help;            /* untranslated paragraphs: method, outputs and limits */
+    const char *quantity;        /* untranslated, optional: what its values are, for an axis */
     const SlKeyword *keywords;   /* SL_KEYWORDS(): other words to find it by */
     const SlParam *params;
     int param_count;

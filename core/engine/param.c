@@ -68,7 +68,9 @@ static bool parse_choice(const SlParam *param, const char *word, int *value, GEr
 static bool parse_point(const SlParam *param, const char *word, SlPoint *value, GError **error)
 {
     SlPoint point = {NAN, NAN};
-    if (!is_auto(param, word)) {
+    if (param->method && g_ascii_strcasecmp(word, param->method) == 0) {
+        point = SL_FOUND_POINT;
+    } else if (!is_auto(param, word)) {
         g_auto(GStrv) parts = g_strsplit(word, ",", 0);
         if (g_strv_length(parts) != 2 || is_auto(param, parts[0]) || is_auto(param, parts[1]))
             return sl_fail(error, SL_ERROR_USAGE, _("%s: '%s' is not X,Y"), param->key, word);
@@ -135,7 +137,7 @@ char *sl_param_format(const SlParam *param, const void *params)
     case SL_PARAM_POINT: {
         SlPoint point = sl_param_point(param, params);
         if (isnan(point.x))
-            return g_strdup("auto");
+            return g_strdup(sl_point_is_found(point) ? param->method : "auto");
         return g_strdup_printf("%s,%s", sl_number_format(point.x).text,
                                sl_number_format(point.y).text);
     }

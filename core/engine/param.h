@@ -3,6 +3,7 @@
 
 #include "core/data/base.h"
 
+#include <math.h>
 #include <stddef.h>
 
 typedef enum {
@@ -28,6 +29,13 @@ typedef enum {
 /* `auto` is stored as NaN in reals and points, and as this in integers. */
 #define SL_AUTO_INTEGER INT64_MIN
 
+#define SL_FOUND_POINT ((SlPoint){NAN, 0})
+
+static inline bool sl_point_is_found(SlPoint point)
+{
+    return isnan(point.x) && !isnan(point.y);
+}
+
 typedef struct {
     const char *key;
     size_t offset;
@@ -50,6 +58,9 @@ typedef struct {
     bool is_mask;       /* such a text that limits the step to the pixels inside */
     bool is_channel;    /* see channel-choice.h */
     bool is_of_raw;     /* such a channel is one of the raw intensities, and the step resolves it */
+    bool names_columns; /* a text with names of columns, which earlier steps then compute */
+    /* Points only, optional: a word that has the step find it. It is stored as SL_FOUND_POINT. */
+    const char *method;
     /* NULL-terminated: all values of a choice, or the presets of a text. */
     const char *const *choices;
     /* Texts only. NULL means always literal; otherwise the window offers to choose a file. */

@@ -3,6 +3,7 @@
 #include "core/data/partial-source.h"
 #include "core/engine/channel-choice.h"
 #include "core/engine/downsampling.h"
+#include "core/engine/engine.h"
 #include "core/engine/notes.h"
 #include "core/engine/validity.h"
 #include "core/io/text/text.h"
@@ -27,6 +28,7 @@ struct SlPlan {
     GPtrArray *nodes;
     GArray *kept;
     Outcome *outcomes; /* the input's, then each step's */
+    int step;          /* the one being planned */
 };
 
 static Outcome *outcome_of(const SlPlan *plan, int step)
@@ -215,6 +217,19 @@ bool sl_node_prepare_helper(SlNode *helper, GError **error)
     return prepare_node(helper, error);
 }
 
+const SlNode *sl_node_add_step(SlNode *owner, const SlOp *op, const char *settings,
+                               const SlNode *input, GError **error)
+{
+    SlRecipe *recipe = sl_node_keep(owner, sl_recipe_new(), (GDestroyNotify)sl_recipe_unref);
+    SlStep *step = sl_recipe_insert(recipe, 0, op, NULL);
+    g_auto(GStrv) words = g_strsplit_set(settings, " =", 0);
+    for (char **word = words; word[0] && word[1]; word += 2)
+        if (!sl_step_set(step, word[0], word[1], error))
+            return NULL;
+    SlNode *helper = sl_node_new_helper(owner, op, step->params, input);
+    return prepare_node(helper, error) ? helper : NULL;
+}
+
 /* A preview node reads smaller copies of all images. */
 static const SlNode *downsample_for(const SlNode *reader, const SlNode *image)
 {
@@ -305,6 +320,33 @@ const SlStep *sl_node_later_step(const SlNode *node, int ahead)
                : NULL;
 }
 
+static bool has_word(const char *text, const char *word)
+{
+    size_t wanted = strlen(word);
+    for (size_t length; *text; text += MAX(length, 1)) {
+        length = strspn(text, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_");
+        if (length == wanted && g_ascii_strncasecmp(text, word, length) == 0)
+            return true;
+    }
+    return false;
+}
+
+bool sl_node_wants_column(const SlNode *node, const char *name)
+{
+    const SlPlan *plan = node->plan;
+    const char *shown = plan->fitter.wanted_columns;
+    if (shown && (g_str_equal(shown, SL_ALL_COLUMNS) || has_word(shown, name)))
+        return true;
+    for (int index = plan->step; index < sl_recipe_length(plan->recipe); index++) {
+        const SlStep *step = sl_recipe_step(plan->recipe, index);
+        for (int i = 0; !step->is_bypassed && i < step->op->param_count; i++)
+            if (step->op->params[i].names_columns &&
+                has_word(sl_param_text(&step->op->params[i], step->params), name))
+                return true;
+    }
+    return false;
+}
+
 size_t sl_node_memory_budget(const SlNode *node)
 {
     return node->plan->fitter.memory_budget;
@@ -352,7 +394,7 @@ static void plan_step(SlPlan *plan, int index, int factor)
 {
     const SlStep *step = sl_recipe_step(plan->recipe, index);
     Outcome *outcome = outcome_of(plan, index);
-    outcome->culprit = index;
+    outcome->culprit = plan->step = index;
     if (!sl_recipe_check_step_names(plan->recipe, index, &outcome->error))
         return;
     int from = index - 1;
@@ -370,7 +412,7 @@ static void plan_step(SlPlan *plan, int index, int factor)
 SlPlan *sl_plan_new(SlSource *input, SlRecipe *recipe, SlOpenFiles *files, SlFitter fitter,
                     const int *downsampling)
 {
-    SlPlan *plan = g_new(SlPlan, 1);
+    SlPlan *plan = g_new0(SlPlan, 1);
     plan->fitter = fitter;
     plan->recipe = sl_recipe_ref(recipe);
     plan->files = files;

@@ -5,11 +5,13 @@
 #include "core/engine/open-files.h"
 #include "core/engine/recipe.h"
 
-/* Serves sl_node_fit() while the plan is being made, and sl_node_memory_budget(). */
+/* Serves sl_node_fit() and sl_node_wants_column() while the plan is being made, and
+ * sl_node_memory_budget(). */
 typedef struct {
     bool (*fit)(void *data, const SlNode *node, void *copy, size_t size, GError **error);
     void *data;
     size_t memory_budget;
+    const char *wanted_columns; /* as in SlEngine */
 } SlFitter;
 
 /* `downsampling` may be NULL. Where a step's is above 1, the step gets a preview node. */

@@ -60,6 +60,9 @@ SlStatus sl_run_fetch_labels(SlRun *run, const SlNode *node, SlBox box, SlBlock 
 /* The table that another step finds in a box, or NULL. */
 SlStatus sl_run_fetch_table(SlRun *run, const SlNode *node, SlBox box, SlTable **table);
 
+/* The table of the whole data set that another step has in its fit, or NULL. */
+SlStatus sl_run_fetch_fitted_table(SlRun *run, const SlNode *node, SlTable **table);
+
 /* What the step that made a block has found there. */
 const SlFindings *sl_block_findings(const SlBlock *block);
 

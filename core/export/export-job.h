@@ -40,7 +40,9 @@ typedef struct {
     /* Each may be NULL. Either all of them appear, or none. */
     const char *image_path, *table_path, *report_path, *recipe_path;
     const char *measurements_path; /* likewise: what the marks measure on the picture in view */
-    bool table_is_optional;        /* it is left out if no step makes one */
+    /* Likewise: the last table as a plot, of the columns "X" or "X,Y", or for NULL of its own. */
+    const char *plot_path, *plot_columns;
+    bool table_is_optional;  /* it is left out if no step makes one */
     const char *recipe_file; /* where the steps came from, or NULL; only they may replace it */
     /* Optional. It is called once all files are written, before any takes its place, with their
      * SlOutput pointers and the findings. Whoever sets it answers for older numbered files. */

@@ -7,7 +7,10 @@
 bool sl_export_run_begin(SlExportRun *run, SlEngine *engine, GError **error)
 {
     const SlExport *job = run->job;
+    const char *shown =
+        sl_engine_want_columns(engine, job->table_path ? SL_ALL_COLUMNS : job->plot_columns);
     sl_evaluation_begin(&run->evaluation, engine, job->input, job->recipe, run->monitor);
+    sl_engine_want_columns(engine, shown);
     const SlPlan *plan = run->evaluation.plan;
     run->accumulator = sl_accumulator_new(plan, job->view.content.step + 1);
     for (int step = 0; step <= job->view.content.step; step++) {

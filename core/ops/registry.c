@@ -9,6 +9,8 @@
     OP(convolve)                                                                                   \
     OP(deconvolve)                                                                                 \
     OP(morphology)                                                                                 \
+    OP(subtract_background)                                                                        \
+    OP(unmix)                                                                                      \
     OP(equalize)                                                                                   \
     OP(clahe)                                                                                      \
     OP(balance)                                                                                    \
@@ -26,10 +28,15 @@
     OP(classify)                                                                                   \
     OP(watershed)                                                                                  \
     OP(label)                                                                                      \
+    OP(track)                                                                                      \
     OP(measure)                                                                                    \
+    OP(select)                                                                                     \
+    OP(color_objects)                                                                              \
+    OP(histogram)                                                                                  \
     OP(fraction)                                                                                   \
     OP(statistics)                                                                                 \
     OP(distance)                                                                                   \
+    OP(thickness)                                                                                  \
     OP(radial_profile)                                                                             \
     OP(roi_pool)                                                                                   \
     OP(dice)                                                                                       \

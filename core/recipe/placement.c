@@ -35,7 +35,9 @@ static bool wants_intensities(const SlOp *op)
 static bool stays_after(const SlOp *last, const SlOp *op)
 {
     if (op->family == SL_FAMILY_FILTER || op->family == SL_FAMILY_GEOMETRY)
-        return last->passes_image && last->family == SL_FAMILY_MEASURE;
+        return (last->passes_image && last->family == SL_FAMILY_MEASURE) || last->lists_objects;
+    if (op->lists_objects)
+        return last->hooks.color_key != NULL;
     return op->gives == SL_KIND_LABELS && last->lists_objects;
 }
 

@@ -19,6 +19,7 @@ typedef struct {
     bool wants_panel_data; /* from the worker; see panel-data.h */
     bool wants_reference;  /* as part of that, even if the view compares nothing */
     bool marks_invalid;    /* what lies outside the valid region is hatched */
+    const char *columns;   /* of tables, that are in view; as for sl_engine_want_columns() */
 } SlRequest;
 
 /* For a request that is kept: these count references to its input and its recipe. */

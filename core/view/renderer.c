@@ -334,6 +334,7 @@ SlFrame *sl_renderer_render(SlRenderer *renderer, const SlRequest *request,
         CLAMP(request->view.content.step, SL_STEP_INPUT, sl_recipe_length(request->recipe) - 1);
     if (request->view.content.show == SL_SHOW_INPUT)
         step = step_read_by(request->recipe, step);
+    sl_engine_want_columns(engine, request->columns);
     g_auto(SlEvaluation) evaluation;
     Job job = {renderer, request, on_partial, g_get_monotonic_time(), step, &evaluation};
     renderer->is_on_volume = false;

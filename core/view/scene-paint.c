@@ -167,6 +167,31 @@ static SlStatus paint_objects(const SlScene *scene, const SlViewport *viewport, 
     return SL_OK;
 }
 
+static SlStatus paint_values(SlScene *scene, const SlViewport *viewport, uint32_t *pixels);
+
+/* Objects that are coloured by a column lie on the picture that they were found in, or on black. */
+static SlStatus paint_around_objects(const SlScene *scene, const SlViewport *viewport,
+                                     uint32_t *pixels)
+{
+    g_auto(SlScene) labels =
+        sl_scene_choose(scene->node->input, (SlView){.content = scene->view.content});
+    g_auto(SlScene) backdrop = sl_scene_choose_backdrop(&labels);
+    g_autofree uint32_t *objects = g_try_new(uint32_t, count_pixels(viewport));
+    g_autofree uint32_t *under = g_try_new0(uint32_t, count_pixels(viewport));
+    SL_TRY(objects && under ? sl_scene_load(&labels, scene->evaluation) : SL_OUT_OF_MEMORY);
+    SlRender job = describe_job(&labels, viewport, objects);
+    job.palette[0] = 0;
+    SL_TRY(render(&labels, &job));
+    if (backdrop.node) {
+        SL_TRY(sl_scene_load(&backdrop, scene->evaluation));
+        SL_TRY(paint_values(&backdrop, viewport, under));
+    }
+    for (size_t i = 0; i < count_pixels(viewport); i++)
+        if (pixels[i] && !objects[i])
+            pixels[i] = 0xff000000U | (under[i] >> 1 & 0x7f7f7fU);
+    return SL_OK;
+}
+
 static SlStatus paint_values(SlScene *scene, const SlViewport *viewport, uint32_t *pixels)
 {
     SL_TRY(sl_scene_resolve_range(scene));
@@ -187,7 +212,10 @@ static SlStatus paint_values(SlScene *scene, const SlViewport *viewport, uint32_
     SlRender job = describe_job(scene, viewport, pixels);
     if (job.mode != SL_RENDER_LABELS)
         sl_colormap_fill(scene->view.style.colormap, job.palette);
-    return render(scene, &job);
+    SL_TRY(render(scene, &job));
+    bool has_objects = scene->evaluation && !scene->subtracted && scene->node->op &&
+                       scene->node->op->hooks.color_key;
+    return has_objects ? paint_around_objects(scene, viewport, pixels) : SL_OK;
 }
 
 /* In proportion to the uncertainty, from a quarter up. A preview goes without. */

@@ -47,14 +47,14 @@ void sl_overlay_trace(cairo_t *cr, SlOverlay overlay, const SlViewport *viewport
     double reach = hypot(viewport->width, viewport->height) / 2 + 4 * MARKER_RADIUS * scale;
     double from_x = overlay.x - viewport->width / 2.0, from_y = overlay.y - viewport->height / 2.0;
     cairo_new_sub_path(cr);
-    if (overlay.shape == SL_OVERLAY_LINE) {
-        double cosine = cos(overlay.size * G_PI / 180), sine = sin(overlay.size * G_PI / 180);
-        double distance = from_x * cosine + from_y * sine;
-        double x = viewport->width / 2.0 + distance * cosine;
-        double y = viewport->height / 2.0 + distance * sine;
-        if (fabs(distance) < reach) {
-            cairo_move_to(cr, x - reach * sine, y + reach * cosine);
-            cairo_line_to(cr, x + reach * sine, y - reach * cosine);
+    if (overlay.shape == SL_OVERLAY_SEGMENT) {
+        double dx = overlay.size * viewport->zoom, dy = overlay.height * viewport->zoom;
+        double length = fmax(hypot(dx, dy), 1), nearest = -(from_x * dx + from_y * dy) / length;
+        double first = fmax(nearest - reach, 0) / length;
+        double last = fmin(nearest + reach, length) / length;
+        if (first < last && fabs(from_x * dy - from_y * dx) < reach * length) {
+            cairo_move_to(cr, overlay.x + first * dx, overlay.y + first * dy);
+            cairo_line_to(cr, overlay.x + last * dx, overlay.y + last * dy);
         }
         return;
     }

@@ -115,35 +115,54 @@ SL_INLINE float sl_bin_sample(const SlBinPixels *job, int64_t plane, int x, int 
     return (float)(sl_bin_sum(job, plane, x * job->factor_x, job->factor_x, y) / job->divisor);
 }
 
-/* Ring r holds the finite pixels, inside the mask, whose distance from the centre rounds to r. */
+/* Ring r holds the finite pixels, inside the mask, whose distance from the centre rounds to r. At
+ * the offset (u, v), that is hypot(u, aspect v) / (1 + lean_x u + lean_y v): a detector that leans
+ * cuts a cone in an ellipse with the beam at a focus. */
 typedef struct {
     const float *source;
     const float *mask; /* or NULL */
     int width, height;
     double center_x, center_y;
     int first_ring, rings;
-    double *sums; /* host: each ring's sum, then its count */
+    double *sums;          /* host: each ring's sum, then its count */
+    double aspect;         /* a pixel's height over its width */
+    double lean_x, lean_y; /* their products with the rings' radii are well below 1 */
 } SlRingSums;
+
+/* The offsets along a row at which a distance is reached are middle - half and middle + half. */
+typedef struct {
+    double middle, half; /* `half` is 0 where the row misses it */
+} SlRingCut;
+
+SL_INLINE SlRingCut sl_cut_ring(const SlRingSums *job, double square, double down, double scale)
+{
+    double flat = 1 - square * job->lean_x * job->lean_x;
+    double inverse = job->lean_x != 0 ? 1 / flat : 1, rest = square * scale * scale - flat * down;
+    SlRingCut cut = {square * job->lean_x * scale * inverse, rest > 0 ? sqrt(rest) * inverse : 0};
+    return cut;
+}
 
 /* Adds what one row has of a ring. Its columns are found loosely, then tested exactly. */
 SL_INLINE void sl_add_ring_row(const SlRingSums *job, int ring, int y, double *sum, double *count)
 {
-    double down = (y - job->center_y) * (y - job->center_y);
-    double inner = ring > 0 ? (ring - 0.5) * (ring - 0.5) - down : -1;
-    double outer = (ring + 0.5) * (ring + 0.5) - down;
-    if (outer <= 0)
+    double below = (y - job->center_y) * job->aspect, down = below * below;
+    double scale = 1 + job->lean_y * (y - job->center_y);
+    double inner = ring > 0 ? (ring - 0.5) * (ring - 0.5) : 0, outer = (ring + 0.5) * (ring + 0.5);
+    SlRingCut far = sl_cut_ring(job, outer, down, scale);
+    if (far.half == 0)
         return;
-    double near = inner > 0 ? sqrt(inner) : 0, far = sqrt(outer);
+    SlRingCut near = sl_cut_ring(job, inner, down, scale);
     int x = 0;
     for (int side = 0; side < 2; side++) {
-        double from = job->center_x + (side ? near : -far),
-               to = job->center_x + (side ? far : -near);
+        double from = job->center_x + (side ? near.middle + near.half : far.middle - far.half),
+               to = job->center_x + (side ? far.middle + far.half : near.middle - near.half);
         int last = sl_min((int)floor(to) + 1, job->width - 1);
         for (x = sl_max(x, (int)floor(from)); x <= last; x++) {
             double across = (x - job->center_x) * (x - job->center_x);
+            double gain = scale + job->lean_x * (x - job->center_x);
             int at = y * job->width + x;
-            if (across >= inner && across < outer && sl_is_finite(job->source[at]) &&
-                (!job->mask || fabsf(job->mask[at]) > 0)) {
+            if (across >= inner * (gain * gain) - down && across < outer * (gain * gain) - down &&
+                sl_is_finite(job->source[at]) && (!job->mask || fabsf(job->mask[at]) > 0)) {
                 *sum += job->source[at];
                 *count += 1;
             }

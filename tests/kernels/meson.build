@@ -1,5 +1,6 @@
 kernel_families = [
   'alignment', 'circles', 'classes', 'cleaning', 'cone', 'device', 'edges', 'filter', 'hough',
+  'measuring',
   'mixture', 'objects', 'pixels', 'polar', 'projection', 'radon', 'rays', 'resize', 'shapes', 'sinogram',
   'simulation', 'solver',
 ]

@@ -208,6 +208,7 @@ int main(int argc, char **argv)
     add_edges_tests();
     add_filter_tests();
     add_hough_tests();
+    add_measuring_tests();
     add_mixture_tests();
     add_objects_tests();
     add_pixels_tests();

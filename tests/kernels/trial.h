@@ -60,6 +60,7 @@ void add_device_tests(void);
 void add_edges_tests(void);
 void add_filter_tests(void);
 void add_hough_tests(void);
+void add_measuring_tests(void);
 void add_mixture_tests(void);
 void add_objects_tests(void);
 void add_pixels_tests(void);

@@ -41,7 +41,7 @@ PARSERS = {
     "dicom": "core/io/*/dicom*.c core/io/formats/dicom/*.c",
     "edf": "core/io/formats/edf.c",
     "folder": "core/io/series/[fn]*.c core/io/series/series.c",
-    "formula": "core/ops/point/formula.c",
+    "formula": "core/ops/common/formula.c",
     "hdf5": "core/io/formats/hdf5/hdf5*.c core/io/common/units.c",
     "jpeg": "core/io/formats/jpeg.c",
     "mrc": "core/io/formats/mrc/*.c",

@@ -152,6 +152,8 @@ static const struct {
     {{"mixture", N_("Colour mixture"), N_("Five noisy colours in winding bands")}, mixture_new},
     {{"zone-plate", N_("Zone plate"), N_("Rings that grow finer outwards, for trying filters")},
      zone_plate_new},
+    {{"rings", N_("Powder rings"), N_("A diffraction pattern of LaB6, with gaps and a beam stop")},
+     sl_powder_rings_new},
     {{"range-doppler", N_("Range-Doppler map"), N_("Six radar targets in uneven noise, for CFAR")},
      sl_range_doppler_new},
     {{"contact-map", N_("Contact map"), N_("Domains behind uneven coverage, for balancing")},

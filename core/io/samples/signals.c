@@ -80,3 +80,37 @@ SlSource *sl_hologram_new(const char *name)
         job.phase[i] = sl_superposed_phase(&job, i % SIDE, i / SIDE);
     return source;
 }
+
+/* Lanthanum hexaboride is cubic with a = 4.1569 Å, so d = a / sqrt(h^2 + k^2 + l^2). The detector
+ * has three modules with gaps between them, and a beam stop hangs on an arm. */
+SlSource *sl_powder_rings_new(const char *name)
+{
+    static const double strengths[] = {54, 100, 41, 22, 46, 24, 0, 8, 23, 16, 10, 2};
+    const double center_x = 228.4, center_y = 321.7, pitch_mm = 0.172, distance_mm = 70,
+                 angstroms = 1;
+    const SlShape shape = {1, 1, 1, 619, 487};
+    double radii[G_N_ELEMENTS(strengths)];
+    for (size_t k = 0; k < G_N_ELEMENTS(strengths); k++)
+        radii[k] =
+            distance_mm / pitch_mm * tan(2 * asin(angstroms * sqrt((double)k + 1) / (2 * 4.1569)));
+    float *pixels, *valid;
+    SlSource *source = sl_sample_source_new(name, shape, &pixels);
+    source->valid = sl_sample_source_new(name, shape, &valid);
+    source->dtype = SL_DTYPE_FLOAT32;
+    source->info.pixel_size = (SlPixelSize){1000 * pitch_mm, 1000 * pitch_mm, 0};
+    source->info.distance_mm = distance_mm;
+    source->info.energy_kev = 12.39842 / angstroms;
+    for (int i = 0, y = 0; i < shape.x * shape.y; y = ++i / (int)shape.x) {
+        double right = (double)(i % shape.x) - center_x, down = y - center_y,
+               radius = hypot(right, down);
+        double mean = 12 + 60 * exp(-radius / 70), grains = 1 + 0.15 * sin(7 * atan2(down, right));
+        for (size_t k = 0; k < G_N_ELEMENTS(strengths); k++)
+            mean += fabs(radius - radii[k]) < 8
+                        ? 3 * grains * strengths[k] * exp(-pow(radius - radii[k], 2) / 3)
+                        : 0;
+        mean = radius < 22 || (right > 0 && fabs(down + 0.3 * right) < 5) ? 0.5 : mean;
+        valid[i] = y % 212 < 195;
+        pixels[i] = valid[i] * (float)round(fmax(mean + sqrt(mean) * sl_sample_noise(i), 0));
+    }
+    return source;
+}

@@ -5,4 +5,5 @@
 
 SlSource *sl_range_doppler_new(const char *name);
 SlSource *sl_contact_map_new(const char *name);
+SlSource *sl_powder_rings_new(const char *name);
 SlSource *sl_hologram_new(const char *name);

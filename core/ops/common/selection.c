@@ -122,6 +122,32 @@ SlStatus sl_summarize(SlRun *run, const SlVoxels *voxels, SlSummary *summary)
     return SL_OK;
 }
 
+SlStatus sl_select_channel(SlRun *run, const SlSelection *slab, SlBuffer *scratch, SlVoxels *gray)
+{
+    const SlImageInfo *info = &run->node->input->info;
+    int64_t pixels = slab->box.y.count * info->shape.x;
+    *gray = slab->voxels;
+    if (run->node->channel != SL_MIXED_CHANNELS) {
+        gray->values = (const float *)gray->values + run->node->channel * pixels;
+        return SL_OK;
+    }
+    SL_TRY(sl_buffer_allocate(scratch, run->device, sl_extent_voxels(gray->extent), sizeof(float)));
+    for (int64_t z = 0; z < gray->extent.depth; z++)
+        SL_TRY(sl_mix_to_gray(run, info, (const float *)gray->values + z * gray->stride, pixels,
+                              (float *)scratch->data + z * pixels));
+    gray->values = scratch->data;
+    gray->stride = pixels;
+    return SL_OK;
+}
+
+SlStatus sl_add_channel_to_summary(SlRun *run, const SlSelection *slab, void *summary)
+{
+    SL_SCRATCH scratch = {0};
+    SlVoxels gray;
+    SL_TRY(sl_select_channel(run, slab, &scratch, &gray));
+    return sl_summarize(run, &gray, summary);
+}
+
 SlStatus sl_run_fail_as_empty(SlRun *run)
 {
     const SlNode *mask = sl_node_input(run->node, "mask");

@@ -40,6 +40,12 @@ SlStatus sl_visit_some(SlRun *run, int64_t count, SlSlabVisitor visit, void *dat
 /* Adds all slices to `summary`. */
 SlStatus sl_summarize(SlRun *run, const SlVoxels *voxels, SlSummary *summary);
 
+/* The channel of a slab that the step has chosen, or their mixture, which lies in `scratch`. */
+SlStatus sl_select_channel(SlRun *run, const SlSelection *slab, SlBuffer *scratch, SlVoxels *gray);
+
+/* An SlSlabVisitor that adds that to an SlSummary. */
+SlStatus sl_add_channel_to_summary(SlRun *run, const SlSelection *slab, void *summary);
+
 /* For a fit that found nothing to work on. */
 SlStatus sl_run_fail_as_empty(SlRun *run);
 

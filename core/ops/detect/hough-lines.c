@@ -3,7 +3,7 @@
 #include "core/ops/common/prominence.h"
 #include "core/ops/detect/edge-votes.h"
 #include "core/ops/detect/hough-mapping.h"
-#include "core/ops/detect/line-search.h"
+#include "core/ops/detect/line-ends.h"
 #include "kernels/detect/kernels.h"
 
 /* The automatic number of angles is a multiple of this, so that whole degrees are among them. */
@@ -34,11 +34,25 @@
     SL_CHANNEL_PARAM(P)
 SL_DECLARE_PARAMS(PARAMS);
 
-static const SlColumn columns[] = {
-    {"angle", SL_CELL_REAL, SL_UNIT_DEGREES, .role = SL_COLUMN_ANGLE},
-    {"rho", SL_CELL_REAL, SL_UNIT_PIXELS, .role = SL_COLUMN_RHO},
-    {"votes", .type = SL_CELL_INTEGER},
-};
+static void begin_table(SlRun *run)
+{
+    const SlColumn columns[] = {
+        {"angle", .unit = SL_UNIT_DEGREES},
+        {"rho", .unit = SL_UNIT_PIXELS},
+        {"votes", .type = SL_CELL_INTEGER},
+    };
+    SlColumnUnit length = run->node->input->info.pixel_size.x > 0 ? SL_UNIT_UM : SL_UNIT_PIXELS;
+    const SlColumn ends[] = {
+        {"x0", SL_CELL_REAL, SL_UNIT_PIXELS, .role = SL_COLUMN_X0},
+        {"y0", .unit = SL_UNIT_PIXELS},
+        {"x1", .unit = SL_UNIT_PIXELS},
+        {"y1", .unit = SL_UNIT_PIXELS},
+        {"length", SL_CELL_REAL, length, .role = SL_COLUMN_LENGTH},
+        {"direction", .unit = SL_UNIT_DIRECTION},
+    };
+    sl_table_add_columns(sl_run_begin_table(run, columns, G_N_ELEMENTS(columns)), ends,
+                         G_N_ELEMENTS(ends));
+}
 
 static bool prepare(SlNode *node, G_GNUC_UNUSED GError **error)
 {
@@ -72,15 +86,20 @@ static SlDirection *list_directions(int count)
 
 static SlStatus record_lines(SlRun *run, int64_t z, const SlVoteLines *vote, const SlLines *lines)
 {
+    g_autofree SlSegment *segments = NULL;
+    SL_TRY(sl_find_segments(run, vote, lines, &segments));
+    SlTable *table = run->findings->results.table;
     for (int64_t i = 0; i < lines->count; i++) {
         SlLine line = lines->items[i];
+        SlSegment own = segments[i];
         SL_TRY(sl_run_add_row(run, z, (double[]){line.angle, line.rho, line.votes}, 3));
+        sl_table_end_row(table,
+                         (double[]){own.x0, own.y0, own.x1, own.y1, own.length, own.direction}, 6);
         if (i >= SL_MAX_PEAK_OVERLAYS)
             continue;
-        double radians = line.angle * SL_PI / 180;
-        SL_TRY(sl_findings_add_overlay(
-            run->findings, (SlOverlay){SL_OVERLAY_LINE, true, z, line.rho * cos(radians),
-                                       line.rho * sin(radians), line.angle, 0}));
+        SL_TRY(sl_findings_add_overlay(run->findings,
+                                       (SlOverlay){SL_OVERLAY_SEGMENT, true, z, own.x0, own.y0,
+                                                   own.x1 - own.x0, own.y1 - own.y0}));
         SL_TRY(sl_findings_add_overlay(run->findings,
                                        (SlOverlay){SL_OVERLAY_POINT, false, z,
                                                    (line.angle + 90) / 180 * vote->angles,
@@ -152,7 +171,7 @@ static SlStatus run_hough_lines(SlRun *run)
     };
     SL_LOCAL SlLines lines = {0};
     SL_SCRATCH gray = {0};
-    sl_run_begin_table(run, columns, G_N_ELEMENTS(columns));
+    begin_table(run);
     for (int64_t i = 0; i < slices.count; i++) {
         const float *slice = run->input + i * input->shape.c * pixels;
         SL_TRY(sl_gray_plane(run, input, slice, &gray, &vote.edges));
@@ -183,10 +202,14 @@ const SlOp sl_op_hough_lines = {
                "a column per angle and a row per distance.\n\n"
                "The table angle,rho,votes lists the lines, in degrees. A line is the points with x "
                "cos(angle) + y sin(angle) = rho. The value count is their number.\n\n"
+               "x0,y0,x1,y1 are the ends of the stretch that has the most edges over gaps, which "
+               "is drawn. Its length is in micrometres where the pixel size is known, and its "
+               "direction in degrees counter-clockwise from x. histogram column=direction adds up "
+               "the lengths by direction.\n\n"
                "With threshold=auto, each line is fitted to its edges, between the accumulator's "
                "cells. It is kept, whatever its length, if it has far more edges than their "
                "density in the image and beside it would give, and is no tangent of a curve. With "
-               "angles=180 threshold=0.5 the table equals hough_line_peaks."),
+               "angles=180 threshold=0.5 the lines are those of hough_line_peaks."),
     SL_OP_PARAMS,
     .nan_rule = SL_NAN_BACKGROUND,
     .example = "canny hough-lines",

@@ -272,14 +272,12 @@ const SlOp sl_op_morphology = {
     .family = SL_FAMILY_FILTER,
     .title = N_("Morphology"),
     .summary = N_("Shrinks, grows or cleans shapes, flattens a background, or fills holes"),
-    .keywords =
-        SL_KEYWORDS({N_("binary morphology, greyscale morphology, grayscale morphology"), NULL},
-                    {N_("erode, erosion, minimum filter, shrink"), "action=erode"},
-                    {N_("dilate, dilation, maximum filter, grow"), "action=dilate"},
-                    {N_("open, opening"), "action=open"}, {N_("close, closing"), "action=close"},
-                    {N_("top-hat, white top-hat"), "action=top-hat"},
-                    {N_("subtract background, background subtraction"), "action=top-hat radius=25"},
-                    {N_("fill holes"), "action=fill-holes"}),
+    .keywords = SL_KEYWORDS(
+        {N_("binary morphology, greyscale morphology, grayscale morphology"), NULL},
+        {N_("erode, erosion, minimum filter, shrink"), "action=erode"},
+        {N_("dilate, dilation, maximum filter, grow"), "action=dilate"},
+        {N_("open, opening"), "action=open"}, {N_("close, closing"), "action=close"},
+        {N_("top-hat, white top-hat"), "action=top-hat"}, {N_("fill holes"), "action=fill-holes"}),
     .help = N_("Equals scipy.ndimage.grey_erosion, grey_dilation, grey_opening, grey_closing and "
                "white_tophat on each channel, for masks and grey images alike. The footprint is "
                "scikit-image's disk or ball, scaled by the voxel size where that is known. NaN and "

@@ -1,15 +1,15 @@
 /* polar and log-polar, which differ only in how the columns are spaced. */
 #include "core/engine/validity.h"
 #include "core/ops/common/planes.h"
+#include "core/ops/common/ring-center.h"
 #include "core/ops/geometry/polar-mapping.h"
 #include "kernels/geometry/kernels.h"
 
 static bool is_forward(const void *params);
 
 #define PARAMS(P)                                                                                  \
-    P(POINT, center, "center", .label = N_("Centre"), .initial = "auto", .allows_auto = true,      \
-      .min = -1e7, .max = 1e7, .slider_min = 0, .slider_max = 1024, .is_length = true,             \
-      .help = N_("The point to unwrap about; auto is the middle"))                                 \
+    SL_CENTER_PARAM(P, N_("The point to unwrap about, or rings to find it; auto is where an "      \
+                          "earlier step found rings, or else the middle"))                         \
     P(REAL, radius, "radius", .label = N_("Radius"), .initial = "auto", .allows_auto = true,       \
       .min = 1.5, .max = 1e7, .slider_min = 2, .slider_max = 1024, .is_length = true,              \
       .help = N_("The distance at the right edge; auto is half the diagonal"))                     \
@@ -23,6 +23,11 @@ static bool is_forward(const void *params);
       .help = N_("Wraps an unwrapped image back into a disc"))
 SL_DECLARE_PARAMS(PARAMS);
 
+typedef struct {
+    SlPolar job;
+    bool has_rings; /* they gave the centre */
+} Setup;
+
 extern const SlOp sl_op_log_polar;
 
 static bool is_forward(const void *params)
@@ -35,14 +40,14 @@ static double given_or(double given, double fallback)
     return isnan(given) ? fallback : given;
 }
 
-static void prepare_forward(SlNode *node, SlPolar *job)
+static void prepare_forward(SlNode *node, SlPoint center, SlPolar *job)
 {
     const Params *params = node->params;
     SlImageInfo input = node->info;
     job->width = (int)input.shape.x;
     job->height = (int)input.shape.y;
-    job->center_x = given_or(params->center.x, (job->width - 1) / 2.0);
-    job->center_y = given_or(params->center.y, (job->height - 1) / 2.0);
+    job->center_x = given_or(center.x, (job->width - 1) / 2.0);
+    job->center_y = given_or(center.y, (job->height - 1) / 2.0);
     job->radius = given_or(params->radius, hypot(job->width / 2.0, job->height / 2.0));
     job->angles = (int)params->angles;
     job->radii = params->radii == SL_AUTO_INTEGER ? (int)ceil(job->radius) : (int)params->radii;
@@ -64,16 +69,19 @@ static void prepare_inverse(SlNode *node, SlPolar *job)
     }
     job->width = (int)origin.width;
     job->height = (int)origin.height;
-    job->center_x = given_or(params->center.x, origin.center_x);
-    job->center_y = given_or(params->center.y, origin.center_y);
+    SlPoint center =
+        isnan(params->center.x) ? (SlPoint){origin.center_x, origin.center_y} : params->center;
+    job->center_x = center.x;
+    job->center_y = center.y;
     sl_node_set_grid(node, job->width, job->height);
     node->info.pixel_size = origin.pixel_size;
 }
 
 static bool prepare(SlNode *node, GError **error)
 {
-    SlPolar *job = sl_node_allocate(node, 1, sizeof *job);
-    node->prepared = job;
+    Setup *setup = sl_node_allocate(node, 1, sizeof *setup);
+    SlPolar *job = &setup->job;
+    node->prepared = setup;
     *job = (SlPolar){.planes = node->info.shape.c,
                      .is_logarithmic = node->op == &sl_op_log_polar,
                      .low = -INFINITY,
@@ -84,7 +92,10 @@ static bool prepare(SlNode *node, GError **error)
         job->planes = node->info.shape.c;
         sl_node_set_grid(node, node->leader->info.shape.x, node->leader->info.shape.y);
     } else if (is_forward(node->params)) {
-        prepare_forward(node, job);
+        SlRingGeometry rings;
+        if (!sl_node_resolve_center(node, &rings, &setup->has_rings, error))
+            return false;
+        prepare_forward(node, rings.center, job);
     } else {
         prepare_inverse(node, job);
     }
@@ -95,7 +106,11 @@ static bool prepare(SlNode *node, GError **error)
 
 static const SlNode *follow(const SlNode *leader, const SlNode *image, GError **error)
 {
-    return sl_follow_with(leader, leader->params, image, error);
+    Params params = *(const Params *)leader->params;
+    const SlPolar *job = &((const Setup *)leader->prepared)->job;
+    params.center =
+        (SlPoint){job->center_x, job->center_y}; /* for the key, since it may be found */
+    return sl_follow_with(leader, &params, image, error);
 }
 
 static bool is_within(const SlPolar *job, double x, double y, double margin)
@@ -128,6 +143,8 @@ static SlStatus record_geometry(SlRun *run, const SlPolar *job)
     sl_findings_add_hint(
         run->findings,
         (SlHint){"center", {job->center_x, job->center_y}, 0, MAX(job->width, job->height) - 1});
+    if (((const Setup *)run->prepared)->has_rings)
+        sl_run_report_center(run, (SlPoint){job->center_x, job->center_y});
     if (!is_forward(run->params)) {
         sl_run_hint(run, "radius", job->radius, 0, 0);
         return SL_OK;

@@ -2,7 +2,7 @@
 #include "core/ops/common/planes.h"
 #include "core/ops/common/selection.h"
 #include "core/ops/common/volume.h"
-#include "core/ops/measure/object-accumulator.h"
+#include "core/ops/measure/object-columns.h"
 #include "kernels/measure/kernels.h"
 
 /* In one slice. More would hide the picture, and slow its drawing. */
@@ -12,7 +12,8 @@
     P(TEXT, intensity, "intensity", .label = N_("Intensity"), .initial = "",                       \
       .placeholder = N_("The raw values"), .role = sl_role_image,                                  \
       .help = N_(                                                                                  \
-          "The image whose values are measured; if empty, the raw input or the reconstruction"))   \
+          "The image whose values are measured; if empty, the raw input or the reconstruction. "   \
+          "Objects that were found once are measured at each of its time points"))                 \
     P(TEXT, channel, "channel", .label = N_("Channel"), .initial = "auto", .is_channel = true,     \
       .is_of_raw = true, .is_advanced = true, .choices = SL_CHOICES("auto", "mean"),               \
       .check = sl_channel_check,                                                                   \
@@ -26,7 +27,7 @@ SL_DECLARE_PARAMS(PARAMS);
 typedef struct {
     /* Of the time point at work: for the chosen intensity, then for each of several channels. */
     SlObjectAccumulator *objects;
-    int64_t channels;
+    int64_t channels, t;
     SL_LIST(int64_t) starts, rows;
 } Survey;
 
@@ -56,12 +57,47 @@ static bool take_labels(SlNode *node, GError **error)
     return true;
 }
 
+/* A series, moved onto objects that have one time point by all steps but the one that merged time.
+ */
+static const SlNode *bring_series(const SlNode *series, const SlNode *target, GError **error)
+{
+    const SlNode *step = target->space;
+    while (step->input && step->input->info.shape.t == 1)
+        step = step->input->space;
+    if (!step->input || step->input->info.shape.z > 1)
+        return series;
+    series = sl_bring_along(series, step->input, error);
+    if (!series || series->space != step->input->space)
+        return series;
+    for (const SlNode *next; series && step != target->space; step = next) {
+        for (next = target->space; next->input->space != step;)
+            next = next->input->space;
+        if (!next->op->follow || next->preview_node)
+            break;
+        series = next->op->follow(next, series, error);
+    }
+    return series;
+}
+
+static const SlNode *open_given(SlNode *node, const char *text, GError **error)
+{
+    const SlNode *image = sl_node_open_image(node, "intensity", text, error);
+    SlShape shape = node->info.shape;
+    if (image && image->info.shape.t > 1 && shape.t == 1) {
+        image = bring_series(image, node->input, error);
+        SlShape own = image ? image->info.shape : (SlShape){0};
+        if (own.x == shape.x && own.y == shape.y && (own.z == 1 || own.z == shape.z))
+            return image;
+    }
+    return image ? sl_node_open_moved(node, "intensity", text, error) : NULL;
+}
+
 static bool open_intensity(SlNode *node, GError **error)
 {
     const Params *params = node->params;
     const SlNode *raw = sl_raw_intensities(node->input, error), *image = raw;
     if (raw && *params->intensity)
-        image = sl_node_open_moved(node, "intensity", params->intensity, error);
+        image = open_given(node, params->intensity, error);
     if (!image || !sl_channel_resolve(sl_op_channel_param(node->op), params, &image->info,
                                       &node->channel, error))
         return false;
@@ -80,6 +116,11 @@ static bool prepare(SlNode *node, GError **error)
     if (!take_labels(node, error) || !open_intensity(node, error) ||
         (!node->info.has_flat_objects && !sl_node_require_slice_spacing(node, error)))
         return false;
+    SlObjectDetail *detail = sl_node_allocate(node, 1, sizeof *detail);
+    *detail = node->prepared ? *(const SlObjectDetail *)node->prepared : sl_wanted_detail(node);
+    node->prepared = detail;
+    node->key = sl_key_mix(node->key, detail, sizeof *detail);
+    node->fit_key = sl_key_mix(node->fit_key, detail, sizeof *detail);
     return (node->info.kind == SL_KIND_CLASSES
                 ? sl_node_prepare_selection
                 : sl_node_prepare_foreground)(node, params->mask, error);
@@ -88,72 +129,6 @@ static bool prepare(SlNode *node, GError **error)
 static const SlImageInfo *intensity_info(const SlRun *run)
 {
     return &sl_node_input(run->node, "intensity")->info;
-}
-
-static SlStatus begin_table(SlRun *run, int64_t channels)
-{
-    const SlImageInfo *info = &run->node->info;
-    bool is_volume = info->shape.z > 1, is_calibrated = info->pixel_size.x > 0;
-    SlColumnUnit size = is_volume && !info->has_flat_objects ? SL_UNIT_UM3 : SL_UNIT_UM2;
-    const SlColumn columns[] = {
-        {"label", SL_CELL_INTEGER, .role = SL_COLUMN_LABEL},
-        {"x", SL_CELL_REAL, SL_UNIT_PIXELS, .role = SL_COLUMN_X},
-        {"y", SL_CELL_REAL, SL_UNIT_PIXELS, .role = SL_COLUMN_Y},
-        {"size", .unit = is_calibrated ? size : SL_UNIT_PIXEL_COUNT},
-        {"diameter", .unit = is_calibrated ? SL_UNIT_UM : SL_UNIT_PIXELS, SL_COLUMN_DIAMETER},
-        {"mean", .unit = SL_UNIT_VALUE},
-        {"total", .unit = SL_UNIT_VALUE},
-        {"min", .unit = SL_UNIT_VALUE},
-        {"max", .unit = SL_UNIT_VALUE},
-        {"pixels", SL_CELL_INTEGER, .unit = SL_UNIT_PIXEL_COUNT},
-        {is_volume ? "z" : NULL, SL_CELL_REAL, SL_UNIT_PIXELS, .role = SL_COLUMN_Z},
-        {info->shape.t > 1 ? "t" : NULL, SL_CELL_INTEGER, .role = SL_COLUMN_T},
-    };
-    g_autofree SlColumn *all = NULL;
-    int count = G_N_ELEMENTS(columns);
-    SL_TRY(SL_ALLOCATE(all, count + 2 * channels));
-    memcpy(all, columns, sizeof columns);
-    for (int i = 0; i < 2 * channels; i++) {
-        g_autofree char *name = g_strdup_printf("%s_%d", i % 2 ? "total" : "mean", i / 2);
-        all[count++] = (SlColumn){g_intern_string(name), .unit = SL_UNIT_VALUE};
-    }
-    sl_run_begin_table(run, all, count)->value_unit = g_intern_string(intensity_info(run)->unit);
-    return SL_OK;
-}
-
-static SlStatus add_row(SlRun *run, const Survey *survey, int64_t index, int64_t t)
-{
-    const SlObject *object = &survey->objects[0].list.items[index];
-    const SlImageInfo *info = &run->node->info;
-    SlPixelSize voxel = sl_voxel_size(info);
-    bool is_volume = info->shape.z > 1;
-    bool is_solid = is_volume && !info->has_flat_objects;
-    double count = (double)object->count;
-    double size = count * voxel.x * voxel.y * (is_solid ? voxel.z : 1);
-    double diameter = is_solid ? cbrt(6 * size / G_PI) : sqrt(4 * size / G_PI);
-    double row[] = {object->label,
-                    object->x / count,
-                    object->y / count,
-                    size,
-                    diameter,
-                    sl_object_mean(object),
-                    object->total,
-                    object->min,
-                    object->max,
-                    count,
-                    is_volume ? object->z / count : (double)t,
-                    (double)t};
-    SlTable *table = run->findings->results.table;
-    int64_t fixed = table->columns - 2 * survey->channels;
-    double *cells;
-    SL_TRY(sl_table_add_rows(table, 1, &cells));
-    memcpy(cells, row, (size_t)fixed * sizeof *cells);
-    for (int64_t k = 0; k < survey->channels; k++) {
-        const SlObject *in_channel = &survey->objects[k + 1].list.items[index];
-        cells[fixed + 2 * k] = sl_object_mean(in_channel);
-        cells[fixed + 2 * k + 1] = in_channel->total;
-    }
-    return SL_OK;
 }
 
 /* The objects are about to become the table's next rows. */
@@ -180,27 +155,25 @@ static SlStatus choose_marks(SlRun *run, Survey *survey, const SlObject *objects
     return SL_OK;
 }
 
-static SlStatus close_time_point(SlRun *run, Survey *survey, int64_t t)
+static SlStatus close_time_point(SlRun *run, Survey *survey, const SlShapeScale *scale)
 {
     for (int64_t k = 0; k <= survey->channels; k++)
         SL_TRY(sl_object_accumulator_merge(&survey->objects[k]));
-    const SlObject *objects = survey->objects[0].list.items;
-    int64_t count = survey->objects[0].list.count;
-    SL_TRY(choose_marks(run, survey, objects, count));
-    SL_TRY(sl_table_reserve(run->findings->results.table, count));
-    for (int64_t i = 0; i < count; i++)
-        SL_TRY(add_row(run, survey, i, t));
+    if (survey->t < run->node->info.shape.t)
+        SL_TRY(choose_marks(run, survey, survey->objects[0].list.items,
+                            survey->objects[0].list.count));
+    SL_TRY(sl_add_object_rows(run, survey->objects, scale, survey->t));
     for (int64_t k = 0; k <= survey->channels; k++)
         sl_object_accumulator_clear(&survey->objects[k]);
     return SL_OK;
 }
 
-static SlStatus add_channel(SlRun *run, const SlSelection *slab, int64_t channel,
+static SlStatus add_channel(SlRun *run, const SlSelection *slab, SlBox box, int64_t channel,
                             SlObjectAccumulator *objects)
 {
     SL_BLOCK block = {0};
     int64_t stride;
-    SL_TRY(sl_fetch_aligned(run, channel == SL_MIXED_CHANNELS ? "mixture" : "intensity", slab->box,
+    SL_TRY(sl_fetch_aligned(run, channel == SL_MIXED_CHANNELS ? "mixture" : "intensity", box,
                             &block, &stride));
     const float *plane =
         (const float *)block.data + MAX(channel, 0) * sl_plane_pixels(run->node->info.shape);
@@ -211,10 +184,11 @@ static SlStatus add_channel(SlRun *run, const SlSelection *slab, int64_t channel
 static SlStatus add_slab(SlRun *run, const SlSelection *slab, void *data)
 {
     Survey *survey = data;
-    for (int64_t k = 0; k <= survey->channels; k++) {
+    SlBox box = {survey->t, slab->box.z, slab->box.y};
+    for (int64_t k = survey->channels; k >= 0; k--) {
         SlStatus status =
-            add_channel(run, slab, k == 0 ? run->node->channel : k - 1, &survey->objects[k]);
-        while (status != SL_OK && k-- > 0)
+            add_channel(run, slab, box, k == 0 ? run->node->channel : k - 1, &survey->objects[k]);
+        while (status != SL_OK && ++k <= survey->channels)
             sl_object_accumulator_undo(&survey->objects[k]);
         SL_TRY(status);
     }
@@ -234,17 +208,21 @@ static SlStatus fit_measure(SlRun *run)
     g_auto(Survey) survey = {0};
     survey.channels = intensity_info(run)->shape.c > 1 ? intensity_info(run)->shape.c : 0;
     SL_TRY(SL_ALLOCATE_ZEROED(survey.objects, survey.channels + 1));
-    SL_TRY(begin_table(run, survey.channels));
-    for (int64_t t = 0; t < run->node->info.shape.t; t++) {
-        SL_TRY(sl_visit_time_point(run, t, add_slab, &survey));
-        SL_TRY(close_time_point(run, &survey, t));
+    const SlImageInfo *info = &run->node->info;
+    SlObjectDetail detail = survey.objects[0].detail = *(const SlObjectDetail *)run->prepared;
+    SlShapeScale scale = detail > SL_DETAIL_BASIC ? sl_shape_scale(info) : (SlShapeScale){0};
+    int64_t times = MAX(info->shape.t, intensity_info(run)->shape.t);
+    SL_TRY(sl_begin_object_table(run, detail));
+    for (; survey.t < times; survey.t++) {
+        SL_TRY(sl_visit_time_point(run, survey.t % info->shape.t, add_slab, &survey));
+        SL_TRY(close_time_point(run, &survey, &scale));
     }
     SL_TRY(SL_LIST_ADD(&survey.starts, survey.rows.count));
     SL_TRY(SL_LIST_APPEND(&survey.starts, survey.rows.items, survey.rows.count));
     run->fit = g_steal_pointer(&survey.starts.items);
 
-    sl_findings_add_value(run->findings, "count", (double)run->findings->results.table->rows,
-                          SL_MERGE_SAME);
+    int64_t count = run->findings->results.table->rows / (times / info->shape.t);
+    sl_findings_add_value(run->findings, "count", (double)count, SL_MERGE_SAME);
     run->findings->diagnostics.reading = g_strdup(describe_units(&run->node->info));
     sl_findings_add_channel(run->findings, intensity_info(run), run->node->channel);
     return SL_OK;
@@ -274,9 +252,11 @@ const SlOp sl_op_measure = {
     .version = 2,
     .family = SL_FAMILY_MEASURE,
     .title = N_("Measure objects"),
-    .summary = N_("Lists the position, size and intensity of each labelled object"),
+    .summary = N_("Lists the position, size, shape and intensity of each labelled object"),
     .keywords = SL_KEYWORDS({N_("regionprops, region properties, analyze particles, analyse "
-                                "particles, area, volume, centroid"),
+                                "particles, area, volume, centroid, shape descriptors, perimeter, "
+                                "surface area, circularity, sphericity, solidity, Feret diameter, "
+                                "bounding box, orientation, multi measure"),
                              NULL}),
     .help =
         N_("The labels pass through unchanged. The table has a row for each label but 0, each "
@@ -291,7 +271,15 @@ const SlOp sl_op_measure = {
            "The intensity is that of the input as it was read, or of the reconstruction, moved by "
            "every "
            "crop, bin, transform and registration since. With several channels, mean_K and total_K "
-           "follow for each channel K.\n\n"
+           "follow for each channel K, and then std. Objects that were found once, as in a "
+           "projection over time, get a row for each time point of a series that is given as the "
+           "intensity, and count is then the number of objects.\n\n"
+           "The shape follows: the bounding box x_min to z_max in pixels, ends included; the axes "
+           "major, middle and minor of the ellipse or ellipsoid with the same second moments; the "
+           "major axis's orientation, counter-clockwise from x, and its elevation towards z; "
+           "perimeter and circularity, or surface and sphericity, by Crofton's formula; solidity, "
+           "the share of the convex hull that is filled; and feret, the greatest width. They are "
+           "computed when they are shown, exported or named by a later step.\n\n"
            "Each object is marked at its centroid on the slices that it spans, up to 5000 in "
            "one slice."),
     SL_OP_PARAMS,

@@ -3,12 +3,14 @@
 #pragma once
 
 #include "core/ops/common/selection.h"
+#include "kernels/measure/shapes.h"
 
 typedef struct {
     uint32_t label;
     float min, max;
     int64_t count, not_finite, first_z, last_z;
-    double x, y, z, total; /* `total` is of the finite intensities */
+    double x, y, z;
+    double total, squares; /* of the finite intensities, and of their deviations from the mean */
 } SlObject;
 
 static inline double sl_object_mean(const SlObject *object)
@@ -18,11 +20,27 @@ static inline double sl_object_mean(const SlObject *object)
                : NAN;
 }
 
-/* It starts as {0}. */
 typedef struct {
-    SL_LIST(SlObject) list; /* an object has an entry from each slab until they are merged */
-    int64_t merged;         /* the length after the last merge */
-    int64_t before_last;    /* the length before the last slab */
+    uint32_t label;
+    SlShapeSums sums;
+} SlObjectShape;
+
+/* Each includes those before. */
+typedef enum {
+    SL_DETAIL_BASIC,
+    SL_DETAIL_SHAPE, /* moments, bounds and surface */
+    SL_DETAIL_HULL,
+} SlObjectDetail;
+
+/* It starts as {0}, but for the detail. */
+typedef struct {
+    SlObjectDetail detail;
+    SL_LIST(SlObject) list;        /* an object has an entry from each slab until they are merged */
+    SL_LIST(SlObjectShape) shapes; /* one for each of those, from SL_DETAIL_SHAPE on */
+    SL_LIST(SlCorner) corners;     /* for SL_DETAIL_HULL */
+    SlBuffer last_slice;           /* its labels, for the next slab */
+    int64_t merged;                /* the length after the last merge */
+    int64_t before_last;           /* the length before the last slab */
 } SlObjectAccumulator;
 
 void sl_object_accumulator_clear(SlObjectAccumulator *objects);
@@ -31,7 +49,7 @@ void sl_object_accumulator_clear(SlObjectAccumulator *objects);
 SlStatus sl_object_accumulator_add(SlObjectAccumulator *objects, SlRun *run,
                                    const SlSelection *slab, const float *intensity, int64_t stride);
 
-/* Takes back the slab that was added last. */
+/* Takes back the slab that was added last. Only for SL_DETAIL_BASIC. */
 static inline void sl_object_accumulator_undo(SlObjectAccumulator *objects)
 {
     objects->list.count = objects->before_last;

@@ -1,6 +1,6 @@
+#include "core/ops/common/formula.h"
 #include "core/ops/common/mask.h"
 #include "core/ops/common/planes.h"
-#include "core/ops/point/formula.h"
 #include "kernels/point/kernels.h"
 
 static bool check_formula(const char *text, GError **error)

@@ -12,6 +12,7 @@ typedef enum {
     SL_BENCH_PHOTO,      /* that, half as wide */
     SL_BENCH_VOLUME,     /* the grey picture's samples as 16 slices */
     SL_BENCH_POROUS,     /* a cube an eighth as wide, of smooth waves; half of it lies above 0 */
+    SL_BENCH_GRAINS,     /* such a cube with separate balls above 0.5; 6000 in a side of 512 */
     SL_BENCH_ROCK,       /* a cube a quarter as wide, of a noisy rod with pores */
     SL_BENCH_SMALL_ROCK, /* half that side */
     SL_BENCH_RADIOGRAPH, /* the grey picture, as a projection with a pixel size and a beam */
@@ -57,10 +58,11 @@ typedef struct {
     int divisor; /* iterations or slices that the time is shared among; 0 for 1 */
     SlBenchMode mode;
     /* For the floor, which takes the input as read once and the result as written once. */
-    int passes;        /* how often that is; 0 for once */
-    double operations; /* floating-point, for each sample of the input */
-    double bin_width;  /* where the result's rows are histograms of the values computed; else 0 */
-    SlViewMode view;   /* of a live case; where no parameter moves, the camera does */
+    int passes;          /* how often that is; 0 for once */
+    double operations;   /* floating-point, for each sample of the input */
+    double bin_width;    /* where the result's rows are histograms of the values computed; else 0 */
+    SlViewMode view;     /* of a live case; where no parameter moves, the camera does */
+    const char *columns; /* costly ones of a step's table that are in view; or NULL */
 } SlBenchCase;
 
 int sl_bench_case_count(void);

@@ -15,6 +15,8 @@
 #define WAVES 12
 #define BALLS 4
 #define CONE_SOURCE 2.5F
+#define GRAIN_CELL 25
+#define GRAIN_SHARE 0.75
 #define MAX_DOT 16e6
 /* 127,000 of 2048 x 2048. */
 #define EDGE_SHARE 0.03028
@@ -266,6 +268,32 @@ static SlSource *new_porous(int64_t side, GError **error)
     return source;
 }
 
+/* Three cells in four hold a ball of radius 8 to 11.5, which is brightest in the middle. */
+static SlSource *new_grains(int64_t side, GError **error)
+{
+    float *samples = sl_try_allocate(side * side * side, sizeof(float), "grains", error);
+    if (!samples)
+        return NULL;
+    memset(samples, 0, (size_t)(side * side * side) * sizeof *samples);
+    int64_t cells = side / GRAIN_CELL, middle = GRAIN_CELL / 2;
+    for (int64_t i = 0; i < cells * cells * cells; i++) {
+        if (fmod((double)i * GRAIN_SHARE, 1) >= GRAIN_SHARE)
+            continue;
+        double radius = 8 + 3.5 * sl_random_uniform(11, i);
+        float *corner =
+            samples +
+            ((i / cells / cells * side + i / cells % cells) * side + i % cells) * GRAIN_CELL;
+        for (int64_t row = 0; row < (int64_t)GRAIN_CELL * GRAIN_CELL; row++)
+            for (int64_t x = 0, y = row % GRAIN_CELL, z = row / GRAIN_CELL; x < GRAIN_CELL; x++) {
+                int64_t square = (x - middle) * (x - middle) + (y - middle) * (y - middle) +
+                                 (z - middle) * (z - middle);
+                corner[(z * side + y) * side + x] =
+                    (float)(1.5 - (double)square / (radius * radius));
+            }
+    }
+    return sl_source_new_from_memory("grains", (SlShape){1, side, 1, side, side}, samples);
+}
+
 /* Each dot has a random whole value, so they can serve as sparse labels. */
 static SlSource *new_dots(SlShape shape, int spacing)
 {
@@ -307,6 +335,8 @@ SlSource *sl_bench_input(SlBenchInput input, int side, SlSource *picture, GError
         return sl_bench_rock(side / (input == SL_BENCH_ROCK ? 4 : 8), error);
     if (input == SL_BENCH_MEDIUM)
         return new_medium(60);
+    if (input == SL_BENCH_GRAINS)
+        return new_grains(MAX(side / 8, 2), error);
     if (input == SL_BENCH_POWER)
         return new_power(side, side);
     if (input == SL_BENCH_VECTORS)

@@ -8,6 +8,7 @@ typedef bool (*ResultFunc)(SlBenchTrial *trial, const SlNode *node, const SlBloc
 static bool evaluate(SlBenchTrial *trial, int step, ResultFunc use, GError **error)
 {
     g_auto(SlEvaluation) evaluation;
+    sl_engine_want_columns(trial->setup->engine, trial->bench.columns);
     sl_evaluation_begin(&evaluation, trial->setup->engine, trial->input, trial->recipe, NULL);
     evaluation.keeps_to_device = true;
     const SlNode *node = sl_trial_node(&evaluation, step, error);

@@ -101,7 +101,7 @@ static void on_row_chosen(SlCanvas *self)
     gtk_widget_queue_draw(GTK_WIDGET(self));
     SlOverlay object;
     if (!sl_row_choice_get_object(self->stage.document->row_choice, &object) ||
-        object.shape == SL_OVERLAY_LINE)
+        object.shape == SL_OVERLAY_SEGMENT)
         return;
     SlViewport viewport = sl_stage_viewport(&self->stage);
     if (fabs(object.x - viewport.center_x) * viewport.zoom <= viewport.width / 2.0 &&

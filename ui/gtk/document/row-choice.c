@@ -18,7 +18,8 @@ G_DEFINE_FINAL_TYPE(SlRowChoice, sl_row_choice, G_TYPE_OBJECT)
 
 /* Each is -1 where no column has that role. */
 typedef struct {
-    int label, x, y, z, t, radius, diameter, angle, rho;
+    int label, x, y, z, t, radius, diameter;
+    int ends; /* x0, which y0, x1 and y1 follow */
 } Columns;
 
 static Columns find_columns(const SlTable *table)
@@ -31,8 +32,7 @@ static Columns find_columns(const SlTable *table)
         .t = sl_table_find_role(table, SL_COLUMN_T),
         .radius = sl_table_find_role(table, SL_COLUMN_RADIUS),
         .diameter = sl_table_find_role(table, SL_COLUMN_DIAMETER),
-        .angle = sl_table_find_role(table, SL_COLUMN_ANGLE),
-        .rho = sl_table_find_role(table, SL_COLUMN_RHO),
+        .ends = sl_table_find_role(table, SL_COLUMN_X0),
     };
 }
 
@@ -54,11 +54,11 @@ static bool read_object(SlRowChoice *self, const double *cells, Columns columns,
         .z = columns.z >= 0 && isfinite(cells[columns.z]) ? llround(cells[columns.z]) : -1};
     if (!is_of_time_in_view(self, cells, columns))
         return false;
-    if (columns.angle >= 0 && columns.rho >= 0) {
-        object->shape = SL_OVERLAY_LINE;
-        object->size = cells[columns.angle];
-        object->x = cells[columns.rho] * cos(object->size * G_PI / 180);
-        object->y = cells[columns.rho] * sin(object->size * G_PI / 180);
+    if (columns.ends >= 0) {
+        const double *ends = cells + columns.ends;
+        *object =
+            (SlOverlay){SL_OVERLAY_SEGMENT, false, object->z, ends[0], ends[1], ends[2] - ends[0],
+                        ends[3] - ends[1]};
         return true;
     }
     if (columns.x < 0 || columns.y < 0)
@@ -188,8 +188,11 @@ static double distance_to_edge(SlOverlay object, SlPoint point)
 {
     double dx = point.x - object.x;
     double dy = point.y - object.y;
-    if (object.shape == SL_OVERLAY_LINE)
-        return fabs(dx * cos(object.size * G_PI / 180) + dy * sin(object.size * G_PI / 180));
+    if (object.shape == SL_OVERLAY_SEGMENT) {
+        double square = fmax(object.size * object.size + object.height * object.height, 1);
+        double share = CLAMP((dx * object.size + dy * object.height) / square, 0, 1);
+        return hypot(dx - share * object.size, dy - share * object.height);
+    }
     return fabs(hypot(dx, dy) - object.size);
 }
 

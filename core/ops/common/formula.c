@@ -1,8 +1,10 @@
-#include "core/ops/point/formula.h"
+#include "core/ops/common/formula.h"
 
 #include <string.h>
 
 #define FAILED (-1)
+/* The precedence of < and its like. */
+#define ORDERING 6
 
 typedef struct {
     const char *spelling;
@@ -51,6 +53,8 @@ typedef struct {
     GArray *terms;
     int depth;
     GError **error;
+    const char *key;
+    GPtrArray *words; /* NULL in a formula over pixels */
 } Parser;
 
 G_GNUC_PRINTF(2, 3)
@@ -60,7 +64,7 @@ static int fail(const Parser *parser, const char *format, ...)
     va_start(arguments, format);
     g_autofree char *cause = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    sl_fail(parser->error, SL_ERROR_USAGE, _("formula: column %ld: %s"),
+    sl_fail(parser->error, SL_ERROR_USAGE, _("%s: column %ld: %s"), parser->key,
             g_utf8_pointer_to_offset(parser->text, parser->at) + 1, cause);
     return FAILED;
 }
@@ -124,19 +128,27 @@ static int parse_call(Parser *parser, const Operator *function)
     return expect(parser, ")") ? add(parser, term) : FAILED;
 }
 
+static int add_word(Parser *parser, const char *start)
+{
+    g_ptr_array_add(parser->words, g_strndup(start, parser->at - start));
+    return add(parser, (SlTerm){SL_TERM_UNIFORM, .uniform = (int)parser->words->len - 1});
+}
+
 static int parse_name(Parser *parser)
 {
     const char *start = parser->at;
     while (g_ascii_isalnum(*parser->at) || *parser->at == '_')
         parser->at++;
     g_autofree char *name = g_strndup(start, parser->at - start);
-    for (size_t i = 0; i < G_N_ELEMENTS(variables); i++)
+    if (parser->words && parser->at[strspn(parser->at, " \t")] != '(')
+        return add_word(parser, start);
+    for (size_t i = 0; !parser->words && i < G_N_ELEMENTS(variables); i++)
         if (g_str_equal(variables[i].name, name))
             return add(parser, variables[i].term);
     g_autofree char *without_f = g_strndup(name, strlen(name) - g_str_has_suffix(name, "f"));
     const Operator *function = find_operator(name, 0);
     function = function ? function : find_operator(without_f, 0);
-    if (function)
+    if (function && !(parser->words && function->kind == SL_TERM_AT))
         return parse_call(parser, function);
     parser->at = start;
     return fail(parser, _("'%s' is not known"), name);
@@ -144,6 +156,7 @@ static int parse_name(Parser *parser)
 
 static int parse_number(Parser *parser)
 {
+    const char *start = parser->at;
     char *end;
     double number = g_ascii_strtod(parser->at, &end);
     if (end == parser->at)
@@ -151,7 +164,8 @@ static int parse_number(Parser *parser)
     if (number > FLT_MAX)
         return fail(parser, _("the number is too large"));
     parser->at = end + (*end == 'f' || *end == 'F');
-    return add(parser, (SlTerm){SL_TERM_NUMBER, .number = (float)number});
+    return parser->words ? add_word(parser, start)
+                         : add(parser, (SlTerm){SL_TERM_NUMBER, .number = (float)number});
 }
 
 static int parse_nested(Parser *parser, int (*parse)(Parser *parser))
@@ -182,7 +196,7 @@ static int parse_operand(Parser *parser)
 
 static int parse_infixes(Parser *parser, int least_precedence)
 {
-    int left = parse_operand(parser);
+    int left = parse_operand(parser), before = 0;
     while (left != FAILED) {
         /* Most people who type these mean a power, which in C they are not. */
         if (looks_at(parser, "^") || looks_at(parser, "**"))
@@ -192,6 +206,10 @@ static int parse_infixes(Parser *parser, int least_precedence)
             i++;
         if (i == G_N_ELEMENTS(infixes) || infixes[i].precedence < least_precedence)
             break;
+        /* In C, 1 < size < 5 is always true. */
+        if (parser->words && before == ORDERING && infixes[i].precedence == ORDERING)
+            return fail(parser, _("join two comparisons with &&, as in 1 < size && size < 5"));
+        before = infixes[i].precedence;
         take(parser, infixes[i].spelling);
         int right = parse_infixes(parser, infixes[i].precedence + 1);
         left = add(parser, (SlTerm){find_operator(infixes[i].spelling, 2)->kind,
@@ -217,25 +235,101 @@ static int parse_choice(Parser *parser)
     return parse_nested(parser, parse_condition);
 }
 
-GArray *sl_formula_parse(const char *text, GError **error)
+static GArray *parse_text(const char *key, const char *text, GPtrArray *words, GError **error)
 {
     g_autofree char *valid = g_utf8_make_valid(text, -1);
     g_autoptr(GString) plain = g_string_new(valid);
     g_string_replace(plain, "\u2212", "-", 0); /* the minus of word processors */
     if (g_utf8_strlen(plain->str, -1) > SL_LONGEST_FORMULA) {
-        sl_fail(error, SL_ERROR_USAGE, _("formula: it is longer than %d characters"),
+        sl_fail(error, SL_ERROR_USAGE, _("%s: it is longer than %d characters"), key,
                 SL_LONGEST_FORMULA);
         return NULL;
     }
+    /* Of equal length, so that the positions in messages hold. */
+    static const char *const synonyms[][2] = {
+        {" and ", " &&  "}, {" AND ", " &&  "}, {" or ", " || "}, {" OR ", " || "}};
+    for (size_t i = 0; words && i < G_N_ELEMENTS(synonyms); i++)
+        g_string_replace(plain, synonyms[i][0], synonyms[i][1], 0);
     g_autoptr(GArray) terms = g_array_new(FALSE, FALSE, sizeof(SlTerm));
-    Parser parser = {plain->str, plain->str, terms, -1, error};
+    Parser parser = {plain->str, plain->str, terms, -1, error, key, words};
     if (parse_choice(&parser) == FAILED)
         return NULL;
     if (*parser.at) {
-        fail(&parser, _("an operator is expected"));
+        fail(&parser,
+             *parser.at == '=' ? _("write == for a comparison") : _("an operator is expected"));
         return NULL;
     }
     return g_steal_pointer(&terms);
+}
+
+GArray *sl_formula_parse(const char *text, GError **error)
+{
+    return parse_text("formula", text, NULL, error);
+}
+
+GArray *sl_formula_parse_columns(const char *key, const char *text, GPtrArray *words,
+                                 GError **error)
+{
+    return parse_text(key, text, words, error);
+}
+
+#define AS_FLOATS(name, spelling, arity, value)                                                    \
+    case SL_TERM_##name:                                                                           \
+        return (float)(value);
+
+static float apply_to_floats(SlTermKind kind, float p, float q, float r)
+{
+    switch (kind) {
+        SL_OPERATORS(AS_FLOATS)
+    default:
+        return NAN;
+    }
+}
+
+/* Comparisons and arithmetic keep every digit of a cell. */
+static double apply(SlTermKind kind, double p, double q, double r)
+{
+    switch (kind) {
+    case SL_TERM_NEGATE:
+        return -p;
+    case SL_TERM_ADD:
+        return p + q;
+    case SL_TERM_SUBTRACT:
+        return p - q;
+    case SL_TERM_MULTIPLY:
+        return p * q;
+    case SL_TERM_DIVIDE:
+        return p / q;
+    case SL_TERM_REMAINDER:
+        return fmod(p, q);
+    case SL_TERM_LESS:
+        return p < q;
+    case SL_TERM_AT_MOST:
+        return p <= q;
+    case SL_TERM_GREATER:
+        return p > q;
+    case SL_TERM_AT_LEAST:
+        return p >= q;
+    case SL_TERM_EQUAL:
+        return p == q;
+    case SL_TERM_UNEQUAL:
+        return p != q;
+    default:
+        return apply_to_floats(kind, (float)p, (float)q, (float)r);
+    }
+}
+
+double sl_formula_evaluate(const GArray *terms, const double *values)
+{
+    double results[SL_MAX_TERMS], last = results[0] = 0;
+    for (guint i = 0; i < terms->len; i++) {
+        const SlTerm *term = &g_array_index(terms, SlTerm, i);
+        last = results[i] = term->kind == SL_TERM_UNIFORM
+                                ? values[term->uniform]
+                                : apply(term->kind, results[term->operands[0]],
+                                        results[term->operands[1]], results[term->operands[2]]);
+    }
+    return last;
 }
 
 bool sl_formula_uses(const GArray *terms, SlTermKind kind, int uniform)
