@@ -64,6 +64,7 @@
     <file>ui/op-chooser.ui</file>
     <file>ui/paint-panel.ui</file>
     <file>ui/param-editor.ui</file>
+    <file>ui/plot-pane.ui</file>
     <file>ui/profile-pane.ui</file>
     <file>ui/show-switch.ui</file>
     <file>ui/slider.ui</file>

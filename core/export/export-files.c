@@ -4,6 +4,7 @@
 #include "core/export/export-pictures.h"
 #include "core/export/export-values.h"
 #include "core/export/export-walk.h"
+#include "core/figure/plot-figure.h"
 #include "core/io/text/csv.h"
 #include "core/stream/report.h"
 #include "core/view/measurements.h"
@@ -11,6 +12,7 @@
 enum {
     IMAGE,
     TABLE,
+    PLOT,
     MEASUREMENTS,
     REPORT,
     RECIPE,
@@ -32,8 +34,9 @@ static SlStatus recount(SlExportRun *run, int step, SlSpan slices)
 static SlStatus complete_findings(SlExportRun *run)
 {
     const SlExport *job = run->job;
-    bool wants_all = job->table_path || job->report_path || !(job->image_path || job->surface);
-    bool lacks_slices = job->table_path && sl_export_is_picture(run);
+    bool wants_table = job->table_path || job->plot_path;
+    bool wants_all = wants_table || job->report_path || !(job->image_path || job->surface);
+    bool lacks_slices = wants_table && sl_export_is_picture(run);
     for (int step = job->view.content.step; step >= 0; step--) {
         const SlNode *node = sl_plan_node(run->evaluation.plan, step);
         if (node->step != step)
@@ -87,6 +90,16 @@ static SlStatus compute(SlExportRun *run, SlOutput *const *files)
     return complete_findings(run);
 }
 
+static bool write_plot(const SlExport *job, SlOutput *output, const SlTable *table, GError **error)
+{
+    if (!table)
+        return sl_fail(error, SL_ERROR_DATA, _("%s: none of the steps makes a table"),
+                       job->plot_path);
+    g_auto(SlTablePlot) plot = {0};
+    return sl_plot_choose(&plot, (SlTable *)table, job->plot_columns, error) &&
+           sl_plot_write(&plot, output, error);
+}
+
 static bool write_texts(const SlExport *job, SlOutput *const *files, const GPtrArray *findings,
                         GError **error)
 {
@@ -95,6 +108,8 @@ static bool write_texts(const SlExport *job, SlOutput *const *files, const GPtrA
         return sl_fail(error, SL_ERROR_DATA, _("%s: none of the steps makes a table"),
                        job->table_path);
     if (files[TABLE] && !sl_csv_write_table(files[TABLE], table, error))
+        return false;
+    if (files[PLOT] && !write_plot(job, files[PLOT], table, error))
         return false;
     for (int i = REPORT; i < OUTPUT_COUNT; i++) {
         if (!files[i])
@@ -121,8 +136,14 @@ static bool open_outputs(SlExportRun *run, SlOutput **files, GError **error)
                        _("%s: only a PNG, PDF or SVG is numbered by slice or time, or a TIFF of "
                          "one time point by slice"),
                        job->image_path);
-    const char *paths[OUTPUT_COUNT] = {is_numbered ? NULL : job->image_path, job->table_path,
-                                       job->measurements_path, job->report_path, job->recipe_path};
+    if (job->plot_path && !sl_plot_check_path(job->plot_path, error))
+        return false;
+    const char *paths[OUTPUT_COUNT] = {is_numbered ? NULL : job->image_path,
+                                       job->table_path,
+                                       job->plot_path,
+                                       job->measurements_path,
+                                       job->report_path,
+                                       job->recipe_path};
     for (int i = 0; i < OUTPUT_COUNT; i++)
         if (!sl_outputs_add(run->outputs, paths[i], &files[i], error))
             return false;

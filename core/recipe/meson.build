@@ -1,4 +1,5 @@
 core_sources += files(
+  'condition.c',
   'embedded-recipe.c',
   'learning.c',
   'placement.c',

@@ -19,6 +19,7 @@
 
 typedef struct {
     const char *recipe, *image, *table, *report, *saved_recipe, *measurements;
+    const char *plot, *plot_columns;
     const char *slices, *dtype, *shard, *sweep, *dry_run;
     SlCliPictureFlags picture;
     SlCliInputFlags input;
@@ -35,6 +36,9 @@ static const char **parse_flags(int argc, char **argv, Flags *given, GError **er
         {"-o", "FILE", N_("Write the last image, as .tif, .h5, .png or any that 'formats' lists"),
          &given->image, "--output"},
         {"--table", "FILE", N_("Write the last table as CSV"), &given->table, NULL},
+        {"--plot", "FILE", N_("Plot the last table, as .png, .pdf or .svg"), &given->plot, NULL},
+        {"--plot-columns", "X[,Y]", N_("Plot the histogram of X, or Y against X"),
+         &given->plot_columns, NULL},
         {"--measurements", "FILE", N_("Write what the marks measure as CSV"), &given->measurements,
          NULL},
         {"--report", "FILE", N_("Write each step's time and values as JSON"), &given->report, NULL},
@@ -84,6 +88,8 @@ static bool parse_job(const Flags *given, SlExport *job, GPtrArray *notes, GErro
 {
     job->image_path = given->image;
     job->table_path = given->table;
+    job->plot_path = given->plot;
+    job->plot_columns = g_intern_string(given->plot_columns);
     job->report_path = given->report;
     job->measurements_path = given->measurements;
     job->recipe_path = given->saved_recipe;
@@ -239,6 +245,11 @@ static bool run(int argc, char **argv, GError **error)
     if (given.measurements && (given.sweep || given.shard))
         return sl_fail(error, SL_ERROR_USAGE,
                        _("--measurements: they are of one picture, so not of a sweep or a shard"));
+    if (given.plot && (given.sweep || given.shard))
+        return sl_fail(error, SL_ERROR_USAGE,
+                       _("--plot: it is of one table, so not of a sweep or a shard"));
+    if (given.plot_columns && !given.plot)
+        return sl_fail(error, SL_ERROR_USAGE, _("--plot-columns: name the file with --plot"));
     if (given.dry_run && given.sweep)
         return sl_fail(error, SL_ERROR_USAGE, _("--dry-run: a sweep is not estimated"));
 

@@ -1,5 +1,6 @@
 #include "ui/gtk/document/exporter.h"
 
+#include "core/figure/plot-figure.h"
 #include "core/io/common/output.h"
 #include "core/io/text/csv.h"
 #include "core/recipe/learning.h"
@@ -55,6 +56,19 @@ void sl_exporter_export_profile(SlExporter *self, const char *path)
     g_autoptr(SlOutput) output =
         sl_saver_may_write(self->saver, path, &error) ? sl_output_new(path, &error) : NULL;
     if (output && sl_csv_write_table(output, profile, &error) && sl_output_commit(output, &error))
+        sl_saver_tell_saved(self->saver, path);
+    else
+        sl_notifier_report(self->notifier, _("Could Not Export"), error->message);
+}
+
+void sl_exporter_export_plot(SlExporter *self, const SlTablePlot *plot, const char *path)
+{
+    if (!plot->table)
+        return;
+    g_autoptr(GError) error = NULL;
+    g_autoptr(SlOutput) output =
+        sl_saver_may_write(self->saver, path, &error) ? sl_output_new(path, &error) : NULL;
+    if (output && sl_plot_write(plot, output, &error) && sl_output_commit(output, &error))
         sl_saver_tell_saved(self->saver, path);
     else
         sl_notifier_report(self->notifier, _("Could Not Export"), error->message);

@@ -1,6 +1,7 @@
 /* Writes the step in view to files, and tells the user how that went. */
 #pragma once
 
+#include "core/figure/plot.h"
 #include "ui/gtk/document/saver.h"
 #include "ui/gtk/document/scheduler.h"
 
@@ -20,6 +21,8 @@ void sl_exporter_export_table(SlExporter *self, const char *path);
 /* Writes the profile that is on show. */
 void sl_exporter_export_profile(SlExporter *self, const char *path);
 void sl_exporter_export_measurements(SlExporter *self, const char *path);
+
+void sl_exporter_export_plot(SlExporter *self, const SlTablePlot *plot, const char *path);
 
 /* With what its steps have learned from their strokes, which may take a moment. */
 void sl_exporter_save_recipe(SlExporter *self, const char *path);

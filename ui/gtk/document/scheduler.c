@@ -16,6 +16,7 @@ struct _SlScheduler {
     bool has_device;
 
     int inset_side;
+    const char *columns; /* interned, as in SlRequest */
     bool is_peeking;
     uint64_t generation;       /* of the latest request */
     uint64_t input_generation; /* frames up to this one show an earlier input */
@@ -45,6 +46,7 @@ static void watch_for_staleness(SlScheduler *self)
 SlRequest sl_scheduler_get_request(SlScheduler *self)
 {
     return (SlRequest){.marks_invalid = true,
+                       .columns = self->columns,
                        .input = sl_model_get_input(self->model),
                        .recipe = sl_model_get_recipe(self->model),
                        .view = sl_model_get_view(self->model),
@@ -101,6 +103,21 @@ static void on_viewport_changed(SlScheduler *self)
 void sl_scheduler_set_inset_side(SlScheduler *self, int side)
 {
     self->inset_side = side;
+}
+
+void sl_scheduler_want_column(SlScheduler *self, const char *name)
+{
+    g_autofree char *word = g_strconcat(" ", name, " ", NULL);
+    if (self->columns && strstr(self->columns, word))
+        return;
+    g_autofree char *names = g_strconcat(word, self->columns, NULL);
+    self->columns = g_intern_string(names);
+    sl_scheduler_refresh(self);
+}
+
+void sl_scheduler_forget_columns(SlScheduler *self)
+{
+    self->columns = NULL;
 }
 
 void sl_scheduler_peek(SlScheduler *self, bool is_peeking)

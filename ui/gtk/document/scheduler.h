@@ -62,6 +62,10 @@ SlView sl_scheduler_get_exported_view(SlScheduler *self);
 /* The side, in device pixels, of the picture that comes with steps that have a point. */
 void sl_scheduler_set_inset_side(SlScheduler *self, int side);
 
+/* Has a costly column of the tables computed from now on, since it has come into view. */
+void sl_scheduler_want_column(SlScheduler *self, const char *name);
+void sl_scheduler_forget_columns(SlScheduler *self);
+
 /* Shows what the step in view is compared with in its place, for as long as a key is held. */
 void sl_scheduler_peek(SlScheduler *self, bool is_peeking);
 bool sl_scheduler_is_peeking(SlScheduler *self);

@@ -8,7 +8,7 @@
 #define REFRESH_MS 200
 
 /* The toolkit makes widgets for every column, in view or not. */
-#define MAX_COLUMNS 32
+#define MAX_COLUMNS 40
 
 struct _SlTableView {
     GtkBox parent_instance;
@@ -25,6 +25,7 @@ struct _SlTableView {
     int frames_to_reveal;
     GHashTable *cells; /* of each bound GtkListItem, its column */
     SlTable *table, *next_table;
+    GStrv names; /* of the columns; the last may be still to be computed */
     guint timer;
 };
 
@@ -37,9 +38,35 @@ static void fill_cell(void *item, void *column, void *data)
     if (position >= self->order->len)
         return;
     guint row = g_array_index(self->order, guint, position);
-    double value = sl_table_row(self->table, row)[GPOINTER_TO_INT(column)];
+    int index = GPOINTER_TO_INT(column);
+    bool is_there = index < self->table->columns;
+    SlNumberText value =
+        sl_number_format_readout(is_there ? sl_table_row(self->table, row)[index] : 0);
     gtk_inscription_set_text(GTK_INSCRIPTION(gtk_list_item_get_child(item)),
-                             sl_number_format_readout(value).text);
+                             is_there ? value.text : "…");
+}
+
+static int count_columns(SlTableView *self)
+{
+    return self->names ? MIN((int)g_strv_length(self->names), MAX_COLUMNS) : 0;
+}
+
+static void want_column(SlTableView *self, int index)
+{
+    if (index >= self->table->columns)
+        sl_scheduler_want_column(self->document->scheduler, self->names[index]);
+}
+
+/* All columns are about as wide. */
+static void on_scrolled(SlTableView *self)
+{
+    GtkAdjustment *scroll = gtk_scrollable_get_hadjustment(GTK_SCROLLABLE(self->columns));
+    double width = gtk_adjustment_get_upper(scroll), page = gtk_adjustment_get_page_size(scroll);
+    if (!self->table || !self->table->deferred || !(page > 0) ||
+        !gtk_widget_get_mapped(GTK_WIDGET(self)))
+        return;
+    double shown = ceil((gtk_adjustment_get_value(scroll) + page) / width * count_columns(self));
+    want_column(self, CLAMP((int)shown, 1, count_columns(self)) - 1);
 }
 
 static void on_setup(G_GNUC_UNUSED GObject *factory, GtkListItem *item)
@@ -103,7 +130,8 @@ static void arrange_rows(SlTableView *self)
     for (guint i = 0; i < self->order->len; i++)
         g_array_index(self->order, guint, i) = i;
     find_sort_column(self);
-    if (self->sort_column >= 0)
+    want_column(self, self->sort_column);
+    if (self->sort_column >= 0 && self->sort_column < self->table->columns)
         g_array_sort_with_data(self->order, compare_rows, self);
     sl_table_rows_set_count(self->rows, self->order->len);
     g_hash_table_foreach(self->cells, fill_cell, self);
@@ -131,10 +159,10 @@ static void on_sort(GtkWidget *widget, G_GNUC_UNUSED const char *action, GVarian
 /* Only on demand, since the columns may change with every frame. */
 static void fill_sort_menu(GtkMenuButton *button, void *data)
 {
-    const SlTable *table = SL_TABLE_VIEW(data)->table;
+    SlTableView *self = data;
     g_autoptr(GMenu) menu = g_menu_new();
-    for (int i = 0; table && i < MIN(table->columns, MAX_COLUMNS); i++)
-        sl_menu_add(menu, table->names[i], "table.sort", g_variant_new_int32(i));
+    for (int i = 0; i < count_columns(self); i++)
+        sl_menu_add(menu, self->names[i], "table.sort", g_variant_new_int32(i));
     gtk_menu_button_set_menu_model(button, G_MENU_MODEL(menu));
 }
 
@@ -172,7 +200,7 @@ static void on_row_chosen(SlTableView *self)
     self->frames_to_reveal = 2;
 }
 
-static void replace_columns(SlTableView *self, const SlTable *table)
+static void replace_columns(SlTableView *self)
 {
     gtk_column_view_sort_by_column(self->columns, NULL, GTK_SORT_ASCENDING);
     GListModel *columns = gtk_column_view_get_columns(self->columns);
@@ -180,14 +208,13 @@ static void replace_columns(SlTableView *self, const SlTable *table)
         g_autoptr(GObject) column = g_list_model_get_item(columns, 0);
         gtk_column_view_remove_column(self->columns, GTK_COLUMN_VIEW_COLUMN(column));
     }
-    for (int i = 0; i < MIN(table->columns, MAX_COLUMNS); i++) {
+    for (int i = 0; i < count_columns(self); i++) {
         GtkListItemFactory *factory = gtk_signal_list_item_factory_new();
         g_object_set_data(G_OBJECT(factory), "column", GINT_TO_POINTER(i));
         g_signal_connect(factory, "setup", G_CALLBACK(on_setup), NULL);
         g_signal_connect(factory, "bind", G_CALLBACK(on_bind), self);
         g_signal_connect(factory, "unbind", G_CALLBACK(on_unbind), self);
-        g_autofree char *title = sl_table_column_title(table, i);
-        GtkColumnViewColumn *column = gtk_column_view_column_new(title, factory);
+        GtkColumnViewColumn *column = gtk_column_view_column_new(NULL, factory);
         g_autoptr(GtkSorter) sorter =
             GTK_SORTER(gtk_custom_sorter_new(note_sort_column, GINT_TO_POINTER(i), NULL));
         gtk_column_view_column_set_sorter(column, sorter);
@@ -203,17 +230,21 @@ static void update_summary(SlTableView *self)
     g_autoptr(GString) text = g_string_new(NULL);
     g_string_printf(text, g_dngettext(GETTEXT_PACKAGE, "%lld row", "%lld rows", rows),
                     (long long)rows);
-    if (self->table->columns > MAX_COLUMNS)
-        g_string_append_printf(text, _("; export it to see all %d columns"), self->table->columns);
+    int columns = (int)g_strv_length(self->names);
+    if (columns > MAX_COLUMNS)
+        g_string_append_printf(text, _("; export it to see all %d columns"), columns);
     sl_label_show(self->summary, text->str);
 }
 
-static bool have_same_titles(const SlTable *a, const SlTable *b)
+static void update_titles(SlTableView *self)
 {
-    bool are_same = a->columns == b->columns && a->value_unit == b->value_unit;
-    for (int i = 0; are_same && i < a->columns; i++)
-        are_same = g_str_equal(a->names[i], b->names[i]) && a->schema[i].unit == b->schema[i].unit;
-    return are_same;
+    for (int i = 0; i < count_columns(self); i++) {
+        g_autoptr(GObject) column =
+            g_list_model_get_item(gtk_column_view_get_columns(self->columns), (guint)i);
+        g_autofree char *title = i < self->table->columns ? sl_table_column_title(self->table, i)
+                                                          : g_strdup(self->names[i]);
+        gtk_column_view_column_set_title(GTK_COLUMN_VIEW_COLUMN(column), title);
+    }
 }
 
 static gboolean refresh(void *data)
@@ -226,10 +257,16 @@ static gboolean refresh(void *data)
     g_autoptr(SlTable) earlier = self->table;
     self->table = g_steal_pointer(&self->next_table);
     self->is_updating = true;
-    if (!earlier || !have_same_titles(earlier, self->table)) {
+    g_auto(GStrv) earlier_names = self->names;
+    self->names = sl_table_list_names(self->table);
+    if (!earlier ||
+        !g_strv_equal((const char *const *)earlier_names, (const char *const *)self->names)) {
         sl_table_rows_set_count(self->rows, 0);
-        replace_columns(self, self->table);
+        replace_columns(self);
+    } else {
+        on_scrolled(self);
     }
+    update_titles(self);
     arrange_rows(self);
     self->is_updating = false;
     update_summary(self);
@@ -268,6 +305,7 @@ static void sl_table_view_finalize(GObject *object)
     g_object_unref(self->rows);
     g_array_unref(self->order);
     g_hash_table_unref(self->cells);
+    g_strfreev(self->names);
     g_clear_pointer(&self->table, sl_table_unref);
     g_clear_pointer(&self->next_table, sl_table_unref);
     G_OBJECT_CLASS(sl_table_view_parent_class)->finalize(object);
@@ -295,6 +333,10 @@ static void sl_table_view_init(SlTableView *self)
     self->selection = g_object_new(GTK_TYPE_SINGLE_SELECTION, "autoselect", FALSE, "can-unselect",
                                    TRUE, "model", self->rows, NULL);
     gtk_column_view_set_model(self->columns, GTK_SELECTION_MODEL(self->selection));
+    GtkAdjustment *scroll = gtk_scrollable_get_hadjustment(GTK_SCROLLABLE(self->columns));
+    g_signal_connect_object(scroll, "value-changed", G_CALLBACK(on_scrolled), self,
+                            G_CONNECT_SWAPPED);
+    g_signal_connect_object(scroll, "changed", G_CALLBACK(on_scrolled), self, G_CONNECT_SWAPPED);
     g_signal_connect_object(self->selection, "notify::selected", G_CALLBACK(on_selected), self,
                             G_CONNECT_SWAPPED);
     g_signal_connect_object(gtk_column_view_get_sorter(self->columns), "changed",

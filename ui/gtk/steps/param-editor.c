@@ -99,7 +99,11 @@ static void on_slider_edited(SlParamEditor *self, const char *text, SlSlider *sl
 
 static void on_toggled(SlParamEditor *self)
 {
-    set_value(self, gtk_switch_get_active(self->toggle) ? "true" : "false");
+    bool is_on = gtk_switch_get_active(self->toggle);
+    if (self->param->method)
+        set_value(self, is_on ? self->param->method : self->param->initial);
+    else
+        set_value(self, is_on ? "true" : "false");
 }
 
 static void on_chosen(SlParamEditor *self)
@@ -244,6 +248,9 @@ void sl_param_editor_update(SlParamEditor *self)
         const char *text = text_of(param, step);
         sl_field_show(self->field, text ? text : "");
     } else {
+        if (param->method)
+            gtk_switch_set_active(self->toggle,
+                                  sl_point_is_found(sl_param_point(param, step->params)));
         update_sliders(self);
     }
     self->is_updating = false;
@@ -275,8 +282,9 @@ static void add_point_sliders(SlParamEditor *self)
 
 static void show_control(SlParamEditor *self, void *control)
 {
-    gtk_label_set_text(self->label, _(self->param->label));
-    sl_widget_set_accessible_name(control, _(self->param->label));
+    const char *label = self->param->method ? _("Find from the rings") : _(self->param->label);
+    gtk_label_set_text(self->label, label);
+    sl_widget_set_accessible_name(control, label);
     gtk_widget_set_visible(control, TRUE);
     gtk_widget_set_visible(self->line, TRUE);
 }
@@ -331,6 +339,8 @@ GtkWidget *sl_param_editor_new(SlDocument *document, int step, const SlParam *pa
         break;
     case SL_PARAM_POINT:
         add_point_sliders(self);
+        if (param->method)
+            show_control(self, self->toggle);
         break;
     case SL_PARAM_BOOLEAN:
         show_control(self, self->toggle);

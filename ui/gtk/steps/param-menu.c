@@ -1,15 +1,23 @@
 #include "ui/gtk/steps/param-menu.h"
 
+#include "ui/gtk/document/gating.h"
 #include "ui/gtk/steps/param-editor.h"
+#include "ui/gtk/widgets/table-rows.h"
 
 static bool takes_result(const SlParam *param)
 {
     return param == &sl_from_param || (param->role && param->role("@input") == SL_TEXT_IMAGE);
 }
 
+/* A text with a check is a formula. */
+static bool takes_column(const SlParam *param)
+{
+    return param->names_columns && !param->check;
+}
+
 bool sl_param_has_menu(const SlParam *param)
 {
-    return param->choices || takes_result(param);
+    return param->choices || takes_result(param) || takes_column(param);
 }
 
 /* The menu owns it. */
@@ -68,6 +76,9 @@ GMenuModel *sl_param_menu_new(SlDocument *document, int step, const SlParam *par
                     g_variant_new_string(""));
     for (const char *const *preset = param->choices; preset && *preset; preset++)
         sl_menu_add(presets, *preset, "param.preset", g_variant_new_string(*preset));
+    const SlTable *table = takes_column(param) ? sl_document_table_up_to(document, step - 1) : NULL;
+    if (table)
+        sl_menu_add_columns(menu, table, "param.preset");
     if (param->takes_outline) {
         add_shapes(add_section(menu, _("Draw on the Picture")));
         add_earlier_masks(add_section(menu, _("Same Mask As")), document, step);

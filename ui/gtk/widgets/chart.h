@@ -1,13 +1,8 @@
 /* The axes that plots share: round ticks, a faint grid and a line of titles. */
 #pragma once
 
+#include "core/figure/plot.h"
 #include "ui/gtk/widgets/widgets.h"
-
-typedef struct {
-    double min, max;
-    const char *title;
-    bool has_no_ticks, is_logarithmic;
-} SlAxis;
 
 typedef struct {
     SlAxis x, y;
@@ -25,8 +20,5 @@ SlPoint sl_chart_place(const SlChart *chart, double x, double y);
 void sl_set_source_text(cairo_t *cr, GtkWidget *widget, double alpha);
 void sl_set_source_accent(cairo_t *cr, GtkWidget *widget, double alpha);
 
-/* From 0xAARRGGBB, whose own alpha is ignored. */
-void sl_set_source_packed(cairo_t *cr, uint32_t color, double alpha);
-
-/* Of red, green or blue, or of a composite's channel, so that it shows on light and on dark. */
-uint32_t sl_series_color(int index, bool is_composite);
+/* That accent as 0xRRGGBB. */
+uint32_t sl_accent_color(GtkWidget *widget);

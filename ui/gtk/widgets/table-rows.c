@@ -1,5 +1,7 @@
 #include "ui/gtk/widgets/table-rows.h"
 
+#include "ui/gtk/widgets/widgets.h"
+
 struct _SlTableRows {
     GObject parent_instance;
     guint count;
@@ -45,4 +47,22 @@ static void sl_table_rows_class_init(G_GNUC_UNUSED SlTableRowsClass *class)
 
 static void sl_table_rows_init(G_GNUC_UNUSED SlTableRows *self)
 {
+}
+
+GStrv sl_table_list_names(const SlTable *table)
+{
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+    g_auto(GStrv) deferred = g_strsplit(table->deferred ? table->deferred : "", " ", 0);
+    g_strv_builder_addv(names, (const char **)table->names);
+    g_strv_builder_addv(names, (const char **)deferred);
+    return g_strv_builder_end(names);
+}
+
+void sl_menu_add_columns(GMenu *menu, const SlTable *table, const char *action)
+{
+    g_auto(GStrv) names = sl_table_list_names(table);
+    g_autoptr(GMenu) section = g_menu_new();
+    for (char **name = names; *name; name++)
+        sl_menu_add(section, *name, action, g_variant_new_string(*name));
+    g_menu_append_section(menu, NULL, G_MENU_MODEL(section));
 }

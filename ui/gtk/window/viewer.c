@@ -9,9 +9,9 @@
 #include "ui/gtk/explain/explain-bar.h"
 #include "ui/gtk/explain/explain-panel.h"
 #include "ui/gtk/results/mark-table.h"
+#include "ui/gtk/results/plot-pane.h"
 #include "ui/gtk/results/profile-pane.h"
 #include "ui/gtk/results/table-view.h"
-#include "ui/gtk/widgets/plot.h"
 
 struct _SlViewer {
     GtkBox parent_instance;
@@ -28,7 +28,7 @@ struct _SlViewer {
     SlExplainPanel *explain_panel;
     SlExplainBar *explain_bar;
     SlTableView *table;
-    SlPlot *plot;
+    SlPlotPane *plot;
     SlProfilePane *profile;
     SlMarkTable *marks;
     SlToolBar *tool_bar;
@@ -89,8 +89,9 @@ static void update_table(SlViewer *self)
     gtk_widget_set_visible(self->table_pane, is_shown);
     update_lower_panes(self);
     sl_table_view_show(self->table, is_shown ? table : NULL);
-    if (is_shown)
-        sl_plot_show(self->plot, table);
+    sl_plot_pane_show(self->plot, is_shown ? table : NULL);
+    if (!gtk_toggle_button_get_active(self->table_button))
+        sl_scheduler_forget_columns(self->document->scheduler);
 }
 
 static void on_row_chosen(SlViewer *self)
@@ -157,6 +158,7 @@ void sl_viewer_set_document(SlViewer *self, SlDocument *document)
     sl_show_switch_set_document(self->show_switch, document);
     sl_inset_set_document(self->inset, document);
     sl_table_view_set_document(self->table, document);
+    sl_plot_pane_set_document(self->plot, document);
     sl_mark_table_set_document(self->marks, document);
     sl_profile_pane_set_document(self->profile, document);
     sl_tool_bar_set_document(self->tool_bar, document);
@@ -214,7 +216,7 @@ static void sl_viewer_class_init(SlViewerClass *class)
     g_type_ensure(SL_TYPE_EXPLAIN_PANEL);
     g_type_ensure(SL_TYPE_INSET);
     g_type_ensure(SL_TYPE_MARK_TABLE);
-    g_type_ensure(SL_TYPE_PLOT);
+    g_type_ensure(SL_TYPE_PLOT_PANE);
     g_type_ensure(SL_TYPE_PROFILE_PANE);
     g_type_ensure(SL_TYPE_TOOL_BAR);
     g_type_ensure(SL_TYPE_SHOW_SWITCH);
