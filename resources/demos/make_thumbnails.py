@@ -28,8 +28,14 @@ HALVES = {
     "em": ("2", "1 em strength=0 iterations=60 center=255.5"),
     "tv": ("3 --auto-contrast", "5 --auto-contrast"),
     "posterior": ("4", "5"),
-    "photons": ("0 --slices 22:23", "1 count=1000000 --slices 24:25 --range 0.001,1 --log --colormap inferno"),
-    "hologram": ("1 crop x=80 y=80 width=96 height=96", "1 output=far-field gaussian --log --colormap inferno"),
+    "photons": (
+        "0 --slices 22:23",
+        "1 count=1000000 --slices 24:25 --range 0.001,1 --log --colormap inferno",
+    ),
+    "hologram": (
+        "1 crop x=80 y=80 width=96 height=96",
+        "1 output=far-field gaussian --log --colormap inferno",
+    ),
     "blur": ("0", "1"),
     "cells": ("1", "7 --labels tint"),
 }

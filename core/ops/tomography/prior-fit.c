@@ -130,7 +130,7 @@ static double expected_power(const Periodogram *data, double length, double freq
 /* Returns minus the log-likelihood. A variance of NaN is found first, by Fisher scoring. */
 static double fit_variance(const Periodogram *data, double floor, double length, double *variance)
 {
-    double shapes[MAX_BANDS], cost = 0;
+    double shapes[MAX_BANDS] = {0}, cost = 0;
     for (int i = 0; i < data->count; i++)
         shapes[i] = expected_power(data, length, data->bands[i].frequency);
     int steps = isnan(*variance) ? SCORING_STEPS : 0;
