@@ -144,6 +144,7 @@ SL_DRIVER_TEST(test_dragging_traps)
     g_assert_false(sl_driver_shows(driver, pattern));
     g_assert_cmpuint(sl_driver_color_at(driver, "side-canvas", (SlPoint){12, 20}), !=, lit);
     sl_xdotool("mouseup 1");
+    sl_driver_compare_with_cli(driver, "png", NULL);
 
     g_assert_true(sl_document_set_param(driver->document, 0, "output", "far-field", NULL));
     g_assert_cmpfloat(sl_driver_probe(driver, 25, 9), >, 0.35);

@@ -4,11 +4,13 @@ import numpy as np
 import pytest
 
 import phantoms
-from harness import relative_error
+from harness import documented_steps, relative_error
 
 SIZE, NOISE, AMPLITUDE, LENGTH = 20, 0.3, 1.5, 4
 ANGLES = np.arange(10) * 12.0
-SET = f"angles=0:120 center=9.5 signal=linear noise={NOISE} amplitude={AMPLITUDE} length={LENGTH}"
+PRIOR = f"noise={NOISE} amplitude={AMPLITUDE} length={LENGTH}"
+# Threads would only wait for each other on so small a slice.
+SET = f"--threads 1 angles=0:120 center=9.5 signal=linear {PRIOR}"
 DISC = phantoms.radii(SIZE) <= SIZE / 2
 
 
@@ -99,3 +101,14 @@ def test_an_empty_scan_and_impossible_settings(cli):
     cli.save("in.npy", phantoms.disc_sinogram())
     cli.fail(1, "run in.npy posterior noise=1e-20 -o out.npy", "too far apart")
     cli.fail(1, "run in.npy posterior projector=log-polar -o out.npy", "transpose")
+
+
+def test_the_tutorial_s_porosity(device):
+    scan = documented_steps("error-bars.md", "sample:pores")
+    device.succeed(f"run sample:pores {scan} --backend {device.backend}")
+    steps = documented_steps("error-bars.md", "scan.npy")
+    sweep = "--sweep posterior.seed=1:5:5 --table porosity.csv"
+    device.succeed(f"run scan.npy {steps} {sweep} --backend {device.backend}")
+    fractions = device.load_table("porosity.csv")["fraction"]
+    assert fractions.mean() == pytest.approx(0.0477, abs=0.003)
+    assert 0.0002 < fractions.std() < 0.003
