@@ -340,8 +340,8 @@ const SlOp sl_op_posterior = {
         {N_("uncertainty, error bars, posterior standard deviation, Gaussian process"), NULL},
         {N_("posterior mean, maximum a posteriori"), "output=mean"},
         {N_("posterior sample, conditional simulation"), "output=sample"}),
-    .help = N_("Takes each slice for a Gaussian random field with the covariance amplitude² "
-               "exp(-r / length) that is 0 outside its disc, and the noise for white and Gaussian. "
+    .help = N_("Models each slice as a Gaussian random field with the covariance amplitude² "
+               "exp(-r / length) that is 0 outside its disc, and the noise as white and Gaussian. "
                "Each sample perturbs the data and the prior and solves again, which is exact. The "
                "geometry and the units are those of reconstruct. Input that is not finite is left "
                "out.\n\n"
