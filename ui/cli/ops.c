@@ -18,7 +18,7 @@ static void print_list_heading(const char *title)
 
 static void print_list_row(const SlOp *op)
 {
-    printf("  %-14s %s\n", op->id, _(op->summary));
+    printf("  %-19s %s\n", op->id, _(op->summary));
 }
 
 /* False if there is none. */

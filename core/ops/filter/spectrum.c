@@ -58,8 +58,7 @@ const SlOp sl_op_spectrum = {
                             {N_("amplitude spectrum, magnitude spectrum"), "output=magnitude"}),
     .help = N_("F is numpy.fft.fftshift(numpy.fft.fft2(plane)), unscaled. Frequency 0 lies at the "
                "pixel (width / 2, height / 2), rounded down, and a column k further on is k cycles "
-               "across the image. A colour image is taken by its luminance, and other channels by "
-               "their mean."),
+               "across the image."),
     SL_OP_PARAMS,
     .nan_rule = SL_NAN_REFUSED,
     .tolerance = {.error = 1e-3},
