@@ -135,6 +135,8 @@ static void part_curves(SlTablePlot *plot)
 void sl_table_plot_set_curves(SlTablePlot *plot, SlTable *table, int x, int y, int count)
 {
     begin(plot, table, SL_DRAW_CURVES, x, y, count);
+    if (plot->y_axis.min > 0 && plot->y_axis.min < MARGIN * plot->y_axis.max)
+        plot->y_axis.min = 0;
     part_curves(plot);
 }
 

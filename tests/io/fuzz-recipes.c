@@ -2,6 +2,7 @@
 #include "core/engine/evaluate.h"
 #include "core/export/checkpoint.h"
 #include "core/ops/registry.h"
+#include "core/recipe/condition.h"
 #include "core/recipe/embedded-recipe.h"
 #include "core/recipe/recipe-file.h"
 #include "core/recipe/recipe-words.h"
@@ -146,6 +147,16 @@ void fuzz_formula(const uint8_t *data, size_t size)
     check_outcome(is_valid, &error);
     if (is_valid)
         plan(recipe, true);
+
+    g_autoptr(SlRecipe) selection = sl_recipe_new();
+    sl_recipe_append_words(selection, SL_CHOICES("threshold", "select"), NULL);
+    is_valid = sl_step_set(sl_recipe_step(selection, 1), "where", text, &error);
+    check_outcome(is_valid, &error);
+    if (is_valid)
+        plan(selection, true);
+    g_autofree char *bounded = sl_condition_with_interval(text, "size", (SlInterval){1, 2});
+    if (is_valid)
+        g_assert_cmpfloat(sl_condition_interval(bounded, "size").high, ==, 2);
 }
 
 /* Most changes to a PNG only break its checksum, so any other input is put into one as its text. */

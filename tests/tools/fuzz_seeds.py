@@ -207,6 +207,7 @@ def write_recipes(cli):
     for i, recipe in enumerate(recipes):
         cli.write(f"recipe/{i}", f"slicelens-recipe {1 if i % 3 == 2 else 2}\n{recipe}")
     formulas = ["v > a ? pow(w, 2.5e-1) : -at(x % 2, -1)", "clamp(~z << 2 | 1, sin(pi), !y) / t"]
+    formulas.append("size >= 2 and (solidity < 0.9 || max(x, y) > 3) && size < 9")
     for i, formula in enumerate(formulas):
         cli.write(f"formula/{i}", formula)
     cli.write("folder/a", "é 1.tif\nÉ02.TIFF\né3.tif\nflat_1.tif\ndark-1_2.npy\nangles.txt")

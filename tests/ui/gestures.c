@@ -78,7 +78,9 @@ static GtkWidget *find_label(GtkWidget *widget, const char *text)
 void sl_driver_choose(SlDriver *driver, const char *path, const char *item)
 {
     g_autofree char *button_path = g_strconcat(path, " GtkMenuButton", NULL);
-    GtkMenuButton *button = sl_driver_find(driver, button_path);
+    GtkMenuButton *button = sl_driver_find(driver, path);
+    if (!GTK_IS_MENU_BUTTON(button))
+        button = sl_driver_find(driver, button_path);
     gtk_menu_button_popup(button);
     GtkWidget *label = find_label(GTK_WIDGET(gtk_menu_button_get_popover(button)), item);
     if (!label)

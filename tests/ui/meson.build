@@ -24,6 +24,7 @@ ui_suites = [
   'input',
   'keyboard',
   'masks',
+  'measuring',
   'opening',
   'scan',
   'simulation',

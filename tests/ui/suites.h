@@ -15,6 +15,7 @@
     SUITE(keyboard)                                                                                \
     SUITE(marks)                                                                                   \
     SUITE(masks)                                                                                   \
+    SUITE(measuring)                                                                               \
     SUITE(opening)                                                                                 \
     SUITE(paint)                                                                                   \
     SUITE(publish)                                                                                 \

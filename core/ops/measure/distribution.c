@@ -17,12 +17,13 @@ static double round_up(double width)
     return power * (ratio <= 1 ? 1 : ratio <= 2 ? 2 : ratio <= 5 ? 5 : 10);
 }
 
-/* The narrower of Scott's and Sturges' bins, with round edges. No value lies on the last edge. */
+/* A third of the narrower of Scott's and Sturges' bins, widened to round edges. No value lies on
+ * the last edge. */
 static void choose_bins(SlDistribution *bins, const SlSummary *values, double grain, bool is_free)
 {
     double count = (double)MAX(values->count, 1), span = bins->high - bins->low;
     double scott = 3.49 * sqrt(values->squares / count) / cbrt(count);
-    double width = fmax(fmin(scott, span / (log2(count) + 1)) / 1.5, span / MAX_AUTO_BINS);
+    double width = fmax(fmin(scott, span / (log2(count) + 1)) / 3, span / MAX_AUTO_BINS);
     if (!is_free) {
         bins->count = (int)ceil(span / width);
         return;

@@ -8,7 +8,7 @@
 struct _SlPlotPane {
     GtkBox parent_instance;
     GtkMenuButton *x_button, *y_button, *color_button;
-    GtkLabel *x_label, *y_label;
+    GtkLabel *x_label, *y_label, *joint;
     SlPlot *plot;
 
     SlDocument *document;
@@ -92,6 +92,8 @@ static void update(SlPlotPane *self)
     self->y = g_intern_string(y >= 0 ? self->table->names[y] : "");
     gtk_label_set_text(self->x_label, self->x);
     gtk_label_set_text(self->y_label, y >= 0 ? self->y : _("Histogram"));
+    /* Translators: between two menus, as in "mean against time" and "Histogram of size". */
+    gtk_label_set_text(self->joint, y >= 0 ? _("against") : _("of"));
     sl_plot_show_choice(self->plot, self->table, x, y);
     update_gate(self);
 }
@@ -197,6 +199,7 @@ static void sl_plot_pane_class_init(SlPlotPaneClass *class)
     gtk_widget_class_bind_template_child(widget_class, SlPlotPane, color_button);
     gtk_widget_class_bind_template_child(widget_class, SlPlotPane, x_label);
     gtk_widget_class_bind_template_child(widget_class, SlPlotPane, y_label);
+    gtk_widget_class_bind_template_child(widget_class, SlPlotPane, joint);
     gtk_widget_class_bind_template_child(widget_class, SlPlotPane, plot);
     gtk_widget_class_bind_template_callback(widget_class, on_brushed);
     gtk_widget_class_bind_template_callback(widget_class, on_brushing);

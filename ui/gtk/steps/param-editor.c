@@ -74,7 +74,7 @@ static double typed_number(SlParamEditor *self, int axis)
     if (self->param->type != SL_PARAM_POINT)
         return sl_param_number(self->param, params);
     SlPoint point = sl_param_point(self->param, params);
-    return axis == 0 ? point.x : point.y;
+    return axis == 0 || isnan(point.x) ? point.x : point.y;
 }
 
 static double used_number(SlParamEditor *self, int axis)
@@ -308,6 +308,10 @@ static void set_up_text(SlParamEditor *self)
 {
     show_control(self, self->field);
     gtk_widget_set_visible(self->text_box, TRUE);
+    if (self->param->names_columns && self->param->check) { /* a formula needs the room */
+        gtk_widget_set_hexpand(GTK_WIDGET(self->label), FALSE);
+        gtk_widget_set_hexpand(GTK_WIDGET(self->field), TRUE);
+    }
     const char *placeholder = self->param->placeholder;
     gtk_entry_set_placeholder_text(GTK_ENTRY(self->field),
                                    placeholder ? _(placeholder) : _("None"));
