@@ -92,8 +92,9 @@ static bool measure_cost(SlSource *input, const char *words, size_t memory, Cost
 /* Every plane is the same, and so holds as many objects. */
 static Cost cost_on_blobs(SlShape shape, const char *words, size_t memory)
 {
-    g_autoptr(SlSource) plane = new_blobs((SlShape){1, 1, 1, shape.y, shape.x});
-    int64_t pixels = shape.y * shape.x, planes = shape.t * shape.z;
+    shape.c = g_str_has_prefix(words, "unmix") ? 3 : 1;
+    g_autoptr(SlSource) plane = new_blobs((SlShape){1, 1, shape.c, shape.y, shape.x});
+    int64_t pixels = shape.c * shape.y * shape.x, planes = shape.t * shape.z;
     float *samples = g_new(float, planes *pixels);
     for (int64_t i = 0; i < planes; i++)
         g_assert_true(

@@ -66,6 +66,8 @@ static const Sample samples[] = {
     {"plane.h5", "cfar window=box pfa=0.4 mask=rect:2,2,20,20", "a.h5"},
     {"stack.tif", "expression formula=floor(x/6)*60000 measure intensity=@input", "a.h5"},
     {"stack.h5", "gmm iterations=3 fraction class=0 dice truth=@input", "a.npy"},
+    {"plane.npy", "radial-profile center=rings threshold method=li histogram column=feret",
+     "a.npy"},
     {"stack.npy", "similarity", "a.svg"},
     {"stack.npy", "gaussian as=mask threshold mask=@mask label min-size=2 measure", "a.png"},
     {"stack.npy", "flat-field flat=@input remove-stripes from=input method=all", "a.h5"},
@@ -82,9 +84,9 @@ static const Sample samples[] = {
 static char *write_input(const char *name)
 {
     g_autoptr(SlEngine) engine = open_engine(SL_BACKEND_CPU, 0);
-    g_autoptr(SlSource) blobs =
-        new_blobs((SlShape){g_str_has_prefix(name, "series") ? 3 : 1,
-                            g_str_has_prefix(name, "stack") ? 6 : 1, 1, 32, 36});
+    g_autoptr(SlSource) blobs = new_blobs(
+        (SlShape){g_str_has_prefix(name, "series") ? 3 : 1, g_str_has_prefix(name, "stack") ? 6 : 1,
+                  g_str_has_prefix(name, "color") ? 3 : 1, 32, 36});
     g_autoptr(SlRecipe) none = sl_recipe_new();
     char *path = sl_test_scratch_path(name);
     SlExport job = {
@@ -167,8 +169,13 @@ static void test_example(const void *op)
     static GHashTable *tried[2];
     for (int i = 0; i < 2; i++)
         tried[i] = tried[i] ? tried[i] : new_sites();
-    try_sample(&(Sample){"plane.npy", sl_op_example(op), "a.npy"}, tried);
-    try_sample(&(Sample){"stack.npy", sl_op_example(op), "a.npy"}, tried);
+    const char *id = ((const SlOp *)op)->id;
+    bool takes_color = g_str_equal(id, "unmix"), takes_time = g_str_equal(id, "track");
+    try_sample(&(Sample){takes_color ? "color.npy" : "plane.npy", sl_op_example(op), "a.npy"},
+               tried);
+    if (!takes_color)
+        try_sample(&(Sample){takes_time ? "series.h5" : "stack.npy", sl_op_example(op), "a.npy"},
+                   tried);
 }
 
 int main(int argc, char **argv)

@@ -41,6 +41,7 @@ static void test_a_preview_resembles_the_result(SlBackend backend)
         {"morphology action=dilate radius=20 mask=rect:0,0,120,100", plane, 0.1},
         {"gaussian threshold distance", plane, 0.15},
         {"gaussian threshold distance", volume, 0.3}, /* objects of two reduced pixels */
+        {"gaussian threshold thickness", plane, 0.3},
         {"gaussian sigma=4 deconvolve sigma=4 iterations=5", plane, 0.05},
         {"gaussian radon count=64", plane, 0.05},
         {"gaussian radon count=201 angles=10:190 reconstruct center=128.5 angles=10:190", plane,

@@ -38,7 +38,7 @@ static void test_usual_words(void)
         {"Top Hat", "morphology action=top-hat"},
         {"white_tophat", "morphology action=top-hat"},
         {"binary_fill_holes", "morphology action=fill-holes"},
-        {"Subtract Background...", "morphology action=top-hat radius=25"},
+        {"Subtract Background...", "subtract-background"},
         {"filter", "gaussian"},
         {"intensity projection", "project"},
         {"morph", "morphology"},

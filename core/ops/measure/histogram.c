@@ -54,7 +54,16 @@ static bool prepare(SlNode *node, GError **error)
     while (before->op == node->op)
         before = before->input;
     sl_node_use_upstream(node, "table", before);
-    return !sl_kind_is_segmentation(before->info.kind) || sl_node_open_objects(node, error);
+    if (!sl_kind_is_segmentation(before->info.kind))
+        return true;
+    /* The objects are a second choice where the step before may have a table of its own. */
+    const SlNode *input = node->input;
+    bool is_optional =
+        before->op && (before->passes_image || before->op->family == SL_FAMILY_DETECT);
+    bool is_open = sl_node_open_objects(node, is_optional ? NULL : error);
+    node->input = input;
+    node->info = input->info;
+    return is_open || is_optional;
 }
 
 static SlBinRule rule_of(const Params *params)

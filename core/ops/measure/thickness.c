@@ -18,9 +18,10 @@ static bool prepare(SlNode *node, GError **error)
         sl_node_add_step(node, &sl_op_distance, is_flat ? "axes=xy" : "axes=xyz", objects, error);
     if (!distances)
         return false;
+    ((SlNode *)distances)->downsampling = node->downsampling;
     node->input = distances;
     node->info = distances->info;
-    node->valid = sl_valid_within(NULL, distances);
+    node->valid = sl_valid_within(objects->valid, objects);
     node->is_zero_outside = true;
     return true;
 }
@@ -36,6 +37,8 @@ static SlStatus run_thickness(SlRun *run)
 {
     const SlImageInfo *info = &run->node->info;
     SlPixelSize voxel = sl_voxel_size(info);
+    if (!(info->pixel_size.x > 0))
+        voxel.x = voxel.y = run->node->downsampling;
     SlLocalThickness job = {{(int)info->shape.x, (int)info->shape.y, run->region.output.z.count},
                             run->input,
                             {(float)voxel.x, (float)voxel.y, (float)voxel.z},
@@ -70,6 +73,7 @@ const SlOp sl_op_thickness = {
     .needs = &sl_op_threshold,
     .nan_rule = SL_NAN_BACKGROUND,
     .example = "threshold thickness",
+    .preview = SL_PREVIEW_IMAGE,
     .prepare = prepare,
     .region = region,
     .run = run_thickness,

@@ -14,6 +14,7 @@ STEPS = {name: operation["example"] for name, operation in OPERATIONS.items()} |
 # A scan's values are counts or transmissions, and all its channels share one axis.
 IMAGE_STEPS = {name for name, step in OPERATIONS.items() if step["family"] != "Tomography"}
 IMAGE_STEPS |= {"remove-outliers"}
+IMAGE_STEPS -= {"unmix"}  # it takes colours, as shares of white
 
 
 def scene(seed=0):
@@ -69,6 +70,7 @@ COMBINE = {"gmm", "classify", "similarity", "gray", "roc", "poisson"}
 @pytest.mark.parametrize("operation", sorted(IMAGE_STEPS - COMBINE))
 def test_a_channel_gives_the_same_as_alone(device, operation):
     image = np.float32([[scene(z), 1e4 * scene(z + 9) + 3e5] for z in range(3)])
-    expected = device.compute(image[:, 0], f"--axes ZYX {STEPS[operation]}").image
-    result = device.compute(image, f"--axes ZCYX {STEPS[operation]}").image
+    axis = "T" if operation == "track" else "Z"
+    expected = device.compute(image[:, 0], f"--axes {axis}YX {STEPS[operation]}").image
+    result = device.compute(image, f"--axes {axis}CYX {STEPS[operation]}").image
     assert_close(result if result.size == expected.size else result[..., 0], expected, 1e-5)

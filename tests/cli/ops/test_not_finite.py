@@ -45,7 +45,7 @@ def run(device):
     device.write("boxes.csv", "x,y,width,height\n18,14,12,12\n40,5,10,10\n")
 
     def run(operation, value, image=IMAGE, more="", table=False):
-        image = image.copy()
+        image = np.dstack([image, image / 2, image / 3]) if operation == "unmix" else image.copy()
         image[SPOT] = value
         return device.compute(image, f"{STEPS[operation]} {more}", table)
 

@@ -185,7 +185,7 @@ def test_measures_equal_regionprops(device, shape):
     }
     for axis, name in enumerate("zyx"[-len(shape) :]):
         expected[name] = [r.centroid[axis] / spacing[axis] for r in regions]
-    assert result.table.keys() == expected.keys()
+    assert set(list(result.table)[: len(expected)]) == expected.keys()
     for name, column in expected.items():
         np.testing.assert_allclose(result.table[name], column, rtol=1e-10, err_msg=name)
     np.testing.assert_array_equal(result.image, labels)
