@@ -22,13 +22,13 @@
     SL_MASK_PARAM(P, N_("Only the parts of the objects inside are measured"))
 SL_DECLARE_PARAMS(PARAMS);
 
-/* Which objects are marked in each slice, counted through the time points: the table's rows
- * rows[starts[slice]] up to rows[starts[slice + 1]]. The fit is `starts`, then `rows`. */
+/* The fit says which objects are marked in each slice, counted through the time points: the table's
+ * rows fit[fit[slice]] up to fit[fit[slice + 1]]. */
 typedef struct {
     /* Of the time point at work: for the chosen intensity, then for each of several channels. */
     SlObjectAccumulator *objects;
     int64_t channels, t;
-    SL_LIST(int64_t) starts, rows;
+    SL_LIST(uint32_t) fit;
 } Survey;
 
 static void clear_survey(Survey *survey)
@@ -36,8 +36,7 @@ static void clear_survey(Survey *survey)
     for (int64_t i = 0; survey->objects && i <= survey->channels; i++)
         sl_object_accumulator_clear(&survey->objects[i]);
     g_free(survey->objects);
-    sl_list_free(&survey->starts);
-    sl_list_free(&survey->rows);
+    sl_list_free(&survey->fit);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Survey, clear_survey)
 
@@ -140,18 +139,21 @@ static SlStatus choose_marks(SlRun *run, Survey *survey, const SlObject *objects
     for (int64_t i = 0; i < count; i++)
         for (int64_t z = objects[i].first_z; z <= objects[i].last_z; z++)
             marks[z] += marks[z] < MAX_OVERLAYS;
-    int64_t end = survey->rows.count;
+    int64_t end = survey->fit.count;
     for (int64_t z = 0; z < depth; z++) {
-        SL_TRY(SL_LIST_ADD(&survey->starts, end));
+        survey->fit.items[survey->t * depth + z] = (uint32_t)end;
         end += marks[z];
         marks[z] = 0;
     }
-    SL_TRY(SL_LIST_RESIZE(&survey->rows, end));
-    const int64_t *starts = survey->starts.items + survey->starts.count - depth;
+    if (MAX(end, first_row + count) > UINT32_MAX)
+        return sl_run_fail(run, _("the slices have more than 2^32 objects in all"));
+    SL_TRY(SL_LIST_RESIZE(&survey->fit, end));
+    uint32_t *fit = survey->fit.items, *starts = fit + survey->t * depth;
+    starts[depth] = (uint32_t)end;
     for (int64_t i = 0; i < count; i++)
         for (int64_t z = objects[i].first_z; z <= objects[i].last_z; z++)
             if (marks[z] < MAX_OVERLAYS)
-                survey->rows.items[starts[z] + marks[z]++] = first_row + i;
+                fit[starts[z] + marks[z]++] = (uint32_t)(first_row + i);
     return SL_OK;
 }
 
@@ -213,13 +215,12 @@ static SlStatus fit_measure(SlRun *run)
     SlShapeScale scale = detail > SL_DETAIL_BASIC ? sl_shape_scale(info) : (SlShapeScale){0};
     int64_t times = MAX(info->shape.t, intensity_info(run)->shape.t);
     SL_TRY(sl_begin_object_table(run, detail));
+    SL_TRY(SL_LIST_RESIZE(&survey.fit, info->shape.t * info->shape.z + 1));
     for (; survey.t < times; survey.t++) {
         SL_TRY(sl_visit_time_point(run, survey.t % info->shape.t, add_slab, &survey));
         SL_TRY(close_time_point(run, &survey, &scale));
     }
-    SL_TRY(SL_LIST_ADD(&survey.starts, survey.rows.count));
-    SL_TRY(SL_LIST_APPEND(&survey.starts, survey.rows.items, survey.rows.count));
-    run->fit = g_steal_pointer(&survey.starts.items);
+    run->fit = g_steal_pointer(&survey.fit.items);
 
     int64_t count = run->findings->results.table->rows / (times / info->shape.t);
     sl_findings_add_value(run->findings, "count", (double)count, SL_MERGE_SAME);
@@ -232,13 +233,12 @@ static SlStatus run_measure(SlRun *run)
 {
     SlShape shape = run->node->info.shape;
     SlBox box = run->region.output;
-    const int64_t *fit = run->fit, *starts = fit + box.t * shape.z,
-                  *rows = fit + shape.t * shape.z + 1;
+    const uint32_t *fit = run->fit, *starts = fit + box.t * shape.z;
     const SlTable *table = run->fitted->results.table;
     int x = sl_table_find_role(table, SL_COLUMN_X), y = sl_table_find_role(table, SL_COLUMN_Y);
     for (int64_t z = box.z.start; z < sl_span_end(box.z); z++) {
         for (int64_t i = starts[z]; i < starts[z + 1]; i++) {
-            const double *cells = sl_table_row(table, rows[i]);
+            const double *cells = sl_table_row(table, fit[i]);
             SL_TRY(
                 sl_findings_add_overlay(run->findings, (SlOverlay){SL_OVERLAY_POINT, .z = z,
                                                                    .x = cells[x], .y = cells[y]}));

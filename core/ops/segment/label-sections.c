@@ -205,8 +205,11 @@ SlStatus sl_sections_fit(SlRun *run, const SlLabelObjects *rule)
     for (const uint32_t *at = survey.before.items; at < survey.before.items + slices; at += shape.z)
         objects += number_objects(&survey, at[0] + 1, at[shape.z]);
     sl_list_free(&survey.sizes);
-    SL_TRY(SL_LIST_APPEND(&survey.before, survey.parents.items + 1, survey.count));
-    run->fit = g_steal_pointer(&survey.before.items);
+    /* The labels stay in their list, since a copy would double the peak of memory. */
+    SL_TRY(SL_LIST_RESIZE(&survey.parents, slices + 1 + survey.count));
+    uint32_t *fit = run->fit = g_steal_pointer(&survey.parents.items);
+    memmove(fit + slices + 1, fit + 1, survey.count * sizeof *fit);
+    memcpy(fit, survey.before.items, (size_t)(slices + 1) * sizeof *fit);
     sl_findings_add_value(run->findings, "count", objects, SL_MERGE_SAME);
     return SL_OK;
 }
