@@ -59,6 +59,7 @@ typedef enum {
 typedef struct {
     double error;   /* the largest difference, as a share of the largest magnitude */
     double flipped; /* the share of samples that may differ by more, where a threshold decides */
+    bool (*applies)(const void *params); /* optional: with other settings they agree exactly */
 } SlTolerance;
 
 /* How a step's input is made smaller for a quick preview. */

@@ -37,11 +37,13 @@ typedef struct {
     }
 
 #define AT_POINT(member, field) (AT(member) + offsetof(SlVolumePoint, field))
-#define POINT(key, member) \
-    {"has-" key, FLAG, AT_POINT(member, is_set), 0, 1, NULL}, \
-    {key "-x", REAL, AT_POINT(member, at.x), 0, MAX_INDEX, NULL}, \
-    {key "-y", REAL, AT_POINT(member, at.y), 0, MAX_INDEX, NULL}, \
-    {key "-z", REAL, AT_POINT(member, at.z), 0, MAX_INDEX, NULL}
+#define POINT(key, member)                                                                         \
+    {"has-" key, FLAG, AT_POINT(member, is_set), 0, 1, NULL},                                      \
+        {key "-x", REAL, AT_POINT(member, at.x), 0, MAX_INDEX, NULL},                              \
+        {key "-y", REAL, AT_POINT(member, at.y), 0, MAX_INDEX, NULL},                              \
+    {                                                                                              \
+        key "-z", REAL, AT_POINT(member, at.z), 0, MAX_INDEX, NULL                                 \
+    }
 
 static const char *const flag_names[] = {"false", "true", NULL};
 

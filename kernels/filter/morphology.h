@@ -42,7 +42,7 @@ SL_INLINE float sl_erosion_output(const SlErode *job, int64_t slice, int pixel, 
         return least;
     int64_t z = job->first_slice + slice;
     float own = ((const float *)job->voxels.values)[z * job->voxels.stride + pixel];
-    bool takes_part = fabsf(own) >= 0 && sl_voxel_is_inside(&job->voxels, z, pixel);
+    bool takes_part = !isnan(own) && sl_voxel_is_inside(&job->voxels, z, pixel);
     float value = !takes_part ? own : job->is_dilation ? -least : least;
     return job->minuend ? job->minuend[slice * job->result_stride + pixel] - value : value;
 }

@@ -94,7 +94,8 @@ SL_INLINE bool sl_is_other_value(const SlErodeMask *job, int64_t z, int pixel)
 {
     const SlVoxels *voxels = &job->erosion.voxels;
     float value = ((const float *)voxels->values)[z * voxels->stride + pixel];
-    return fabsf(value) >= 0 && value != job->low && value != job->high;
+    /* Not fabsf(value) >= 0, which the assembler of CUDA 13.0 takes to hold for NaN too. */
+    return !isnan(value) && value != job->low && value != job->high;
 }
 
 SL_INLINE float sl_eroded_mask(const SlErodeMask *job, int64_t slice, int pixel, bool is_reached)

@@ -45,6 +45,17 @@ static bool tables_agree(const SlTable *actual, const SlTable *expected, Limits 
     return true;
 }
 
+/* Where a value is chosen from a range about 0, its own size says nothing of the rounding. */
+static double scale_of(const SlFindings *findings, SlNamedValue value)
+{
+    for (guint i = 0; i < findings->diagnostics.hints->len; i++) {
+        SlHint hint = g_array_index(findings->diagnostics.hints, SlHint, i);
+        if (g_str_equal(hint.key, value.name) && hint.slider_min < 0 && hint.slider_max > 0)
+            return fmax(magnitude(value.value), magnitude(fmin(-hint.slider_min, hint.slider_max)));
+    }
+    return magnitude(value.value);
+}
+
 static bool values_agree(const SlFindings *actual, const SlFindings *expected, Limits limits)
 {
     bool agrees = counts_agree("the number of values", actual->results.values->len,
@@ -56,7 +67,7 @@ static bool values_agree(const SlFindings *actual, const SlFindings *expected, L
         double share = g_strcmp0(wanted.name, limits.iterations_key) == 0 ? 0.1 : limits.error;
         agrees =
             g_str_equal(got.name, wanted.name) &&
-            numbers_agree(wanted.name, got.value, wanted.value, share * magnitude(wanted.value));
+            numbers_agree(wanted.name, got.value, wanted.value, share * scale_of(expected, wanted));
     }
     return agrees;
 }

@@ -229,6 +229,16 @@ static SlSpan draw_span(Trial *trial, int64_t length)
     return (SlSpan){start, g_rand_int_range(trial->random, 1, (int)(length - start) + 1)};
 }
 
+/* The last step's operation, with the tolerance for its settings. */
+static SlOp as_set(SlRecipe *recipe)
+{
+    const SlStep *step = sl_recipe_step(recipe, sl_recipe_length(recipe) - 1);
+    SlOp op = *step->op;
+    if (op.tolerance.applies && !op.tolerance.applies(step->params))
+        op.tolerance = (SlTolerance){0};
+    return op;
+}
+
 /* The tested engine starts with an empty cache, so this also shows that the other's did no harm. */
 static bool region_is_crop(Trial *trial, SlRecipe *recipe, const Result *whole)
 {
@@ -236,7 +246,7 @@ static bool region_is_crop(Trial *trial, SlRecipe *recipe, const Result *whole)
     sl_cache_clear(&trial->tested->cache);
     g_auto(Result) part = compute(trial->tested, trial->input, recipe, &box);
     g_assert_cmpstr(part.error, ==, NULL);
-    return !part.error && results_agree(&part, whole, trial->op->tolerance);
+    return !part.error && results_agree(&part, whole, as_set(recipe).tolerance);
 }
 
 static bool back_ends_agree(Trial *trial, SlRecipe *recipe, const Result *whole)
@@ -246,7 +256,8 @@ static bool back_ends_agree(Trial *trial, SlRecipe *recipe, const Result *whole)
     if (other.error) /* assertions do not end this program, and there are no findings */
         return false;
     g_assert_true(other.findings->diagnostics.ran_on_cuda);
-    return whole_results_agree(&other, whole, trial->op) && region_is_crop(trial, recipe, whole);
+    SlOp op = as_set(recipe);
+    return whole_results_agree(&other, whole, &op) && region_is_crop(trial, recipe, whole);
 }
 
 static void test_regions(const void *op)

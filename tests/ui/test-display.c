@@ -58,8 +58,8 @@ SL_DRIVER_TEST(test_histogram_follows_and_sets_the_range)
     g_assert_cmpfloat(sl_scheduler_get_panel_data(driver->document->scheduler)->histogram.high, ==,
                       1020);
 
-    double width = gtk_widget_get_width(sl_driver_find(driver, "histogram"));
-    GObject *drag = sl_driver_find_controller(driver, "histogram", GTK_TYPE_GESTURE_DRAG);
+    double width = gtk_widget_get_width(sl_driver_find(driver, "range-histogram"));
+    GObject *drag = sl_driver_find_controller(driver, "range-histogram", GTK_TYPE_GESTURE_DRAG);
     g_signal_emit_by_name(drag, "drag-begin", width - 8, 20.0);
     g_signal_emit_by_name(drag, "drag-update", 8 - width / 2, 0.0);
     g_assert_cmpfloat_with_epsilon(sl_driver_settle(driver)->view.style.high, 510, 3);

@@ -75,7 +75,7 @@ SL_DRIVER_TEST(test_a_drag_is_one_entry)
     drag_across(driver, scale, gtk_range_get_value(GTK_RANGE(scale)), 0.7);
     double first = sl_driver_param(driver, 0, "sigma");
     drag_across(driver, scale, 0.7, 0.1);
-    drag_across(driver, sl_driver_find(driver, "histogram"), 0.98, 0.6);
+    drag_across(driver, sl_driver_find(driver, "range-histogram"), 0.98, 0.6);
     g_assert_true(sl_model_get_view(driver->document->model).style.has_range);
     g_assert_cmpint(count_entries(driver), ==, 3);
     sl_press_keys(driver, "ctrl+z ctrl+z");

@@ -48,7 +48,7 @@ SL_DRIVER_TEST(test_steps_and_sweeps)
     sl_press_keys(driver, "ctrl+d alt+Right");
     g_assert_cmpint(sl_driver_settle(driver)->view.content.compare, ==, SL_COMPARE_WIPE);
     g_assert_cmpint(sl_driver_settle(driver)->view.content.z, ==, 3);
-    tab_to(driver, "histogram");
+    tab_to(driver, "range-histogram");
     g_assert_cmpfloat(sl_driver_settle(driver)->view.style.high, ==, ramp(60, 60, 4));
     sl_press_keys(driver, "shift+Left");
     g_assert_cmpfloat(sl_driver_settle(driver)->view.style.high, <, ramp(60, 60, 4));

@@ -221,9 +221,9 @@ SL_DRIVER_TEST(test_level_and_opacity_are_dragged_on_the_histogram)
 {
     start_with_balls(driver, "", "surface");
     SlPoint rim = place_of(driver, 0, (SlVector){29, 15, 10});
-    double width = gtk_widget_get_width(sl_driver_find(driver, "histogram"));
+    double width = gtk_widget_get_width(sl_driver_find(driver, "range-histogram"));
     g_assert_cmpuint(sl_driver_color_at(driver, "canvas", rim), !=, 0);
-    drag_on(driver, "histogram", (SlPoint){0.4 * width, 10}, (SlPoint){0.85 * width, 10});
+    drag_on(driver, "range-histogram", (SlPoint){0.4 * width, 10}, (SlPoint){0.85 * width, 10});
     g_assert_cmpfloat_with_epsilon(volume_view(driver).look.level, 85, 3);
     g_assert_cmpuint(sl_driver_color_at(driver, "canvas", rim), ==, 0);
     save_screenshot(driver, "surface");
@@ -231,8 +231,8 @@ SL_DRIVER_TEST(test_level_and_opacity_are_dragged_on_the_histogram)
     sl_driver_click(driver, "mode-volume");
     rim = place_of(driver, 0, (SlVector){29, 15, 10});
     g_assert_cmpuint(sl_driver_color_at(driver, "canvas", rim), ==, 0);
-    width = gtk_widget_get_width(sl_driver_find(driver, "histogram"));
-    drag_on(driver, "histogram", (SlPoint){0.6 * width, 1}, (SlPoint){width - 2, 1});
+    width = gtk_widget_get_width(sl_driver_find(driver, "range-histogram"));
+    drag_on(driver, "range-histogram", (SlPoint){0.6 * width, 1}, (SlPoint){width - 2, 1});
     SlVolumeLook look = volume_view(driver).look;
     g_assert_true(sl_volume_look_opacity(&look, 0.9) > 0.9 &&
                   sl_volume_look_opacity(&look, 0.5) == 0);

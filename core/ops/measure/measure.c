@@ -236,6 +236,8 @@ static SlStatus run_measure(SlRun *run)
     const uint32_t *fit = run->fit, *starts = fit + box.t * shape.z;
     const SlTable *table = run->fitted->results.table;
     int x = sl_table_find_role(table, SL_COLUMN_X), y = sl_table_find_role(table, SL_COLUMN_Y);
+    SL_TRY(SL_LIST_RESERVE(&run->findings->results.overlays,
+                           starts[sl_span_end(box.z)] - starts[box.z.start]));
     for (int64_t z = box.z.start; z < sl_span_end(box.z); z++) {
         for (int64_t i = starts[z]; i < starts[z + 1]; i++) {
             const double *cells = sl_table_row(table, fit[i]);
@@ -269,8 +271,8 @@ const SlOp sl_op_measure = {
            "intensity, and pixels is the size as a count. Objects that were labelled slice by "
            "slice have areas.\n\n"
            "The intensity is that of the input as it was read, or of the reconstruction, moved by "
-           "every "
-           "crop, bin, transform and registration since. With several channels, mean_K and total_K "
+           "every crop, bin, transform and registration since. With several channels, mean_K and "
+           "total_K "
            "follow for each channel K, and then std. Objects that were found once, as in a "
            "projection over time, get a row for each time point of a series that is given as the "
            "intensity, and count is then the number of objects.\n\n"

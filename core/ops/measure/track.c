@@ -4,7 +4,7 @@
 #include "core/ops/measure/object-table.h"
 
 #define PARAMS(P)                                                                                  \
-    P(REAL, max_distance, "max-distance", .label = N_("Maximum distance"), .initial = "auto",      \
+    P(REAL, max_distance, "max-distance", .label = N_("Search radius"), .initial = "auto",         \
       .allows_auto = true, .min = 0, .max = 1e7, .slider_min = 1, .slider_max = 200,               \
       .is_logarithmic = true, .is_length = true,                                                   \
       .help = N_("How far a centroid may move between time points; auto follows the objects' "     \

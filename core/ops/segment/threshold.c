@@ -309,7 +309,7 @@ const SlOp sl_op_threshold = {
     .inputs = {SL_MASK_INPUT},
     .gives = SL_KIND_MASK,
     .nan_rule = SL_NAN_COMPARED,
-    .tolerance = {.error = 1e-4, .flipped = 0.002}, /* of local; the other methods are exact */
+    .tolerance = {.error = 1e-4, .flipped = 0.002, .applies = is_local},
     .prepare = prepare,
     .region = sl_region_planes,
     .fit = fit_threshold,

@@ -260,8 +260,8 @@ def test_bench_times_previews(cli):
 
 
 def test_bench_takes_names_and_their_stems(cli):
-    cases = cli.json("bench gaussian em --size 64")["cases"]
-    assert [case["name"] for case in cases] == ["gaussian-2", "gaussian-8", "gaussian-32", "em"]
+    cases = cli.json("bench median em --size 64")["cases"]
+    assert [case["name"] for case in cases] == ["median-3", "median-5", "em"]
     cli.fail(2, "bench gausian", "gausian", "gaussian-2")
 
 

@@ -233,11 +233,13 @@ WITH_FILES = {
     "register": "register reference=plane.npy",
     "roi-pool": "roi-pool boxes=boxes.csv",
 }
+OTHER_INPUTS = {"track": "v.npy --axes TYX", "unmix": "color.npy"}
 
 
 def test_every_operation_gives_the_same_on_three_workers(cli):
     volume = noise(9, 32, 36).round() * (noise(9, 32, 36, seed=1) > 100)
     cli.save("v.npy", volume)
+    cli.save("color.npy", noise(9, 32, 36, 3).astype(np.uint8))
     cli.save("truth.npy", volume > 90)
     cli.save("kernel.npy", noise(3, 5, 5))
     cli.save("patch.npy", noise(5, 5))
@@ -247,8 +249,9 @@ def test_every_operation_gives_the_same_on_three_workers(cli):
         name = operation["name"]
         words = WITH_FILES.get(name, operation["example"])
         steps = f"{words} --pixel-size 5um --backend {cli.backend}"
+        source = OTHER_INPUTS.get(name, "v.npy")
         for count in (1, 3):
-            command = f"run v.npy {steps} --device {','.join('0' * count)} -o {count}.npy"
+            command = f"run {source} {steps} --device {','.join('0' * count)} -o {count}.npy"
             if cli.attempt(f"{command} --table {count}.csv").returncode != 0:
                 cli.write(f"{count}.csv", cli.succeed(command).stdout)
         assert cli.read("3.csv") == cli.read("1.csv"), name

@@ -274,16 +274,19 @@ def compare_with_saving(cli, source: str, first: str, seconds: list[str]) -> int
 
 
 @pytest.fixture
-def sources(cli):
-    """A smooth stack, and a raw scan."""
+def sources(cli, name):
+    """A smooth stack, or the series or colours that the step needs; and a raw scan."""
     cli.save("stack.npy", ndimage.gaussian_filter(noise(2, 32, 40), (0, 2, 2)))
+    stack = "stack.npy --axes TYX" if name == "track" else "stack.npy"
+    if name == "unmix":
+        stack = cli.save("color.npy", noise(32, 40, 3).astype(np.uint8))
     with h5py.File(cli.place("scan.h5"), "w") as file:
         file["exchange/data"] = 500 + noise(24, 8, 40)
         file["exchange/data_white"] = 1000 + noise(2, 8, 40)
         file["exchange/theta"] = np.arange(24) * 7.5
         for path, value, unit in (ENERGY, 25, "keV"), (DISTANCE, 30, "mm"):
             file.create_dataset(path, data=[value]).attrs["units"] = unit
-    return [f"{name} --pixel-size 2um" for name in ("stack.npy", "scan.h5")]
+    return [f"{source} --pixel-size 2um" for source in (stack, "scan.h5")]
 
 
 @pytest.mark.parametrize("name", OPERATIONS)

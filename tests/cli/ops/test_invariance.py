@@ -64,7 +64,7 @@ def test_the_unit_of_the_values_changes_nothing(device, operation):
 
 
 # These combine their channels, take only one, or draw counts by their place in the array.
-COMBINE = {"gmm", "classify", "similarity", "gray", "roc", "poisson"}
+COMBINE = {"gmm", "classify", "similarity", "gray", "roc", "poisson", "photons"}
 
 
 @pytest.mark.parametrize("operation", sorted(IMAGE_STEPS - COMBINE))

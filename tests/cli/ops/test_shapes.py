@@ -125,8 +125,10 @@ def test_the_pore_size_distribution_is_by_volume(device):
     throat = (np.hypot(z - 20, y - 21) < 2.5) & (x > 22) & (x < 75)
     steps = "--pixel-size 2,2,2um thickness histogram min=0 max=80 bins=4"
     result = device.compute(large | small | throat, steps, table=True)
-    assert result.image[large] == pytest.approx(64, abs=3)
-    assert result.image[small] == pytest.approx(32, abs=3)
+    # The nearest voxel lies up to half its diagonal from a pore's centre.
+    for pore, diameter in (large, 64), (small, 32):
+        assert diameter - 2 * np.sqrt(3) <= result.image[pore].mean() <= diameter
     assert result.image[20, 21, 52] == pytest.approx(10, abs=1.5)
     expected = [(throat & ~large & ~small).sum(), small.sum(), 0, large.sum()]
-    np.testing.assert_allclose(result.table["count"], expected, atol=30)
+    mouths = 2 * throat[:, :, 50].sum()  # larger balls bulge into one layer at each end
+    np.testing.assert_allclose(result.table["count"], expected, atol=mouths)
