@@ -181,9 +181,10 @@ void sl_table_plot_set(SlTablePlot *plot, SlTable *table, int x, int y)
     if (y < 0) {
         SlBinRule rule = {0, NAN, NAN};
         g_autoptr(SlTable) bars = count_column(all, x, &rule);
-        sl_table_plot_clear(plot);
         if (bars)
             set_bars(plot, bars, sl_table_find_plot(bars, SL_PLOT_Y));
+        else
+            sl_table_plot_clear(plot);
         plot->chosen = bars && table->whole ? count_column(table, x, &rule) : NULL;
     } else if (is_own_axis && sl_table_find_plot(table, SL_PLOT_X_END) >= 0) {
         set_bars(plot, table, y);

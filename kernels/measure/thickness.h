@@ -6,6 +6,8 @@
 
 #include "kernels/runtime/voxels.h"
 
+#include <stdlib.h>
+
 typedef struct {
     SlExtent extent;
     const float *distances; /* to the centre of the nearest voxel of the background */
@@ -15,6 +17,9 @@ typedef struct {
 } SlLocalThickness;
 
 #define SL_MAX_PYRAMID_LEVELS 32
+/* From the top of a ball, the distances to both sides together fall by more than this share of a
+ * step in every direction. Along a tube or a plate they do not. */
+#define SL_PEAK_FALL 0.5F
 
 typedef struct {
     int width, height, depth;
@@ -28,6 +33,7 @@ typedef struct {
     int64_t size;
     int top;
     SlPyramidLevel levels[SL_MAX_PYRAMID_LEVELS];
+    float ways[5][5][5]; /* the length of so many thirds of a voxel along z, y and x */
 } SlBallPyramid;
 
 typedef struct {
@@ -44,6 +50,11 @@ SL_INLINE void sl_lay_out_pyramid(const SlLocalThickness *job, SlBallPyramid *py
 {
     SlPyramidLevel level = {job->extent.width, job->extent.height, (int)job->extent.depth, 0};
     pyramid->job = *job;
+    for (int i = 0; i < 125; i++) {
+        int x = i % 5, y = i / 5 % 5, z = i / 25;
+        double across = hypot(x * (double)job->spacing[0], y * (double)job->spacing[1]);
+        pyramid->ways[z][y][x] = (float)(hypot(across, z * (double)job->spacing[2]) / 3);
+    }
     for (pyramid->top = 0;; pyramid->top++) {
         pyramid->levels[pyramid->top] = level;
         pyramid->size = level.start += sl_level_size(level);
@@ -73,28 +84,69 @@ SL_INLINE float sl_block_diameter(const SlBallPyramid *pyramid, int level, SlPla
     return pyramid->diameters[own.start + ((int64_t)at.z * own.height + at.y) * own.width + at.x];
 }
 
-/* Twice the distance. Where the background is that near on both sides along an axis, the walls lie
- * half a step nearer than its centres, so a plate of n voxels is n thick for odd n too. */
-SL_INLINE float sl_inscribed_diameter(const SlLocalThickness *job, SlPlace at)
+/* Of neighbour 9 z + 3 y + x, where 13 is the voxel itself. NaN if there is none. */
+SL_INLINE float sl_neighbor_distance(const SlLocalThickness *job, SlPlace at, int index)
 {
     SlExtent extent = job->extent;
-    const int64_t strides[3] = {1, extent.width, sl_extent_pixels(extent)};
-    const bool is_inner[3] = {at.x > 0 && at.x + 1 < extent.width,
-                              at.y > 0 && at.y + 1 < extent.height,
-                              !job->is_flat && at.z > 0 && at.z + 1 < extent.depth};
-    const float *own = job->distances + at.z * strides[2] + at.y * strides[1] + at.x;
-    float excess = 0;
-    for (int axis = 0; axis < 3; axis++)
-        if (is_inner[axis] && sl_maxf(own[-strides[axis]], own[strides[axis]]) <=
-                                  *own * (1 + 4 * FLT_EPSILON) - job->spacing[axis])
-            excess = sl_maxf(excess, job->spacing[axis]);
-    return 2 * *own - excess;
+    int x = at.x + index % 3 - 1, y = at.y + index / 3 % 3 - 1, z = at.z + index / 9 - 1;
+    if ((unsigned)x >= (unsigned)extent.width || (unsigned)y >= (unsigned)extent.height ||
+        (unsigned)z >= (unsigned)extent.depth || (job->is_flat && z != at.z))
+        return NAN;
+    return job->distances[((int64_t)z * extent.height + y) * extent.width + x];
+}
+
+/* In a round pore the largest ball is centred between the voxels. The distance at a point c is
+ * at most d(p) + |c - p| for each neighbour p, and about that for the best one. c moves in thirds
+ * of a voxel. The gain is limited to half a step, so that the ball reaches through no wall. */
+SL_INLINE float sl_peak_distance(const SlBallPyramid *pyramid, SlPlace at, float own)
+{
+    const SlLocalThickness *job = &pyramid->job;
+    for (int p = 0; p < 13; p++) {
+        float before = own - sl_neighbor_distance(job, at, p);
+        float after = own - sl_neighbor_distance(job, at, 26 - p);
+        int z = p / 9 == 1 ? 0 : 3, y = p / 3 % 3 == 1 ? 0 : 3, x = p % 3 == 1 ? 0 : 3;
+        if (before < 0 || after < 0 || before + after < SL_PEAK_FALL * pyramid->ways[z][y][x])
+            return own;
+    }
+    bool is_flat = job->is_flat || job->extent.depth == 1;
+    float peak = own, step = sl_minf(job->spacing[0], job->spacing[1]);
+    for (int c = is_flat ? 9 : 0; c < (is_flat ? 18 : 27); c++) {
+        float bound = INFINITY;
+        for (int p = 0; p < 27 && bound > peak; p++) {
+            float way =
+                pyramid->ways[abs(c / 9 - 3 * (p / 9) + 2)][abs(c / 3 % 3 - 3 * (p / 3 % 3) + 2)]
+                             [abs(c % 3 - 3 * (p % 3) + 2)];
+            bound = fminf(bound, sl_neighbor_distance(job, at, p) + way);
+        }
+        peak = sl_maxf(peak, bound);
+    }
+    return sl_minf(peak, own + (is_flat ? step : sl_minf(step, job->spacing[2])) / 2);
+}
+
+/* Twice the distance. A wall that lies straight along an axis is half a step nearer than the
+ * centres of its voxels. Two such walls give a plate of n voxels the thickness n, whether n is even
+ * or odd. */
+SL_INLINE float sl_inscribed_diameter(const SlBallPyramid *pyramid, SlPlace at)
+{
+    const SlLocalThickness *job = &pyramid->job;
+    float own = sl_neighbor_distance(job, at, 13), excess = 0;
+    if (own == 0)
+        return 0;
+    bool faces_wall = false;
+    for (int axis = 0, stride = 1; axis < 3; axis++, stride *= 3) {
+        float nearer = own * (1 + 4 * FLT_EPSILON) - job->spacing[axis];
+        bool before = sl_neighbor_distance(job, at, 13 - stride) <= nearer;
+        bool after = sl_neighbor_distance(job, at, 13 + stride) <= nearer;
+        faces_wall |= before || after;
+        excess = before && after ? sl_maxf(excess, job->spacing[axis]) : excess;
+    }
+    return faces_wall ? 2 * own - excess : 2 * sl_peak_distance(pyramid, at, own);
 }
 
 SL_INLINE float sl_pyramid_value(const SlBallPyramid *pyramid, int level, SlPlace at)
 {
     if (level == 0)
-        return sl_inscribed_diameter(&pyramid->job, at);
+        return sl_inscribed_diameter(pyramid, at);
     bool is_flat = pyramid->job.is_flat;
     float greatest = 0;
     for (int i = 0; i < (is_flat ? 4 : 8); i++) {
@@ -108,7 +160,7 @@ SL_INLINE float sl_pyramid_value(const SlBallPyramid *pyramid, int level, SlPlac
 /* Twice the way along one axis from the nearest centre in a block to the face of a voxel. */
 SL_INLINE float sl_twice_gap(int voxel, int block, int level, float spacing)
 {
-    int first = block << level, last = first + ((1 << level) - 1);
+    int first = block * (1 << level), last = first + ((1 << level) - 1);
     return (float)sl_max(2 * sl_max(first - voxel, voxel - last) - 1, 0) * spacing;
 }
 

@@ -142,10 +142,12 @@ static void test_thickness(Trial *trial)
                             {1, (float)pick(trial, 2, 5) / 4, (float)pick(trial, 1, 5) / 2},
                             trial->round % 3 == 0,
                             NULL};
+    SlBallPyramid pyramid;
+    sl_lay_out_pyramid(&own, &pyramid);
     double *expected = ZEROS(trial, double, count);
     for (int center = 0; center < count; center++) {
         SlPlace ball = place_at(extent, center);
-        double diameter = sl_inscribed_diameter(&own, ball);
+        double diameter = sl_inscribed_diameter(&pyramid, ball);
         for (int i = 0; i < count; i++) {
             Place at = place_of(extent, i);
             double x = fmax(abs(at.x - ball.x) - 0.5, 0),

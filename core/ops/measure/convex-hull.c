@@ -262,6 +262,7 @@ static SlStatus find_hull(Scratch *self, const SlShapeScale *scale, const SlCorn
 {
     int sides = scale->is_solid ? 6 : 4;
     SL_TRY(SL_LIST_RESIZE(&self->points, sides * count));
+    g_assert(self->points.items); /* an object has a corner */
     for (int64_t i = 0; i < sides * count; i++) {
         SlCorner corner = corners[i / sides];
         Point *point = &self->points.items[i];

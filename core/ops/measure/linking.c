@@ -111,7 +111,7 @@ static SlStatus link_time_point(Linker *self, SlSpot *spots, int64_t count)
     SL_TRY(sl_assign(choices, count, kept, NEW_TRACK_COST * pow(self->job->max_distance, 2) + 1,
                      assigned));
     for (int64_t i = 0; i < count; i++) {
-        if (assigned[i] != SL_UNASSIGNED) {
+        if (kept > 0 && assigned[i] != SL_UNASSIGNED) {
             spots[i].track = self->open.items[assigned[i]];
             SL_TRY(extend_track(self, &self->tracks->items[spots[i].track], &spots[i]));
             continue;

@@ -155,7 +155,7 @@ static double find_strongest_ring(const SlRingSums *job)
 static SlStatus record_rings(SlRun *run, int64_t z, const SlRingSums *job)
 {
     const Setup *setup = run->prepared;
-    double scattering[3];
+    double scattering[3] = {0};
     for (ptrdiff_t i = 0; i < job->rings; i++) {
         double radius = (double)(job->first_ring + i), count = job->sums[2 * i + 1];
         if (count == 0)
@@ -171,7 +171,7 @@ static SlStatus record_rings(SlRun *run, int64_t z, const SlRingSums *job)
         return SL_OK;
     static const char *const names[] = {"peak_two_theta", "peak_q", "peak_d"};
     sl_findings_add_value(run->findings, "peak_radius", peak, SL_MERGE_SAME);
-    for (int i = 0, count = find_scattering(setup, peak, scattering); i < count; i++)
+    for (int i = 0, count = find_scattering(setup, peak, scattering); i < MIN(count, 3); i++)
         sl_findings_add_value(run->findings, names[i], scattering[i], SL_MERGE_SAME);
     bool is_round = job->aspect == 1 && job->lean_x == 0 && job->lean_y == 0;
     return is_round ? sl_findings_add_overlay(run->findings,

@@ -118,6 +118,15 @@ def test_plates_have_their_thickness(device, axis):
     np.testing.assert_allclose(result, plates * (1.2, 0.7, 0.5)[axis], rtol=1e-6)
 
 
+@pytest.mark.parametrize("dimensions", [2, 3])
+def test_round_pores_between_voxels_have_their_diameter(device, dimensions):
+    random = np.random.default_rng(1)
+    places = np.moveaxis(np.indices((16,) * dimensions), 0, -1)
+    centers = 7.5 + random.uniform(-0.5, 0.5, (12, dimensions))
+    pores = np.concatenate([np.linalg.norm(places - at, axis=-1) < 5 for at in centers])
+    assert device.compute(pores, "thickness").image[pores].mean() == pytest.approx(10, abs=0.3)
+
+
 def test_the_pore_size_distribution_is_by_volume(device):
     z, y, x = np.indices((40, 44, 100)) * np.reshape([1.0, 1, 1], (3, 1, 1, 1))
     large = np.sqrt((z - 19.6) ** 2 + (y - 21.2) ** 2 + (x - 22.3) ** 2) < 16
@@ -125,9 +134,8 @@ def test_the_pore_size_distribution_is_by_volume(device):
     throat = (np.hypot(z - 20, y - 21) < 2.5) & (x > 22) & (x < 75)
     steps = "--pixel-size 2,2,2um thickness histogram min=0 max=80 bins=4"
     result = device.compute(large | small | throat, steps, table=True)
-    # The nearest voxel lies up to half its diagonal from a pore's centre.
-    for pore, diameter in (large, 64), (small, 32):
-        assert diameter - 2 * np.sqrt(3) <= result.image[pore].mean() <= diameter
+    assert result.image[large] == pytest.approx(64, abs=3)
+    assert result.image[small] == pytest.approx(32, abs=3)
     assert result.image[20, 21, 52] == pytest.approx(10, abs=1.5)
     expected = [(throat & ~large & ~small).sum(), small.sum(), 0, large.sum()]
     mouths = 2 * throat[:, :, 50].sum()  # larger balls bulge into one layer at each end

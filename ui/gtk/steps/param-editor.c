@@ -310,7 +310,7 @@ static void set_up_text(SlParamEditor *self)
     gtk_widget_set_visible(self->text_box, TRUE);
     if (self->param->names_columns && self->param->check) { /* a formula needs the room */
         gtk_widget_set_hexpand(GTK_WIDGET(self->label), FALSE);
-        gtk_widget_set_hexpand(GTK_WIDGET(self->field), TRUE);
+        gtk_widget_set_hexpand(self->text_box, TRUE);
     }
     const char *placeholder = self->param->placeholder;
     gtk_entry_set_placeholder_text(GTK_ENTRY(self->field),
