@@ -256,6 +256,7 @@ def test_bench_takes_steps_and_saves_what_they_computed(cli):
 
 def test_bench_times_previews(cli):
     assert cli.json("bench 'median size=4' --size 64 --preview")["cases"][0]["ms"] > 0
+    assert cli.json("bench render-max --size 128 --preview")["cases"][0]["ms"] > 0
     cli.fail(2, "bench gray --size 64 --preview --json", "no slider")
 
 

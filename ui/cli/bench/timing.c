@@ -114,8 +114,9 @@ static bool run_trial(SlBenchTrial *trial, const SlTrialClass *class, GArray *ti
     const SlBench *setup = trial->setup;
     SlBenchMode mode = trial->bench.mode;
     bool is_cuda = setup->engine->device->is_cuda;
+    bool moves = trial->bench.moving || trial->bench.view != SL_MODE_SLICE; /* or the camera */
     if (!sl_trial_make_recipe(trial, error) ||
-        (mode == SL_BENCH_PREVIEW && !trial->bench.moving && !choose_slider(trial, error)) ||
+        (mode == SL_BENCH_PREVIEW && !moves && !choose_slider(trial, error)) ||
         !class->begin(trial, error) ||
         !run_repeatedly(trial, class, 1, class->max_warm_up_runs, WARM_UP_MS, NULL, error) ||
         !run_repeatedly(trial, class, class->min_runs, class->max_runs,
