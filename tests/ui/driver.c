@@ -315,6 +315,18 @@ cairo_surface_t *sl_driver_capture(SlDriver *driver, GtkWidget *widget)
     return sl_driver_capture_now(widget);
 }
 
+void sl_driver_save_screenshot(SlDriver *driver, const char *name)
+{
+    const char *folder = g_getenv("SLICELENS_TEST_SHOTS");
+    if (!folder)
+        return;
+    g_autofree char *path = g_strdup_printf("%s/%s.png", folder, name);
+    g_assert_cmpint(g_mkdir_with_parents(folder, 0777), ==, 0);
+    cairo_surface_t *screen = sl_driver_capture(driver, driver->window);
+    g_assert_cmpint(cairo_surface_write_to_png(screen, path), ==, CAIRO_STATUS_SUCCESS);
+    cairo_surface_destroy(screen);
+}
+
 cairo_surface_t *sl_driver_capture_now(GtkWidget *widget)
 {
     int width;

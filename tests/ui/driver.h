@@ -104,6 +104,9 @@ bool sl_driver_shows(SlDriver *driver, GBytes *expected);
 cairo_surface_t *sl_driver_capture(SlDriver *driver, GtkWidget *widget);
 cairo_surface_t *sl_driver_capture_now(GtkWidget *widget);
 
+/* Into the folder SLICELENS_TEST_SHOTS, if there is one. */
+void sl_driver_save_screenshot(SlDriver *driver, const char *name);
+
 /* Beside the test, in this folder under ui/ of the build tree, or else on the PATH. */
 char *sl_driver_find_program(const char *name, const char *ui_folder);
 

@@ -129,18 +129,6 @@ static void drag_inset(SlDriver *driver, const Case *test)
     g_assert_cmpfloat_with_epsilon(center.y / (double)viewport.image_height, test->to, 0.02);
 }
 
-static void save_screenshot(SlDriver *driver, const char *name)
-{
-    const char *folder = g_getenv("SLICELENS_TEST_SHOTS");
-    if (!folder)
-        return;
-    g_autofree char *path = g_strdup_printf("%s/%s.png", folder, name);
-    g_assert_cmpint(g_mkdir_with_parents(folder, 0777), ==, 0);
-    cairo_surface_t *screen = sl_driver_capture(driver, driver->window);
-    g_assert_cmpint(cairo_surface_write_to_png(screen, path), ==, CAIRO_STATUS_SUCCESS);
-    cairo_surface_destroy(screen);
-}
-
 static void test_drag(SlDriver *driver, const void *data)
 {
     static char *large;
@@ -160,7 +148,7 @@ static void test_drag(SlDriver *driver, const void *data)
     g_assert_cmpint(
         sl_recipe_common_steps(frame->recipe, sl_model_get_recipe(driver->document->model)), ==,
         count);
-    save_screenshot(driver, test->name);
+    sl_driver_save_screenshot(driver, test->name);
     sl_driver_compare_with_cli(driver, "png", "--overlays", NULL);
     sl_driver_compare_with_cli(driver, "npy", NULL);
 }

@@ -24,19 +24,6 @@ static const SlTablePlot *plot_of(SlDriver *driver)
     return sl_plot_get(sl_driver_find(driver, "large-plot"));
 }
 
-/* Into the folder SLICELENS_TEST_SHOTS, if there is one. */
-static void take_shot(SlDriver *driver, const char *name)
-{
-    const char *folder = g_getenv("SLICELENS_TEST_SHOTS");
-    if (!folder)
-        return;
-    g_autofree char *path = g_strdup_printf("%s/%s.png", folder, name);
-    sl_driver_wait_ms(500);
-    cairo_surface_t *shot = sl_driver_capture(driver, driver->window);
-    cairo_surface_write_to_png(shot, path);
-    cairo_surface_destroy(shot);
-}
-
 static void export_plot(SlDriver *driver, const char *name)
 {
     g_autofree char *folder = g_dir_make_tmp("plot-XXXXXX", NULL);
@@ -78,7 +65,7 @@ SL_DRIVER_TEST(test_cells)
     g_assert_cmpfloat(value_of(driver, 4, "count"), ==, 64);
     sl_driver_click(driver, "table");
     g_assert_cmpint(plot_of(driver)->style, ==, SL_DRAW_BARS);
-    take_shot(driver, "cells-measured");
+    sl_driver_save_screenshot(driver, "cells-measured");
 
     sl_driver_choose(driver, "plot-x", "mean_1");
     brush(driver, (SlPoint){0.5, 0.5}, (SlPoint){1.01, 0.5});
@@ -86,7 +73,7 @@ SL_DRIVER_TEST(test_cells)
                            "gaussian subtract-background threshold watershed measure select");
     g_assert_true(g_regex_match_simple("^mean_1 >= [0-9]+$", formula_of(driver, 5), 0, 0));
     g_assert_cmpfloat(value_of(driver, 5, "share"), ==, 0.25);
-    take_shot(driver, "cells-selected");
+    sl_driver_save_screenshot(driver, "cells-selected");
 
     /* A scatter plot of a costly column adds two more bounds, and one undo takes them back. */
     sl_driver_choose(driver, "plot-x", "size");
@@ -99,7 +86,7 @@ SL_DRIVER_TEST(test_cells)
     g_assert_true(kept->rows > 0 && kept->rows < 16 && least > 0.5);
     for (int64_t row = 0; row < kept->rows; row++)
         g_assert_cmpfloat(sl_table_row(kept, row)[sl_table_find(kept, "circularity")], >=, least);
-    take_shot(driver, "cells-scatter");
+    sl_driver_save_screenshot(driver, "cells-scatter");
     sl_driver_act(driver, "win.undo", NULL);
     g_assert_cmpfloat(value_of(driver, 5, "count"), ==, 16);
 
@@ -110,7 +97,7 @@ SL_DRIVER_TEST(test_cells)
     const double *first = sl_table_row(kept, 0);
     g_assert_cmpfloat_with_epsilon(sl_driver_probe(driver, (int)first[1], (int)first[2]),
                                    first[sl_table_find(kept, "mean_1")], 1e-3);
-    take_shot(driver, "cells-colored");
+    sl_driver_save_screenshot(driver, "cells-colored");
     export_plot(driver, "cells.svg");
     sl_driver_compare_with_cli(driver, "csv", NULL);
 }
@@ -127,7 +114,7 @@ SL_DRIVER_TEST(test_porosity)
     g_assert_cmpfloat_with_epsilon(value_of(driver, 2, "fraction"), 0.0808, 0.003);
     g_assert_cmpfloat(value_of(driver, 4, "count"), ==, value_of(driver, 2, "counted"));
     g_assert_cmpstr(plot_of(driver)->x_axis.title, ==, "local thickness (µm)");
-    take_shot(driver, "porosity");
+    sl_driver_save_screenshot(driver, "porosity");
     export_plot(driver, "pores.svg");
 }
 
@@ -140,7 +127,7 @@ SL_DRIVER_TEST(test_rings)
     g_assert_cmpfloat_with_epsilon(value_of(driver, 0, "peak_d"), 4.1569 / G_SQRT2, 0.002);
     sl_driver_click(driver, "table");
     g_assert_cmpstr(plot_of(driver)->x_axis.title, ==, "2θ (°)");
-    take_shot(driver, "rings");
+    sl_driver_save_screenshot(driver, "rings");
     sl_driver_choose(driver, "plot-x", "q");
     g_assert_cmpint(plot_of(driver)->style, ==, SL_DRAW_CURVES);
     export_plot(driver, "rings.svg");
@@ -160,7 +147,7 @@ SL_DRIVER_TEST(test_costly_columns)
     GtkAdjustment *scroll = gtk_scrollable_get_hadjustment(sl_driver_find(driver, "table-columns"));
     gtk_adjustment_set_value(scroll, gtk_adjustment_get_upper(scroll));
     g_assert_cmpint(sl_table_find(findings_of(driver, 1)->results.table, "feret"), >, 0);
-    take_shot(driver, "costly");
+    sl_driver_save_screenshot(driver, "costly");
     g_assert_cmpfloat(gtk_adjustment_get_value(scroll), >, 0);
 }
 

@@ -75,18 +75,6 @@ static void drag_on(SlDriver *driver, const char *path, SlPoint from, SlPoint to
     sl_driver_settle(driver);
 }
 
-static void save_screenshot(SlDriver *driver, const char *name)
-{
-    const char *folder = g_getenv("SLICELENS_TEST_SHOTS");
-    if (!folder)
-        return;
-    g_autofree char *path = g_strdup_printf("%s/%s.png", folder, name);
-    g_assert_cmpint(g_mkdir_with_parents(folder, 0777), ==, 0);
-    cairo_surface_t *screen = sl_driver_capture(driver, driver->window);
-    g_assert_cmpint(cairo_surface_write_to_png(screen, path), ==, CAIRO_STATUS_SUCCESS);
-    cairo_surface_destroy(screen);
-}
-
 typedef struct {
     const char *name, *steps, *mode;
     bool is_large;
@@ -136,7 +124,7 @@ static void test_orbit(SlDriver *driver, const void *data)
     g_assert_cmpfloat_with_epsilon(angles.elevation, SL_INITIAL_ELEVATION + 24, 0.5);
     g_assert_true(!frame->is_partial && frame->coarseness <= 1);
     g_assert_false(sl_driver_shows(driver, before));
-    save_screenshot(driver, orbit->name);
+    sl_driver_save_screenshot(driver, orbit->name);
     sl_press_keys(driver, "Home");
     g_assert_true(sl_driver_shows(driver, before));
 }
@@ -151,7 +139,7 @@ SL_DRIVER_TEST(test_click_chooses_the_row_and_hides)
     g_assert_cmpuint(label, ==, 2);
     const SlTable *table = sl_driver_settle(driver)->steps[2].findings->results.table;
     g_assert_cmpint(sl_row_choice_find(driver->document->row_choice, table), ==, 1);
-    save_screenshot(driver, "chosen");
+    sl_driver_save_screenshot(driver, "chosen");
 
     second = place_of(driver, 0, (SlVector){29, 15, 15}); /* the table has opened */
     g_assert_cmpuint(sl_driver_color_at(driver, "canvas", second), !=, 0);
@@ -177,7 +165,7 @@ SL_DRIVER_TEST(test_classes_are_hidden_one_by_one)
     gtk_check_button_set_active(sl_driver_find(driver, "shown-class-1"), FALSE);
     uint32_t inner = sl_driver_color_at(driver, "canvas", middle);
     g_assert_true((outer & 0xff) > outer >> 16 && (inner & 0xff) < inner >> 16); /* blue, yellow */
-    save_screenshot(driver, "classes");
+    sl_driver_save_screenshot(driver, "classes");
 }
 
 SL_DRIVER_TEST(test_slices_are_linked)
@@ -208,7 +196,7 @@ SL_DRIVER_TEST(test_slices_are_linked)
     drag_on(driver, "canvas", oblique, (SlPoint){oblique.x, oblique.y - 50});
     g_assert_cmpfloat_with_epsilon(volume_view(driver).plane.elevation, SL_INITIAL_ELEVATION - 20,
                                    1);
-    save_screenshot(driver, "ortho");
+    sl_driver_save_screenshot(driver, "ortho");
 
     sl_driver_click(driver, "add-reslice");
     const SlFrame *frame = sl_driver_settle(driver);
@@ -226,7 +214,7 @@ SL_DRIVER_TEST(test_level_and_opacity_are_dragged_on_the_histogram)
     drag_on(driver, "range-histogram", (SlPoint){0.4 * width, 10}, (SlPoint){0.85 * width, 10});
     g_assert_cmpfloat_with_epsilon(volume_view(driver).look.level, 85, 3);
     g_assert_cmpuint(sl_driver_color_at(driver, "canvas", rim), ==, 0);
-    save_screenshot(driver, "surface");
+    sl_driver_save_screenshot(driver, "surface");
 
     sl_driver_click(driver, "mode-volume");
     rim = place_of(driver, 0, (SlVector){29, 15, 10});
@@ -237,7 +225,7 @@ SL_DRIVER_TEST(test_level_and_opacity_are_dragged_on_the_histogram)
     g_assert_true(sl_volume_look_opacity(&look, 0.9) > 0.9 &&
                   sl_volume_look_opacity(&look, 0.5) == 0);
     g_assert_cmpuint(sl_driver_color_at(driver, "canvas", rim), >, 0x404040);
-    save_screenshot(driver, "translucent");
+    sl_driver_save_screenshot(driver, "translucent");
     sl_driver_click(driver, "auto-opacity");
     g_assert_cmpuint(sl_driver_color_at(driver, "canvas", rim), ==, 0);
 }
