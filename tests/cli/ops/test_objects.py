@@ -395,18 +395,24 @@ def test_what_is_impossible_for_the_data_is_refused(cli, steps, causes):
 
 def test_the_walk_through_counts_the_generated_cells(device):
     steps = documented_steps("counting-cells.md", "sample:cells")
-    table = device.compute("sample:cells", steps, table=True).table
-    assert len(table["label"]) == 64
-    assert (table["mean"] > 700).sum() == 16
-    assert 9.5 < table["diameter"].min() < table["diameter"].max() < 14.5
+    result = device.compute("sample:cells", steps, table=True)
+    assert [step["values"]["count"] for step in result.steps[-2:]] == [64, 16]
+    assert result.table["mean_1"] == pytest.approx(1080, abs=30)
+    assert 9.5 < result.table["diameter"].min() < result.table["diameter"].max() < 14.5
 
 
 def test_the_walk_through_finds_the_generated_pores(device):
     steps = documented_steps("porosity.md", "sample:pores")
     result = device.compute("sample:pores", steps, table=True)
-    assert len(result.table["label"]) == 126
-    assert result.table["size"].sum() == 8 * result.values["counted"]
+    assert result.table["count"].sum() == result.values["counted"]
     assert result.values["counted"] == pytest.approx(PORE_VOLUME, rel=0.03)
+
+    each_pore = steps.replace("thickness histogram", "label min-size=10 measure")
+    pores = device.compute("sample:pores", each_pore, table=True).table
+    assert len(pores["label"]) == 126
+    assert pores["size"].sum() == 8 * result.values["counted"]
+    by_volume = np.average(pores["diameter"], weights=pores["size"])
+    assert result.values["mean"] == pytest.approx(by_volume, rel=0.05)
 
 
 def test_nuclei_match_their_published_mask(device, public_file):
