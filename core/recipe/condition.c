@@ -11,24 +11,40 @@ static bool starts_with(const char *text, const char *word)
     return g_ascii_strncasecmp(text, word, strlen(word)) == 0;
 }
 
+/* Of a name, of && or ||, or of any other character. */
+static const char *end_of_token(const char *at)
+{
+    if (!g_ascii_isalpha(*at))
+        return at + 1 + (starts_with(at, "&&") || starts_with(at, "||"));
+    while (g_ascii_isalnum(*at) || *at == '_')
+        at++;
+    return at;
+}
+
+static bool is_token(const char *at, const char *end, const char *word)
+{
+    return (size_t)(end - at) == strlen(word) && starts_with(at, word);
+}
+
 /* Those that must all hold. A formula with an alternative outside its brackets is a single one. */
 static GPtrArray *split_terms(const char *formula)
 {
     GPtrArray *terms = g_ptr_array_new_with_free_func(g_free);
     const char *start = formula;
     int depth = 0;
-    for (const char *at = formula; *at; at++) {
+    for (const char *at = formula, *end; *at; at = end) {
+        end = end_of_token(at);
         depth += (*at == '(') - (*at == ')');
-        if (depth != 0 || at < start)
+        if (depth != 0)
             continue;
-        if (*at == '?' || starts_with(at, "||") || starts_with(at, " or ")) {
+        if (*at == '?' || is_token(at, end, "||") || is_token(at, end, "or")) {
             g_ptr_array_set_size(terms, 0);
             g_ptr_array_add(terms, g_strdup_printf("(%s)", formula));
             return terms;
         }
-        if (starts_with(at, "&&") || starts_with(at, " and ")) {
+        if (is_token(at, end, "&&") || is_token(at, end, "and")) {
             g_ptr_array_add(terms, g_strstrip(g_strndup(start, at - start)));
-            start = at + (*at == '&' ? strlen("&&") : strlen(" and "));
+            start = end;
         }
     }
     g_ptr_array_add(terms, g_strstrip(g_strdup(start)));

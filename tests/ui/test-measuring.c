@@ -157,6 +157,8 @@ static void test_conditions(void)
         {"", "size >= 2.5"},
         {"size<9 and size_2 > 1&&SIZE >= 1", "size_2 > 1 && size >= 2.5"},
         {"x < 1 || size > 3", "(x < 1 || size > 3) && size >= 2.5"},
+        {"(x < 1)or(size > 3)", "((x < 1)or(size > 3)) && size >= 2.5"},
+        {"minor > 1 and(major > 2)", "minor > 1 && (major > 2) && size >= 2.5"},
         {"!(x < 1 && size > 3) && size > 2 * x",
          "!(x < 1 && size > 3) && size > 2 * x && size >= 2.5"},
     };

@@ -134,20 +134,30 @@ static bool is_even(const Work *work, Run run)
     return run.end - run.start > 2 || (ratio > 0.4F && ratio < 2.5F);
 }
 
+/* Of the levels, from the first column to the last. */
+static double rise_between(const Work *work, double first, double last)
+{
+    int end = work->job->bins - 1;
+    return work->typical_levels[CLAMP(lround(last), 0, end)] -
+           work->typical_levels[CLAMP(lround(first), 0, end)];
+}
+
 /* A ring about the axis casts a bump too, but its shadow goes on inside it, so the bump stands on a
- * step. Where the wall is thin the step is low, and the other wall must confirm it. A wire along
- * the axis casts a bump without a step. */
+ * step. Where the wall is thin the step is low, and the other wall must confirm it: at both, it
+ * rises towards the axis. A wire along the axis casts a bump without a step. */
 static bool is_sample(const Work *work, Run run, double limit)
 {
     int width = run.end - run.start, reach = MAX(width, 2);
     double height = fabsf(work->typical[run.peak]);
-    double step = fabsf(work->typical_levels[MIN(run.end - 1 + reach, work->job->bins - 1)] -
-                        work->typical_levels[MAX(run.start - reach, 0)]);
+    double first = run.start - reach, last = run.end - 1 + reach, twice = 2 * work->job->center;
+    double step = rise_between(work, first, last);
+    double sign = copysign(1, work->typical[run.peak] * (twice - first - last));
+    double lesser_step = fmin(sign * step, sign * rise_between(work, twice - first, twice - last));
     double off_axis = fabs((run.start + run.end - 1) / 2.0 - work->job->center);
     bool is_wire = width > 1 && off_axis < width / 2.0 && is_even(work, run);
     bool is_twin = off_axis > width && has_twin(work, run, false);
-    double least_step = is_twin ? 0.15 * height : width > 2 ? 1.5 * height : INFINITY;
-    return is_wire || step > fmax(limit, least_step);
+    return is_wire || (is_twin && lesser_step > fmax(limit, 0.15 * height)) ||
+           (width > 2 && fabs(step) > fmax(limit, 1.5 * height));
 }
 
 /* A column that stands out further, or flickers by far more, is not spared with the bump. */

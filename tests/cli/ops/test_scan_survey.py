@@ -205,6 +205,15 @@ def test_wide_stripes_with_soft_edges_are_removed(device, angles, center):
     assert np.std(result - clean) < 0.35 * np.std(stripes)
 
 
+def test_two_stripes_that_mirror_each_other_are_no_tube(cli):
+    discs = [(0, 0, 50, 0.004), (18, -9, 12, 0.01), (-22, 14, 7, 0.016), (5, 30, 4, 0.02)]
+    clean, columns = discs_sinogram(discs, 160, np.arange(360) / 2), np.arange(160)
+    for column in range(44, 76, 2):
+        pair = (columns == column) | (columns == 159 - column)
+        left = cli.compute((clean - 0.1 * pair).astype("f4"), "remove-stripes").image - clean
+        assert abs(left.mean(0)).max() < 0.05, column
+
+
 def test_a_sample_that_drifts_or_fades_gets_no_wide_stripes(device):
     discs = [(0, 0, 70, 0.005), (30, 20, 12, 0.01)]
     early, late = (
