@@ -2,7 +2,6 @@ test_env = environment({
   'OMP_WAIT_POLICY': 'passive', # spinning threads would starve the tests that run beside them
   'G_TEST_SRCDIR': meson.current_source_dir(),
   'G_TEST_BUILDDIR': meson.current_build_dir(),
-  'SLICELENS_SOURCE_DIR': meson.project_source_root(),
 })
 
 test_support_dep = declare_dependency(

@@ -7,7 +7,7 @@ import pytest
 
 pytest.register_assert_rewrite("harness", "phantoms")
 
-from harness import ROOT, Cli  # noqa: E402
+from harness import Cli  # noqa: E402
 
 
 @pytest.fixture(scope="session")
@@ -36,8 +36,9 @@ def device(request):
 @pytest.fixture
 def public_file():
     def find(name):
-        path = Path(os.environ.get("SLICELENS_TEST_DATA") or ROOT / "../shared/data") / name
-        if not path.exists():
+        folder = os.environ.get("SLICELENS_TEST_DATA")
+        path = Path(folder or "", name)
+        if not folder or not path.exists():
             pytest.skip(f"{name} is absent; set SLICELENS_TEST_DATA")
         return path.resolve()
 

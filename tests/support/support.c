@@ -9,11 +9,8 @@ static char *scratch_folder;
 char *sl_test_data_path(const char *relative)
 {
     const char *folder = g_getenv("SLICELENS_TEST_DATA");
-    const char *root = g_getenv("SLICELENS_SOURCE_DIR");
-    g_autofree char *path =
-        folder ? g_build_filename(folder, relative, NULL)
-               : g_build_filename(root ? root : ".", "..", "shared", "data", relative, NULL);
-    if (g_file_test(path, G_FILE_TEST_EXISTS))
+    g_autofree char *path = folder ? g_build_filename(folder, relative, NULL) : NULL;
+    if (path && g_file_test(path, G_FILE_TEST_EXISTS))
         return g_steal_pointer(&path);
     g_test_skip("the public data files are absent; set SLICELENS_TEST_DATA");
     return NULL;
