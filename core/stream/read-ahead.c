@@ -123,7 +123,13 @@ void sl_read_ahead_start(SlReadAhead *reader, SlBox slab, SlBox before)
     if (device != reader->engine->device || find_started(reader, slab))
         return;
     g_autoptr(GArray) wanted = list_new_reads(reader->node, slab, before);
-    Read *read = wanted->len > 0 ? find_idle(reader) : NULL;
+    int64_t samples = 0;
+    for (guint i = 0; i < wanted->len; i++) {
+        SlNodeBox piece = g_array_index(wanted, SlNodeBox, i);
+        samples += sl_box_samples(piece.box, piece.node->info.shape);
+    }
+    Read *read =
+        samples > 0 && sl_transfer_needs_thread(device, samples) ? find_idle(reader) : NULL;
     if (!read)
         return;
     read->slab = slab;

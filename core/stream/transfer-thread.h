@@ -19,3 +19,9 @@ void sl_transfer_thread_wait(SlTransferThread *transfer);
 
 /* At least `bytes` of pinned host memory, which last until the next call. For the work itself. */
 void *sl_transfer_thread_memory(SlTransferThread *transfer, size_t bytes);
+
+/* Waking a thread takes longer than the CPU needs for a tiny frame of a long series. */
+static inline bool sl_transfer_needs_thread(const SlDevice *device, int64_t samples)
+{
+    return device->is_cuda || samples > 1024;
+}

@@ -88,7 +88,7 @@ SlStatus sl_write_behind_finish(SlWriteBehind *writer)
     return writer->status;
 }
 
-/* For a single slab, or with no thread or stream to be had. */
+/* For a single or tiny slab, or with no thread or stream to be had. */
 static SlStatus write_now(SlWriteBehind *writer, const SlBlock *block, SlBox box)
 {
     SL_BLOCK on_host = {0};
@@ -103,7 +103,8 @@ SlStatus sl_write_behind_start(SlWriteBehind *writer, SlBlock *block, SlBox box,
     SL_TRY(sl_write_behind_finish(writer));
     if (!writer->transfer && !is_last)
         writer->transfer = sl_transfer_thread_new(writer->device);
-    if (!writer->transfer)
+    if (!writer->transfer ||
+        !sl_transfer_needs_thread(writer->device, sl_box_samples(box, writer->shape)))
         return write_now(writer, block, box);
     SL_TRY(block->device->methods->finish(block->device));
     writer->block = *block;
