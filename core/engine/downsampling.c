@@ -140,7 +140,8 @@ const void *sl_preview_params(SlNode *node, const SlNode *smaller_input, int fac
     SlShape full = node->input->info.shape, shape = smaller_input->info.shape;
     char *params = sl_node_allocate(node, 1, MAX(op->params_size, 1));
     memcpy(params, node->params, op->params_size);
-    for (const SlParam *param = op->params; param < op->params + op->param_count; param++) {
+    for (int i = 0; i < op->param_count; i++) {
+        const SlParam *param = &op->params[i];
         void *field = params + param->offset;
         if (param->type == SL_PARAM_POINT) {
             SlPoint *point = field;

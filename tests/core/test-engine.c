@@ -84,7 +84,7 @@ static void test_slabs_leave_room_for_secondary_inputs(void)
 static void test_masks_are_read_ahead(void)
 {
     g_autoptr(SlEngine) engine = open_engine(SL_BACKEND_CPU, 0);
-    g_autoptr(SlSource) input = new_blobs((SlShape){1, 4, 1, 8, 8});
+    g_autoptr(SlSource) input = new_blobs((SlShape){1, 4, 1, 40, 40});
     g_autoptr(SlRecipe) none = sl_recipe_new();
     g_autofree char *path = sl_test_scratch_path("mask.npy");
     SlExport job = {

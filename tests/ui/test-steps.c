@@ -190,7 +190,9 @@ SL_DRIVER_TEST(test_every_operation_has_its_controls)
     for (int i = 0; i < sl_op_count(); i++) {
         const SlOp *op = sl_op_get(i);
         g_autoptr(SlRecipe) recipe = sl_recipe_new();
-        const SlStep *step = sl_recipe_insert(recipe, 0, op, NULL);
+        SlStep *step = sl_recipe_insert(recipe, 0, op, NULL);
+        if (op->hooks.iterations_key) /* a picture that is no scan can take long to converge */
+            g_assert_true(sl_step_set(step, op->hooks.iterations_key, "2", NULL));
         sl_model_set_recipe(driver->document->model, recipe, 0);
         sl_driver_settle(driver);
         g_assert_true(sl_model_get_recipe(driver->document->model) == recipe);

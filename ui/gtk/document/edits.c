@@ -66,8 +66,8 @@ static bool apply_settings(SlStep *step, const char *settings, GError **error)
 /* Those that the two have in common: all, or only what says how the scan was taken. */
 static void copy_params(SlStep *to, const SlStep *from, bool is_geometry_only)
 {
-    for (const SlParam *param = from->op->params; param < from->op->params + from->op->param_count;
-         param++) {
+    for (int i = 0; i < from->op->param_count; i++) {
+        const SlParam *param = &from->op->params[i];
         g_autofree char *text = sl_param_format(param, from->params);
         if (!is_geometry_only || param->is_of_scan)
             sl_step_set(to, param->key, text, NULL);
@@ -223,9 +223,8 @@ void sl_document_reset_step(SlDocument *self, int index)
 {
     g_autoptr(SlRecipe) recipe = sl_recipe_copy(sl_model_get_recipe(self->model));
     SlStep *step = sl_recipe_step(recipe, index);
-    for (const SlParam *param = step->op->params; param < step->op->params + step->op->param_count;
-         param++)
-        sl_step_set(step, param->key, param->initial, NULL);
+    for (int i = 0; i < step->op->param_count; i++)
+        sl_step_set(step, step->op->params[i].key, step->op->params[i].initial, NULL);
     sl_model_set_recipe(self->model, recipe,
                         MAX(index, sl_model_get_view(self->model).content.step));
 }
