@@ -5,6 +5,9 @@
 
 /* Of unit vectors. Below it, noise would be amplified over a hundred times. */
 #define MIN_DETERMINANT 0.01
+/* For stains=auto: the pixels judged, and how many times the eosin the DAB must be. */
+#define JUDGED_PIXELS 65536
+#define DAB_EXCESS 3
 
 typedef struct {
     int count;
@@ -89,18 +92,23 @@ static bool parse_stains(const char *text, Stains *stains, float matrix[3][3], G
     return true;
 }
 
+static bool is_auto(const char *text)
+{
+    return g_ascii_strcasecmp(text, "auto") == 0;
+}
+
 static bool check_stains(const char *text, GError **error)
 {
     Stains stains;
     float matrix[3][3];
-    return parse_stains(text, &stains, matrix, error);
+    return is_auto(text) || parse_stains(text, &stains, matrix, error);
 }
 
 #define PARAMS(P)                                                                                  \
-    P(TEXT, stains, "stains", .label = N_("Stains"), .initial = "he",                              \
-      .choices = SL_CHOICES("he", "hdab", "hed"), .check = check_stains,                           \
-      .help = N_(                                                                                  \
-          "Haematoxylin with eosin, with DAB or with both; or optical densities as R,G,B;R,G,B"))  \
+    P(TEXT, stains, "stains", .label = N_("Stains"), .initial = "auto",                            \
+      .choices = SL_CHOICES("auto", "he", "hdab", "hed"), .check = check_stains,                   \
+      .help = N_("Haematoxylin with eosin, with DAB or with both; or optical densities as "        \
+                 "R,G,B;R,G,B. auto is hdab where DAB far outweighs eosin, and else he"))          \
     P(REAL, white, "white", .label = N_("White"), .initial = "auto", .allows_auto = true,          \
       .min = 1e-30, .max = 1e30, .slider_min = 1, .slider_max = 255, .is_advanced = true,          \
       .help = N_("The value of an empty slide; auto is the top of the data's scale"))
@@ -124,6 +132,39 @@ static SlStatus fit_white(SlRun *run)
 
 static const SlOp white_op = {.id = "unmix", .fit = fit_white};
 
+/* Unmixes pixels of the middle slice into all three stains. Its parameter is the white level. */
+static SlStatus fit_dab(SlRun *run)
+{
+    bool *has_dab = run->fit = g_new(bool, 1);
+    SlShape shape = run->node->input->info.shape;
+    int64_t pixels = sl_plane_pixels(shape);
+    SL_BLOCK slice = {0};
+    SL_SCRATCH copy = {0};
+    SL_TRY(sl_run_fetch(run, run->node->input, sl_box_slice(shape, 0, shape.z / 2), &slice));
+    const void *on_host = slice.data;
+    SL_TRY(sl_run_bring_to_host(run, &on_host, 3 * pixels, &copy));
+    const float *planes = on_host;
+    float color[3], amounts[3];
+    SlUnmix job = {.source = color,
+                   .result = amounts,
+                   .pixels = 1,
+                   .stains = 3,
+                   .white = *(const float *)run->params};
+    parse_stains("hed", &(Stains){0}, job.matrix, NULL);
+    double eosin = 0, dab = 0;
+    for (int64_t i = 0; i < pixels; i += sl_divide_up(pixels, JUDGED_PIXELS) | 1) {
+        for (int c = 0; c < 3; c++)
+            color[c] = planes[c * pixels + i];
+        sl_unmix_pixel(&job, 0);
+        eosin += fmax(amounts[1], 0); /* NaN adds nothing */
+        dab += fmax(amounts[2], 0);
+    }
+    *has_dab = dab > DAB_EXCESS * eosin;
+    return SL_OK;
+}
+
+static const SlOp dab_op = {.id = "unmix", .params_size = sizeof(float), .fit = fit_dab};
+
 static uint32_t color_of(const double *densities)
 {
     uint32_t color = 0;
@@ -145,11 +186,20 @@ static bool prepare(SlNode *node, GError **error)
     sl_node_blank_input(node);
     if (isnan(white) && node->info.white > 0)
         white = node->info.white;
-    if (!parse_stains(params->stains, &stains, job->matrix, error) ||
-        (isnan(white) && !sl_node_fit(sl_node_new_helper(node, &white_op, NULL, node->input),
-                                      &white, sizeof white, error)))
+    if (isnan(white) && !sl_node_fit(sl_node_new_helper(node, &white_op, NULL, node->input), &white,
+                                     sizeof white, error))
         return false;
     job->white = (float)white;
+    const char *chosen = params->stains;
+    if (is_auto(chosen)) {
+        bool has_dab;
+        if (!sl_node_fit(sl_node_new_helper(node, &dab_op, &job->white, node->input), &has_dab,
+                         sizeof has_dab, error))
+            return false;
+        chosen = has_dab ? "hdab" : "he";
+    }
+    if (!parse_stains(chosen, &stains, job->matrix, error))
+        return false;
     job->stains = stains.shown;
     SlChannel *channels = sl_node_allocate(node, 3, sizeof *channels);
     for (int k = 0; k < stains.shown; k++)

@@ -84,6 +84,16 @@ def test_stains_equal_scikit_image_up_to_a_scale(device, stains, matrix):
     assert_close(result, expected[..., : result.shape[2]], 1e-5)
 
 
+@pytest.mark.parametrize("stains", ["he", "hdab"])
+def test_the_stains_are_recognised(device, stains):
+    image = data.immunohistochemistry()[:90, :120]
+    if stains == "he":
+        amounts = np.stack([0.9 * spots(60, 70), np.full((60, 70), 0.25)], axis=2)
+        image = (255 * 10 ** -(amounts @ color.rgb_from_hed[:2])).astype("u1")
+    expected = device.compute(image, f"unmix stains={stains}").image
+    np.testing.assert_array_equal(device.compute(image, "unmix").image, expected)
+
+
 @pytest.mark.parametrize("white", [1, 255])
 def test_typed_stains_are_recovered_and_measured(device, white):
     vectors = np.array([[0.6, 0.8, 0], [0, 0.6, 0.8]])
