@@ -101,10 +101,11 @@ static SlStatus write_now(SlWriteBehind *writer, const SlBlock *block, SlBox box
 SlStatus sl_write_behind_start(SlWriteBehind *writer, SlBlock *block, SlBox box, bool is_last)
 {
     SL_TRY(sl_write_behind_finish(writer));
+    if (!sl_transfer_needs_thread(writer->device, sl_box_samples(box, writer->shape)))
+        return write_now(writer, block, box);
     if (!writer->transfer && !is_last)
         writer->transfer = sl_transfer_thread_new(writer->device);
-    if (!writer->transfer ||
-        !sl_transfer_needs_thread(writer->device, sl_box_samples(box, writer->shape)))
+    if (!writer->transfer)
         return write_now(writer, block, box);
     SL_TRY(block->device->methods->finish(block->device));
     writer->block = *block;

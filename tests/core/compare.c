@@ -48,11 +48,9 @@ static bool tables_agree(const SlTable *actual, const SlTable *expected, Limits 
 /* Where a value is chosen from a range about 0, its own size says nothing of the rounding. */
 static double scale_of(const SlFindings *findings, SlNamedValue value)
 {
-    for (guint i = 0; i < findings->diagnostics.hints->len; i++) {
-        SlHint hint = g_array_index(findings->diagnostics.hints, SlHint, i);
-        if (g_str_equal(hint.key, value.name) && hint.slider_min < 0 && hint.slider_max > 0)
-            return fmax(magnitude(value.value), magnitude(fmin(-hint.slider_min, hint.slider_max)));
-    }
+    const SlHint *hint = sl_findings_hint(findings, value.name);
+    if (hint && hint->slider_min < 0 && hint->slider_max > 0)
+        return fmax(magnitude(value.value), magnitude(fmin(-hint->slider_min, hint->slider_max)));
     return magnitude(value.value);
 }
 

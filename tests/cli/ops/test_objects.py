@@ -398,7 +398,9 @@ def test_the_walk_through_counts_the_generated_cells(device):
     result = device.compute("sample:cells", steps, table=True)
     assert [step["values"]["count"] for step in result.steps[-2:]] == [64, 16]
     assert result.table["mean_1"] == pytest.approx(1080, abs=30)
-    assert 9.5 < result.table["diameter"].min() < result.table["diameter"].max() < 14.5
+
+    table = device.compute("sample:cells", steps.split("select")[0], table=True).table
+    assert 9.5 < table["diameter"].min() < table["diameter"].max() < 14.5
 
 
 def test_the_walk_through_finds_the_generated_pores(device):
