@@ -37,7 +37,7 @@ void try_flags(const char *text)
     g_autofree char *line = g_strconcat("run\n", text, NULL);
     g_auto(GStrv) argv = g_strsplit_set(line, "\r\n", 0);
     for (char **word = argv; *word; word++)
-        if (sl_cli_is_help(*word) || sl_matches("^-[^-]*h", *word)) /* letters combine */
+        if (sl_matches("^(-[^-]*h|--help($|=))", *word)) /* help exits; letters combine */
             return;
     Flags given = {0};
     const SlCliFlag flags[] = {
