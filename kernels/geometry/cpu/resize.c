@@ -61,6 +61,11 @@ SL_VECTORIZED static void enlarge_band(const SlResize *shared, int64_t plane, in
         const float *above = widen(&job, &widened, down.first);
         const float *below = widen(&job, &widened, down.first + (down.share > 0));
         float *result = job.result + (plane * job.result_height + y) * job.result_width;
+        /* Vectorised, the blend may add 0, which changes a label that is a signalling NaN. */
+        if (down.share == 0) {
+            memcpy(result, above, (size_t)job.result_width * sizeof *result);
+            continue;
+        }
 #pragma omp simd
         for (int x = 0; x < job.result_width; x++)
             result[x] = sl_blend_pair(above[x], below[x], down.share);
