@@ -1,5 +1,6 @@
 core_sources += files(
   'common/apply-stencil.c',
+  'common/beam-stop.c',
   'common/filtering.c',
   'common/formula.c',
   'common/gaps.c',
@@ -72,6 +73,7 @@ core_sources += files(
   'measure/shape.c',
   'measure/similarity.c',
   'measure/statistics.c',
+  'measure/strongest-ring.c',
   'measure/thickness.c',
   'measure/track.c',
   'measure/truth.c',

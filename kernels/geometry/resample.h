@@ -115,6 +115,10 @@ SL_INLINE float sl_bin_sample(const SlBinPixels *job, int64_t plane, int x, int 
     return (float)(sl_bin_sum(job, plane, x * job->factor_x, job->factor_x, y) / job->divisor);
 }
 
+typedef struct {
+    double sum, squares, count;
+} SlRingTotal;
+
 /* Ring r holds the finite pixels, inside the mask, whose distance from the centre rounds to r. At
  * the offset (u, v), that is hypot(u, aspect v) / (1 + lean_x u + lean_y v): a detector that leans
  * cuts a cone in an ellipse with the beam at a focus. */
@@ -124,7 +128,7 @@ typedef struct {
     int width, height;
     double center_x, center_y;
     int first_ring, rings;
-    double *sums;          /* host: each ring's sum, then its count */
+    SlRingTotal *totals;   /* host */
     double aspect;         /* a pixel's height over its width */
     double lean_x, lean_y; /* their products with the rings' radii are well below 1 */
 } SlRingSums;
@@ -143,7 +147,7 @@ SL_INLINE SlRingCut sl_cut_ring(const SlRingSums *job, double square, double dow
 }
 
 /* Adds what one row has of a ring. Its columns are found loosely, then tested exactly. */
-SL_INLINE void sl_add_ring_row(const SlRingSums *job, int ring, int y, double *sum, double *count)
+SL_INLINE void sl_add_ring_row(const SlRingSums *job, int ring, int y, SlRingTotal *total)
 {
     double below = (y - job->center_y) * job->aspect, down = below * below;
     double scale = 1 + job->lean_y * (y - job->center_y);
@@ -163,8 +167,9 @@ SL_INLINE void sl_add_ring_row(const SlRingSums *job, int ring, int y, double *s
             int at = y * job->width + x;
             if (across >= inner * (gain * gain) - down && across < outer * (gain * gain) - down &&
                 sl_is_finite(job->source[at]) && (!job->mask || fabsf(job->mask[at]) > 0)) {
-                *sum += job->source[at];
-                *count += 1;
+                total->sum += job->source[at];
+                total->squares += (double)job->source[at] * job->source[at];
+                total->count += 1;
             }
         }
     }

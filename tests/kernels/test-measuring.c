@@ -272,7 +272,8 @@ static void test_leaning_rings(Trial *trial)
     };
     int width = pick(trial, 1, 90), height = pick(trial, 1, 90);
     const float *values = noise(trial, (int64_t)width * height, 0, 1);
-    double *actual = ZEROS(trial, double, 2L * RINGS), *expected = ZEROS(trial, double, 2L * RINGS);
+    SlRingTotal *actual = ZEROS(trial, SlRingTotal, RINGS);
+    SlRingTotal *expected = ZEROS(trial, SlRingTotal, RINGS);
     SlRingSums job = {UPLOAD(trial, values, (int64_t)width * height),
                       NULL,
                       width,
@@ -289,11 +290,16 @@ static void test_leaning_rings(Trial *trial)
     for (int i = 0, y = 0; i < width * height; y = ++i / width) {
         double u = i % width - job.center_x, v = y - job.center_y;
         long ring = lround(hypot(u, v * job.aspect) / (1 + job.lean_x * u + job.lean_y * v));
-        expected[2 * ring] += values[i];
-        expected[2 * ring + 1]++;
+        expected[ring].sum += values[i];
+        expected[ring].squares += pow(values[i], 2);
+        expected[ring].count++;
     }
-    for (int i = 0; i < 2 * RINGS; i++)
-        assert_below(trial, "the error", fabs(actual[i] - expected[i]), 1e-9);
+    for (int i = 0; i < RINGS; i++) {
+        assert_below(trial, "the sum's error", fabs(actual[i].sum - expected[i].sum), 1e-9);
+        assert_below(trial, "the squares' error", fabs(actual[i].squares - expected[i].squares),
+                     1e-9);
+        g_assert_cmpfloat(actual[i].count, ==, expected[i].count);
+    }
 }
 
 void add_measuring_tests(void)

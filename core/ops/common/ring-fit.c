@@ -4,6 +4,7 @@
  * best of those guesses is refined against the image's own radial profile. */
 #include "core/ops/common/ring-fit.h"
 
+#include "core/ops/common/beam-stop.h"
 #include "core/ops/common/host-grid.h"
 #include "core/ops/common/quantile.h"
 #include "kernels/filter/kernels.h"
@@ -18,10 +19,13 @@
 #define PEAKS 5
 #define PEAK_REACH 6
 #define LINE_FITS 12
-/* Rings explain at least so many times as much as noise does. */
-#define MIN_EXPLAINED 2.5
+/* Noise has 0, and spots that happen to lie on circles have less than this. */
+#define MIN_AGREED 3
 /* A lean is kept if it explains so much more. */
 #define LEAN_GAIN 1.03
+/* Only sharp rings tell a lean from a shift. They explain so much more than they do when moved. */
+#define SHARP_SHIFT 2
+#define SHARP_GAIN 1.25
 
 static int64_t count_pixels(const SlRingImage *image)
 {
@@ -242,18 +246,32 @@ SlStatus sl_fit_rings(SlDevice *host, const SlRingImage *image, SlRingGeometry *
     g_auto(SlRingImage) fine = {0};
     SL_TRY(blank_dead_patches(image));
     SL_TRY(find_details(image, coarse_factor, &coarse));
-    SL_TRY(find_details(image, fine_factor, &fine));
     SlRingFit round = {0};
     SL_TRY(fit_coarsely(host, &coarse, &round));
+    SlPoint stop = rescale(round.geometry, coarse_factor).center;
+    int rim;
+    SL_TRY(sl_blank_beam_stop(image, stop, &rim));
+    if (rim > 0) {
+        g_clear_pointer(&coarse.values, g_free);
+        SL_TRY(find_details(image, coarse_factor, &coarse));
+        SL_TRY(sl_refine_rings(&coarse, false, 3, 12, &round));
+        SL_TRY(sl_refine_rings(&coarse, false, 1, 8, &round));
+    }
+    SL_TRY(find_details(image, fine_factor, &fine));
     SlRingFit leaning = round;
     SL_TRY(sl_refine_rings(&coarse, true, 1, 8, &leaning));
     round.geometry = rescale(round.geometry, (double)coarse_factor / fine_factor);
     leaning.geometry = rescale(leaning.geometry, (double)coarse_factor / fine_factor);
-    double coarsely_explained = round.explained;
+    double coarsely_agreed = round.agreed;
     SL_TRY(sl_refine_rings(&fine, false, 0, 10, &round));
     SL_TRY(sl_refine_rings(&fine, true, 0, 10, &leaning));
-    const SlRingFit *best = leaning.share > LEAN_GAIN * round.share ? &leaning : &round;
-    if (fmax(best->explained, coarsely_explained) >= MIN_EXPLAINED)
+    SlRingFit moved = leaning;
+    moved.geometry.center.x += SHARP_SHIFT;
+    moved.geometry.center.y += SHARP_SHIFT;
+    SL_TRY(sl_refine_rings(&fine, true, 0, 0, &moved));
+    bool leans = leaning.share > fmax(LEAN_GAIN * round.share, SHARP_GAIN * moved.share);
+    const SlRingFit *best = leans ? &leaning : &round;
+    if (fmax(best->agreed, coarsely_agreed) >= MIN_AGREED)
         *geometry = rescale(best->geometry, fine_factor);
     return SL_OK;
 }

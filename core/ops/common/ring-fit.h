@@ -15,8 +15,10 @@ SlStatus sl_fit_rings(SlDevice *host, const SlRingImage *image, SlRingGeometry *
 /* How well the image's own radial profile about a centre fits it. */
 typedef struct {
     SlRingGeometry geometry;
-    double share;     /* of the image's sum of squares, that the profile explains */
-    double explained; /* the same, over what it would explain of noise */
+    double share; /* of the image's sum of squares, that the profile explains */
+    /* What the profiles of two halves of the pixels agree on, over what a profile explains of
+     * noise. */
+    double agreed;
 } SlRingFit;
 
 /* Improves the fit. `blur` is that of the profile, in pixels: a wide one reaches further. */

@@ -8,9 +8,12 @@
 #define SETTLED 0.003
 /* The greatest change of scale across the image that a lean may make. */
 #define MAX_LEAN 0.25
+/* Pixels. A ring crosses squares of both colours, and most spots lie in one. */
+#define SQUARE 16
 
 typedef struct {
     double count, sum, derivatives[UNKNOWNS];
+    double black_sum; /* over the black squares of a chessboard */
 } Ring;
 
 typedef struct {
@@ -56,7 +59,7 @@ static SlStatus make_profile(Profile *self, int blur, SlRingFit *fit)
     self->count = (int)(reach_of(image, self->geometry.center) / (1 - 2 * MAX_LEAN)) + 4;
     SL_TRY(SL_ALLOCATE_ZEROED(self->rings, self->count));
     SL_TRY(SL_ALLOCATE(self->profile, self->count));
-    double squares = 0, pixels = 0, explained = 0, rings = 0, derivatives[UNKNOWNS];
+    double squares = 0, pixels = 0, explained = 0, agreed = 0, rings = 0, derivatives[UNKNOWNS];
     for (int y = 0; y < image->height; y++)
         for (int x = 0; x < image->width; x++) {
             double value = image->values[(int64_t)y * image->width + x];
@@ -65,6 +68,7 @@ static SlStatus make_profile(Profile *self, int blur, SlRingFit *fit)
             Ring *ring = &self->rings[(int)(locate(self, x, y, derivatives) + 0.5)];
             ring->count++;
             ring->sum += value;
+            ring->black_sum += (x / SQUARE + y / SQUARE) % 2 * value;
             for (int i = 0; i < UNKNOWNS; i++)
                 ring->derivatives[i] += derivatives[i];
             squares += value * value;
@@ -75,11 +79,12 @@ static SlStatus make_profile(Profile *self, int blur, SlRingFit *fit)
         for (int i = 0; i < UNKNOWNS; i++)
             ring->derivatives[i] /= ring->count;
         explained += ring->count > 0 ? ring->sum * ring->sum / ring->count : 0;
+        agreed += 4 * ring->black_sum * (ring->sum - ring->black_sum) / fmax(ring->count, 1);
         rings += ring->count > 0;
         pixels += ring->count;
     }
     fit->share = squares > 0 ? explained / squares : 0;
-    fit->explained = rings > 0 ? fit->share * pixels / rings : 0;
+    fit->agreed = squares > 0 ? agreed / squares * pixels / rings : 0;
     return sl_grid_blur(self->profile, (SlExtent){self->count, 1, 1}, (const int[]){blur, 0, 0});
 }
 

@@ -1,12 +1,11 @@
 #include "core/ops/common/mask.h"
 #include "core/ops/common/planes.h"
 #include "core/ops/common/ring-center.h"
+#include "core/ops/measure/strongest-ring.h"
 #include "kernels/geometry/kernels.h"
 
 /* h c, in keV Å. */
 #define ENERGY_TIMES_WAVELENGTH 12.398419843
-/* The strongest ring stands out most from the profile so many rings to either side. */
-#define PEAK_REACH 6
 
 #define PARAMS(P)                                                                                  \
     SL_CENTER_PARAM(P, N_("Of the rings, or rings to find it; auto is where an earlier step "      \
@@ -118,55 +117,22 @@ static void begin_table(SlRun *run)
                          G_N_ELEMENTS(scattering));
 }
 
-static double ring_mean(const SlRingSums *job, ptrdiff_t index)
-{
-    return job->sums[2 * index] / job->sums[2 * index + 1];
-}
-
-/* The centroid of what the strongest ring has above half its height. A ring of few pixels needs
- * more height. NaN if there is none. */
-static double find_strongest_ring(const SlRingSums *job)
-{
-    double greatest = 0, level = 0, sum = 0, moment = 0, most = 0;
-    ptrdiff_t best = -1;
-    for (ptrdiff_t i = 0; i < job->rings; i++)
-        most = fmax(most, job->sums[2 * i + 1]);
-    for (ptrdiff_t i = PEAK_REACH; i + PEAK_REACH < job->rings; i++) {
-        double inner = ring_mean(job, i - PEAK_REACH), outer = ring_mean(job, i + PEAK_REACH);
-        double height = ring_mean(job, i) - (inner + outer) / 2;
-        double score =
-            (ring_mean(job, i) - fmax(inner, outer)) * fmin(20 * job->sums[2 * i + 1] / most, 1);
-        bool is_beam_stop = outer - inner > ring_mean(job, i) - outer; /* its rim is a step */
-        if (score > greatest && !isnan(height) && !is_beam_stop) {
-            greatest = score;
-            best = i;
-            level = ring_mean(job, i) - height / 2;
-        }
-    }
-    for (ptrdiff_t side = -1; best >= 0 && side <= 1; side += 2)
-        for (ptrdiff_t i = best + (side > 0); i >= 0 && i < job->rings && ring_mean(job, i) > level;
-             i += side) {
-            sum += ring_mean(job, i) - level;
-            moment += (ring_mean(job, i) - level) * (double)i;
-        }
-    return job->first_ring + moment / sum;
-}
-
 static SlStatus record_rings(SlRun *run, int64_t z, const SlRingSums *job)
 {
     const Setup *setup = run->prepared;
     double scattering[3] = {0};
     for (ptrdiff_t i = 0; i < job->rings; i++) {
-        double radius = (double)(job->first_ring + i), count = job->sums[2 * i + 1];
+        double radius = (double)(job->first_ring + i), count = job->totals[i].count;
         if (count == 0)
             continue;
         SL_TRY(sl_run_add_row(
-            run, z, (double[]){radius, ring_mean(job, i), count, radius * setup->pixel_size},
+            run, z,
+            (double[]){radius, job->totals[i].sum / count, count, radius * setup->pixel_size},
             setup->pixel_size > 0 ? 4 : 3));
         sl_table_end_row(run->findings->results.table, scattering,
                          find_scattering(setup, radius, scattering));
     }
-    double peak = setup->has_rings || setup->distance > 0 ? find_strongest_ring(job) : NAN;
+    double peak = setup->has_rings || setup->distance > 0 ? sl_strongest_ring(job) : NAN;
     if (isnan(peak))
         return SL_OK;
     static const char *const names[] = {"peak_two_theta", "peak_q", "peak_d"};
@@ -187,9 +153,9 @@ static SlStatus run_radial_profile(SlRun *run)
     SlSpan slices = run->region.output.z;
     int64_t samples = info->shape.c * sl_plane_pixels(info->shape), mask_stride;
     SlRingSums job = setup->job;
-    g_autofree double *sums = NULL;
-    SL_TRY(SL_ALLOCATE(sums, 2 * (int64_t)job.rings));
-    job.sums = sums;
+    g_autofree SlRingTotal *totals = NULL;
+    SL_TRY(SL_ALLOCATE(totals, job.rings));
+    job.totals = totals;
     SL_BLOCK mask = {0};
     SL_SCRATCH gray = {0};
     SL_TRY(sl_fetch_mask(run, run->region.input, &mask, &mask_stride));
@@ -223,7 +189,7 @@ static SlStatus run_radial_profile(SlRun *run)
 
 const SlOp sl_op_radial_profile = {
     .id = "radial-profile",
-    .version = 3,
+    .version = 4,
     .version_1_settings = "channel=mean",
     .family = SL_FAMILY_MEASURE,
     .title = N_("Radial profile"),
@@ -241,7 +207,8 @@ const SlOp sl_op_radial_profile = {
            "ellipses that they are. Later polar steps on the same image take the centre over.\n\n"
            "With a distance the column two_theta follows, and with a wavelength also q in 1/Å and "
            "d in Å. The values peak_radius, peak_two_theta, peak_q and peak_d are those of the "
-           "strongest ring. Means are not corrected for solid angle or polarisation."),
+           "strongest ring, sharp or broad; single spots do not count. Means are not corrected for "
+           "solid angle or polarisation."),
     SL_OP_PARAMS,
     .inputs = {SL_MASK_INPUT},
     .nan_rule = SL_NAN_LEFT_OUT,

@@ -65,11 +65,10 @@ SlStatus sl_cpu_ring_sums(SlDevice *device, const SlRingSums *job)
 {
     SL_PARALLEL_FOR(device, 16)
     for (int64_t i = 0; i < job->rings; i++) {
-        double sum = 0, count = 0;
+        SlRingTotal total = {0};
         for (int y = 0; y < job->height; y++)
-            sl_add_ring_row(job, job->first_ring + (int)i, y, &sum, &count);
-        job->sums[2 * i] = sum;
-        job->sums[2 * i + 1] = count;
+            sl_add_ring_row(job, job->first_ring + (int)i, y, &total);
+        job->totals[i] = total;
     }
     return SL_OK;
 }

@@ -57,17 +57,14 @@ __global__ void bin_columns(SlBinPixels job, SlTiles tiles)
 }
 
 /* A block takes a ring, and a thread some of its rows. */
-__global__ void sum_rings(SlRingSums job, double *sums)
+__global__ void sum_rings(SlRingSums job, SlRingTotal *totals)
 {
-    double sum = 0, count = 0;
+    SlRingTotal total = {};
     for (int y = threadIdx.x; y < job.height; y += SL_BLOCK_THREADS)
-        sl_add_ring_row(&job, job.first_ring + blockIdx.x, y, &sum, &count);
-    sum = sl_block_sum(sum);
-    count = sl_block_sum(count);
-    if (threadIdx.x == 0) {
-        sums[2 * blockIdx.x] = sum;
-        sums[2 * blockIdx.x + 1] = count;
-    }
+        sl_add_ring_row(&job, job.first_ring + blockIdx.x, y, &total);
+    total = {sl_block_sum(total.sum), sl_block_sum(total.squares), sl_block_sum(total.count)};
+    if (threadIdx.x == 0)
+        totals[blockIdx.x] = total;
 }
 
 } // namespace
@@ -98,8 +95,8 @@ SlStatus sl_cuda_bin_pixels(SlDevice *device, const SlBinPixels *job)
 
 SlStatus sl_cuda_ring_sums(SlDevice *device, const SlRingSums *job)
 {
-    SL_SCRATCH sums = {};
-    SL_TRY(sl_buffer_allocate(&sums, device, job->rings, 2 * sizeof(double)));
-    SL_TRY(sl_cuda_launch(device, sum_rings, {job->rings}, *job, (double *)sums.data));
-    return sl_device_copy(device, job->sums, sums.data, sums.bytes);
+    SL_SCRATCH totals = {};
+    SL_TRY(sl_buffer_allocate(&totals, device, job->rings, sizeof(SlRingTotal)));
+    SL_TRY(sl_cuda_launch(device, sum_rings, {job->rings}, *job, (SlRingTotal *)totals.data));
+    return sl_device_copy(device, job->totals, totals.data, totals.bytes);
 }

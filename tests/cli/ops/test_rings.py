@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy import ndimage
 from skimage import draw
 
 from harness import noise
@@ -40,6 +41,37 @@ def test_the_centre_is_found(cli, center, options):
     assert (values["center_x"], values["center_y"]) == pytest.approx(center, abs=0.3)
     if not options.get("spotty"):
         assert values["peak_radius"] == pytest.approx(83, abs=0.3)
+
+
+def halo(seed, height):
+    """A broad ring among Bragg spots, and a soft beam stop that lies beside the beam."""
+    random = np.random.default_rng(seed)
+    center, radius = random.uniform(-20, 20, 2) + np.array([140, 150]), random.uniform(70, 100)
+    v, u = np.indices(SHAPE) - center[::-1, None, None]
+    distance = np.hypot(u, v)
+    mean = np.exp(-distance / 200) + height * np.exp(-((distance - radius) ** 2) / 150)
+    spots = (random.random(SHAPE) < 5e-4) * random.exponential(100, SHAPE)
+    mean += ndimage.gaussian_filter(spots, 0.9)
+    u, v = u - random.choice([-4, 4]), v - random.uniform(-4, 4)
+    shadow = (np.hypot(u, v) < random.uniform(12, 24)) | ((u > 0) & (abs(v - u) < 6))
+    mean *= 1 - 0.97 * ndimage.gaussian_filter(shadow.astype(float), 1.5)
+    return random.poisson(40 * mean).astype("f4"), center, radius
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_halo_decides_and_not_the_beam_stop_or_a_spot(device, seed):
+    counts, center, radius = halo(seed, height=0.8)
+    steps = "--pixel-size 172um radial-profile center=rings distance=40"
+    values = device.compute(counts, steps).values
+    assert (values["center_x"], values["center_y"]) == pytest.approx(center, abs=0.7)
+    assert values["peak_radius"] == pytest.approx(radius, abs=1.5)
+    assert "tilt" not in values
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_beam_stop_and_spots_are_no_rings(cli, seed):
+    cli.save("stop.npy", halo(seed, height=0)[0])
+    cli.fail(1, "run stop.npy polar center=rings -o out.npy", "no rings")
 
 
 def test_angles_and_spacings_in_unequal_pixels(device):
