@@ -65,16 +65,18 @@ const SlOp sl_op_thickness = {
     .keywords = SL_KEYWORDS({N_("pore size distribution, pore diameter, wall thickness, trabecular "
                                 "thickness, granulometry, maximal spheres"),
                              NULL}),
-    .help = N_("The balls, or discs in a plane, lie inside the objects, and a ball covers each "
-               "voxel that it reaches into. Diameters are in micrometres where the pixel size is "
-               "known, with unequal voxels as they are, and else in pixels. A plate of n voxels is "
-               "n thick, and a slanted one about half a voxel too thick. Round pores and tubes are "
-               "right to about a quarter of a voxel.\n\n"
-               "The background is 0 and lies outside the valid region, so a histogram after it is "
-               "the pore-size distribution by volume, and statistics gives the mean thickness. The "
-               "edge of the image is no wall, but that of a mask is. With no background at all the "
-               "thickness is infinite.\n\n"
-               "A volume is held in memory as a whole, unless axes=xy."),
+    .help = N_(
+        "The balls, or discs in a plane, lie inside the objects, and a ball covers each "
+        "voxel that it reaches into. Diameters are in micrometres where the pixel size is "
+        "known, with unequal voxels as they are, and else in pixels. A plate of n voxels is "
+        "n thick, and a slanted one about half a voxel too thick. Round pores and tubes are "
+        "right to about a quarter of a voxel.\n\n"
+        "The background is 0 and lies outside the valid region, so a histogram after it is "
+        "the pore-size distribution by volume, and statistics gives the mean thickness. The "
+        "edge of the image is no wall, but that of a mask is. With no background at all the "
+        "thickness is infinite. Nor is the border between two labels a wall, so pores keep their "
+        "size after a watershed.\n\n"
+        "A volume is held in memory as a whole, unless axes=xy."),
     .quantity = N_("local thickness"),
     SL_OP_PARAMS,
     .inputs = {SL_MASK_INPUT},

@@ -10,6 +10,8 @@
 #define MAX_FITTED_PIXELS ((int64_t)1 << 28)
 /* For whole numbers, one each, and for Li's method, which wants the values themselves. */
 #define FINE_BINS 65536
+/* Empty bins. Whole numbers of a small range leave fewer between their levels. */
+#define MIN_GAP 4
 /* A quarter of the shorter side, within these bounds. */
 #define MIN_AUTO_RADIUS 15
 #define MAX_AUTO_RADIUS 150
@@ -156,7 +158,17 @@ static SlStatus find_otsu(SlRun *run, const SlPieces *pieces, const SlSummary *s
     for (int i = 0; i < SL_HISTOGRAM_BINS; i++)
         centers[i] = (edges[i] + edges[i + 1]) / 2;
     SL_TRY(sl_visit_pieces(run, pieces, add_to_histogram, &histogram));
-    *value = ldexpf(centers[find_split(histogram.counts, centers)], exponent);
+    int split = find_split(histogram.counts, centers), next = split + 1;
+    *value = ldexpf(centers[split], exponent);
+    while (next < SL_HISTOGRAM_BINS - 1 && histogram.counts[next] == 0)
+        next++;
+    if (((const Params *)run->params)->method == METHOD_OTSU || next - split <= MIN_GAP)
+        return SL_OK;
+    /* The centre of the last bin before a gap may cut the tail off the lower class. */
+    histogram.edges[split + 1] = nextafterf((float)*value, INFINITY);
+    SL_TRY(sl_visit_pieces(run, pieces, add_to_histogram, &histogram));
+    if (histogram.counts[split + 1] > 0)
+        *value = ldexpf((centers[split] + centers[next]) / 2, exponent);
     return SL_OK;
 }
 
@@ -283,7 +295,7 @@ static SlStatus run_threshold(SlRun *run)
 
 const SlOp sl_op_threshold = {
     .id = "threshold",
-    .version = 2,
+    .version = 3,
     .version_1_settings = "channel=mean",
     .family = SL_FAMILY_SEGMENT,
     .title = N_("Threshold"),
@@ -297,7 +309,9 @@ const SlOp sl_op_threshold = {
         {N_("local threshold, adaptive threshold"), "method=local"}),
     .help = N_("Gives 1 above the threshold and 0 elsewhere. Otsu's threshold equals "
                "skimage.filters.threshold_otsu on float32, with 256 bins, and one serves all "
-               "slices and time points. The value named value is the threshold that was used.\n\n"
+               "slices and time points. Where it would cut the tail off a class that an empty gap "
+               "follows, auto takes the middle of that gap. The value named value is the threshold "
+               "that was used.\n\n"
                "li, triangle, yen and isodata equal scikit-image's too, with a bin for each level "
                "where all values are whole numbers. local subtracts the Gaussian mean of sigma "
                "radius / 3, and applies Otsu's threshold to the rest; with value=0 it equals "

@@ -39,6 +39,14 @@ def test_otsu_equals_scikit_image(device, shape, seed):
     np.testing.assert_array_equal(result.image, image > filters.threshold_otsu(image))
 
 
+def test_the_default_threshold_leaves_no_noise_above_it_in_a_gap(device):
+    truth = np.zeros((200, 200), bool)
+    truth[20:60, 30:90] = truth[120:150, 100:180] = True
+    image = (noise(200, 200) / 25 + 100 * truth).astype(np.float32)
+    assert (image > filters.threshold_otsu(image))[~truth].any()
+    np.testing.assert_array_equal(device.compute(image, "threshold").image, truth)
+
+
 def test_otsu_keeps_to_the_mask_and_to_finite_values(device):
     image, mask = two_peaks(5, 60, 70), blobs(60, 70, sigma=6)
     image[:, mask == 0] *= 10
