@@ -213,7 +213,9 @@ static void check_property(const SlOp *op, SlBackend backend, Property property)
     g_autoptr(SlEngine) tested = open_engine(backend, 16 * MEMORY);
     if (!tested)
         return;
-    g_autoptr(SlEngine) cpu = open_engine(SL_BACKEND_CPU, MEMORY);
+    /* On one thread, which must give the same results as several. */
+    g_autoptr(SlEngine) cpu = sl_engine_new(
+        &(SlEngineOptions){.backend = SL_BACKEND_CPU, .memory = MEMORY, .threads = 1}, NULL);
     g_autoptr(GRand) random = g_rand_new_with_seed(g_str_hash(op->id));
     g_autoptr(GPtrArray) inputs = new_inputs(op);
     Trial trial = {op, property, cpu, tested, NULL, random, 0};

@@ -51,7 +51,7 @@ foreach name : ui_suites
       depends: [cli_program, window_program, catalogues],
       env: test_env,
       protocol: 'tap',
-      suite: 'ui',
+      suite: variant == '' ? 'ui' : ['ui', 'german'],
       timeout: 600,
     )
   endforeach
