@@ -40,7 +40,8 @@ static Fit fit_phrase(Query query, const char *phrase, GString *vocabulary)
 /* Of an untranslated list of phrases with commas between them, and of its translation. */
 static Fit fit_phrases(Query query, const char *list, GString *vocabulary)
 {
-    g_autofree char *both = g_strjoin(",", list, _(list), NULL);
+    const char *translation = _(list);
+    g_autofree char *both = g_strjoin(",", list, translation == list ? NULL : translation, NULL);
     g_auto(GStrv) phrases = g_strsplit(both, ",", 0);
     Fit best = FIT_NONE;
     for (char **phrase = phrases; *phrase; phrase++) {

@@ -66,7 +66,7 @@ static const Sample samples[] = {
     {"plane.h5", "cfar window=box pfa=0.4 mask=rect:2,2,20,20", "a.h5"},
     {"stack.tif", "expression formula=floor(x/6)*60000 measure intensity=@input", "a.h5"},
     {"stack.h5", "gmm iterations=3 fraction class=0 dice truth=@input", "a.npy"},
-    {"plane.npy", "radial-profile center=rings threshold method=li histogram column=feret",
+    {"rings.npy", "radial-profile center=rings threshold method=li histogram column=feret",
      "a.npy"},
     {"stack.npy", "similarity", "a.svg"},
     {"stack.npy", "gaussian as=mask threshold mask=@mask label min-size=2 measure", "a.png"},
@@ -87,10 +87,16 @@ static char *write_input(const char *name)
     g_autoptr(SlSource) blobs = new_blobs(
         (SlShape){g_str_has_prefix(name, "series") ? 3 : 1, g_str_has_prefix(name, "stack") ? 6 : 1,
                   g_str_has_prefix(name, "color") ? 3 : 1, 32, 36});
-    g_autoptr(SlRecipe) none = sl_recipe_new();
+    /* The rings have a beam stop. */
+    g_autoptr(SlRecipe) steps =
+        g_str_has_prefix(name, "rings")
+            ? recipe_of("expression formula=(2+cos(1.2*hypot(x-17,y-15)))*(hypot(x-17,y-15)>3)")
+            : sl_recipe_new();
     char *path = sl_test_scratch_path(name);
-    SlExport job = {
-        .input = blobs, .recipe = none, .view.content.step = SL_STEP_INPUT, .image_path = path};
+    SlExport job = {.input = blobs,
+                    .recipe = steps,
+                    .view.content.step = sl_recipe_length(steps) - 1,
+                    .image_path = path};
     g_autoptr(GPtrArray) findings = sl_engine_export(engine, &job, NULL, NULL, NULL);
     g_assert_nonnull(findings);
     return path;

@@ -187,11 +187,14 @@ static void try_settings(Trial *trial)
     g_autoptr(SlRecipe) defaults = new_example(trial->op);
     int last = sl_recipe_length(defaults) - 1;
     SlStep *step = sl_recipe_step(defaults, last);
+    /* Iterations, so that the other settings are quick. The second reaches all of a solver's code.
+     */
+    const char *few = g_getenv("SLICELENS_SANITIZER") ? "2" : "4";
     for (int i = 0; i < step->op->param_count; i++) {
         const SlParam *param = &step->op->params[i];
         if ((param->is_resumed || is_tedious(trial, param)) &&
             !(sl_param_number(param, step->params) < 4))
-            sl_step_set(step, param->key, "4", NULL); /* keeps the other settings quick */
+            sl_step_set(step, param->key, few, NULL);
     }
     g_auto(Result) usual = compute(trial->cpu, trial->input, defaults, NULL);
     try_recipe(trial, defaults);

@@ -79,8 +79,7 @@ def test_ten_times_the_slices_take_no_more_memory(cli, shape, steps):
         )
         # A child of this process would start with its peak.
         timed = ["time", "-f", "%M", "-o", "peak", *command_prefix(), *command]
-        no_quarantine = {**os.environ, "ASAN_OPTIONS": "quarantine_size_mb=0"}
-        subprocess.run(timed, cwd=cli.folder, check=True, env=no_quarantine)
+        subprocess.run(timed, cwd=cli.folder, check=True)
         return int(cli.read("peak"))
 
     # The longer volume would take 144 MB more as float32.
