@@ -17,6 +17,13 @@ add_project_arguments(
   language: 'c',
 )
 
+# The path is relative, so that ccache serves every checkout.
+if cc.get_id() == 'clang' and get_option('b_sanitize') == 'address,undefined'
+  add_project_arguments('-fsanitize-coverage-ignorelist=' + run_command('realpath', '--relative-to',
+    meson.project_build_root(), files('build-aux/no-coverage.txt'), check: true).stdout().strip(),
+    language: 'c')
+endif
+
 config = configuration_data()
 config.set_quoted('SL_VERSION', meson.project_version())
 config.set_quoted('SL_APP_ID', 'org.slicelens.Slicelens')
