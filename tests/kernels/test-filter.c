@@ -177,25 +177,21 @@ static Box pick_box(Trial *trial, const int limits[6], SlBorder border)
     return box;
 }
 
-/* The source under a tap of a result, or -1 for the constant. */
-static int64_t source_under(const Box *box, int64_t result, int tap)
+/* The source under each tap of a result, or -1 for the constant. */
+static void find_sources(const Box *box, int64_t result, int64_t *sources)
 {
-    int64_t source = 0, stride = 1;
-    for (int i = 0; i < 3; i++) {
-        if (i == 2) {
-            source += result % box->channels * stride;
-            result /= box->channels;
-            stride *= box->channels;
+    const SlFilterAxis *axes = box->axes;
+    int64_t row = result / axes[0].result_length, plane = row / axes[1].result_length;
+    const int *xs = box->folded[0] + result % axes[0].result_length;
+    const int *ys = box->folded[1] + row % axes[1].result_length;
+    const int *zs = box->folded[2] + plane / box->channels;
+    for (int k = 0; k < axes[2].taps; k++)
+        for (int j = 0; j < axes[1].taps; j++) {
+            int64_t from = (int64_t)zs[k] * box->channels + plane % box->channels;
+            from = (from * axes[1].length + ys[j]) * axes[0].length;
+            for (int i = 0; i < axes[0].taps; i++)
+                *sources++ = xs[i] < 0 || ys[j] < 0 || zs[k] < 0 ? -1 : from + xs[i];
         }
-        int index = box->folded[i][result % box->axes[i].result_length + tap % box->axes[i].taps];
-        if (index < 0)
-            return -1;
-        source += index * stride;
-        stride *= box->axes[i].length;
-        result /= box->axes[i].result_length;
-        tap /= box->axes[i].taps;
-    }
-    return source;
 }
 
 static bool is_less(float a, float b)
@@ -238,12 +234,13 @@ static void test_median(Trial *trial)
     RUN(trial, median, &job);
     /* Sorted, with NaN last, the box has the result at the place taps / 2. */
     const float *medians = FETCH(trial, job.result, box.results);
+    int64_t *under = ZEROS(trial, int64_t, box.taps);
     int wrong = 0;
     for (int64_t i = 0; i < box.results; i++) {
         int below = 0, up_to = 0;
+        find_sources(&box, i, under);
         for (int tap = 0; tap < box.taps; tap++) {
-            int64_t index = source_under(&box, i, tap);
-            float value = index < 0 ? 0 : source[index];
+            float value = under[tap] < 0 ? 0 : source[under[tap]];
             below += is_less(value, medians[i]);
             up_to += !is_less(medians[i], value);
         }
@@ -272,9 +269,11 @@ static void test_volume(Trial *trial)
                               &response};
         RUN(trial, filter_volume, &job);
         double *expected = ZEROS(trial, double, box.results);
-        for (int64_t i = 0; i < box.results * box.taps; i++) {
-            int64_t index = source_under(&box, i / box.taps, (int)(i % box.taps));
-            expected[i / box.taps] += index < 0 ? 0 : (double)weights[i % box.taps] * source[index];
+        int64_t *under = ZEROS(trial, int64_t, box.taps);
+        for (int64_t i = 0; i < box.results; i++) {
+            find_sources(&box, i, under);
+            for (int tap = 0; tap < box.taps; tap++)
+                expected[i] += under[tap] < 0 ? 0 : (double)weights[tap] * source[under[tap]];
         }
         assert_close(trial, FETCH(trial, job.result, box.results), expected, box.results, 1e-6);
     }
@@ -307,9 +306,11 @@ static void test_blur_update(Trial *trial)
     RUN(trial, blur_update, &job);
     double *expected = ZEROS(trial, double, blur.sources),
            *covered = ZEROS(trial, double, blur.sources);
+    int64_t *under = ZEROS(trial, int64_t, wide.taps);
     for (int64_t i = 0; i < wide.results; i++) {
-        expected[source_under(&wide, i, 0)] += corrections[i];
-        covered[source_under(&wide, i, 0)] += coverage[i];
+        find_sources(&wide, i, under);
+        expected[*under] += corrections[i];
+        covered[*under] += coverage[i];
     }
     for (int64_t i = 0; i < blur.sources; i++)
         expected[i] = estimate[i] * (1 + expected[i] / covered[i]);

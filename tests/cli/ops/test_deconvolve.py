@@ -11,7 +11,7 @@ from harness import assert_close, noise
 
 def by_matrix(measured, psf, iterations):
     units = np.eye(measured.size).reshape(-1, *measured.shape)
-    blur = np.array([ndimage.convolve(unit, psf / psf.sum()).ravel() for unit in units]).T
+    blur = ndimage.convolve(units, psf[None] / psf.sum()).reshape(measured.size, -1).T
     estimate = np.ones(measured.size)
     for _ in range(iterations):
         estimate *= blur.T @ (measured.ravel() / (blur @ estimate)) / blur.sum(0)
