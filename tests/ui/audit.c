@@ -61,6 +61,13 @@ static bool is_control(GtkWidget *widget)
            (gtk_widget_get_focusable(widget) && gtk_widget_get_can_focus(widget) && !only_holds);
 }
 
+/* Tab goes to the active one of a group, and the arrow keys to the others. */
+static bool is_other_radio_button(GtkWidget *widget)
+{
+    return GTK_IS_CHECK_BUTTON(widget) && !gtk_check_button_get_active(GTK_CHECK_BUTTON(widget)) &&
+           g_str_equal(gtk_widget_get_css_name(gtk_widget_get_first_child(widget)), "radio");
+}
+
 static void check(Audit *audit, GtkWidget *widget)
 {
     if (!gtk_widget_get_mapped(widget) || GTK_IS_WINDOW_CONTROLS(widget))
@@ -72,7 +79,8 @@ static void check(Audit *audit, GtkWidget *widget)
         audit->controls++;
         if (!has_name(widget))
             complain(audit, widget, "has no name");
-        if (gtk_widget_is_sensitive(widget) && !g_hash_table_contains(audit->reached, widget))
+        if (gtk_widget_is_sensitive(widget) && !is_other_radio_button(widget) &&
+            !g_hash_table_contains(audit->reached, widget))
             complain(audit, widget, "is not reached by Tab");
     }
     for (GtkWidget *child = gtk_widget_get_first_child(widget); child && !is_compound(widget);
