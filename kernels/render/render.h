@@ -42,7 +42,9 @@ SL_INLINE SlFootprint sl_render_footprint(const SlRender *job, double origin, do
                                           int index, int length)
 {
     SlFootprint footprint = {0, 0, 1};
-    double middle = origin + (index + 0.5) * step;
+    /* A centred picture puts a middle on a border between pixels, where rounding must not decide.
+     */
+    double middle = origin + (index + 0.5) * step + 1e-7;
     if (!(middle >= 0 && middle < length))
         return footprint;
     footprint.first = (int)middle;

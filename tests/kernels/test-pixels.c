@@ -188,6 +188,27 @@ static void test_render(Trial *trial)
                                             sl_render_rows(&job, y)));
 }
 
+/* The middle of an odd number of pixels lies on the border between the image's two halves. */
+static void test_render_on_a_border(Trial *trial)
+{
+    const float values[] = {1, 2};
+    int half = pick(trial, 1, 500);
+    SlRender job = {UPLOAD(trial, values, 2),
+                    2,
+                    1,
+                    SL_RENDER_SCALAR,
+                    .gain = 1,
+                    .palette = {0, 1, 2},
+                    .result = ZEROS(trial, uint32_t, 2L * half + 1),
+                    .result_width = 2 * half + 1,
+                    .result_height = 1,
+                    .step = pick_real(trial, 0.1, 1)};
+    job.left = 1 - (half + 0.5) * job.step;
+    RUN(trial, render, &job);
+    g_assert_cmphex(job.result[half - 1], ==, 1);
+    g_assert_cmphex(job.result[half], ==, 2);
+}
+
 static void test_render_by_hand(Trial *trial)
 {
     const float values[] = {0, 10, NAN, NAN, 900, 7, 20, 50, NAN, NAN, NAN, -4};
@@ -262,6 +283,7 @@ void add_pixels_tests(void)
     add_trials("/pixels/render", 30, test_render);
     add_trials("/pixels/render-curves", 12, test_render_curves);
     add_trials("/pixels/render-by-hand", 1, test_render_by_hand);
+    add_trials("/pixels/render-on-a-border", 40, test_render_on_a_border);
     add_trials("/pixels/float-to-labels", 4, test_float_to_labels);
     add_trials("/pixels/restrict-valid", 24, test_restrict_valid);
     add_trials("/pixels/blank-invalid", 8, test_blank_invalid);
