@@ -187,8 +187,7 @@ static void try_settings(Trial *trial)
     g_autoptr(SlRecipe) defaults = new_example(trial->op);
     int last = sl_recipe_length(defaults) - 1;
     SlStep *step = sl_recipe_step(defaults, last);
-    /* Iterations, so that the other settings are quick. The second reaches all of a solver's code.
-     */
+    /* Iterations, so that the other settings are quick. */
     const char *few = g_getenv("SLICELENS_SANITIZER") ? "2" : "4";
     for (int i = 0; i < step->op->param_count; i++) {
         const SlParam *param = &step->op->params[i];
